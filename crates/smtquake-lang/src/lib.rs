@@ -1,0 +1,1 @@
+//! SMT-LIB as data: S-expressions, sorts, terms, theories, printing, values and evaluation.

@@ -1,0 +1,1 @@
+//! Runs solvers within limits and reads their replies.
