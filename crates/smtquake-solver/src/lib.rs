@@ -1,1 +1,22 @@
-//! Runs solvers within limits and reads their replies.
+//! Runs SMT solvers within limits and reads their replies. It never judges an answer.
+
+#[cfg(not(target_os = "linux"))]
+compile_error!("smtquake watches solver processes through Linux's /proc");
+
+mod error;
+mod family;
+pub mod interrupt;
+pub mod options;
+mod process;
+pub mod releases;
+mod reply;
+mod session;
+mod solver;
+mod spec;
+
+pub use error::Error;
+pub use family::{Family, Needs};
+pub use process::{Ending, Limits, Run, run};
+pub use reply::{Answer, CheckReply, Crash, Plan, Reply};
+pub use session::Session;
+pub use solver::{Solver, on_path};

@@ -1,0 +1,51 @@
+"""Runs an SMT-LIB file through Bitwuzla's Python bindings, as the bitwuzla program would."""
+
+from __future__ import annotations
+
+import sys
+
+sys.path.insert(0, __file__.rpartition("/")[0])
+
+import driver
+
+# The program handles these itself, and the library does not know them.
+LANGUAGE_FLAGS = ("--lang=smt2", "--lang", "smt2")
+
+
+def main(arguments: list[str]) -> None:
+    import bitwuzla  # type: ignore[import-not-found, unused-ignore]
+
+    if "--version" in arguments or "-V" in arguments:
+        driver.write(f"{bitwuzla.version()}\n")
+        return
+    if "--copyright" in arguments or "-c" in arguments:
+        driver.write(f"{bitwuzla.copyright()}\n")
+        return
+
+    options = bitwuzla.Options()
+    flags: list[str] = []
+    paths: list[str] = []
+    words = (word for word in arguments if word not in LANGUAGE_FLAGS)
+    try:
+        for word in words:
+            if not word.startswith("-"):
+                paths.append(word)
+                continue
+            flags.append(word)
+            name = word.lstrip("-")
+            if options.is_valid(name) and not options.is_bool(options.option(name)):
+                flags.append(next(words, ""))
+        if len(paths) > 1:
+            driver.reject("more than one input file")
+        if flags:
+            options.set_args(*flags)
+        terms = bitwuzla.TermManager()
+        parser = bitwuzla.Parser(terms, options)
+        # The library's parser runs the commands and prints their results.
+        parser.parse(paths[0] if paths else "/dev/stdin", False, True)
+    except bitwuzla.BitwuzlaException as refusal:
+        driver.reject(str(refusal))
+    driver.finish()
+
+
+driver.run(main)

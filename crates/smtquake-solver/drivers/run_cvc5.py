@@ -1,0 +1,123 @@
+"""Runs an SMT-LIB file through cvc5's Python bindings, as the cvc5 program would."""
+
+from __future__ import annotations
+
+import sys
+
+sys.path.insert(0, __file__.rpartition("/")[0])
+
+import driver
+
+SHORT_FLAGS = {"i": "--incremental", "m": "--produce-models", "q": "--quiet", "V": "--version"}
+VERBOSITY_FLAGS = {"quiet": "-1", "verbose": "1"}
+
+
+def expand_short_flags(arguments: list[str]) -> list[str]:
+    """Turn `-iq` into `--incremental --quiet`."""
+    expanded: list[str] = []
+    for word in arguments:
+        if word.startswith("-") and word[1:] and all(letter in SHORT_FLAGS for letter in word[1:]):
+            expanded.extend(SHORT_FLAGS[letter] for letter in word[1:])
+        else:
+            expanded.append(word)
+    return expanded
+
+
+def split_arguments(arguments: list[str], is_switch: dict[str, bool]) -> tuple[list[tuple[str, str]], str]:
+    """Return the options in order, and the input's path."""
+    options: list[tuple[str, str]] = []
+    paths: list[str] = []
+    words = iter(arguments)
+    for word in words:
+        name, equals, value = word[2:].partition("=")
+        if word == "-" or not word.startswith("-"):
+            paths.append(word)
+        elif not word.startswith("--"):
+            driver.reject(f"Error in option parsing: unknown option {word}")
+        elif name in VERBOSITY_FLAGS:
+            options.append(("verbosity", VERBOSITY_FLAGS[name]))
+        elif name in is_switch:
+            if not equals:
+                value = "true" if is_switch[name] else next(words, "")
+            options.append((name, value))
+        elif name.startswith("no-") and is_switch.get(name[3:]) and not equals:
+            options.append((name[3:], "false"))
+        else:
+            driver.reject(f"Error in option parsing: unknown option {word}")
+    if len(paths) > 1:
+        driver.reject("Too many input files specified.")
+    return options, paths[0] if paths and paths[0] != "-" else "/dev/stdin"
+
+
+def raise_stack_limit() -> None:
+    """The cvc5 program does this, so without it a deep term would crash only here."""
+    import resource
+
+    _, hard = resource.getrlimit(resource.RLIMIT_STACK)
+    resource.setrlimit(resource.RLIMIT_STACK, (hard, hard))
+
+
+def limit_time(milliseconds: int) -> None:
+    """`--tlimit` belongs to the program, not the library. SIGALRM ends the process."""
+    import signal
+
+    signal.setitimer(signal.ITIMER_REAL, milliseconds / 1000)
+
+
+def main(arguments: list[str]) -> None:
+    import cvc5  # type: ignore[import-not-found, unused-ignore]
+
+    arguments = expand_short_flags(arguments)
+    if "--version" in arguments:
+        driver.write(f"This is cvc5 version {cvc5.__version__}\n")
+        return
+    if not hasattr(cvc5, "InputParser"):
+        raise ImportError("these bindings have no parser, so they cannot run a file")
+
+    raise_stack_limit()
+    owner = cvc5.TermManager() if hasattr(cvc5, "TermManager") else None
+    solver = cvc5.Solver() if owner is None else cvc5.Solver(owner)
+
+    mentioned = {word[2:].partition("=")[0] for word in arguments}
+    is_switch = {
+        name: solver.getOptionInfo(name).get("type") is bool
+        for name in solver.getOptionNames()
+        if name in mentioned or f"no-{name}" in mentioned
+    }
+    options, path = split_arguments(arguments, is_switch)
+
+    def set_options() -> None:
+        # The library starts in incremental mode and the program does not.
+        for name, value in [("incremental", "false"), *options]:
+            try:
+                solver.setOption(name, value)
+            except RuntimeError as refusal:
+                driver.reject(f"Error in option parsing: {refusal}")
+
+    set_options()
+    if "tlimit" in is_switch:
+        limit_time(int(solver.getOption("tlimit")))
+    parse_only = "parse-only" in is_switch and solver.getOption("parse-only") == "true"
+
+    symbols = cvc5.SymbolManager(solver if owner is None else owner)
+    parser = cvc5.InputParser(solver, symbols)
+    try:
+        parser.setFileInput(cvc5.InputLanguage.SMT_LIB_2_6, path)
+        while not (command := parser.nextCommand()).isNull():
+            name = command.getCommandName()
+            if name == "exit":
+                return
+            if parse_only and name.startswith(("check-", "get-")):
+                continue
+            output = command.invoke(solver, symbols)
+            driver.write(output)
+            # A query that fails changes nothing, so the script can go on.
+            if output.startswith("(error") and not name.startswith("get-"):
+                driver.finish(1)
+            if name == "reset":
+                set_options()
+    except RuntimeError as refusal:
+        driver.reject(f"Parse Error: {refusal}")
+
+
+driver.run(main)

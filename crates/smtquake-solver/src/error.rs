@@ -1,0 +1,50 @@
+//! Why a solver could not be opened or installed.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+/// Each message is complete, and none holds a credential.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("cannot read the solver `{spec}`: {reason}")]
+    BadSpec { spec: String, reason: &'static str },
+    #[error("the solver `{0}` was not found")]
+    NotFound(String),
+    #[error("the solver `{}` is not an executable file", .0.display())]
+    NotExecutable(PathBuf),
+    #[error("cannot start the solver `{program}`: {cause}")]
+    CannotStart { program: String, cause: io::Error },
+    #[error("{0} is not installed; run `smtquake solvers install {0}`")]
+    NotInstalled(String),
+    #[error("{release} no longer runs; delete {} and run `smtquake solvers install {release}`", folder.display())]
+    BrokenRelease { release: String, folder: PathBuf },
+    #[error("`{0}` is not a release; name z3, cvc5 or bitwuzla, as in `z3@4.8.7` or `cvc5@latest`")]
+    NotARelease(String),
+    #[error("the package index has no {release} for this machine (it has: {available})")]
+    NoSuchRelease { release: String, available: String },
+    #[error("cannot install {release}: {reason}")]
+    Unusable { release: String, reason: String },
+    #[error("cannot fetch {location}: {reason}")]
+    Fetch { location: String, reason: String },
+    #[error("{file} has the SHA-256 hash {actual}, but the package index says {expected}")]
+    WrongHash { file: String, expected: String, actual: String },
+    #[error("bad package index setting: {0}")]
+    IndexSetting(String),
+    #[error(
+        "this solver is published as a Python library, and needs `python3` (CPython 3.8 or later) on PATH"
+    )]
+    NoPython,
+    #[error("there is no folder for releases; set SMTQUAKE_HOME")]
+    NoHome,
+    #[error("{}: {cause}", path.display())]
+    File { path: PathBuf, cause: io::Error },
+    #[error("interrupted")]
+    Interrupted,
+}
+
+impl Error {
+    /// For `map_err`: names the file that an I/O error is about.
+    pub(crate) fn at(path: &Path) -> impl Fn(io::Error) -> Error {
+        move |cause| Error::File { path: path.to_owned(), cause }
+    }
+}

@@ -1,0 +1,19 @@
+//! CVC4: cvc5's flags and reports, with two flags of its own.
+
+use super::{Flag, Needs, Quirks, cvc5};
+use crate::options::Syntax;
+
+pub const QUIRKS: Quirks = Quirks {
+    name: "cvc4",
+    program: "cvc4",
+    banners: &["This is CVC4 version "],
+    syntax: Some(Syntax::Flag),
+    flags,
+    failure: cvc5::failure,
+};
+
+fn flags(needs: &Needs) -> Vec<Flag> {
+    // It reads a file that does not end in `.smt2` as its own language.
+    let own: [Flag; 2] = [(true, &["--lang=smt2"]), (needs.higher_order, &["--uf-ho"])];
+    own.into_iter().chain(cvc5::flags(needs)).collect()
+}

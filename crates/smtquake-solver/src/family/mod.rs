@@ -1,0 +1,129 @@
+//! The families of solvers, and how to tell which one a command belongs to.
+
+mod bitwuzla;
+mod cvc4;
+mod cvc5;
+mod yices2;
+mod z3;
+
+use std::time::Duration;
+use std::{fmt, io};
+
+use crate::options::Syntax;
+use crate::{Crash, Ending, Limits};
+
+const VERSION_TIME: Duration = Duration::from_secs(5);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Family {
+    Z3,
+    Cvc5,
+    Cvc4,
+    Bitwuzla,
+    Yices2,
+    Other,
+}
+
+/// What a script uses that some solvers enable only with a flag.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Needs {
+    pub incremental: bool,
+    pub models: bool,
+    pub strings: bool,
+    /// Floating-point sorts other than Float32 and Float64.
+    pub odd_floats: bool,
+    pub extended_sets: bool,
+    pub extended_arrays: bool,
+    pub higher_order: bool,
+    /// Adds no flag: `--fmf-fun`, the only candidate, assumes that the definitions terminate.
+    pub recursive_functions: bool,
+}
+
+/// Whether a flag is needed, and its spellings. The first that a build accepts is used.
+type Flag = (bool, &'static [&'static str]);
+
+/// All that sets a family apart.
+pub(crate) struct Quirks {
+    pub name: &'static str,
+    /// The program's usual name on PATH.
+    pub program: &'static str,
+    /// What comes before the number in the reply to `--version`.
+    pub banners: &'static [&'static str],
+    pub syntax: Option<Syntax>,
+    pub flags: fn(&Needs) -> Vec<Flag>,
+    /// Reads the family's own report of a failure, if these lines start with one.
+    pub failure: fn(&[&str]) -> Option<Crash>,
+}
+
+const OTHER: Quirks = Quirks {
+    name: "other",
+    program: "",
+    banners: &[],
+    syntax: None,
+    flags: |_| Vec::new(),
+    failure: |_| None,
+};
+
+impl Family {
+    pub(crate) const KNOWN: [Family; 5] =
+        [Family::Z3, Family::Cvc5, Family::Cvc4, Family::Bitwuzla, Family::Yices2];
+
+    pub fn name(self) -> &'static str {
+        self.quirks().name
+    }
+
+    pub(crate) fn quirks(self) -> &'static Quirks {
+        match self {
+            Family::Z3 => &z3::QUIRKS,
+            Family::Cvc5 => &cvc5::QUIRKS,
+            Family::Cvc4 => &cvc4::QUIRKS,
+            Family::Bitwuzla => &bitwuzla::QUIRKS,
+            Family::Yices2 => &yices2::QUIRKS,
+            Family::Other => &OTHER,
+        }
+    }
+}
+
+impl fmt::Display for Family {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.pad(self.name())
+    }
+}
+
+/// Asks a command for its family and version.
+pub(crate) fn detect(command: &[String]) -> io::Result<(Family, Option<String>)> {
+    // The arguments can name the real solver (`nice z3`), or be ones that it refuses. So try both ways.
+    let program_alone = command.get(..1).filter(|_| command.len() > 1);
+    for command in [command].into_iter().chain(program_alone) {
+        let printed = ask(command, "--version")?;
+        if let Some((family, version)) = printed.lines().find_map(read_banner) {
+            return Ok((family, Some(version)));
+        }
+        if let Some(version) = leading_version(&printed)
+            && bitwuzla::owns_copyright(&ask(command, "--copyright")?)
+        {
+            return Ok((Family::Bitwuzla, Some(version)));
+        }
+    }
+    Ok((Family::Other, None))
+}
+
+/// What the command prints for a flag, or nothing if it fails.
+fn ask(command: &[String], flag: &str) -> io::Result<String> {
+    let limits = Limits { time: VERSION_TIME, output: 1 << 20, ..Limits::default() };
+    let run = crate::run(&[command, &[flag.to_owned()]].concat(), &limits)?;
+    let printed = if run.ending == Ending::Exit(0) { &run.stdout[..] } else { &[] };
+    Ok(String::from_utf8_lossy(printed).into_owned())
+}
+
+fn read_banner(line: &str) -> Option<(Family, String)> {
+    Family::KNOWN.into_iter().find_map(|family| {
+        let mut banners = family.quirks().banners.iter();
+        Some((family, banners.find_map(|banner| leading_version(line.strip_prefix(banner)?))?))
+    })
+}
+
+fn leading_version(text: &str) -> Option<String> {
+    let word = text.split_whitespace().next()?;
+    word.starts_with(|first: char| first.is_ascii_digit()).then(|| word.to_owned())
+}

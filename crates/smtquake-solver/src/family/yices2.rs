@@ -1,0 +1,22 @@
+//! Yices 2: it needs flags for incremental mode and for models in SMT-LIB's format.
+
+use super::Quirks;
+use crate::Crash;
+use crate::options::Syntax;
+use crate::reply::site;
+
+pub const QUIRKS: Quirks = Quirks {
+    name: "yices2",
+    program: "yices-smt2",
+    banners: &["Yices "],
+    syntax: Some(Syntax::Flag),
+    flags: |needs| vec![(needs.incremental, &["--incremental"]), (needs.models, &["--smt2-model-format"])],
+    failure,
+};
+
+/// A fatal error counts only where Yices itself asks for a bug report.
+fn failure(lines: &[&str]) -> Option<Crash> {
+    let line = lines.first().filter(|line| line.starts_with("FATAL ERROR: "))?;
+    let asks_for_report = lines.iter().take(8).any(|line| line.contains("report this bug"));
+    asks_for_report.then(|| Crash::new(site::without_numbers(line), *line))
+}

@@ -1,0 +1,33 @@
+//! z3: it needs no flags, and reports a failed assertion in a block of lines.
+
+use super::Quirks;
+use crate::Crash;
+use crate::options::Syntax;
+use crate::reply::site;
+
+pub const QUIRKS: Quirks = Quirks {
+    name: "z3",
+    program: "z3",
+    banners: &["Z3 version "],
+    syntax: Some(Syntax::Parameter),
+    flags: |_| Vec::new(),
+    failure,
+};
+
+fn failure(lines: &[&str]) -> Option<Crash> {
+    match lines {
+        ["ASSERTION VIOLATION", file, line, condition, ..] if line.starts_with("Line: ") => {
+            let file = site::file_name(file.strip_prefix("File: ")?);
+            // Releases word this differently.
+            let condition =
+                if condition.contains("CODE WAS REACHED") { "unreachable code" } else { condition };
+            let summary = format!("assertion violation at {file}:{}: {condition}", &line["Line: ".len()..]);
+            Some(Crash::new(format!("{file}: {condition}"), summary))
+        }
+        [line, ..] if line.starts_with("Failed to verify: ") => Some(Crash::new(*line, *line)),
+        [line @ ("UNEXPECTED CODE WAS REACHED." | "UNEXPECTED CODE WAS REACHED"), ..] => {
+            Some(Crash::new("unreachable code", *line))
+        }
+        _ => None,
+    }
+}

@@ -1,0 +1,125 @@
+//! Installs and finds solver releases, taken from their makers' wheels on the Python package index.
+
+mod client;
+mod index;
+mod location;
+mod package;
+mod platform;
+mod settings;
+mod store;
+mod unpack;
+mod version;
+
+use std::path::PathBuf;
+
+use crate::{Error, Family};
+use client::Client;
+use index::Wheel;
+use package::Package;
+use platform::Platform;
+use settings::Settings;
+use store::Store;
+use version::Version;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Release {
+    pub family: Family,
+    pub version: String,
+    /// Takes the solver's usual arguments and a file.
+    pub program: PathBuf,
+}
+
+/// Installs `z3@4.8.7`, `cvc5@latest` or a bare `bitwuzla`. A version that is there needs no network.
+pub fn install(spec: &str) -> Result<Release, Error> {
+    let (package, wanted) = parse(spec).ok_or_else(|| Error::NotARelease(spec.to_owned()))?;
+    let store = Store::from_environment()?;
+    let reuse = |release: Release| unpack::refresh_driver(package, &release.program).map(|()| release);
+    if let Some(release) = wanted.as_ref().and_then(|version| store.find(package, version)) {
+        return reuse(release);
+    }
+
+    let catalogue = match (Catalogue::fetch(package), &wanted) {
+        (Err(offline @ Error::Fetch { .. }), None) => return reuse(store.latest(package).ok_or(offline)?),
+        (catalogue, _) => catalogue?,
+    };
+    let wheel = catalogue.choose(wanted.as_ref()).ok_or_else(|| Error::NoSuchRelease {
+        release: spec.to_owned(),
+        available: Some(catalogue.versions().join(", "))
+            .filter(|list| !list.is_empty())
+            .unwrap_or("none".into()),
+    })?;
+    let release = match store.find(package, &wheel.version) {
+        Some(release) => reuse(release)?,
+        None => store.add(package, &wheel.version, |folder| {
+            let archive = catalogue.client.download(wheel, folder)?;
+            unpack::set_up(package, &wheel.version, archive, &catalogue.platform, folder)
+        })?,
+    };
+    if wanted.is_none() {
+        store.set_latest(package, &wheel.version)?;
+    }
+    Ok(release)
+}
+
+/// The installed releases, by family and then oldest first.
+pub fn installed() -> Vec<Release> {
+    let Ok(store) = Store::from_environment() else { return Vec::new() };
+    Package::ALL.iter().flat_map(|package| store.list(package)).collect()
+}
+
+/// The versions that the package index has for this machine, oldest first.
+pub fn available(family: Family) -> Result<Vec<String>, Error> {
+    let package =
+        Package::named(family.name()).ok_or_else(|| Error::NotARelease(family.name().to_owned()))?;
+    Ok(Catalogue::fetch(package)?.versions())
+}
+
+/// The installed release that a word like `z3@4.8.7` names, or `None` if the word is an ordinary command.
+pub(crate) fn resolve(word: &str) -> Result<Option<Release>, Error> {
+    let names_family = word.split_once('@').is_some_and(|(name, _)| Package::named(name).is_some());
+    if !names_family || word.contains('/') {
+        return Ok(None);
+    }
+    let (package, version) = parse(word).ok_or_else(|| Error::NotARelease(word.to_owned()))?;
+    let store = Store::from_environment()?;
+    let release = version.map_or_else(|| store.latest(package), |version| store.find(package, &version));
+    release.map(Some).ok_or_else(|| Error::NotInstalled(word.to_owned()))
+}
+
+/// No version means the latest.
+fn parse(spec: &str) -> Option<(&'static Package, Option<Version>)> {
+    let (name, version) = spec.split_once('@').unwrap_or((spec, "latest"));
+    Some((Package::named(name)?, if version == "latest" { None } else { Some(Version::parse(version)?) }))
+}
+
+/// A package's wheels that run on this machine, oldest first.
+struct Catalogue {
+    client: Client,
+    platform: Platform,
+    wheels: Vec<Wheel>,
+}
+
+impl Catalogue {
+    fn fetch(package: &Package) -> Result<Catalogue, Error> {
+        let settings = Settings::load();
+        let client = Client::new(&settings)?;
+        let platform = Platform::detect(package.driver.is_some())?;
+        let mut wheels = index::wheels(&client, &settings, package.project)?;
+        wheels.retain(|wheel| platform.runs(wheel));
+        // Among wheels of one version the last is chosen: a post-release, then a local copy.
+        wheels.sort_by_key(|wheel| (wheel.version.clone(), wheel.post_release, wheel.location.is_local()));
+        Ok(Catalogue { client, platform, wheels })
+    }
+
+    /// As with pip, a withdrawn release is installed only when it is asked for by number.
+    fn choose(&self, wanted: Option<&Version>) -> Option<&Wheel> {
+        self.wheels.iter().rfind(|wheel| wanted.map_or(!wheel.yanked, |version| *version == wheel.version))
+    }
+
+    fn versions(&self) -> Vec<String> {
+        let offered = self.wheels.iter().filter(|wheel| !wheel.yanked);
+        let mut versions: Vec<_> = offered.map(|wheel| wheel.version.to_string()).collect();
+        versions.dedup();
+        versions
+    }
+}

@@ -1,0 +1,105 @@
+//! The folder of installed releases: `solvers/FAMILY/VERSION/PROGRAM`.
+
+use std::fs::{self, File, Permissions};
+use std::io::Write;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{self, Path, PathBuf};
+use std::{env, io};
+
+use rustix::fs::{FlockOperation, flock};
+
+use super::{Package, Release, Version};
+use crate::Error;
+
+pub struct Store {
+    root: PathBuf,
+}
+
+impl Store {
+    pub fn from_environment() -> Result<Store, Error> {
+        let folder = |variable| env::var_os(variable).filter(|value| !value.is_empty()).map(PathBuf::from);
+        let home = folder("SMTQUAKE_HOME")
+            .or_else(|| Some(folder("XDG_DATA_HOME")?.join("smtquake")))
+            .or_else(|| Some(env::home_dir()?.join(".local/share/smtquake")))
+            .ok_or(Error::NoHome)?;
+        Ok(Store { root: path::absolute(&home).map_err(Error::at(&home))?.join("solvers") })
+    }
+
+    pub fn find(&self, package: &Package, version: &Version) -> Option<Release> {
+        Some(self.release(package, version)).filter(|release| release.program.is_file())
+    }
+
+    pub fn list(&self, package: &Package) -> Vec<Release> {
+        let entries = fs::read_dir(self.folder(package)).into_iter().flatten().flatten();
+        let mut versions: Vec<_> =
+            entries.filter_map(|entry| Version::parse(entry.file_name().to_str()?)).collect();
+        versions.sort();
+        versions.iter().filter_map(|version| self.find(package, version)).collect()
+    }
+
+    /// What `latest` meant when it was last installed. The newest one here might be years old.
+    pub fn latest(&self, package: &Package) -> Option<Release> {
+        let recorded = fs::read_to_string(self.folder(package).join("latest")).ok()?;
+        self.find(package, &Version::parse(recorded.trim())?)
+    }
+
+    pub fn set_latest(&self, package: &Package, version: &Version) -> Result<(), Error> {
+        replace_file(&self.folder(package).join("latest"), &format!("{version}\n"))
+    }
+
+    /// Lets `fill` build the release in a hidden folder, then moves it into place whole.
+    pub fn add(
+        &self,
+        package: &Package,
+        version: &Version,
+        fill: impl FnOnce(&Path) -> Result<(), Error>,
+    ) -> Result<Release, Error> {
+        let folder = self.folder(package);
+        let failed = Error::at(&folder);
+        fs::create_dir_all(&folder).map_err(&failed)?;
+        let lock = File::create(folder.join(format!(".{version}.lock"))).map_err(&failed)?;
+        rustix::io::retry_on_intr(|| flock(&lock, FlockOperation::LockExclusive))
+            .map_err(|errno| failed(errno.into()))?;
+        if let Some(release) = self.find(package, version) {
+            return Ok(release);
+        }
+
+        // With the lock held, anything in either place is left from an install that was killed, or is damaged.
+        let (staging, target) =
+            (folder.join(format!(".{version}.partial")), folder.join(version.to_string()));
+        for leftover in [&staging, &target] {
+            let _ = fs::remove_dir_all(leftover);
+        }
+        fs::create_dir(&staging).map_err(&failed)?;
+        let outcome = fill(&staging).and_then(|()| fs::rename(&staging, &target).map_err(&failed));
+        if outcome.is_err() {
+            let _ = fs::remove_dir_all(&staging);
+        }
+        outcome.map(|()| self.release(package, version))
+    }
+
+    fn folder(&self, package: &Package) -> PathBuf {
+        self.root.join(package.family.name())
+    }
+
+    fn release(&self, package: &Package, version: &Version) -> Release {
+        let program = self.folder(package).join(version.to_string()).join(package.program_name());
+        Release { family: package.family, version: version.to_string(), program }
+    }
+}
+
+/// Gives a file this text in one step, and leaves it alone if it has it already.
+pub fn replace_file(path: &Path, text: &str) -> Result<(), Error> {
+    if fs::read_to_string(path).is_ok_and(|present| present == text) {
+        return Ok(());
+    }
+    let replace = || -> io::Result<()> {
+        let mut file = tempfile::NamedTempFile::new_in(path.with_file_name(""))?;
+        file.write_all(text.as_bytes())?;
+        file.as_file().set_permissions(Permissions::from_mode(0o644))?;
+        file.as_file().sync_all()?;
+        file.persist(path)?;
+        Ok(())
+    };
+    replace().map_err(Error::at(path))
+}

@@ -1,0 +1,140 @@
+//! A solver: its command, its family, and the flags that this build of it accepts.
+
+use std::collections::HashMap;
+use std::io;
+use std::path::Path;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use crate::options::{self, Setting};
+use crate::spec::{self, Spec};
+use crate::{Ending, Error, Family, Limits, Needs, Plan, Reply, Run, Session, family, releases, reply};
+
+/// Any working solver answers this. It asks for models because tests do, and some options forbid them.
+pub(crate) const PROBE: &str = "(set-option :produce-models true)\n(set-logic QF_BV)\n(declare-fun b () Bool)\n(assert b)\n(check-sat)\n";
+pub(crate) const PROBE_PLAN: Plan = Plan { checks: 1, models: false };
+
+#[derive(Clone, Debug)]
+pub struct Solver {
+    pub name: String,
+    pub family: Family,
+    pub version: Option<String>,
+    /// The program's absolute path, then the user's arguments.
+    pub command: Vec<String>,
+    /// Which lists of flags this build accepts. Clones share it.
+    probes: Arc<Mutex<HashMap<Vec<String>, bool>>>,
+}
+
+/// The known solvers that are on PATH.
+pub fn on_path() -> Vec<Solver> {
+    let programs = Family::KNOWN.iter().map(|family| family.quirks().program);
+    let found = programs.filter(|program| spec::search_path(program).is_some());
+    found.filter_map(|program| Solver::open(program).ok()).collect()
+}
+
+impl Solver {
+    /// Opens `[NAME=]COMMAND [ARGS]`, where COMMAND is a program or an installed release such as `z3@4.8.7`.
+    pub fn open(spec: &str) -> Result<Solver, Error> {
+        let Spec { name, program: word, arguments } = Spec::parse(spec)?;
+        let release = releases::resolve(&word)?;
+        let path = match &release {
+            Some(release) => release.program.clone(),
+            None => spec::locate(&word)?,
+        };
+        let program = utf8(&path).map_err(Error::at(&path))?;
+        let command = [vec![program.clone()], arguments].concat();
+        let (family, version) =
+            family::detect(&command).map_err(|cause| Error::CannotStart { program, cause })?;
+        if crate::interrupt::requested() {
+            return Err(Error::Interrupted);
+        }
+        if release.is_some_and(|release| release.family != family) {
+            return Err(Error::BrokenRelease { release: word, folder: path.with_file_name("") });
+        }
+        Ok(Solver { name, family, version, command, probes: Arc::default() })
+    }
+
+    /// The known solvers that are on PATH.
+    pub fn on_path() -> Vec<Solver> {
+        on_path()
+    }
+
+    /// The extra flags for a script with these needs. An option that the user set is left as it is.
+    pub fn arguments(&self, needs: &Needs) -> Vec<String> {
+        let flags = (self.family.quirks().flags)(needs).into_iter().filter(|(needed, _)| *needed);
+        let accepted = flags.filter_map(|(_, spellings)| {
+            let spellings: Vec<String> = spellings.iter().map(|&flag| flag.to_owned()).collect();
+            if options::settings(&spellings).iter().any(|setting| self.user_has_set(setting)) {
+                return None;
+            }
+            spellings.into_iter().find(|flag| self.accepts(std::slice::from_ref(flag)))
+        });
+        accepted.collect()
+    }
+
+    /// For each `; COMMAND-LINE:` comment of a seed, the safe options that this build accepts together.
+    pub fn seed_arguments(&self, seed_text: &str) -> Vec<Vec<String>> {
+        let keep_usable = |settings: Vec<Setting>| {
+            let mut kept = Vec::new();
+            for setting in settings {
+                if Some(setting.syntax) == self.family.quirks().syntax
+                    && options::is_safe(&setting.name, &setting.value)
+                    && !self.user_has_set(&setting)
+                {
+                    kept.push(setting.to_string());
+                    if !self.accepts(&kept) {
+                        kept.pop();
+                    }
+                }
+            }
+            kept
+        };
+        options::seed_command_lines(seed_text).map(keep_usable).collect()
+    }
+
+    /// Whether the user's arguments or `extra` make the solver answer another question than the script asks.
+    pub fn changes_meaning(&self, extra: &[String]) -> bool {
+        let settings = [self.user_arguments(), extra].into_iter().flat_map(options::settings);
+        settings.into_iter().any(|setting| options::changes_meaning(&setting.name, &setting.value))
+    }
+
+    /// Runs exactly `command + extra + file` in a fresh process.
+    pub fn run_file(&self, extra: &[String], file: &Path, limits: &Limits) -> io::Result<Run> {
+        let file = utf8(file)?;
+        let file = if file.starts_with('-') { format!("./{file}") } else { file };
+        crate::run(&[&self.command, extra, &[file]].concat(), limits)
+    }
+
+    pub fn session(&self) -> io::Result<Session> {
+        Session::new(self.clone())
+    }
+
+    pub fn read(&self, run: &Run, plan: &Plan) -> Reply {
+        reply::read(run, plan)
+    }
+
+    fn user_arguments(&self) -> &[String] {
+        self.command.get(1..).unwrap_or_default()
+    }
+
+    fn user_has_set(&self, setting: &Setting) -> bool {
+        options::settings(self.user_arguments()).iter().any(|own| own.is_same_option(setting))
+    }
+
+    fn accepts(&self, flags: &[String]) -> bool {
+        let probes = || self.probes.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(&known) = probes().get(flags) {
+            return known;
+        }
+        // A probe that could not run says nothing about the flags, so it is not remembered.
+        let run = self.session().and_then(|mut session| session.run(flags, PROBE, &Limits::default()));
+        let Some(run) = run.ok().filter(|run| run.ending != Ending::Interrupted) else { return false };
+        let reply = self.read(&run, &PROBE_PLAN);
+        let accepted = !reply.checks.is_empty() && reply.rejection.is_none() && reply.crash.is_none();
+        *probes().entry(flags.to_vec()).or_insert(accepted)
+    }
+}
+
+pub(crate) fn utf8(path: &Path) -> io::Result<String> {
+    let not_utf8 = || io::Error::new(io::ErrorKind::InvalidInput, "the path is not UTF-8");
+    path.to_str().map(str::to_owned).ok_or_else(not_utf8)
+}
