@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 
-sys.path.insert(0, __file__.rpartition("/")[0])
+sys.path[:0] = [__file__.rpartition("/")[0] + folder for folder in ("", "/library")]
 
 import driver
 

@@ -53,11 +53,6 @@ impl Solver {
         Ok(Solver { name, family, version, command, probes: Arc::default() })
     }
 
-    /// The known solvers that are on PATH.
-    pub fn on_path() -> Vec<Solver> {
-        on_path()
-    }
-
     /// The extra flags for a script with these needs. An option that the user set is left as it is.
     pub fn arguments(&self, needs: &Needs) -> Vec<String> {
         let flags = (self.family.quirks().flags)(needs).into_iter().filter(|(needed, _)| *needed);

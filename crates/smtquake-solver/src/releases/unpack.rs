@@ -31,7 +31,7 @@ pub fn set_up(
     let mut archive = ZipArchive::new(wheel).map_err(|error| unusable(error.into()))?;
     match &platform.python {
         Some(python) => {
-            archive.extract(folder).map_err(|error| unusable(error.into()))?;
+            archive.extract(folder.join("library")).map_err(|error| unusable(error.into()))?;
             refresh_driver(package, &program)?;
             replace_file(&program, &launcher(&python.program).map_err(unusable)?)?;
         }
