@@ -103,7 +103,8 @@ fn read_report(lines: &[&str], ending: Ending) -> Option<Crash> {
     // Only a sanitizer reports a fault and then exits with 0 or 1, as a solver does after a mere warning.
     reports::sanitizer(lines).or_else(|| {
         let by_family = || Family::KNOWN.iter().find_map(|family| (family.quirks().failure)(lines));
-        (!matches!(ending, Ending::Exit(0 | 1))).then(|| by_family().or_else(|| reports::runtime_failure(lines)))?
+        (!matches!(ending, Ending::Exit(0 | 1)))
+            .then(|| by_family().or_else(|| reports::runtime_failure(lines)))?
     })
 }
 

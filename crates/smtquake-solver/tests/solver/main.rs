@@ -1,0 +1,9 @@
+//! Tests of the whole crate, in one program so that they link once.
+
+mod crashes;
+mod opening;
+mod options;
+mod processes;
+mod releases;
+mod replies;
+mod support;

@@ -1,0 +1,116 @@
+//! Naming a solver, detecting its family, and finding the flags that it accepts.
+
+use smtquake_solver::{Answer, Error, Family, Limits, Needs, Plan, Solver, on_path};
+use tempfile::tempdir;
+
+use crate::support::*;
+
+#[test]
+fn solvers_on_path_are_found_with_their_versions() {
+    let found = on_path();
+    for family in [Family::Z3, Family::Cvc5, Family::Cvc4] {
+        let solver = found.iter().find(|solver| solver.family == family).unwrap();
+        assert_eq!(solver.name, family.name());
+        assert!(solver.version.as_ref().unwrap().contains('.') && solver.command[0].starts_with('/'));
+    }
+}
+
+#[test]
+fn a_spec_gives_a_name_and_arguments() {
+    let named = solver("mine=z3 smt.random_seed=3 'a b'");
+    assert_eq!((&*named.name, named.family), ("mine", Family::Z3));
+    assert_eq!(named.command[1..], ["smt.random_seed=3", "a b"]);
+    assert_eq!(solver("z3 smt.random_seed=3").name, "z3");
+    assert_eq!(solver("z3 no_such_parameter=1").family, Family::Z3);
+    assert_eq!(solver("nice -n 1 cvc5").family, Family::Cvc5);
+}
+
+#[test]
+fn a_wrapper_with_spaces_in_its_path_has_its_solvers_family() {
+    let folder = tempdir().unwrap();
+    let path = stand_in(&folder, "my cvc5", "z3 \"$@\"");
+    for spec in [format!("{path} -smt2"), format!("'{path}' -smt2")] {
+        let wrapper = solver(&spec);
+        assert_eq!((&*wrapper.name, wrapper.family), ("my cvc5", Family::Z3));
+        assert_eq!(wrapper.command, [&path, "-smt2"]);
+    }
+}
+
+#[test]
+fn an_unknown_command_gets_only_its_arguments_and_the_file() {
+    let folder = tempdir().unwrap();
+    for reaction in ["echo 1.2.3", "echo Z3 version 4.1; exit 1", "kill -SEGV $$", "sleep 600"] {
+        let body = format!("case $1 in --*) {reaction};; *) echo $# $1; cat $2;; esac");
+        let other = solver(&format!("{} own", stand_in(&folder, "z3", &body)));
+        assert_eq!((other.family, &other.version), (Family::Other, &None), "{reaction}");
+        let flags = other.arguments(&Needs { incremental: true, strings: true, ..Needs::default() });
+        assert_eq!(
+            other.session().unwrap().run(&flags, "text", &Limits::default()).unwrap().stdout,
+            b"2 own\ntext"
+        );
+    }
+}
+
+#[test]
+fn a_session_rewrites_its_file_even_if_the_solver_removes_it() {
+    let folder = tempdir().unwrap();
+    for body in ["cat -- $1", "cat -- $1 && rm -- $1"] {
+        let mut session = solver(&stand_in(&folder, "echoes", body)).session().unwrap();
+        for script in ["a long script", "short"] {
+            assert_eq!(session.run(&[], script, &Limits::default()).unwrap().stdout, script.as_bytes());
+        }
+    }
+}
+
+#[test]
+fn a_bad_spec_is_a_clear_error() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    assert!(matches!(Solver::open(file.path().to_str().unwrap()), Err(Error::NotExecutable(_))));
+    assert!(matches!(Solver::open("no-such-solver"), Err(Error::NotFound(_))));
+    assert!(matches!(Solver::open("z3@../x"), Err(Error::NotFound(_))));
+    assert!(matches!(Solver::open("z3@new"), Err(Error::NotARelease(_))));
+    for spec in ["", "name=", "=z3", "z3 'open"] {
+        assert!(matches!(Solver::open(spec), Err(Error::BadSpec { .. })), "{spec}");
+    }
+    assert!(
+        Solver::open("z3@0.0.1").unwrap_err().to_string().contains("`smtquake solvers install z3@0.0.1`")
+    );
+}
+
+#[test]
+fn each_build_gets_flags_that_it_accepts() {
+    let needs = Needs {
+        incremental: true,
+        models: true,
+        strings: true,
+        odd_floats: true,
+        extended_sets: true,
+        extended_arrays: true,
+        higher_order: true,
+        recursive_functions: true,
+    };
+    let script = "(set-logic QF_BV)(push 1)(assert false)(check-sat)(pop 1)(check-sat)";
+    for spec in ["z3", "cvc5", "cvc4", "cvc5@latest", "bitwuzla@latest"] {
+        let reply = ask(&solver(spec), needs, script, Plan { checks: 2, models: false });
+        let answers: Vec<_> = reply.checks.iter().map(|check| check.answer).collect();
+        assert_eq!((answers, reply.rejection), (vec![Answer::Unsat, Answer::Sat], None), "{spec}");
+    }
+    let sets = Needs { extended_sets: true, ..Needs::default() };
+    assert_eq!(solver("cvc4").arguments(&sets), ["--lang=smt2", "--sets-ext"]);
+    assert_eq!(solver("cvc5@latest").arguments(&sets), ["--sets-exp"]);
+    assert!(
+        solver("cvc5 --no-strings-exp").arguments(&Needs { strings: true, ..Needs::default() }).is_empty()
+    );
+}
+
+#[test]
+fn yices_is_known_by_its_banner_and_gets_only_the_flags_of_its_build() {
+    let folder = tempdir().unwrap();
+    let body = "case $1 in --version) echo Yices 2.6.1;; --smt2*) exit 17;; *) echo sat;; esac";
+    let yices = solver(&stand_in(&folder, "solver", body));
+    assert_eq!((yices.family, yices.version.as_deref()), (Family::Yices2, Some("2.6.1")));
+    assert_eq!(
+        yices.arguments(&Needs { incremental: true, models: true, ..Needs::default() }),
+        ["--incremental"]
+    );
+}
