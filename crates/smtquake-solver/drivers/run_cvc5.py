@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import sys
 
-sys.path[:0] = [__file__.rpartition("/")[0] + folder for folder in ("", "/library")]
+sys.path.insert(0, __file__.rpartition("/")[0])
+sys.path.insert(1, sys.path[0] + "/library")
 
 import driver
 

@@ -58,6 +58,7 @@ const EXCUSES: &[&str] = &[
     "unimplemented code",
     "not implemented",
     "not yet implemented",
+    "no concrete implementation",
     "not built with",
     "not compiled with",
     "compiled without",

@@ -83,8 +83,9 @@ fn deaths_with_another_cause_are_no_crashes() {
 fn real_solvers_abort_for_reasons_that_are_no_bugs() {
     let wrong_status = format!("(set-info :status unsat){SATISFIABLE}");
     let floats = "(set-logic QF_FP)(declare-const x Float32)(assert (fp.isNaN (fp.add RNE x x)))(check-sat)";
+    let rounded = "(set-logic ALL)(assert (fp.isNaN ((_ to_fp 8 24) RNE 0.1)))(check-sat)";
     for spec in ["z3", "cvc5", "cvc4", "cvc5@latest", "bitwuzla@latest"] {
-        for script in [&wrong_status, floats] {
+        for script in [&wrong_status, floats, rounded] {
             assert_eq!(ask(&solver(spec), Needs::default(), script, ONE_CHECK).crash, None, "{spec}");
         }
     }

@@ -122,3 +122,15 @@ fn any_mix_of_fragments_is_read_within_the_plan() {
         );
     }
 }
+
+#[test]
+fn z3s_own_model_check_is_no_rejection() {
+    // Without extensionality z3 lets two arrays differ though all their elements agree.
+    let script = "(declare-const a (Array Bool Bool))(declare-const b (Array Bool Bool))\
+        (assert (= (select a true) (select b true)))(assert (= (select a false) (select b false)))\
+        (assert (distinct a b))(check-sat)(get-model)";
+    let z3 = solver("z3 model_validate=true smt.array.extensional=false");
+    let reply = ask(&z3, Needs::default(), script, Plan { checks: 1, models: true });
+    assert_eq!((answers(&reply), &reply.rejection), (vec![(Sat, true)], &None));
+    assert!(reply.checks[0].self_check_failed && reply.checks[0].model.is_some());
+}
