@@ -1,1 +1,6 @@
 //! SMT-LIB as data: S-expressions, sorts, terms, theories, printing, values and evaluation.
+
+mod error;
+pub mod sexpr;
+
+pub use error::Error;

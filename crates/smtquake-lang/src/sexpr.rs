@@ -1,0 +1,245 @@
+//! S-expressions of any dialect, as one flat vector of nodes that point into the text.
+
+use memchr::{memchr, memchr2};
+
+use crate::error::Error;
+
+/// The largest text that a node can point into.
+pub const MAX_TEXT: usize = u32::MAX as usize;
+
+#[derive(Clone, Copy, Debug)]
+struct Node {
+    start: u32,
+    end: u32,
+    /// The index of the first node after this one's descendants.
+    next: u32,
+}
+
+/// The S-expressions of one text, in preorder.
+#[derive(Debug)]
+pub struct Forest<'t> {
+    text: &'t str,
+    nodes: Vec<Node>,
+}
+
+/// How a string literal holds a quotation mark.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+enum Quoting {
+    Doubled,
+    /// `\"`, as before SMT-LIB 2.5.
+    Backslash,
+}
+
+const ENDS_TOKEN: [bool; 256] = {
+    let mut table = [false; 256];
+    let enders = b" \t\r\n\x0b\x0c();\"|";
+    let mut i = 0;
+    while i < enders.len() {
+        table[enders[i] as usize] = true;
+        i += 1;
+    }
+    table
+};
+
+impl<'t> Forest<'t> {
+    pub fn read(text: &'t str) -> Result<Self, Error> {
+        Self::read_with(text, Quoting::Doubled).or_else(|error| {
+            if text.contains("\\\"") {
+                Self::read_with(text, Quoting::Backslash).or(Err(error))
+            } else {
+                Err(error)
+            }
+        })
+    }
+
+    fn read_with(text: &'t str, quoting: Quoting) -> Result<Self, Error> {
+        if text.len() > MAX_TEXT {
+            return Err(Error::at(text, 0, "the text is larger than 4 GiB"));
+        }
+        let bytes = text.as_bytes();
+        let mut nodes: Vec<Node> = Vec::with_capacity(bytes.len() / 8);
+        let mut open: Vec<u32> = Vec::new();
+        let mut at = 0;
+        while let Some(&byte) = bytes.get(at) {
+            let start = at;
+            at += 1;
+            match byte {
+                b' ' | b'\t'..=b'\r' => continue,
+                b';' => {
+                    at = memchr2(b'\n', b'\r', &bytes[at..]).map_or(bytes.len(), |n| at + n);
+                    continue;
+                }
+                b')' => {
+                    let list = open.pop().ok_or_else(|| Error::at(text, start, "this `)` closes nothing"))?;
+                    let next = nodes.len() as u32;
+                    let list = &mut nodes[list as usize];
+                    (list.end, list.next) = (at as u32, next);
+                    continue;
+                }
+                b'(' => open.push(nodes.len() as u32),
+                b'"' => {
+                    at = string_end(bytes, at, quoting)
+                        .ok_or_else(|| Error::at(text, start, "this string is never closed"))?;
+                }
+                b'|' => {
+                    at += 1 + memchr(b'|', &bytes[at..])
+                        .ok_or_else(|| Error::at(text, start, "this quoted symbol is never closed"))?;
+                }
+                _ => at += bytes[at..].iter().take_while(|&&b| !ENDS_TOKEN[b as usize]).count(),
+            }
+            nodes.push(Node { start: start as u32, end: at as u32, next: nodes.len() as u32 + 1 });
+        }
+        match open.first() {
+            Some(&list) => {
+                Err(Error::at(text, nodes[list as usize].start as usize, "this `(` is never closed"))
+            }
+            None => Ok(Forest { text, nodes }),
+        }
+    }
+
+    pub fn text(&self) -> &'t str {
+        self.text
+    }
+
+    pub fn roots(&self) -> Items<'_> {
+        Items { forest: self, at: 0, end: self.nodes.len() as u32 }
+    }
+
+    /// Every node, each list before its items.
+    pub fn preorder(&self) -> impl DoubleEndedIterator<Item = Sexpr<'_>> {
+        (0..self.nodes.len() as u32).map(|index| Sexpr { forest: self, index })
+    }
+}
+
+fn string_end(bytes: &[u8], mut at: usize, quoting: Quoting) -> Option<usize> {
+    loop {
+        at += memchr2(b'"', b'\\', bytes.get(at..)?)?;
+        match (bytes[at], quoting) {
+            (b'\\', Quoting::Doubled) => at += 1,
+            (b'\\', Quoting::Backslash) => at += 2,
+            _ if bytes.get(at + 1) == Some(&b'"') => at += 2,
+            _ => return Some(at + 1),
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Kind {
+    List,
+    Symbol,
+    Keyword,
+    Numeral,
+    Decimal,
+    /// `#b…`, `#x…` and any other token that starts with `#`.
+    Hash,
+    String,
+}
+
+/// One atom or list.
+#[derive(Clone, Copy)]
+pub struct Sexpr<'f> {
+    forest: &'f Forest<'f>,
+    index: u32,
+}
+
+impl<'f> Sexpr<'f> {
+    fn node(self) -> Node {
+        self.forest.nodes[self.index as usize]
+    }
+
+    pub fn span(self) -> std::ops::Range<usize> {
+        let node = self.node();
+        node.start as usize..node.end as usize
+    }
+
+    /// The source text, quotes and all.
+    pub fn text(self) -> &'f str {
+        &self.forest.text[self.span()]
+    }
+
+    pub fn kind(self) -> Kind {
+        let digits = |s: &str| !s.is_empty() && s.bytes().all(|b| b.is_ascii_digit());
+        match self.forest.text.as_bytes()[self.node().start as usize] {
+            b'(' => Kind::List,
+            b'"' => Kind::String,
+            b':' => Kind::Keyword,
+            b'#' => Kind::Hash,
+            b'0'..=b'9' => match self.text().split_once('.') {
+                None if digits(self.text()) => Kind::Numeral,
+                Some((whole, part)) if digits(whole) && (part.is_empty() || digits(part)) => Kind::Decimal,
+                _ => Kind::Symbol,
+            },
+            _ => Kind::Symbol,
+        }
+    }
+
+    pub fn is_list(self) -> bool {
+        self.forest.text.as_bytes()[self.node().start as usize] == b'('
+    }
+
+    /// A symbol's name, without its bars.
+    pub fn symbol(self) -> Option<&'f str> {
+        let text = self.text();
+        (self.kind() == Kind::Symbol)
+            .then(|| if text.starts_with('|') { &text[1..text.len() - 1] } else { text })
+    }
+
+    /// A list's items; none for an atom.
+    pub fn items(self) -> Items<'f> {
+        Items { forest: self.forest, at: self.index + 1, end: self.node().next }
+    }
+
+    pub fn item(self, position: usize) -> Option<Sexpr<'f>> {
+        self.items().nth(position)
+    }
+
+    /// The items of a list that has exactly `N`.
+    pub fn exactly<const N: usize>(self) -> Option<[Sexpr<'f>; N]> {
+        let mut items = self.items();
+        let mut all = [self; N];
+        for slot in &mut all {
+            *slot = items.next()?;
+        }
+        (self.is_list() && items.next().is_none()).then_some(all)
+    }
+
+    /// The text of a list's first item, if that is an atom.
+    pub fn head(self) -> Option<&'f str> {
+        self.item(0).filter(|first| !first.is_list()).map(Sexpr::text)
+    }
+
+    /// This node and all below it, in preorder.
+    pub fn descendants(self) -> impl Iterator<Item = Sexpr<'f>> {
+        (self.index..self.node().next).map(move |index| Sexpr { index, ..self })
+    }
+
+    pub fn error(self, cause: impl Into<String>) -> Error {
+        Error::at(self.forest.text, self.node().start as usize, cause)
+    }
+
+    /// The text, cut short enough for a message.
+    pub fn brief(self) -> String {
+        let mut chars = self.text().chars().map(|c| if c.is_control() { ' ' } else { c });
+        let brief: String = chars.by_ref().take(60).collect();
+        if chars.next().is_some() { brief + "…" } else { brief }
+    }
+}
+
+#[derive(Clone)]
+pub struct Items<'f> {
+    forest: &'f Forest<'f>,
+    at: u32,
+    end: u32,
+}
+
+impl<'f> Iterator for Items<'f> {
+    type Item = Sexpr<'f>;
+
+    fn next(&mut self) -> Option<Sexpr<'f>> {
+        (self.at < self.end).then(|| {
+            let item = Sexpr { forest: self.forest, index: self.at };
+            self.at = item.node().next;
+            item
+        })
+    }
+}
