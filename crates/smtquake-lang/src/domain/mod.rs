@@ -1,0 +1,3 @@
+//! Exact arithmetic for the values of SMT-LIB's theories. An operation gives `None` rather than guess.
+
+pub mod regex;
