@@ -1,3 +1,4 @@
 //! Exact arithmetic for the values of SMT-LIB's theories. An operation gives `None` rather than guess.
 
+pub mod real;
 pub mod regex;
