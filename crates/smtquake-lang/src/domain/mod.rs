@@ -1,4 +1,5 @@
 //! Exact arithmetic for the values of SMT-LIB's theories. An operation gives `None` rather than guess.
 
+pub mod float;
 pub mod real;
 pub mod regex;
