@@ -2,6 +2,8 @@
 
 mod arithmetic;
 mod round;
+#[cfg(test)]
+mod tests;
 
 use std::cmp::Ordering;
 

@@ -3,3 +3,6 @@
 pub mod float;
 pub mod real;
 pub mod regex;
+
+#[cfg(test)]
+mod testing;

@@ -2,6 +2,8 @@
 
 mod derive;
 mod print;
+#[cfg(test)]
+mod tests;
 
 use std::hash::{BuildHasher, Hash, Hasher};
 use std::sync::Arc;

@@ -5,6 +5,8 @@ mod elementary;
 mod interval;
 mod polynomial;
 mod root;
+#[cfg(test)]
+mod tests;
 mod work;
 
 use std::cmp::Ordering;
