@@ -1,0 +1,159 @@
+//! The exact, three-valued evaluator.
+//!
+//! It gives a value only where every reading of what the model leaves open gives that value.
+
+mod domain;
+mod equality;
+mod function;
+mod machine;
+mod quantifier;
+mod termination;
+mod verdict;
+
+use rustc_hash::FxHashMap;
+
+pub use domain::size;
+pub use verdict::{Truth, refute, satisfies};
+
+use crate::model::Model;
+use crate::term::{SymbolId, TermId, Terms};
+use crate::value::Value;
+
+/// Steps for one evaluator: a second or so of work.
+const DEFAULT_BUDGET: u64 = 5_000_000;
+/// How deep quantifiers and function values may call back into the machine.
+const MAX_NESTING: u32 = 96;
+
+pub type Outcome = Result<Value, Unknown>;
+/// The outcomes of closed terms under one model.
+pub type Valuation = FxHashMap<TermId, Outcome>;
+
+/// Why there is no value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Unknown {
+    Unassigned(SymbolId),
+    Unspecified(&'static str),
+    Disputed(&'static str),
+    Undecided(&'static str),
+    Quantifier,
+    Recursion(SymbolId),
+    Budget,
+}
+
+impl Unknown {
+    pub fn explain(self, terms: &Terms) -> String {
+        match self {
+            Unknown::Unassigned(symbol) => {
+                format!("the model gives no value that we can read for `{}`", terms.symbol(symbol).name)
+            }
+            Unknown::Unspecified(name) => {
+                format!("`{name}` is unspecified at these arguments, and the model does not define it there")
+            }
+            Unknown::Disputed(name) => format!("`{name}` has no agreed meaning at these arguments"),
+            Unknown::Undecided(what) => format!("it depends on {what}"),
+            Unknown::Quantifier => {
+                "a quantifier's domain is too large to list, and no instance decides it".into()
+            }
+            Unknown::Recursion(symbol) => {
+                format!("the recursive `{}` is not shown to terminate", terms.symbol(symbol).name)
+            }
+            Unknown::Budget => "the evaluation budget ran out".into(),
+        }
+    }
+}
+
+/// The variables of one binder or call, and the outcomes of the terms that are open in them.
+struct Scope {
+    first_binding: usize,
+    memo: Valuation,
+}
+
+pub struct Evaluator<'t> {
+    terms: &'t Terms,
+    model: &'t Model,
+    known: Option<&'t Valuation>,
+    closed: Valuation,
+    bindings: Vec<(SymbolId, Outcome)>,
+    scopes: Vec<Scope>,
+    nesting: u32,
+    budget: u64,
+}
+
+impl<'t> Evaluator<'t> {
+    pub fn new(terms: &'t Terms, model: &'t Model) -> Self {
+        let (closed, bindings, scopes) = Default::default();
+        Evaluator { terms, model, known: None, closed, bindings, scopes, nesting: 0, budget: DEFAULT_BUDGET }
+    }
+
+    /// Reuses outcomes under the same model, so that only new terms are evaluated.
+    pub fn knowing(self, known: &'t Valuation) -> Self {
+        Evaluator { known: Some(known), ..self }
+    }
+
+    pub fn with_budget(self, budget: u64) -> Self {
+        Evaluator { budget, ..self }
+    }
+
+    /// The outcomes that this evaluator worked out itself.
+    pub fn into_valuation(self) -> Valuation {
+        self.closed
+    }
+
+    pub fn terms(&self) -> &'t Terms {
+        self.terms
+    }
+
+    /// The steps that are left.
+    pub fn budget(&mut self) -> &mut u64 {
+        &mut self.budget
+    }
+
+    pub(crate) fn spend(&mut self, steps: usize) -> Result<(), Unknown> {
+        let left = self.budget.checked_sub(steps as u64);
+        self.budget = left.unwrap_or(0);
+        left.map(drop).ok_or(Unknown::Budget)
+    }
+
+    pub fn truth(&mut self, formula: TermId) -> Result<bool, Unknown> {
+        self.value(formula)?.as_bool().ok_or(crate::theory::ILL_SORTED)
+    }
+
+    fn enter(&mut self, bindings: impl IntoIterator<Item = (SymbolId, Outcome)>) {
+        self.scopes.push(Scope { first_binding: self.bindings.len(), memo: Valuation::default() });
+        self.bindings.extend(bindings);
+    }
+
+    fn leave(&mut self) {
+        if let Some(scope) = self.scopes.pop() {
+            self.bindings.truncate(scope.first_binding);
+        }
+    }
+
+    /// The term's value with these variables bound.
+    pub fn value_with(
+        &mut self,
+        bindings: impl IntoIterator<Item = (SymbolId, Outcome)>,
+        term: TermId,
+    ) -> Outcome {
+        self.enter(bindings);
+        let outcome = self.value(term);
+        self.leave();
+        outcome
+    }
+
+    fn lookup(&self, variable: SymbolId) -> Outcome {
+        let found = self.bindings.iter().rev().find(|bound| bound.0 == variable);
+        found.map_or(Err(Unknown::Unassigned(variable)), |bound| bound.1.clone())
+    }
+
+    /// Runs work that may recurse, within the nesting bound.
+    fn nested<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T, Unknown>) -> Result<T, Unknown> {
+        if self.nesting >= MAX_NESTING {
+            return Err(Unknown::Budget);
+        }
+        self.nesting += 1;
+        let result = work(self);
+        self.nesting -= 1;
+        result
+    }
+}

@@ -1,0 +1,85 @@
+//! Judging a whole check: under a model, or under every model.
+
+use super::termination::terminates;
+use super::{Evaluator, Unknown};
+use crate::model::Model;
+use crate::script::{Command, Query, Script};
+use crate::term::{Head, TermId, Terms};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Truth {
+    True,
+    /// The position of a false assertion in the query.
+    False(usize),
+    Unknown(Unknown),
+}
+
+/// Whether the model satisfies the query. `terms` holds the script's terms and the model's.
+pub fn satisfies(script: &Script, query: &Query, terms: &Terms, model: &Model) -> Truth {
+    let mut evaluator = Evaluator::new(terms, model);
+    *evaluator.budget() += 4 * terms.count() as u64;
+    let mut verdict = Truth::True;
+    for (position, &assertion) in query.assertions.iter().enumerate() {
+        match evaluator.truth(assertion) {
+            Ok(false) => return Truth::False(position),
+            Err(reason) if verdict == Truth::True => verdict = Truth::Unknown(reason),
+            _ => {}
+        }
+    }
+    let doubtful = query.declarations.iter().find_map(|&position| match &script.commands[position] {
+        Command::DefineRecursive(group) if !terminates(terms, group) => group.first().copied(),
+        _ => None,
+    });
+    match doubtful {
+        Some(symbol) if verdict == Truth::True => Truth::Unknown(Unknown::Recursion(symbol)),
+        _ => verdict,
+    }
+}
+
+/// The position of an assertion that is false in every model of the others: it is ground, or its
+/// variables are pinned by top-level equalities. Functions, universes and partial operators stay open.
+pub fn refute(terms: &Terms, assertions: &[TermId]) -> Option<usize> {
+    let mut pins = Vec::new();
+    let is_conjunct =
+        |term| matches!(terms.node(term).head, Head::Note(_)) || terms.node(term).op_name() == "and";
+    let conjuncts = terms.postorder_where(assertions, is_conjunct);
+    let parts = conjuncts.iter().flat_map(|&term| {
+        let node = terms.node(term);
+        &node.args[..if node.op().is_some() { node.args.len() } else { 1 }]
+    });
+    for &conjunct in assertions.iter().chain(parts) {
+        let node = terms.node(conjunct);
+        match (node.op_name(), &node.args[..]) {
+            ("=", &[a, b]) => pins.extend([(a, Ok(b)), (b, Ok(a))]),
+            ("not", &[atom]) => pins.push((atom, Err(false))),
+            _ => pins.push((conjunct, Err(true))),
+        }
+    }
+    let pinned = |(term, to): (TermId, Result<TermId, bool>)| match terms.node(term).head {
+        Head::Call(id) if terms.symbol(id).params.is_empty() && terms.symbol(id).definition.is_none() => {
+            Some((id, to))
+        }
+        _ => None,
+    };
+    let pins: Vec<_> = pins.into_iter().filter_map(pinned).collect();
+
+    let mut model = Model::default();
+    // A pin may rest on an earlier one; a few rounds catch the chains that occur.
+    for _ in 0..8 {
+        let mut evaluator = Evaluator::new(terms, &model).with_budget(200_000);
+        let open = pins.iter().filter(|pin| model.get(pin.0).is_none());
+        let found: Vec<_> = open
+            .filter_map(|&(id, to)| {
+                Some((id, to.map_or_else(|truth| Ok(truth.into()), |to| evaluator.value(to)).ok()?))
+            })
+            .collect();
+        if found.is_empty() {
+            break;
+        }
+        for (symbol, value) in found {
+            model.assign(symbol, value);
+        }
+    }
+    let mut evaluator = Evaluator::new(terms, &model).with_budget(200_000 + 4 * terms.count() as u64);
+    assertions.iter().position(|&assertion| evaluator.truth(assertion) == Ok(false))
+}

@@ -1,0 +1,208 @@
+//! What a script uses, and which logics allow that.
+
+use std::collections::BTreeSet;
+
+use rustc_hash::FxHashSet;
+
+use crate::dialect::Syntax;
+use crate::script::{Command, Script};
+use crate::sort::Sort;
+use crate::term::{Binder, Head, Node, TermId, Terms};
+use crate::theory::{Gate, OpRef, Theory};
+use crate::value::Value;
+
+#[derive(Clone, Debug, Default)]
+pub struct Features {
+    pub theories: BTreeSet<Theory>,
+    pub ops: FxHashSet<OpRef>,
+    pub sorts: FxHashSet<Sort>,
+    pub syntax: BTreeSet<Syntax>,
+    pub nonlinear: bool,
+    /// Whether a string literal holds a character that needs an escape.
+    pub escapes: bool,
+}
+
+/// Whether every release reads this character of a string literal as itself.
+pub fn is_plain_character(code: u32) -> bool {
+    (0x20..0x7f).contains(&code) && code != u32::from(b'\\')
+}
+
+impl Features {
+    pub fn of_script(script: &Script) -> Self {
+        let mut features = Self::of_terms(&script.terms, &script.roots());
+        for command in &script.commands {
+            match command {
+                Command::Declare(symbol) | Command::Define(symbol) => {
+                    let symbol = script.terms.symbol(*symbol);
+                    symbol.params.iter().chain([&symbol.result]).for_each(|sort| features.add_sort(sort));
+                    if symbol.definition.is_none() && !symbol.params.is_empty() {
+                        features.theories.insert(Theory::Uninterpreted);
+                    }
+                }
+                Command::DeclareDatatypes(group) => {
+                    features.theories.insert(Theory::Datatypes);
+                    let constructors = group.datatypes.iter().flat_map(|datatype| &datatype.constructors);
+                    constructors
+                        .flat_map(|constructor| &constructor.fields)
+                        .for_each(|field| features.add_sort(&field.1));
+                }
+                Command::DefineRecursive(_) => {
+                    features.theories.extend([Theory::Quantifiers, Theory::Uninterpreted]);
+                    features.syntax.insert(Syntax::Recursion);
+                }
+                Command::CheckUsing(_) => features.syntax.extend([Syntax::Tactic]),
+                _ => {}
+            }
+        }
+        features
+    }
+
+    /// Of the terms and of the definitions that they call.
+    pub fn of_terms(terms: &Terms, roots: &[TermId]) -> Self {
+        let mut features = Features::default();
+        let all = terms.reachable(roots);
+        // The function that `map` or `as-array` takes is written as a name, which needs no higher-order logic.
+        let as_index = |&term: &TermId| {
+            Some(terms.node(term))
+                .filter(|node| matches!(node.op_name(), "map" | "as-array"))
+                .map(|node| node.args[0])
+        };
+        let names: FxHashSet<TermId> = all.iter().filter_map(as_index).collect();
+        all.into_iter()
+            .filter(|term| !names.contains(term))
+            .for_each(|term| features.add_node(terms, terms.node(term)));
+        features
+    }
+
+    /// Adds what this node uses itself, apart from its arguments.
+    pub fn add_node(&mut self, terms: &Terms, node: &Node) {
+        self.add_sort(&node.sort);
+        match &node.head {
+            Head::Op(op, _) => {
+                self.ops.insert(op);
+                // Rows of the integers serve reals too; the sorts tell which.
+                if op.theory != Theory::Ints {
+                    self.theories.insert(op.theory);
+                }
+                let varies = |arg: &&TermId| !is_numeral(terms, **arg);
+                self.nonlinear |= match op.name() {
+                    "*" => node.args.iter().filter(varies).count() > 1,
+                    "/" | "div" | "mod" => {
+                        node.args[1..].iter().any(|arg| varies(&arg) || is_zero(terms, *arg))
+                    }
+                    _ => op.theory == Theory::Ints && !op.standard,
+                };
+            }
+            Head::Const(Value::String(word)) => self.escapes |= !word.iter().copied().all(is_plain_character),
+            Head::Call(symbol) if !node.args.is_empty() && terms.symbol(*symbol).definition.is_none() => {
+                self.theories.insert(Theory::Uninterpreted);
+            }
+            Head::Bind(Binder::Forall | Binder::Exists, _) => {
+                self.theories.insert(Theory::Quantifiers);
+                self.syntax.insert(Syntax::Quantifier);
+            }
+            Head::Bind(Binder::Lambda, _) if matches!(node.sort, Sort::Array(_)) => {
+                self.syntax.extend([Syntax::ArrayLambda])
+            }
+            Head::Bind(Binder::Comprehension, _) => self.syntax.extend([Syntax::Comprehension]),
+            Head::Update(..) => self.syntax.extend([Syntax::Update]),
+            Head::Match => self.syntax.extend([Syntax::Match]),
+            _ => {}
+        }
+    }
+
+    pub fn add_sort(&mut self, sort: &Sort) {
+        if *sort != Sort::Bool && !self.sorts.contains(sort) {
+            self.sorts.insert(sort.clone());
+            self.theories.insert(theory_of(sort));
+            sort.parts().for_each(|part| self.add_sort(part));
+        }
+    }
+
+    pub fn has(&self, theory: Theory) -> bool {
+        self.theories.contains(&theory)
+    }
+
+    pub fn needs(&self, gate: Gate) -> bool {
+        self.ops.iter().any(|op| op.gate == Some(gate))
+            || (gate == Gate::ExtendedSets && self.syntax.contains(&Syntax::Comprehension))
+    }
+
+    /// Whether it uses an operator on which solvers may rightly differ.
+    pub fn is_disputed(&self) -> bool {
+        self.ops.iter().any(|op| op.disputed)
+    }
+
+    /// The logic that allows everything here.
+    pub fn widest_logic(&self) -> &'static str {
+        if self.has(Theory::HigherOrder) { "HO_ALL" } else { "ALL" }
+    }
+
+    /// Whether a strict solver takes all this in the named logic. In doubt, no.
+    pub fn fits(&self, logic: &str) -> bool {
+        let (higher_order, logic) = logic.strip_prefix("HO_").map_or((false, logic), |rest| (true, rest));
+        if logic == "ALL" {
+            return higher_order || !self.has(Theory::HigherOrder);
+        }
+        let body = logic.strip_prefix("QF_").unwrap_or(logic);
+        let any = |parts: &[&str]| parts.iter().any(|part| body.contains(part));
+        let strings = body == "S" || any(&["SLIA", "SNIA"]);
+        let allows = |theory: &Theory| match theory {
+            Theory::Core => true,
+            Theory::Quantifiers => body.len() == logic.len(),
+            Theory::HigherOrder => higher_order,
+            Theory::Ints => any(&["IA", "IRA"]),
+            Theory::Reals => any(&["RA"]),
+            Theory::BitVectors => any(&["BV"]),
+            Theory::Floats => any(&["FP"]),
+            Theory::Arrays => body.starts_with('A'),
+            Theory::Uninterpreted => any(&["UF"]),
+            Theory::Datatypes => any(&["DT"]),
+            Theory::Strings => strings,
+            _ => false,
+        };
+        let is_portable = |op: &OpRef| op.standard && op.names.len() == 1 || op.theory == Theory::Strings;
+        self.theories.iter().all(allows)
+            && (!self.nonlinear || any(&["NIA", "NRA", "NIRA"]))
+            && self.ops.iter().all(is_portable)
+            && self.syntax.iter().all(|syntax| matches!(syntax, Syntax::Quantifier | Syntax::Tactic))
+    }
+}
+
+fn is_numeral(terms: &Terms, term: TermId) -> bool {
+    let node = terms.node(term);
+    node.constant().is_some()
+        || (node.depth < 4
+            && matches!(node.op_name(), "-" | "/")
+            && node.args.iter().all(|&arg| is_numeral(terms, arg)))
+}
+
+fn is_zero(terms: &Terms, term: TermId) -> bool {
+    terms.postorder(&[term]).iter().any(|&part| {
+        terms.node(part).constant().and_then(Value::as_rational).is_some_and(|number| number.is_zero())
+    })
+}
+
+pub fn theory_of(sort: &Sort) -> Theory {
+    match sort {
+        Sort::Bool => Theory::Core,
+        Sort::Int => Theory::Ints,
+        Sort::Real => Theory::Reals,
+        Sort::String | Sort::RegLan => Theory::Strings,
+        Sort::BitVec(_) => Theory::BitVectors,
+        Sort::Float(_) | Sort::RoundingMode => Theory::Floats,
+        Sort::Field(_) => Theory::FiniteFields,
+        Sort::Array(_) => Theory::Arrays,
+        Sort::Fun(_) => Theory::HigherOrder,
+        Sort::Seq(_) => Theory::Sequences,
+        Sort::Set(_) => Theory::Sets,
+        Sort::Bag(_) => Theory::Bags,
+        Sort::Tuple(_) | Sort::Datatype(_) | Sort::Sibling(_) => Theory::Datatypes,
+        Sort::Uninterpreted(_) | Sort::Parameter(_) => Theory::Uninterpreted,
+    }
+}
+
+/// Whether numerals are reals in this logic.
+pub(crate) fn has_reals_only(logic: &str) -> bool {
+    ["LRA", "NRA", "RDL"].iter().any(|reals| logic.contains(reals))
+}

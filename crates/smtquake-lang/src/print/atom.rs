@@ -1,0 +1,205 @@
+//! Writing symbols, sorts and literals.
+
+use std::borrow::Cow;
+use std::fmt::{self, Write};
+
+use dashu_base::{Signed, UnsignedAbs};
+use dashu_int::{IBig, UBig};
+use dashu_ratio::RBig;
+
+use super::Printer;
+use crate::dialect::Syntax;
+use crate::domain::float::{Float, Rounding};
+use crate::logic::is_plain_character;
+use crate::sort::{Group, Sort};
+use crate::value::Value;
+
+const RESERVED: &str = "_ ! as let exists forall match par lambda assert check-sat declare-const declare-fun declare-sort \
+    define-fun define-sort echo exit get-model get-value pop push reset set-info set-logic set-option \
+    BINARY DECIMAL HEXADECIMAL NUMERAL STRING include simplify";
+
+/// The name, between bars if it needs them.
+pub fn symbol(name: &str) -> Cow<'_, str> {
+    let is_simple = |byte: u8| byte.is_ascii_alphanumeric() || b"~!@$%^&*_-+=<>.?/".contains(&byte);
+    let digits_first = name.trim_start_matches('-').starts_with(|first: char| first.is_ascii_digit());
+    let could_be_reserved =
+        name.bytes().all(|byte| !byte.is_ascii_digit()) && (name.len() > 1 || name == "_" || name == "!");
+    if name.is_empty()
+        || digits_first
+        || !name.bytes().all(is_simple)
+        || (could_be_reserved && RESERVED.split(' ').any(|word| word == name))
+    {
+        return format!("|{name}|").into();
+    }
+    name.into()
+}
+
+/// `set` names the finite sets; `group` is the one being declared, if any.
+fn write_sort(
+    out: &mut dyn Write,
+    sort: &Sort,
+    set: &dyn Fn() -> &'static str,
+    group: Option<&Group>,
+) -> fmt::Result {
+    let name: Cow<str> = match sort {
+        Sort::BitVec(width) => return write!(out, "(_ BitVec {width})"),
+        Sort::Float(format) => {
+            return write!(out, "(_ FloatingPoint {} {})", format.exponent, format.significand);
+        }
+        Sort::Field(order) => return write!(out, "(_ FiniteField {order})"),
+        Sort::Bool => "Bool".into(),
+        Sort::Int => "Int".into(),
+        Sort::Real => "Real".into(),
+        Sort::String => "String".into(),
+        Sort::RegLan => "RegLan".into(),
+        Sort::RoundingMode => "RoundingMode".into(),
+        Sort::Array(_) => "Array".into(),
+        Sort::Fun(_) => "->".into(),
+        Sort::Seq(_) => "Seq".into(),
+        Sort::Set(_) => set().into(),
+        Sort::Bag(_) => "Bag".into(),
+        Sort::Tuple(parts) => if parts.is_empty() { "UnitTuple" } else { "Tuple" }.into(),
+        Sort::Uninterpreted(applied) => symbol(&applied.0),
+        Sort::Datatype(datatype) => symbol(&datatype.declaration().name),
+        Sort::Parameter(name) => symbol(name),
+        Sort::Sibling(applied) => group.map_or("?".into(), |group| symbol(&group.datatypes[applied.0].name)),
+    };
+    if sort.parts().next().is_none() {
+        return out.write_str(&name);
+    }
+    write!(out, "({name}")?;
+    for part in sort.parts() {
+        out.write_char(' ')?;
+        write_sort(out, part, set, group)?;
+    }
+    out.write_char(')')
+}
+
+impl fmt::Display for Sort {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write_sort(formatter, self, &|| "Set", None)
+    }
+}
+
+pub(super) fn member_name(sort: &Sort, number: u32) -> String {
+    let name = if let Sort::Uninterpreted(applied) = sort
+        && applied.1.is_empty()
+    {
+        applied.0.to_string()
+    } else {
+        sort.to_string().replace('|', "")
+    };
+    symbol(&format!("{name}!val!{number}")).into_owned()
+}
+
+fn signed(negative: bool, magnitude: String) -> String {
+    if negative { format!("(- {magnitude})") } else { magnitude }
+}
+
+fn integer(number: &IBig) -> String {
+    signed(number.is_negative(), number.unsigned_abs().to_string())
+}
+
+/// A decimal where there is an exact one, so that a decimal reads back as itself.
+fn rational(number: &RBig) -> String {
+    let (numerator, denominator) = (number.numerator().unsigned_abs(), number.denominator());
+    let twos = denominator.trailing_zeros().unwrap_or(0);
+    let mut rest = denominator >> twos;
+    let fives = rest.remove(&UBig::from(5u8)).unwrap_or(0);
+    let magnitude = if rest.is_one() {
+        let places = twos.max(fives).max(1);
+        let digits = (numerator * UBig::from(10u8).pow(places) / denominator).to_string();
+        let digits = "0".repeat((places + 1).saturating_sub(digits.len())) + &digits;
+        let (whole, part) = digits.split_at(digits.len() - places);
+        format!("{whole}.{part}")
+    } else {
+        format!("(/ {numerator}.0 {denominator}.0)")
+    };
+    signed(number.is_negative(), magnitude)
+}
+
+fn bits(number: &UBig, width: u32) -> String {
+    let width = width as usize;
+    match width {
+        257.. => format!("(_ bv{number} {width})"),
+        _ if width.is_multiple_of(4) => format!("#x{number:0digits$x}", digits = width / 4),
+        _ => format!("#b{number:0width$b}"),
+    }
+}
+
+fn float(float: &Float) -> String {
+    let (exponent, significand) = (float.format().exponent, float.format().significand);
+    let sign = if float.is_negative() { '-' } else { '+' };
+    match () {
+        _ if float.is_nan() => format!("(_ NaN {exponent} {significand})"),
+        _ if float.is_infinite() => format!("(_ {sign}oo {exponent} {significand})"),
+        _ if float.is_zero() => format!("(_ {sign}zero {exponent} {significand})"),
+        _ => {
+            let field = |low: u32, width: u32| {
+                bits(&((float.bits() >> low as usize) & UBig::ones(width as usize)), width)
+            };
+            format!(
+                "(fp {} {} {})",
+                field(exponent + significand - 1, 1),
+                field(significand - 1, exponent),
+                field(0, significand - 1)
+            )
+        }
+    }
+}
+
+fn string(word: &[u32]) -> String {
+    let character = |&code: &u32| match char::from_u32(code) {
+        Some('"') => "\"\"".into(),
+        Some(plain) if is_plain_character(code) => plain.to_string(),
+        _ => format!("\\u{{{code:x}}}"),
+    };
+    format!("\"{}\"", word.iter().map(character).collect::<String>())
+}
+
+impl Printer<'_> {
+    pub(super) fn sort(&mut self, sort: &Sort) {
+        self.sort_in(sort, None);
+    }
+
+    pub(super) fn sort_in(&mut self, sort: &Sort, group: Option<&Group>) {
+        let dialect = self.dialect;
+        // Writing to a string cannot fail.
+        let _ = write_sort(&mut self.out, sort, &|| dialect.syntax(Syntax::SetSort).unwrap_or("Set"), group);
+    }
+
+    pub(super) fn constant(&mut self, value: &Value, sort: &Sort) {
+        let text = match (value, sort) {
+            (Value::Bool(truth), _) => truth.to_string(),
+            (Value::Int(number), _) => integer(number),
+            (Value::Real(real), _) => match (real.as_rational(), real.as_root()) {
+                (Some(number), _) => rational(number),
+                (_, root) => {
+                    let (coefficients, index) = root.unwrap_or_default();
+                    let monomials =
+                        coefficients.iter().enumerate().filter(|(_, coefficient)| !coefficient.is_zero());
+                    let monomials = monomials
+                        .map(|(degree, coefficient)| format!(" (* {} (^ x {degree}))", integer(coefficient)));
+                    format!("(root-obj (+{}) {index})", monomials.collect::<String>())
+                }
+            },
+            (Value::BitVec(vector), _) => bits(&vector.bits, vector.width),
+            (Value::Float(number), _) => float(number),
+            (Value::Rounding(mode), _) => match mode {
+                Rounding::Rne => "RNE",
+                Rounding::Rna => "RNA",
+                Rounding::Rtp => "RTP",
+                Rounding::Rtn => "RTN",
+                Rounding::Rtz => "RTZ",
+            }
+            .into(),
+            (Value::Field(residue), _) => format!("(as ff{residue} {sort})"),
+            (Value::String(word), _) => string(word),
+            (Value::Regex(regex), _) => return regex.write_smt(&mut self.out),
+            (Value::Member(number), _) => member_name(sort, *number),
+            // Values with parts are never constants: `Terms::literal` writes them with operators.
+            _ => "?".into(),
+        };
+        self.put(&text);
+    }
+}

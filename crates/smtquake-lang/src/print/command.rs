@@ -1,0 +1,141 @@
+//! Writing commands.
+
+use super::{Printer, symbol};
+use crate::script::Command;
+use crate::sort::{Datatype, Group};
+use crate::term::{Definition, SymbolId};
+
+impl Printer<'_> {
+    pub(super) fn command(&mut self, command: &Command) {
+        self.counter = 0;
+        let attribute = |name: &str, keyword: &str, value: &str| {
+            format!("({name} :{}", [keyword, value].join(" ").trim_end())
+        };
+        match command {
+            Command::Other(text) => return self.put(text),
+            Command::SetLogic(logic) => {
+                let widest = if logic.starts_with("HO_") && self.dialect.has_logic("HO_ALL") {
+                    "HO_ALL"
+                } else {
+                    "ALL"
+                };
+                self.put(&format!(
+                    "(set-logic {}",
+                    if self.dialect.has_logic(logic) { logic } else { widest }
+                ));
+            }
+            Command::SetOption(keyword, value) => self.put(&attribute("set-option", keyword, value)),
+            Command::SetInfo(keyword, value) => self.put(&attribute("set-info", keyword, value)),
+            Command::DeclareSort(name, arity) => self.put(&format!("(declare-sort {} {arity}", symbol(name))),
+            Command::DeclareSortParameter(name) => {
+                self.put(&format!("(declare-sort-parameter {}", symbol(name)))
+            }
+            Command::DefineSort(name, params, sort) => {
+                self.put(&format!("(define-sort {} ", symbol(name)));
+                self.list(params, |this, param| this.put(&symbol(param)));
+                self.put(" ");
+                self.sort(sort);
+            }
+            Command::DeclareDatatypes(group) => {
+                self.put("(declare-datatypes ");
+                self.list(&group.datatypes, |this, datatype| {
+                    this.put(&format!("({} {})", symbol(&datatype.name), datatype.params.len()))
+                });
+                self.put(" ");
+                self.list(&group.datatypes, |this, datatype| this.datatype(datatype, group));
+            }
+            Command::Declare(id) => {
+                let declared = self.terms.symbol(*id);
+                self.put("(declare-fun ");
+                self.declared_name(&declared.name);
+                self.put(" ");
+                self.list(&declared.params, Self::sort);
+                self.put(" ");
+                self.sort(&declared.result);
+            }
+            Command::Define(id) => {
+                if let Some(definition) = &self.terms.symbol(*id).definition {
+                    self.define_fun(*id, definition);
+                }
+            }
+            Command::DefineRecursive(ids) => self.define_recursive(ids),
+            Command::Assert(formula) => {
+                self.put("(assert ");
+                self.term(*formula);
+            }
+            Command::CheckAssuming(terms) | Command::GetValue(terms) => {
+                self.put(if command.is_check() { "(check-sat-assuming " } else { "(get-value " });
+                self.list(terms.iter().copied(), Self::term);
+            }
+            Command::Push(count) => self.put(&format!("(push {count}")),
+            Command::Pop(count) => self.put(&format!("(pop {count}")),
+            Command::Check => self.put("(check-sat"),
+            Command::CheckUsing(tactic) => self.put(&format!("(check-sat-using {tactic}")),
+            Command::Reset => self.put("(reset"),
+            Command::ResetAssertions => self.put("(reset-assertions"),
+            Command::Exit => self.put("(exit"),
+        }
+        self.put(")");
+    }
+
+    fn datatype(&mut self, datatype: &Datatype, group: &Group) {
+        if !datatype.params.is_empty() {
+            self.put("(par ");
+            self.list(&datatype.params, |this, param| this.put(&symbol(param)));
+            self.put(" ");
+        }
+        self.list(&datatype.constructors, |this, constructor| {
+            this.put("(");
+            this.declared_name(&constructor.name);
+            for (selector, sort) in &constructor.fields {
+                this.put(" (");
+                this.declared_name(selector);
+                this.put(" ");
+                this.sort_in(sort, Some(group));
+                this.put(")");
+            }
+            this.put(")");
+        });
+        if !datatype.params.is_empty() {
+            self.put(")");
+        }
+    }
+
+    /// `name (parameters) sort`. The parameters stay bound until `unbind`.
+    fn signature(&mut self, id: SymbolId, definition: &Definition) {
+        let defined = self.terms.symbol(id);
+        self.declared_name(&defined.name);
+        self.put(" ");
+        self.sorted_variables(&definition.params);
+        self.put(" ");
+        self.sort(&defined.result);
+    }
+
+    /// All but the closing parenthesis.
+    pub(super) fn define_fun(&mut self, id: SymbolId, definition: &Definition) {
+        self.put(if self.terms.symbol(id).recursive { "(define-fun-rec " } else { "(define-fun " });
+        self.signature(id, definition);
+        self.put(" ");
+        self.term(definition.body);
+        self.unbind(&definition.params);
+    }
+
+    fn define_recursive(&mut self, ids: &[SymbolId]) {
+        let terms = self.terms;
+        let functions: Vec<_> =
+            ids.iter().filter_map(|&id| Some((id, terms.symbol(id).definition.as_ref()?))).collect();
+        if let [(id, definition)] = functions[..] {
+            return self.define_fun(id, definition);
+        }
+        ids.iter().for_each(|&id| self.reserve(&terms.symbol(id).name));
+        self.put("(define-funs-rec ");
+        self.list(&functions, |this, (id, definition)| {
+            this.put("(");
+            this.signature(*id, definition);
+            this.put(")");
+        });
+        self.put(" ");
+        self.list(&functions, |this, (_, definition)| this.term(definition.body));
+        functions.iter().for_each(|(_, definition)| self.unbind(&definition.params));
+    }
+}

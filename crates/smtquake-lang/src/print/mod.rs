@@ -1,0 +1,113 @@
+//! Writing scripts, terms and models as SMT-LIB, in a solver's dialect.
+
+mod atom;
+mod command;
+mod model;
+mod sharing;
+mod term;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+pub use atom::symbol;
+pub use model::print_model;
+
+use crate::dialect::Dialect;
+use crate::script::{Command, Script};
+use crate::sort::Name;
+use crate::term::{SymbolId, TermId, Terms};
+use crate::theory::OpRef;
+
+pub struct Printer<'p> {
+    terms: &'p Terms,
+    dialect: &'p Dialect,
+    /// The spelling under test, while the dialect is finding it out.
+    probed: Option<(OpRef, &'static str)>,
+    out: String,
+    /// The names that a bound variable must not take: those of the script, and of the variables around it.
+    taken: FxHashSet<Name>,
+    variables: FxHashMap<SymbolId, Name>,
+    /// The numbers of the `let` names in scope.
+    shared: FxHashMap<TermId, u32>,
+    let_prefix: String,
+    counter: u32,
+}
+
+pub fn print_script(script: &Script, dialect: &Dialect) -> String {
+    Printer::new(&script.terms, dialect).script(&script.commands)
+}
+
+/// One term, for a message.
+pub fn print_term(terms: &Terms, term: TermId) -> String {
+    let mut printer = Printer::new(terms, Dialect::standard());
+    printer.term(term);
+    printer.out
+}
+
+impl<'p> Printer<'p> {
+    pub fn new(terms: &'p Terms, dialect: &'p Dialect) -> Self {
+        let (out, taken, variables, shared) = Default::default();
+        Printer {
+            terms,
+            dialect,
+            probed: None,
+            out,
+            taken,
+            variables,
+            shared,
+            let_prefix: "?t".into(),
+            counter: 0,
+        }
+    }
+
+    pub(crate) fn probing(terms: &'p Terms, dialect: &'p Dialect, op: OpRef, name: &'static str) -> Self {
+        Printer { probed: Some((op, name)), ..Printer::new(terms, dialect) }
+    }
+
+    /// One command on each line.
+    pub fn script(mut self, commands: &[Command]) -> String {
+        for command in commands {
+            self.command(command);
+            self.out.push('\n');
+        }
+        self.out
+    }
+
+    fn put(&mut self, text: &str) {
+        self.out.push_str(text);
+    }
+
+    /// Writes a name that the script declares, and keeps bound names clear of it.
+    fn declared_name(&mut self, name: &Name) {
+        self.reserve(name);
+        self.put(&symbol(name));
+    }
+
+    fn reserve(&mut self, name: &Name) {
+        while name.starts_with(&self.let_prefix) {
+            self.let_prefix.push('t');
+        }
+        self.taken.insert(name.clone());
+    }
+
+    fn op_name(&self, op: OpRef) -> &'static str {
+        match self.probed {
+            Some((probed, name)) if probed == op => name,
+            // The operators that frame a probe are asked about in turn, unless that would go round in a circle.
+            Some((probed, _)) if probed.name() == "str.in_re" => op.name(),
+            _ if op.names.len() == 1 => op.name(),
+            _ => self.dialect.op(op).unwrap_or(op.name()),
+        }
+    }
+
+    /// `(a b c)`.
+    fn list<T>(&mut self, items: impl IntoIterator<Item = T>, mut each: impl FnMut(&mut Self, T)) {
+        self.put("(");
+        for (position, item) in items.into_iter().enumerate() {
+            if position > 0 {
+                self.put(" ");
+            }
+            each(self, item);
+        }
+        self.put(")");
+    }
+}

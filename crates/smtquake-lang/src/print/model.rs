@@ -1,0 +1,53 @@
+//! Writing a model in the form that z3 uses, which `read_model` reads back.
+
+use std::sync::Arc;
+
+use super::Printer;
+use super::atom::member_name;
+use crate::dialect::Dialect;
+use crate::model::{Meaning, Model};
+use crate::term::{Definition, SymbolId, Terms};
+use crate::value::Value;
+
+/// Writes the symbols that `wanted` accepts and the model's own helpers. A value that has no
+/// written form is left out.
+pub fn print_model(terms: &Arc<Terms>, model: &Model, wanted: impl Fn(SymbolId) -> bool) -> String {
+    let mut terms = Terms::fork(terms);
+    let meanings = model.meanings().filter(|(symbol, _)| wanted(*symbol) || model.helpers().contains(symbol));
+    let definitions: Vec<(SymbolId, Definition)> = meanings
+        .filter_map(|(symbol, meaning)| match meaning {
+            Meaning::Defined(definition) => Some((symbol, definition.clone())),
+            Meaning::Value(value) => Some((symbol, definition_of(&mut terms, symbol, value)?)),
+        })
+        .collect();
+
+    let mut printer = Printer::new(&terms, Dialect::standard());
+    printer.put("(\n");
+    for universe in &model.universes {
+        let members: Vec<String> =
+            (0..universe.known_members).map(|number| member_name(&universe.sort, number)).collect();
+        members
+            .iter()
+            .for_each(|member| printer.put(&format!("  (declare-fun {member} () {})\n", universe.sort)));
+        if universe.closed {
+            let cases: String = members.iter().map(|member| format!(" (= x {member})")).collect();
+            printer.put(&format!("  (forall ((x {})) (or{cases}))\n", universe.sort));
+        }
+    }
+    definitions.iter().for_each(|(symbol, _)| printer.reserve(&terms.symbol(*symbol).name));
+    for (symbol, definition) in &definitions {
+        printer.put("  ");
+        printer.define_fun(*symbol, definition);
+        printer.put(")\n");
+    }
+    printer.out + ")\n"
+}
+
+fn definition_of(terms: &mut Terms, symbol: SymbolId, value: &Value) -> Option<Definition> {
+    let term = terms.quote(value, &terms.symbol(symbol).sort(), true)?;
+    if terms.symbol(symbol).params.is_empty() {
+        return Some(Definition { params: Vec::new(), body: term });
+    }
+    let (&body, variables) = terms.node(term).args.split_last()?;
+    Some(Definition { params: terms.variables(variables), body })
+}

@@ -1,0 +1,135 @@
+//! From S-expressions to sorted scripts and models.
+
+mod application;
+mod command;
+mod datatype;
+mod literal;
+mod model;
+mod scope;
+mod sort;
+mod term;
+
+use std::ops::Range;
+use std::sync::Arc;
+
+pub use literal::Escapes;
+pub use model::{ReadModel, read_model};
+use scope::Scope;
+
+use crate::error::Error;
+use crate::script::Script;
+use crate::sexpr::{Forest, Sexpr};
+use crate::term::Terms;
+use crate::theory::OpRef;
+
+type Result<T> = std::result::Result<T, Error>;
+
+/// What `lambda` and `Set` mean, on which z3 and the standard differ.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Flavour {
+    Standard,
+    /// Both are arrays.
+    Z3,
+}
+
+/// A script, and what sending its own text to a solver has to know of that text.
+#[derive(Clone, Debug)]
+pub struct Source {
+    pub script: Script,
+    /// Where the text names an operator that has several spellings.
+    pub spellings: Vec<(Range<usize>, OpRef)>,
+    /// Whether a string literal holds a backslash, which releases read differently.
+    pub has_escapes: bool,
+}
+
+struct Reader {
+    terms: Terms,
+    scope: Scope,
+    flavour: Flavour,
+    escapes: Escapes,
+    numerals_are_real: bool,
+    /// In a model: the members of uninterpreted sorts met so far.
+    members: Option<model::Members>,
+    doubt: Option<String>,
+    spellings: Vec<(Range<usize>, OpRef)>,
+    has_escapes: bool,
+    groups: usize,
+}
+
+impl Reader {
+    fn new(terms: Terms, flavour: Flavour) -> Self {
+        Reader {
+            terms,
+            scope: Scope::default(),
+            flavour,
+            escapes: Escapes::Standard,
+            numerals_are_real: false,
+            members: None,
+            doubt: None,
+            spellings: Vec::new(),
+            has_escapes: false,
+            groups: 0,
+        }
+    }
+
+    fn doubt(&mut self, why: impl Into<String>) {
+        self.doubt.get_or_insert_with(|| why.into());
+    }
+}
+
+pub fn read_script(text: &str) -> Result<Script> {
+    Ok(read_source(&Forest::read(text)?)?.script)
+}
+
+/// Sort-checks a script. It has one command for each S-expression.
+pub fn read_source(forest: &Forest) -> Result<Source> {
+    read_as(forest, Flavour::Standard).or_else(|standard| {
+        if !["lambda", "Set"].iter().any(|word| forest.text().contains(word)) {
+            return Err(standard);
+        }
+        // The reading that got further is the likelier one.
+        read_as(forest, Flavour::Z3)
+            .map_err(|z3| if (z3.line, z3.column) > (standard.line, standard.column) { z3 } else { standard })
+    })
+}
+
+fn read_as(forest: &Forest, flavour: Flavour) -> Result<Source> {
+    let mut reader = Reader::new(Terms::default(), flavour);
+    let mut commands = Vec::new();
+    let mut exited = false;
+    for sexpr in forest.roots() {
+        let command = match reader.command(sexpr) {
+            // No solver reads on after `exit`.
+            Err(_) if exited => crate::Command::Other(sexpr.text().into()),
+            command => command?,
+        };
+        exited |= matches!(command, crate::Command::Exit);
+        commands.push(command);
+    }
+    let script = Script { terms: Arc::new(reader.terms), commands, doubt: reader.doubt };
+    Ok(Source { script, spellings: reader.spellings, has_escapes: reader.has_escapes })
+}
+
+fn symbol<'f>(sexpr: Sexpr<'f>) -> Result<&'f str> {
+    sexpr.symbol().ok_or_else(|| sexpr.error(format!("expected a symbol, found `{}`", sexpr.brief())))
+}
+
+fn numeral<T: std::str::FromStr>(sexpr: Sexpr) -> Result<T> {
+    let digits = Some(sexpr.text()).filter(|_| sexpr.kind() == crate::sexpr::Kind::Numeral);
+    digits
+        .and_then(|digits| digits.parse().ok())
+        .ok_or_else(|| sexpr.error(format!("expected a numeral in range, found `{}`", sexpr.brief())))
+}
+
+/// The items of a list of the form that `expected` shows.
+fn parts<'f, const N: usize>(sexpr: Sexpr<'f>, expected: &str) -> Result<[Sexpr<'f>; N]> {
+    sexpr.exactly().ok_or_else(|| malformed(sexpr, expected))
+}
+
+fn list<'f>(sexpr: Sexpr<'f>) -> Result<crate::sexpr::Items<'f>> {
+    if sexpr.is_list() { Ok(sexpr.items()) } else { Err(malformed(sexpr, "(…)")) }
+}
+
+fn malformed(sexpr: Sexpr, expected: &str) -> Error {
+    sexpr.error(format!("expected `{expected}`, found `{}`", sexpr.brief()))
+}

@@ -1,0 +1,70 @@
+//! Visiting and rewriting terms, each shared node once.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{Args, Head, TermId, Terms};
+
+impl Terms {
+    /// Every term under the roots, arguments before their applications.
+    pub fn postorder(&self, roots: &[TermId]) -> Vec<TermId> {
+        self.postorder_where(roots, |_| true)
+    }
+
+    /// As `postorder`, leaving out each term that `enter` refuses, and what is reached only through it.
+    pub fn postorder_where(&self, roots: &[TermId], mut enter: impl FnMut(TermId) -> bool) -> Vec<TermId> {
+        let mut seen = FxHashSet::default();
+        let mut order = Vec::new();
+        let mut stack: Vec<(TermId, bool)> = roots.iter().rev().map(|&root| (root, false)).collect();
+        while let Some((term, expanded)) = stack.pop() {
+            if expanded {
+                order.push(term);
+            } else if seen.insert(term) && enter(term) {
+                stack.push((term, true));
+                stack.extend(self.node(term).args.iter().rev().map(|&arg| (arg, false)));
+            }
+        }
+        order
+    }
+
+    /// Every term under the roots and under the definitions that they call, in no stated order.
+    pub fn reachable(&self, roots: &[TermId]) -> Vec<TermId> {
+        let mut seen = FxHashSet::default();
+        let mut found: Vec<TermId> = roots.iter().copied().filter(|&root| seen.insert(root)).collect();
+        let mut next = 0;
+        while let Some(&term) = found.get(next) {
+            next += 1;
+            let node = self.node(term);
+            let definition = if let Head::Call(symbol) = node.head {
+                self.symbol(symbol).definition.as_ref()
+            } else {
+                None
+            };
+            let below = node.args.iter().copied().chain(definition.map(|definition| definition.body));
+            found.extend(below.filter(|&term| seen.insert(term)));
+        }
+        found
+    }
+
+    /// Rebuilds the roots bottom up. `change` sees each node with its arguments rewritten, and keeps its sort.
+    pub fn rewrite(
+        &mut self,
+        roots: &[TermId],
+        mut change: impl FnMut(&mut Terms, TermId) -> TermId,
+    ) -> Vec<TermId> {
+        let mut done: FxHashMap<TermId, TermId> = FxHashMap::default();
+        for term in self.postorder(roots) {
+            let args: Args = self.node(term).args.iter().map(|arg| done[arg]).collect();
+            let rebuilt = self.with_args(term, &args);
+            done.insert(term, change(self, rebuilt));
+        }
+        roots.iter().map(|root| done[root]).collect()
+    }
+
+    /// The term without the annotations around it.
+    pub fn bare(&self, mut term: TermId) -> TermId {
+        while let Head::Note(_) = self.node(term).head {
+            term = self.node(term).args[0];
+        }
+        term
+    }
+}
