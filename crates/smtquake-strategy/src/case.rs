@@ -1,0 +1,44 @@
+//! A test case: a script, and what is known of each of its checks.
+
+use std::sync::Arc;
+
+use smtquake_lang::print::print_model;
+use smtquake_lang::{Model, Script};
+
+#[derive(Clone, Debug)]
+pub enum Expect {
+    /// Our evaluator found the assertions true under this model, which belongs to the script's arena.
+    Sat(Arc<Model>),
+    /// Sat by another solver's word on some formulas that our evaluator cannot decide.
+    Vouched,
+    /// `eval::refute` shows it.
+    Unsat,
+    Nothing,
+}
+
+impl Expect {
+    pub fn word(&self) -> &'static str {
+        match self {
+            Expect::Sat(_) | Expect::Vouched => "sat",
+            Expect::Unsat => "unsat",
+            Expect::Nothing => "unknown",
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Case {
+    pub script: Script,
+    /// One for each check.
+    pub expect: Vec<Expect>,
+}
+
+impl Case {
+    /// The text of a check's witness.
+    pub fn witness(&self, check: usize) -> Option<String> {
+        let Expect::Sat(model) = self.expect.get(check)? else { return None };
+        let query = self.script.query(check);
+        let declared: rustc_hash::FxHashSet<_> = self.script.declared(&query).collect();
+        Some(print_model(&self.script.terms, model, |symbol| declared.contains(&symbol)))
+    }
+}

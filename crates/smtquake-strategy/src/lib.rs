@@ -1,0 +1,103 @@
+//! Turns seeds and random numbers into test cases. Nothing here runs a process or opens a file.
+
+mod case;
+mod identity;
+mod layer;
+mod seed;
+pub mod storm;
+
+use std::sync::Arc;
+
+pub use case::{Case, Expect};
+pub use layer::{LAYERS, Layer};
+pub use seed::Seed;
+use smtquake_lang::logic::Features;
+use smtquake_lang::read::ReadModel;
+use smtquake_lang::theory::{OpRef, Theory};
+use smtquake_lang::{Dialect, Rng, Script};
+
+/// Every strategy. Flags and help come from this list.
+pub const STRATEGIES: &[&dyn Strategy] = &[&storm::Storm, &identity::Identity];
+
+pub trait Strategy: Sync {
+    fn name(&self) -> &'static str;
+
+    fn about(&self) -> &'static str;
+
+    /// Its share of a campaign that names no strategy.
+    fn default_share(&self) -> u32;
+
+    /// Prepares to make cases of a seed, or says why this seed is of no use to it.
+    fn start(&self, seed: &Arc<Seed>, context: &mut Context) -> Result<Box<dyn Generator>, String>;
+}
+
+/// The cases of one seed.
+pub trait Generator {
+    /// `None` once it has made its fill.
+    fn next(&mut self, context: &mut Context) -> Option<Case>;
+
+    /// Hears whether the solvers answered the last case in time and with no finding.
+    fn hear(&mut self, _went_well: bool) {}
+}
+
+pub struct Context<'c> {
+    pub rng: &'c mut Rng,
+    /// What the solver that the cases are for can read.
+    pub dialect: &'c Dialect,
+    pub settings: &'c Settings,
+    pub solvers: &'c dyn Solvers,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Settings {
+    pub focus: Focus,
+    pub storm: storm::Bounds,
+}
+
+/// What the user aims the cases at. Empty lists leave everything open.
+#[derive(Clone, Debug, Default)]
+pub struct Focus {
+    pub theories: Vec<Theory>,
+    pub operators: Vec<OpRef>,
+}
+
+impl Focus {
+    pub fn has_theory_of(&self, features: &Features) -> bool {
+        self.theories.is_empty()
+            || self.theories.iter().any(|&theory| theory == Theory::Core || features.has(theory))
+    }
+
+    pub fn has_operator_of(&self, features: &Features) -> bool {
+        self.operators.is_empty() || self.operators.iter().any(|op| features.ops.contains(op))
+    }
+
+    /// For a strategy that only rearranges what a seed has.
+    fn require(&self, features: &Features) -> Result<(), String> {
+        match self.has_theory_of(features) && self.has_operator_of(features) {
+            true => Ok(()),
+            false => Err("it does not use the chosen theories or operators".into()),
+        }
+    }
+}
+
+/// Models from real solvers, for a script with one check. They come unchecked.
+pub trait Solvers {
+    /// From any solver at hand.
+    fn model(&self, script: &Script) -> Option<ReadModel>;
+
+    /// From a solver other than the one under test.
+    fn independent_model(&self, script: &Script) -> Option<ReadModel>;
+}
+
+/// For making cases with no solver at hand.
+pub struct NoSolvers;
+
+impl Solvers for NoSolvers {
+    fn model(&self, _: &Script) -> Option<ReadModel> {
+        None
+    }
+
+    fn independent_model(&self, _: &Script) -> Option<ReadModel> {
+        None
+    }
+}

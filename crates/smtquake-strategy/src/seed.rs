@@ -1,0 +1,151 @@
+//! A seed as strategies see it: declarations and assertions, with no scopes, names or side commands.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
+use smtquake_lang::logic::{Features, is_plain_character};
+use smtquake_lang::sample::Palette;
+use smtquake_lang::script::Query;
+use smtquake_lang::term::Attribute;
+use smtquake_lang::{Command, Dialect, Head, Script, Sort, SymbolId, TermId, Terms, Value};
+
+#[derive(Debug)]
+pub struct Seed {
+    pub terms: Arc<Terms>,
+    pub logic: Option<String>,
+    /// The `set-option` commands.
+    pub options: Vec<Command>,
+    /// Only those that the assertions need.
+    pub declarations: Vec<Command>,
+    pub assertions: Vec<TermId>,
+    pub features: Features,
+    /// The seed's literals, for sampling.
+    pub palette: Palette,
+}
+
+impl Seed {
+    /// Takes the check that has the most assertions. The caller has removed unsafe options.
+    pub fn new(script: &Script, dialect: &Dialect) -> Result<Seed, String> {
+        if let Some(doubt) = &script.doubt {
+            return Err(doubt.clone());
+        }
+        let checks = script.check_count();
+        let queries = (0..=checks).step_by(1 + checks / 16).map(|check| script.query(check));
+        let query =
+            queries.max_by_key(|query| query.assertions.len()).filter(|query| !query.assertions.is_empty());
+        let query = query.ok_or("it asserts nothing")?;
+
+        let mut terms = (*script.terms).clone();
+        let mut tidy =
+            |terms: &mut Terms, term| speakable(terms, term, dialect).unwrap_or_else(|| unnamed(terms, term));
+        let assertions = terms.rewrite(&query.assertions, &mut tidy);
+        let declarations = needed(script, &query);
+        for symbol in declarations.iter().flat_map(symbols_of) {
+            if let Some(mut definition) = terms.symbol(symbol).definition.clone() {
+                definition.body = terms.rewrite(&[definition.body], &mut tidy)[0];
+                terms
+                    .symbol_mut(symbol)
+                    .into_iter()
+                    .for_each(|symbol| symbol.definition = Some(definition.clone()));
+            }
+        }
+
+        let mut palette = Palette::default();
+        palette.any_character = dialect.standard_strings;
+        for node in terms.reachable(&assertions).into_iter().map(|term| terms.node(term)) {
+            palette.add(&node.sort, node.constant().cloned());
+        }
+        let options = script
+            .commands
+            .iter()
+            .filter(|command| matches!(command, Command::SetOption(..)))
+            .cloned()
+            .collect();
+        let (terms, logic) = (Arc::new(terms), script.logic().map(String::from));
+        let mut seed =
+            Seed { terms, logic, options, declarations, assertions, features: Features::default(), palette };
+        seed.features = Features::of_script(&seed.script());
+        if seed.logic.is_none() || seed.features.has(smtquake_lang::theory::Theory::HigherOrder) {
+            seed.logic = Some(seed.features.widest_logic().into());
+        }
+        dialect
+            .lacks(&seed.features)
+            .map_or(Ok(seed), |missing| Err(format!("the solver does not have {missing}")))
+    }
+
+    /// The seed itself, with one check.
+    pub fn script(&self) -> Script {
+        self.script_with(self.terms.clone(), &[], &self.assertions)
+    }
+
+    /// The seed's preamble with more declarations, other assertions and one check. `terms` is its arena or a fork.
+    pub fn script_with(&self, terms: Arc<Terms>, declarations: &[Command], assertions: &[TermId]) -> Script {
+        let mut commands = self.options.clone();
+        commands.extend(self.logic.clone().map(Command::SetLogic));
+        commands.extend(self.declarations.iter().chain(declarations).cloned());
+        commands.extend(assertions.iter().copied().map(Command::Assert).chain([Command::Check]));
+        Script { terms, commands, doubt: None }
+    }
+
+    /// The symbols that a model has to interpret.
+    pub fn declared(&self) -> Vec<SymbolId> {
+        self.declarations
+            .iter()
+            .filter(|command| matches!(command, Command::Declare(_)))
+            .flat_map(symbols_of)
+            .collect()
+    }
+
+    /// Every sort in the seed, in a fixed order.
+    pub fn sorts(&self) -> Vec<Sort> {
+        let mut sorts: Vec<Sort> = self.features.sorts.iter().cloned().collect();
+        sorts.sort_by_cached_key(Sort::to_string);
+        sorts
+    }
+}
+
+fn symbols_of(command: &Command) -> Vec<SymbolId> {
+    match command {
+        Command::Declare(symbol) | Command::Define(symbol) => vec![*symbol],
+        Command::DefineRecursive(symbols) => symbols.clone(),
+        _ => Vec::new(),
+    }
+}
+
+/// The declarations of the query that its assertions need. Sort aliases are spelt out, so none is needed.
+fn needed(script: &Script, query: &Query) -> Vec<Command> {
+    let terms = &script.terms;
+    let commands = || query.declarations.iter().map(|&position| &script.commands[position]);
+    let recursive =
+        commands().filter(|command| matches!(command, Command::DefineRecursive(_))).flat_map(symbols_of);
+    let bodies = recursive.filter_map(|symbol| Some(terms.symbol(symbol).definition.as_ref()?.body));
+    let roots: Vec<TermId> = query.assertions.iter().copied().chain(bodies).collect();
+    let called = |term| if let Head::Call(symbol) = terms.node(term).head { Some(symbol) } else { None };
+    let used: FxHashSet<SymbolId> = terms.reachable(&roots).into_iter().filter_map(called).collect();
+    let is_needed = |command: &&Command| match command {
+        Command::Declare(symbol) | Command::Define(symbol) => used.contains(symbol),
+        _ => !matches!(command, Command::DefineSort(..)),
+    };
+    commands().filter(is_needed).cloned().collect()
+}
+
+/// A name may be given once only, and a strategy may use a term many times.
+fn unnamed(terms: &mut Terms, term: TermId) -> TermId {
+    let node = terms.node(term).clone();
+    let Head::Note(attributes) = &node.head else { return term };
+    let kept: Vec<Attribute> =
+        attributes.iter().filter(|attribute| !matches!(attribute, Attribute::Named(_))).cloned().collect();
+    if kept.is_empty() { node.args[0] } else { terms.make(Head::Note(kept.into()), &node.args, node.sort) }
+}
+
+/// For a solver without the standard's escapes: the literal with letters in place of what needs one.
+fn speakable(terms: &mut Terms, term: TermId, dialect: &Dialect) -> Option<TermId> {
+    let Value::String(word) = terms.node(term).constant().filter(|_| !dialect.standard_strings)? else {
+        return None;
+    };
+    let plain: Vec<u32> = word
+        .iter()
+        .map(|&code| if is_plain_character(code) { code } else { u32::from(b'a') + code % 26 })
+        .collect();
+    Some(terms.constant(plain.into(), Sort::String))
+}
