@@ -1,0 +1,42 @@
+//! What a mutator may ask beyond the document: the user's choices, and the values of terms.
+
+use crate::document::Node;
+use crate::facts::Kind;
+use crate::strategy::Direction;
+
+/// From a script and a term to the term's value.
+type Valuer<'a> = Box<dyn Fn(&str, &str) -> Option<String> + 'a>;
+
+pub(crate) struct Context<'a> {
+    pub direction: Direction,
+    valuer: Valuer<'a>,
+}
+
+impl<'a> Context<'a> {
+    pub fn new(direction: Direction, valuer: Valuer<'a>) -> Self {
+        Context { direction, valuer }
+    }
+
+    /// The predicate's value for a term, which it gets inside the `let`s around it.
+    pub fn value(&self, term: Node) -> Option<String> {
+        let varies = |part: Node| {
+            let symbol =
+                part.refers_to().filter(|symbol| matches!(symbol.kind, Kind::Quantified | Kind::Parameter));
+            symbol.is_some_and(|symbol| !term.contains(term.document.node(symbol.name)))
+        };
+        if term.descendants().any(varies) {
+            return None;
+        }
+        let binders = term.ancestors().filter(|outer| outer.head() == "let").filter_map(Node::binder);
+        let lets: Vec<Node> =
+            binders.filter(|(_, body)| body.contains(term)).map(|(bindings, _)| bindings).collect();
+        let mut closed: String =
+            lets.iter().rev().flat_map(|bindings| ["(let ", bindings.text(), " "]).collect();
+        closed.extend([term.text(), &")".repeat(lets.len())]);
+
+        let earlier = term.document.roots().take_while(|root| !root.contains(term));
+        let declarations =
+            earlier.filter(|root| ["declare-", "define-"].iter().any(|it| root.head().starts_with(it)));
+        (self.valuer)(&declarations.map(Node::text).collect::<String>(), &closed)
+    }
+}

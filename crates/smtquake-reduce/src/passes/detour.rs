@@ -1,0 +1,49 @@
+//! Takes a step that does not shrink the case, in the hope that cuts then go further than before.
+
+use rustc_hash::FxHashSet;
+
+use super::Effort;
+use crate::document::{Node, NodeId};
+use crate::mutators::Mutator;
+use crate::order::Rule;
+use crate::predicate::{Predicate, Stop};
+use crate::search::{Search, Trial};
+
+impl<P: Predicate> Search<'_, P> {
+    /// Tries detours until one pays or the count of checks reaches `last_check`.
+    pub fn try_detours(
+        &mut self,
+        openers: &[&'static Mutator],
+        cuts: &[&'static Mutator],
+        last_check: usize,
+    ) -> Result<(), Stop> {
+        let (home, context) = (self.current(), self.context());
+        let rule = Rule::AtMostBytes(3 * home.document.text().len());
+        for (mutator, node) in
+            openers.iter().flat_map(|mutator| home.document.nodes().map(move |node| (mutator, node)))
+        {
+            let Some(edit) = mutator.propose(node, &context).into_iter().next() else { continue };
+            if self.checks >= last_check {
+                break;
+            }
+            let has_paid = self.detour(|search| {
+                let trial = Trial { tag: (), mutator: mutator.name, edit };
+                if search.first_success(rule, [trial].into_iter())?.is_none() {
+                    return Ok(());
+                }
+                // What the step left alone has been cut as far as it goes.
+                let opened = search.current();
+                let is_as_before = |node: &Node| {
+                    home.document.find(node.id()).is_some_and(|old| old.tokens() == node.tokens())
+                };
+                let settled: FxHashSet<NodeId> =
+                    opened.document.nodes().filter(is_as_before).map(Node::id).collect();
+                search.walk(cuts, Effort::Hasty, |node| !settled.contains(&node.id()))
+            })?;
+            if has_paid {
+                break;
+            }
+        }
+        Ok(())
+    }
+}

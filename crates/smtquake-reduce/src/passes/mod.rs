@@ -1,0 +1,21 @@
+//! The ways to go through a document with mutators: many nodes at once, one at a time, or by a detour.
+
+mod bisect;
+mod detour;
+mod walk;
+
+/// How much a pass tries.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Effort {
+    /// Likely edits, of the mutators that have paid so far.
+    Hasty,
+    Likely,
+    /// Long shots too.
+    Thorough,
+}
+
+impl Effort {
+    fn allows(self, edit: &crate::edit::Edit) -> bool {
+        self == Effort::Thorough || !edit.is_long_shot
+    }
+}
