@@ -118,7 +118,8 @@ impl Dialect {
             [Sort::Int, Sort::BitVec(8)].into_iter().filter_map(|sort| example(op, sort)).peekable();
         examples.peek().is_none()
             || examples.any(|script| {
-                self.accepts(&Printer::probing(&script.terms, self, op, name).script(&script.commands))
+                Features::of_script(&script).sorts.iter().all(|sort| self.has_sort(sort))
+                    && self.accepts(&Printer::probing(&script.terms, self, op, name).script(&script.commands))
             })
     }
 
@@ -127,9 +128,14 @@ impl Dialect {
         if self.accepts.is_none() {
             return Some(if syntax == Syntax::SetSort { "Set" } else { spellings[0] });
         }
-        spellings.iter().copied().find(|spelling| {
+        let reads = |script: &str, spelling| {
             self.accepts(&format!("(set-logic ALL){}(check-sat)", script.replace('%', spelling)))
-        })
+        };
+        // z3's `Set` is an array, which may be infinite.
+        let is_array = |spelling| {
+            syntax == Syntax::SetSort && reads("(declare-const s (% Bool))(assert (select s true))", spelling)
+        };
+        spellings.iter().copied().find(|spelling| reads(script, spelling) && !is_array(spelling))
     }
 
     pub fn has_logic(&self, logic: &str) -> bool {
@@ -163,8 +169,10 @@ impl Dialect {
             ),
             Sort::Fun(_) => reads("HO_ALL", "(-> Int Int)"),
             Sort::Seq(_) => reads("ALL", "(Seq Int)"),
-            Sort::Set(_) => theory::named("set.union").first().is_some_and(|union| self.op(union).is_some()),
+            Sort::Set(_) => self.syntax(Syntax::SetSort).is_some(),
             Sort::Bag(_) => reads("ALL", "(Bag Int)"),
+            Sort::Tuple(parts) if parts.is_empty() => reads("ALL", "(Tuple Int UnitTuple)"),
+            Sort::Datatype(_) if sort.is_nullable() => reads("ALL", "(Nullable Int)"),
             Sort::Tuple(_) => reads("ALL", "(Tuple Int Int)"),
             Sort::Uninterpreted(_) => self.accepts("(set-logic ALL)(declare-sort U 0)(check-sat)"),
             Sort::Datatype(_) => self.syntax(Syntax::Datatype).is_some(),

@@ -1,7 +1,7 @@
 //! Sorts. Each describes itself, a datatype's constructors included, so none needs a context.
 
 use std::hash::{Hash, Hasher};
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use dashu_int::UBig;
 
@@ -112,7 +112,27 @@ impl DatatypeSort {
 
 pub type Bindings = Vec<(Arc<String>, Sort)>;
 
+/// cvc5's `Nullable`, a datatype that needs no declaration.
+static NULLABLE: LazyLock<Arc<Group>> = LazyLock::new(|| {
+    let param = Arc::new(String::from("T"));
+    let held = ("nullable.val".into(), Sort::Parameter(param.clone()));
+    let constructors = vec![
+        Constructor { name: "nullable.null".into(), fields: Vec::new() },
+        Constructor { name: "nullable.some".into(), fields: vec![held] },
+    ];
+    let datatype = Datatype { name: "Nullable".into(), params: vec![param], constructors };
+    Arc::new(Group { serial: usize::MAX, datatypes: vec![datatype] })
+});
+
 impl Sort {
+    pub fn nullable(element: Sort) -> Sort {
+        Sort::Datatype(Arc::new(DatatypeSort { group: NULLABLE.clone(), index: 0, args: vec![element] }))
+    }
+
+    pub fn is_nullable(&self) -> bool {
+        self.datatype().is_some_and(|datatype| datatype.group == *NULLABLE)
+    }
+
     pub fn array(index: Sort, element: Sort) -> Sort {
         Sort::Array(Arc::new(Signature { params: vec![index], result: element }))
     }

@@ -44,12 +44,12 @@ impl<'p> Printer<'p> {
         match task {
             Task::Text(text) => self.put(text),
             Task::Term(term) if self.shared.contains_key(&term) => {
-                drop(write!(self.out, "{}{}", self.let_prefix, self.shared[&term]))
+                _ = write!(self.out, "{}{}", self.let_prefix, self.shared[&term]);
             }
             Task::Term(term) | Task::Expand(term) => self.expand(self.terms.node(term), next),
-            Task::Name(number) => drop(write!(self.out, "({}{number} ", self.let_prefix)),
-            Task::Share(term, Some(number)) => drop(self.shared.insert(term, number)),
-            Task::Share(term, None) => drop(self.shared.remove(&term)),
+            Task::Name(number) => _ = write!(self.out, "({}{number} ", self.let_prefix),
+            Task::Share(term, Some(number)) => _ = self.shared.insert(term, number),
+            Task::Share(term, None) => _ = self.shared.remove(&term),
             Task::Body(body, variables) => self.body(body, variables, repeated, next),
             Task::Case(case, matched) => self.case(self.terms.node(case), matched, next),
             Task::Unbind(variables, outer) => {

@@ -80,6 +80,7 @@ impl Reader {
             ("Set", [element]) if self.flavour == Flavour::Z3 => Sort::array(element.clone(), Sort::Bool),
             ("Set" | "FiniteSet", [element]) => Sort::Set(Arc::new(element.clone())),
             ("Bag", [element]) => Sort::Bag(Arc::new(element.clone())),
+            ("Nullable", [element]) => Sort::nullable(element.clone()),
             ("Tuple", _) | ("UnitTuple", []) => Sort::tuple(args),
             ("Relation", _) => Sort::Set(Arc::new(Sort::tuple(args))),
             ("Table", _) => Sort::Bag(Arc::new(Sort::tuple(args))),

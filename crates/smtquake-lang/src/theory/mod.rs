@@ -2,12 +2,22 @@
 
 mod arithmetic;
 mod array;
+mod bag;
 mod bit_vector;
 mod call;
+mod collection;
 mod core;
+mod field;
+mod float;
 mod function;
+mod relation;
+mod separation;
+mod sequence;
+mod set;
 mod shape;
 mod string;
+mod transcendental;
+mod tuple;
 mod word;
 
 use std::hash::{Hash, Hasher};
@@ -82,6 +92,16 @@ fn rows() -> Vec<(Theory, Vec<Op>)> {
         (Theory::Arrays, array::rows()),
         (Theory::HigherOrder, function::rows()),
         (Theory::Strings, string::rows()),
+        (Theory::Transcendentals, transcendental::rows()),
+        (Theory::Floats, float::rows()),
+        (Theory::Sequences, sequence::rows()),
+        (Theory::Datatypes, tuple::rows()),
+        (Theory::Sets, set::rows()),
+        (Theory::Relations, relation::relation_rows()),
+        (Theory::Bags, bag::rows()),
+        (Theory::Bags, relation::table_rows()),
+        (Theory::FiniteFields, field::rows()),
+        (Theory::Core, separation::rows()),
     ]
 }
 
@@ -221,7 +241,11 @@ impl Op {
 
     pub fn check(&self, indices: &[u32], args: &[&Sort], ascribed: Option<&Sort>) -> Option<Typing> {
         let typing = match self.rule {
-            Some(rule) => Typing { result: rule(indices, args, ascribed)?, to_real: Vec::new() },
+            Some(rule) => {
+                // Relations and tables share their rules, and the signature tells them apart.
+                let result = rule(indices, args, ascribed).filter(|sort| self.shape.has_form_of(sort))?;
+                Typing { result, to_real: Vec::new() }
+            }
             None if indices.len() == self.index_ranges.len() => self.shape.check(indices, args, ascribed)?,
             None => return None,
         };

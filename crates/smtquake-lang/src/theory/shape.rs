@@ -1,7 +1,8 @@
 //! The signatures in the operator table, which serve both to check sorts and to generate terms.
 //!
 //! A signature reads `ARGUMENTS -> RESULT`. A capital letter is a sort variable: `N` is Int or Real,
-//! `V` and `W` are bit-vectors, `F` and `G` floats, `K` a finite field, and any other letter any sort.
+//! `V` and `W` are bit-vectors, `F` and `G` floats, `K` a finite field, `T` and `U` tuples, `R` a tuple
+//! that the operator's own rule works out, and any other letter any sort.
 //! `#0` is the operator's first index. `...` repeats the last argument. `(lit S)` marks an argument
 //! that is generated as a literal.
 
@@ -12,7 +13,7 @@ use smallvec::SmallVec;
 use crate::rng::Rng;
 use crate::sample;
 use crate::sexpr::{Forest, Sexpr};
-use crate::sort::Sort;
+use crate::sort::{Signature, Sort};
 
 pub struct Typing {
     pub result: Sort,
@@ -46,6 +47,7 @@ enum Former {
     Set,
     Bag,
     Tuple,
+    Nullable,
 }
 
 #[derive(Default)]
@@ -69,6 +71,7 @@ fn admits(letter: u8, sort: &Sort) -> bool {
         b'V' | b'W' => matches!(sort, Sort::BitVec(_)),
         b'F' | b'G' => matches!(sort, Sort::Float(_)),
         b'K' => matches!(sort, Sort::Field(_)),
+        b'T' | b'U' | b'R' => matches!(sort, Sort::Tuple(_)),
         _ => true,
     }
 }
@@ -95,6 +98,7 @@ impl Pattern {
             "Set" => applied(Former::Set),
             "Bag" => applied(Former::Bag),
             "Tuple" => applied(Former::Tuple),
+            "Nullable" => applied(Former::Nullable),
             "lit" => Pattern::parse(sexpr.item(1).expect("`lit` takes a sort")),
             letter if letter.len() == 1 => Pattern::Var(letter.as_bytes()[0]),
             other => panic!("`{other}` in the operator table is no sort"),
@@ -132,6 +136,9 @@ impl Pattern {
                 parts.len() == sort.parts().count()
                     && parts.iter().zip(sort.parts()).all(|(part, sort)| part.bind(sort, bound))
             }
+            (Pattern::Applied(Former::Nullable, parts), _) if sort.is_nullable() => {
+                parts.iter().zip(sort.parts()).all(|(part, sort)| part.bind(sort, bound))
+            }
             _ => false,
         }
     }
@@ -151,7 +158,8 @@ impl Pattern {
                 }
                 let last = parts.pop()?;
                 Some(match former {
-                    Former::Array => Sort::array(parts.pop()?, last),
+                    Former::Array => Sort::Array(Arc::new(Signature { params: parts, result: last })),
+                    Former::Nullable => Sort::nullable(last),
                     Former::Seq => Sort::Seq(Arc::new(last)),
                     Former::Set => Sort::Set(Arc::new(last)),
                     Former::Bag => Sort::Bag(Arc::new(last)),
@@ -184,6 +192,7 @@ impl Bound {
                     b'N' => rng.one_of([Sort::Int, Sort::Real]),
                     b'V' | b'W' => sample::bit_vec_sort(rng),
                     b'F' | b'G' => sample::float_sort(rng),
+                    b'T' | b'U' | b'R' => Sort::tuple((0..=rng.below(3)).map(|_| any_sort(rng)).collect()),
                     _ => sample::field_sort(rng),
                 });
                 self.sorts.push((letter, sort));
@@ -203,8 +212,11 @@ impl Shape {
         let args: Vec<_> = args.map(|&arg| (Pattern::parse(arg), arg.head() == Some("lit"))).collect();
         let result = Pattern::parse(*result);
         // A bare letter that no argument binds stands for what the operator's own rule gives.
-        let result_is_free = matches!(result, Pattern::Applied(..))
-            && result.letters().iter().any(|letter| args.iter().all(|arg| !arg.0.letters().contains(letter)));
+        let result_is_free = (matches!(result, Pattern::Applied(..)) || args.is_empty())
+            && result
+                .letters()
+                .iter()
+                .any(|letter| *letter != b'R' && args.iter().all(|arg| !arg.0.letters().contains(letter)));
         Shape { args, variadic, result, result_is_free }
     }
 
@@ -218,6 +230,15 @@ impl Shape {
 
     pub fn may_give(&self, sort: &Sort) -> bool {
         self.result.bind(sort, &mut Bound { chooses_indices: true, ..Bound::default() })
+    }
+
+    /// Whether a sort is a set or a bag where the signature's result is.
+    pub fn has_form_of(&self, sort: &Sort) -> bool {
+        match self.result {
+            Pattern::Applied(Former::Set, _) => matches!(sort, Sort::Set(_)),
+            Pattern::Applied(Former::Bag, _) => matches!(sort, Sort::Bag(_)),
+            _ => true,
+        }
     }
 
     pub fn check(&self, indices: &[u32], args: &[&Sort], ascribed: Option<&Sort>) -> Option<Typing> {
