@@ -1,0 +1,97 @@
+//! `solvers`: lists the solvers at hand and installs releases.
+
+use anyhow::{Context, Result};
+use clap::{Args, Subcommand};
+use serde::Serialize;
+use smtquake_solver::releases::{self, Release};
+use smtquake_solver::{Family, on_path};
+
+use crate::Status;
+use crate::console::{note, say, say_json};
+
+#[derive(Args)]
+#[command(after_help = "Examples:\n  smtquake solvers\n  smtquake solvers install z3@4.8.7 cvc5@latest")]
+pub struct Arguments {
+    #[command(subcommand)]
+    action: Option<Action>,
+    /// Print JSON
+    #[arg(long, global = true)]
+    json: bool,
+}
+
+#[derive(Subcommand)]
+enum Action {
+    /// List the solvers on PATH and the installed releases (the default)
+    List,
+    /// Install releases from their makers' wheels
+    Install {
+        /// z3, cvc5 or bitwuzla, with a version or `latest`: z3@4.8.7
+        #[arg(required = true, value_name = "RELEASE")]
+        releases: Vec<String>,
+    },
+    /// List the versions that can be installed
+    Available {
+        #[arg(value_parser = ["z3", "cvc5", "bitwuzla"])]
+        family: String,
+    },
+}
+
+#[derive(Serialize)]
+struct Listed {
+    /// What `--solver` takes.
+    name: String,
+    family: &'static str,
+    version: Option<String>,
+    program: String,
+}
+
+impl From<Release> for Listed {
+    fn from(release: Release) -> Listed {
+        Listed {
+            name: format!("{}@{}", release.family.name(), release.version),
+            family: release.family.name(),
+            version: Some(release.version),
+            program: release.program.display().to_string(),
+        }
+    }
+}
+
+pub fn run(arguments: &Arguments) -> Result<Status> {
+    match arguments.action.as_ref().unwrap_or(&Action::List) {
+        Action::List => {
+            let found = on_path().into_iter().map(|solver| Listed {
+                family: solver.family.name(),
+                program: solver.command[0].clone(),
+                name: solver.name,
+                version: solver.version,
+            });
+            let all: Vec<Listed> = found.chain(releases::installed().into_iter().map(Listed::from)).collect();
+            if all.is_empty() {
+                note("No solver is on PATH or installed. Try `smtquake solvers install z3@latest`.");
+            }
+            list(&all, arguments.json);
+        }
+        Action::Install { releases } => {
+            let install = |release: &String| {
+                note(format_args!("installing {release}"));
+                releases::install(release).map(Listed::from)
+            };
+            list(&releases.iter().map(install).collect::<Result<Vec<_>, _>>()?, arguments.json);
+        }
+        Action::Available { family } => {
+            let known = Family::KNOWN.into_iter().find(|known| known.name() == family);
+            let versions = releases::available(known.context("no such family")?)?;
+            if arguments.json { say_json(&versions) } else { versions.iter().for_each(say) }
+        }
+    }
+    Ok(Status::Clean)
+}
+
+fn list(solvers: &[Listed], json: bool) {
+    if json {
+        return say_json(&solvers);
+    }
+    for Listed { name, version, program, .. } in solvers {
+        say(format_args!("{name:<16} {:<8} {program}", version.as_deref().unwrap_or("?")));
+    }
+}

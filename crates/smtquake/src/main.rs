@@ -1,0 +1,44 @@
+//! The command line: reads the arguments, runs one command, and turns its outcome into an exit status.
+
+mod commands;
+mod console;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+/// Finds bugs in SMT solvers, proves that they are bugs, shrinks them and writes the report.
+///
+/// Exit status: 0 nothing found, 1 a finding, 2 the call or the input was wrong.
+#[derive(Parser)]
+#[command(version, max_term_width = 110)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// List the solvers at hand, or install a release
+    Solvers(commands::solvers::Arguments),
+}
+
+/// How a command ended, short of an error.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Status {
+    Clean = 0,
+    Found = 1,
+    /// Some input was wrong. The command has already said which.
+    BadInput = 2,
+}
+
+fn main() -> ExitCode {
+    let outcome = match Cli::parse().command {
+        Command::Solvers(arguments) => commands::solvers::run(&arguments),
+    };
+    let status = outcome.unwrap_or_else(|error| {
+        console::note(format_args!("error: {error:#}"));
+        Status::BadInput
+    });
+    ExitCode::from(status as u8)
+}
