@@ -5,6 +5,7 @@ mod identity;
 mod layer;
 mod seed;
 pub mod storm;
+pub mod terms;
 
 use std::sync::Arc;
 
