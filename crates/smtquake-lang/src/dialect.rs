@@ -26,6 +26,9 @@ pub enum Syntax {
     Recursion,
     Tactic,
     SetSort,
+    Choice,
+    /// Applying a function that is no symbol.
+    Apply,
 }
 
 impl Syntax {
@@ -46,6 +49,8 @@ impl Syntax {
                 (&["set.comprehension"], "(assert (set.member true (% ((p Bool)) p p)))")
             }
             Syntax::Recursion => (&["define-fun-rec"], "(% f ((p Bool)) Bool p)"),
+            Syntax::Choice => (&["choice"], "(assert (% ((p Bool)) p))"),
+            Syntax::Apply => (&["@", "select"], "(assert (% (lambda ((p Bool)) p) true))"),
             Syntax::Tactic => (&["check-sat-using"], "(% smt)"),
             Syntax::SetSort => (&["FiniteSet", "Set"], "(declare-const s (% Bool))"),
         }
@@ -129,7 +134,8 @@ impl Dialect {
             return Some(if syntax == Syntax::SetSort { "Set" } else { spellings[0] });
         }
         let reads = |script: &str, spelling| {
-            self.accepts(&format!("(set-logic ALL){}(check-sat)", script.replace('%', spelling)))
+            let logic = if syntax == Syntax::Apply { "HO_ALL" } else { "ALL" };
+            self.accepts(&format!("(set-logic {logic}){}(check-sat)", script.replace('%', spelling)))
         };
         // z3's `Set` is an array, which may be infinite.
         let is_array = |spelling| {

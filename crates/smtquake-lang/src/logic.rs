@@ -105,6 +105,7 @@ impl Features {
                 self.syntax.extend([Syntax::ArrayLambda])
             }
             Head::Bind(Binder::Comprehension, _) => self.syntax.extend([Syntax::Comprehension]),
+            Head::Bind(Binder::Choice, _) => self.syntax.extend([Syntax::Choice]),
             Head::Update(..) => self.syntax.extend([Syntax::Update]),
             Head::Match => self.syntax.extend([Syntax::Match]),
             _ => {}
@@ -130,7 +131,7 @@ impl Features {
 
     /// Whether it uses an operator on which solvers may rightly differ.
     pub fn is_disputed(&self) -> bool {
-        self.ops.iter().any(|op| op.disputed)
+        self.ops.iter().any(|op| op.disputed) || self.syntax.contains(&Syntax::Choice)
     }
 
     /// The logic that allows everything here.

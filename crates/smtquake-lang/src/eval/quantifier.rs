@@ -27,6 +27,7 @@ impl Evaluator<'_> {
             Binder::Exists => self.find_instance(&variables, bodies[0], true).map(Value::from),
             Binder::Lambda => self.lambda_value(term, &variables, bodies[0]),
             Binder::Comprehension => self.comprehension(&variables, bodies[0], bodies[1]),
+            Binder::Choice => Err(Unknown::Disputed("choice")),
             Binder::Case(_) => Err(ILL_SORTED),
         }
     }

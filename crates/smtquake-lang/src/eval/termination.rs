@@ -3,7 +3,7 @@
 //! One parameter must shrink at every recursive call: a datatype by a guarded selector or a `match`,
 //! an integer by a constant step under a guard that bounds it from below.
 
-use dashu_base::Signed;
+use dashu_int::IBig;
 
 use crate::term::{Binder, Head, SymbolId, TermId, Terms};
 
@@ -102,7 +102,7 @@ impl Walk<'_> {
                     && self.is_built_by(whole, *constructor)
             }
             (Head::Op(op, _), &[from, step]) if op.name() == "-" && self.is_param(from) => {
-                matches!(self.terms.node(step).constant(), Some(crate::Value::Int(step)) if step.is_positive())
+                matches!(self.terms.node(step).constant(), Some(crate::Value::Int(step)) if *step > IBig::ZERO)
                     && self.is_bounded_below()
             }
             _ => false,

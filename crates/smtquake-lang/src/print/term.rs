@@ -143,12 +143,12 @@ impl<'p> Printer<'p> {
                 }
                 return next.push(Task::Text("))"));
             }
-            (_, "as-array") => {
+            (_, "as-array") if self.terms.node(args[0]).args.is_empty() => {
                 self.put("(_ as-array ");
                 self.head(self.terms.node(args[0]));
                 return self.put(")");
             }
-            (_, "map") => {
+            (_, "map") if self.only_applies(self.terms.node(args[0])) => {
                 self.map_head(self.terms.node(args[0]));
                 args = &args[1..];
             }
@@ -157,6 +157,7 @@ impl<'p> Printer<'p> {
                 self.head(self.terms.node(args[0]));
                 args = &args[1..];
             }
+            (_, "@") => self.put(&format!("({}", self.dialect.syntax(Syntax::Apply).unwrap_or("@"))),
             _ if args.is_empty() => return self.head(node),
             _ => {
                 self.put("(");
@@ -165,6 +166,17 @@ impl<'p> Printer<'p> {
         }
         next.extend(args.iter().flat_map(|&arg| [Task::Text(" "), Task::Term(arg)]));
         next.push(Task::Text(")"));
+    }
+
+    /// Whether a lambda just passes its variables to one function, so that the function's name says all.
+    fn only_applies(&self, lambda: &Node) -> bool {
+        let (Head::Bind(Binder::Lambda, _), Some((&body, variables))) =
+            (&lambda.head, lambda.args.split_last())
+        else {
+            return false;
+        };
+        let body = self.terms.node(body);
+        body.args[..] == *variables && !matches!(body.head, Head::Note(_) | Head::Bind(..))
     }
 
     /// `((_ map (f (sorts) sort))`, from the lambda that applies `f` to its variables.
@@ -257,6 +269,7 @@ impl<'p> Printer<'p> {
         self.put(match binder {
             Binder::Forall => "(forall ",
             Binder::Exists => "(exists ",
+            Binder::Choice => "(choice ",
             Binder::Comprehension => "(set.comprehension ",
             Binder::Lambda | Binder::Case(_) => "(lambda ",
         });

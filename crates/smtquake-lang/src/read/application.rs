@@ -33,6 +33,11 @@ impl Reader {
             return self.indexed(id, args, ascribed)?.ok_or_else(|| self.mismatch(id, args));
         }
         let name = symbol(id)?;
+        if let ("@", [function, given @ ..], None) = (name, args, ascribed)
+            && let Some(term) = self.apply_value(*function, given)
+        {
+            return Ok(term);
+        }
         if let Some(term) =
             self.by_name(name, args, ascribed).or_else(|| self.by_table(id, &[], args, ascribed))
         {
@@ -40,6 +45,9 @@ impl Reader {
         }
         if let (true, Some((value, sort))) = (args.is_empty(), self.built_in_constant(name, ascribed)) {
             return Ok(self.terms.constant(value, sort));
+        }
+        if let Some(term) = self.negative_number(name).filter(|_| args.is_empty()) {
+            return Ok(term);
         }
         if let Some(term) =
             self.older_form(name, args).or_else(|| self.member(name, ascribed).filter(|_| args.is_empty()))
@@ -134,6 +142,14 @@ impl Reader {
     fn apply_value(&mut self, function: TermId, args: &[TermId]) -> Option<TermId> {
         let sort = self.terms.sort(function).clone();
         let args = self.coerce_all(args, sort.signature()?.params.get(..args.len())?)?;
+        let node = self.terms.node(function);
+        if let (Head::Call(id), []) = (&node.head, &node.args[..])
+            && self.terms.symbol(*id).params.len() == args.len()
+            && self.terms.symbol(*id).sort() == sort
+            && !args.is_empty()
+        {
+            return Some(self.terms.call(*id, &args));
+        }
         self.terms
             .op(if let Sort::Fun(_) = sort { "@" } else { "select" }, &[&[function], &args[..]].concat())
     }

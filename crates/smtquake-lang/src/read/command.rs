@@ -111,6 +111,12 @@ impl Reader {
             }
             "declare-datatype" => Command::DeclareDatatypes(self.declare_datatype(sexpr)?),
             "declare-datatypes" => Command::DeclareDatatypes(self.declare_datatypes(sexpr)?),
+            "declare-codatatypes" => {
+                self.doubt("codatatypes are sort-checked but not evaluated");
+                let group = self.declare_datatypes(sexpr)?;
+                self.scope.declare_group(&group);
+                Command::Other(sexpr.text().into())
+            }
             "declare-const" => {
                 let [_, name, sort] = parts(sexpr, "(declare-const name sort)")?;
                 self.declare(name, Vec::new(), sort)?

@@ -75,7 +75,9 @@ impl Reader {
         }
         let datatypes = drafts.into_iter().map(|draft| self.datatype(draft)).collect::<Result<Vec<_>>>()?;
         self.scope.sorts.undo(mark);
-        if let Some(empty) = first_without_values(&datatypes) {
+        if let Some(empty) = first_without_values(&datatypes)
+            && command.head() != Some("declare-codatatypes")
+        {
             return Err(command.error(format!("the datatype `{}` has no finite value", empty.name)));
         }
         self.groups += 1;

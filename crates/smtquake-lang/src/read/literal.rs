@@ -12,6 +12,7 @@ use crate::domain::real::Real;
 use crate::domain::regex::MAX_CHAR;
 use crate::sexpr::{Kind, Sexpr};
 use crate::sort::Sort;
+use crate::term::TermId;
 use crate::value::{BitVec, Value};
 
 const MAX_DIGITS: usize = 1_000_000;
@@ -63,14 +64,17 @@ impl Reader {
             ("RTN" | "roundTowardNegative", _) => rounding(Rounding::Rtn),
             ("RTZ" | "roundTowardZero", _) => rounding(Rounding::Rtz),
             (_, Some(Sort::Field(order))) => field_element(name.strip_prefix("ff")?, (**order).clone()),
-            // z3 reads `-1` as a number.
-            _ => match self.number(
-                name.strip_prefix('-').filter(|rest| rest.starts_with(|c: char| c.is_ascii_digit()))?,
-            )? {
-                (Value::Int(number), sort) => Some((Value::Int(-number), sort)),
-                (number, sort) => Some((Value::rational(-number.as_rational()?), sort)),
-            },
+            _ => None,
         }
+    }
+
+    /// z3 reads `-1` as a number.
+    pub(super) fn negative_number(&mut self, name: &str) -> Option<TermId> {
+        let is_number =
+            |rest: &&str| rest.starts_with(|c: char| c.is_ascii_digit()) && rest.len() <= MAX_DIGITS;
+        let (value, sort) = self.number(name.strip_prefix('-').filter(is_number)?)?;
+        let magnitude = self.terms.constant(value, sort);
+        self.terms.op("-", &[magnitude])
     }
 
     fn string(&mut self, inside: &str) -> Vec<u32> {

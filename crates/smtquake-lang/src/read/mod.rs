@@ -24,11 +24,11 @@ use crate::theory::OpRef;
 
 type Result<T> = std::result::Result<T, Error>;
 
-/// What `lambda` and `Set` mean, on which z3 and the standard differ.
+/// What `lambda`, `->` and `Set` mean, on which z3 and the standard differ.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Flavour {
     Standard,
-    /// Both are arrays.
+    /// All are arrays.
     Z3,
 }
 
@@ -84,7 +84,7 @@ pub fn read_script(text: &str) -> Result<Script> {
 /// Sort-checks a script. It has one command for each S-expression.
 pub fn read_source(forest: &Forest) -> Result<Source> {
     read_as(forest, Flavour::Standard).or_else(|standard| {
-        if !["lambda", "Set"].iter().any(|word| forest.text().contains(word)) {
+        if !["lambda", "Set", "->"].iter().any(|word| forest.text().contains(word)) {
             return Err(standard);
         }
         // The reading that got further is the likelier one.

@@ -135,7 +135,7 @@ impl Scope {
         }
     }
 
-    fn declare_group(&mut self, group: &Arc<Group>) {
+    pub fn declare_group(&mut self, group: &Arc<Group>) {
         for (index, datatype) in group.datatypes.iter().enumerate() {
             self.sorts.bind(datatype.name.clone(), SortBinding::Datatype(group.clone(), index));
             for (constructor, declared) in (0..).zip(&datatype.constructors) {

@@ -72,7 +72,9 @@ impl Reader {
             ("Float32", []) => Sort::float(8, 24)?,
             ("Float64", []) => Sort::float(11, 53)?,
             ("Float128", []) => Sort::float(15, 113)?,
-            ("Array", [params @ .., result]) if !params.is_empty() => {
+            ("Array" | "=>" | "->", [params @ .., result])
+                if !params.is_empty() && (name != "->" || self.flavour == Flavour::Z3) =>
+            {
                 Sort::Array(Arc::new(Signature { params: params.to_vec(), result: result.clone() }))
             }
             ("->", [params @ .., result]) => Sort::function(params.to_vec(), result.clone()),

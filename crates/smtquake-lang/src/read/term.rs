@@ -125,6 +125,7 @@ impl Reader {
             Some("forall") => Some(Binder::Forall),
             Some("exists") => Some(Binder::Exists),
             Some("lambda") if self.scope.terms.get("lambda").is_empty() => Some(Binder::Lambda),
+            Some("choice") if self.scope.terms.get("choice").is_empty() => Some(Binder::Choice),
             Some("set.comprehension") => Some(Binder::Comprehension),
             Some("let") => {
                 let [_, pairs, _] = parts(sexpr, "(let ((name term)…) term)")?;
@@ -194,6 +195,8 @@ impl Reader {
                 return Err(at.error(format!("the body must have sort Bool, not {first}")));
             }
             Binder::Comprehension => Sort::Set(last.into()),
+            Binder::Choice if count == 1 => sort_of(&variables[0]),
+            Binder::Choice => return Err(at.error("`choice` binds one variable")),
             Binder::Forall | Binder::Exists => Sort::Bool,
         };
         if sort.is_too_large() {

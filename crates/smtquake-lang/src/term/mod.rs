@@ -51,6 +51,8 @@ pub enum Binder {
     Exists,
     /// A function or, in z3, an array.
     Lambda,
+    /// z3's `choice`: some value of the one variable for which the body holds.
+    Choice,
     /// Two bodies: the condition and the member.
     Comprehension,
     /// A constructor's fields, or with `None` the whole matched value.

@@ -58,7 +58,7 @@ pub(super) fn int_rows() -> Vec<Op> {
         })
         .disputed(),
         own("int.log2", "Int -> Int", |c| match c.int(0)? {
-            number if number.is_positive() => Ok(Value::int(number.bit_len() - 1)),
+            number if *number > IBig::ZERO => Ok(Value::int(number.bit_len() - 1)),
             _ => c.disputed(),
         })
         .disputed(),
@@ -168,7 +168,7 @@ fn power(call: &mut Call) -> Outcome {
             let count = count? as usize;
             decided((base.bit_len().max(1) * count < MAX_BITS).then(|| base.pow(count)))
         }
-        Value::Real(base) if !exponent.is_positive() && sign(base)?.is_eq() => call.disputed(),
+        Value::Real(base) if *exponent <= IBig::ZERO && sign(base)?.is_eq() => call.disputed(),
         Value::Real(base) if exponent.is_negative() => {
             decided(base.pow(count?).and_then(|power| Real::from(IBig::ONE).div(&power)))
         }

@@ -12,13 +12,17 @@ use crate::eval::{Outcome, Unknown};
 
 pub(super) fn rows() -> Vec<Op> {
     const BINARY: &str = "(Bag E) (Bag E) -> (Bag E)";
+    const MANY: &str = "(Bag E) (Bag E) (Bag E) ... -> (Bag E)";
     vec![
         own("bag.empty", "-> (Bag E)", empty),
         own("bag", "E Int -> (Bag E)", |c| gather(c.sort(), [(c.args[0].clone(), c.int(1)?.clone())])),
         own("bag.union_disjoint", BINARY, |c| merge(c, |a, b| a + b)),
-        own("bag.union_disjoint", "(Bag E) (Bag E) (Bag E) ... -> (Bag E)", |c| merge(c, |a, b| a + b))
-            .read_only(),
+        own("bag.union_disjoint", MANY, |c| merge(c, |a, b| a + b)).read_only(),
         own("bag.union_max", BINARY, |c| merge(c, Ord::max)),
+        own("bag.union_max", MANY, |c| merge(c, Ord::max)).read_only(),
+        own("bag.inter_min", MANY, |c| merge(c, Ord::min)).read_only(),
+        own("bag.difference_subtract", MANY, |c| merge(c, |a, b| a - b)).read_only(),
+        own("bag.difference_remove", MANY, |c| merge(c, unless_present)).read_only(),
         own("bag.inter_min", BINARY, |c| merge(c, Ord::min)),
         own("bag.difference_subtract", BINARY, |c| merge(c, |a, b| a - b)),
         own("bag.difference_remove", BINARY, |c| merge(c, unless_present)),

@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use dashu_base::Signed;
 use dashu_int::IBig;
 
 use super::Call;
@@ -28,7 +27,7 @@ pub(super) fn counts(call: &Call, position: usize) -> Result<Counts, Unknown> {
 /// The set or bag of this sort. Counts of equal members add up, and those below one are ignored.
 pub(super) fn gather(sort: &Sort, members: impl IntoIterator<Item = (Value, IBig)>) -> Outcome {
     let mut total = Counts::new();
-    for (member, count) in members.into_iter().filter(|counted| counted.1.is_positive()) {
+    for (member, count) in members.into_iter().filter(|counted| counted.1 > IBig::ZERO) {
         *total.entry(member.key()?).or_default() += count;
     }
     Ok(match sort {

@@ -19,6 +19,7 @@ pub(super) fn rows() -> Vec<Op> {
             value(all_hold(c.args.windows(2).map(|pair| c.evaluator.equal(&pair[0], &pair[1])))?)
         }),
         op("distinct", "A A ... -> Bool", distinct),
+        own("distinct", "A -> Bool", distinct).read_only(),
         op(
             "ite | if if_then_else",
             "Bool A A -> A",

@@ -3,7 +3,6 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use dashu_base::Signed;
 use dashu_int::IBig;
 
 use super::collection::{Counts, counts, fold_in_any_order, gather};
@@ -206,7 +205,7 @@ fn closure(call: &mut Call) -> Outcome {
 /// What is related to at least that many values. With a bound of zero that would be the universe.
 fn join_image(call: &mut Call) -> Outcome {
     let least = call.int(1)?;
-    if !least.is_positive() {
+    if *least <= IBig::ZERO {
         return call.disputed();
     }
     let kept = successors(call)?.into_iter().filter(|(_, next)| IBig::from(next.len()) >= *least);

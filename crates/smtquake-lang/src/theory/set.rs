@@ -27,6 +27,10 @@ pub(super) fn rows() -> Vec<Op> {
         })
         .read_only(),
         own("set.minus set.difference setminus", "(Set E) (Set E) -> (Set E)", |c| merge(c, unless_present)),
+        own("set.minus set.difference setminus", "(Set E) (Set E) (Set E) ... -> (Set E)", |c| {
+            merge(c, unless_present)
+        })
+        .read_only(),
         own("set.member set.in member", "E (Set E) -> Bool", |c| {
             value(!c.set(1)?.is_empty() && c.set(1)?.contains(&c.args[0].key()?))
         }),

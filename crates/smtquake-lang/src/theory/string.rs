@@ -5,9 +5,10 @@ use dashu_int::IBig;
 
 use super::call::{decided, value};
 use super::word::{extract, find, index_of, last_index_of, position, replace, replace_all, reverse, update};
-use super::{Call, Op, op, own};
+use super::{Call, Op, op, opaque, own};
 use crate::domain::regex::{MAX_CHAR, Regex};
 use crate::eval::{Outcome, Unknown};
+use crate::sort::Sort;
 use crate::value::Value;
 
 pub(super) fn rows() -> Vec<Op> {
@@ -117,7 +118,12 @@ fn regular() -> Vec<Op> {
         op("re.loop", "RegLan -> RegLan", |c| {
             decided(c.regex(0)?.repeat(c.indices[0].into(), Some(c.indices[1].into())))
         })
-        .indexed(&[(0, 3), (1, 5)]),
+        .indexed(&[(0, 3), (0, 5)])
+        .rule(|indices, args, _| {
+            matches!((indices, args), ([low, high], [Sort::RegLan]) if low <= high).then_some(Sort::RegLan)
+        }),
+        // Reversed bounds give no word by the standard, and no upper bound in z3 releases older than it.
+        opaque("re.loop", "RegLan -> RegLan").indexed(&[(1, 1), (0, 0)]),
         own("re.loop", "RegLan -> RegLan", |c| decided(c.regex(0)?.repeat(c.indices[0].into(), None)))
             .indexed(&[(0, 3)])
             .read_only(),

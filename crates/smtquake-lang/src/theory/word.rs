@@ -1,6 +1,5 @@
 //! What strings and sequences have in common, over slices whose items compare structurally.
 
-use dashu_base::Signed;
 use dashu_int::IBig;
 
 use super::Call;
@@ -13,7 +12,7 @@ pub(super) fn position(index: &IBig, length: usize) -> Option<usize> {
 
 pub(super) fn extract<T: Clone>(word: &[T], start: &IBig, count: &IBig) -> Vec<T> {
     match position(start, word.len()) {
-        Some(start) if count.is_positive() => {
+        Some(start) if *count > IBig::ZERO => {
             word[start..].iter().take(usize::try_from(count).unwrap_or(usize::MAX)).cloned().collect()
         }
         _ => Vec::new(),
