@@ -93,6 +93,11 @@ impl Document {
         self.facts.get_or_init(|| Facts::of(self))
     }
 
+    /// Frees more than half of its memory, until the facts are next needed.
+    pub(crate) fn forget_facts(&mut self) {
+        self.facts.take();
+    }
+
     pub(crate) fn node(&self, index: u32) -> Node<'_> {
         Node { document: self, index }
     }
@@ -104,6 +109,11 @@ impl Document {
             table
         });
         table.get(id.0 as usize).filter(|&&index| index != NONE).map(|&index| self.node(index))
+    }
+
+    pub(crate) fn starting_at(&self, offset: usize) -> Option<NodeId> {
+        let index = self.slots.binary_search_by_key(&offset, |slot| slot.start as usize).ok()?;
+        Some(self.slots[index].id)
     }
 
     pub(crate) fn roots(&self) -> Items<'_> {

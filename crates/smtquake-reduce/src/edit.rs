@@ -1,6 +1,7 @@
 //! A proposed change to a document, as pieces of its text to replace.
 
 use std::collections::BTreeMap;
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::ops::Range;
 
 use crate::document::{Document, Node};
@@ -80,6 +81,15 @@ impl Edit {
 
     pub fn is_empty(&self) -> bool {
         self.splices.is_empty()
+    }
+
+    /// The same for the same change to the same nodes, whatever has happened elsewhere.
+    pub fn signature(&self, base: &Document) -> u64 {
+        let mut hasher = DefaultHasher::new();
+        for (&(start, end), text) in &self.splices {
+            (base.starting_at(start), base.starting_at(end), text).hash(&mut hasher);
+        }
+        hasher.finish()
     }
 
     /// The edited document, in which untouched nodes keep their ids.

@@ -14,6 +14,9 @@ use crate::predicate::{Candidate, Observer, Predicate, Progress, Stop};
 use crate::strategy::Settings;
 use crate::sweep::{sweep, unused_sites};
 
+/// An edit that failed gets another check only once the case has shrunk below this share of its size.
+const SECOND_CHANCE: f64 = 0.7;
+
 type Fingerprint = [u64; 2];
 
 fn fingerprint(text: &str) -> Fingerprint {
@@ -28,13 +31,14 @@ fn fingerprint(text: &str) -> Fingerprint {
 pub(crate) struct Case<Evidence> {
     pub document: Document,
     pub evidence: Evidence,
+    tokens: usize,
     /// These were kept though nothing uses them, so they may matter and are not swept.
     unused: FxHashSet<NodeId>,
 }
 
 impl<Evidence> Case<Evidence> {
     fn new(document: Document, evidence: Evidence) -> Rc<Self> {
-        Rc::new(Case { unused: unused_sites(&document), document, evidence })
+        Rc::new(Case { tokens: document.tokens(), unused: unused_sites(&document), document, evidence })
     }
 }
 
@@ -50,6 +54,7 @@ struct Pending<Tag, Evidence> {
     mutator: &'static str,
     document: Document,
     fingerprint: Fingerprint,
+    signature: (u64, bool),
     screened: Evidence,
 }
 
@@ -64,6 +69,8 @@ pub(crate) struct Search<'a, P: Predicate> {
     pub best_evidence: P::Evidence,
     verdicts: FxHashMap<Fingerprint, Option<P::Evidence>>,
     entered: FxHashSet<Fingerprint>,
+    /// For each edit that failed, with or without sweeping, the tokens of the case at that time.
+    failed_edits: FxHashMap<(u64, bool), usize>,
     pub payoffs: Payoffs,
     pub checks: usize,
     pub sweeps: bool,
@@ -87,6 +94,7 @@ impl<'a, P: Predicate> Search<'a, P> {
             entered: FxHashSet::from_iter([fingerprint(document.text())]),
             current: Case::new(document, evidence),
             home: None,
+            failed_edits: FxHashMap::default(),
             payoffs: Payoffs::default(),
             checks: 0,
             sweeps: settings.mutators.has("erase-node"),
@@ -102,7 +110,7 @@ impl<'a, P: Predicate> Search<'a, P> {
     }
 
     pub fn tokens(&self) -> usize {
-        self.current.document.tokens()
+        self.current.tokens
     }
 
     /// What mutators may ask about the current case.
@@ -137,13 +145,14 @@ impl<'a, P: Predicate> Search<'a, P> {
             let texts =
                 wave.iter().map(|it| (it.mutator, it.document.text(), it.fingerprint, it.screened.clone()));
             let finished = self.check_all(texts.collect());
-            for Pending { tag, document, fingerprint, .. } in wave {
+            for Pending { tag, document, fingerprint, signature, .. } in wave {
                 if let Some(Some(evidence)) = self.verdicts.get(&fingerprint) {
                     self.entered.insert(fingerprint);
                     self.current = Case::new(document, evidence.clone());
                     self.publish()?;
                     return finished.map(|()| Some(tag));
                 }
+                self.failed_edits.insert(signature, self.tokens());
             }
             finished?;
         }
@@ -152,6 +161,14 @@ impl<'a, P: Predicate> Search<'a, P> {
     /// Builds the candidate, unless something cheaper than a check rules it out.
     fn prepare<Tag>(&self, rule: Rule, trial: Trial<Tag>) -> Option<Pending<Tag, P::Evidence>> {
         let (base, Trial { tag, mutator, edit }) = (&*self.current, trial);
+        let signature = (edit.signature(&base.document), self.sweeps);
+        if self
+            .failed_edits
+            .get(&signature)
+            .is_some_and(|&then| base.tokens as f64 >= SECOND_CHANCE * then as f64)
+        {
+            return None;
+        }
         let mut document = edit.apply(&base.document)?;
         let leftovers = sweep(&document, |site: Node| self.sweeps && !base.unused.contains(&site.id()));
         if !leftovers.is_empty() {
@@ -165,10 +182,11 @@ impl<'a, P: Predicate> Search<'a, P> {
         {
             return None;
         }
+        document.forget_facts();
         let candidate =
             Candidate { text: document.text(), renamed: &edit.renamed, introduced: &edit.introduced };
         let screened = self.predicate.screen(candidate, &base.evidence)?;
-        Some(Pending { tag, mutator, document, fingerprint, screened })
+        Some(Pending { tag, mutator, document, fingerprint, signature, screened })
     }
 
     /// Checks at once all the texts that have no verdict yet.
@@ -236,7 +254,7 @@ impl<'a, P: Predicate> Search<'a, P> {
         self.home = Some(Rc::clone(&home));
         let finished = explore(self);
         self.home = None;
-        let has_paid = self.tokens() < home.document.tokens();
+        let has_paid = self.tokens() < home.tokens;
         if has_paid {
             self.publish()?;
         } else {

@@ -72,7 +72,7 @@ struct NodeFacts {
     sort: Option<Sort>,
     /// The symbol that an atom introduces or uses.
     symbol: u32,
-    reach: f32,
+    reach: f64,
 }
 
 #[derive(Default)]
@@ -97,15 +97,16 @@ impl Facts {
         for node in document.nodes().map(Some).chain([None]) {
             while let Some(done) = open.pop_if(|list| node.is_none_or(|node| !list.contains(node))) {
                 if let Some(parent) = done.parent() {
-                    let sum = self.nodes[parent.index as usize].reach + self.nodes[done.index as usize].reach;
-                    self.nodes[parent.index as usize].reach = sum.min(f32::MAX);
+                    let part = self.nodes[done.index as usize].reach;
+                    let whole = &mut self.nodes[parent.index as usize].reach;
+                    *whole = log_sum(*whole, part);
                 }
             }
             let Some(node) = node else { break };
             let symbol = self.symbols.get(self.nodes[node.index as usize].symbol as usize);
             let value = symbol.filter(|symbol| symbol.name != node.index).and_then(|symbol| symbol.value);
             self.nodes[node.index as usize].reach =
-                1.0 + value.map_or(0.0, |at| self.nodes[at as usize].reach);
+                value.map_or(0.0, |at| log_sum(0.0, self.nodes[at as usize].reach));
             open.push(node);
         }
     }
@@ -118,6 +119,11 @@ impl Facts {
             |symbol: &Symbol| base.node(symbol.name).symbol().is_some_and(|name| lost.contains(name));
         self.sort_errors > before.sort_errors || (!lost.is_empty() && before.symbols.iter().any(is_lost))
     }
+}
+
+/// The logarithm of the sum of two numbers that are given as logarithms.
+fn log_sum(a: f64, b: f64) -> f64 {
+    a.max(b) + (-(a - b).abs()).exp().ln_1p()
 }
 
 impl<'d> Node<'d> {
@@ -137,8 +143,8 @@ impl<'d> Node<'d> {
         self.facts().sort.as_deref()
     }
 
-    /// The size that it would have with every `let` and definition written out.
-    pub fn reach(self) -> f32 {
+    /// The logarithm of the size that it would have with every `let` and definition written out.
+    pub fn reach(self) -> f64 {
         self.facts().reach
     }
 
@@ -168,6 +174,11 @@ impl<'d> Node<'d> {
         let is_binder = self.is_term() && matches!(self.head(), "let" | "forall" | "exists");
         let [bindings, body] = is_binder.then(|| self.arguments().exactly())??;
         body.is_term().then_some((bindings, body))
+    }
+
+    /// A `let` has the value of its body, so a cut of the body does all that a cut of the `let` could.
+    pub fn is_let(self) -> bool {
+        self.head() == "let" && self.binder().is_some()
     }
 
     /// Whether it is a term that names nothing of the document's and applies no operator.

@@ -10,7 +10,7 @@ use crate::predicate::Introduced;
 use crate::strategy::Direction;
 
 const VARIABLES_TRIED: usize = 6;
-const SUBTERMS_TRIED: usize = 4;
+const SUBTERMS_TRIED: usize = 3;
 
 /// The terms that an edit at `node` replaces: all uses of a variable at its declaration, or else the term itself.
 fn targets(node: Node) -> Option<Vec<Node>> {
@@ -18,14 +18,14 @@ fn targets(node: Node) -> Option<Vec<Node>> {
         Some(symbol) if symbol.is_variable() || (symbol.parameters.is_empty() && symbol.value.is_some()) => {
             node.uses().filter(|used| used.is_term()).collect()
         }
-        _ => node.is_term().then_some(node).into_iter().collect(),
+        _ => (node.is_term() && !node.is_let()).then_some(node).into_iter().collect(),
     };
     (!targets.is_empty()).then_some(targets)
 }
 
 /// Replacing such a term saves no tokens by itself.
 fn is_leaf(node: Node) -> bool {
-    node.is_term() && node.reach() <= 1.0
+    node.is_term() && node.reach() == 0.0
 }
 
 /// The whole of an assertion, but for the `let`s around it.
@@ -91,7 +91,7 @@ fn copies(term: Node) -> Vec<Node> {
 }
 
 pub fn by_fresh_variable(node: Node, context: &Context) -> Option<Vec<Edit>> {
-    if !node.is_term() || is_leaf(node) || is_asserted(node) {
+    if !node.is_term() || node.is_let() || is_leaf(node) || is_asserted(node) {
         return None;
     }
     let (sort, name, copies) = (node.sort()?, fresh_names(node.document).next()?, copies(node));
@@ -102,7 +102,7 @@ pub fn by_fresh_variable(node: Node, context: &Context) -> Option<Vec<Edit>> {
 }
 
 pub fn of_equal_terms(node: Node) -> Option<Vec<Edit>> {
-    let copies = (node.is_term() && node.is_list()).then(|| copies(node))?;
+    let copies = (node.is_term() && node.is_list() && !node.is_let()).then(|| copies(node))?;
     if copies.len() < 2 || copies[0] != node {
         return None;
     }
@@ -113,7 +113,7 @@ pub fn of_equal_terms(node: Node) -> Option<Vec<Edit>> {
 }
 
 pub fn isolate_subterm(node: Node, context: &Context) -> Option<Vec<Edit>> {
-    if !node.is_term() || !is_asserted(node) {
+    if !node.is_term() || node.is_let() || !is_asserted(node) {
         return None;
     }
     let is_operation = |part: &Node| part.is_term() && part.is_list() && !part.is_literal();

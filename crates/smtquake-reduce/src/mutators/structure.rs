@@ -38,6 +38,11 @@ pub fn erase(node: Node) -> Option<Edit> {
         }
         (Role::Term, Role::Term) if parent.item(2).is_none() => return None,
         // Hoisting the other argument says the same in fewer tokens.
+        (Role::Term, Role::Term)
+            if parent.item(3).is_none() && parent.sort().is_some() && parent.head() != "-" =>
+        {
+            return None;
+        }
         (Role::Term, Role::Term) => parent.item(3).is_none(),
         (Role::Term, _)
             if parent
@@ -52,7 +57,7 @@ pub fn erase(node: Node) -> Option<Edit> {
 }
 
 pub fn hoist(node: Node) -> Option<Vec<Edit>> {
-    if node.role() == Role::Syntax || !node.is_list() {
+    if node.role() == Role::Syntax || node.is_let() {
         return None;
     }
     let fits = |inner: &Node| match node.role() {
