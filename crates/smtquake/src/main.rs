@@ -2,6 +2,7 @@
 
 mod commands;
 mod console;
+mod reduce;
 
 use std::process::ExitCode;
 
@@ -19,6 +20,8 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Shrink a file while it keeps a solver's bug, or a command's behaviour as with ddSMT
+    Reduce(Box<reduce::Arguments>),
     /// List the solvers at hand, or install a release
     Solvers(commands::solvers::Arguments),
 }
@@ -34,6 +37,7 @@ pub enum Status {
 
 fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
+        Command::Reduce(arguments) => reduce::run(&arguments),
         Command::Solvers(arguments) => commands::solvers::run(&arguments),
     };
     let status = outcome.unwrap_or_else(|error| {

@@ -75,7 +75,7 @@ pub fn available(family: Family) -> Result<Vec<String>, Error> {
 }
 
 /// The installed release that a word like `z3@4.8.7` names, or `None` if the word is an ordinary command.
-pub(crate) fn resolve(word: &str) -> Result<Option<Release>, Error> {
+pub fn resolve(word: &str) -> Result<Option<Release>, Error> {
     let names_family = word.split_once('@').is_some_and(|(name, _)| Package::named(name).is_some());
     if !names_family || word.contains('/') {
         return Ok(None);

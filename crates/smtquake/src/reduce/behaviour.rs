@@ -1,0 +1,221 @@
+//! ddSMT's test: a command ends and prints as it did on the input.
+
+use std::ffi::OsString;
+use std::fs;
+use std::time::Duration;
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use memchr::memmem;
+use smtquake_reduce::{Predicate, Stop};
+use smtquake_solver::{Ending, Limits, Run, releases};
+
+use super::arguments::Arguments;
+use super::budget::{Budget, time_limit_after};
+use super::files::{Encoding, Input};
+use crate::console::note;
+
+const STREAMS: [(&str, &str); 2] = [("standard output", "out"), ("standard error", "err")];
+const FOREVER: Duration = Duration::from_secs(365 * 24 * 3600);
+/// A quick command runs twice more on the input to show that it repeats, and a slow one once more.
+const QUICK: Duration = Duration::from_secs(1);
+
+enum Expected {
+    Anything,
+    Containing(String),
+    AsBefore,
+}
+
+impl Expected {
+    fn new(is_ignored: bool, text: Option<&String>) -> Expected {
+        match text {
+            _ if is_ignored => Expected::Anything,
+            Some(text) => Expected::Containing(text.clone()),
+            None => Expected::AsBefore,
+        }
+    }
+}
+
+/// One command, and what it did on the input.
+struct Watched {
+    command: Vec<String>,
+    streams: [Expected; 2],
+    limits: Limits,
+    first: Run,
+}
+
+impl Watched {
+    /// The first way in which `run` departs from the first run.
+    fn difference(&self, run: &Run) -> Option<String> {
+        if run.ending != self.first.ending {
+            return Some(format!("it {}, and then it {}", describe(self.first.ending), describe(run.ending)));
+        }
+        let outputs = [(&self.first.stdout, &run.stdout), (&self.first.stderr, &run.stderr)];
+        let mut streams = self.streams.iter().zip(outputs).zip(STREAMS);
+        streams.find_map(|((expected, (before, now)), (stream, flag))| match expected {
+            Expected::Containing(text) if memmem::find(now, text.as_bytes()).is_none() => {
+                Some(format!("its {stream} does not contain `{text}`"))
+            }
+            Expected::AsBefore if before != now => {
+                Some(format!("its {stream} changed (see --match-{flag} and --ignore-{flag})"))
+            }
+            _ => None,
+        })
+    }
+}
+
+pub struct Behaviour<'a> {
+    watched: Vec<Watched>,
+    file_name: OsString,
+    encoding: Encoding,
+    budget: &'a Budget,
+}
+
+impl<'a> Behaviour<'a> {
+    /// Runs the commands on the input, and again to see that they repeat.
+    pub fn observe(arguments: &Arguments, input: &Input, budget: &'a Budget) -> Result<Behaviour<'a>> {
+        let mut behaviour =
+            Behaviour { watched: Vec::new(), file_name: input.name(), encoding: input.encoding, budget };
+        let flags = &arguments.comparing;
+        if flags.unchecked {
+            return Ok(behaviour);
+        }
+        let streams = [
+            Expected::new(flags.ignore_output || flags.ignore_out, flags.match_out.as_ref()),
+            Expected::new(flags.ignore_output || flags.ignore_err, flags.match_err.as_ref()),
+        ];
+        behaviour.watch(arguments.command.clone(), streams, arguments.timeout, arguments, input)?;
+        if let Some(line) = &flags.cross_check {
+            let command = shlex::split(line).filter(|words| !words.is_empty());
+            let command = command.with_context(|| format!("--cross-check `{line}` is not a command"))?;
+            let streams = [&flags.match_out_cc, &flags.match_err_cc]
+                .map(|text| Expected::new(flags.ignore_output_cc, text.as_ref()));
+            behaviour.watch(command, streams, flags.timeout_cc, arguments, input)?;
+        }
+        Ok(behaviour)
+    }
+
+    fn watch(
+        &mut self,
+        mut command: Vec<String>,
+        streams: [Expected; 2],
+        timeout: Option<Duration>,
+        arguments: &Arguments,
+        input: &Input,
+    ) -> Result<()> {
+        let (name, file) = (command.join(" "), input.path.display());
+        if let Some(release) = releases::resolve(&command[0])? {
+            command[0] = release.program.display().to_string();
+        }
+        let memory = arguments.memout.map_or(u64::MAX, |megabytes| megabytes << 20);
+        let mut limits = Limits { time: timeout.unwrap_or(FOREVER), memory, ..Limits::default() };
+        let first = self.run(&command, &limits, &input.text)?;
+        ensure!(first.ending != Ending::Interrupted, "interrupted during the first run");
+        limits.time = timeout.unwrap_or_else(|| time_limit_after(first.wall));
+        if arguments.verbosity() > 0 || matches!(first.ending, Ending::TimeLimit | Ending::MemoryLimit) {
+            note(format_args!(
+                "`{name}` {} on {file} after {:.2?}; that is kept",
+                describe(first.ending),
+                first.wall
+            ));
+        }
+        if arguments.verbosity() > 0 {
+            for ((stream, _), bytes) in STREAMS.iter().zip([&first.stdout, &first.stderr]) {
+                note(format_args!("its {stream}: {:?}", String::from_utf8_lossy(bytes)));
+            }
+        }
+        let watched = Watched { command, streams, limits, first };
+        if let Some(difference) = watched.difference(&watched.first) {
+            bail!("{file} shows nothing with `{name}`: {difference}");
+        }
+        for _ in 0..if watched.first.wall < QUICK { 2 } else { 1 } {
+            if let Some(difference) = self.repeat(&watched, &input.text)? {
+                bail!("`{name}` is flaky: on a second run of {file}, {difference}");
+            }
+        }
+        self.watched.push(watched);
+        Ok(())
+    }
+
+    /// Runs a text that has passed before, with time to spare so that a busy machine is not taken for flakiness.
+    fn repeat(&self, watched: &Watched, text: &str) -> Result<Option<String>> {
+        let spare = if watched.first.ending == Ending::TimeLimit { 1 } else { 4 };
+        let limits = Limits { time: watched.limits.time.saturating_mul(spare), ..watched.limits };
+        let run = self.run(&watched.command, &limits, text)?;
+        Ok(watched.difference(&run).filter(|_| run.ending != Ending::Interrupted))
+    }
+
+    /// Says how a command is flaky, if the result does not pass a second time.
+    pub fn confirm(&self, text: &str) -> Result<Option<String>> {
+        for watched in &self.watched {
+            if let Some(difference) = self.repeat(watched, text)? {
+                let name = watched.command.join(" ");
+                return Ok(Some(format!("`{name}` is flaky: on a second run of the result, {difference}")));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Each run has a folder of its own, whose name is taken out of what it prints.
+    fn run(&self, command: &[String], limits: &Limits, text: &str) -> Result<Run> {
+        let folder = tempfile::Builder::new()
+            .prefix("smtquake-")
+            .tempdir()
+            .context("cannot make a temporary folder")?;
+        let file = folder.path().join(&*self.file_name.to_string_lossy());
+        fs::write(&file, self.encoding.bytes(text))
+            .with_context(|| format!("cannot write {}", file.display()))?;
+        self.budget.spend(1);
+        let mut run = smtquake_solver::run(&[command, &[file.display().to_string()]].concat(), limits)
+            .map_err(|error| anyhow!("cannot run `{}`: {error}", command[0]))?;
+        let prefix = format!("{}/", folder.path().display());
+        for output in [&mut run.stdout, &mut run.stderr] {
+            *output = without(output, prefix.as_bytes());
+        }
+        Ok(run)
+    }
+}
+
+impl Predicate for Behaviour<'_> {
+    type Evidence = ();
+
+    fn check(&self, text: &str, (): ()) -> Result<Option<()>, Stop> {
+        for watched in &self.watched {
+            let run = self.run(&watched.command, &watched.limits, text);
+            let run = run.map_err(|error| Stop::Failed(format!("{error:#}")))?;
+            if run.ending == Ending::Interrupted {
+                return Err(Stop::Interrupted);
+            } else if watched.difference(&run).is_some() {
+                return Ok(None);
+            }
+        }
+        Ok(Some(()))
+    }
+
+    fn value(&self, script: &str, term: &str, (): &()) -> Option<String> {
+        super::values::value_of(script, term, None)
+    }
+
+    fn proceed(&self) -> Result<(), Stop> {
+        self.budget.proceed()
+    }
+}
+
+fn without(bytes: &[u8], part: &[u8]) -> Vec<u8> {
+    let (mut kept, mut from) = (Vec::with_capacity(bytes.len()), 0);
+    for at in memmem::find_iter(bytes, part) {
+        kept.extend(&bytes[from..at]);
+        from = at + part.len();
+    }
+    [&kept, &bytes[from..]].concat()
+}
+
+fn describe(ending: Ending) -> String {
+    match ending {
+        Ending::Exit(status) => format!("exited with {status}"),
+        Ending::Signal(signal) => format!("died of signal {signal}"),
+        Ending::TimeLimit => "ran out of time".into(),
+        Ending::MemoryLimit => "ran out of memory".into(),
+        Ending::OutputLimit => "printed too much".into(),
+        Ending::Interrupted => "was interrupted".into(),
+    }
+}
