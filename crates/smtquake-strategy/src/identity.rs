@@ -19,6 +19,10 @@ impl Strategy for Identity {
         0
     }
 
+    fn is_endless(&self) -> bool {
+        false
+    }
+
     fn start(&self, seed: &Arc<Seed>, context: &mut Context) -> Result<Box<dyn Generator>, String> {
         context.settings.focus.require(&seed.features)?;
         Ok(Box::new(Some(Case { script: seed.script(), expect: vec![Expect::Nothing] })))

@@ -28,6 +28,11 @@ pub trait Strategy: Sync {
     /// Its share of a campaign that names no strategy.
     fn default_share(&self) -> u32;
 
+    /// Whether a seed that it has had before gives new cases.
+    fn is_endless(&self) -> bool {
+        true
+    }
+
     /// Prepares to make cases of a seed, or says why this seed is of no use to it.
     fn start(&self, seed: &Arc<Seed>, context: &mut Context) -> Result<Box<dyn Generator>, String>;
 }

@@ -1,8 +1,16 @@
 //! The command line: reads the arguments, runs one command, and turns its outcome into an exit status.
 
+mod advisers;
+mod campaign;
 mod commands;
 mod console;
+mod input;
+mod oracle;
+mod recipe;
 mod reduce;
+mod store;
+mod sync;
+mod target;
 
 use std::process::ExitCode;
 
@@ -20,14 +28,26 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Test solvers on generated cases, and keep their bugs
+    Fuzz(commands::fuzz::Arguments),
+    /// List a campaign's bugs
+    Bugs(commands::bugs::Arguments),
+    /// Judge the solvers' answers on given files
+    Check(commands::check::Arguments),
     /// Shrink a file while it keeps a solver's bug, or a command's behaviour as with ddSMT
     Reduce(Box<reduce::Arguments>),
+    /// Judge a model
+    Eval(commands::eval::Arguments),
+    /// Read and sort-check scripts
+    Parse(commands::parse::Arguments),
+    /// Write cases to files
+    Generate(commands::generate::Arguments),
     /// List the solvers at hand, or install a release
     Solvers(commands::solvers::Arguments),
 }
 
 /// How a command ended, short of an error.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Status {
     Clean = 0,
     Found = 1,
@@ -38,6 +58,12 @@ pub enum Status {
 fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
         Command::Reduce(arguments) => reduce::run(&arguments),
+        Command::Fuzz(arguments) => commands::fuzz::run(&arguments),
+        Command::Bugs(arguments) => commands::bugs::run(&arguments),
+        Command::Check(arguments) => commands::check::run(&arguments),
+        Command::Eval(arguments) => commands::eval::run(&arguments),
+        Command::Parse(arguments) => commands::parse::run(&arguments),
+        Command::Generate(arguments) => commands::generate::run(&arguments),
         Command::Solvers(arguments) => commands::solvers::run(&arguments),
     };
     let status = outcome.unwrap_or_else(|error| {

@@ -1,0 +1,8 @@
+(set-logic QF_ABV)
+(declare-const a (Array (_ BitVec 2) (_ BitVec 2)))
+(declare-const b (Array (_ BitVec 2) (_ BitVec 2)))
+(declare-const i (_ BitVec 2))
+(declare-const j (_ BitVec 2))
+(assert (or (= (store a i j) (store b j i)) (bvult (select a (select b i)) j)))
+(assert (or (distinct a b) (= (select (ite (= i j) a b) #b01) (bvadd i j))))
+(check-sat)

@@ -1,0 +1,8 @@
+(set-logic ALL)
+(declare-const a (Array Bool Int))
+(declare-const b (Array Int Bool))
+(declare-const n Int)
+(declare-const p Bool)
+(assert (or (= a (store ((as const (Array Bool Int)) 0) p n)) (select b (select a p))))
+(assert (or (= (store b n p) ((as const (Array Int Bool)) true)) (< (select a (select b 1)) n)))
+(check-sat)

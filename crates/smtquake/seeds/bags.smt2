@@ -1,0 +1,8 @@
+(set-logic ALL)
+(declare-const a (Bag Int))
+(declare-const b (Bag Int))
+(declare-const n Int)
+(declare-const m Int)
+(assert (or (= (bag.count n (bag.union_disjoint a b)) m) (bag.subbag a (bag n 2))))
+(assert (or (= (bag.inter_min a b) (bag.difference_subtract b a)) (bag.member m (bag.union_max a (bag m n)))))
+(check-sat)

@@ -1,0 +1,7 @@
+(set-logic ALL)
+(declare-const v (_ BitVec 5))
+(declare-const w (_ BitVec 5))
+(declare-const n Int)
+(assert (or (= (bv2nat v) (+ n 3)) (bvult ((_ int2bv 5) n) w)))
+(assert (or (> (bv2nat (bvadd v w)) (* 2 n)) (= ((_ int2bv 5) (- n)) (bvnot v)) (< n 0)))
+(check-sat)

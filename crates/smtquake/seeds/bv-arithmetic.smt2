@@ -1,0 +1,8 @@
+(set-logic QF_BV)
+(declare-const u (_ BitVec 8))
+(declare-const v (_ BitVec 8))
+(declare-const w (_ BitVec 8))
+(assert (or (bvult (bvadd u v) (bvmul w #x03)) (= (bvudiv u v) w)))
+(assert (or (bvsle (bvsdiv u w) (bvneg v)) (= (bvsmod u v) (bvsrem w v))))
+(assert (or (distinct (bvurem v w) #x80) (bvsgt (bvsub u #x01) w) (bvuge v #x7f)))
+(check-sat)

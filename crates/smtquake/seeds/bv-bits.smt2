@@ -1,0 +1,8 @@
+(set-logic QF_BV)
+(declare-const u (_ BitVec 4))
+(declare-const v (_ BitVec 12))
+(declare-const b (_ BitVec 1))
+(assert (or (= (concat u ((_ extract 9 2) v)) (bvshl v ((_ zero_extend 8) u))) (= b #b1)))
+(assert (or (bvslt (bvashr v ((_ sign_extend 8) u)) ((_ repeat 3) u)) (= (bvcomp u #x9) b)))
+(assert (or (= ((_ rotate_left 5) v) (bvxor v (bvnot (bvlshr v #x002)))) (bvule (bvand u #x6) (bvor u #x1))))
+(check-sat)

@@ -1,0 +1,6 @@
+(set-logic QF_FF)
+(declare-const a (_ FiniteField 7))
+(declare-const b (_ FiniteField 7))
+(assert (or (= (ff.mul a a) (ff.add b (as ff2 (_ FiniteField 7)))) (= (ff.neg a) b)))
+(assert (or (distinct a b) (= (ff.mul a b) (as ff1 (_ FiniteField 7)))))
+(check-sat)

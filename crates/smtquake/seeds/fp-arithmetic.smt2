@@ -1,0 +1,8 @@
+(set-logic QF_FP)
+(declare-const f Float32)
+(declare-const g Float32)
+(declare-const m RoundingMode)
+(assert (or (fp.lt (fp.add m f g) f) (fp.isNaN g) (fp.isZero (fp.neg f))))
+(assert (or (fp.geq (fp.abs f) (fp #b0 #x7f #b00000000000000000000000)) (fp.isSubnormal g)))
+(assert (or (fp.eq (fp.roundToIntegral m f) g) (fp.isNegative (fp.max f g)) (= m RTZ)))
+(check-sat)

@@ -1,0 +1,7 @@
+(set-logic QF_BVFP)
+(declare-const f (_ FloatingPoint 4 4))
+(declare-const v (_ BitVec 8))
+(declare-const m RoundingMode)
+(assert (or (fp.eq ((_ to_fp 4 4) v) f) (fp.lt ((_ to_fp 4 4) m v) ((_ to_fp_unsigned 4 4) m v))))
+(assert (or (= ((_ fp.to_sbv 8) m f) v) (bvult ((_ fp.to_ubv 8) RTZ f) v) (fp.isNormal f)))
+(check-sat)

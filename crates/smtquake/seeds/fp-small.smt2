@@ -1,0 +1,8 @@
+(set-logic QF_FP)
+(declare-const f (_ FloatingPoint 3 5))
+(declare-const g (_ FloatingPoint 3 5))
+(declare-const m RoundingMode)
+(assert (or (fp.leq (fp.mul m f g) (fp.div RNA g f)) (fp.isInfinite (fp.fma m f g f))))
+(assert (or (= (fp.sqrt m f) g) (fp.isNormal (fp.rem f g)) (fp.gt (fp.sub RTN f g) (_ +zero 3 5))))
+(assert (or (fp.isPositive (fp.min f g)) (= ((_ to_fp 2 3) m f) ((_ to_fp 2 3) RTP g))))
+(check-sat)

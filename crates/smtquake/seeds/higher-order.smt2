@@ -1,0 +1,8 @@
+(set-logic HO_ALL)
+(declare-fun f (Int) Int)
+(declare-fun g (Int) Int)
+(declare-fun h (Int Int) Int)
+(declare-const n Int)
+(assert (or (= f g) (> (f n) (g (h n 1)))))
+(assert (or (distinct (h n) f) (= (@ (lambda ((k Int)) (+ k n)) 2) (g 0))))
+(check-sat)

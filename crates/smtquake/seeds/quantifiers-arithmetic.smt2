@@ -1,0 +1,6 @@
+(set-logic NIA)
+(declare-const a Int)
+(declare-const b Int)
+(assert (or (exists ((k Int)) (= (* 2 k) (+ a b))) (forall ((k Int)) (> (* k k) a))))
+(assert (or (forall ((k Int) (p Bool)) (=> (< a k b) (xor p (= (mod k 2) 0)))) (exists ((k Int)) (< b (* k a) 5)) (= a b)))
+(check-sat)

@@ -1,0 +1,6 @@
+(set-logic BV)
+(declare-const u (_ BitVec 3))
+(declare-const v (_ BitVec 3))
+(assert (or (forall ((x (_ BitVec 3))) (bvule (bvand x u) v)) (exists ((y (_ BitVec 3))) (= (bvmul y u) v))))
+(assert (or (forall ((x (_ BitVec 3))) (exists ((y (_ BitVec 3))) (bvslt (bvadd x v) (bvshl y u)))) (bvugt u v)))
+(check-sat)

@@ -1,0 +1,6 @@
+(set-logic NRA)
+(declare-const x Real)
+(declare-const y Real)
+(assert (or (exists ((z Real)) (and (< x z) (< (* z z) y))) (forall ((z Real)) (>= (* z x) y))))
+(assert (or (exists ((z Real)) (= (/ x z) (+ y 1.0))) (< x y) (forall ((z Real)) (or (<= z x) (> (+ z y) 0.0)))))
+(check-sat)

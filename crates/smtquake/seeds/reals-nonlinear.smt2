@@ -1,0 +1,8 @@
+(set-logic QF_NRA)
+(declare-const x Real)
+(declare-const y Real)
+(declare-const z Real)
+(assert (or (< (+ (* x x) (* y y)) 4.0) (= (* x y z) 1.0)))
+(assert (or (= y 0.0) (>= (/ x y) z)))
+(assert (or (> (* x x x) (- y z)) (= (* z z) (+ x 1.0)) (<= (/ 1.0 z) (* x y))))
+(check-sat)

@@ -1,0 +1,8 @@
+(set-logic ALL)
+(declare-datatypes ((Count 0)) (((zero) (next (less Count)))))
+(define-fun-rec size ((c Count)) Int (ite ((_ is zero) c) 0 (+ 1 (size (less c)))))
+(declare-const c Count)
+(declare-const n Int)
+(assert (or (= (size c) n) (= c (next zero))))
+(assert (or (< (size (next c)) 4) (> n 2)))
+(check-sat)

@@ -1,0 +1,6 @@
+(set-logic QF_SLIA)
+(declare-const s String)
+(declare-const t String)
+(assert (or (str.in_re s (re.comp (re.++ re.all (str.to_re "a")))) (str.in_re t ((_ re.loop 1 3) (re.range "a" "c")))))
+(assert (or (str.in_re (str.++ t "b") (re.diff ((_ re.^ 2) re.allchar) (re.* (str.to_re "b")))) (str.in_re s re.none) (= s t)))
+(check-sat)

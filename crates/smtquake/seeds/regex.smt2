@@ -1,0 +1,7 @@
+(set-logic QF_SLIA)
+(declare-const s String)
+(declare-const t String)
+(assert (or (str.in_re s (re.* (re.union (str.to_re "ab") (re.range "0" "9")))) (= s t)))
+(assert (or (str.in_re (str.++ s t) (re.++ (re.opt (str.to_re "a")) re.allchar (re.+ (str.to_re "b")))) (= (str.len t) 1)))
+(assert (or (str.in_re t (re.inter (re.* re.allchar) (re.* (str.to_re "aa")))) (str.in_re s (re.* (str.to_re t)))))
+(check-sat)

@@ -1,0 +1,7 @@
+(set-logic ALL)
+(declare-const r (Set (Tuple Int Int)))
+(declare-const s (Set (Tuple Int Int)))
+(declare-const n Int)
+(assert (or (set.member (tuple n 1) (rel.join r s)) (= (rel.transpose r) s)))
+(assert (or (set.member (tuple 0 n) (rel.tclosure r)) (set.subset s (set.singleton (tuple n n)))))
+(check-sat)

@@ -1,0 +1,8 @@
+(set-logic ALL)
+(declare-const a (Set Int))
+(declare-const b (Set Int))
+(declare-const n Int)
+(declare-const m Int)
+(assert (or (set.member n (set.minus a b)) (set.subset b (set.union a (set.singleton m)))))
+(assert (or (= (set.inter a b) (as set.empty (Set Int))) (> (set.card a) n) (= b (set.insert n m a))))
+(check-sat)

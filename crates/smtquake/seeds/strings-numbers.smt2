@@ -1,0 +1,8 @@
+(set-logic QF_SLIA)
+(declare-const s String)
+(declare-const t String)
+(declare-const n Int)
+(assert (or (= (str.to_int s) n) (= (str.from_int (+ n 1)) t)))
+(assert (or (> (str.to_int (str.++ s "0")) (str.len t)) (str.contains (str.from_int n) s) (= t "007")))
+(assert (or (= (str.to_int (str.at t n)) (- 1)) (= (str.from_int (str.len s)) (str.substr t 0 n))))
+(check-sat)

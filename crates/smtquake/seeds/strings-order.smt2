@@ -1,0 +1,7 @@
+(set-logic QF_SLIA)
+(declare-const s String)
+(declare-const t String)
+(declare-const n Int)
+(assert (or (str.< s t) (str.<= (str.++ t "a") s)))
+(assert (or (= (str.to_code s) (+ n 97)) (= (str.from_code n) t) (str.is_digit (str.at t 0))))
+(check-sat)

@@ -1,0 +1,6 @@
+(set-logic QF_SLIA)
+(declare-const s String)
+(declare-const t String)
+(assert (or (= (str.replace_all s "a" t) t) (= (str.replace_re s (re.+ (str.to_re "b")) "") t)))
+(assert (or (str.prefixof "c" (str.replace_re_all t (re.range "a" "b") s)) (= (str.len s) 2)))
+(check-sat)

@@ -1,0 +1,8 @@
+(set-logic QF_SLIA)
+(declare-const s String)
+(declare-const t String)
+(declare-const u String)
+(assert (or (= (str.replace s t u) (str.replace t s u)) (= (str.replace "a" s "") t)))
+(assert (or (str.contains (str.replace u "" s) t) (= (str.replace s (str.replace t u s) "b") s)))
+(assert (or (str.prefixof (str.replace t "ab" u) s) (str.suffixof u (str.replace "" s t))))
+(check-sat)

@@ -1,0 +1,8 @@
+(set-logic QF_SLIA)
+(declare-const s String)
+(declare-const t String)
+(declare-const u String)
+(assert (or (= (str.++ s "ab" t) (str.++ u s)) (str.prefixof t s)))
+(assert (or (str.contains (str.++ t u) "ba") (str.suffixof (str.++ "a" u) s) (= t "")))
+(assert (or (< (str.len s) (+ (str.len t) 2)) (distinct u (str.++ t t))))
+(check-sat)

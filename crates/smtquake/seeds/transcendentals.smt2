@@ -1,0 +1,6 @@
+(set-logic ALL)
+(declare-const x Real)
+(declare-const y Real)
+(assert (or (< (sin x) y) (> (cos y) 0.5)))
+(assert (or (> (exp x) (+ y 2.0)) (< x real.pi) (= x y)))
+(check-sat)

@@ -1,0 +1,8 @@
+(set-logic QF_UFLIA)
+(declare-fun f (Int) Int)
+(declare-fun p (Int Int) Bool)
+(declare-const a Int)
+(declare-const b Int)
+(assert (or (< (f a) (f (+ b 1))) (p a (f b))))
+(assert (or (= (f (f a)) (- a b)) (not (p b a)) (= a (+ b 1))))
+(check-sat)

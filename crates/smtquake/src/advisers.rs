@@ -1,0 +1,133 @@
+//! Real solvers as strategies may use them: as a source of models, which are then checked.
+
+use std::collections::HashSet;
+use std::sync::{Mutex, OnceLock};
+use std::time::Duration;
+
+use smtquake_lang::logic::Features;
+use smtquake_lang::print::print_script;
+use smtquake_lang::read::{Escapes, ReadModel, read_model};
+use smtquake_lang::{Dialect, Script};
+use smtquake_solver::{Answer, Limits, on_path};
+use smtquake_strategy::Solvers;
+
+use crate::oracle::{Hearing, ModelVerdict, Question, judge_model};
+use crate::store::{ModelCache, digest};
+use crate::sync::lock;
+use crate::target::Target;
+
+const ADVICE_TIME: Duration = Duration::from_secs(1);
+/// How many solvers are asked about one script.
+const MAX_ASKED: usize = 2;
+const MAX_REMEMBERED: usize = 100_000;
+
+pub struct Advisers<'a> {
+    targets: &'a [Target],
+    /// Solvers on PATH that are not under test, opened when one is first needed.
+    outsiders: OnceLock<Vec<Target>>,
+    limits: Limits,
+    cache: Option<ModelCache>,
+    /// The hashes of scripts that gave no model.
+    hopeless: Mutex<HashSet<String>>,
+}
+
+/// The advisers for the cases of one solver.
+pub struct Advice<'a> {
+    pub advisers: &'a Advisers<'a>,
+    pub target: &'a Target,
+}
+
+impl<'a> Advisers<'a> {
+    pub fn new(targets: &'a [Target], limits: &Limits, cache: Option<ModelCache>) -> Self {
+        let limits = Limits { time: limits.time.min(ADVICE_TIME), ..*limits };
+        Advisers { targets, outsiders: OnceLock::new(), limits, cache, hopeless: Mutex::default() }
+    }
+
+    /// The calls of the solvers that are not under test.
+    pub fn outside_calls(&self) -> u64 {
+        self.outsiders.get().into_iter().flatten().map(Target::calls).sum()
+    }
+
+    /// The other solvers under test, then those of other families on PATH.
+    fn independent_of<'s>(&'s self, target: &'s Target) -> impl Iterator<Item = &'s Target> {
+        let program = |target: &Target| target.solver().command[0].clone();
+        let open = || {
+            let is_tested = |family| self.targets.iter().any(|target| target.solver().family == family);
+            on_path().into_iter().filter(|solver| !is_tested(solver.family)).map(Target::new).collect()
+        };
+        let outsiders = std::iter::once_with(move || self.outsiders.get_or_init(open)).flatten();
+        self.targets.iter().filter(move |other| program(other) != program(target)).chain(outsiders)
+    }
+
+    fn ask<'s>(
+        &self,
+        script: &Script,
+        solvers: impl Iterator<Item = &'s Target>,
+    ) -> impl Iterator<Item = Hearing<'s>> {
+        let features = Features::of_script(script);
+        let asked = solvers.filter_map(move |solver| {
+            let reads = solver.dialect().lacks(&features).is_none() && !solver.solver().changes_meaning(&[]);
+            reads.then(|| {
+                Question::of_script(script, &features, solver, &[], true).ask(solver, &self.limits).ok()
+            })?
+        });
+        asked.take(MAX_ASKED)
+    }
+
+    /// The reply of a solver that is not under test, for a case that the others cannot settle.
+    pub fn referee<'s>(&'s self, script: &Script, target: &'s Target) -> Option<Hearing<'s>> {
+        let is_outside = |other: &&Target| self.targets.iter().all(|tested| !std::ptr::eq(tested, *other));
+        let mut hearings = self.ask(script, self.independent_of(target).filter(is_outside));
+        hearings.find(|hearing| !hearing.is_rejected())
+    }
+
+    /// Asks until one solver gives a model that is not false, or says that there is none.
+    fn model_text<'s>(&self, script: &Script, solvers: impl Iterator<Item = &'s Target>) -> Option<String> {
+        let query = script.query(0);
+        let hearings = self.ask(script, solvers).take_while(|hearing| !hearing.said(0, Answer::Unsat));
+        hearings.filter(|hearing| hearing.said(0, Answer::Sat)).find_map(|hearing| {
+            let text = hearing.judged(0)?.model.as_ref()?;
+            let is_legacy = !hearing.target.dialect().standard_strings;
+            match judge_model(text, script, &query, || is_legacy).ok()? {
+                ModelVerdict::True(text) => Some(text),
+                ModelVerdict::Unknown { .. } if !is_legacy || !text.contains('\\') => Some(text.clone()),
+                _ => None,
+            }
+        })
+    }
+}
+
+fn read(text: &str, script: &Script) -> Option<ReadModel> {
+    read_model(text, script, &script.query(0), Escapes::Standard).ok()
+}
+
+impl Solvers for Advice<'_> {
+    fn model(&self, script: &Script) -> Option<ReadModel> {
+        let Advisers { cache, hopeless, .. } = self.advisers;
+        let content = print_script(script, Dialect::standard());
+        if let Some(text) = cache.as_ref().and_then(|cache| cache.get(&content)) {
+            return read(&text, script);
+        }
+        let key = digest(&content, 16);
+        if lock(hopeless).contains(&key) {
+            return None;
+        }
+        let solvers = std::iter::once(self.target).chain(self.advisers.independent_of(self.target));
+        let Some(text) = self.advisers.model_text(script, solvers) else {
+            let mut hopeless = lock(hopeless);
+            if hopeless.len() >= MAX_REMEMBERED {
+                hopeless.clear();
+            }
+            hopeless.insert(key);
+            return None;
+        };
+        cache.iter().for_each(|cache| cache.put(&content, &text));
+        read(&text, script)
+    }
+
+    fn independent_model(&self, script: &Script) -> Option<ReadModel> {
+        // One solver only: cases that rest on its word are worth little time.
+        let other = self.advisers.independent_of(self.target).take(1);
+        read(&self.advisers.model_text(script, other)?, script)
+    }
+}

@@ -1,0 +1,229 @@
+//! A campaign: workers visit seeds and test their cases, while the first thread reports and saves.
+
+mod group;
+mod keep;
+mod progress;
+mod schedule;
+mod tally;
+mod visit;
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::PathBuf;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{RecvTimeoutError, channel};
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, bail};
+use smtquake_lang::Rng;
+use smtquake_solver::{Limits, interrupt};
+
+use crate::advisers::Advisers;
+use crate::console::count;
+use crate::input::SeedFile;
+use crate::recipe::Recipe;
+use crate::store::{ModelCache, Store, Totals};
+use crate::sync::lock;
+use crate::target::Target;
+use progress::Progress;
+use schedule::{Next, Schedule, Visited};
+pub use tally::Summary;
+use tally::Tally;
+
+const TICK: Duration = Duration::from_millis(250);
+const SAVE_INTERVAL: Duration = Duration::from_secs(5);
+/// Seeds are read before any work for this long at most. The rest are read when their turn comes.
+const SURVEY_TIME: Duration = Duration::from_secs(2);
+
+/// What the user asked for.
+pub struct Plan {
+    pub recipe: Recipe,
+    pub seeds: Vec<SeedFile>,
+    pub targets: Vec<Target>,
+    pub limits: Limits,
+    pub time: Option<Duration>,
+    pub tests: Option<u64>,
+    pub jobs: usize,
+    pub folder: PathBuf,
+    pub reduce: bool,
+    pub verbose: bool,
+    pub bugs_to_stderr: bool,
+}
+
+struct Campaign<'c> {
+    plan: &'c Plan,
+    advisers: Advisers<'c>,
+    schedule: Mutex<Schedule<'c>>,
+    store: Mutex<Store>,
+    /// The totals of the runs before this one.
+    earlier: Totals,
+    tally: Mutex<Tally>,
+    progress: Progress,
+    started: Instant,
+    has_failed: AtomicBool,
+}
+
+pub fn run(plan: &Plan, store: Store) -> Result<(Summary, Store)> {
+    let earlier = store.totals.clone();
+    // A resumed campaign draws other numbers than the runs before it.
+    let stream = |number: usize| Rng::stream(plan.recipe.rng_seed, (earlier.runs << 32) + number as u64);
+    let campaign = Campaign {
+        plan,
+        advisers: Advisers::new(&plan.targets, &plan.limits, Some(ModelCache::new(&plan.folder))),
+        schedule: Mutex::new(Schedule::new(plan, stream(0))),
+        store: Mutex::new(store),
+        earlier: earlier.clone(),
+        tally: Mutex::default(),
+        progress: Progress::new(plan.bugs_to_stderr),
+        started: Instant::now(),
+        has_failed: AtomicBool::new(false),
+    };
+    campaign.survey();
+    campaign.announce();
+    campaign.save()?;
+
+    let (sender, endings) = channel();
+    let outcome = std::thread::scope(|scope| {
+        for (job, sender) in std::iter::repeat_n(sender, plan.jobs).enumerate() {
+            let (campaign, rng) = (&campaign, stream(1 + job));
+            scope.spawn(move || sender.send(campaign.work(rng)));
+        }
+        let (mut outcome, mut saved) = (Ok(()), Instant::now());
+        loop {
+            let step = match endings.recv_timeout(TICK) {
+                Ok(ending) => ending,
+                Err(RecvTimeoutError::Timeout) if saved.elapsed() >= SAVE_INTERVAL => {
+                    saved = Instant::now();
+                    campaign.save()
+                }
+                Err(RecvTimeoutError::Timeout) => Ok(()),
+                Err(RecvTimeoutError::Disconnected) => return outcome,
+            };
+            campaign.has_failed.fetch_or(step.is_err(), Ordering::Relaxed);
+            outcome = outcome.and(step);
+            let bugs = lock(&campaign.store).bug_count();
+            campaign.progress.show(&campaign.summary(), bugs, campaign.time_left());
+        }
+    });
+    campaign.progress.finish();
+    outcome.and(campaign.save())?;
+
+    let summary = campaign.summary();
+    if let Some(reason) =
+        lock(&campaign.schedule).first_reason().filter(|_| summary.seeds_skipped == plan.seeds.len())
+    {
+        bail!("no seed can be used; the first: {reason}");
+    }
+    Ok((summary, campaign.store.into_inner().unwrap_or_else(|poisoned| poisoned.into_inner())))
+}
+
+impl Campaign<'_> {
+    fn survey(&self) {
+        let seeds = self.plan.seeds.iter().enumerate();
+        for (position, file) in seeds.take_while(|_| self.started.elapsed() < SURVEY_TIME && !self.is_over())
+        {
+            if let Err(error) = file.read() {
+                let reason = lock(&self.schedule).drop_seed(position, format!("{error:#}"));
+                self.explain("skipped", reason);
+            }
+        }
+    }
+
+    fn announce(&self) {
+        let Plan { targets, seeds, jobs, recipe, folder, .. } = self.plan;
+        let name = |target: &Target| match &target.solver().version {
+            Some(version) if !target.name().contains(version) => format!("{} ({version})", target.name()),
+            _ => target.name().to_owned(),
+        };
+        self.progress.note(format_args!(
+            "{} {} with {} and {}, --rng-seed {}, into {}",
+            if self.earlier.runs == 0 { "fuzzing" } else { "resuming: fuzzing" },
+            targets.iter().map(name).collect::<Vec<_>>().join(", "),
+            count(seeds.len(), "seed"),
+            count(*jobs, "job"),
+            recipe.rng_seed,
+            folder.display(),
+        ));
+    }
+
+    fn work(&self, mut rng: Rng) -> Result<()> {
+        while !self.is_over() {
+            let next = lock(&self.schedule).next();
+            let turn = match next {
+                Next::Visit(turn) => turn,
+                Next::Wait => {
+                    std::thread::sleep(Duration::from_millis(5));
+                    continue;
+                }
+                Next::Done => break,
+            };
+            // A fault of ours on one seed must not cost the campaign.
+            let result =
+                catch_unwind(AssertUnwindSafe(|| self.visit(&turn, &mut rng))).unwrap_or_else(|_| {
+                    let path = self.plan.seeds[turn.seed].path.display();
+                    self.progress
+                        .note(format_args!("warning: smtquake failed on {path}, and goes on without it"));
+                    Ok(Visited::BadSeed(format!("{path}: smtquake failed on it")))
+                })?;
+            let reason = lock(&self.schedule).hear(&turn, result);
+            self.explain("skipped", reason);
+        }
+        Ok(())
+    }
+
+    fn explain(&self, what: &str, reason: Option<String>) {
+        if let Some(reason) = reason.filter(|_| self.plan.verbose) {
+            self.progress.note(format_args!("{what} {reason}"));
+        }
+    }
+
+    fn time_left(&self) -> Option<Duration> {
+        self.plan.time.map(|time| time.saturating_sub(self.started.elapsed()))
+    }
+
+    /// Whether no test may start, however many are left.
+    fn must_stop(&self) -> bool {
+        interrupt::requested()
+            || self.has_failed.load(Ordering::Relaxed)
+            || self.time_left() == Some(Duration::ZERO)
+    }
+
+    fn is_over(&self) -> bool {
+        self.must_stop() || self.plan.tests.is_some_and(|tests| lock(&self.tally).begun >= tests)
+    }
+
+    /// Takes one of the tests that are left.
+    fn begin_test(&self) -> bool {
+        let mut tally = lock(&self.tally);
+        let may = !self.must_stop() && self.plan.tests.is_none_or(|tests| tally.begun < tests);
+        tally.begun += u64::from(may);
+        may
+    }
+
+    /// The user's limits, with at most this much time and no more than the campaign has left.
+    fn limits(&self, time: Duration) -> Limits {
+        let time = time.min(self.plan.limits.time).min(self.time_left().unwrap_or(Duration::MAX));
+        Limits { time, ..self.plan.limits }
+    }
+
+    fn summary(&self) -> Summary {
+        let (seeds_used, seeds_skipped) = lock(&self.schedule).used_and_skipped();
+        let solver_calls =
+            self.plan.targets.iter().map(Target::calls).sum::<u64>() + self.advisers.outside_calls();
+        let seconds = self.started.elapsed().as_secs_f64();
+        Summary { seeds_used, seeds_skipped, solver_calls, seconds, ..lock(&self.tally).summary() }
+    }
+
+    fn save(&self) -> Result<()> {
+        let (now, earlier) = (self.summary(), &self.earlier);
+        let mut store = lock(&self.store);
+        store.totals = Totals {
+            runs: earlier.runs + 1,
+            tests: earlier.tests + now.tests,
+            solver_calls: earlier.solver_calls + now.solver_calls,
+            rejected: earlier.rejected + now.rejected,
+            seconds: earlier.seconds + now.seconds,
+        };
+        store.save()
+    }
+}

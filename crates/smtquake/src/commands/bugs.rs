@@ -1,0 +1,33 @@
+//! `bugs`: lists a campaign's bugs.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::Args;
+
+use crate::Status;
+use crate::console::{count, say, say_json};
+use crate::store::Store;
+
+#[derive(Args)]
+#[command(after_help = "Exit status: 1 if the campaign has a bug.\n\nExample:\n  smtquake bugs smtquake-out")]
+pub struct Arguments {
+    /// A campaign's folder
+    #[arg(value_name = "DIR", default_value = super::fuzz::DEFAULT_FOLDER)]
+    folder: PathBuf,
+    /// Print a JSON array
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(arguments: &Arguments) -> Result<Status> {
+    let store = Store::open(&arguments.folder)?;
+    let bugs = store.list();
+    if arguments.json {
+        say_json(&bugs);
+    } else {
+        bugs.iter().for_each(|bug| say(format_args!("{bug}\n")));
+        say(format_args!("{} in {}", count(bugs.len(), "bug"), count(store.totals.tests, "test")));
+    }
+    Ok(if bugs.is_empty() { Status::Clean } else { Status::Found })
+}

@@ -1,0 +1,113 @@
+//! `fuzz`: runs a campaign, and sums it up.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::Result;
+use clap::Args;
+use serde::Serialize;
+
+use super::shared::{SolverFlags, cores, duration};
+use crate::Status;
+use crate::campaign::{self, Plan, Summary};
+use crate::console::{count, note, say, say_json};
+use crate::input::find_seeds;
+use crate::recipe::RecipeFlags;
+use crate::store::{Listed, Store, Totals};
+
+pub const DEFAULT_FOLDER: &str = "smtquake-out";
+
+#[derive(Args)]
+#[command(after_help = "Examples:\n  smtquake fuzz --solver z3@4.8.7 --time 1m\n  \
+                        smtquake fuzz seeds/ --solver ./build/z3 --solver cvc5 --theory strings --time 2h --out strings")]
+pub struct Arguments {
+    /// Scripts, or folders of .smt2 files [default: the built-in seeds]
+    #[arg(value_name = "SEED")]
+    seeds: Vec<PathBuf>,
+    #[command(flatten)]
+    solvers: SolverFlags,
+    /// Stop after this long [default: at Ctrl-C]
+    #[arg(long, value_name = "T", value_parser = duration)]
+    time: Option<Duration>,
+    /// Stop after this many tests
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
+    tests: Option<u64>,
+    /// How many solver calls run at once [default: the cores]
+    #[arg(long, short, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+    /// The campaign's folder. The same folder resumes it.
+    #[arg(long, value_name = "DIR", default_value = DEFAULT_FOLDER)]
+    out: PathBuf,
+    /// Keep triggers as they were found
+    #[arg(long)]
+    no_reduce: bool,
+    /// Say why each seed is skipped and each case rejected
+    #[arg(long, short)]
+    verbose: bool,
+    /// Print one JSON summary at the end
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    recipe: RecipeFlags,
+}
+
+#[derive(Serialize)]
+struct Fuzzed<'f> {
+    #[serde(flatten)]
+    summary: &'f Summary,
+    rng_seed: u64,
+    totals: &'f Totals,
+    bugs: &'f [Listed],
+}
+
+pub fn run(arguments: &Arguments) -> Result<Status> {
+    let plan = Plan {
+        recipe: arguments.recipe.recipe(true)?,
+        seeds: find_seeds(&arguments.seeds)?,
+        targets: arguments.solvers.open()?,
+        limits: arguments.solvers.limits(),
+        time: arguments.time,
+        tests: arguments.tests,
+        jobs: arguments.jobs.unwrap_or_else(cores).get(),
+        folder: arguments.out.clone(),
+        reduce: !arguments.no_reduce,
+        verbose: arguments.verbose,
+        bugs_to_stderr: arguments.json,
+    };
+    let (summary, store) = campaign::run(&plan, Store::claim(&plan.folder)?)?;
+    let bugs = store.list();
+    if summary.seeds_skipped > 0 && !arguments.verbose {
+        note(format_args!("skipped {}; --verbose says why", count(summary.seeds_skipped, "seed")));
+    }
+    if arguments.json {
+        say_json(&Fuzzed {
+            summary: &summary,
+            rng_seed: plan.recipe.rng_seed,
+            totals: &store.totals,
+            bugs: &bugs,
+        });
+    } else {
+        describe(&summary, &bugs, arguments);
+    }
+    Ok(if bugs.is_empty() { Status::Clean } else { Status::Found })
+}
+
+fn describe(summary: &Summary, bugs: &[Listed], arguments: &Arguments) {
+    say(format_args!(
+        "{} of {} in {:.1} s: {}, {} rejected, {}",
+        count(summary.tests, "test"),
+        count(summary.seeds_used, "seed"),
+        summary.seconds,
+        count(summary.solver_calls, "solver call"),
+        summary.rejected,
+        count(summary.timeouts, "time-out"),
+    ));
+    if bugs.is_empty() {
+        return say("no bug found");
+    }
+    let proved = bugs.iter().filter(|bug| bug.finding.proved).count();
+    let folder = arguments.out.display().to_string();
+    let folder = shlex::try_quote(&folder).unwrap_or_default();
+    say(format_args!("{}, {proved} proved; `smtquake bugs {folder}` lists them", count(bugs.len(), "bug")));
+}

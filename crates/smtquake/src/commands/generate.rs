@@ -1,0 +1,198 @@
+//! `generate`: writes cases to files, and tests no solver.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Context as _, Result, anyhow, bail};
+use clap::Args;
+use serde::Serialize;
+use smtquake_lang::print::print_script;
+use smtquake_lang::{Command, Dialect, Rng};
+use smtquake_solver::{Limits, interrupt};
+use smtquake_strategy::{Case, Context, Generator, NoSolvers, Seed, Solvers, Strategy};
+
+use super::shared::open_targets;
+use crate::Status;
+use crate::advisers::{Advice, Advisers};
+use crate::console::{count, note, say, say_json};
+use crate::input::{SeedFile, find_seeds, witness_path};
+use crate::recipe::{Recipe, RecipeFlags};
+
+#[derive(Args)]
+#[command(
+    after_help = "Example:\n  smtquake generate seeds/ --strategy storm --count 100 --rng-seed 1 --out cases"
+)]
+pub struct Arguments {
+    /// Scripts, or folders of .smt2 files [default: the built-in seeds]
+    #[arg(value_name = "SEED")]
+    seeds: Vec<PathBuf>,
+    /// How many cases to write
+    #[arg(long, value_name = "N", default_value_t = 100)]
+    count: usize,
+    /// Where N.smt2 and its witness N.model go
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+    /// Write in the first solver's dialect, and let the solvers supply seeds' models [default: standard
+    /// SMT-LIB, and no solver runs]
+    #[arg(long = "solver", value_name = "[NAME=]COMMAND")]
+    solvers: Vec<String>,
+    /// Say why each skipped seed was skipped
+    #[arg(long, short)]
+    verbose: bool,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    recipe: RecipeFlags,
+}
+
+#[derive(Serialize)]
+struct Generated {
+    written: usize,
+    seeds_skipped: usize,
+    rng_seed: u64,
+}
+
+pub fn run(arguments: &Arguments) -> Result<Status> {
+    let recipe = arguments.recipe.recipe(false)?;
+    let seeds = find_seeds(&arguments.seeds)?;
+    let targets = open_targets(&arguments.solvers)?;
+    let advisers = Advisers::new(&targets, &Limits::default(), None);
+    let advice = targets.first().map(|target| Advice { advisers: &advisers, target });
+    let mut rng = Rng::new(recipe.rng_seed);
+    let mut context = Context {
+        rng: &mut rng,
+        dialect: targets.first().map_or(Dialect::standard(), |target| target.dialect()),
+        settings: &recipe.settings,
+        solvers: advice.as_ref().map_or(&NoSolvers, |advice| advice as &dyn Solvers),
+    };
+    clear_witnesses(&arguments.out, arguments.count)?;
+
+    let (written, skipped) = write_cases(arguments, &recipe, &seeds, &mut context)?;
+    if let (0, Some(reason)) = (written, skipped.first()) {
+        bail!("no seed can be used; the first: {reason}");
+    }
+    if arguments.verbose {
+        skipped.iter().for_each(|reason| note(format_args!("skipped {reason}")));
+    } else if !skipped.is_empty() {
+        note(format_args!("skipped {}; --verbose says why", count(skipped.len(), "seed")));
+    }
+    let Recipe { rng_seed, .. } = recipe;
+    if arguments.json {
+        say_json(&Generated { written, seeds_skipped: skipped.len(), rng_seed });
+    } else {
+        say(format_args!(
+            "wrote {} to {} (--rng-seed {rng_seed})",
+            count(written, "case"),
+            arguments.out.display()
+        ));
+    }
+    Ok(Status::Clean)
+}
+
+/// Goes round the seeds until there are enough cases. Gives their number, and why seeds were skipped.
+fn write_cases(
+    arguments: &Arguments,
+    recipe: &Recipe,
+    seeds: &[SeedFile],
+    context: &mut Context,
+) -> Result<(usize, Vec<String>)> {
+    let (mut written, mut skipped) = (0, Vec::new());
+    let mut round: Vec<&SeedFile> = seeds.iter().collect();
+    context.rng.shuffle(&mut round);
+    let mut is_first = true;
+    while !round.is_empty() && written < arguments.count {
+        let each = (arguments.count - written).div_ceil(round.len());
+        for file in std::mem::take(&mut round) {
+            let (before, last) = (written, arguments.count.min(written + each));
+            if before == last {
+                break;
+            }
+            if interrupt::requested() {
+                bail!("interrupted");
+            }
+            let (strategy, mut generator) = match start(file, recipe, is_first, context) {
+                Ok(started) => started,
+                Err(reason) => {
+                    skipped.extend(is_first.then(|| format!("{reason:#}")));
+                    continue;
+                }
+            };
+            while written < last
+                && let Some(mut case) = generator.next(context)
+            {
+                recipe.apply_layers(&mut case, context);
+                write_case(&arguments.out, written, case, context.dialect)?;
+                generator.hear(true);
+                written += 1;
+            }
+            if written == before && is_first {
+                skipped.push(format!("{}: {} makes no case of it", file.path.display(), strategy.name()));
+            }
+            round.extend((written > before).then_some(file));
+        }
+        is_first = false;
+    }
+    Ok((written, skipped))
+}
+
+/// Tries the strategies in a random order until one takes the seed.
+fn start(
+    file: &SeedFile,
+    recipe: &Recipe,
+    is_first_round: bool,
+    context: &mut Context,
+) -> Result<(&'static dyn Strategy, Box<dyn Generator>)> {
+    let in_seed = |reason| anyhow!("{}: {reason}", file.path.display());
+    let seed = Arc::new(Seed::new(&file.read()?.1, context.dialect).map_err(in_seed)?);
+    let mut is_open: Vec<bool> =
+        recipe.strategies.iter().map(|(strategy, _)| is_first_round || strategy.is_endless()).collect();
+    let mut reason = String::new();
+    while let Some(position) = recipe.draw_strategy(context.rng, |position| is_open[position]) {
+        let strategy = recipe.strategies[position].0;
+        match strategy.start(&seed, context) {
+            Ok(generator) => return Ok((strategy, generator)),
+            Err(refusal) => (is_open[position], reason) = (false, refusal),
+        }
+    }
+    Err(in_seed(reason))
+}
+
+fn write_case(folder: &Path, number: usize, mut case: Case, dialect: &Dialect) -> Result<()> {
+    let write = |path: &Path, text: String| {
+        fs::write(path, text).with_context(|| format!("cannot write {}", path.display()))
+    };
+    let path = folder.join(format!("{number}.smt2"));
+    for check in 0..case.expect.len() {
+        case.witness(check).map_or(Ok(()), |witness| write(&witness_path(&path, check), witness))?;
+    }
+    // With no solver named, one solver's option would make the others refuse the case.
+    case.script.commands.retain(|command| match command {
+        Command::SetOption(name, value) => {
+            dialect.is_probed() && crate::oracle::takes_option(dialect, name, value)
+        }
+        _ => true,
+    });
+    let words: Vec<&str> = case.expect.iter().map(|expect| expect.word()).collect();
+    write(&path, format!("; expect: {}\n{}", words.join(" "), print_script(&case.script, dialect)))
+}
+
+/// A witness left by an earlier run would seem to belong to the new case of its number.
+fn clear_witnesses(folder: &Path, cases: usize) -> Result<()> {
+    let cannot_write = || format!("cannot write to {}", folder.display());
+    fs::create_dir_all(folder).with_context(cannot_write)?;
+    for entry in fs::read_dir(folder).with_context(cannot_write)?.flatten() {
+        let name = entry.file_name();
+        let numbers = name
+            .to_str()
+            .and_then(|name| name.strip_suffix(".model"))
+            .and_then(|stem| stem.split('.').map(|part| part.parse().ok()).collect::<Option<Vec<usize>>>());
+        if let Some([number] | [number, _]) = numbers.as_deref()
+            && *number < cases
+        {
+            fs::remove_file(entry.path()).with_context(cannot_write)?;
+        }
+    }
+    Ok(())
+}

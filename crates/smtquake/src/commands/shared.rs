@@ -1,0 +1,77 @@
+//! The flags that several commands take.
+
+use std::num::NonZeroUsize;
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
+use clap::Args;
+use smtquake_solver::{Limits, Solver, interrupt, on_path};
+
+use crate::target::Target;
+
+#[derive(Args)]
+pub struct SolverFlags {
+    /// A solver: a program with its arguments, or an installed release such as z3@4.8.7. May be repeated.
+    /// [default: the solvers on PATH]
+    #[arg(long = "solver", value_name = "[NAME=]COMMAND")]
+    pub solvers: Vec<String>,
+    /// The longest that one solver call may take
+    #[arg(long, value_name = "T", value_parser = duration, default_value = "10s")]
+    pub timeout: Duration,
+    /// The most resident memory that one solver call may take, in megabytes
+    #[arg(long, value_name = "MB", default_value_t = 2048, value_parser = clap::value_parser!(u32).range(1..))]
+    pub memory: u32,
+}
+
+impl SolverFlags {
+    pub fn limits(&self) -> Limits {
+        Limits { time: self.timeout, memory: u64::from(self.memory) << 20, ..Limits::default() }
+    }
+
+    /// The solvers that were named, or else those on PATH. Never empty.
+    pub fn open(&self) -> Result<Vec<Target>> {
+        interrupt::install();
+        let targets = match self.solvers[..] {
+            [] => on_path().into_iter().map(Target::new).collect(),
+            _ => open_targets(&self.solvers)?,
+        };
+        ensure!(
+            !targets.is_empty(),
+            "no solver is on PATH; name one with --solver, or run `smtquake solvers install z3@latest`"
+        );
+        Ok(targets)
+    }
+}
+
+/// Opens solvers and gives each a name of its own.
+pub fn open_targets(specs: &[String]) -> Result<Vec<Target>> {
+    let mut targets: Vec<Target> = Vec::new();
+    for spec in specs {
+        let mut solver = Solver::open(spec)?;
+        let first_choice = solver.name.clone();
+        for number in 2.. {
+            if targets.iter().all(|target| target.name() != solver.name) {
+                break;
+            }
+            solver.name = format!("{first_choice}-{number}");
+        }
+        targets.push(Target::new(solver));
+    }
+    Ok(targets)
+}
+
+/// `90s`, `10m`, `2h`, or a bare number of seconds.
+pub fn duration(text: &str) -> Result<Duration, String> {
+    const LONGEST: Duration = Duration::from_secs(10 * 365 * 24 * 3600);
+    let duration = match text.parse::<f64>() {
+        Ok(seconds) => Duration::try_from_secs_f64(seconds).ok(),
+        Err(_) => humantime::parse_duration(text).ok(),
+    };
+    duration
+        .filter(|duration| !duration.is_zero() && *duration <= LONGEST)
+        .ok_or_else(|| "expected a duration above zero, such as 90s, 10m or 2h".into())
+}
+
+pub fn cores() -> NonZeroUsize {
+    std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN)
+}

@@ -1,0 +1,39 @@
+//! Reading what the user gives us: files, folders of seeds, and witnesses.
+
+mod embedded;
+mod encoding;
+mod seeds;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, anyhow};
+pub use seeds::{SeedFile, files_under, find_seeds};
+
+/// A file's text, whatever its encoding.
+pub fn read_text(path: &Path) -> Result<String> {
+    let bytes = fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
+    encoding::decode(bytes).map_err(|error| in_file(path, &error))
+}
+
+/// `file:line:column: cause`.
+pub fn in_file(path: &Path, error: &smtquake_lang::Error) -> anyhow::Error {
+    anyhow!("{}:{error}", path.display())
+}
+
+/// Where the witness of a script's check is kept: `N.model` for the first, `N.K.model` for later ones.
+pub fn witness_path(script: &Path, check: usize) -> PathBuf {
+    script.with_extension(if check == 0 { "model".into() } else { format!("{check}.model") })
+}
+
+/// The witness that the user named, or else those that lie beside the script.
+pub fn read_witnesses(script: &Path, checks: usize, named: Option<&Path>) -> Result<Vec<String>> {
+    let beside = (0..checks.max(1)).map(|check| witness_path(script, check)).filter(|path| path.is_file());
+    let paths: Vec<PathBuf> = named.map_or_else(|| beside.collect(), |path| vec![path.to_owned()]);
+    let read = |path: &PathBuf| {
+        let text = read_text(path)?;
+        smtquake_lang::sexpr::Forest::read(&text).map_err(|error| in_file(path, &error))?;
+        Ok(text)
+    };
+    paths.iter().map(read).collect()
+}

@@ -1,0 +1,175 @@
+//! The rules that turn the solvers' replies to one script into findings.
+
+use smtquake_lang::Script;
+use smtquake_lang::eval::refute;
+use smtquake_lang::logic::Features;
+use smtquake_lang::script::Query;
+use smtquake_solver::Answer;
+
+use super::models::{has_wide_character, name_assertion, sample_witness};
+use super::{Finding, Hearing, Kind, ModelVerdict, judge_model};
+
+/// What is known of a script apart from the replies.
+#[derive(Clone, Copy, Default)]
+pub struct Subject<'s> {
+    /// `None` leaves only crashes.
+    pub script: Option<&'s Script>,
+    /// Models that may satisfy a check. Each is evaluated before it counts.
+    pub witnesses: &'s [String],
+    /// Whether the script was built to be sat on another solver's word.
+    pub vouched: bool,
+    /// How many assignments of our own to try on a check that was answered unsat.
+    pub samples: usize,
+}
+
+/// At most one finding for each hearing and check. A crash counts as proved; the caller repeats it.
+pub fn judge(subject: &Subject, hearings: &[Hearing]) -> Vec<Finding> {
+    let mut findings: Vec<Finding> = (0..hearings.len()).filter_map(|at| crash(hearings, at)).collect();
+    if let Some(script) = subject.script {
+        let answered = hearings.iter().map(|hearing| hearing.reply.checks.len()).max().unwrap_or(0);
+        for index in 0..answered {
+            findings
+                .extend(Check { subject, script, query: script.query(index), index, hearings }.findings());
+        }
+    }
+    findings.sort_by_key(|finding| (finding.check, finding.hearing, !finding.proved, finding.kind));
+    findings.dedup_by_key(|finding| (finding.check, finding.hearing));
+    findings
+}
+
+fn finding(hearings: &[Hearing], hearing: usize, check: usize, kind: Kind, evidence: String) -> Finding {
+    let solver = hearings[hearing].target.name().to_owned();
+    Finding { kind, solver, proved: true, check, evidence, site: None, witness: None, hearing }
+}
+
+fn crash(hearings: &[Hearing], at: usize) -> Option<Finding> {
+    let Hearing { reply, question, .. } = &hearings[at];
+    let crash = reply.crash.as_ref()?;
+    let check = reply.checks.len().min(question.plan.checks.saturating_sub(1));
+    let evidence = format!("The solver crashed: {}.", crash.summary.trim_end_matches('.'));
+    Some(Finding {
+        site: Some(crash.signature.clone()),
+        ..finding(hearings, at, check, Kind::Crash, evidence)
+    })
+}
+
+struct Check<'c> {
+    subject: &'c Subject<'c>,
+    script: &'c Script,
+    query: Query,
+    index: usize,
+    hearings: &'c [Hearing<'c>],
+}
+
+impl Check<'_> {
+    fn findings(&self) -> Vec<Finding> {
+        let (sat, unsat) = (self.saying(Answer::Sat), self.saying(Answer::Unsat));
+        let models: Vec<(usize, Option<ModelVerdict>)> =
+            sat.iter().map(|&at| (at, self.model_of(at))).collect();
+        let is_true = |model: &Option<ModelVerdict>| matches!(model, Some(ModelVerdict::True(_)));
+        if !sat.is_empty()
+            && !models.iter().any(|(_, model)| is_true(model))
+            && let Some(position) = refute(&self.script.terms, &self.query.assertions)
+        {
+            let assertion = name_assertion(self.script, &self.query, position);
+            let evidence = format!("It answered sat, but {assertion} is false wherever the others hold.");
+            return sat.iter().map(|&at| self.finding(at, Kind::WrongSat, evidence.clone())).collect();
+        }
+
+        let mut findings: Vec<Finding> =
+            models.iter().filter_map(|(at, model)| self.bad_model(*at, model.as_ref()?)).collect();
+        findings.extend(unsat.iter().filter_map(|&at| self.wrong_unsat(at, &models)));
+        // A true model that gave no finding needs characters that the other side does not have.
+        let is_settled = |model: &Option<ModelVerdict>| {
+            is_true(model) || matches!(model, Some(ModelVerdict::Unknown { is_disputed: true, .. }))
+        };
+        if !findings.iter().any(|finding| finding.proved)
+            && !sat.is_empty()
+            && !unsat.is_empty()
+            && !models.iter().any(|(_, model)| is_settled(model))
+            && !Features::of_terms(&self.script.terms, &self.query.assertions).is_disputed()
+        {
+            findings.extend(self.disagreement(&sat, &unsat));
+        }
+        findings
+    }
+
+    fn saying(&self, answer: Answer) -> Vec<usize> {
+        (0..self.hearings.len()).filter(|&at| self.hearings[at].said(self.index, answer)).collect()
+    }
+
+    fn finding(&self, at: usize, kind: Kind, evidence: String) -> Finding {
+        finding(self.hearings, at, self.index, kind, evidence)
+    }
+
+    /// `None` if it gave no model that we can read.
+    fn model_of(&self, at: usize) -> Option<ModelVerdict> {
+        let hearing = &self.hearings[at];
+        let text = hearing.judged(self.index)?.model.as_ref()?;
+        judge_model(text, self.script, &self.query, || !hearing.target.dialect().standard_strings).ok()
+    }
+
+    fn bad_model(&self, at: usize, model: &ModelVerdict) -> Option<Finding> {
+        let failed_own_check = self.hearings[at].judged(self.index)?.self_check_failed;
+        match model {
+            ModelVerdict::False(fault) => {
+                Some(self.finding(at, Kind::InvalidModel, format!("It answered sat, but {fault}.")))
+            }
+            ModelVerdict::True(_) if failed_own_check => {
+                let evidence = "Its own check rejects its model, though every assertion is true under it.";
+                let site = Some("its own check of a valid model".into());
+                Some(Finding { site, ..self.finding(at, Kind::Crash, evidence.into()) })
+            }
+            ModelVerdict::Unknown { reason, is_open: false, .. } if failed_own_check => {
+                let evidence = format!("Its own check rejects its model; we cannot tell, since {reason}.");
+                Some(Finding { proved: false, ..self.finding(at, Kind::InvalidModel, evidence) })
+            }
+            _ => None,
+        }
+    }
+
+    fn wrong_unsat(&self, at: usize, models: &[(usize, Option<ModelVerdict>)]) -> Option<Finding> {
+        let has_every_character = || self.hearings[at].target.dialect().standard_strings;
+        let theirs = models.iter().filter_map(|(other, model)| match model {
+            Some(ModelVerdict::True(text)) => {
+                Some((format!("the model of {}", self.hearings[*other].target.name()), text.clone()))
+            }
+            _ => None,
+        });
+        let sampled = std::iter::once(self.subject.samples)
+            .filter(|&tries| tries > 0)
+            .filter_map(|tries| sample_witness(self.script, &self.query, tries, false));
+        let ours =
+            self.subject.witnesses.iter().cloned().chain(sampled).filter_map(|text| {
+                match judge_model(&text, self.script, &self.query, || true) {
+                    Ok(ModelVerdict::True(text)) => Some(("the witness".to_owned(), text)),
+                    _ => None,
+                }
+            });
+        let (source, witness) =
+            theirs.chain(ours).find(|(_, text)| !has_wide_character(text) || has_every_character())?;
+        let evidence = format!("It answered unsat, but every assertion is true under {source}.");
+        Some(Finding { witness: Some(witness), ..self.finding(at, Kind::WrongUnsat, evidence) })
+    }
+
+    fn disagreement(&self, sat: &[usize], unsat: &[usize]) -> Vec<Finding> {
+        let names = |side: &[usize]| {
+            side.iter().map(|&at| self.hearings[at].target.name()).collect::<Vec<_>>().join(" and ")
+        };
+        // In a tie the unsat side is the suspect: the other has at least offered a model.
+        let (suspects, said, others, they_said) = if sat.len() < unsat.len() && !self.subject.vouched {
+            (sat, "sat", unsat, "unsat")
+        } else {
+            (unsat, "unsat", sat, "sat")
+        };
+        let kind = if self.subject.vouched { Kind::WrongUnsat } else { Kind::Disagreement };
+        let evidence = format!(
+            "It answered {said} and {} answered {they_said}; evaluation cannot settle it.",
+            names(others)
+        );
+        suspects
+            .iter()
+            .map(|&at| Finding { proved: false, ..self.finding(at, kind, evidence.clone()) })
+            .collect()
+    }
+}

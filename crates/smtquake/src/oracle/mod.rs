@@ -1,0 +1,20 @@
+//! The oracle: what a solver is asked, and which of its replies are bugs.
+//!
+//! A [`Document`] or a case becomes a [`Question`] for one solver; asking it gives a [`Hearing`];
+//! [`judge`] turns the hearings of one script into [`Finding`]s.
+
+mod confirm;
+mod document;
+mod finding;
+mod judge;
+mod models;
+mod question;
+mod trial;
+
+pub use confirm::confirm;
+pub use document::{Document, Form};
+pub use finding::{Finding, Kind};
+pub use judge::{Subject, judge};
+pub use models::{ModelVerdict, judge_model};
+pub use question::{Hearing, Question, takes_option};
+pub use trial::try_document;

@@ -1,0 +1,135 @@
+//! One script as one solver gets it, and that solver's reply.
+
+use anyhow::Result;
+use smtquake_lang::logic::Features;
+use smtquake_lang::print::print_script;
+use smtquake_lang::theory::{Gate, Theory};
+use smtquake_lang::{Command, Dialect, Script, Sort};
+use smtquake_solver::{Answer, CheckReply, Ending, Limits, Needs, Plan, Reply, Run};
+
+use crate::target::Target;
+
+pub(super) const PRODUCE_MODELS: &str = "(set-option :produce-models true)";
+pub(super) const GET_MODEL: &str = "(get-model)";
+
+#[derive(Clone, Debug)]
+pub struct Question {
+    pub text: String,
+    /// What follows the solver's own command, before the file.
+    pub arguments: Vec<String>,
+    pub plan: Plan,
+    /// Whether the solver reads the text as we do. If not, only a crash is a finding.
+    pub judged: bool,
+}
+
+pub struct Hearing<'t> {
+    pub target: &'t Target,
+    pub question: Question,
+    pub run: Run,
+    pub reply: Reply,
+}
+
+impl Question {
+    /// Prints a script in the solver's dialect. `options` are the flags that the case asks for.
+    pub fn of_script(
+        script: &Script,
+        features: &Features,
+        target: &Target,
+        options: &[String],
+        models: bool,
+    ) -> Question {
+        let dialect = target.dialect();
+        let mut commands = Vec::with_capacity(script.commands.len() + 2);
+        commands.extend(models.then(|| Command::Other(PRODUCE_MODELS.into())));
+        for command in &script.commands {
+            if let Command::SetOption(name, value) = command
+                && !takes_option(dialect, name, value)
+            {
+                continue;
+            }
+            commands.push(command.clone());
+            commands.extend((models && command.is_check()).then(|| Command::Other(GET_MODEL.into())));
+        }
+        let mut text = print_script(&Script { terms: script.terms.clone(), commands, doubt: None }, dialect);
+        if !options.is_empty() {
+            text.insert_str(0, &format!("; COMMAND-LINE: {}\n", options.join(" ")));
+        }
+        Question {
+            text,
+            arguments: arguments(target, &needs(script, features), options),
+            plan: Plan { checks: script.check_count(), models },
+            judged: !target.solver().changes_meaning(options),
+        }
+    }
+
+    pub fn ask<'t>(self, target: &'t Target, limits: &Limits) -> Result<Hearing<'t>> {
+        let run = target.run(&self.arguments, &self.text, limits)?;
+        Ok(self.answered(target, run))
+    }
+
+    pub fn answered(self, target: &Target, run: Run) -> Hearing<'_> {
+        let reply = target.solver().read(&run, &self.plan);
+        Hearing { target, question: self, run, reply }
+    }
+}
+
+impl Hearing<'_> {
+    /// The reply to a check, if it is about the script as we read it.
+    pub fn judged(&self, check: usize) -> Option<&CheckReply> {
+        self.reply.checks.get(check).filter(|reply| reply.trusted && self.question.judged)
+    }
+
+    pub fn said(&self, check: usize, answer: Answer) -> bool {
+        self.judged(check).is_some_and(|reply| reply.answer == answer)
+    }
+
+    /// The answer to a check, or why there is none.
+    pub fn word(&self, check: usize) -> &'static str {
+        match (self.reply.checks.get(check), self.run.ending) {
+            (Some(reply), _) if !reply.trusted => "rejected",
+            (Some(CheckReply { answer: Answer::Sat, .. }), _) => "sat",
+            (Some(CheckReply { answer: Answer::Unsat, .. }), _) => "unsat",
+            (Some(_), _) => "unknown",
+            _ if self.reply.crash.is_some() => "crash",
+            _ if self.reply.rejection.is_some() => "rejected",
+            (_, Ending::TimeLimit) => "timeout",
+            (_, Ending::MemoryLimit) => "memout",
+            _ => "none",
+        }
+    }
+
+    /// Whether the solver refused the script before it answered the last check.
+    pub fn is_rejected(&self) -> bool {
+        self.word(self.question.plan.checks.saturating_sub(1)) == "rejected"
+    }
+
+    /// The whole command line, without the file.
+    pub fn command(&self) -> Vec<String> {
+        [&self.target.solver().command[..], &self.question.arguments].concat()
+    }
+}
+
+pub fn takes_option(dialect: &Dialect, name: &str, value: &str) -> bool {
+    dialect.accepts(&format!("(set-option :{name} {value})(set-logic ALL)(check-sat)"))
+}
+
+pub(super) fn arguments(target: &Target, needs: &Needs, options: &[String]) -> Vec<String> {
+    let mut arguments = target.solver().arguments(needs);
+    arguments.retain(|flag| !options.contains(flag));
+    arguments.extend_from_slice(options);
+    arguments
+}
+
+pub(super) fn needs(script: &Script, features: &Features) -> Needs {
+    let is_odd_float = |sort: &Sort| matches!(sort, Sort::Float(format) if !matches!((format.exponent, format.significand), (8, 24) | (11, 53)));
+    let is_scoped = |command: &Command| matches!(command, Command::Push(_) | Command::Pop(_));
+    Needs {
+        incremental: script.check_count() > 1 || script.commands.iter().any(is_scoped),
+        strings: features.has(Theory::Strings) || features.has(Theory::Sequences),
+        odd_floats: features.sorts.iter().any(is_odd_float),
+        extended_sets: features.needs(Gate::ExtendedSets),
+        extended_arrays: features.needs(Gate::ExtendedArrays),
+        higher_order: features.has(Theory::HigherOrder),
+        ..Needs::default()
+    }
+}

@@ -1,0 +1,118 @@
+//! Which strategies and layers make the cases, and the flags that choose them.
+
+use anyhow::{Context as _, Result, ensure};
+use clap::Args;
+use clap::builder::{PossibleValue, PossibleValuesParser};
+use smtquake_lang::Rng;
+use smtquake_lang::theory::{self, Theory};
+use smtquake_strategy::storm::Bounds;
+use smtquake_strategy::{Case, Context, Focus, LAYERS, Layer, STRATEGIES, Settings, Strategy};
+
+const NO_LAYER: &str = "none";
+
+#[derive(Args)]
+#[command(next_help_heading = "Making cases")]
+pub struct RecipeFlags {
+    /// How cases are made [default: a mix]
+    #[arg(long = "strategy", value_name = "S,…", value_delimiter = ',', value_parser = strategy_names())]
+    strategies: Vec<String>,
+    /// Changes that go on every case [default: in `fuzz`, each on a share of the cases]
+    #[arg(long = "layer", value_name = "L,…", value_delimiter = ',', value_parser = layer_names())]
+    layers: Vec<String>,
+    /// Aim at these theories
+    #[arg(long = "theory", value_name = "T,…", value_delimiter = ',', value_parser = Theory::ALL.map(|(_, name)| name))]
+    theories: Vec<String>,
+    /// Aim at these operators, by any of their names
+    #[arg(long = "operator", value_name = "OP,…", value_delimiter = ',', allow_hyphen_values = true)]
+    operators: Vec<String>,
+    /// The start of the random numbers [default: a fresh one, which is printed]
+    #[arg(long, value_name = "K")]
+    rng_seed: Option<u64>,
+    /// STORM's bound on the depth of a formula
+    #[arg(long, value_name = "N", default_value_t = Bounds::default().depth, value_parser = clap::value_parser!(u32).range(1..))]
+    storm_depth: u32,
+    /// STORM's bound on the assertions of a case
+    #[arg(long, value_name = "N", default_value_t = Bounds::default().assertions, value_parser = clap::value_parser!(u32).range(1..))]
+    storm_assertions: u32,
+}
+
+fn strategy_names() -> PossibleValuesParser {
+    STRATEGIES.iter().map(|strategy| PossibleValue::new(strategy.name()).help(strategy.about())).into()
+}
+
+fn layer_names() -> PossibleValuesParser {
+    let layers = LAYERS.iter().map(|layer| PossibleValue::new(layer.name()).help(layer.about()));
+    layers.chain([PossibleValue::new(NO_LAYER).help("turns all layers off")]).into()
+}
+
+pub struct Recipe {
+    /// Each with its share, which is above zero.
+    pub strategies: Vec<(&'static dyn Strategy, u32)>,
+    /// Each with its chance.
+    layers: Vec<(&'static dyn Layer, f64)>,
+    pub settings: Settings,
+    pub rng_seed: u64,
+}
+
+impl RecipeFlags {
+    /// `mix_layers` says whether layers that the user did not name go on a share of the cases.
+    pub fn recipe(&self, mix_layers: bool) -> Result<Recipe> {
+        let is_named = |names: &[String], name: &str| names.iter().any(|named| named == name);
+        ensure!(
+            !is_named(&self.layers, NO_LAYER) || self.layers.len() == 1,
+            "`--layer {NO_LAYER}` cannot go with other layers"
+        );
+        let share = |strategy: &dyn Strategy| match self.strategies[..] {
+            [] => strategy.default_share(),
+            _ => is_named(&self.strategies, strategy.name()).into(),
+        };
+        let chance = |layer: &dyn Layer| match self.layers[..] {
+            [] if mix_layers => layer.default_chance(),
+            _ => is_named(&self.layers, layer.name()).into(),
+        };
+
+        let theories = Theory::ALL.iter().filter(|(_, name)| is_named(&self.theories, name));
+        let mut focus =
+            Focus { theories: theories.map(|(theory, _)| *theory).collect(), operators: Vec::new() };
+        for name in &self.operators {
+            let rows = Some(theory::named(name)).filter(|rows| !rows.is_empty());
+            focus.operators.extend(rows.with_context(|| format!("no theory has the operator `{name}`"))?);
+        }
+        let storm = Bounds { depth: self.storm_depth, assertions: self.storm_assertions };
+        Ok(Recipe {
+            strategies: STRATEGIES.iter().map(|&s| (s, share(s))).filter(|(_, share)| *share > 0).collect(),
+            layers: LAYERS.iter().map(|&l| (l, chance(l))).filter(|(_, chance)| *chance > 0.0).collect(),
+            settings: Settings { focus, storm },
+            rng_seed: self.rng_seed.unwrap_or_else(fresh_seed),
+        })
+    }
+}
+
+/// Small enough to type, and for JSON readers that have only doubles.
+fn fresh_seed() -> u64 {
+    use std::hash::{BuildHasher, RandomState};
+    RandomState::new().hash_one(0) >> 32
+}
+
+impl Recipe {
+    /// The position of a strategy among those that `allowed` accepts, drawn by share.
+    pub fn draw_strategy(&self, rng: &mut Rng, allowed: impl Fn(usize) -> bool) -> Option<usize> {
+        let shares = self.strategies.iter().enumerate().filter(|(position, _)| allowed(*position));
+        let tickets: Vec<usize> = shares
+            .flat_map(|(position, (_, share))| std::iter::repeat_n(position, *share as usize))
+            .collect();
+        rng.pick(&tickets).copied()
+    }
+
+    /// Gives the names of the layers that went on the case.
+    pub fn apply_layers(&self, case: &mut Case, context: &mut Context) -> Vec<String> {
+        let mut applied = Vec::new();
+        for (layer, chance) in &self.layers {
+            if context.rng.chance(*chance) {
+                layer.apply(case, context);
+                applied.push(layer.name().to_owned());
+            }
+        }
+        applied
+    }
+}

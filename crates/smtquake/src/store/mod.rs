@@ -1,0 +1,123 @@
+//! The campaign folder. `docs/campaigns.md` describes its files.
+
+mod bug;
+mod files;
+mod models;
+
+use std::collections::BTreeMap;
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use bug::Bug;
+pub use bug::{Evidence, Listed, Origin, bug_id};
+pub use files::{digest, write_atomically};
+pub use models::ModelCache;
+use rustix::fs::{FlockOperation, flock};
+use serde::{Deserialize, Serialize};
+
+use files::{read_json, write_json};
+
+const VERSION: u32 = 1;
+const RECORD: &str = "campaign.json";
+
+/// What all runs on the folder have added up to.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Totals {
+    pub runs: u64,
+    pub tests: u64,
+    pub solver_calls: u64,
+    pub rejected: u64,
+    pub seconds: f64,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Record {
+    version: u32,
+    #[serde(default)]
+    totals: Totals,
+}
+
+pub struct Store {
+    folder: PathBuf,
+    pub totals: Totals,
+    bugs: BTreeMap<String, Bug>,
+    /// Held while a campaign writes here. The system frees it when the process ends, however that happens.
+    _lock: Option<File>,
+}
+
+/// What became of a finding.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Added {
+    NewBug,
+    Repeat,
+}
+
+impl Store {
+    /// Opens a campaign for reading, even while it runs.
+    pub fn open(folder: &Path) -> Result<Store> {
+        let path = folder.join(RECORD);
+        ensure!(path.is_file(), "{} is not a campaign: it has no {RECORD}", folder.display());
+        let version = read_json::<serde_json::Value>(&path)?["version"].as_u64();
+        if let Some(version) = version.filter(|&version| version > VERSION.into()) {
+            bail!(
+                "{} has format {version}, and this smtquake reads up to {VERSION}; upgrade it",
+                folder.display()
+            );
+        }
+        let record: Record = read_json(&path)?;
+        let bugs = Bug::read_all(folder)?.into_iter().map(|bug| (bug.id.clone(), bug)).collect();
+        Ok(Store { folder: folder.to_owned(), totals: record.totals, bugs, _lock: None })
+    }
+
+    /// Starts a campaign or resumes one, for this process alone.
+    pub fn claim(folder: &Path) -> Result<Store> {
+        let cannot_write = || format!("cannot write to {}", folder.display());
+        fs::create_dir_all(folder.join("bugs")).with_context(cannot_write)?;
+        let lock = File::create(folder.join("lock")).with_context(cannot_write)?;
+        if flock(&lock, FlockOperation::NonBlockingLockExclusive) == Err(rustix::io::Errno::WOULDBLOCK) {
+            bail!("another campaign is running in {}", folder.display());
+        }
+        if !folder.join(RECORD).exists() {
+            write_json(&folder.join(RECORD), &Record { version: VERSION, totals: Totals::default() })?;
+        }
+        Ok(Store { _lock: Some(lock), ..Store::open(folder)? })
+    }
+
+    pub fn bug_count(&self) -> usize {
+        self.bugs.len()
+    }
+
+    pub fn listed(&self, id: &str) -> Option<Listed> {
+        self.bugs.get(id)?.listed(&self.folder)
+    }
+
+    /// Proved bugs first, then by kind.
+    pub fn list(&self) -> Vec<Listed> {
+        let mut all: Vec<Listed> = self.bugs.values().filter_map(|bug| bug.listed(&self.folder)).collect();
+        all.sort_by_key(|bug| (!bug.finding.proved, bug.finding.kind, bug.bytes));
+        all
+    }
+
+    /// Counts a finding if its bug is known and has no use for a trigger of this size.
+    pub fn count_repeat(&mut self, id: &str, bytes: usize) -> bool {
+        self.bugs.get_mut(id).filter(|bug| !bug.wants(bytes)).map(Bug::count_repeat).is_some()
+    }
+
+    /// Stores a confirmed finding. It is on disk when this returns.
+    pub fn add(&mut self, id: &str, evidence: &Evidence) -> Result<Added> {
+        let known = self.bugs.get(id).cloned();
+        let added = if known.is_some() { Added::Repeat } else { Added::NewBug };
+        let mut bug = known.unwrap_or_else(|| Bug::new(id));
+        bug.add(&self.folder, evidence)?;
+        self.bugs.insert(id.to_owned(), bug);
+        Ok(added)
+    }
+
+    /// Writes the totals and the counts of repeats.
+    pub fn save(&mut self) -> Result<()> {
+        self.bugs.values_mut().try_for_each(|bug| bug.save_count(&self.folder))?;
+        write_json(&self.folder.join(RECORD), &Record { version: VERSION, totals: self.totals.clone() })
+    }
+}

@@ -1,0 +1,31 @@
+//! Seeds' models, kept by the hash of the script that they are for.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use super::{digest, write_atomically};
+
+pub struct ModelCache {
+    folder: PathBuf,
+}
+
+impl ModelCache {
+    pub fn new(campaign: &Path) -> ModelCache {
+        ModelCache { folder: campaign.join("models") }
+    }
+
+    fn path(&self, script: &str) -> PathBuf {
+        self.folder.join(digest(script, 32)).with_extension("model")
+    }
+
+    pub fn get(&self, script: &str) -> Option<String> {
+        fs::read_to_string(self.path(script)).ok()
+    }
+
+    /// A model that cannot be kept is asked for again, so a failure costs only time.
+    pub fn put(&self, script: &str, model: &str) {
+        if fs::create_dir_all(&self.folder).is_ok() {
+            let _ = write_atomically(&self.path(script), model);
+        }
+    }
+}
