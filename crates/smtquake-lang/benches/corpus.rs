@@ -21,6 +21,7 @@ use smtquake_lang::theory::Theory;
 use smtquake_solver::{Answer, CheckReply, Ending, Needs, Plan, Reply, Run};
 use support::corpus::{self, File};
 use support::peer::{self, NEWEST_BITWUZLA, NEWEST_CVC5, NEWEST_Z3, Peer};
+use support::quiet::for_solver;
 
 const TIME: Duration = Duration::from_secs(1);
 
@@ -69,7 +70,7 @@ fn measure(peer: &Peer, file: &File, tally: &mut Tally) {
         }
         return;
     };
-    let (text, checks) = corpus::for_solver(&forest, true);
+    let (text, checks) = for_solver(&forest, true);
     let reply = ask(peer, file, &text, Plan { checks, models: true });
     if reply.rejection.is_some() {
         return;

@@ -4,6 +4,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use rustc_hash::FxHashMap;
 
+use crate::domain::float::{Float, Rounding};
 use crate::logic::Features;
 use crate::print::Printer;
 use crate::rng::Rng;
@@ -29,6 +30,8 @@ pub enum Syntax {
     Choice,
     /// Applying a function that is no symbol.
     Apply,
+    /// A negative number as what a constant array holds.
+    SignedElement,
 }
 
 impl Syntax {
@@ -51,6 +54,10 @@ impl Syntax {
             Syntax::Recursion => (&["define-fun-rec"], "(% f ((p Bool)) Bool p)"),
             Syntax::Choice => (&["choice"], "(assert (% ((p Bool)) p))"),
             Syntax::Apply => (&["@", "select"], "(assert (% (lambda ((p Bool)) p) true))"),
+            Syntax::SignedElement => (
+                &["(- (/ 1.0 3.0))", "-1/3", "(/ (- 1) 3)"],
+                "(declare-const a (Array Int Real))(assert (= a ((as const (Array Int Real)) %)))",
+            ),
             Syntax::Tactic => (&["check-sat-using"], "(% smt)"),
             Syntax::SetSort => (&["FiniteSet", "Set"], "(declare-const s (% Bool))"),
         }
@@ -119,8 +126,11 @@ impl Dialect {
             theory::named(op.name()).iter().find(|row| row.generated && row.theory == op.theory)
         };
         let op = row.copied().unwrap_or(op);
-        let mut examples =
-            [Sort::Int, Sort::BitVec(8)].into_iter().filter_map(|sort| example(op, sort)).peekable();
+        let mut examples = [Sort::Int, Sort::BitVec(8), Sort::BitVec(32)]
+            .into_iter()
+            .filter_map(|sort| example(op, sort))
+            .take(2)
+            .peekable();
         examples.peek().is_none()
             || examples.any(|script| {
                 Features::of_script(&script).sorts.iter().all(|sort| self.has_sort(sort))
@@ -244,6 +254,9 @@ fn example(op: OpRef, filler: Sort) -> Option<Script> {
     let mut args = Vec::new();
     for (position, sort) in instance.args.iter().enumerate() {
         args.push(match (op.wants_literal(position), sort) {
+            // Float variables would make the probe a hard problem.
+            (_, Sort::Float(format)) => terms.constant(Float::zero(*format, false).into(), sort.clone()),
+            (_, Sort::RoundingMode) => terms.constant(Value::Rounding(Rounding::Rne), sort.clone()),
             (false, _) => declare(&mut terms, sort)?,
             (true, Sort::Fun(function)) => {
                 let crate::Head::Call(symbol) =

@@ -10,6 +10,7 @@ use crate::sort::Sort;
 use crate::term::{Binder, Head, Node, TermId, Terms};
 use crate::theory::{Gate, OpRef, Theory};
 use crate::value::Value;
+use crate::{Evaluator, Model, RBig};
 
 #[derive(Clone, Debug, Default)]
 pub struct Features {
@@ -83,6 +84,11 @@ impl Features {
                 // Rows of the integers serve reals too; the sorts tell which.
                 if op.theory != Theory::Ints {
                     self.theories.insert(op.theory);
+                }
+                if op.name() == "const"
+                    && numeral(terms, node.args[0]).is_some_and(|number| number < RBig::ZERO)
+                {
+                    self.syntax.insert(Syntax::SignedElement);
                 }
                 let varies = |arg: &&TermId| !is_numeral(terms, **arg);
                 self.nonlinear |= match op.name() {
@@ -176,6 +182,12 @@ fn is_numeral(terms: &Terms, term: TermId) -> bool {
         || (node.depth < 4
             && matches!(node.op_name(), "-" | "/")
             && node.args.iter().all(|&arg| is_numeral(terms, arg)))
+}
+
+/// The value of a number as it is written: `2`, `(- 2)` or `(/ 1 3)`.
+pub(crate) fn numeral(terms: &Terms, term: TermId) -> Option<RBig> {
+    let is_number = terms.sort(term).is_numeric() && is_numeral(terms, term);
+    is_number.then(|| Evaluator::new(terms, &Model::default()).value(term).ok()?.as_rational())?
 }
 
 fn is_zero(terms: &Terms, term: TermId) -> bool {

@@ -120,8 +120,20 @@ pub enum Size {
     Exactly(u64),
     /// Infinite, or more than could ever be listed.
     Vast,
+    /// That many, or more in a larger universe.
+    AtLeast(u64),
     /// It depends on a universe that the model does not give.
     Open,
+}
+
+impl Size {
+    pub fn least(self) -> u64 {
+        match self {
+            Size::Exactly(count) | Size::AtLeast(count) => count,
+            Size::Vast => u64::MAX,
+            Size::Open => 1,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -184,7 +196,7 @@ impl Value {
         // One meaning has one form only if the default is the commonest value, the least one of a tie.
         extent.canonical &= match (&fill, domain) {
             (Fill::Value(_), Size::Vast) => true,
-            (Fill::Value(_), Size::Open) => false,
+
             (Fill::Value(default), Size::Exactly(size)) => {
                 let filled = size.saturating_sub(entries.len() as u64);
                 filled > entries.len() as u64

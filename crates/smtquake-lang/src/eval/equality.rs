@@ -39,8 +39,8 @@ impl Evaluator<'_> {
             (a, b, _) if a == b => Ok(true),
             (Fill::Value(a), Fill::Value(b), domain) => match self.equal(a, b) {
                 // The listed keys may be the whole universe.
-                Ok(false) if domain == Size::Open && !keys.is_empty() => {
-                    Err(Unknown::Undecided("the size of a universe that the model does not give"))
+                Ok(false) if keys.len() as u64 >= domain.least() => {
+                    Err(Unknown::Undecided("whether a universe has more members"))
                 }
                 same => same,
             },

@@ -2,7 +2,7 @@
 
 use super::domain::tuples;
 use super::{Evaluator, Outcome, Unknown};
-use crate::model::Meaning;
+use crate::model::{Meaning, Model};
 use crate::sample;
 use crate::sort::Sort;
 use crate::term::{Head, SymbolId, TermId};
@@ -16,7 +16,15 @@ impl Evaluator<'_> {
     /// An array or function of this sort, in canonical form if it has one.
     pub fn table(&mut self, sort: &Sort, mut fill: Fill, mut entries: Entries) -> Outcome {
         let params = &sort.signature().ok_or(ILL_SORTED)?.params;
-        let domain = self.size(params);
+        let domain = match self.size(params) {
+            // Solvers compare constant arrays as though a universe went on past the members that they list.
+            Size::Exactly(size)
+                if matches!(sort, Sort::Array(_)) && super::size(params, &Model::default()) == Size::Open =>
+            {
+                Size::AtLeast(size)
+            }
+            size => size,
+        };
         if let (Fill::Value(default), Size::Exactly(size)) = (&fill, domain)
             && size <= 2 * entries.len() as u64
             && let Some(keys) = self.enumerate(params, size)

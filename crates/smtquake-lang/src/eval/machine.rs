@@ -3,7 +3,7 @@
 use dashu_base::BitTest;
 use smallvec::SmallVec;
 
-use super::{Evaluator, Outcome, Unknown};
+use super::{Evaluator, Outcome, SELECTOR, Unknown};
 use crate::model::Meaning;
 use crate::term::{Binder, Definition, Head, Node, SymbolId, TermId};
 use crate::theory::{Call, ILL_SORTED, Lazy};
@@ -221,7 +221,7 @@ impl<'t> Evaluator<'t> {
                 let name = &sort.datatype().ok_or(ILL_SORTED)?.constructors()[constructor as usize].fields
                     [field as usize]
                     .0;
-                let open = Err(Unknown::Unspecified("a selector"));
+                let open = Err(Unknown::Unspecified(SELECTOR));
                 self.completion(name, std::slice::from_ref(sort), &node.sort, args).unwrap_or(open)
             }
             (&Head::Update(constructor, field), [Value::Record(record), new]) => {

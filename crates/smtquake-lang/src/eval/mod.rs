@@ -24,6 +24,9 @@ const DEFAULT_BUDGET: u64 = 5_000_000;
 /// How deep quantifiers and function values may call back into the machine.
 const MAX_NESTING: u32 = 96;
 
+/// What is unspecified when a selector meets another constructor; no operator has this name.
+const SELECTOR: &str = "a selector";
+
 pub type Outcome = Result<Value, Unknown>;
 /// The outcomes of closed terms under one model.
 pub type Valuation = FxHashMap<TermId, Outcome>;
@@ -45,6 +48,9 @@ impl Unknown {
         match self {
             Unknown::Unassigned(symbol) => {
                 format!("the model gives no value that we can read for `{}`", terms.symbol(symbol).name)
+            }
+            Unknown::Unspecified(SELECTOR) => {
+                "a selector meets another constructor, and the model does not define it there".into()
             }
             Unknown::Unspecified(name) => {
                 format!("`{name}` is unspecified at these arguments, and the model does not define it there")

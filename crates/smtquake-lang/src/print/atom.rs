@@ -10,8 +10,9 @@ use dashu_ratio::RBig;
 use super::Printer;
 use crate::dialect::Syntax;
 use crate::domain::float::{Float, Rounding};
-use crate::logic::is_plain_character;
+use crate::logic::{is_plain_character, numeral};
 use crate::sort::{Group, Sort};
+use crate::term::TermId;
 use crate::value::Value;
 
 const RESERVED: &str = "_ ! as let exists forall match par lambda assert check-sat declare-const declare-fun declare-sort \
@@ -166,6 +167,18 @@ impl Printer<'_> {
         let dialect = self.dialect;
         // Writing to a string cannot fail.
         let _ = write_sort(&mut self.out, sort, &|| dialect.syntax(Syntax::SetSort).unwrap_or("Set"), group);
+    }
+
+    /// cvc5 wants a value in a constant array, and its releases differ on which numbers are values.
+    pub(super) fn array_element(&self, term: TermId) -> Option<String> {
+        let number = numeral(self.terms, term).filter(|number| number.is_negative() || !number.is_int())?;
+        let (above, below) = (number.numerator(), number.denominator());
+        match (self.dialect.syntax(Syntax::SignedElement), self.terms.sort(term)) {
+            (Some("-1/3"), Sort::Int) => Some(above.to_string()),
+            (Some("-1/3"), _) => Some(format!("{above}/{below}")),
+            (Some("(/ (- 1) 3)") | None, Sort::Real) => Some(format!("(/ {} {below})", integer(above))),
+            _ => None,
+        }
     }
 
     pub(super) fn constant(&mut self, value: &Value, sort: &Sort) {

@@ -158,6 +158,13 @@ impl<'p> Printer<'p> {
                 args = &args[1..];
             }
             (_, "@") => self.put(&format!("({}", self.dialect.syntax(Syntax::Apply).unwrap_or("@"))),
+            (_, "const") if self.dialect.is_probed() => {
+                self.put("(");
+                self.head(node);
+                if let Some(element) = self.array_element(args[0]) {
+                    return self.put(&format!(" {element})"));
+                }
+            }
             _ if args.is_empty() => return self.head(node),
             _ => {
                 self.put("(");

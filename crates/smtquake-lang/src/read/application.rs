@@ -46,7 +46,7 @@ impl Reader {
         if let (true, Some((value, sort))) = (args.is_empty(), self.built_in_constant(name, ascribed)) {
             return Ok(self.terms.constant(value, sort));
         }
-        if let Some(term) = self.negative_number(name).filter(|_| args.is_empty()) {
+        if let Some(term) = self.lenient_number(name).filter(|_| args.is_empty()) {
             return Ok(term);
         }
         if let Some(term) =

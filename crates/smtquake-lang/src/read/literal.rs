@@ -68,13 +68,19 @@ impl Reader {
         }
     }
 
-    /// z3 reads `-1` as a number.
-    pub(super) fn negative_number(&mut self, name: &str) -> Option<TermId> {
-        let is_number =
-            |rest: &&str| rest.starts_with(|c: char| c.is_ascii_digit()) && rest.len() <= MAX_DIGITS;
-        let (value, sort) = self.number(name.strip_prefix('-').filter(is_number)?)?;
+    /// `-1` and `-1/3`, which are symbols by the standard and numbers to solvers.
+    pub(super) fn lenient_number(&mut self, name: &str) -> Option<TermId> {
+        let digits = name.strip_prefix('-').unwrap_or(name);
+        (digits.starts_with(|c: char| c.is_ascii_digit()) && digits.len() <= MAX_DIGITS).then_some(())?;
+        let (value, sort) = match digits.split_once('/') {
+            Some((above, below)) => (
+                Value::rational(decimal(above)? / decimal(below).filter(|below| !below.is_zero())?),
+                Sort::Real,
+            ),
+            None => self.number(digits)?,
+        };
         let magnitude = self.terms.constant(value, sort);
-        self.terms.op("-", &[magnitude])
+        if digits.len() < name.len() { self.terms.op("-", &[magnitude]) } else { Some(magnitude) }
     }
 
     fn string(&mut self, inside: &str) -> Vec<u32> {

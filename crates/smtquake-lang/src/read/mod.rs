@@ -98,11 +98,9 @@ fn read_as(forest: &Forest, flavour: Flavour) -> Result<Source> {
     let mut commands = Vec::new();
     let mut exited = false;
     for sexpr in forest.roots() {
-        let command = match reader.command(sexpr) {
-            // No solver reads on after `exit`.
-            Err(_) if exited => crate::Command::Other(sexpr.text().into()),
-            command => command?,
-        };
+        // No solver reads on after `exit`.
+        let command =
+            if exited { crate::Command::Other(sexpr.text().into()) } else { reader.command(sexpr)? };
         exited |= matches!(command, crate::Command::Exit);
         commands.push(command);
     }

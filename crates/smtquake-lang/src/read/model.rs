@@ -199,14 +199,21 @@ impl Reader {
         let found = self.terms.sort(definition.body).clone();
         if same_params && let Some(body) = self.terms.coerce(definition.body, &symbol.result) {
             definition.body = body;
-        } else if params.is_empty() && found == symbol.sort() {
-            // A function given as one lambda.
+        } else if params.is_empty()
+            && found.signature().is_some()
+            && found.signature() == symbol.sort().signature()
+            && !symbol.params.is_empty()
+        {
+            // A function given as one lambda or, by z3, as an array.
             let variables: Vec<TermId> =
                 symbol.params.iter().map(|sort| self.terms.fresh_variable("x", sort.clone())).collect();
             definition.params = self.terms.variables(&variables);
             definition.body = self
                 .terms
-                .op("@", &[&[definition.body], &variables[..]].concat())
+                .op(
+                    if let Sort::Fun(_) = found { "@" } else { "select" },
+                    &[&[definition.body], &variables[..]].concat(),
+                )
                 .ok_or_else(|| body.error("not a function"))?;
         } else {
             let value = crate::Evaluator::new(&self.terms, &Model::default())

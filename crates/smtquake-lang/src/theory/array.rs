@@ -1,12 +1,15 @@
 //! Arrays, and z3's sets, which are arrays of Booleans.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::call::{ILL_SORTED, value};
+use super::call::{ILL_SORTED, all_hold, value};
 use super::{Call, Gate, Op, op, opaque, own};
 use crate::eval::{Outcome, Unknown};
 use crate::sort::{Signature, Sort};
 use crate::value::{Entries, Fill, Value};
+
+const BY_FORMULA: Unknown = Unknown::Undecided("an array given by a formula");
 
 pub(super) fn rows() -> Vec<Op> {
     vec![
@@ -40,6 +43,9 @@ pub(super) fn rows() -> Vec<Op> {
             },
         ),
         opaque("default", "(Array I E) -> E"),
+        own("eqrange", "(Array Int E) (Array Int E) Int Int -> Bool", equal_in_range)
+            .gated(Gate::ExtendedArrays),
+        own("eqrange", "(Array V E) (Array V E) V V -> Bool", equal_in_range).gated(Gate::ExtendedArrays),
         opaque("eqrange", "(Array I E) (Array I E) I I -> Bool").gated(Gate::ExtendedArrays),
         own("union", "(Array I Bool) (Array I Bool) ... -> (Array I Bool)", |c| {
             on_members(c, |all| all.contains(&true))
@@ -74,6 +80,32 @@ fn constant(call: &mut Call) -> Outcome {
     call.evaluator.table(call.sort(), Fill::Value(call.args[0].clone()), Entries::new())
 }
 
+/// Both bounds are included, and bit-vectors are unsigned.
+fn equal_in_range(call: &mut Call) -> Outcome {
+    let place = |index: &Value| match index {
+        Value::Int(number) => Ok(number.clone()),
+        Value::BitVec(bits) => Ok(bits.unsigned()),
+        _ => Err(ILL_SORTED),
+    };
+    let (left, right, range) =
+        (call.table(0)?, call.table(1)?, place(&call.args[2])?..=place(&call.args[3])?);
+    let (Fill::Value(left_default), Fill::Value(right_default)) = (&left.fill, &right.fill) else {
+        return Err(BY_FORMULA);
+    };
+    let keys: BTreeSet<_> = left.entries.keys().chain(right.entries.keys()).collect();
+    call.spend(keys.len())?;
+    let inside = keys.into_iter().filter(|key| place(&key[0]).is_ok_and(|index| range.contains(&index)));
+    let mut pairs: Vec<_> = inside
+        .map(|key| {
+            (left.entries.get(key).unwrap_or(left_default), right.entries.get(key).unwrap_or(right_default))
+        })
+        .collect();
+    if range.end() - range.start() >= pairs.len().into() {
+        pairs.push((left_default, right_default));
+    }
+    value(all_hold(pairs.into_iter().map(|(a, b)| call.evaluator.equal(a, b)))?)
+}
+
 fn map_sort(_: &[u32], args: &[&Sort], _: Option<&Sort>) -> Option<Sort> {
     let [Sort::Fun(function), arrays @ ..] = args else { return None };
     let params = arrays.first()?.signature()?.params.clone();
@@ -105,7 +137,7 @@ fn pointwise(call: &mut Call, first: usize, combine: impl Fn(&mut Call, &[Value]
         (first..call.args.len()).map(|position| call.table(position)).collect::<Result<Vec<_>, _>>()?;
     let defaults = tables.iter().map(|table| match &table.fill {
         Fill::Value(default) => Ok(default.clone()),
-        _ => Err(Unknown::Undecided("an array given by a formula")),
+        _ => Err(BY_FORMULA),
     });
     let defaults = defaults.collect::<Result<Vec<_>, _>>()?;
     let mut entries = Entries::new();

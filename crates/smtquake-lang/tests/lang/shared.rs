@@ -11,6 +11,7 @@ use smtquake_solver::{Answer, Needs, Plan};
 use crate::same::same_terms;
 use crate::support::corpus::{self, File};
 use crate::support::peer::{NEWEST_Z3, Peer};
+use crate::support::quiet::for_solver;
 
 fn sorted(folder: &str) -> impl Iterator<Item = (File, Script)> {
     corpus::files(folder)
@@ -19,7 +20,7 @@ fn sorted(folder: &str) -> impl Iterator<Item = (File, Script)> {
 }
 
 fn answers(peer: &Peer, text: &str) -> Option<Vec<Answer>> {
-    let (text, checks) = corpus::for_solver(&Forest::read(text).unwrap(), false);
+    let (text, checks) = for_solver(&Forest::read(text).unwrap(), false);
     let reply =
         peer.ask(&Needs::default(), &text, Plan { checks, models: false }, Duration::from_millis(300));
     reply.rejection.is_none().then(|| reply.checks.iter().map(|check| check.answer).collect())

@@ -7,3 +7,4 @@ pub mod agreement;
 pub mod corpus;
 pub mod ground;
 pub mod peer;
+pub mod quiet;

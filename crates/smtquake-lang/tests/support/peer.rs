@@ -56,10 +56,7 @@ impl Peer {
         let standard_strings =
             reply.checks.iter().any(|check| check.trusted && check.answer == Answer::Unsat);
         let probed = solver.clone();
-        let accepts = move |script: &str| {
-            let reply = probe(&probed, script);
-            reply.rejection.is_none() && reply.crash.is_none()
-        };
+        let accepts = move |script: &str| probe(&probed, script).rejection.is_none();
         let name = format!("{} {}", solver.family.name(), solver.version.as_deref().unwrap_or("?"));
         Peer { name, solver, dialect: Dialect::probing(Box::new(accepts), standard_strings) }
     }
