@@ -1,6 +1,7 @@
 //! Turns seeds and random numbers into test cases. Nothing here runs a process or opens a file.
 
 mod case;
+pub mod diver;
 mod identity;
 mod layer;
 mod seed;
@@ -18,7 +19,7 @@ use smtquake_lang::theory::{OpRef, Theory};
 use smtquake_lang::{Dialect, Rng, Script};
 
 /// Every strategy. Flags and help come from this list.
-pub const STRATEGIES: &[&dyn Strategy] = &[&storm::Storm, &identity::Identity];
+pub const STRATEGIES: &[&dyn Strategy] = &[&storm::Storm, &diver::Diver, &identity::Identity];
 
 pub trait Strategy: Sync {
     fn name(&self) -> &'static str;

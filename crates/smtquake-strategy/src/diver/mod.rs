@@ -1,0 +1,192 @@
+//! Diver, from "DIVER: Oracle-Guided SMT Solver Testing with Unrestricted Random Mutations".
+//!
+//! One occurrence of a term in a true formula gives way to a random term, and the mutant is kept if
+//! the same model still satisfies it. A pre-analysis says where that is likely.
+
+mod analysis;
+mod constraint;
+mod formula;
+mod language;
+mod mutation;
+mod origin;
+mod pose;
+mod rules;
+
+use std::sync::Arc;
+
+pub use analysis::{Analysis, Site};
+pub use constraint::{Constraint, Interval};
+use formula::Formula;
+pub use language::Language;
+use mutation::Mutation;
+use origin::{Origin, Solved};
+use pose::Pose;
+
+use crate::{Case, Context, Generator, Seed, Strategy};
+
+/// The paper's bound on the mutants of one seed.
+const CASES: usize = 1000;
+const CASES_PER_ORIGIN: usize = 40;
+/// So many share one pre-analysis.
+const MUTANTS_PER_PARENT: usize = 5;
+/// Each generation adds a layer to the arena, and terms to the formula.
+const MAX_GENERATION: u32 = 4;
+/// Failures in a row after which an origin, and then the seed, is given up.
+const ORIGIN_PATIENCE: usize = 20;
+const SEED_PATIENCE: usize = 400;
+
+pub struct Diver;
+
+impl Strategy for Diver {
+    fn name(&self) -> &'static str {
+        "diver"
+    }
+
+    fn about(&self) -> &'static str {
+        "random new terms in a seed, kept where a model still satisfies it"
+    }
+
+    fn default_share(&self) -> u32 {
+        3
+    }
+
+    fn start(&self, seed: &Arc<Seed>, context: &mut Context) -> Result<Box<dyn Generator>, String> {
+        Method::default().start(seed, context)
+    }
+}
+
+/// The parts of the search that can be turned off, to measure what each gains.
+#[derive(Clone, Copy, Debug)]
+pub struct Method {
+    /// Whether sites are chosen by the paper's weights, and not evenly.
+    pub weighted: bool,
+    /// Whether it goes past the paper: terms aimed at a value, added statements, excerpts and pins.
+    pub aimed: bool,
+}
+
+impl Default for Method {
+    fn default() -> Self {
+        Method { weighted: true, aimed: true }
+    }
+}
+
+impl Method {
+    pub fn start(self, seed: &Arc<Seed>, context: &mut Context) -> Result<Box<dyn Generator>, String> {
+        let operators = &context.settings.focus.operators;
+        if !operators.is_empty()
+            && !operators.iter().any(|op| op.generated && context.dialect.op(op).is_some())
+        {
+            return Err("none of the chosen operators can be generated for this solver".into());
+        }
+        let solved = Solved::ask(seed, context);
+        let mut pool = Pool {
+            seed: seed.clone(),
+            method: self,
+            solved,
+            line: None,
+            cases_left: CASES,
+            whole_is_slow: false,
+        };
+        // Random values may leave everything undecided by chance.
+        let line = (0..3).fold(pool.new_line(context), |line, _| line.or_else(|_| pool.new_line(context)))?;
+        pool.line = Some(line);
+        Ok(Box::new(pool))
+    }
+}
+
+struct Pool {
+    seed: Arc<Seed>,
+    method: Method,
+    solved: Option<Solved>,
+    line: Option<Line>,
+    cases_left: usize,
+    /// Whether a case with all the seed's assertions went badly.
+    whole_is_slow: bool,
+}
+
+/// The descendants of one origin.
+struct Line {
+    origin: Origin,
+    whole: bool,
+    members: Vec<Formula>,
+    /// The member that is being mutated, and how many more times.
+    parent: Option<(Formula, Analysis, usize)>,
+    /// The last mutant. It joins the members unless it went badly.
+    newest: Option<Formula>,
+    cases: usize,
+    failures: usize,
+    /// How many of its cases went badly.
+    setbacks: usize,
+}
+
+impl Pool {
+    fn new_line(&self, context: &mut Context) -> Result<Line, String> {
+        let whole = !self.method.aimed || (!self.whole_is_slow && context.rng.chance(0.3));
+        // A solver's values are mostly zeros; random ones reach the edges.
+        let solved = self.solved.as_ref().filter(|_| context.rng.chance(if whole { 0.85 } else { 0.25 }));
+        let origin = Origin::new(&self.seed, solved, whole, context)?;
+        let members = vec![origin.root.clone()];
+        Ok(Line { origin, whole, members, parent: None, newest: None, cases: 0, failures: 0, setbacks: 0 })
+    }
+}
+
+impl Line {
+    fn is_spent(&self) -> bool {
+        self.cases >= CASES_PER_ORIGIN || self.failures >= ORIGIN_PATIENCE || self.setbacks >= 2
+    }
+
+    fn case(&mut self, seed: &Seed, method: Method, context: &mut Context) -> Option<Case> {
+        self.members.extend(self.newest.take().filter(|mutant| mutant.generation < MAX_GENERATION));
+        let (parent, analysis, turns) =
+            self.parent.take().filter(|parent| parent.2 > 0).unwrap_or_else(|| {
+                let chosen = if context.rng.chance(0.4) { 0 } else { context.rng.below(self.members.len()) };
+                let member = self.members[chosen].clone();
+                let analysis = Analysis::new(&member.terms, &member.model, &member.assertions);
+                (member, analysis, MUTANTS_PER_PARENT)
+            });
+        let mutation =
+            Mutation { parent: &parent, analysis: &analysis, vocabulary: &self.origin.vocabulary, method };
+        let mutant = mutation.mutant(context);
+        self.parent = Some((parent, analysis, turns - 1));
+        let mutant = mutant?;
+
+        let pose = match context.rng.below(10) {
+            _ if !method.aimed => Pose::Free,
+            0..=2 if self.setbacks == 0 => Pose::Free,
+            3..=5 if self.setbacks == 0 => Pose::Cornered,
+            0..=7 => Pose::Pinned,
+            _ => Pose::Denied,
+        };
+        let mut posed = |pose| pose::case(&mutant, pose, &self.origin, seed, context);
+        let case = posed(pose).or_else(|| if pose == Pose::Denied { posed(Pose::Pinned) } else { None })?;
+        self.newest = Some(mutant);
+        Some(case)
+    }
+}
+
+impl Generator for Pool {
+    fn next(&mut self, context: &mut Context) -> Option<Case> {
+        self.cases_left = self.cases_left.checked_sub(1)?;
+        for _ in 0..SEED_PATIENCE {
+            if self.line.as_ref().is_none_or(Line::is_spent) {
+                self.line = self.new_line(context).ok();
+            }
+            let Some(line) = &mut self.line else { continue };
+            if let Some(case) = line.case(&self.seed, self.method, context) {
+                (line.cases, line.failures) = (line.cases + 1, 0);
+                return Some(case);
+            }
+            line.failures += 1;
+        }
+        self.cases_left = 0;
+        None
+    }
+
+    fn hear(&mut self, went_well: bool) {
+        if let Some(line) = self.line.as_mut().filter(|_| !went_well) {
+            (line.newest, line.parent) = (None, None);
+            line.setbacks += 1;
+            self.whole_is_slow |= line.whole;
+        }
+    }
+}

@@ -1,0 +1,205 @@
+//! Where a line of mutants starts: a model, the seed's formulas made true under it, and a vocabulary.
+
+use std::sync::Arc;
+
+use smtquake_lang::eval::{Truth, satisfies};
+use smtquake_lang::logic::is_plain_character;
+use smtquake_lang::model::Meaning;
+use smtquake_lang::term::Binder;
+use smtquake_lang::theory::Theory;
+use smtquake_lang::{Command, Evaluator, Head, Model, Sort, SymbolId, TermId, Terms, Value, sample};
+
+use super::analysis::BUDGET;
+use super::formula::Formula;
+use crate::terms::Vocabulary;
+use crate::{Context, Seed};
+
+/// The theories that a line may add to its seed's, each as often as it is listed. The young and the
+/// intricate ones hold most of the bugs.
+const GUESTS: &[(Theory, usize)] = &[
+    (Theory::Strings, 8),
+    (Theory::Sequences, 4),
+    (Theory::Floats, 4),
+    (Theory::Ints, 2),
+    (Theory::Reals, 3),
+    (Theory::BitVectors, 3),
+    (Theory::Arrays, 2),
+    (Theory::Datatypes, 2),
+    (Theory::Sets, 2),
+    (Theory::Bags, 2),
+    (Theory::Relations, 1),
+    (Theory::FiniteFields, 1),
+    (Theory::Uninterpreted, 1),
+    (Theory::Quantifiers, 1),
+    (Theory::HigherOrder, 1),
+    (Theory::Transcendentals, 1),
+];
+/// The largest subformula in an excerpt, in nodes written out.
+const MAX_PART_NODES: u32 = 120;
+
+/// A solver's model of the seed, in its arena.
+pub(super) struct Solved {
+    terms: Arc<Terms>,
+    model: Model,
+}
+
+impl Solved {
+    pub fn ask(seed: &Seed, context: &Context) -> Option<Self> {
+        let read = context.solvers.model(&seed.script()).filter(|read| read.ill_sorted.is_none())?;
+        // A solver with few characters has to be able to find the witness.
+        let is_foreign = |term: TermId| match read.terms.node(term).constant() {
+            Some(Value::String(word)) => !word.iter().copied().all(is_plain_character),
+            _ => false,
+        };
+        let has_foreign_strings = || read.terms.reachable(&bodies(&read.model)).into_iter().any(is_foreign);
+        (context.dialect.standard_strings || !has_foreign_strings())
+            .then(|| Solved { terms: Arc::new(read.terms), model: read.model })
+    }
+}
+
+fn bodies(model: &Model) -> Vec<TermId> {
+    let body = |(_, meaning): (SymbolId, &Meaning)| match meaning {
+        Meaning::Defined(definition) => Some(definition.body),
+        Meaning::Value(_) => None,
+    };
+    model.meanings().filter_map(body).collect()
+}
+
+pub(super) struct Origin {
+    pub vocabulary: Vocabulary,
+    /// The seed's, then the vocabulary's own.
+    pub declarations: Vec<Command>,
+    /// Terms whose symbols every case declares: the model's definitions and the recursive ones name them.
+    pub anchors: Vec<TermId>,
+    pub root: Formula,
+}
+
+impl Origin {
+    /// With no solver's model the values are random. With `whole` it keeps every assertion that the
+    /// evaluator decides, and otherwise a few subformulas.
+    pub fn new(
+        seed: &Seed,
+        solved: Option<&Solved>,
+        whole: bool,
+        context: &mut Context,
+    ) -> Result<Self, String> {
+        let mut terms = Terms::fork(solved.map_or(&seed.terms, |solved| &solved.terms));
+        let mut vocabulary = Vocabulary::of_seed(seed, context);
+        let mut declarations = seed.declarations.clone();
+        declarations.extend(extend(&mut vocabulary, seed, &mut terms, context));
+        let mut model = solved.map(|solved| solved.model.clone()).unwrap_or_default();
+        complete(&mut model, &terms, &declarations, &vocabulary, context);
+
+        let mut anchors = bodies(&model);
+        for command in &declarations {
+            if let Command::DefineRecursive(group) = command {
+                anchors.extend(
+                    group.iter().filter_map(|&one| Some(terms.symbol(one).definition.as_ref()?.body)),
+                );
+            }
+        }
+        let bare = seed.script_with(seed.terms.clone(), &[], &[]);
+        if let Truth::Unknown(reason) = satisfies(&bare, &bare.query(0), &terms, &model) {
+            return Err(reason.explain(&terms));
+        }
+        anchors.retain(|&anchor| terms.node(anchor).constant().is_none());
+
+        let mut decided =
+            if whole { decide(&seed.assertions, usize::MAX, &terms, &model) } else { Vec::new() };
+        if decided.is_empty() {
+            let mut parts = subformulas(seed);
+            context.rng.shuffle(&mut parts);
+            decided = decide(&parts, context.rng.between(1, 4) as usize, &terms, &model);
+        }
+        if decided.is_empty() {
+            decided = decide(&seed.assertions, 1, &terms, &model);
+        }
+        if decided.is_empty() {
+            return Err("the evaluator decides none of its subformulas".into());
+        }
+        let assertions =
+            decided.into_iter().map(|(term, truth)| if truth { term } else { terms.not(term) }).collect();
+        let (terms, model) = (Arc::new(terms), Arc::new(model));
+        let root = Formula {
+            terms,
+            model,
+            declarations: Vec::new(),
+            assertions,
+            changed: Vec::new(),
+            generation: 0,
+        };
+        Ok(Origin { vocabulary, declarations, anchors, root })
+    }
+}
+
+/// Settles how far the line strays from its seed: not out of its logic, not out of its theories, or into others.
+fn extend(
+    vocabulary: &mut Vocabulary,
+    seed: &Seed,
+    terms: &mut Terms,
+    context: &mut Context,
+) -> Vec<Command> {
+    let focus = &context.settings.focus;
+    if !focus.theories.is_empty() || !focus.operators.is_empty() {
+        return vocabulary.widen_to_focus(terms, context);
+    }
+    let guests = context.rng.one_of([0, 0, 0, 1, 1, 1, 1, 2]);
+    if let Some(logic) = seed.logic.as_deref().filter(|logic| guests == 0 && !logic.ends_with("ALL"))
+        && seed.features.fits(logic)
+        && context.rng.chance(0.5)
+    {
+        vocabulary.confine(logic);
+    }
+    let listed: Vec<Theory> =
+        GUESTS.iter().flat_map(|&(theory, share)| std::iter::repeat_n(theory, share)).collect();
+    (0..guests)
+        .flat_map(|_| vocabulary.widen(listed[context.rng.below(listed.len())], terms, context))
+        .collect()
+}
+
+/// Gives random values to the symbols that the model leaves out.
+fn complete(
+    model: &mut Model,
+    terms: &Terms,
+    declarations: &[Command],
+    vocabulary: &Vocabulary,
+    context: &mut Context,
+) {
+    let declared =
+        |command: &Command| if let Command::Declare(symbol) = command { Some(*symbol) } else { None };
+    let open: Vec<SymbolId> =
+        declarations.iter().filter_map(declared).filter(|&one| model.get(one).is_none()).collect();
+    let sorts =
+        open.iter().map(|&symbol| terms.symbol(symbol).sort()).chain(vocabulary.sorts().iter().cloned());
+    for universe in
+        sample::assignment(terms, &[], &sorts.collect::<Vec<_>>(), vocabulary.palette(), context.rng)
+            .universes
+    {
+        if model.universes.iter().all(|known| known.sort != universe.sort) {
+            model.universes.push(universe);
+        }
+    }
+    for symbol in open {
+        if let Some(value) =
+            sample::value(&terms.symbol(symbol).sort(), model, vocabulary.palette(), context.rng)
+        {
+            model.assign(symbol, value);
+        }
+    }
+}
+
+fn subformulas(seed: &Seed) -> Vec<TermId> {
+    let is_part = |term: &TermId| {
+        let node = seed.terms.node(*term);
+        let stands_alone =
+            !matches!(node.head, Head::Note(_) | Head::Const(_) | Head::Bind(Binder::Case(_), _));
+        node.sort == Sort::Bool && node.is_closed() && node.size <= MAX_PART_NODES && stands_alone
+    };
+    seed.terms.reachable(&seed.assertions).into_iter().filter(is_part).collect()
+}
+
+/// The first formulas that the evaluator decides, with their truth.
+fn decide(formulas: &[TermId], most: usize, terms: &Terms, model: &Model) -> Vec<(TermId, bool)> {
+    let mut evaluator = Evaluator::new(terms, model).with_budget(BUDGET / 2);
+    formulas.iter().filter_map(|&term| Some((term, evaluator.truth(term).ok()?))).take(most).collect()
+}

@@ -1,0 +1,99 @@
+//! From a mutant to a case: as it is, with its variables pinned, or pinned and denied.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
+use smtquake_lang::eval::{Valuation, refute};
+use smtquake_lang::logic::Features;
+use smtquake_lang::{Command, Head, Script, SymbolId, TermId, Terms};
+
+use super::formula::Formula;
+use super::origin::Origin;
+use crate::terms::{Maker, Reading, choose_logic};
+use crate::{Case, Context, Expect, Seed};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Pose {
+    /// The paper's case.
+    Free,
+    /// The variables of what changed are held at the witness by bounds, so a solver that misreads the
+    /// formula at that one point has no other model to find.
+    Cornered,
+    /// The same by equations, which leaves a solver little to search.
+    Pinned,
+    /// Pinned, with what changed denied: unsat, so that a wrong `sat` is proved too.
+    Denied,
+}
+
+/// `None` if the case would miss the user's focus or the solver's dialect, or is not refuted where it has to be.
+pub(super) fn case(
+    mutant: &Formula,
+    pose: Pose,
+    origin: &Origin,
+    seed: &Seed,
+    context: &mut Context,
+) -> Option<Case> {
+    let mut terms = Terms::fork(&mutant.terms);
+    let mut assertions = mutant.assertions.clone();
+    let mut expect = Expect::Sat(mutant.model.clone());
+    if pose != Pose::Free {
+        let pins = pins(mutant, pose, &mut Maker::new(&mut terms, &origin.vocabulary, context));
+        if pose == Pose::Denied {
+            let all = terms.and(&mutant.changed);
+            assertions.retain(|assertion| !mutant.changed.contains(assertion));
+            assertions.push(terms.not(all));
+        }
+        let place = context.rng.one_of([0, assertions.len()]);
+        assertions.splice(place..place, pins);
+    }
+    if pose == Pose::Denied {
+        refute(&terms, &assertions)?;
+        expect = Expect::Unsat;
+    }
+
+    let used: FxHashSet<SymbolId> = called(&terms, &[&assertions[..], &origin.anchors].concat()).collect();
+    let is_needed = |command: &&Command| match command {
+        Command::Declare(symbol) | Command::Define(symbol) => used.contains(symbol),
+        _ => true,
+    };
+    let declarations = origin.declarations.iter().chain(&mutant.declarations).filter(is_needed).cloned();
+    let commands = declarations.chain(assertions.into_iter().map(Command::Assert)).chain([Command::Check]);
+    let mut script = Script { terms: Arc::new(terms), commands: commands.collect(), doubt: None };
+
+    let features = Features::of_script(&script);
+    let focus = &context.settings.focus;
+    if !focus.has_theory_of(&features) || !focus.has_operator_of(&features) {
+        return None;
+    }
+    let logic = choose_logic(&features, seed.logic.as_deref(), context);
+    // A seed's options may rule out the theories that it does not have.
+    let keeps_options =
+        features.theories.is_subset(&seed.features.theories) && Some(&logic) == seed.logic.as_ref();
+    let options = seed.options.iter().filter(|_| keeps_options).cloned();
+    script.commands.splice(0..0, options.chain([Command::SetLogic(logic)]));
+    Some(Case { script, expect: vec![expect] })
+}
+
+fn called<'t>(terms: &'t Terms, roots: &[TermId]) -> impl Iterator<Item = SymbolId> + use<'t> {
+    let symbol = |term| if let Head::Call(symbol) = terms.node(term).head { Some(symbol) } else { None };
+    terms.reachable(roots).into_iter().filter_map(symbol)
+}
+
+/// True formulas that fix the variables of the changed assertions, as far as their values can be written.
+fn pins(mutant: &Formula, pose: Pose, maker: &mut Maker) -> Vec<TermId> {
+    let reading = Reading { model: &mutant.model, known: &Valuation::default() };
+    let is_variable = |&id: &SymbolId| {
+        maker.terms.symbol(id).params.is_empty() && maker.terms.symbol(id).definition.is_none()
+    };
+    let variables: Vec<SymbolId> = called(maker.terms, &mutant.changed).filter(is_variable).collect();
+    let pin = |symbol| {
+        let variable = maker.terms.call(symbol, &[]);
+        let value = reading.value(maker.terms, variable).ok()?;
+        let pin = match pose {
+            Pose::Cornered if maker.rng.chance(0.75) => maker.corner(variable, &value),
+            _ => maker.pin(variable, &value),
+        };
+        pin.filter(|&pin| reading.value(maker.terms, pin) == Ok(true.into()))
+    };
+    variables.into_iter().filter_map(pin).collect()
+}

@@ -1,0 +1,6 @@
+//! The term generator and Diver.
+
+mod analysis;
+mod cases;
+mod support;
+mod terms;
