@@ -3,9 +3,12 @@
 use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
-use smtquake_lang::eval::{Valuation, refute};
+use smtquake_lang::eval::{Truth, Valuation, refute, satisfies};
 use smtquake_lang::logic::Features;
-use smtquake_lang::{Command, Head, Script, SymbolId, TermId, Terms};
+use smtquake_lang::print::print_script;
+use smtquake_lang::read::{Escapes, read_model, read_script};
+use smtquake_lang::theory::Theory;
+use smtquake_lang::{Command, Dialect, Head, Script, SymbolId, TermId, Terms};
 
 use super::formula::Formula;
 use super::origin::Origin;
@@ -71,7 +74,20 @@ pub(super) fn case(
         features.theories.is_subset(&seed.features.theories) && Some(&logic) == seed.logic.as_ref();
     let options = seed.options.iter().filter(|_| keeps_options).cloned();
     script.commands.splice(0..0, options.chain([Command::SetLogic(logic)]));
-    Some(Case { script, expect: vec![expect] })
+    let case = Case { script, expect: vec![expect] };
+    (!features.has(Theory::Quantifiers) || is_proved_from_text(&case) == Some(true)).then_some(case)
+}
+
+/// Which instances of a quantifier the evaluator tries depends on how the formula is spelt, and a
+/// finding has to stand on its files alone.
+fn is_proved_from_text(case: &Case) -> Option<bool> {
+    let script = read_script(&print_script(&case.script, Dialect::standard())).ok()?;
+    let query = script.query(0);
+    let Some(witness) = case.witness(0) else {
+        return Some(refute(&script.terms, &query.assertions).is_some());
+    };
+    let read = read_model(&witness, &script, &query, Escapes::Standard).ok()?;
+    Some(satisfies(&script, &query, &read.terms, &read.model) == Truth::True)
 }
 
 fn called<'t>(terms: &'t Terms, roots: &[TermId]) -> impl Iterator<Item = SymbolId> + use<'t> {
