@@ -12,7 +12,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use smtquake_lang::Script;
-use smtquake_lang::eval::{Truth, refute, satisfies};
+use smtquake_lang::eval::{Truth, partial_applications, refute, satisfies};
 use smtquake_lang::logic::Features;
 use smtquake_lang::print::print_term;
 use smtquake_lang::read::{read_model, read_source};
@@ -31,6 +31,8 @@ struct Tally {
     sorted: usize,
     /// Files with a `sat`, and those whose every model is decided; quantifier-free ones first.
     satisfiable: [(usize, usize); 2],
+    /// Quantifier-free files that are decided only with the solver's replies to `get-value`.
+    with_values: usize,
     false_models: usize,
     refuted: usize,
 }
@@ -49,9 +51,14 @@ fn main() {
         let [(plain, plain_decided), (quantified, quantified_decided)] = tally.satisfiable;
         println!(
             "== {} on {folder}: {} of {} accepted files sort-check; decided {plain_decided} of {plain} \
-             quantifier-free and {quantified_decided} of {quantified} quantified sat files; {} false models; \
+             quantifier-free ({} with get-value) and {quantified_decided} of {quantified} quantified sat files; {} false models; \
              {} sat answers refuted",
-            peer.name, tally.sorted, tally.accepted, tally.false_models, tally.refuted
+            peer.name,
+            tally.sorted,
+            tally.accepted,
+            plain_decided + tally.with_values,
+            tally.false_models,
+            tally.refuted
         );
     }
 }
@@ -94,6 +101,16 @@ fn measure(peer: &Peer, file: &File, tally: &mut Tally) {
             if let Some(reason) = &reason {
                 println!("unknown{} {}: {reason}", if quantified { "-quantified" } else { "" }, file.name);
             }
+            if reason.is_some() && !quantified {
+                let is_decided = |&(index, _): &(usize, _)| {
+                    let check = ask_for_values(peer, file, &text, &source.script, index);
+                    check.is_some_and(|check| {
+                        judge(peer, file, &source.script, (index, &check), tally).is_ok()
+                    })
+                };
+                let decided = satisfied.iter().all(is_decided);
+                tally.with_values += usize::from(decided);
+            }
             (quantified, reason.is_none())
         }
     };
@@ -133,7 +150,25 @@ fn judge(
     Ok(())
 }
 
+/// Runs the text again up to one check, and adds the values of its partial applications to the model.
+fn ask_for_values(peer: &Peer, file: &File, text: &str, script: &Script, index: usize) -> Option<CheckReply> {
+    let wanted = partial_applications(&script.terms, &script.query(index).assertions);
+    let wanted: Vec<String> = wanted.into_iter().map(|term| print_term(&script.terms, term)).collect();
+    let start: String = text.split_inclusive("(get-model)\n").take(index + 1).collect();
+    let plan = Plan { checks: index + 1, models: true };
+    let run = run(peer, file, &format!("{start}(get-value ({}))", wanted.join(" ")), plan);
+    let mut check = peer.solver.read(&run, &plan).checks.pop()?;
+    let output = String::from_utf8_lossy(&run.stdout);
+    let values = Forest::read(&output).ok()?.roots().last().filter(|last| last.head().is_none())?.span();
+    check.model.as_mut()?.push_str(&output[values]);
+    Some(check)
+}
+
 fn ask(peer: &Peer, file: &File, text: &str, plan: Plan) -> Reply {
+    peer.solver.read(&run(peer, file, text, plan), &plan)
+}
+
+fn run(peer: &Peer, file: &File, text: &str, plan: Plan) -> Run {
     let mut arguments = peer.solver.seed_arguments(&file.text).into_iter().next().unwrap_or_default();
     let needs = Needs {
         incremental: plan.checks > 1 || text.contains("(push"),
@@ -160,6 +195,5 @@ fn ask(peer: &Peer, file: &File, text: &str, plan: Plan) -> Reply {
         panic!("{} is damaged; delete it", path.display())
     };
     let ending = status.parse().map_or(Ending::TimeLimit, Ending::Exit);
-    let run = Run { stdout: stdout.into(), stderr: stderr.into(), ending, wall: TIME, cpu: TIME };
-    peer.solver.read(&run, &plan)
+    Run { stdout: stdout.into(), stderr: stderr.into(), ending, wall: TIME, cpu: TIME }
 }

@@ -19,13 +19,15 @@ fn main() {
             && (chosen.is_empty() || chosen.iter().any(|word| word == op.name() || word == op.theory.name()))
     };
     for peer in solvers.into_iter().map(Peer::open) {
-        let (mut operators, mut agreed, mut differed, mut lacked) = (0, 0, 0, Vec::new());
+        let (mut operators, mut short, mut agreed, mut differed, mut lacked) = (0, 0, 0, 0, Vec::new());
         for op in theory::all().iter().filter(is_chosen) {
-            let Some(found) = compare(&peer, op, count) else {
+            if peer.dialect.op(op).is_none() {
                 lacked.push(op.name());
                 continue;
-            };
+            }
+            let found = compare(&peer, &[op], count);
             if found.agreed < count {
+                short += 1;
                 let (differences, failures) = (found.differences.len(), found.failures.len());
                 println!(
                     "{op:?}: {} agree, {differences} differ, {failures} refused or crashed, {} undecided",
@@ -41,6 +43,10 @@ fn main() {
                 (operators + 1, agreed + found.agreed, differed + found.differences.len());
         }
         println!("lacks: {}", lacked.join(" "));
-        println!("== {}: {operators} operators, {agreed} applications agree, {differed} differ", peer.name);
+        println!(
+            "== {}: {} of {operators} operators agree on all {count}; {agreed} applications agree, {differed} differ",
+            peer.name,
+            operators - short
+        );
     }
 }

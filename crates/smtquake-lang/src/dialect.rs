@@ -208,7 +208,11 @@ impl Dialect {
             .map(|syntax| format!("`{}`", syntax.probe().0[0]));
         let escapes =
             (features.escapes && !self.standard_strings).then(|| "the standard's string escapes".to_string());
-        sorts.min().or_else(|| ops.min()).or_else(|| syntax.min()).or(escapes)
+        let spellings = features.ops.iter().filter_map(|op| self.op(op));
+        let hidden = spellings
+            .filter(|name| features.shadowing.contains(*name))
+            .map(|name| format!("`{name}` beside a symbol of that name"));
+        sorts.min().or_else(|| ops.min()).or_else(|| syntax.min()).or(escapes).or_else(|| hidden.min())
     }
 }
 

@@ -6,9 +6,9 @@ use rustc_hash::FxHashSet;
 
 use crate::dialect::Syntax;
 use crate::script::{Command, Script};
-use crate::sort::Sort;
+use crate::sort::{Name, Sort};
 use crate::term::{Binder, Head, Node, TermId, Terms};
-use crate::theory::{Gate, OpRef, Theory};
+use crate::theory::{self, Gate, OpRef, Theory};
 use crate::value::Value;
 use crate::{Evaluator, Model, RBig};
 
@@ -21,6 +21,8 @@ pub struct Features {
     pub nonlinear: bool,
     /// Whether a string literal holds a character that needs an escape.
     pub escapes: bool,
+    /// The script's own symbols that have an operator's name.
+    pub shadowing: BTreeSet<Name>,
 }
 
 /// Whether every release reads this character of a string literal as itself.
@@ -35,6 +37,7 @@ impl Features {
             match command {
                 Command::Declare(symbol) | Command::Define(symbol) => {
                     let symbol = script.terms.symbol(*symbol);
+                    features.add_name(&symbol.name);
                     symbol.params.iter().chain([&symbol.result]).for_each(|sort| features.add_sort(sort));
                     if symbol.definition.is_none() && !symbol.params.is_empty() {
                         features.theories.insert(Theory::Uninterpreted);
@@ -100,8 +103,12 @@ impl Features {
                 };
             }
             Head::Const(Value::String(word)) => self.escapes |= !word.iter().copied().all(is_plain_character),
-            Head::Call(symbol) if !node.args.is_empty() && terms.symbol(*symbol).definition.is_none() => {
-                self.theories.insert(Theory::Uninterpreted);
+            Head::Call(symbol) => {
+                let symbol = terms.symbol(*symbol);
+                self.add_name(&symbol.name);
+                if !node.args.is_empty() && symbol.definition.is_none() {
+                    self.theories.insert(Theory::Uninterpreted);
+                }
             }
             Head::Bind(Binder::Forall | Binder::Exists, _) => {
                 self.theories.insert(Theory::Quantifiers);
@@ -115,6 +122,12 @@ impl Features {
             Head::Update(..) => self.syntax.extend([Syntax::Update]),
             Head::Match => self.syntax.extend([Syntax::Match]),
             _ => {}
+        }
+    }
+
+    fn add_name(&mut self, name: &Name) {
+        if !theory::named(name).is_empty() {
+            self.shadowing.insert(name.clone());
         }
     }
 

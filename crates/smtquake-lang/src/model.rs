@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::sort::Sort;
-use crate::term::{Definition, SymbolId};
+use crate::term::{Definition, SymbolId, TermId};
 use crate::value::Value;
 
 #[derive(Clone, Debug)]
@@ -21,12 +21,21 @@ pub struct Universe {
     pub closed: bool,
 }
 
+/// The value of a partial operator at arguments where it is unspecified.
+#[derive(Clone, Debug)]
+pub(crate) struct Point {
+    pub application: TermId,
+    pub args: Vec<Value>,
+    pub value: Value,
+}
+
 /// It belongs to the arena that it was read into, and to that arena's forks.
 #[derive(Clone, Debug, Default)]
 pub struct Model {
     meanings: BTreeMap<SymbolId, Meaning>,
     helpers: Vec<SymbolId>,
     pub universes: Vec<Universe>,
+    pub(crate) points: Vec<Point>,
 }
 
 impl Model {

@@ -13,6 +13,7 @@ struct Node {
     end: u32,
     /// The index of the first node after this one's descendants.
     next: u32,
+    kind: Kind,
 }
 
 /// The S-expressions of one text, in preorder.
@@ -59,7 +60,7 @@ impl<'t> Forest<'t> {
         let bytes = text.as_bytes();
         let mut nodes: Vec<Node> = Vec::with_capacity(bytes.len() / 8);
         let mut open: Vec<u32> = Vec::new();
-        let mut at = 0;
+        let mut at = if text.starts_with('\u{feff}') { 3 } else { 0 };
         while let Some(&byte) = bytes.get(at) {
             let start = at;
             at += 1;
@@ -87,7 +88,12 @@ impl<'t> Forest<'t> {
                 }
                 _ => at += bytes[at..].iter().take_while(|&&b| !ENDS_TOKEN[b as usize]).count(),
             }
-            nodes.push(Node { start: start as u32, end: at as u32, next: nodes.len() as u32 + 1 });
+            nodes.push(Node {
+                start: start as u32,
+                end: at as u32,
+                next: nodes.len() as u32 + 1,
+                kind: kind_of(&bytes[start..at]),
+            });
         }
         match open.first() {
             Some(&list) => {
@@ -105,9 +111,29 @@ impl<'t> Forest<'t> {
         Items { forest: self, at: 0, end: self.nodes.len() as u32 }
     }
 
+    /// How many atoms and lists there are.
+    pub fn count(&self) -> usize {
+        self.nodes.len()
+    }
+
     /// Every node, each list before its items.
     pub fn preorder(&self) -> impl DoubleEndedIterator<Item = Sexpr<'_>> {
         (0..self.nodes.len() as u32).map(|index| Sexpr { forest: self, index })
+    }
+}
+
+fn kind_of(token: &[u8]) -> Kind {
+    match token[0] {
+        b'(' => Kind::List,
+        b'"' => Kind::String,
+        b':' => Kind::Keyword,
+        b'#' => Kind::Hash,
+        b'0'..=b'9' => match &token[token.iter().take_while(|byte| byte.is_ascii_digit()).count()..] {
+            [] => Kind::Numeral,
+            [b'.', part @ ..] if part.iter().all(u8::is_ascii_digit) => Kind::Decimal,
+            _ => Kind::Symbol,
+        },
+        _ => Kind::Symbol,
     }
 }
 
@@ -143,41 +169,40 @@ pub struct Sexpr<'f> {
 }
 
 impl<'f> Sexpr<'f> {
+    #[inline]
     fn node(self) -> Node {
         self.forest.nodes[self.index as usize]
     }
 
+    #[inline]
     pub fn span(self) -> std::ops::Range<usize> {
         let node = self.node();
         node.start as usize..node.end as usize
     }
 
     /// The source text, quotes and all.
+    #[inline]
     pub fn text(self) -> &'f str {
         &self.forest.text[self.span()]
     }
 
-    pub fn kind(self) -> Kind {
-        let digits = |s: &str| !s.is_empty() && s.bytes().all(|b| b.is_ascii_digit());
-        match self.forest.text.as_bytes()[self.node().start as usize] {
-            b'(' => Kind::List,
-            b'"' => Kind::String,
-            b':' => Kind::Keyword,
-            b'#' => Kind::Hash,
-            b'0'..=b'9' => match self.text().split_once('.') {
-                None if digits(self.text()) => Kind::Numeral,
-                Some((whole, part)) if digits(whole) && (part.is_empty() || digits(part)) => Kind::Decimal,
-                _ => Kind::Symbol,
-            },
-            _ => Kind::Symbol,
-        }
+    /// The whole text that this is a part of.
+    pub fn source(self) -> &'f str {
+        self.forest.text
     }
 
+    #[inline]
+    pub fn kind(self) -> Kind {
+        self.node().kind
+    }
+
+    #[inline]
     pub fn is_list(self) -> bool {
-        self.forest.text.as_bytes()[self.node().start as usize] == b'('
+        self.kind() == Kind::List
     }
 
     /// A symbol's name, without its bars.
+    #[inline]
     pub fn symbol(self) -> Option<&'f str> {
         let text = self.text();
         (self.kind() == Kind::Symbol)
@@ -185,10 +210,12 @@ impl<'f> Sexpr<'f> {
     }
 
     /// A list's items; none for an atom.
+    #[inline]
     pub fn items(self) -> Items<'f> {
         Items { forest: self.forest, at: self.index + 1, end: self.node().next }
     }
 
+    #[inline]
     pub fn item(self, position: usize) -> Option<Sexpr<'f>> {
         self.items().nth(position)
     }
@@ -204,12 +231,13 @@ impl<'f> Sexpr<'f> {
     }
 
     /// The text of a list's first item, if that is an atom.
+    #[inline]
     pub fn head(self) -> Option<&'f str> {
         self.item(0).filter(|first| !first.is_list()).map(Sexpr::text)
     }
 
     /// This node and all below it, in preorder.
-    pub fn descendants(self) -> impl Iterator<Item = Sexpr<'f>> {
+    pub fn descendants(self) -> impl ExactSizeIterator<Item = Sexpr<'f>> {
         (self.index..self.node().next).map(move |index| Sexpr { index, ..self })
     }
 
@@ -235,6 +263,7 @@ pub struct Items<'f> {
 impl<'f> Iterator for Items<'f> {
     type Item = Sexpr<'f>;
 
+    #[inline]
     fn next(&mut self) -> Option<Sexpr<'f>> {
         (self.at < self.end).then(|| {
             let item = Sexpr { forest: self.forest, index: self.at };

@@ -188,6 +188,7 @@ impl Sort {
     }
 
     /// The sorts that this one is applied to.
+    #[inline]
     pub fn parts(&self) -> impl Iterator<Item = &Sort> {
         let (many, last): (&[Sort], Option<&Sort>) = match self {
             Sort::Array(signature) | Sort::Fun(signature) => (&signature.params, Some(&signature.result)),
@@ -205,6 +206,7 @@ impl Sort {
         test(self) || self.parts().any(|part| part.contains(test))
     }
 
+    #[inline]
     pub fn is_too_large(&self) -> bool {
         fn spend(sort: &Sort, fuel: &mut usize) -> bool {
             fuel.checked_sub(1).is_some_and(|left| {
@@ -212,7 +214,7 @@ impl Sort {
                 sort.parts().all(|part| spend(part, fuel))
             })
         }
-        !spend(self, &mut { MAX_SORT_NODES })
+        self.parts().next().is_some() && !spend(self, &mut { MAX_SORT_NODES })
     }
 
     /// Replaces parameters by their bindings, and siblings by the datatypes of `group`.

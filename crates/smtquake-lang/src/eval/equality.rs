@@ -44,7 +44,7 @@ impl Evaluator<'_> {
                 }
                 same => same,
             },
-            _ => Err(Unknown::Undecided("the equality of arrays or functions given by formulas")),
+            _ => self.equal_pointwise(a, b, [left, right]),
         };
         all_hold([listed, elsewhere])
     }

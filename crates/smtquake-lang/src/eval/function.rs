@@ -162,7 +162,7 @@ impl Evaluator<'_> {
         (count <= MAX_TABULATED).then(|| (tuples(&lists), stand_ins))
     }
 
-    fn compared_values(
+    pub(super) fn compared_values(
         &mut self,
         variable: SymbolId,
         all: &[SymbolId],

@@ -202,6 +202,13 @@ impl<'t> Evaluator<'t> {
 
     /// What an operator, constructor, selector, tester or updater gives for these arguments.
     pub fn combine(&mut self, node: &'t Node, args: &[Value]) -> Outcome {
+        match self.by_meaning(node, args) {
+            Err(open @ Unknown::Unspecified(_)) => self.stated(node, args).ok_or(open),
+            outcome => outcome,
+        }
+    }
+
+    fn by_meaning(&mut self, node: &'t Node, args: &[Value]) -> Outcome {
         match (&node.head, args) {
             (Head::Op(op, indices), _) => {
                 self.spend(

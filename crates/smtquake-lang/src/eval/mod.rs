@@ -4,8 +4,10 @@
 
 mod domain;
 mod equality;
+mod extension;
 mod function;
 mod machine;
+mod partial;
 mod quantifier;
 mod termination;
 mod verdict;
@@ -13,6 +15,8 @@ mod verdict;
 use rustc_hash::FxHashMap;
 
 pub use domain::size;
+pub use partial::partial_applications;
+pub(crate) use partial::state;
 pub use verdict::{Truth, refute, satisfies};
 
 use crate::model::Model;

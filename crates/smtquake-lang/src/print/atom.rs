@@ -15,21 +15,19 @@ use crate::sort::{Group, Sort};
 use crate::term::TermId;
 use crate::value::Value;
 
-const RESERVED: &str = "_ ! as let exists forall match par lambda assert check-sat declare-const declare-fun declare-sort \
-    define-fun define-sort echo exit get-model get-value pop push reset set-info set-logic set-option \
-    BINARY DECIMAL HEXADECIMAL NUMERAL STRING include simplify";
+#[rustfmt::skip]
+const RESERVED: &[&str] = &[
+    "_", "!", "as", "let", "exists", "forall", "match", "par", "lambda", "assert", "check-sat",
+    "declare-const", "declare-fun", "declare-sort", "define-fun", "define-sort", "echo", "exit",
+    "get-model", "get-value", "pop", "push", "reset", "set-info", "set-logic", "set-option", "BINARY",
+    "DECIMAL", "HEXADECIMAL", "NUMERAL", "STRING", "include", "simplify",
+];
 
 /// The name, between bars if it needs them.
 pub fn symbol(name: &str) -> Cow<'_, str> {
     let is_simple = |byte: u8| byte.is_ascii_alphanumeric() || b"~!@$%^&*_-+=<>.?/".contains(&byte);
     let digits_first = name.trim_start_matches('-').starts_with(|first: char| first.is_ascii_digit());
-    let could_be_reserved =
-        name.bytes().all(|byte| !byte.is_ascii_digit()) && (name.len() > 1 || name == "_" || name == "!");
-    if name.is_empty()
-        || digits_first
-        || !name.bytes().all(is_simple)
-        || (could_be_reserved && RESERVED.split(' ').any(|word| word == name))
-    {
+    if name.is_empty() || digits_first || !name.bytes().all(is_simple) || RESERVED.contains(&name) {
         return format!("|{name}|").into();
     }
     name.into()

@@ -21,7 +21,7 @@ impl Printer<'_> {
                 };
                 self.put(&format!(
                     "(set-logic {}",
-                    if self.dialect.has_logic(logic) { logic } else { widest }
+                    if self.dialect.has_logic(logic) { symbol(logic) } else { widest.into() }
                 ));
             }
             Command::SetOption(keyword, value) => self.put(&attribute("set-option", keyword, value)),

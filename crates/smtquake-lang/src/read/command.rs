@@ -9,6 +9,9 @@ use crate::sexpr::{Kind, Sexpr};
 use crate::sort::Sort;
 use crate::term::{Definition, Symbol, SymbolId, TermId};
 
+/// How many earlier symbols of a name are told apart from a new one.
+const MAX_OVERLOADS: usize = 64;
+
 impl Reader {
     pub(super) fn command(&mut self, sexpr: Sexpr) -> Result<Command> {
         let name = sexpr.head().ok_or_else(|| malformed(sexpr, "(command …)"))?;
@@ -51,6 +54,20 @@ impl Reader {
                     .ok_or_else(|| malformed(sexpr, &format!("({name} :keyword value)")))?
                     .text()[1..];
                 if name == "set-info" {
+                    let divides = || {
+                        ["bvudiv", "bvurem", "bvsdiv", "bvsrem", "bvsmod"]
+                            .iter()
+                            .any(|name| sexpr.source().contains(name))
+                    };
+                    if keyword == "smt-lib-version"
+                        && ["2", "2.0", "2.5"].contains(&&*rest(2))
+                        && self.doubt.is_none()
+                        && (divides() || sexpr.source().contains('\\'))
+                    {
+                        self.doubt(
+                            "bit-vector division and backslashes meant something else before SMT-LIB 2.6",
+                        );
+                    }
                     return Ok(Command::SetInfo(keyword.into(), rest(2)));
                 }
                 if is_global_declarations(keyword) {
@@ -156,7 +173,8 @@ impl Reader {
 
     fn new_symbol(&mut self, name: Sexpr, params: Vec<Sort>, result: Sort) -> Result<SymbolId> {
         let mut new = Symbol::new(symbol(name)?, params, result);
-        for other in self.scope.terms.get(&new.name).to_vec() {
+        for other in Vec::from_iter(self.scope.terms.get(&new.name).iter().rev().take(MAX_OVERLOADS).cloned())
+        {
             // A model names its symbols, so it could not tell these apart.
             self.doubt(format!("`{}` is declared more than once", new.name));
             if let Binding::Symbol(other) = other

@@ -30,8 +30,8 @@ pub enum Escapes {
 type Literal = (Value, Sort);
 
 impl Reader {
-    /// The atom's value, unless it is a name.
-    pub(super) fn literal(&mut self, atom: Sexpr) -> Result<Option<Literal>> {
+    /// The value of an atom that is no name.
+    pub(super) fn literal(&mut self, atom: Sexpr) -> Result<Literal> {
         let (text, kind) = (atom.text(), atom.kind());
         if text.len() > MAX_DIGITS && matches!(kind, Kind::Numeral | Kind::Decimal) {
             return Err(atom.error(format!("this number has more than {MAX_DIGITS} digits")));
@@ -40,16 +40,17 @@ impl Reader {
             Kind::Numeral | Kind::Decimal => self.number(text),
             Kind::Hash => hash_literal(text),
             Kind::String => Some((self.string(&text[1..text.len() - 1]).into(), Sort::String)),
-            Kind::Symbol => return Ok(None),
-            Kind::Keyword | Kind::List => None,
+            Kind::Symbol | Kind::Keyword | Kind::List => None,
         };
-        literal.map(Some).ok_or_else(|| atom.error(format!("`{}` is not a term", atom.brief())))
+        literal.ok_or_else(|| atom.error(format!("`{}` is not a term", atom.brief())))
     }
 
     fn number(&self, text: &str) -> Option<Literal> {
-        Some(match text.contains('.') || self.numerals_are_real {
+        Some(match text.bytes().any(|byte| byte == b'.') || self.numerals_are_real {
             true => (Value::rational(decimal(text)?), Sort::Real),
-            false => (Value::Int(text.parse().ok()?), Sort::Int),
+            false => {
+                (Value::Int(text.parse::<u64>().map(IBig::from).or_else(|_| text.parse()).ok()?), Sort::Int)
+            }
         })
     }
 
@@ -84,6 +85,9 @@ impl Reader {
     }
 
     fn string(&mut self, inside: &str) -> Vec<u32> {
+        if inside.bytes().all(|byte| byte.is_ascii() && byte != b'\\' && byte != b'"') {
+            return inside.bytes().map(u32::from).collect();
+        }
         self.has_escapes |= inside.contains('\\');
         if !inside.is_ascii() {
             self.doubt("solvers read a character outside ASCII in a string literal differently");
@@ -136,6 +140,9 @@ fn legacy_escape(text: &str) -> Option<(u32, usize)> {
 }
 
 fn decimal(text: &str) -> Option<RBig> {
+    if let Ok(whole) = text.strip_suffix(".0").unwrap_or(text).parse::<u64>() {
+        return Some(whole.into());
+    }
     let (whole, part) = text.split_once('.').unwrap_or((text, ""));
     let digits = [whole, part].concat();
     let number = digits.bytes().all(|byte| byte.is_ascii_digit()).then(|| digits.parse().ok())??;

@@ -94,8 +94,11 @@ pub fn read_source(forest: &Forest) -> Result<Source> {
 }
 
 fn read_as(forest: &Forest, flavour: Flavour) -> Result<Source> {
-    let mut reader = Reader::new(Terms::default(), flavour);
-    let mut commands = Vec::new();
+    let count = forest.roots().count();
+    // Real scripts have about one distinct term for every six S-expressions.
+    let mut reader = Reader::new(Terms::with_capacity(forest.count() / 6), flavour);
+    reader.scope.terms.reserve(count);
+    let mut commands = Vec::with_capacity(count);
     let mut exited = false;
     for sexpr in forest.roots() {
         // No solver reads on after `exit`.

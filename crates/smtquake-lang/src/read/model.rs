@@ -32,10 +32,11 @@ pub(super) struct Members {
     universes: Vec<Universe>,
 }
 
-/// Reads the model of one check. A leading `sat` and the list around the definitions are optional.
+/// Reads the model of one check. A leading `sat` and the list around the definitions are optional, and
+/// replies to `get-value` may follow.
 pub fn read_model(text: &str, script: &Script, query: &Query, escapes: Escapes) -> Result<ReadModel> {
     let forest = Forest::read(text)?;
-    let entries = entries(&forest)?;
+    let (entries, answers) = entries(&forest)?;
     let mut reader = Reader::new(Terms::fork(&script.terms), Flavour::Standard);
     (reader.escapes, reader.members) = (escapes, Some(Members::default()));
     for &position in &query.declarations {
@@ -56,6 +57,7 @@ pub fn read_model(text: &str, script: &Script, query: &Query, escapes: Escapes) 
             read.skipped = read.skipped.or(Some(error));
         }
     }
+    let mut stated: Vec<_> = answers.into_iter().filter_map(|answer| reader.answer(answer)).collect();
     let sizes = reader.stated_sizes(text, &entries);
     read.model.universes = reader.members.map(|members| members.universes).unwrap_or_default();
     for (sort, size) in sizes {
@@ -64,6 +66,10 @@ pub fn read_model(text: &str, script: &Script, query: &Query, escapes: Escapes) 
         if universe.known_members <= size && size > 0 {
             (universe.known_members, universe.closed) = (size, true);
         }
+    }
+    stated.sort();
+    for (application, value) in stated {
+        crate::eval::state(&reader.terms, &mut read.model, application, value);
     }
     Ok(ReadModel { terms: reader.terms, ..read })
 }
@@ -76,10 +82,14 @@ fn universe_of<'u>(universes: &'u mut Vec<Universe>, sort: &Sort) -> &'u mut Uni
     &mut universes[position]
 }
 
-fn entries<'f>(forest: &'f Forest) -> Result<Vec<Sexpr<'f>>> {
-    let mut entries = Vec::new();
-    for root in forest.roots() {
+/// The model's entries, and the pairs of the replies to `get-value` after it.
+fn entries<'f>(forest: &'f Forest) -> Result<(Vec<Sexpr<'f>>, Vec<Sexpr<'f>>)> {
+    let (mut entries, mut answers) = (Vec::new(), Vec::new());
+    let first_list = forest.roots().position(Sexpr::is_list);
+    for (position, root) in forest.roots().enumerate() {
+        let is_reply = || root.is_list() && root.items().all(|pair| pair.exactly::<2>().is_some());
         match root.head() {
+            None if Some(position) > first_list && is_reply() => answers.extend(root.items()),
             Some("model") => entries.extend(root.items().skip(1)),
             None if root.is_list() => entries.extend(root.items()),
             // z3's own check of the model may complain before it is printed.
@@ -94,7 +104,7 @@ fn entries<'f>(forest: &'f Forest) -> Result<Vec<Sexpr<'f>>> {
     };
     match entries.iter().find(|entry| !is_entry(entry)) {
         Some(stray) => Err(stray.error(format!("expected a `define-fun`, found `{}`", stray.brief()))),
-        None => Ok(entries),
+        None => Ok((entries, answers)),
     }
 }
 
@@ -246,6 +256,15 @@ impl Reader {
         }
         read.model.define(id, definition);
         Ok(())
+    }
+
+    /// A pair in a reply to `get-value`.
+    fn answer(&mut self, pair: Sexpr) -> Option<(TermId, TermId)> {
+        let [term, value] = pair.exactly()?;
+        self.doubt = None;
+        let term = self.term(term).ok()?;
+        let value = self.term_of(value, &self.terms.sort(term).clone()).ok()?;
+        self.doubt.is_none().then_some((term, value))
     }
 
     /// Universes' sizes: z3 states them with a `forall`, cvc5 in a comment between the entries.

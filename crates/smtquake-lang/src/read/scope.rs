@@ -50,6 +50,7 @@ impl<T> Default for Names<T> {
 
 impl<T> Names<T> {
     /// Oldest first.
+    #[inline]
     pub fn get(&self, name: &str) -> &[T] {
         self.meanings.get(name).map_or(&[], |meanings| meanings)
     }
@@ -58,6 +59,11 @@ impl<T> Names<T> {
         let name = name.into();
         self.meanings.entry(name.clone()).or_default().push(meaning);
         self.trail.push(name);
+    }
+
+    pub fn reserve(&mut self, count: usize) {
+        self.meanings.reserve(count);
+        self.trail.reserve(count);
     }
 
     pub fn mark(&self) -> usize {

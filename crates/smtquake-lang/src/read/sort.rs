@@ -12,7 +12,7 @@ use crate::sort::{DatatypeSort, MAX_SORT_NODES, MAX_WIDTH, Signature, Sort};
 impl Reader {
     pub(super) fn sort(&self, sexpr: Sexpr) -> Result<Sort> {
         let too_large = || sexpr.error(format!("this sort has more than {MAX_SORT_NODES} parts"));
-        if sexpr.descendants().nth(2 * MAX_SORT_NODES).is_some() {
+        if sexpr.descendants().len() > 2 * MAX_SORT_NODES {
             return Err(too_large());
         }
         let sort = match sexpr.head() {

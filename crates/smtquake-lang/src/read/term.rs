@@ -24,7 +24,6 @@ enum Task<'f> {
     Note(Vec<Attribute>, usize),
 }
 
-#[derive(Default)]
 struct Work<'f> {
     tasks: Vec<Task<'f>>,
     results: Vec<TermId>,
@@ -51,7 +50,9 @@ impl Reader {
     }
 
     pub(super) fn term(&mut self, sexpr: Sexpr) -> Result<TermId> {
-        let mut work = Work { tasks: vec![Task::Read(sexpr)], ..Work::default() };
+        let mut work =
+            Work { tasks: Vec::with_capacity(16), results: Vec::with_capacity(32), named: Vec::new() };
+        work.tasks.push(Task::Read(sexpr));
         let mark = self.scope.terms.mark();
         let mut outcome = Ok(());
         while let (Ok(()), Some(task)) = (&outcome, work.tasks.pop()) {
@@ -117,10 +118,22 @@ impl Reader {
         Ok(())
     }
 
+    fn atom(&mut self, atom: Sexpr) -> Result<TermId> {
+        match atom.symbol().map(|name| self.scope.terms.get(name)) {
+            Some([.., Binding::Term(term)]) => Ok(*term),
+            Some([Binding::Symbol(symbol)]) => Ok(self.terms.call(*symbol, &[])),
+            Some(_) => self.identifier(atom, &[]),
+            None => self.literal(atom).map(|(value, sort)| self.terms.constant(value, sort)),
+        }
+    }
+
     fn open<'f>(&mut self, sexpr: Sexpr<'f>, work: &mut Work<'f>) -> Result<()> {
+        if !sexpr.is_list() {
+            work.results.push(self.atom(sexpr)?);
+            return Ok(());
+        }
         let height = work.results.len();
         let binder = match sexpr.head() {
-            _ if !sexpr.is_list() => None,
             Some("_" | "as" | "root-obj") => None,
             Some("forall") => Some(Binder::Forall),
             Some("exists") => Some(Binder::Exists),
@@ -146,13 +159,17 @@ impl Reader {
             _ => {
                 let function = sexpr.item(0).ok_or_else(|| malformed(sexpr, "a term"))?;
                 let is_term = function.is_list() && !matches!(function.head(), Some("_" | "as"));
-                work.read_all(sexpr.items().skip(usize::from(!is_term)), Task::Apply(sexpr, height));
+                let mut args = sexpr.items().skip(usize::from(!is_term)).peekable();
+                // Most arguments are atoms, which need no task.
+                while let Some(atom) = args.next_if(|arg| !arg.is_list()) {
+                    work.results.push(self.atom(atom)?);
+                }
+                work.read_all(args, Task::Apply(sexpr, height));
                 return Ok(());
             }
         };
         let Some(binder) = binder else {
-            let literal = if sexpr.is_list() { compound_literal(sexpr) } else { self.literal(sexpr)? };
-            work.results.push(match literal {
+            work.results.push(match compound_literal(sexpr) {
                 Some((value, sort)) => self.terms.constant(value, sort),
                 None => self.identifier(sexpr, &[])?,
             });

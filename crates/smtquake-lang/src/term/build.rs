@@ -1,6 +1,6 @@
 //! Building well-sorted terms.
 
-use super::{Args, Binder, Head, Symbol, SymbolId, TermId, Terms};
+use super::{Args, Binder, Head, Indices, Symbol, SymbolId, TermId, Terms};
 use crate::sort::Sort;
 use crate::theory::{self, OpRef};
 use crate::value::{Fill, Table, Value};
@@ -42,14 +42,17 @@ impl Terms {
         args: &[TermId],
         ascribed: Option<&Sort>,
     ) -> Option<TermId> {
-        let sorts: smallvec::SmallVec<[&Sort; 4]> = args.iter().map(|&arg| self.sort(arg)).collect();
-        let typing = op.check(indices, &sorts, ascribed)?;
-        drop(sorts);
-        let mut args = Args::from(args);
+        let typing = match *args {
+            [a] => op.check(indices, &[self.sort(a)], ascribed),
+            [a, b] => op.check(indices, &[self.sort(a), self.sort(b)], ascribed),
+            [a, b, c] => op.check(indices, &[self.sort(a), self.sort(b), self.sort(c)], ascribed),
+            _ => op.check(indices, &Vec::from_iter(args.iter().map(|&arg| self.sort(arg))), ascribed),
+        }?;
+        let mut args = Args::from_slice(args);
         for &position in &typing.to_real {
             args[position] = self.coerce(args[position], &Sort::Real)?;
         }
-        Some(self.make(Head::Op(op, indices.into()), &args, typing.result))
+        Some(self.make(Head::Op(op, Indices::from_slice(indices)), &args, typing.result))
     }
 
     /// Applies whichever operator of this name takes these arguments.

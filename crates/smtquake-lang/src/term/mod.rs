@@ -143,6 +143,14 @@ pub struct Terms {
 }
 
 impl Terms {
+    pub fn with_capacity(terms: usize) -> Terms {
+        Terms {
+            nodes: Vec::with_capacity(terms),
+            interned: HashTable::with_capacity(terms),
+            ..Terms::default()
+        }
+    }
+
     pub fn fork(parent: &Arc<Terms>) -> Terms {
         Terms {
             first_term: parent.count() as u32,
@@ -160,6 +168,7 @@ impl Terms {
         std::iter::successors(Some(self), |layer| layer.parent.as_deref())
     }
 
+    #[inline]
     pub fn node(&self, term: TermId) -> &Node {
         let mut layer = self;
         while let (true, Some(parent)) = (term.0 < layer.first_term, &layer.parent) {
@@ -168,6 +177,7 @@ impl Terms {
         &layer.nodes[(term.0 - layer.first_term) as usize]
     }
 
+    #[inline]
     pub fn sort(&self, term: TermId) -> &Sort {
         &self.node(term).sort
     }
@@ -201,21 +211,24 @@ impl Terms {
         let newest = args.iter().map(|arg| arg.0).max().unwrap_or(0);
         for layer in self.layers().take_while(|layer| newest as usize <= layer.count()) {
             let same = |entry: &(u64, TermId)| {
-                let node = layer.node(entry.1);
-                entry.0 == hash && node.head == head && node.args[..] == *args && node.sort == sort
+                entry.0 == hash && {
+                    let node = layer.node(entry.1);
+                    node.args.iter().eq(args) && node.head == head && node.sort == sort
+                }
             };
             if let Some(entry) = layer.interned.find(hash, same) {
                 return entry.1;
             }
         }
-        let (mut size, mut depth) = (1u32, 1);
+        let (mut size, mut depth, mut is_open) = (1u32, 1, matches!(head, Head::Var(_)));
         for &arg in args {
             let node = self.node(arg);
             (size, depth) = (size.saturating_add(node.size), depth.max(node.depth + 1));
+            is_open |= !node.is_closed();
         }
-        let free = self.free_in(&head, args);
+        let free = if is_open { self.free_in(&head, args) } else { None };
         let id = TermId(self.count() as u32);
-        self.nodes.push(Node { head, args: args.into(), sort, size, depth, free });
+        self.nodes.push(Node { head, args: Args::from_slice(args), sort, size, depth, free });
         self.interned.insert_unique(hash, (hash, id), |entry| entry.0);
         id
     }

@@ -3,7 +3,7 @@
 use dashu_int::IBig;
 
 use super::call::value;
-use super::word::{extract, find, index_of, last_index_of, replace, replace_all, reverse, update};
+use super::word::{extract, find, index_of, last_index_of, power, replace, replace_all, reverse, update};
 use super::{Call, Op, opaque, own};
 use crate::eval::{Outcome, Unknown};
 use crate::value::Value;
@@ -58,6 +58,7 @@ pub(super) fn rows() -> Vec<Op> {
         own("seq.replace_all | str.replace_all", "(Seq E) (Seq E) (Seq E) -> (Seq E)", |c| {
             value(replace_all(c, &keys(c, 0)?, &keys(c, 1)?, c.seq(2)?)?)
         }),
+        own("seq.power", "(Seq E) Int -> (Seq E)", |c| value(power(c, c.seq(0)?)?)).disputed().read_only(),
         own("seq.map", "(Array A B) (Seq A) -> (Seq B)", |c| map(c, None)),
         own("seq.mapi", "(Array Int A B) Int (Seq A) -> (Seq B)", |c| map(c, Some(c.int(1)?))),
         own("seq.foldl seq.fold_left", "(Array B A B) B (Seq A) -> B", |c| fold(c, None)),

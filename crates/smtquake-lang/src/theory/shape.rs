@@ -241,9 +241,32 @@ impl Shape {
         }
     }
 
+    /// The commonest case, quickly: fixed sorts and at most one letter, with nothing to convert.
+    fn check_plain(&self, args: &[&Sort]) -> Option<Sort> {
+        let mut bound = None;
+        for (position, &sort) in args.iter().enumerate() {
+            let fits = match &self.arg(position)?.0 {
+                Pattern::Exact(exact) => exact == sort,
+                Pattern::Var(letter) => {
+                    *bound.get_or_insert((letter, sort)) == (letter, sort) && admits(*letter, sort)
+                }
+                _ => false,
+            };
+            fits.then_some(())?;
+        }
+        match (&self.result, bound) {
+            (Pattern::Exact(sort), _) => Some(sort.clone()),
+            (Pattern::Var(letter), Some((known, sort))) if letter == known => Some(sort.clone()),
+            _ => None,
+        }
+    }
+
     pub fn check(&self, indices: &[u32], args: &[&Sort], ascribed: Option<&Sort>) -> Option<Typing> {
         if args.len() < self.args.len() || (args.len() > self.args.len() && !self.variadic) {
             return None;
+        }
+        if let (None, Some(result)) = (ascribed, self.check_plain(args)) {
+            return Some(Typing { result, to_real: Vec::new() });
         }
         let mut bound = Bound { indices: indices.into(), ..Bound::default() };
         if ascribed.is_some_and(|sort| !self.result.bind(sort, &mut bound)) {

@@ -4,7 +4,9 @@ use dashu_base::Signed;
 use dashu_int::IBig;
 
 use super::call::{decided, value};
-use super::word::{extract, find, index_of, last_index_of, position, replace, replace_all, reverse, update};
+use super::word::{
+    extract, find, index_of, last_index_of, position, power, replace, replace_all, reverse, update,
+};
 use super::{Call, Op, op, opaque, own};
 use crate::domain::regex::{MAX_CHAR, Regex};
 use crate::eval::{Outcome, Unknown};
@@ -79,6 +81,9 @@ pub(super) fn rows() -> Vec<Op> {
             last_index_of(c, c.string(0)?, c.string(1)?)?.map_or(c.disputed(), value)
         })
         .disputed(),
+        own("str.power | seq.power", "String Int -> String", |c| value(power(c, c.string(0)?)?))
+            .disputed()
+            .read_only(),
         own("str.from_ubv", "V -> String", |c| Ok(Value::string(&c.bits(0)?.unsigned().to_string()))),
         own("str.from_sbv", "V -> String", |c| Ok(Value::string(&c.bits(0)?.signed().to_string()))),
     ];

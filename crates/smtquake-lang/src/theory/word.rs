@@ -89,3 +89,13 @@ pub(super) fn update<T: Clone>(word: &[T], start: &IBig, new: &[T]) -> Vec<T> {
 pub(super) fn reverse<T: Clone>(word: &[T]) -> Vec<T> {
     word.iter().rev().cloned().collect()
 }
+
+/// The word as many times as the second argument says. z3 writes long values in its models so.
+pub(super) fn power<T: Clone>(call: &mut Call, word: &[T]) -> Result<Vec<T>, Unknown> {
+    if *call.int(1)? < IBig::ZERO {
+        return Err(Unknown::Disputed(call.node.op_name()));
+    }
+    let length = usize::try_from(call.int(1)? * IBig::from(word.len())).map_err(|_| Unknown::Budget)?;
+    call.spend(length)?;
+    Ok(word.iter().cycle().take(length).cloned().collect())
+}

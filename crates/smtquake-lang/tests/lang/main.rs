@@ -1,6 +1,16 @@
 //! The language crate's tests, as one program.
 
+mod dialects;
+mod evaluation;
+mod limits;
+mod manual;
+mod models;
+mod operators;
+mod printing;
+mod reading;
 mod same;
 mod shared;
 #[path = "../support/mod.rs"]
 mod support;
+mod text;
+mod unspecified;

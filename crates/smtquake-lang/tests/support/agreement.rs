@@ -12,9 +12,7 @@ use smtquake_solver::{Answer, Family, Needs, Plan};
 use super::ground::Ground;
 use super::peer::{Peer, all_needs, needs_of};
 
-const LARGEST_BATCH: usize = 512;
-/// An operator is given up once this many more of its applications go unanswered than answered.
-const PATIENCE: usize = 5;
+const LARGEST_BATCH: usize = 1024;
 
 #[derive(Debug, Default)]
 pub struct Agreement {
@@ -27,21 +25,28 @@ pub struct Agreement {
     pub undecided: usize,
 }
 
-/// Tries `count` applications, fewer if the solver does not decide the operator. `None` if it lacks it.
-pub fn compare(peer: &Peer, op: OpRef, count: usize) -> Option<Agreement> {
-    peer.dialect.op(op)?;
-    let mut ground = Ground::new(&peer.dialect, Rng::stream(1, op.index as u64));
-    let denials: Vec<TermId> = (0..count * 40).filter_map(|_| ground.denial(op)).take(count).collect();
+impl Agreement {
+    /// Each failure costs a process and each undecided claim a time limit, so few of them are borne.
+    fn is_hopeless(&self) -> bool {
+        self.failures.len() > 4 + self.agreed / 8 || self.undecided > 4 + self.agreed / 40
+    }
+}
+
+/// Tries `count` applications of each operator that the solver has, fewer if it does not decide them.
+pub fn compare(peer: &Peer, ops: &[OpRef], count: usize) -> Agreement {
+    let (mut ground, mut denials) = (Ground::new(&peer.dialect, Rng::new(1)), Vec::new());
+    for op in ops.iter().filter(|op| peer.dialect.op(op).is_some()) {
+        ground.rng = Rng::new(1);
+        denials.extend((0..count * 40).filter_map(|_| ground.denial(op)).take(count));
+    }
     let terms = Arc::new(ground.terms);
     let (mut agreement, mut rest, mut size) = (Agreement::default(), &denials[..], 8);
-    while !rest.is_empty()
-        && agreement.undecided + agreement.failures.len() < PATIENCE + agreement.agreed / 20
-    {
+    while !rest.is_empty() && !agreement.is_hopeless() {
         let batch = &rest[..size.min(rest.len())];
         rest = &rest[run_batch(peer, &terms, batch, &mut agreement)..];
         size = (size * 8).min(LARGEST_BATCH);
     }
-    Some(agreement)
+    agreement
 }
 
 /// Gives how many of the formulas were dealt with.
@@ -49,7 +54,7 @@ fn run_batch(peer: &Peer, terms: &Arc<Terms>, batch: &[TermId], agreement: &mut 
     let features = Features::of_terms(terms, batch);
     let limit = if peer.solver.family == Family::Z3 { "timeout" } else { "tlimit-per" };
     let mut commands = vec![
-        Command::SetOption(limit.into(), "300".into()),
+        Command::SetOption(limit.into(), "200".into()),
         Command::SetLogic(features.widest_logic().into()),
     ];
     for &denial in batch {

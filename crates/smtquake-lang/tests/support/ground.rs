@@ -55,6 +55,12 @@ impl<'d> Ground<'d> {
         let argument = |(position, sort): (usize, &Sort)| match (op.wants_literal(position), sort) {
             (true, Sort::Fun(_)) => self.operator_as_function(sort),
             (true, Sort::String) if op.signature.ends_with("RegLan") => self.bound_of_range(),
+            (true, Sort::Int | Sort::Real) if op.theory == Theory::Ints => {
+                let exponent = self.terms.constant(Value::int(self.rng.below(12)), Sort::Int);
+                let exponent =
+                    if self.rng.chance(0.05) { self.terms.op("-", &[exponent])? } else { exponent };
+                self.terms.coerce(exponent, sort)
+            }
             _ => self.argument(sort, depth),
         };
         let args = instance.args.iter().enumerate().map(argument).collect::<Option<Vec<_>>>()?;
