@@ -1,0 +1,146 @@
+use serde_json::{Value, json};
+
+use crate::support::{Lab, shared};
+
+const NARROW: &str = "(set-logic QF_LIA)(declare-const n Int)(assert (= (* 3 n) 370371))(check-sat)";
+const OLD_AND_NEW: &str = "--solver z3@4.8.7 --solver z3@4.11.0 --solver z3@latest --solver cvc5 --solver cvc4";
+
+fn check(lab: &Lab, script: &str, flags: &str) -> Value {
+    lab.write("a.smt2", script);
+    let output = lab.run(&format!("check a.smt2 --json {flags}"));
+    let checked = output.json();
+    assert_eq!(output.code, i32::from(checked["findings"] != json!([])), "{output:?}");
+    checked
+}
+
+/// Each finding as `kind solver proved check`.
+fn findings(checked: &Value) -> Vec<String> {
+    let line = |found: &Value| format!("{} {} {} {}", found["kind"], found["solver"], found["proved"], found["check"]);
+    checked["findings"].as_array().unwrap().iter().map(|found| line(found).replace('"', "")).collect()
+}
+
+fn lab() -> Lab {
+    let lab = Lab::new();
+    lab.flipping_solver();
+    lab
+}
+
+#[test]
+fn a_wrong_unsat_needs_a_witness() {
+    let lab = lab();
+    assert_eq!(findings(&check(&lab, NARROW, "--solver ./flip")), [""; 0]);
+    let checked = check(&lab, NARROW, "--solver ./flip --solver cvc5");
+    assert_eq!(checked["answers"], json!({"flip": ["unsat"], "cvc5": ["sat"]}));
+    assert_eq!(findings(&checked), ["wrong-unsat flip true 0"]);
+
+    lab.write("false.model", "((define-fun n () Int 5))");
+    assert_eq!(findings(&check(&lab, NARROW, "--solver ./flip --witness false.model")), [""; 0]);
+    lab.write("a.model", "((define-fun n () Int 123457))");
+    assert_eq!(findings(&check(&lab, NARROW, "--solver ./flip")), ["wrong-unsat flip true 0"]);
+}
+
+#[test]
+fn each_check_is_judged_in_its_own_scope() {
+    let script = "(declare-const n Int)(assert (= n 2))(push 1)(assert (> n 2))(check-sat)(pop 1)(check-sat)";
+    let found = findings(&check(&lab(), script, "--solver ./flip --solver z3"));
+    assert_eq!(found, ["wrong-sat flip true 0", "wrong-unsat flip true 1"]);
+}
+
+#[test]
+fn what_evaluation_cannot_settle_is_an_unproved_disagreement() {
+    let script = "(set-logic QF_LIA)(declare-const n Int)(assert (< n n))(assert (> n 0))(check-sat)";
+    let lab = lab();
+    assert_eq!(findings(&check(&lab, script, "--solver ./flip")), [""; 0]);
+    let found = findings(&check(&lab, script, "--solver z3 --solver ./flip --solver cvc5"));
+    assert_eq!(found, ["disagreement flip false 0"]);
+}
+
+#[test]
+fn a_false_or_ill_sorted_model_is_invalid_and_a_partial_one_is_not() {
+    let lab = lab();
+    for (model, expected) in [("(define-fun n () Int 1)", 1), ("(define-fun n () Bool true)", 1), ("", 0)] {
+        lab.stand_in("liar", &format!("echo sat; echo '({model})'"));
+        let found = findings(&check(&lab, NARROW, "--solver ./liar"));
+        assert_eq!(found, vec!["invalid-model liar true 0"; expected]);
+    }
+}
+
+#[test]
+fn a_failed_check_of_a_valid_model_is_a_crash_of_that_check() {
+    let lab = lab();
+    let complaint = r#"(error "line 1 column 2: an invalid model was generated")"#;
+    lab.stand_in("doubter", &format!("echo sat; echo '{complaint}'; echo '((define-fun n () Int 123457))'"));
+    assert_eq!(findings(&check(&lab, NARROW, "--solver ./doubter")), ["crash doubter true 0"]);
+}
+
+#[test]
+fn a_crash_is_proved_by_repeating_even_on_input_that_we_cannot_sort() {
+    let lab = lab();
+    let script = "(assert (frobnicate 1))(check-sat)";
+    lab.stand_in("always", r#"grep -qs frobnicate "$1" && kill -SEGV $$; echo sat"#);
+    assert_eq!(findings(&check(&lab, script, "--solver ./always")), ["crash always true 0"]);
+    lab.stand_in("once", r#"grep -qs frobnicate "$1" && mkdir done && kill -SEGV $$; echo sat"#);
+    assert_eq!(findings(&check(&lab, script, "--solver ./once")), ["crash once false 0"]);
+}
+
+#[test]
+fn a_bug_that_needs_the_file_as_written_is_found() {
+    let lab = lab();
+    lab.stand_in("shy", r#"grep -qs produce-models "$1" && exec z3 "$@"; exec ./flip "$@""#);
+    assert_eq!(findings(&check(&lab, NARROW, "--solver ./shy")), ["wrong-unsat shy true 0"]);
+}
+
+#[test]
+fn an_option_that_changes_the_meaning_leaves_only_crashes() {
+    let lab = lab();
+    let script = "(set-logic QF_LRA)(declare-const x Real)(assert (= (* 2 x) 1))(check-sat)";
+    for (option, solver) in [("", "'cvc5 --solve-real-as-int'"), ("(set-option :solve-real-as-int true)", "./flip")] {
+        let checked = check(&lab, &format!("{option}{script}"), &format!("--solver z3 --solver {solver}"));
+        assert_eq!(findings(&checked), [""; 0]);
+    }
+}
+
+#[test]
+fn what_only_looks_wrong_gives_no_finding() {
+    let lab = lab();
+    let scripts = [
+        "(set-info :status unsat)(set-logic QF_UF)(echo \"unsat\")(assert true)(check-sat)",
+        "(set-logic ALL)(declare-const k Int)(assert (= (mod k 0) (- 9)))(assert (= k 4))(check-sat)",
+        "(set-logic ALL)(assert (< (str.len \"\\x62\\u{63}\") 6))(check-sat)",
+        "(set-logic ALL)(assert (> (^ 0.0 0.0) 5.0))(check-sat)",
+        "(set-logic ALL)(assert (missing 1))(assert false)(check-sat)",
+        "(set-logic ALL)(define-fun-rec f ((k Int)) Int (+ 1 (f k)))(assert true)(check-sat)",
+        "(set-logic ALL)(declare-const s String)(assert (not (str.in_re s re.all)))(check-sat)(get-model)(exit)(check-sat)",
+    ];
+    for (number, script) in scripts.iter().enumerate() {
+        lab.write(&format!("files/{number}.smt2"), script);
+    }
+    let output = lab.run(&format!("check files --timeout 2s {OLD_AND_NEW}"));
+    assert_eq!((output.code, output.stdout.matches("no finding").count()), (0, scripts.len()), "{output:?}");
+}
+
+#[test]
+fn speaks_an_old_release_s_dialect() {
+    let script = "(set-logic QF_SLIA)(assert (str.in_re \"q\" (re.+ (str.to_re \"p\"))))(check-sat)";
+    assert_eq!(check(&lab(), script, "--solver z3@4.8.7")["answers"]["z3@4.8.7"], json!(["unsat"]));
+}
+
+#[test]
+fn limits_are_no_findings_and_bad_calls_are_errors() {
+    let lab = lab();
+    lab.stand_in("slow", r#"grep -qs 370371 "$1" && sleep 60; echo sat"#);
+    assert_eq!(check(&lab, NARROW, "--solver ./slow --timeout 200ms")["answers"]["slow"], json!(["timeout"]));
+    lab.run("check a.smt2 --solver no-such-solver").assert_error("`no-such-solver` was not found");
+    lab.run("check gone.smt2 --solver z3").assert_error("cannot read gone.smt2");
+    lab.run("check a.smt2 --solver z3 --timeout soon").assert_error("such as 90s");
+}
+
+#[test]
+#[ignore = "reads ../shared"]
+fn shared_traps_give_no_finding_alone_or_together() {
+    let alone = OLD_AND_NEW.split("--solver ").skip(1).map(|solver| format!("--solver {solver}"));
+    for solvers in alone.chain([OLD_AND_NEW.to_owned()]) {
+        let output = Lab::new().run(&format!("check '{}' --timeout 2s {solvers}", shared("traps")));
+        assert_eq!(output.code, 0, "{output:?}");
+    }
+}

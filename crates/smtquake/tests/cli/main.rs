@@ -1,0 +1,8 @@
+//! The program as a user runs it, against real solvers.
+
+mod check;
+mod eval;
+mod fuzz;
+mod generate;
+mod parse;
+mod support;
