@@ -65,8 +65,7 @@ const OTHER: Quirks = Quirks {
 };
 
 impl Family {
-    pub const KNOWN: [Family; 5] =
-        [Family::Z3, Family::Cvc5, Family::Cvc4, Family::Bitwuzla, Family::Yices2];
+    pub const KNOWN: [Family; 5] = [Family::Z3, Family::Cvc5, Family::Cvc4, Family::Bitwuzla, Family::Yices2];
 
     pub fn name(self) -> &'static str {
         self.quirks().name

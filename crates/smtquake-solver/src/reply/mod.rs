@@ -115,7 +115,7 @@ fn read_answers(items: &[Item], plan: &Plan) -> Reply {
                 {
                     check.self_check_failed = true;
                 }
-                Some(check) if awaits_model && check.answer != Answer::Sat && refuses_model(message) => {
+                Some(_) if awaits_model && refuses_model(message) => {
                     awaits_model = false;
                 }
                 _ => {

@@ -1,9 +1,9 @@
 //! The rules that turn the solvers' replies to one script into findings.
 
-use smtquake_lang::Script;
-use smtquake_lang::eval::refute;
+use smtquake_lang::eval::{Truth, refute, satisfies};
 use smtquake_lang::logic::Features;
 use smtquake_lang::script::Query;
+use smtquake_lang::{Model, Script};
 use smtquake_solver::Answer;
 
 use super::models::{has_wide_character, name_assertion, sample_witness};
@@ -87,11 +87,19 @@ impl Check<'_> {
             && !sat.is_empty()
             && !unsat.is_empty()
             && !models.iter().any(|(_, model)| is_settled(model))
-            && !Features::of_terms(&self.script.terms, &self.query.assertions).is_disputed()
+            && self.has_one_meaning()
         {
             findings.extend(self.disagreement(&sat, &unsat));
         }
         findings
+    }
+
+    /// Solvers differ on some operators, and on whether a recursion with no end is an axiom or a macro.
+    fn has_one_meaning(&self) -> bool {
+        let (terms, definitions) =
+            (&self.script.terms, Query { assertions: Vec::new(), ..self.query.clone() });
+        !Features::of_terms(terms, &self.query.assertions).is_disputed()
+            && satisfies(self.script, &definitions, terms, &Model::default()) == Truth::True
     }
 
     fn saying(&self, answer: Answer) -> Vec<usize> {

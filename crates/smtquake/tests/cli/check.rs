@@ -3,7 +3,8 @@ use serde_json::{Value, json};
 use crate::support::{Lab, shared};
 
 const NARROW: &str = "(set-logic QF_LIA)(declare-const n Int)(assert (= (* 3 n) 370371))(check-sat)";
-const OLD_AND_NEW: &str = "--solver z3@4.8.7 --solver z3@4.11.0 --solver z3@latest --solver cvc5 --solver cvc4";
+const OLD_AND_NEW: &str =
+    "--solver z3@4.8.7 --solver z3@4.11.0 --solver z3@latest --solver cvc5 --solver cvc4";
 
 fn check(lab: &Lab, script: &str, flags: &str) -> Value {
     lab.write("a.smt2", script);
@@ -15,7 +16,9 @@ fn check(lab: &Lab, script: &str, flags: &str) -> Value {
 
 /// Each finding as `kind solver proved check`.
 fn findings(checked: &Value) -> Vec<String> {
-    let line = |found: &Value| format!("{} {} {} {}", found["kind"], found["solver"], found["proved"], found["check"]);
+    let line = |found: &Value| {
+        format!("{} {} {} {}", found["kind"], found["solver"], found["proved"], found["check"])
+    };
     checked["findings"].as_array().unwrap().iter().map(|found| line(found).replace('"', "")).collect()
 }
 
@@ -77,16 +80,16 @@ fn a_failed_check_of_a_valid_model_is_a_crash_of_that_check() {
 fn a_crash_is_proved_by_repeating_even_on_input_that_we_cannot_sort() {
     let lab = lab();
     let script = "(assert (frobnicate 1))(check-sat)";
-    lab.stand_in("always", r#"grep -qs frobnicate "$1" && kill -SEGV $$; echo sat"#);
+    lab.stand_in("always", r#"grep -qs frobnicate -- "$1" && kill -SEGV $$; echo sat"#);
     assert_eq!(findings(&check(&lab, script, "--solver ./always")), ["crash always true 0"]);
-    lab.stand_in("once", r#"grep -qs frobnicate "$1" && mkdir done && kill -SEGV $$; echo sat"#);
+    lab.stand_in("once", r#"grep -qs frobnicate -- "$1" && mkdir done && kill -SEGV $$; echo sat"#);
     assert_eq!(findings(&check(&lab, script, "--solver ./once")), ["crash once false 0"]);
 }
 
 #[test]
 fn a_bug_that_needs_the_file_as_written_is_found() {
     let lab = lab();
-    lab.stand_in("shy", r#"grep -qs produce-models "$1" && exec z3 "$@"; exec ./flip "$@""#);
+    lab.stand_in("shy", r#"grep -qs produce-models -- "$1" && exec z3 "$@"; exec ./flip "$@""#);
     assert_eq!(findings(&check(&lab, NARROW, "--solver ./shy")), ["wrong-unsat shy true 0"]);
 }
 
@@ -94,7 +97,9 @@ fn a_bug_that_needs_the_file_as_written_is_found() {
 fn an_option_that_changes_the_meaning_leaves_only_crashes() {
     let lab = lab();
     let script = "(set-logic QF_LRA)(declare-const x Real)(assert (= (* 2 x) 1))(check-sat)";
-    for (option, solver) in [("", "'cvc5 --solve-real-as-int'"), ("(set-option :solve-real-as-int true)", "./flip")] {
+    for (option, solver) in
+        [("", "'cvc5 --solve-real-as-int'"), ("(set-option :solve-real-as-int true)", "./flip")]
+    {
         let checked = check(&lab, &format!("{option}{script}"), &format!("--solver z3 --solver {solver}"));
         assert_eq!(findings(&checked), [""; 0]);
     }
@@ -128,7 +133,7 @@ fn speaks_an_old_release_s_dialect() {
 #[test]
 fn limits_are_no_findings_and_bad_calls_are_errors() {
     let lab = lab();
-    lab.stand_in("slow", r#"grep -qs 370371 "$1" && sleep 60; echo sat"#);
+    lab.stand_in("slow", r#"grep -qs 370371 -- "$1" && sleep 60; echo sat"#);
     assert_eq!(check(&lab, NARROW, "--solver ./slow --timeout 200ms")["answers"]["slow"], json!(["timeout"]));
     lab.run("check a.smt2 --solver no-such-solver").assert_error("`no-such-solver` was not found");
     lab.run("check gone.smt2 --solver z3").assert_error("cannot read gone.smt2");

@@ -28,7 +28,10 @@ fn a_solver_that_flips_answers_is_caught_with_proof() {
     assert_eq!(bugs.iter().map(|bug| bug["count"].as_u64().unwrap()).sum::<u64>(), 12);
     for bug in bugs {
         let (file, witness) = (bug["file"].as_str().unwrap(), bug["witness"].as_str().unwrap());
-        assert_eq!([&bug["kind"], &bug["proved"], &bug["strategy"]], [&json!("wrong-unsat"), &json!(true), &json!("storm")]);
+        assert_eq!(
+            [&bug["kind"], &bug["proved"], &bug["strategy"]],
+            [&json!("wrong-unsat"), &json!(true), &json!("storm")]
+        );
         assert!(lab.by_hand(bug).stdout.starts_with("unsat"));
         assert!(lab.shell(&format!("sh {}", file.replace(".smt2", ".sh"))).stdout.starts_with("unsat"));
         assert_eq!(lab.run(&format!("eval {file} --model {witness} --json")).json()["value"], "true");
@@ -39,7 +42,8 @@ fn a_solver_that_flips_answers_is_caught_with_proof() {
 #[test]
 fn sound_solvers_read_the_cases_and_give_no_finding() {
     let lab = lab();
-    let output = lab.run("fuzz seeds --solver z3@latest --solver cvc5 --strategy storm --tests 40 --rng-seed 1 --json");
+    let output = lab
+        .run("fuzz seeds --solver z3@latest --solver cvc5 --strategy storm --tests 40 --rng-seed 1 --json");
     let summary = output.json();
     assert_eq!((output.code, &summary["rejected"], &summary["bugs"]), (0, &json!(0), &json!([])));
     assert!(summary["solver_calls"].as_u64() > Some(60));
@@ -48,10 +52,14 @@ fn sound_solvers_read_the_cases_and_give_no_finding() {
 #[test]
 fn the_same_folder_resumes_and_ids_hold_across_campaigns() {
     let lab = lab();
-    let run = |folder: &str| lab.run(&format!("fuzz seeds --solver ./flip --tests 6 --jobs 1 --out {folder} {STORM}")).json();
+    let run = |folder: &str| {
+        lab.run(&format!("fuzz seeds --solver ./flip --tests 6 --jobs 1 --out {folder} {STORM}")).json()
+    };
     let (first, second, other) = (run("a"), run("a"), run("b"));
     assert_eq!([&second["tests"], &second["totals"]["tests"]], [6, 12]);
-    let ids = |summary: &Value| -> Vec<Value> { summary["bugs"].as_array().unwrap().iter().map(|bug| bug["id"].clone()).collect() };
+    let ids = |summary: &Value| -> Vec<Value> {
+        summary["bugs"].as_array().unwrap().iter().map(|bug| bug["id"].clone()).collect()
+    };
     assert_eq!(ids(&first), ids(&other));
     assert!(ids(&first).iter().all(|id| ids(&second).contains(id)));
 }
@@ -60,12 +68,15 @@ fn the_same_folder_resumes_and_ids_hold_across_campaigns() {
 fn crashes_group_by_site_and_one_that_does_not_repeat_is_dropped() {
     let lab = lab();
     let abort = r#"echo "solver: main.c:7: solve: Assertion \`x' failed." >&2; kill -ABRT $$"#;
-    lab.stand_in("brittle", &format!(r#"grep -qs "(not" "$1" && {{ {abort}; }}; echo unknown"#));
+    lab.stand_in("brittle", &format!(r#"grep -qs "(not" -- "$1" && {{ {abort}; }}; echo unknown"#));
     let summary = lab.run(&format!("fuzz seeds --solver ./brittle --tests 20 --out a {STORM}")).json();
     assert_eq!(summary["bugs"].as_array().unwrap().len(), 1, "{summary}");
     assert!(summary["bugs"][0]["count"].as_u64() > Some(5) && summary["bugs"][0]["witness"].is_null());
 
-    lab.stand_in("flaky", &format!(r#"grep -qs "(and" "$1" && mkdir done && {{ {abort}; }}; echo unknown"#));
+    lab.stand_in(
+        "flaky",
+        &format!(r#"grep -qs "(and" -- "$1" && mkdir done && {{ {abort}; }}; echo unknown"#),
+    );
     assert_eq!(lab.run(&format!("fuzz seeds --solver ./flaky --tests 20 --jobs 1 --out b {STORM}")).code, 0);
     assert!(lab.path("done").exists());
 }
@@ -100,7 +111,8 @@ fn a_wrong_call_is_an_error_before_any_work() {
     lab.run("fuzz seeds --solver no-such-solver").assert_error("was not found");
     lab.run("fuzz none --solver z3").assert_error("none holds no .smt2 file");
     lab.run("fuzz gone --solver z3").assert_error("cannot read gone");
-    lab.run("fuzz seeds --solver z3 --out seeds/good.smt2/out").assert_error("cannot write to seeds/good.smt2/out");
+    lab.run("fuzz seeds --solver z3 --out seeds/good.smt2/out")
+        .assert_error("cannot write to seeds/good.smt2/out");
     assert!(!lab.path("smtquake-out").exists());
     lab.run("fuzz broken --solver z3").assert_error("no seed can be used");
     lab.run("bugs seeds").assert_error("seeds is not a campaign");
@@ -111,7 +123,8 @@ fn a_wrong_call_is_an_error_before_any_work() {
 #[test]
 fn a_seed_s_safe_options_reach_the_solver_and_its_unsafe_ones_do_not() {
     let lab = lab();
-    let options = "; COMMAND-LINE: --ite-simp --global-negate\n(set-option :regular-output-channel \"stolen\")";
+    let options =
+        "; COMMAND-LINE: --ite-simp --global-negate\n(set-option :regular-output-channel \"stolen\")";
     lab.write("seeds/good.smt2", format!("{options}{SEED}"));
     lab.stand_in("logged", r#"echo "$@" >> log; exec cvc5 "$@""#);
     assert_eq!(lab.run(&format!("fuzz seeds --solver ./logged --tests 5 {STORM}")).code, 0);

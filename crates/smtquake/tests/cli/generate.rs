@@ -16,10 +16,14 @@ fn each_storm_check_has_a_witness_that_is_true() {
     lab.run("generate --strategy storm --layer incremental --count 40 --rng-seed 3 --out .");
     for number in 0..40 {
         let case = lab.read(&format!("{number}.smt2"));
-        let words: Vec<&str> = case.lines().next().unwrap().strip_prefix("; expect: ").unwrap().split(' ').collect();
-        assert!(words.len() > 1 && words.len() == case.matches("(check-sat").count() && case.contains("(push 1)"));
+        let words: Vec<&str> =
+            case.lines().next().unwrap().strip_prefix("; expect: ").unwrap().split(' ').collect();
+        assert!(
+            words.len() > 1 && words.len() == case.matches("(check-sat").count() && case.contains("(push 1)")
+        );
         for (check, word) in words.into_iter().enumerate() {
-            let model = if check == 0 { format!("{number}.model") } else { format!("{number}.{check}.model") };
+            let model =
+                if check == 0 { format!("{number}.model") } else { format!("{number}.{check}.model") };
             let output = lab.run(&format!("eval {number}.smt2 --model {model} --check {check} --json"));
             assert_eq!((word, output.json()["value"].as_str()), ("sat", Some("true")), "{case}{output:?}");
         }
@@ -34,7 +38,11 @@ fn writes_a_solver_s_dialect_and_tactics_only_for_it() {
     lab.run("generate seed.smt2 --strategy storm --count 30 --rng-seed 1 --out standard");
     let (old, standard) = (lab.shell("cat old/*.smt2").stdout, lab.shell("cat standard/*.smt2").stdout);
     assert!(old.contains("str.in.re") && old.contains("check-sat-using") && !old.contains('\\'));
-    assert!(standard.contains("str.in_re") && !standard.contains("check-sat-using") && standard.contains("\\u{e9}"));
+    assert!(
+        standard.contains("str.in_re")
+            && !standard.contains("check-sat-using")
+            && standard.contains("\\u{e9}")
+    );
 }
 
 #[test]
@@ -52,5 +60,7 @@ fn leaves_no_stale_witness() {
     lab.run("generate --strategy storm --count 3 --out cases");
     assert!(lab.path("cases/2.model").exists());
     lab.run("generate --strategy identity --count 3 --out cases");
-    assert!(!lab.path("cases/2.model").exists() && lab.read("cases/2.smt2").starts_with("; expect: unknown\n"));
+    assert!(
+        !lab.path("cases/2.model").exists() && lab.read("cases/2.smt2").starts_with("; expect: unknown\n")
+    );
 }

@@ -1,6 +1,7 @@
 use crate::support::Lab;
 
-const SCRIPT: &str = "; caf\u{e9}\n(declare-const n Int)\n(assert (let ((m (+ n 1))) (> m 2)))\n(check-sat)\n";
+const SCRIPT: &str =
+    "; caf\u{e9}\n(declare-const n Int)\n(assert (let ((m (+ n 1))) (> m 2)))\n(check-sat)\n";
 
 #[test]
 fn tells_unreadable_from_ill_sorted_and_names_the_place() {
@@ -20,7 +21,8 @@ fn tells_unreadable_from_ill_sorted_and_names_the_place() {
 #[test]
 fn prints_the_same_script_however_it_was_saved() {
     let lab = Lab::new();
-    let utf16 = |unit: fn(u16) -> [u8; 2]| ("\u{feff}".to_owned() + SCRIPT).encode_utf16().flat_map(unit).collect();
+    let utf16 =
+        |unit: fn(u16) -> [u8; 2]| ("\u{feff}".to_owned() + SCRIPT).encode_utf16().flat_map(unit).collect();
     let forms: [Vec<u8>; 6] = [
         SCRIPT.into(),
         format!("\u{feff}{SCRIPT}").into(),

@@ -52,7 +52,9 @@ impl Lab {
     pub fn command(&self, line: &str) -> Command {
         let words = shlex::split(line).unwrap();
         let releases = words.iter().flat_map(|word| word.split(['=', ' ']));
-        for release in releases.filter(|word| ["z3@", "cvc5@", "bitwuzla@"].iter().any(|f| word.starts_with(f))) {
+        for release in
+            releases.filter(|word| ["z3@", "cvc5@", "bitwuzla@"].iter().any(|f| word.starts_with(f)))
+        {
             releases::install(release).unwrap();
         }
         let mut command = Command::new(env!("CARGO_BIN_EXE_smtquake"));
