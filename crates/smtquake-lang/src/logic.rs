@@ -93,11 +93,15 @@ impl Features {
                 {
                     self.syntax.insert(Syntax::SignedElement);
                 }
-                let varies = |arg: &&TermId| !is_numeral(terms, **arg);
+                // A logic of reals alone has no test for integers.
+                if op.name() == "is_int" {
+                    self.theories.insert(Theory::Ints);
+                }
+                let varies = |arg: &&TermId| !is_coefficient(terms, **arg);
                 self.nonlinear |= match op.name() {
                     "*" => node.args.iter().filter(varies).count() > 1,
                     "/" | "div" | "mod" => {
-                        node.args[1..].iter().any(|arg| varies(&arg) || is_zero(terms, *arg))
+                        node.args.len() > 2 || varies(&&node.args[1]) || is_zero(terms, node.args[1])
                     }
                     _ => op.theory == Theory::Ints && !op.standard,
                 };
@@ -186,6 +190,21 @@ impl Features {
             && (!self.nonlinear || any(&["NIA", "NRA", "NIRA"]))
             && self.ops.iter().all(is_portable)
             && self.syntax.iter().all(|syntax| matches!(syntax, Syntax::Quantifier | Syntax::Tactic))
+    }
+}
+
+/// Whether z3 takes the term as a factor in a linear logic: `2`, `(- 2)`, `(/ 1 3)` or `(- (/ 1 3))`.
+fn is_coefficient(terms: &Terms, term: TermId) -> bool {
+    let unsigned = |term| match (terms.node(term).op_name(), &terms.node(term).args[..]) {
+        ("-", &[negated]) => terms.node(negated),
+        _ => terms.node(term),
+    };
+    let node = unsigned(term);
+    match (node.op_name(), &node.args[..]) {
+        ("/", &[above, below]) => {
+            unsigned(above).constant().is_some() && unsigned(below).constant().is_some()
+        }
+        _ => node.constant().is_some(),
     }
 }
 
