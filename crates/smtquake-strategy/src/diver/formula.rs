@@ -14,6 +14,8 @@ pub(super) struct Formula {
     pub assertions: Vec<TermId>,
     /// The assertions that its parent does not have.
     pub changed: Vec<TermId>,
+    /// How many of its last assertions are new statements.
+    pub statements: usize,
     /// How many mutations lie between it and the seed.
     pub generation: u32,
 }

@@ -26,7 +26,7 @@ use crate::{Case, Context, Generator, Seed, Strategy};
 
 /// The paper's bound on the mutants of one seed.
 const CASES: usize = 1000;
-const CASES_PER_ORIGIN: usize = 40;
+const CASES_PER_ORIGIN: usize = 25;
 /// So many share one pre-analysis.
 const MUTANTS_PER_PARENT: usize = 5;
 /// Each generation adds a layer to the arena, and terms to the formula.
@@ -146,19 +146,21 @@ impl Line {
             });
         let mutation =
             Mutation { parent: &parent, analysis: &analysis, vocabulary: &self.origin.vocabulary, method };
-        let mutant = mutation.mutant(context);
-        self.parent = Some((parent, analysis, turns - 1));
-        let mutant = mutant?;
-
-        let pose = match context.rng.below(10) {
-            _ if !method.aimed => Pose::Free,
-            0..=2 if self.setbacks == 0 => Pose::Free,
-            3..=5 if self.setbacks == 0 => Pose::Cornered,
-            0..=7 => Pose::Pinned,
-            _ => Pose::Denied,
+        let pose = if method.aimed {
+            Pose::choose(self.origin.is_heavy, self.setbacks > 0, context.rng)
+        } else {
+            Pose::Free
         };
+        let mutant = mutation.mutant(pose.statements(context.rng), context);
+        self.parent = Some((parent, analysis, turns - 1));
+        let mut mutant = mutant?;
+
         let mut posed = |pose| pose::case(&mutant, pose, &self.origin, seed, context);
         let case = posed(pose).or_else(|| if pose == Pose::Denied { posed(Pose::Pinned) } else { None })?;
+        // Statements that are easy while pinned add up to a hard formula, so one at most is inherited.
+        mutant
+            .assertions
+            .truncate(mutant.assertions.len() - mutant.statements.saturating_sub(context.rng.below(2)));
         self.newest = Some(mutant);
         Some(case)
     }

@@ -30,12 +30,14 @@ impl Mutation<'_> {
         Reading { model: &self.parent.model, known: &self.analysis.known }
     }
 
-    pub fn mutant(&self, context: &mut Context) -> Option<Formula> {
+    /// A mutant, with up to that many new statements after its assertions.
+    pub fn mutant(&self, statements: usize, context: &mut Context) -> Option<Formula> {
         // Aiming reaches the tight sites too, and a wrong value there is the likeliest to change the answer.
         let weighted = self.method.weighted && !(self.method.aimed && context.rng.chance(0.3));
         let site = self.analysis.choose(weighted, context.rng)?;
         let mut terms = Terms::fork(&self.parent.terms);
-        let mut mutant = Formula { generation: self.parent.generation + 1, ..self.parent.clone() };
+        let mut mutant =
+            Formula { generation: self.parent.generation + 1, statements: 0, ..self.parent.clone() };
         let mut maker = Maker::new(&mut terms, self.vocabulary, context)
             .within(&self.analysis.scope(site, &self.parent.terms));
         self.offer_neighbours(site, &mut maker);
@@ -46,7 +48,11 @@ impl Mutation<'_> {
             self.complicate(site, new, &mut mutant, &mut maker);
         }
         if self.method.aimed {
-            self.add_statements(&mut mutant, &mut Maker::new(&mut terms, self.vocabulary, context));
+            self.add_statements(
+                &mut mutant,
+                statements,
+                &mut Maker::new(&mut terms, self.vocabulary, context),
+            );
         }
         Some(Formula { terms: Arc::new(terms), ..mutant })
     }
@@ -136,12 +142,14 @@ impl Mutation<'_> {
     }
 
     /// Asserts a few more true statements. Starting a solver costs far more than making one does.
-    fn add_statements(&self, mutant: &mut Formula, maker: &mut Maker) {
-        for _ in 0..maker.rng.one_of([0, 0, 1, 2, 3, 5]) {
+    fn add_statements(&self, mutant: &mut Formula, count: usize, maker: &mut Maker) {
+        for _ in 0..count {
             let size = maker.rng.one_of(SIZES);
-            let statement = maker.aimed(&Sort::Bool, &true.into(), size, self.reading());
-            mutant.assertions.extend(statement);
-            mutant.changed.extend(statement);
+            if let Some(statement) = maker.aimed(&Sort::Bool, &true.into(), size, self.reading()) {
+                mutant.assertions.push(statement);
+                mutant.changed.push(statement);
+                mutant.statements += 1;
+            }
         }
     }
 }

@@ -72,6 +72,8 @@ pub(super) struct Origin {
     /// Terms whose symbols every case declares: the model's definitions and the recursive ones name them.
     pub anchors: Vec<TermId>,
     pub root: Formula,
+    /// Whether it has sorts so wide that solvers time out unless the variables are pinned.
+    pub is_heavy: bool,
 }
 
 impl Origin {
@@ -87,6 +89,7 @@ impl Origin {
         let mut vocabulary = Vocabulary::of_seed(seed, context);
         let mut declarations = seed.declarations.clone();
         declarations.extend(extend(&mut vocabulary, seed, &mut terms, context));
+        declarations.extend(vocabulary.populate(&mut terms, context.rng));
         let mut model = solved.map(|solved| solved.model.clone()).unwrap_or_default();
         complete(&mut model, &terms, &declarations, &vocabulary, context);
 
@@ -126,9 +129,14 @@ impl Origin {
             declarations: Vec::new(),
             assertions,
             changed: Vec::new(),
+            statements: 0,
             generation: 0,
         };
-        Ok(Origin { vocabulary, declarations, anchors, root })
+        let is_heavy = vocabulary.sorts().iter().any(|sort| match sort {
+            Sort::Float(format) => format.significand > 8,
+            _ => sort.width().is_some_and(|width| width > 32),
+        });
+        Ok(Origin { vocabulary, declarations, anchors, root, is_heavy })
     }
 }
 

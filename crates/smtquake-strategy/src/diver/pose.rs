@@ -8,12 +8,15 @@ use smtquake_lang::logic::Features;
 use smtquake_lang::print::print_script;
 use smtquake_lang::read::{Escapes, read_model, read_script};
 use smtquake_lang::theory::Theory;
-use smtquake_lang::{Command, Dialect, Head, Script, SymbolId, TermId, Terms};
+use smtquake_lang::{Command, Dialect, Head, Rng, Script, SymbolId, TermId, Terms};
 
 use super::formula::Formula;
 use super::origin::Origin;
 use crate::terms::{Maker, Reading, choose_logic};
 use crate::{Case, Context, Expect, Seed};
+
+/// The most pins on variables that only unchanged assertions have.
+const MAX_OTHER_PINS: usize = 16;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Pose {
@@ -26,6 +29,32 @@ pub(super) enum Pose {
     Pinned,
     /// Pinned, with what changed denied: unsat, so that a wrong `sat` is proved too.
     Denied,
+}
+
+impl Pose {
+    /// The harder the line is or has been for the solver, the more of its cases are pinned.
+    pub fn choose(is_heavy: bool, has_gone_badly: bool, rng: &mut Rng) -> Pose {
+        let open = if has_gone_badly {
+            0.0
+        } else if is_heavy {
+            0.15
+        } else {
+            0.55
+        };
+        match rng.chance(open) {
+            true => rng.one_of([Pose::Free, Pose::Cornered]),
+            false => rng.one_of([Pose::Pinned, Pose::Denied]),
+        }
+    }
+
+    /// How many new statements a case can carry and still be solved at once.
+    pub fn statements(self, rng: &mut Rng) -> usize {
+        match self {
+            Pose::Free => rng.one_of([0, 0, 1, 2]),
+            Pose::Cornered => rng.one_of([0, 1, 2, 3]),
+            Pose::Pinned | Pose::Denied => rng.one_of([0, 2, 4, 6, 8]),
+        }
+    }
 }
 
 /// `None` if the case would miss the user's focus or the solver's dialect, or is not refuted where it has to be.
@@ -95,21 +124,27 @@ fn called<'t>(terms: &'t Terms, roots: &[TermId]) -> impl Iterator<Item = Symbol
     terms.reachable(roots).into_iter().filter_map(symbol)
 }
 
-/// True formulas that fix the variables of the changed assertions, as far as their values can be written.
+/// True formulas that fix the variables, those of the changed assertions first, as far as their
+/// values can be written.
 fn pins(mutant: &Formula, pose: Pose, maker: &mut Maker) -> Vec<TermId> {
     let reading = Reading { model: &mutant.model, known: &Valuation::default() };
-    let is_variable = |&id: &SymbolId| {
-        maker.terms.symbol(id).params.is_empty() && maker.terms.symbol(id).definition.is_none()
-    };
-    let variables: Vec<SymbolId> = called(maker.terms, &mutant.changed).filter(is_variable).collect();
-    let pin = |symbol| {
+    let terms = &*maker.terms;
+    let is_variable =
+        |&id: &SymbolId| terms.symbol(id).params.is_empty() && terms.symbol(id).definition.is_none();
+    let near: Vec<SymbolId> = called(terms, &mutant.changed).filter(is_variable).collect();
+    let others =
+        called(terms, &mutant.assertions).filter(is_variable).filter(|symbol| !near.contains(symbol));
+    let others: Vec<SymbolId> = others.take(MAX_OTHER_PINS).collect();
+    let pin = |(position, &symbol)| {
         let variable = maker.terms.call(symbol, &[]);
         let value = reading.value(maker.terms, variable).ok()?;
         let pin = match pose {
-            Pose::Cornered if maker.rng.chance(0.75) => maker.corner(variable, &value),
+            Pose::Cornered if position < near.len() && maker.rng.chance(0.7) => {
+                maker.corner(variable, &value)
+            }
             _ => maker.pin(variable, &value),
         };
         pin.filter(|&pin| reading.value(maker.terms, pin) == Ok(true.into()))
     };
-    variables.into_iter().filter_map(pin).collect()
+    near.iter().chain(&others).enumerate().filter_map(pin).collect()
 }

@@ -6,7 +6,7 @@ use smtquake_lang::logic::is_plain_character;
 use smtquake_lang::print::print_script;
 use smtquake_lang::term::{Args, Symbol};
 use smtquake_lang::theory::OpRef;
-use smtquake_lang::{Command, Head, Model, RBig, Script, Sort, TermId, Terms, UBig, Value, sample};
+use smtquake_lang::{Command, Dialect, Head, Model, RBig, Script, Sort, TermId, Terms, UBig, Value, sample};
 
 use super::Maker;
 
@@ -19,7 +19,7 @@ impl Maker<'_> {
     pub(super) fn leaf(&mut self, sort: &Sort) -> Option<TermId> {
         let preferred = match self.rng.below(20) {
             0..=5 => self.repeated(sort),
-            6..=13 => self.variable(sort),
+            6..=14 => self.variable(sort),
             _ => self.literal(sort),
         };
         preferred.or_else(|| self.variable(sort)).or_else(|| self.literal(sort))
@@ -57,6 +57,9 @@ impl Maker<'_> {
 
     /// The value as a term, if that is short and the solver reads it.
     pub fn quote(&mut self, value: &Value, sort: &Sort) -> Option<TermId> {
+        if sort.contains(&|part| matches!(part, Sort::Array(_))) && !has_array_literals(self.dialect) {
+            return None;
+        }
         let term =
             self.terms.literal(value, sort).filter(|&term| self.terms.node(term).size <= MAX_LEAF_NODES)?;
         let is_fine = |part: TermId| match &self.terms.node(part).head {
@@ -129,4 +132,13 @@ impl Maker<'_> {
         self.dialect
             .accepts(&print_script(&Script { terms: Arc::new(terms), commands, doubt: None }, self.dialect))
     }
+}
+
+/// cvc5 gives up on a script in which stores connect two constant arrays, as most pairs of literals do.
+fn has_array_literals(dialect: &Dialect) -> bool {
+    dialect.accepts(
+        "(set-logic ALL)(declare-const i Int)(declare-const a (Array Int Int))\
+             (assert (= (store a i 0) ((as const (Array Int Int)) 0)))\
+             (assert (= (store a i 1) ((as const (Array Int Int)) 1)))(check-sat)",
+    )
 }

@@ -13,6 +13,7 @@ use crate::Context;
 
 /// Tells a datatype of ours from those that a reader numbered, which count up from 0.
 const FIRST_SERIAL: usize = usize::MAX / 2;
+const MAX_POPULATED: usize = 6;
 
 impl Vocabulary {
     /// Adds a theory, and gives the declarations that a script then needs. If the solver has no sort
@@ -53,6 +54,14 @@ impl Vocabulary {
             }
         }
         commands
+    }
+
+    /// Declares constants of the sorts that have none, as rewrite rules never see a ground term.
+    pub fn populate(&mut self, terms: &mut Terms, rng: &mut Rng) -> Vec<Command> {
+        let is_bare =
+            |sort: &&Sort| !matches!(sort, Sort::Bool | Sort::Fun(_)) && self.constants(sort).is_empty();
+        let bare: Vec<Sort> = self.sorts.iter().filter(is_bare).take(MAX_POPULATED).cloned().collect();
+        bare.iter().flat_map(|sort| self.declare_constants(sort, terms, rng)).collect()
     }
 
     /// Adds what the user's `--theory` and `--operator` ask for.

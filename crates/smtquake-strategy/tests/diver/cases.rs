@@ -20,7 +20,7 @@ fn every_case_of_every_seed_is_proved_from_its_text() {
         let all = shipped(seed_text, 1000, number as u64, Focus::default());
         all.iter().for_each(assert_proved_from_text);
         let unsat = all.iter().filter(|case| matches!(case.expect[0], Expect::Unsat)).count();
-        assert!((20..400).contains(&unsat), "{unsat} unsat cases of {seed_text}");
+        assert!((20..500).contains(&unsat), "{unsat} unsat cases of {seed_text}");
         assert!(all.iter().map(text).collect::<BTreeSet<_>>().len() > 950, "{seed_text}");
     }
 }
