@@ -89,6 +89,12 @@ impl Reader {
                 if self.scope.is_nested() {
                     self.doubt("solvers differ on `reset-assertions` inside `push`");
                 }
+                let mut bindings = self.scope.terms.all();
+                let is_definition = |binding: &Binding| matches!(binding, Binding::Symbol(id) if self.terms.symbol(*id).definition.is_some());
+                if self.doubt.is_none() && !self.scope.global_declarations && bindings.any(is_definition) {
+                    self.doubt =
+                        Some("solvers differ on whether a definition outlives `reset-assertions`".into());
+                }
                 Command::ResetAssertions
             }
             "exit" => Command::Exit,

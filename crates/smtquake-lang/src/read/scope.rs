@@ -61,6 +61,10 @@ impl<T> Names<T> {
         self.trail.push(name);
     }
 
+    pub fn all(&self) -> impl Iterator<Item = &T> {
+        self.meanings.values().flatten()
+    }
+
     pub fn reserve(&mut self, count: usize) {
         self.meanings.reserve(count);
         self.trail.reserve(count);

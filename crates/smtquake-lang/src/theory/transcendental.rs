@@ -29,11 +29,9 @@ pub(super) fn rows() -> Vec<Op> {
             None => c.disputed(),
         })
         .disputed(),
-        own("sqrt", UNARY, |c| match sign(c.real(0)?)? {
-            Ordering::Less => c.disputed(),
-            _ => decided(c.real(0)?.nth_root(2)),
-        })
-        .disputed(),
+        // Up to cvc5 1.1 it is either root, and later the one that is not negative.
+        own("sqrt", UNARY, |c| if sign(c.real(0)?)?.is_eq() { value(whole(0)) } else { c.disputed() })
+            .disputed(),
     ];
     // No solver documents the ranges of the first three, and z3 leaves the rest uninterpreted.
     let names = ["arccot", "arcsec", "arccsc", "sinh", "cosh", "tanh", "asinh", "acosh", "atanh"];

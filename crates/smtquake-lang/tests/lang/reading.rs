@@ -108,6 +108,7 @@ fn what_solvers_read_differently_raises_a_doubt() {
         r#"(assert (= "\u{30000}" ""))"#,
         "(declare-const x Int)(declare-const x Real)",
         "(push)(reset-assertions)",
+        "(define-const p Bool false)(reset-assertions)(assert p)",
         "(declare-const x Int)(minimize x)",
         "(declare-codatatypes ((S 0)) (((more (rest S)))))(declare-const s S)",
         "(set-info :smt-lib-version 2.5)(assert (= (bvudiv #x1 #x0) #xf))",

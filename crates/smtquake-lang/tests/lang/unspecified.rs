@@ -35,7 +35,7 @@ fn operators_are_unknown_where_solvers_rightly_differ() {
            (= (^ 4.0 0.5) 2.0)
            (= (rem 1 0) 1)
            (= (int.log2 0) 0)
-           (= (sqrt (- 1.0)) 0.0)
+           (= (sqrt 4.0) 2.0)
            (str.in_re "a" ((_ re.loop 2 1) re.all))
            (= (choice ((n Int)) false) 0)
            (fp.isInfinite (fp.roundToIntegral RTP (fp #b0 #b10 #b111)))"#,

@@ -52,7 +52,11 @@ pub fn compare(peer: &Peer, ops: &[OpRef], count: usize) -> Agreement {
 /// Gives how many of the formulas were dealt with.
 fn run_batch(peer: &Peer, terms: &Arc<Terms>, batch: &[TermId], agreement: &mut Agreement) -> usize {
     let features = Features::of_terms(terms, batch);
-    let limit = if peer.solver.family == Family::Z3 { "timeout" } else { "tlimit-per" };
+    let limit = match peer.solver.family {
+        Family::Z3 => "timeout",
+        Family::Bitwuzla => "time-limit-per",
+        _ => "tlimit-per",
+    };
     let mut commands = vec![
         Command::SetOption(limit.into(), "200".into()),
         Command::SetLogic(features.widest_logic().into()),
