@@ -54,6 +54,13 @@ impl Reader {
         {
             return Ok(term);
         }
+        if let Some(sort) = self.expected.get(&whole.span().start).filter(|_| ascribed.is_none()).cloned()
+            && let Some(term) = self
+                .by_name(name, args, Some(&sort))
+                .or_else(|| self.member(name, Some(&sort)).filter(|_| args.is_empty()))
+        {
+            return Ok(term);
+        }
         let is_known = !self.scope.terms.get(name).is_empty() || !theory::named(name).is_empty();
         Err(if is_known {
             self.mismatch(id, args)

@@ -3,6 +3,7 @@
 mod application;
 mod command;
 mod datatype;
+mod expected;
 mod literal;
 mod model;
 mod scope;
@@ -50,6 +51,8 @@ struct Reader {
     numerals_are_real: bool,
     /// In a model: the members of uninterpreted sorts met so far.
     members: Option<model::Members>,
+    /// In a model: what decides the sort of an identifier that could have several.
+    expected: expected::Expected,
     doubt: Option<String>,
     spellings: Vec<(Range<usize>, OpRef)>,
     has_escapes: bool,
@@ -65,6 +68,7 @@ impl Reader {
             escapes: Escapes::Standard,
             numerals_are_real: false,
             members: None,
+            expected: Default::default(),
             doubt: None,
             spellings: Vec::new(),
             has_escapes: false,

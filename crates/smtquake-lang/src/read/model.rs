@@ -200,11 +200,16 @@ impl Reader {
         let [_, _, params, _, body] = parts(entry, "(define-fun name ((name sort)…) sort term)")?;
         let params = self.sorted_names(params)?;
         self.doubt = None;
-        let mut definition = self.definition(&params, |reader| reader.term(body))?;
+        let symbol = self.terms.symbol(id).clone();
+        let mut definition = self.definition(&params, |reader| {
+            reader.term(body).or_else(|_| {
+                reader.expected = reader.expected_sorts(body, &symbol.result);
+                reader.term(body)
+            })
+        })?;
         if let Some(doubt) = self.doubt.take() {
             return Err(body.error(doubt));
         }
-        let symbol = self.terms.symbol(id).clone();
         let same_params = symbol.params.iter().eq(params.iter().map(|param| &param.1));
         let found = self.terms.sort(definition.body).clone();
         if same_params && let Some(body) = self.terms.coerce(definition.body, &symbol.result) {

@@ -133,3 +133,15 @@ fn replies_to_get_value_fill_in_only_what_is_unspecified() {
         matches!(reason, Unknown::Unspecified(_))
     });
 }
+
+#[test]
+fn a_constructor_with_no_ascription_takes_the_sort_of_its_place() {
+    assert_true(
+        "(declare-datatypes ((L 1)) ((par (T) ((nil) (cons (hd T) (tl (L T)))))))
+         (declare-const l (L (L Int)))(declare-fun f ((L Int)) (L Bool))(declare-const a (Array Int (L Int)))",
+        "(define-fun l () (L (L Int)) (cons nil (cons (cons 1 nil) nil)))
+         (define-fun f ((x!0 (L Int))) (L Bool) (ite (= x!0 nil) (cons true nil) nil))
+         (define-fun a () (Array Int (L Int)) (store ((as const (Array Int (L Int))) nil) 1 (cons 2 nil)))",
+        "(= (hd (hd (tl l))) 1)\n(hd (f (hd l)))\n(= (select a 0) (hd l))",
+    );
+}
