@@ -63,8 +63,13 @@ impl<'d> Reader<'d> {
             {
                 let parameters = self.introduce_sorted(Kind::Parameter, parameters);
                 let sort = self.sort(sort);
-                grammar.iter().for_each(|&part| self.free(part));
-                self.leave_scope(0);
+                self.grammar(command, grammar);
+                self.introduce(Kind::Target, name, command, sort).parameters = parameters;
+            }
+            ("synth-inv", &[name, parameters, ref grammar @ ..]) if is_named && is_pair_list(parameters) => {
+                let parameters = self.introduce_sorted(Kind::Parameter, parameters);
+                let sort = Some(self.intern("Bool"));
+                self.grammar(command, grammar);
                 self.introduce(Kind::Target, name, command, sort).parameters = parameters;
             }
             ("declare-sort", &[name] | &[name, _]) if is_named => self.declare_sort(name, command),
@@ -91,6 +96,19 @@ impl<'d> Reader<'d> {
             _ => return None,
         }
         Some(())
+    }
+
+    /// In a grammar of the standard's form, only the productions can change by themselves.
+    fn grammar(&mut self, command: Node<'d>, parts: &[Node<'d>]) {
+        parts.iter().for_each(|&part| self.mention(part));
+        match command.grammar() {
+            Some((_, rules)) => {
+                let productions = rules.items().filter_map(|rule| rule.item(2)).flat_map(Node::items);
+                productions.for_each(|production| self.free(production));
+            }
+            None => parts.iter().for_each(|&part| self.free(part)),
+        }
+        self.leave_scope(0);
     }
 
     fn declare_sort(&mut self, name: Node<'d>, command: Node) {

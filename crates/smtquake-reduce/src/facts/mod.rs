@@ -176,6 +176,16 @@ impl<'d> Node<'d> {
         body.is_term().then_some((bindings, body))
     }
 
+    /// The nonterminals and the rules of a SyGuS command that has both.
+    pub fn grammar(self) -> Option<(Node<'d>, Node<'d>)> {
+        let [declarations, rules] = match self.head() {
+            "synth-fun" => self.call(self.head()).map(|[_, _, _, declarations, rules]| [declarations, rules]),
+            "synth-inv" => self.call(self.head()).map(|[_, _, declarations, rules]| [declarations, rules]),
+            _ => None,
+        }?;
+        Some((declarations, rules))
+    }
+
     /// A `let` has the value of its body, so a cut of the body does all that a cut of the `let` could.
     pub fn is_let(self) -> bool {
         self.head() == "let" && self.binder().is_some()

@@ -7,6 +7,7 @@ mod boolean;
 mod commands;
 mod context;
 mod datatypes;
+mod grammars;
 mod literals;
 mod names;
 mod replacements;

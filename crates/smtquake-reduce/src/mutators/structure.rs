@@ -32,6 +32,8 @@ pub fn erase(node: Node) -> Option<Edit> {
     let Some(parent) = node.parent() else { return Some(Edit::erase(node)) };
     let is_long_shot = match (node.role(), parent.role()) {
         (Role::Syntax, _) => return None,
+        // A nonterminal needs one production.
+        (Role::Free, Role::Syntax) => parent.item(1).is_none(),
         (Role::Free, _) => !node.is_list() && parent.item(0) == Some(node),
         (Role::Term, Role::Term) if matches!(parent.head(), "let" | "forall" | "exists" | "lambda" | "!") => {
             return None;

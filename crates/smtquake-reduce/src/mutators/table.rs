@@ -3,8 +3,8 @@
 use super::Proposer::{Informed, Many, One};
 use super::Stage::{Cosmetic, Cut, Halve, Rewrite, Tidy};
 use super::{
-    Group, Mutator, arithmetic, bindings, bitvectors as bv, boolean, commands, datatypes, literals, names,
-    replacements, strings, structure,
+    Group, Mutator, arithmetic, bindings, bitvectors as bv, boolean, commands, datatypes, grammars, literals,
+    names, replacements, strings, structure,
 };
 
 pub(crate) const BINARY_REDUCTION: Mutator = Mutator::new(
@@ -29,6 +29,7 @@ pub const GROUPS: &[Group] = &[
     Group { name: "datatypes", mutators: DATATYPES },
     Group { name: "fp", mutators: FLOATS },
     Group { name: "strings", mutators: STRINGS },
+    Group { name: "sygus", mutators: SYGUS },
 ];
 
 #[rustfmt::skip]
@@ -191,4 +192,12 @@ const STRINGS: &[Mutator] = &[
         "make a string shorter"),
     Mutator::new("str-contains-to-concat", Rewrite, One(strings::contains_to_concatenation),
         "`(str.contains s t)` to `(= s (str.++ u t v))`").growing(),
+];
+
+#[rustfmt::skip]
+const SYGUS: &[Mutator] = &[
+    Mutator::new("remove-grammars", Cut, One(grammars::remove_grammar),
+        "erase the grammar of a function to synthesize"),
+    Mutator::new("remove-nonterminals", Cut, Many(grammars::remove_nonterminal),
+        "erase a nonterminal and its rules"),
 ];
