@@ -30,17 +30,22 @@ impl SolverFlags {
 
     /// The solvers that were named, or else those on PATH. Never empty.
     pub fn open(&self) -> Result<Vec<Target>> {
-        interrupt::install();
-        let targets = match self.solvers[..] {
-            [] => on_path().into_iter().map(Target::new).collect(),
-            _ => open_targets(&self.solvers)?,
-        };
-        ensure!(
-            !targets.is_empty(),
-            "no solver is on PATH; name one with --solver, or run `smtquake solvers install z3@latest`"
-        );
-        Ok(targets)
+        open_or_find(&self.solvers)
     }
+}
+
+/// The solvers that `specs` name, or else those on PATH. Never empty.
+pub fn open_or_find(specs: &[String]) -> Result<Vec<Target>> {
+    interrupt::install();
+    let targets = match specs {
+        [] => on_path().into_iter().map(Target::new).collect(),
+        _ => open_targets(specs)?,
+    };
+    ensure!(
+        !targets.is_empty(),
+        "no solver is on PATH; name one with --solver, or run `smtquake solvers install z3@latest`"
+    );
+    Ok(targets)
 }
 
 /// Opens solvers and gives each a name of its own.

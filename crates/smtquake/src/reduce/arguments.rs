@@ -7,10 +7,12 @@ use clap::{ArgAction, Args, ValueEnum};
 use smtquake_reduce::{Direction, Layout, Settings, Strategy};
 
 use super::switches::Switches;
+use crate::commands::shared::duration;
 
 const EXAMPLES: &str = "Examples:
   smtquake reduce big.smt2 small.smt2 --solver z3@4.8.7
   smtquake reduce --ignore-out --match-err 'Fatal failure' big.sy small.sy cvc5 --lang=sygus2";
+const KINDS: [&str; 6] = ["wrong-unsat", "wrong-sat", "invalid-model", "crash", "disagreement", "slow"];
 const COMPARING: &str = "With a COMMAND (its exit status always has to stay the same)";
 const DEBUGGING: &str = "Debugging";
 
@@ -31,7 +33,7 @@ pub struct Arguments {
     #[arg(value_name = "OUT")]
     pub output: PathBuf,
     /// A command whose behaviour to keep; it gets a file as its last argument
-    #[arg(trailing_var_arg = true, conflicts_with_all = ["solvers", "witness", "kind"])]
+    #[arg(trailing_var_arg = true, conflicts_with_all = ["solvers", "witness", "kind", "storm"])]
     pub command: Vec<String>,
 
     /// `[NAME=]COMMAND [ARGS]`, whose bug to find and keep; repeatable [default: those on PATH]
@@ -40,9 +42,12 @@ pub struct Arguments {
     /// A model that satisfies IN [default: the .model file beside IN]
     #[arg(long, value_name = "MODEL")]
     pub witness: Option<PathBuf>,
-    /// The kind of finding to keep; `slow` and `incomplete` are only looked for if named [default: the strongest]
-    #[arg(long)]
+    /// The kind of finding to keep; `slow` is only looked for if named [default: the strongest]
+    #[arg(long, value_parser = KINDS)]
     pub kind: Option<String>,
+    /// Start with STORM's minimization, which needs a witness
+    #[arg(long)]
+    pub storm: bool,
     /// How many checks run at once
     #[arg(short, long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u16).range(1..))]
     pub jobs: u16,
@@ -50,7 +55,7 @@ pub struct Arguments {
     #[arg(long, value_name = "TIME", value_parser = duration)]
     pub timeout: Option<Duration>,
     /// Memory for one run
-    #[arg(long, value_name = "MEGABYTES", value_parser = clap::value_parser!(u64).range(1..1 << 40))]
+    #[arg(long, alias = "memory", value_name = "MEGABYTES", value_parser = clap::value_parser!(u64).range(1..1 << 40))]
     pub memout: Option<u64>,
     /// Stop after this long, with the best result so far
     #[arg(long, value_name = "TIME", value_parser = duration)]
@@ -99,7 +104,7 @@ pub struct Arguments {
     check_loops: bool,
 
     /// Whether a variable gives way to those with later or with earlier names
-    #[arg(long, value_enum, default_value_t = VariableMode::Inc, help_heading = super::switches::HEADING)]
+    #[arg(long, value_enum, value_name = "MODE", default_value_t = VariableMode::Inc, help_heading = super::switches::HEADING)]
     replace_by_variable_mode: VariableMode,
     #[command(flatten)]
     switches: Switches,
@@ -186,13 +191,4 @@ impl Arguments {
     pub fn verbosity(&self) -> i16 {
         i16::from(self.verbose) - i16::from(self.quiet)
     }
-}
-
-/// ddSMT takes bare seconds, and the other commands take units.
-fn duration(text: &str) -> Result<Duration, String> {
-    let time = match text.parse() {
-        Ok(seconds) => Duration::try_from_secs_f64(seconds).ok(),
-        Err(_) => humantime::parse_duration(text).ok(),
-    };
-    time.filter(|time| !time.is_zero()).ok_or_else(|| "expected a time above zero, such as 2.5 or 90s".into())
 }

@@ -1,27 +1,51 @@
 //! The `reduce` command: chooses what to keep, runs the reducer, and says how it went.
 
-use anyhow::{Result, anyhow, bail};
+use std::path::Path;
+
+use anyhow::{Context, Result, bail, ensure};
 use serde::Serialize;
-use smtquake_reduce::{Reduction, Stop, reduce};
-use smtquake_solver::interrupt;
+use smtquake_reduce::{Predicate, Reduction, Stop, reduce};
+use smtquake_solver::{Limits, interrupt};
 
 use super::arguments::Arguments;
 use super::behaviour::Behaviour;
 use super::budget::Budget;
-use super::files::{Input, Target};
+use super::files::{Destination, Input};
+use super::finding::{Reduced, Shrinking, Trigger};
+use super::keeper::{Shown, needs_references};
 use super::progress::Reporter;
+use super::slowdown::Slowdown;
 use crate::Status;
+use crate::commands::shared::open_or_find;
 use crate::console::{count, note, say, say_json};
+use crate::input::{in_file, read_witnesses, witness_path};
+use crate::oracle::{Document, Finding, Hearing, Kind, try_document};
+use crate::target::Target;
 
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 struct Summary {
     bytes_in: usize,
     bytes_out: usize,
-    solver_calls: usize,
+    solver_calls: u64,
     seconds: f64,
     /// False after Ctrl-C, `--max-time` or `--max-calls`.
     finished: bool,
     flaky: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    finding: Option<Finding>,
+    /// The shortest command line that shows the finding, without the file.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    command: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    witness: Option<String>,
+}
+
+/// What every form of the command works with.
+struct Job<'a> {
+    arguments: &'a Arguments,
+    input: Input,
+    output: Destination,
+    budget: Budget,
 }
 
 pub fn run(arguments: &Arguments) -> Result<Status> {
@@ -29,67 +53,180 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
     if arguments.dump_config {
         note(format_args!("{arguments:#?}"));
     }
-    let input = Input::read(&arguments.input)?;
+    let read = if arguments.command.is_empty() { Input::as_text } else { Input::as_bytes };
+    let input = read(&arguments.input)?;
     if arguments.parser_test {
         say(input.document()?.text().trim_end());
         return Ok(Status::Clean);
     }
-    let budget = Budget::new(arguments.max_time, arguments.max_calls);
-    if arguments.command.is_empty() {
-        bail!("give a COMMAND after OUT");
-    }
-    let summary = keep_behaviour(arguments, &input, &budget)?;
+    let inputs: Vec<&Path> = [&*arguments.input].into_iter().chain(arguments.witness.as_deref()).collect();
+    let output = Destination::new(&arguments.output, &inputs)?;
+    let job = Job { arguments, input, output, budget: Budget::new(arguments.max_time, arguments.max_calls) };
+    let summary = if arguments.command.is_empty() { job.keep_bug()? } else { job.keep_behaviour()? };
     if arguments.json {
         say_json(&summary);
     } else if arguments.verbosity() >= 0 {
-        let Summary { bytes_in, bytes_out, solver_calls, seconds, .. } = summary;
-        let (output, calls) = (arguments.output.display(), count(solver_calls, "solver call"));
-        say(format_args!("{output}: {bytes_out} of {bytes_in} bytes, after {calls} in {seconds:.1} s"));
+        describe(&summary, &arguments.output.display().to_string());
     }
     Ok(Status::Clean)
 }
 
-fn keep_behaviour(arguments: &Arguments, input: &Input, budget: &Budget) -> Result<Summary> {
-    let output = Target::new(&arguments.output, &[&input.path])?;
-    let behaviour = Behaviour::observe(arguments, input, budget)?;
-    let save = |text: &str, (): &()| output.write(&input.encoding.bytes(text));
-    save(&input.text, &())?;
-    let mut reporter = Reporter::new(arguments, budget, &input.text, save);
-    let reduction = reduce(&input.text, (), &behaviour, &arguments.settings(), &mut reporter);
-    drop(reporter);
-    let reduction = reduction.map_err(|error| anyhow!("{}:{error}", input.path.display()))?;
-    let flakiness = if reduction.stopped.is_none() { behaviour.confirm(&reduction.text)? } else { None };
-    summarize(arguments, input, budget, &reduction, flakiness)
+impl Job<'_> {
+    fn keep_behaviour(&self) -> Result<Summary> {
+        let behaviour = Behaviour::observe(self.arguments, &self.input, &self.budget)?;
+        let reduction = self.shrink(&behaviour)?;
+        let flakiness = if reduction.stopped.is_none() { behaviour.confirm(&reduction.text)? } else { None };
+        self.summarize(&reduction, flakiness)
+    }
+
+    fn keep_bug(&self) -> Result<Summary> {
+        let Arguments { solvers, timeout, memout, kind, .. } = self.arguments;
+        let (targets, usual) = (open_or_find(solvers)?, Limits::default());
+        let memory = memout.map_or(usual.memory, |megabytes| megabytes << 20);
+        let limits = Limits { time: timeout.unwrap_or(usual.time), memory, ..usual };
+        let summary = match kind.as_deref() {
+            Some("slow") => self.keep_slowdown(&targets, limits)?,
+            _ => self.keep_finding(&targets, limits)?,
+        };
+        let solver_calls = summary.solver_calls.max(targets.iter().map(Target::calls).sum());
+        Ok(Summary { solver_calls, seconds: self.budget.elapsed().as_secs_f64(), ..summary })
+    }
+
+    fn keep_slowdown(&self, targets: &[Target], limits: Limits) -> Result<Summary> {
+        let slowdown = Slowdown::observe(&self.input.text, targets, limits, &self.budget)
+            .with_context(|| format!("{} shows no slowdown", self.input.path.display()))?;
+        self.tell(format_args!("keeping {} slower than {}", slowdown.slow.name(), slowdown.quick.name()));
+        self.summarize(&self.shrink(&slowdown)?, None)
+    }
+
+    fn keep_finding(&self, targets: &[Target], limits: Limits) -> Result<Summary> {
+        let (arguments, path) = (self.arguments, &*self.input.path);
+        let document = Document::read(&self.input.text).map_err(|error| in_file(path, &error))?;
+        let witnesses = read_witnesses(path, document.check_count(), arguments.witness.as_deref())?;
+        let trial = try_document(&document, &witnesses, targets, &limits)?;
+        ensure!(!interrupt::requested(), "interrupted during the first run");
+        let is_wanted =
+            |finding: &&Finding| arguments.kind.as_ref().is_none_or(|kind| kind == finding.kind.name());
+        let Some(finding) = trial.findings.iter().filter(is_wanted).min_by_key(|it| (!it.proved, it.kind))
+        else {
+            let wanted = arguments.kind.as_deref().unwrap_or("bug");
+            bail!(
+                "{} shows no {wanted}: {}",
+                path.display(),
+                explain(&document, &trial.hearings, &trial.findings)
+            );
+        };
+        let hearing = &trial.hearings[finding.hearing];
+        ensure!(
+            finding.proved || finding.kind != Kind::Crash,
+            "`{}` is flaky: its crash did not repeat",
+            finding.solver
+        );
+        self.tell(format_args!("keeping {finding}"));
+
+        let answer = |hearing: &Hearing| hearing.word(finding.check);
+        let contradicts =
+            |other: &&Hearing| matches!(answer(other), "sat" | "unsat") && answer(other) != answer(hearing);
+        let others = trial.hearings.iter().filter(contradicts).filter(|_| needs_references(finding));
+        let references: Vec<&Target> = others.map(|other| other.target).collect();
+        let (text, suspect, storm) = (&*hearing.question.text, hearing.target, arguments.storm);
+        let trigger = Trigger { text, finding, suspect, references: &references, limits, storm };
+        let mut shrinking = Shrinking::start(&trigger, &self.budget)?;
+        if let Some(time) = arguments.timeout {
+            shrinking.limit_time(time);
+        }
+
+        let model_path = witness_path(&arguments.output, 0);
+        ensure!(model_path != arguments.output, "OUT cannot end in .model, which is the name of its witness");
+        let own_witness = arguments.witness.clone().unwrap_or_else(|| witness_path(path, 0));
+        let has_witness = finding.witness.is_some() || needs_references(finding);
+        let model = has_witness.then(|| Destination::new(&model_path, &[path, &own_witness])).transpose()?;
+        let save = |file: &str, shown: &Shown| {
+            if let Some((model, witness)) = model.as_ref().zip(shown.finding.witness.as_ref()) {
+                model.write(witness.as_bytes())?;
+            }
+            self.output.write(file.as_bytes())
+        };
+        let Reduced { reduction, repeated } =
+            shrinking.run(&arguments.settings(), &mut Reporter::new(arguments, &self.budget, text, save))?;
+        let flakiness = (repeated.is_none() && !interrupt::requested()).then(|| {
+            format!("`{}` is flaky: a second run of the result did not show its bug", finding.solver)
+        });
+        let summary = self.summarize(&reduction, flakiness)?;
+        let finding = reduction.evidence.finding;
+        let witness = finding.witness.as_ref().map(|_| model_path.display().to_string());
+        Ok(Summary { finding: Some(finding), command: shrinking.shortest_command()?, witness, ..summary })
+    }
+
+    /// Runs the reducer on IN, which passes.
+    fn shrink(&self, predicate: &impl Predicate<Evidence = ()>) -> Result<Reduction<()>> {
+        let Input { path, text, encoding } = &self.input;
+        let save = |text: &str, (): &()| self.output.write(&encoding.bytes(text));
+        save(text, &())?;
+        let mut reporter = Reporter::new(self.arguments, &self.budget, text, save);
+        reduce(text, (), predicate, &self.arguments.settings(), &mut reporter)
+            .map_err(|error| in_file(path, &error))
+    }
+
+    fn tell(&self, line: std::fmt::Arguments) {
+        if self.arguments.verbosity() >= 0 {
+            note(line);
+        }
+    }
+
+    fn summarize<Evidence>(
+        &self,
+        reduction: &Reduction<Evidence>,
+        flakiness: Option<String>,
+    ) -> Result<Summary> {
+        let kept = format!("{} holds the best result so far", self.arguments.output.display());
+        match &reduction.stopped {
+            Some(Stop::Failed(cause)) => bail!("{cause}"),
+            Some(Stop::Interrupted) => note(format_args!("interrupted; {kept}")),
+            Some(Stop::OutOfTime) => note(format_args!("the budget ran out; {kept}")),
+            None => {}
+        }
+        if let Some(flakiness) = &flakiness {
+            note(format_args!("warning: {flakiness}"));
+        }
+        for (mutator, payoff) in reduction.payoffs.iter().filter(|_| self.arguments.profile) {
+            note(format_args!("{mutator:<28} {:>5} of {:>5} checks passed", payoff.successes, payoff.checks));
+        }
+        Ok(Summary {
+            bytes_in: self.input.encoding.bytes(&self.input.text).len(),
+            bytes_out: self.input.encoding.bytes(&reduction.text).len(),
+            solver_calls: self.budget.calls() as u64,
+            seconds: self.budget.elapsed().as_secs_f64(),
+            finished: reduction.stopped.is_none(),
+            flaky: flakiness.is_some(),
+            ..Summary::default()
+        })
+    }
 }
 
-fn summarize<Evidence>(
-    arguments: &Arguments,
-    input: &Input,
-    budget: &Budget,
-    reduction: &Reduction<Evidence>,
-    flakiness: Option<String>,
-) -> Result<Summary> {
-    let output = arguments.output.display();
-    match &reduction.stopped {
-        Some(Stop::Failed(cause)) => bail!("{cause}; {output} holds the best result so far"),
-        Some(Stop::Interrupted) => note(format_args!("interrupted; {output} holds the best result so far")),
-        Some(Stop::OutOfTime) => {
-            note(format_args!("the budget ran out; {output} holds the best result so far"))
-        }
-        None => {}
+/// What the solvers did in place of showing the wanted finding.
+fn explain(document: &Document, hearings: &[Hearing], findings: &[Finding]) -> String {
+    let replies = hearings.iter().map(|hearing| {
+        let words: Vec<&str> = (0..document.check_count().max(1)).map(|check| hearing.word(check)).collect();
+        let rejection = hearing.reply.rejection.as_ref().filter(|_| hearing.is_rejected());
+        let rejection = rejection.map(|rejection| format!(" ({rejection})")).unwrap_or_default();
+        format!("{}: {}{rejection}", hearing.target.name(), words.join(" "))
+    });
+    let doubt = document.doubt().map(|doubt| format!("only crashes were judged: {doubt}"));
+    let others =
+        findings.iter().map(|finding| format!("there is a {} in {}", finding.kind.name(), finding.solver));
+    replies.chain(doubt).chain(others).collect::<Vec<_>>().join("; ")
+}
+
+fn describe(summary: &Summary, output: &str) {
+    let Summary { bytes_in, bytes_out, solver_calls, seconds, .. } = summary;
+    let calls = count(*solver_calls, "solver call");
+    say(format_args!("{output}: {bytes_out} of {bytes_in} bytes, after {calls} in {seconds:.1} s"));
+    if let Some(finding) = &summary.finding {
+        let words = summary.command.iter().map(String::as_str).chain([output]);
+        say(format_args!("  {finding}\n  run:     {}", shlex::try_join(words).unwrap_or_default()));
     }
-    if let Some(flakiness) = &flakiness {
-        note(format_args!("warning: {flakiness}"));
+    if let Some(witness) = &summary.witness {
+        say(format_args!("  witness: {witness}"));
     }
-    for (mutator, payoff) in reduction.payoffs.iter().filter(|_| arguments.profile) {
-        note(format_args!("{mutator:<28} {:>5} of {:>5} checks passed", payoff.successes, payoff.checks));
-    }
-    Ok(Summary {
-        bytes_in: input.encoding.bytes(&input.text).len(),
-        bytes_out: input.encoding.bytes(&reduction.text).len(),
-        solver_calls: budget.calls(),
-        seconds: budget.elapsed().as_secs_f64(),
-        finished: reduction.stopped.is_none(),
-        flaky: flakiness.is_some(),
-    })
 }

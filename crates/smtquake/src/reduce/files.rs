@@ -1,14 +1,16 @@
-//! IN, OUT, and the copies that commands run on.
+//! IN, which is only read, and OUT, which is whole at every moment.
 
 use std::borrow::Cow;
 use std::ffi::OsString;
-use std::fs::{self, Permissions};
-use std::io::{self, Write};
-use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::fs;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, ensure};
 use smtquake_reduce::Document;
+
+use crate::input::{in_file, read_text};
+use crate::store::write_atomically;
 
 /// Input that is not UTF-8 is read as Latin-1, which gives every byte back as it was.
 #[derive(Clone, Copy)]
@@ -33,13 +35,23 @@ pub struct Input {
 }
 
 impl Input {
-    /// Reads a file of S-expressions.
-    pub fn read(path: &Path) -> Result<Input> {
+    /// For a command, which has to get the very bytes.
+    pub fn as_bytes(path: &Path) -> Result<Input> {
         let bytes = fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
-        let (text, encoding) = match String::from_utf8(bytes) {
-            Ok(text) => (text, Encoding::Utf8),
-            Err(error) => (error.as_bytes().iter().copied().map(char::from).collect(), Encoding::Latin1),
-        };
+        match String::from_utf8(bytes) {
+            Ok(text) => Input::new(path, text, Encoding::Utf8),
+            Err(error) => {
+                Input::new(path, error.as_bytes().iter().copied().map(char::from).collect(), Encoding::Latin1)
+            }
+        }
+    }
+
+    /// For the oracle, which reads it as `check` does.
+    pub fn as_text(path: &Path) -> Result<Input> {
+        Input::new(path, read_text(path)?, Encoding::Utf8)
+    }
+
+    fn new(path: &Path, text: String, encoding: Encoding) -> Result<Input> {
         let input = Input { path: path.to_owned(), text, encoding };
         ensure!(
             input.document()?.tokens() > 0,
@@ -50,7 +62,7 @@ impl Input {
     }
 
     pub fn document(&self) -> Result<Document> {
-        Document::read(&self.text).map_err(|error| anyhow!("{}:{error}", self.path.display()))
+        Document::read(&self.text).map_err(|error| in_file(&self.path, &error))
     }
 
     /// Solvers choose their language by the extension, so copies keep the name.
@@ -59,15 +71,15 @@ impl Input {
     }
 }
 
-/// A file that is replaced in one step, so that it is whole at every moment.
-pub struct Target(PathBuf);
+/// A file that is replaced in one step.
+pub struct Destination(PathBuf);
 
-impl Target {
+impl Destination {
     /// Refuses a path that is one of `inputs` under any name.
-    pub fn new(path: &Path, inputs: &[&Path]) -> Result<Target> {
+    pub fn new(path: &Path, inputs: &[&Path]) -> Result<Destination> {
         let Ok(existing) = fs::metadata(path) else {
             ensure!(folder_of(path).is_dir(), "cannot write {}: its folder does not exist", path.display());
-            return Ok(Target(path.to_owned()));
+            return Ok(Destination(path.to_owned()));
         };
         ensure!(existing.is_file(), "cannot write {}: it is not a regular file", path.display());
         for input in inputs {
@@ -80,18 +92,11 @@ impl Target {
                 input.display()
             );
         }
-        Ok(Target(fs::canonicalize(path)?))
+        Ok(Destination(fs::canonicalize(path)?))
     }
 
     pub fn write(&self, bytes: &[u8]) -> Result<()> {
-        let write = || -> io::Result<()> {
-            let mut builder = tempfile::Builder::new();
-            let mut file =
-                builder.permissions(Permissions::from_mode(0o666)).tempfile_in(folder_of(&self.0))?;
-            file.write_all(bytes)?;
-            file.persist(&self.0).map(drop).map_err(|error| error.error)
-        };
-        write().with_context(|| format!("cannot write {}", self.0.display()))
+        write_atomically(&self.0, bytes)
     }
 }
 

@@ -1,0 +1,226 @@
+//! The test that keeps one finding. Every verdict is the oracle's, on the very text that would be saved.
+
+use std::io::Write;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use smtquake_lang::{Script, Value};
+use smtquake_reduce::{Candidate, Predicate, Stop};
+use smtquake_solver::{Answer, CheckReply, Ending, Limits, Reply, Run, Solver};
+
+use super::budget::Budget;
+use super::values::value_of;
+use super::witness;
+use crate::oracle::{Document, Finding, Form, Hearing, Kind, Question, Subject, judge};
+use crate::target::Target;
+
+/// A candidate of at most this many bytes that its witness no longer satisfies may find another.
+const SMALL: usize = 600;
+const SAMPLES: usize = 64;
+
+/// What is known of a text that shows the finding.
+#[derive(Clone, Debug)]
+pub struct Shown {
+    pub finding: Finding,
+    /// The solver options that the case asks for.
+    pub options: Vec<String>,
+    /// The solver's whole command line, without the file.
+    pub command: Vec<String>,
+    /// Models that may satisfy a check.
+    pub witnesses: Vec<String>,
+    pub time: Duration,
+}
+
+impl Shown {
+    /// The text as it is run and saved: with its options, where `check` looks for them.
+    pub fn file(&self, text: &str) -> String {
+        match self.options[..] {
+            [] => text.to_owned(),
+            _ => format!("; COMMAND-LINE: {}\n{text}", self.options.join(" ")),
+        }
+    }
+}
+
+/// What a candidate may do only if the trigger did.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Allowed {
+    pub ill_formed: bool,
+    pub rejection: bool,
+    pub literal_zero_divisor: bool,
+    /// A proof that rests on what a model says of division by zero.
+    pub division_by_zero: bool,
+}
+
+pub struct Keeper<'a> {
+    pub suspect: &'a Target,
+    /// The solvers that contradict it, for a finding that evaluation cannot prove.
+    pub references: &'a [&'a Target],
+    pub limits: Limits,
+    pub allowed: Allowed,
+    pub budget: &'a Budget,
+}
+
+impl<'a> Keeper<'a> {
+    /// Both parts of the test, for a text that keeps the names of the one before.
+    pub fn test(&self, text: &str, base: &Shown) -> Result<Option<Shown>, Stop> {
+        self.proceed()?;
+        let screened = self.screen(Candidate { text, renamed: &[], introduced: &[] }, base);
+        screened.map_or(Ok(None), |screened| self.check(text, screened))
+    }
+
+    /// Runs `text` on the suspect, or on `command` in its place, and gives the finding if it is the one to keep.
+    pub fn show(
+        &self,
+        text: &str,
+        base: &Shown,
+        command: Option<&[String]>,
+    ) -> Result<Option<(Shown, Hearing<'a>)>> {
+        let file = base.file(text);
+        let Ok(document) = Document::read(&file) else { return Ok(None) };
+        let Some(question) = self.question(&document, base) else { return Ok(None) };
+        let mut hearings = vec![self.ask(self.suspect, question, command)?];
+        if hearings[0].reply.rejection.is_some()
+            && base.finding.kind == Kind::Crash
+            && !self.allowed.rejection
+        {
+            return Ok(None);
+        }
+        let subject = Subject { script: document.script(), witnesses: &base.witnesses, ..Subject::default() };
+        let kept = |hearings: &[Hearing]| {
+            judge(&subject, hearings).into_iter().find(|it| is_same(it, &base.finding))
+        };
+        let mut finding = kept(&hearings);
+        let has_answered = hearings[0].reply.checks.iter().any(|check| check.answer != Answer::Unknown);
+        if finding.is_none() && needs_references(&base.finding) && has_answered {
+            for &reference in self.references {
+                hearings.push(self.ask(
+                    reference,
+                    document.question_with(reference, Form::WithModels, &[]),
+                    None,
+                )?);
+            }
+            finding = kept(&hearings);
+        }
+        Ok(finding.map(|mut finding| {
+            finding.witness = finding.witness.map(|witness| witness::trim(&witness, text));
+            let witnesses = finding.witness.iter().cloned().collect();
+            let (command, time) = (hearings[0].command(), hearings.iter().map(|it| it.run.wall).max());
+            let (options, time) = (base.options.clone(), time.unwrap_or_default());
+            (Shown { finding, options, command, witnesses, time }, hearings.swap_remove(0))
+        }))
+    }
+
+    /// `None` if the oracle would first have to change the text, since the result must work as it stands.
+    fn question(&self, document: &Document, base: &Shown) -> Option<Question> {
+        let forms = match base.finding.kind {
+            Kind::InvalidModel => &[Form::WithModels][..],
+            _ => &[Form::WithModels, Form::AsWritten],
+        };
+        let mut questions =
+            forms.iter().map(|&form| document.question_with(self.suspect, form, &base.options));
+        questions.find(|question| question.text == document.text())
+    }
+
+    fn ask<'t>(
+        &self,
+        target: &'t Target,
+        question: Question,
+        command: Option<&[String]>,
+    ) -> Result<Hearing<'t>> {
+        let file = tempfile::Builder::new().prefix("smtquake-").suffix(".smt2").tempfile();
+        let file = file.and_then(|mut file| file.write_all(question.text.as_bytes()).map(|()| file));
+        let file = file.context("cannot write a temporary file")?;
+        self.budget.spend(1);
+        let run = match command {
+            None => target.run_file(&question.arguments, file.path(), &self.limits)?,
+            Some(command) => {
+                let mut solver: Solver = target.solver().clone();
+                solver.command = command.to_vec();
+                Target::new(solver).run_file(&[], file.path(), &self.limits)?
+            }
+        };
+        let mut hearing = question.answered(target, run);
+        if !self.allowed.division_by_zero {
+            hearing
+                .reply
+                .checks
+                .iter_mut()
+                .flat_map(|check| &mut check.model)
+                .for_each(witness::forget_division_by_zero);
+        }
+        Ok(hearing)
+    }
+
+    /// What the oracle would find if the suspect gave this answer to every check.
+    fn supposing(&self, answer: Answer, question: Question, subject: &Subject) -> Vec<Finding> {
+        let check = CheckReply { answer, trusted: true, model: None, self_check_failed: false };
+        let reply = Reply { checks: vec![check; question.plan.checks], ..Reply::default() };
+        let (wall, cpu) = Default::default();
+        let run = Run { stdout: Vec::new(), stderr: Vec::new(), ending: Ending::Exit(0), wall, cpu };
+        judge(subject, &[Hearing { target: self.suspect, question, run, reply }])
+    }
+}
+
+impl Predicate for Keeper<'_> {
+    type Evidence = Shown;
+
+    fn screen(&self, candidate: Candidate, base: &Shown) -> Option<Shown> {
+        let document = Document::read(candidate.text).ok()?;
+        let (question, script) = (self.question(&document, base)?, document.script());
+        let is_crash = base.finding.kind == Kind::Crash;
+        if (script.is_none() && !self.allowed.ill_formed)
+            || (!is_crash && (!question.judged || question.plan.checks == 0))
+            || (!is_crash
+                && !self.allowed.literal_zero_divisor
+                && script.is_some_and(has_literal_zero_divisor))
+        {
+            return None;
+        }
+        let witnesses: Vec<String> = base.witnesses.iter().map(|it| witness::follow(it, candidate)).collect();
+        let answer = match base.finding.kind {
+            Kind::WrongUnsat if base.finding.proved => Answer::Unsat,
+            Kind::WrongSat if base.finding.proved => Answer::Sat,
+            _ => return Some(Shown { witnesses, ..base.clone() }),
+        };
+        let samples = if candidate.text.len() <= SMALL { SAMPLES } else { 0 };
+        let subject = Subject { script, witnesses: &witnesses, samples, ..Subject::default() };
+        let provable = self.supposing(answer, question, &subject);
+        let witnesses = provable.iter().filter_map(|finding| finding.witness.clone()).collect();
+        (!provable.is_empty()).then(|| Shown { witnesses, ..base.clone() })
+    }
+
+    fn check(&self, text: &str, screened: Shown) -> Result<Option<Shown>, Stop> {
+        let shown = self.show(text, &screened, None).map_err(|error| Stop::Failed(format!("{error:#}")))?;
+        Ok(shown.map(|(shown, _)| shown))
+    }
+
+    fn value(&self, script: &str, term: &str, shown: &Shown) -> Option<String> {
+        value_of(script, term, shown.finding.witness.as_deref())
+    }
+
+    fn proceed(&self) -> Result<(), Stop> {
+        self.budget.proceed()
+    }
+}
+
+pub fn needs_references(finding: &Finding) -> bool {
+    !finding.proved && matches!(finding.kind, Kind::Disagreement | Kind::WrongUnsat | Kind::WrongSat)
+}
+
+/// A finding may gain a proof on the way, and then never loses it.
+fn is_same(new: &Finding, old: &Finding) -> bool {
+    let is_wrong_answer = matches!(new.kind, Kind::Disagreement | Kind::WrongUnsat | Kind::WrongSat);
+    new.hearing == 0
+        && new.site == old.site
+        && (new.proved || !old.proved)
+        && (new.kind == old.kind || (needs_references(old) && is_wrong_answer))
+}
+
+pub fn has_literal_zero_divisor(script: &Script) -> bool {
+    let terms = &script.terms;
+    let is_zero = |value: &Value| *value == Value::int(0) || *value == Value::rational(0);
+    terms.reachable(&script.roots()).into_iter().map(|term| terms.node(term)).any(|node| {
+        matches!(node.op_name(), "div" | "mod" | "rem" | "/")
+            && node.args.iter().skip(1).any(|&divisor| terms.node(divisor).constant().is_some_and(is_zero))
+    })
+}
