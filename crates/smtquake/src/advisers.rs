@@ -49,7 +49,7 @@ impl<'a> Advisers<'a> {
     }
 
     /// The other solvers under test, then those of other families on PATH.
-    fn independent_of<'s>(&'s self, target: &'s Target) -> impl Iterator<Item = &'s Target> {
+    pub fn independent_of<'s>(&'s self, target: &'s Target) -> impl Iterator<Item = &'s Target> {
         let program = |target: &Target| target.solver().command[0].clone();
         let open = || {
             let is_tested = |family| self.targets.iter().any(|target| target.solver().family == family);

@@ -29,10 +29,7 @@ impl Campaign<'_> {
             );
             return Ok(());
         };
-        let mut store = lock(&self.store);
-        if store.add(&id, &Evidence { finding: &finding, hearing: &hearing, origin })? == Added::NewBug {
-            store.listed(&id).into_iter().for_each(|bug| self.progress.bug(format_args!("{bug}\n")));
-        }
-        Ok(())
+        let added = lock(&self.store).add(&id, &Evidence { finding: &finding, hearing: &hearing, origin })?;
+        if added == Added::NewBug { self.announce_bug(&id) } else { Ok(()) }
     }
 }

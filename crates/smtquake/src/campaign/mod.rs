@@ -4,6 +4,7 @@ mod group;
 mod keep;
 mod progress;
 mod schedule;
+mod shrink;
 mod tally;
 mod visit;
 
@@ -45,7 +46,8 @@ pub struct Plan {
     pub tests: Option<u64>,
     pub jobs: usize,
     pub folder: PathBuf,
-    pub reduce: bool,
+    /// The most of the jobs' time that goes to reduction, from 0 to 1.
+    pub reduce_share: f64,
     pub verbose: bool,
     pub bugs_to_stderr: bool,
 }
@@ -58,6 +60,7 @@ struct Campaign<'c> {
     /// The totals of the runs before this one.
     earlier: Totals,
     tally: Mutex<Tally>,
+    ledger: Mutex<shrink::Ledger>,
     progress: Progress,
     started: Instant,
     has_failed: AtomicBool,
@@ -74,6 +77,7 @@ pub fn run(plan: &Plan, store: Store) -> Result<(Summary, Store)> {
         store: Mutex::new(store),
         earlier: earlier.clone(),
         tally: Mutex::default(),
+        ledger: Mutex::default(),
         progress: Progress::new(plan.bugs_to_stderr),
         started: Instant::now(),
         has_failed: AtomicBool::new(false),
@@ -148,6 +152,7 @@ impl Campaign<'_> {
 
     fn work(&self, mut rng: Rng) -> Result<()> {
         while !self.is_over() {
+            self.shrink_backlog()?;
             let next = lock(&self.schedule).next();
             let turn = match next {
                 Next::Visit(turn) => turn,
@@ -168,7 +173,7 @@ impl Campaign<'_> {
             let reason = lock(&self.schedule).hear(&turn, result);
             self.explain("skipped", reason);
         }
-        Ok(())
+        self.shrink_backlog()
     }
 
     fn explain(&self, what: &str, reason: Option<String>) {
@@ -211,7 +216,15 @@ impl Campaign<'_> {
         let solver_calls =
             self.plan.targets.iter().map(Target::calls).sum::<u64>() + self.advisers.outside_calls();
         let seconds = self.started.elapsed().as_secs_f64();
-        Summary { seeds_used, seeds_skipped, solver_calls, seconds, ..lock(&self.tally).summary() }
+        let reduce_seconds = lock(&self.ledger).spent.as_secs_f64();
+        Summary {
+            seeds_used,
+            seeds_skipped,
+            solver_calls,
+            seconds,
+            reduce_seconds,
+            ..lock(&self.tally).summary()
+        }
     }
 
     fn save(&self) -> Result<()> {

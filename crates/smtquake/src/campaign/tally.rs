@@ -27,6 +27,8 @@ pub struct Summary {
     /// The wall time of the tests' solver calls, and of those among them that timed out.
     pub solver_seconds: f64,
     pub timeout_seconds: f64,
+    /// The wall time that the jobs together spent on reduction.
+    pub reduce_seconds: f64,
 }
 
 #[derive(Default)]

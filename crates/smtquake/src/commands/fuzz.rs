@@ -42,6 +42,9 @@ pub struct Arguments {
     /// Keep triggers as they were found
     #[arg(long)]
     no_reduce: bool,
+    /// The most of the campaign's time that goes to reducing new bugs
+    #[arg(long, value_name = "PERCENT", default_value_t = 40, value_parser = clap::value_parser!(u8).range(..=100))]
+    reduce_share: u8,
     /// Say why each seed is skipped and each case rejected
     #[arg(long, short)]
     verbose: bool,
@@ -71,7 +74,7 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
         tests: arguments.tests,
         jobs: arguments.jobs.unwrap_or_else(cores).get(),
         folder: arguments.out.clone(),
-        reduce: !arguments.no_reduce,
+        reduce_share: if arguments.no_reduce { 0.0 } else { f64::from(arguments.reduce_share) / 100.0 },
         verbose: arguments.verbose,
         bugs_to_stderr: arguments.json,
     };

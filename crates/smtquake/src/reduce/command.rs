@@ -130,8 +130,8 @@ impl Job<'_> {
         let others = trial.hearings.iter().filter(contradicts).filter(|_| needs_references(finding));
         let references: Vec<&Target> = others.map(|other| other.target).collect();
         let (text, suspect, storm) = (&*hearing.question.text, hearing.target, arguments.storm);
-        let trigger = Trigger { text, finding, suspect, references: &references, limits, storm };
-        let mut shrinking = Shrinking::start(&trigger, &self.budget)?;
+        let trigger = Trigger { text, finding, suspect, references, limits, storm };
+        let mut shrinking = Shrinking::start(trigger, &self.budget)?;
         if let Some(time) = arguments.timeout {
             shrinking.limit_time(time);
         }

@@ -14,14 +14,14 @@ use crate::oracle::{Document, Finding, Hearing, Kind};
 use crate::target::Target;
 
 /// A finding, and all that it takes to see it again.
-pub struct Trigger<'a> {
+pub struct Trigger<'t, 'a> {
     /// Exactly what the solver got.
-    pub text: &'a str,
+    pub text: &'t str,
     /// With its witness, if it has one.
-    pub finding: &'a Finding,
+    pub finding: &'t Finding,
     pub suspect: &'a Target,
     /// The solvers that contradict it. Only a finding without proof needs them.
-    pub references: &'a [&'a Target],
+    pub references: Vec<&'a Target>,
     pub limits: Limits,
     /// Whether STORM's minimization goes first.
     pub storm: bool,
@@ -44,15 +44,15 @@ pub struct Reduced<'a> {
 }
 
 /// Reduces a finding as far as the budget allows. It is an error if the trigger does not show it again.
-pub fn reduce_finding<'a>(trigger: &Trigger<'a>, budget: &'a Budget) -> Result<Reduced<'a>> {
+pub fn reduce_finding<'a>(trigger: Trigger<'_, 'a>, budget: &'a Budget) -> Result<Reduced<'a>> {
     let settings = Settings { layout: Layout::Indented, ..Settings::default() };
     Shrinking::start(trigger, budget)?.run(&settings, &mut ())
 }
 
 impl<'a> Shrinking<'a> {
     /// Sees the finding once more, and learns from that run what candidates may do.
-    pub fn start(trigger: &Trigger<'a>, budget: &'a Budget) -> Result<Shrinking<'a>> {
-        let &Trigger { text, finding, suspect, references, limits, storm } = trigger;
+    pub fn start(trigger: Trigger<'_, 'a>, budget: &'a Budget) -> Result<Shrinking<'a>> {
+        let Trigger { text, finding, suspect, references, limits, storm } = trigger;
         let options = suspect.solver().seed_arguments(text).into_iter().next().unwrap_or_default();
         let is_option_line =
             |line: &&str| line.trim_start().starts_with(';') && line.contains("COMMAND-LINE:");
@@ -71,7 +71,7 @@ impl<'a> Shrinking<'a> {
                 .for_each(witness::forget_division_by_zero);
             let (finding, options, command, time) =
                 (finding.clone(), options.clone(), Vec::new(), limits.time);
-            let mut keeper = Keeper { suspect, references, limits, allowed, budget };
+            let mut keeper = Keeper { suspect, references: references.clone(), limits, allowed, budget };
             if let Some((shown, _)) =
                 keeper.show(&text, &Shown { finding, options, command, witnesses, time }, None)?
             {

@@ -54,7 +54,7 @@ pub struct Allowed {
 pub struct Keeper<'a> {
     pub suspect: &'a Target,
     /// The solvers that contradict it, for a finding that evaluation cannot prove.
-    pub references: &'a [&'a Target],
+    pub references: Vec<&'a Target>,
     pub limits: Limits,
     pub allowed: Allowed,
     pub budget: &'a Budget,
@@ -92,7 +92,7 @@ impl<'a> Keeper<'a> {
         let mut finding = kept(&hearings);
         let has_answered = hearings[0].reply.checks.iter().any(|check| check.answer != Answer::Unknown);
         if finding.is_none() && needs_references(&base.finding) && has_answered {
-            for &reference in self.references {
+            for &reference in &self.references {
                 hearings.push(self.ask(
                     reference,
                     document.question_with(reference, Form::WithModels, &[]),

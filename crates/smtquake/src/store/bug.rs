@@ -1,5 +1,6 @@
 //! One bug's folder: its record, and a few triggers with their witness, output and command line.
 
+use std::collections::HashSet;
 use std::fmt;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -46,6 +47,9 @@ pub struct Bug {
     #[serde(default)]
     pub aliases: Vec<String>,
     pub count: u64,
+    /// Whether a reduction has come to its end.
+    #[serde(default)]
+    pub reduced: bool,
     /// Smallest first.
     pub triggers: Vec<Trigger>,
     #[serde(skip)]
@@ -63,6 +67,9 @@ pub struct Trigger {
     pub release: Option<String>,
     pub command: Vec<String>,
     pub has_witness: bool,
+    /// What it was reduced from.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub original: Option<Box<Trigger>>,
     #[serde(flatten)]
     pub origin: Origin,
 }
@@ -83,6 +90,9 @@ pub struct Listed {
     pub bytes: usize,
     pub command: Vec<String>,
     pub witness: Option<String>,
+    pub reduced: bool,
+    /// The trigger that `file` was reduced from.
+    pub original: Option<String>,
 }
 
 impl Bug {
@@ -91,6 +101,7 @@ impl Bug {
             id: id.to_owned(),
             aliases: Vec::new(),
             count: 0,
+            reduced: false,
             triggers: Vec::new(),
             has_unsaved_count: false,
         }
@@ -100,7 +111,13 @@ impl Bug {
     pub(super) fn read_all(campaign: &Path) -> Result<Vec<Bug>> {
         let entries = fs::read_dir(campaign.join("bugs")).into_iter().flatten().flatten();
         let records = entries.map(|entry| entry.path().join(RECORD)).filter(|record| record.is_file());
-        records.map(|record| read_json(&record)).collect()
+        // A running campaign may regroup a bug at any moment, and a killed one may have left both folders.
+        let read =
+            records.filter_map(|record| Some(read_json(&record)).filter(|it| it.is_ok() || record.exists()));
+        let mut bugs: Vec<Bug> = read.collect::<Result<_>>()?;
+        let replaced: HashSet<String> = bugs.iter().flat_map(|bug| bug.aliases.clone()).collect();
+        bugs.retain(|bug| !replaced.contains(&bug.id));
+        Ok(bugs)
     }
 
     fn folder(&self, campaign: &Path) -> PathBuf {
@@ -128,15 +145,58 @@ impl Bug {
         let folder = self.folder(campaign);
         fs::create_dir_all(&folder).with_context(|| format!("cannot create {}", folder.display()))?;
         let trigger = Trigger::of(evidence);
-        if self.triggers.iter().all(|known| known.name != trigger.name) {
+        let originals = self.triggers.iter().filter_map(|known| known.original.as_deref());
+        if self.triggers.iter().chain(originals).all(|known| known.name != trigger.name) {
             trigger.write(&folder, evidence)?;
             self.triggers.push(trigger);
-            self.triggers.sort_by_key(|trigger| trigger.bytes);
         }
-        let dropped = self.triggers.split_off(self.triggers.len().min(MAX_TRIGGERS));
         self.count_repeat();
+        self.keep_smallest(campaign)
+    }
+
+    /// Puts a reduced trigger in the place of the one in `file`, which stays as its original.
+    pub(super) fn add_reduced(&mut self, campaign: &Path, file: &Path, evidence: &Evidence) -> Result<()> {
+        let (folder, mut reduced) = (self.folder(campaign), Trigger::of(evidence));
+        if self.triggers.iter().any(|known| known.name == reduced.name) {
+            return self.keep_smallest(campaign);
+        }
+        reduced.write(&folder, evidence)?;
+        let position = self.triggers.iter().position(|known| known.script(&folder) == file);
+        let mut replaced = position.map(|position| self.triggers.remove(position));
+        // A reduction that was cut off and taken up again still has one original.
+        reduced.original =
+            replaced.as_mut().and_then(|it| it.original.take()).or_else(|| replaced.take().map(Box::new));
+        self.triggers.insert(0, reduced);
+        self.keep_smallest(campaign)?;
+        replaced.iter().for_each(|halfway| halfway.remove(&folder));
+        Ok(())
+    }
+
+    /// Takes over another bug's triggers, count and ids, and then removes its folder.
+    pub(super) fn absorb(&mut self, campaign: &Path, other: Bug) -> Result<()> {
+        let (from, to) = (other.folder(campaign), self.folder(campaign));
+        fs::create_dir_all(&to).with_context(|| format!("cannot create {}", to.display()))?;
+        for trigger in other.triggers {
+            if self.triggers.iter().all(|known| known.name != trigger.name) {
+                for (old, new) in trigger.files(&from).into_iter().zip(trigger.files(&to)) {
+                    fs::read(old).map_or(Ok(()), |contents| write_atomically(&new, contents))?;
+                }
+                self.triggers.push(trigger);
+            }
+        }
+        self.aliases.extend(other.aliases.into_iter().chain([other.id]));
+        (self.count, self.reduced) = (self.count + other.count, true);
+        self.keep_smallest(campaign)?;
+        let _ = fs::remove_file(from.join(RECORD)).and_then(|()| fs::remove_dir_all(&from));
+        Ok(())
+    }
+
+    fn keep_smallest(&mut self, campaign: &Path) -> Result<()> {
+        self.triggers.sort_by_key(|trigger| trigger.bytes);
+        let dropped = self.triggers.split_off(self.triggers.len().min(MAX_TRIGGERS));
+        self.has_unsaved_count = true;
         self.save_count(campaign)?;
-        dropped.iter().for_each(|trigger| trigger.remove(&folder));
+        dropped.iter().for_each(|trigger| trigger.remove(&self.folder(campaign)));
         Ok(())
     }
 
@@ -156,6 +216,8 @@ impl Bug {
             bytes: trigger.bytes,
             command: trigger.command,
             witness: witness.map(|path| path.display().to_string()),
+            reduced: self.reduced,
+            original: trigger.original.map(|it| it.script(&self.folder(campaign)).display().to_string()),
         })
     }
 }
@@ -171,6 +233,7 @@ impl Trigger {
             release: solver.version.clone(),
             command: hearing.command(),
             has_witness: finding.witness.is_some(),
+            original: None,
             origin: origin.clone(),
         }
     }
@@ -197,10 +260,18 @@ impl Trigger {
         write_atomically(&script.with_extension("sh"), command)
     }
 
+    /// All that it may have, and its original too.
+    fn files(&self, folder: &Path) -> Vec<PathBuf> {
+        let own = |trigger: &Trigger| {
+            let script = trigger.script(folder);
+            let [output, command] = ["out", "sh"].map(|extension| script.with_extension(extension));
+            [output, command, witness_path(&script, trigger.finding.check), script]
+        };
+        [self].into_iter().chain(self.original.as_deref()).flat_map(own).collect()
+    }
+
     fn remove(&self, folder: &Path) {
-        let script = self.script(folder);
-        let others = ["out", "sh"].map(|extension| script.with_extension(extension));
-        for path in others.into_iter().chain([witness_path(&script, self.finding.check), script]) {
+        for path in self.files(folder) {
             let _ = fs::remove_file(path);
         }
     }

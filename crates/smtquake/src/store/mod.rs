@@ -90,7 +90,17 @@ impl Store {
     }
 
     pub fn listed(&self, id: &str) -> Option<Listed> {
-        self.bugs.get(id)?.listed(&self.folder)
+        self.bugs.get(&self.present_id(id))?.listed(&self.folder)
+    }
+
+    /// The id itself, or that of the bug which has it as an alias.
+    fn present_id(&self, id: &str) -> String {
+        let has_it = |bug: &&Bug| bug.aliases.iter().any(|alias| alias == id);
+        self.bugs.values().find(has_it).map_or(id, |bug| &bug.id).to_owned()
+    }
+
+    pub fn unreduced(&self) -> Vec<Listed> {
+        self.bugs.values().filter(|bug| !bug.reduced).filter_map(|bug| bug.listed(&self.folder)).collect()
     }
 
     /// Proved bugs first, then by kind.
@@ -102,16 +112,44 @@ impl Store {
 
     /// Counts a finding if its bug is known and has no use for a trigger of this size.
     pub fn count_repeat(&mut self, id: &str, bytes: usize) -> bool {
-        self.bugs.get_mut(id).filter(|bug| !bug.wants(bytes)).map(Bug::count_repeat).is_some()
+        self.bugs
+            .get_mut(&self.present_id(id))
+            .filter(|bug| !bug.wants(bytes))
+            .map(Bug::count_repeat)
+            .is_some()
     }
 
     /// Stores a confirmed finding. It is on disk when this returns.
     pub fn add(&mut self, id: &str, evidence: &Evidence) -> Result<Added> {
+        let id = &self.present_id(id);
         let known = self.bugs.get(id).cloned();
         let added = if known.is_some() { Added::Repeat } else { Added::NewBug };
         let mut bug = known.unwrap_or_else(|| Bug::new(id));
         bug.add(&self.folder, evidence)?;
         self.bugs.insert(id.to_owned(), bug);
+        Ok(added)
+    }
+
+    /// Stores a smaller trigger of `old`. With a `final_id`, the bug takes that id or joins the bug that has it.
+    pub fn add_reduced(
+        &mut self,
+        old: &Listed,
+        evidence: &Evidence,
+        final_id: Option<&str>,
+    ) -> Result<Added> {
+        let id = self.present_id(&old.id);
+        let mut bug = self.bugs.get(&id).cloned().with_context(|| format!("there is no bug {id}"))?;
+        let new_id = final_id.map(|it| self.present_id(it));
+        bug.reduced |= new_id.as_ref() == Some(&id);
+        bug.add_reduced(&self.folder, Path::new(&old.file), evidence)?;
+        self.bugs.insert(id.clone(), bug.clone());
+        let Some(new_id) = new_id.filter(|new_id| *new_id != id) else { return Ok(Added::NewBug) };
+        let known = self.bugs.get(&new_id).cloned();
+        let added = if known.is_some() { Added::Repeat } else { Added::NewBug };
+        let mut heir = known.unwrap_or_else(|| Bug::new(&new_id));
+        heir.absorb(&self.folder, bug)?;
+        self.bugs.remove(&id);
+        self.bugs.insert(new_id, heir);
         Ok(added)
     }
 
