@@ -172,14 +172,20 @@ def measure(tool: list[str], trigger: Trigger, task: Task, out: Path, cap: Cap) 
     return Result(seconds, cpu_seconds, log.stat().st_size, count_tokens(result), finished, shows)
 
 
-def read_triggers(source: Path, smtquake: str) -> Iterator[Trigger]:
+def read_triggers(source: Path, smtquake: str, copies: Path) -> Iterator[Trigger]:
     if source.is_dir():
         listing = subprocess.run([smtquake, "bugs", str(source), "--json"], capture_output=True, check=False)
         bugs = json.loads(listing.stdout)
     else:
         bugs = [json.loads(line) for line in source.read_text().splitlines()]
     for bug in bugs:
-        yield Trigger(Path(bug.get("original") or bug["file"]), bug["kind"], bug["command"])
+        text = Path(bug.get("original") or bug["file"]).read_text()
+        if bug["kind"].startswith("wrong"):
+            # After unsat it is an error, and after sat it prints what no smaller case would print again.
+            text = text.replace("(get-model)\n", "")
+        file = copies / f"{hashlib.sha256(text.encode()).hexdigest()[:10]}.smt2"
+        file.write_text(text)
+        yield Trigger(file, bug["kind"], bug["command"])
 
 
 Row = tuple[Trigger, Result, Result]
@@ -245,7 +251,11 @@ def main() -> None:
     # Orphans come to us, so that the CPU time of a capped run's workers is counted too.
     ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     rows = []
-    for trigger in (it for source in arguments.sources for it in read_triggers(source, arguments.smtquake)):
+    arguments.out.mkdir(parents=True, exist_ok=True)
+    triggers = [
+        it for source in arguments.sources for it in read_triggers(source, arguments.smtquake, arguments.out)
+    ]
+    for trigger in triggers:
         task = choose_task(trigger, shlex.split(arguments.reference), arguments.solver_limit)
         if task is None:
             print(

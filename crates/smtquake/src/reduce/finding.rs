@@ -119,7 +119,7 @@ impl<'a> Shrinking<'a> {
         for position in (1..command.len()).rev() {
             // A flag goes together with a value that follows it.
             let has_value = command.get(position + 1).is_some_and(|next| !is_option(next));
-            for words in (1..=1 + usize::from(has_value)).filter(|_| is_option(&command[position])) {
+            for words in (1..=1 + usize::from(has_value)).rev().filter(|_| is_option(&command[position])) {
                 let shorter = [&command[..position], &command[position + words..]].concat();
                 if self.keeper.budget.proceed().is_ok()
                     && self.keeper.show(&self.text, &self.shown, Some(&shorter))?.is_some()

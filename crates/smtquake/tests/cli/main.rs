@@ -5,4 +5,5 @@ mod eval;
 mod fuzz;
 mod generate;
 mod parse;
+mod reduce;
 mod support;
