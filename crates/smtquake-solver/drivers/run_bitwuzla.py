@@ -9,8 +9,23 @@ sys.path.insert(1, sys.path[0] + "/library")
 
 import driver
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Callable
+
 # The program handles these itself, and the library does not know them.
 LANGUAGE_FLAGS = ("--lang=smt2", "--lang", "smt2")
+
+
+def describe_option(name: str, about: str, default: object, modes: Callable[[], list[str]]) -> str:
+    """One line in the form of cvc5's help."""
+    if isinstance(default, bool):
+        return f"  --{name} {about} [*] (default: {str(default).lower()})\n"
+    if isinstance(default, int):
+        return f"  --{name}=N {about} (default: {default})\n"
+    if default and modes():
+        return f"  --{name}=MODE {about}; modes: {', '.join(modes())} (default: {default})\n"
+    return f"  --{name}=ARG {about}\n"
 
 
 def main(arguments: list[str]) -> None:
@@ -24,6 +39,14 @@ def main(arguments: list[str]) -> None:
         return
 
     options = bitwuzla.Options()
+    if "--help" in arguments:
+        driver.write("Bitwuzla options:\n")
+        for option in bitwuzla.Option:
+            if option.name != "NUM_OPTS":
+                info = bitwuzla.OptionInfo(options, option)
+                driver.write(describe_option(info.lng(), info.description(), info.dflt(), info.modes))
+        return
+
     flags: list[str] = []
     paths: list[str] = []
     words = (word for word in arguments if word not in LANGUAGE_FLAGS)

@@ -65,6 +65,17 @@ def limit_time(milliseconds: int) -> None:
     signal.setitimer(signal.ITIMER_REAL, milliseconds / 1000)
 
 
+def describe_option(name: str, info: dict[str, object]) -> str:
+    """One line in the form of the program's help. The library has no descriptions."""
+    expert = " (EXPERTS only)" if info.get("isExpert") or "expert" in str(info.get("category")).lower() else ""
+    default, modes = str(info.get("default")), info.get("modes")
+    if info.get("type") is bool:
+        return f"  --{name} {expert} [*] (default: {default.lower()})\n"
+    if isinstance(modes, list):
+        return f"  --{name}=MODE {expert} modes: {', '.join(modes)} (default: {default})\n"
+    return f"  --{name}={'N' if info.get('type') is int else 'ARG'} {expert} (default: {default})\n"
+
+
 def main(arguments: list[str]) -> None:
     import cvc5  # type: ignore[import-not-found, unused-ignore]
 
@@ -78,6 +89,14 @@ def main(arguments: list[str]) -> None:
     raise_stack_limit()
     owner = cvc5.TermManager() if hasattr(cvc5, "TermManager") else None
     solver = cvc5.Solver() if owner is None else cvc5.Solver(owner)
+
+    if "--help" in arguments:
+        driver.write("cvc5 options:\n")
+        for name in solver.getOptionNames():
+            info = solver.getOptionInfo(name)
+            if info.get("name", name) == name:
+                driver.write(describe_option(name, info))
+        return
 
     mentioned = {word[2:].partition("=")[0] for word in arguments}
     is_switch = {

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::io;
 use std::path::Path;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use crate::options::{self, Setting};
 use crate::spec::{self, Spec};
@@ -22,6 +22,7 @@ pub struct Solver {
     pub command: Vec<String>,
     /// Which lists of flags this build accepts. Clones share it.
     probes: Arc<Mutex<HashMap<Vec<String>, bool>>>,
+    catalogue: Arc<OnceLock<Vec<options::Listed>>>,
 }
 
 /// The known solvers that are on PATH.
@@ -50,7 +51,7 @@ impl Solver {
         if release.is_some_and(|release| release.family != family) {
             return Err(Error::BrokenRelease { release: word, folder: path.with_file_name("") });
         }
-        Ok(Solver { name, family, version, command, probes: Arc::default() })
+        Ok(Solver { name, family, version, command, probes: Arc::default(), catalogue: Arc::default() })
     }
 
     /// The extra flags for a script with these needs. An option that the user set is left as it is.
@@ -84,6 +85,20 @@ impl Solver {
             kept
         };
         options::seed_command_lines(seed_text).map(keep_usable).collect()
+    }
+
+    /// The options that its help lists. Those that the user set have no values to try.
+    pub fn options(&self) -> &[options::Listed] {
+        self.catalogue.get_or_init(|| {
+            let Some(syntax) = self.family.quirks().syntax else { return Vec::new() };
+            let mut listed = options::learn(&self.command, syntax);
+            for option in &mut listed {
+                if self.user_has_set(&Setting { syntax, name: option.name.clone(), value: String::new() }) {
+                    option.values.clear();
+                }
+            }
+            listed
+        })
     }
 
     /// Whether the user's arguments or `extra` make the solver answer another question than the script asks.

@@ -13,6 +13,8 @@ pub enum Expect {
     Vouched,
     /// `eval::refute` shows it.
     Unsat,
+    /// Unsat if its seeds are, as a solver or their `:status` says.
+    VouchedUnsat,
     Nothing,
 }
 
@@ -20,7 +22,7 @@ impl Expect {
     pub fn word(&self) -> &'static str {
         match self {
             Expect::Sat(_) | Expect::Vouched => "sat",
-            Expect::Unsat => "unsat",
+            Expect::Unsat | Expect::VouchedUnsat => "unsat",
             Expect::Nothing => "unknown",
         }
     }

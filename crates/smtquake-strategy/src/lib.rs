@@ -1,6 +1,8 @@
 //! Turns seeds and random numbers into test cases. Nothing here runs a process or opens a file.
 
 mod case;
+mod chance;
+mod classic;
 pub mod diver;
 mod identity;
 mod layer;
@@ -19,7 +21,14 @@ use smtquake_lang::theory::{OpRef, Theory};
 use smtquake_lang::{Dialect, Rng, Script};
 
 /// Every strategy. Flags and help come from this list.
-pub const STRATEGIES: &[&dyn Strategy] = &[&storm::Storm, &diver::Diver, &identity::Identity];
+pub const STRATEGIES: &[&dyn Strategy] = &[
+    &storm::Storm,
+    &diver::Diver,
+    &classic::OpFuzz,
+    &classic::TypeFuzz,
+    &classic::Fusion,
+    &identity::Identity,
+];
 
 pub trait Strategy: Sync {
     fn name(&self) -> &'static str;
@@ -36,7 +45,20 @@ pub trait Strategy: Sync {
 
     /// Prepares to make cases of a seed, or says why this seed is of no use to it.
     fn start(&self, seed: &Arc<Seed>, context: &mut Context) -> Result<Box<dyn Generator>, String>;
+
+    /// As `start`, for a strategy that combines seeds.
+    fn start_among(
+        &self,
+        seed: &Arc<Seed>,
+        _: Partners,
+        context: &mut Context,
+    ) -> Result<Box<dyn Generator>, String> {
+        self.start(seed, context)
+    }
 }
+
+/// Draws one of the user's seeds. It gives nothing for one that cannot be used.
+pub type Partners<'p> = &'p dyn Fn(&mut Rng) -> Option<Seed>;
 
 /// The cases of one seed.
 pub trait Generator {
@@ -94,6 +116,29 @@ pub trait Solvers {
 
     /// From a solver other than the one under test.
     fn independent_model(&self, script: &Script) -> Option<ReadModel>;
+
+    /// What the solver under test says in a short time. It is evidence, never proof.
+    fn solve(&self, _: &Script) -> Solved {
+        Solved::Unknown
+    }
+
+    /// The options that the solver under test lists.
+    fn options(&self) -> &[SolverOption] {
+        &[]
+    }
+}
+
+pub enum Solved {
+    Sat(Box<ReadModel>),
+    Unsat,
+    Unknown,
+}
+
+#[derive(Clone, Debug)]
+pub struct SolverOption {
+    pub name: String,
+    /// Those that are safe to set at random.
+    pub values: Vec<String>,
 }
 
 /// For making cases with no solver at hand.

@@ -21,6 +21,8 @@ pub struct Seed {
     pub features: Features,
     /// The seed's literals, for sampling.
     pub palette: Palette,
+    /// Whether its `:status` says unsat, which may be wrong.
+    pub is_stated_unsat: bool,
 }
 
 impl Seed {
@@ -61,9 +63,19 @@ impl Seed {
             .filter(|command| matches!(command, Command::SetOption(..)))
             .cloned()
             .collect();
+        let says_unsat = |command: &Command| matches!(command, Command::SetInfo(key, value) if key == "status" && value == "unsat");
+        let is_stated_unsat = checks == 1 && script.commands.iter().any(says_unsat);
         let (terms, logic) = (Arc::new(terms), script.logic().map(String::from));
-        let mut seed =
-            Seed { terms, logic, options, declarations, assertions, features: Features::default(), palette };
+        let mut seed = Seed {
+            terms,
+            logic,
+            options,
+            declarations,
+            assertions,
+            features: Features::default(),
+            palette,
+            is_stated_unsat,
+        };
         seed.features = Features::of_script(&seed.script());
         if seed.logic.is_none() || seed.features.has(smtquake_lang::theory::Theory::HigherOrder) {
             seed.logic = Some(seed.features.widest_logic().into());
@@ -104,7 +116,7 @@ impl Seed {
     }
 }
 
-fn symbols_of(command: &Command) -> Vec<SymbolId> {
+pub(crate) fn symbols_of(command: &Command) -> Vec<SymbolId> {
     match command {
         Command::Declare(symbol) | Command::Define(symbol) => vec![*symbol],
         Command::DefineRecursive(symbols) => symbols.clone(),

@@ -160,6 +160,19 @@ impl Terms {
         }
     }
 
+    /// A copy with no parent, in which every id keeps its meaning and every symbol can be changed.
+    pub fn flattened(&self) -> Terms {
+        let mut flat = Terms::default();
+        for layer in self.layers().collect::<Vec<_>>().into_iter().rev() {
+            flat.nodes.extend_from_slice(&layer.nodes);
+            flat.symbols.extend_from_slice(&layer.symbols);
+            for &entry in &layer.interned {
+                flat.interned.insert_unique(entry.0, entry, |entry| entry.0);
+            }
+        }
+        flat
+    }
+
     pub fn count(&self) -> usize {
         self.first_term as usize + self.nodes.len()
     }

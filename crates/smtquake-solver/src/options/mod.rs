@@ -3,8 +3,11 @@
 //! Names come without dashes or a colon in front, in any family's spelling: `global-negate`,
 //! `no-dt-cyclic`, `rewriter.hi_div0`. The value of a bare flag is the empty string.
 
+mod catalogue;
 mod words;
 
+pub use catalogue::Listed;
+pub(crate) use catalogue::learn;
 pub(crate) use words::{Setting, Syntax, seed_command_lines, settings};
 
 /// The values with which an option changes the question, or lets the solver answer it unsoundly.

@@ -36,6 +36,8 @@ pub struct CheckReply {
     pub trusted: bool,
     /// The whole model as printed, with its comments.
     pub model: Option<String>,
+    /// The other lists that it printed before the next answer: values, or an unsat core.
+    pub lists: Vec<String>,
     /// The solver's own check of the model failed.
     pub self_check_failed: bool,
 }
@@ -95,20 +97,21 @@ fn read_answers(items: &[Item], plan: &Plan) -> Reply {
             Item::Line(line) => {
                 if let Some(answer) = read_answer(line) {
                     let trusted = reply.rejection.is_none() && !skipped_a_check;
-                    reply.checks.push(CheckReply { answer, trusted, model: None, self_check_failed: false });
+                    let (model, lists) = Default::default();
+                    reply.checks.push(CheckReply { answer, trusted, model, lists, self_check_failed: false });
                     awaits_model = plan.models;
                 } else if is_rejection(line) {
                     reply.reject(line);
                 }
             }
-            Item::List(text) => {
-                if let Some(check) = last.filter(|check| awaits_model && check.answer != Answer::Unsat)
-                    && items::is_model(text)
-                {
+            Item::List(text) => match last {
+                Some(check) if awaits_model && check.answer != Answer::Unsat && items::is_model(text) => {
                     check.model = Some(text.to_owned());
                     awaits_model = false;
                 }
-            }
+                Some(check) => check.lists.push(text.to_owned()),
+                None => {}
+            },
             Item::Error(message) => match last {
                 Some(check)
                     if site::without_position(message).starts_with("an invalid model was generated") =>
@@ -118,6 +121,7 @@ fn read_answers(items: &[Item], plan: &Plan) -> Reply {
                 Some(_) if awaits_model && refuses_model(message) => {
                     awaits_model = false;
                 }
+                Some(_) if refuses_query(message) => {}
                 _ => {
                     reply.reject(message);
                     awaits_model = false;
@@ -152,6 +156,13 @@ fn refuses_model(message: &str) -> bool {
     let has_any = |phrases: &[&str]| phrases.iter().any(|phrase| message.contains(phrase));
     has_any(&["model", "unsat"])
         && !has_any(&["parse error", "unknown constant", "unknown sort", "undefined", "declared", "symbol"])
+}
+
+/// A query that the last answer does not allow, such as `(get-value …)` after `unsat`, changes nothing.
+fn refuses_query(message: &str) -> bool {
+    let message = site::without_position(message).to_ascii_lowercase();
+    let starts = ["model is not available", "unsat core is not available", "cannot get ", "can only get "];
+    starts.iter().any(|start| message.starts_with(start))
 }
 
 fn rejection_on_stderr<'a>(stderr: &'a str, reply: &Reply, plan: &Plan) -> Option<&'a str> {

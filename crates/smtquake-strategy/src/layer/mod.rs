@@ -1,11 +1,13 @@
 //! Layers: changes that go on the cases of any strategy.
 
+mod canary;
 mod incremental;
+mod options;
 
 use crate::{Case, Context};
 
-/// Every layer. Flags and help come from this list.
-pub const LAYERS: &[&dyn Layer] = &[&incremental::Incremental];
+/// Every layer, in the order in which they go on a case. Flags and help come from this list.
+pub const LAYERS: &[&dyn Layer] = &[&canary::Canary, &incremental::Incremental, &options::Options];
 
 pub trait Layer: Sync {
     fn name(&self) -> &'static str;

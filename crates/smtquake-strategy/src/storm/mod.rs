@@ -4,7 +4,7 @@
 //! built of them with `and` and `not`, and each is asserted with its truth, so every case is sat.
 
 mod fragment;
-mod tactic;
+pub(crate) mod tactic;
 
 use std::sync::Arc;
 

@@ -26,11 +26,15 @@ const TACTICS: [(Theory, &str); 7] = [
     (Theory::Quantifiers, "qe qe-light der distribute-forall macro-finder quasi-macros"),
 ];
 
-/// Now and then, for a solver that is known to have tactics: one or two, and then its core solver.
+/// A tactic now and then.
 pub(super) fn choose(features: &Features, context: &mut Context) -> Option<String> {
+    context.rng.chance(TACTIC_CHANCE).then(|| draw(features, context))?
+}
+
+/// For a solver that is known to have tactics: one or two, and then its core solver.
+pub(crate) fn draw(features: &Features, context: &mut Context) -> Option<String> {
     let dialect = context.dialect;
-    if !context.rng.chance(TACTIC_CHANCE) || !dialect.is_probed() || dialect.syntax(Syntax::Tactic).is_none()
-    {
+    if !dialect.is_probed() || dialect.syntax(Syntax::Tactic).is_none() {
         return None;
     }
     let fitting = TACTICS.iter().filter(|(theory, _)| *theory == Theory::Core || features.has(*theory));

@@ -1,0 +1,87 @@
+//! What is known of a changed script: whatever an old witness or a few random assignments show.
+
+use std::sync::Arc;
+
+use smtquake_lang::eval::{Truth, satisfies};
+use smtquake_lang::logic::Features;
+use smtquake_lang::sample::{self, Palette};
+use smtquake_lang::script::Query;
+use smtquake_lang::{Command, Evaluator, Model, Script, Sort, SymbolId, TermId, Terms};
+
+use crate::{Context, Expect};
+
+const BUDGET: u64 = 30_000;
+
+pub fn evaluator<'t>(terms: &'t Terms, model: &'t Model) -> Evaluator<'t> {
+    Evaluator::new(terms, model).with_budget(BUDGET + 2 * terms.count() as u64)
+}
+
+/// Whether the model is a witness of the query.
+pub fn is_witness(script: &Script, query: &Query, model: &Model) -> bool {
+    let mut evaluator = evaluator(&script.terms, model);
+    let definitions = Query { assertions: Vec::new(), declarations: query.declarations.clone() };
+    query.assertions.iter().all(|&assertion| evaluator.truth(assertion) == Ok(true))
+        && satisfies(script, &definitions, &script.terms, model) == Truth::True
+}
+
+/// Random assignments to a script's symbols, with values near its own literals.
+pub struct Sampler {
+    declared: Vec<SymbolId>,
+    sorts: Vec<Sort>,
+    pub palette: Palette,
+}
+
+impl Sampler {
+    pub fn new(script: &Script, query: &Query, context: &Context) -> Sampler {
+        let (terms, mut palette) = (&script.terms, Palette::default());
+        palette.any_character = context.dialect.standard_strings;
+        let declared: Vec<SymbolId> = script.declared(query).collect();
+        let mut features = Features::default();
+        declared.iter().for_each(|&symbol| features.add_sort(&terms.symbol(symbol).sort()));
+        for node in terms.reachable(&query.assertions).into_iter().map(|term| terms.node(term)) {
+            palette.add(&node.sort, node.constant().cloned());
+            features.add_sort(&node.sort);
+        }
+        let mut sorts: Vec<Sort> = features.sorts.into_iter().collect();
+        sorts.sort_by_cached_key(Sort::to_string);
+        Sampler { declared, sorts, palette }
+    }
+
+    pub fn draw(&self, terms: &Terms, context: &mut Context) -> Model {
+        sample::assignment(terms, &self.declared, &self.sorts, &self.palette, context.rng)
+    }
+
+    /// Sat if the hint or one of some assignments satisfies the script's one check.
+    pub fn expect(&self, script: &Script, hint: &Expect, tries: usize, context: &mut Context) -> Expect {
+        let query = script.query(0);
+        if let Expect::Sat(model) = hint
+            && is_witness(script, &query, model)
+        {
+            return hint.clone();
+        }
+        let mut models = (0..tries).map(|_| self.draw(&script.terms, context));
+        models
+            .find(|model| is_witness(script, &query, model))
+            .map_or(Expect::Nothing, |model| Expect::Sat(Arc::new(model)))
+    }
+}
+
+/// Keeps the script's logic if that allows the new terms, and else takes the nearest that does.
+pub fn fit_logic(script: &mut Script, new: &[TermId], context: &Context) {
+    let Some(logic) = script.logic() else { return };
+    let features = Features::of_terms(&script.terms, new);
+    let quantified =
+        logic.strip_prefix("QF_").filter(|logic| context.dialect.has_logic(logic) && is_common(logic));
+    let fitting = [Some(logic), quantified].into_iter().flatten().find(|logic| features.fits(logic));
+    let logic = fitting.map_or_else(|| Features::of_script(script).widest_logic(), |logic| logic).to_owned();
+    for command in &mut script.commands {
+        if let Command::SetLogic(old) = command {
+            old.clone_from(&logic);
+        }
+    }
+}
+
+/// The quantified logics that SMT-LIB names and that solvers of every kind know.
+fn is_common(logic: &str) -> bool {
+    ["LIA", "LRA", "NIA", "NRA", "BV", "UF", "UFLIA", "UFLRA", "UFNIA", "UFBV", "AUFLIA"].contains(&logic)
+}

@@ -1,0 +1,172 @@
+//! A few of the solver's own options on a case, its own checks, and queries whose replies we check.
+
+use std::sync::Arc;
+
+use smtquake_lang::dialect::Syntax;
+use smtquake_lang::logic::Features;
+use smtquake_lang::term::Attribute;
+use smtquake_lang::theory::Theory;
+use smtquake_lang::{Command, Head, Script, Sort, TermId, Terms};
+
+use super::Layer;
+use crate::storm::tactic;
+use crate::{Case, Context, Expect, SolverOption};
+
+const MAX_OPTIONS: u32 = 4;
+const MAX_VALUES: u32 = 6;
+
+/// Words by which an option's name shows what it is for.
+const SUBJECTS: [(&[Theory], &str); 8] = [
+    (&[Theory::Strings, Theory::Sequences], "str string strings seq re regexp"),
+    (&[Theory::BitVectors, Theory::Floats], "bv bitblast bitwise bit2bool sat"),
+    (
+        &[Theory::Ints, Theory::Reals, Theory::Strings],
+        "arith nl nlsat lp simplex algebraic dio miplib som pb",
+    ),
+    (&[Theory::Floats], "fp fpa"),
+    (&[Theory::Arrays], "array arrays store select"),
+    (&[Theory::Datatypes], "dt cdt datatypes"),
+    (&[Theory::Sets, Theory::Bags, Theory::Relations], "sets bags"),
+    (
+        &[Theory::Quantifiers],
+        "qi pi nnf quant quantifiers mbqi cegqi cbqi qcf fmf inst trigger triggers macros conjecture",
+    ),
+];
+
+/// The options that make a solver check its own model, core or proof, each under the names that it may have.
+const MODEL_CHECKS: [&str; 3] = ["model_validate", "check-models", "check-model"];
+const CORE_CHECKS: [&str; 3] = ["smt.core.validate", "check-unsat-cores", "check-unsat-core"];
+const PROOF_CHECKS: [&str; 2] = ["check-proofs", "proof"];
+
+pub struct Options;
+
+impl Layer for Options {
+    fn name(&self) -> &'static str {
+        "options"
+    }
+
+    fn about(&self) -> &'static str {
+        "sets some of the solver's options and own checks, and asks for values and unsat cores"
+    }
+
+    fn default_chance(&self) -> f64 {
+        0.15
+    }
+
+    fn apply(&self, case: &mut Case, context: &mut Context) {
+        let (catalogue, features) = (context.solvers.options(), Features::of_script(&case.script));
+        let mut settings = random_settings(catalogue, &features, context);
+        let may_be = |word| case.expect.iter().any(|expect| [word, "unknown"].contains(&expect.word()));
+        let (may_be_sat, may_be_unsat) = (may_be("sat"), may_be("unsat"));
+        let mut turn_on = |names: &[&str]| {
+            let known = names.iter().find(|name| catalogue.iter().any(|option| option.name == **name));
+            settings.extend(known.map(|name| (name.to_string(), "true".to_owned())));
+        };
+
+        let mut asks_for_core = false;
+        match context.rng.below(8) {
+            0 | 1 if may_be_sat => turn_on(&MODEL_CHECKS),
+            2 | 3 if may_be_sat => ask_for_values(case, context),
+            4 if may_be_unsat => turn_on(&PROOF_CHECKS),
+            5 | 6 if may_be_unsat && !features.syntax.contains(&Syntax::Tactic) => {
+                asks_for_core = true;
+                turn_on(&CORE_CHECKS);
+                ask_for_cores(case);
+            }
+            _ => use_tactic(&mut case.script, &features, context),
+        }
+        settings.extend(asks_for_core.then(|| ("produce-unsat-cores".into(), "true".into())));
+        let is_new = |name: &str| {
+            !case.script.commands.iter().any(|c| matches!(c, Command::SetOption(old, _) if old == name))
+        };
+        settings.retain(|(name, _)| is_new(name));
+        case.script
+            .commands
+            .splice(0..0, settings.into_iter().map(|(name, value)| Command::SetOption(name, value)));
+    }
+}
+
+/// Options for theories that the case does not have are left out, and those for its own come more often.
+fn random_settings(
+    catalogue: &[SolverOption],
+    features: &Features,
+    context: &mut Context,
+) -> Vec<(String, String)> {
+    let mut settings: Vec<(String, String)> = Vec::new();
+    let wanted = context.rng.between(1, MAX_OPTIONS) as usize;
+    for _ in 0..50 * wanted {
+        let Some(option) = context.rng.pick(catalogue).filter(|_| settings.len() < wanted) else { break };
+        let words: Vec<&str> = option.name.split(['.', '_', '-']).collect();
+        let mut subjects = SUBJECTS
+            .iter()
+            .filter(|(_, signs)| signs.split(' ').any(|sign| words.contains(&sign)))
+            .peekable();
+        let chance = match subjects.peek() {
+            None => 0.4,
+            Some(_) => {
+                subjects.all(|(theories, _)| theories.iter().any(|&theory| features.has(theory))).into()
+            }
+        };
+        if context.rng.chance(chance) && settings.iter().all(|(name, _)| *name != option.name) {
+            settings
+                .extend(context.rng.pick(&option.values).map(|value| (option.name.clone(), value.clone())));
+        }
+    }
+    settings
+}
+
+fn use_tactic(script: &mut Script, features: &Features, context: &mut Context) {
+    let Some(tactic) = tactic::draw(features, context) else { return };
+    for command in script.commands.iter_mut().filter(|command| matches!(command, Command::Check)) {
+        *command = Command::CheckUsing(tactic.clone());
+    }
+}
+
+/// Puts `query` after each check whose expectation is not `unless`.
+fn after_checks(case: &mut Case, unless: &str, mut query: impl FnMut(&Script, usize) -> Option<Command>) {
+    let (mut commands, mut check) = (Vec::new(), 0);
+    for command in &case.script.commands {
+        commands.push(command.clone());
+        if command.is_check() {
+            let is_wanted = case.expect.get(check).map(Expect::word) != Some(unless);
+            commands.extend(is_wanted.then(|| query(&case.script, check)).flatten());
+            check += 1;
+        }
+    }
+    case.script.commands = commands;
+}
+
+fn ask_for_values(case: &mut Case, context: &mut Context) {
+    after_checks(case, "unsat", |script, check| {
+        let is_plain = |term: &TermId| {
+            let node = script.terms.node(*term);
+            let is_term = !matches!(node.head, Head::Const(_) | Head::Note(_) | Head::Bind(..));
+            is_term && node.is_closed() && node.size < 30 && !matches!(node.sort, Sort::RegLan | Sort::Fun(_))
+        };
+        let mut terms = script.terms.postorder(&script.query(check).assertions);
+        terms.retain(is_plain);
+        context.rng.shuffle(&mut terms);
+        terms.truncate(context.rng.between(1, MAX_VALUES) as usize);
+        terms.retain(|&term| !Features::of_terms(&script.terms, &[term]).has(Theory::Quantifiers));
+        (!terms.is_empty()).then_some(Command::GetValue(terms))
+    });
+    if case.script.commands.iter().any(|command| matches!(command, Command::GetValue(_))) {
+        case.script.commands.insert(0, Command::SetOption("produce-models".into(), "true".into()));
+    }
+}
+
+fn ask_for_cores(case: &mut Case) {
+    let mut terms = Terms::fork(&case.script.terms);
+    let mut names =
+        (0..).map(|number| format!("named{number}")).filter(|name| !case.script.terms.has_name(name));
+    for command in &mut case.script.commands {
+        if let Command::Assert(formula) = command
+            && let Some(name) = names.next()
+        {
+            *formula =
+                terms.make(Head::Note([Attribute::Named(name.into())].into()), &[*formula], Sort::Bool);
+        }
+    }
+    case.script.terms = Arc::new(terms);
+    after_checks(case, "sat", |_, _| Some(Command::Other("(get-unsat-core)".into())));
+}
