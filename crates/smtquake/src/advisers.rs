@@ -1,5 +1,6 @@
 //! Real solvers as strategies may use them: as a source of models, which are then checked.
 
+use std::cell::{OnceCell, RefCell};
 use std::collections::HashSet;
 use std::sync::{Mutex, OnceLock};
 use std::time::Duration;
@@ -9,7 +10,7 @@ use smtquake_lang::print::print_script;
 use smtquake_lang::read::{Escapes, ReadModel, read_model};
 use smtquake_lang::{Dialect, Script};
 use smtquake_solver::{Answer, Limits, on_path};
-use smtquake_strategy::Solvers;
+use smtquake_strategy::{Solved, SolverOption, Solvers};
 
 use crate::oracle::{Hearing, ModelVerdict, Question, judge_model};
 use crate::store::{ModelCache, digest};
@@ -17,6 +18,8 @@ use crate::sync::lock;
 use crate::target::Target;
 
 const ADVICE_TIME: Duration = Duration::from_secs(1);
+/// For a question that comes with every case.
+const SOLVE_TIME: Duration = Duration::from_millis(300);
 /// How many solvers are asked about one script.
 const MAX_ASKED: usize = 2;
 const MAX_REMEMBERED: usize = 100_000;
@@ -33,8 +36,23 @@ pub struct Advisers<'a> {
 
 /// The advisers for the cases of one solver.
 pub struct Advice<'a> {
-    pub advisers: &'a Advisers<'a>,
-    pub target: &'a Target,
+    advisers: &'a Advisers<'a>,
+    target: &'a Target,
+    options: OnceCell<Vec<SolverOption>>,
+    /// A layer asks about the same seed for each of its cases.
+    last_solved: RefCell<Option<Solution>>,
+}
+
+struct Solution {
+    content: String,
+    is_unsat: bool,
+    model: Option<String>,
+}
+
+impl<'a> Advice<'a> {
+    pub fn new(advisers: &'a Advisers<'a>, target: &'a Target) -> Self {
+        Advice { advisers, target, options: OnceCell::new(), last_solved: RefCell::new(None) }
+    }
 }
 
 impl<'a> Advisers<'a> {
@@ -82,18 +100,20 @@ impl<'a> Advisers<'a> {
     }
 
     /// Asks until one solver gives a model that is not false, or says that there is none.
-    fn model_text<'s>(&self, script: &Script, solvers: impl Iterator<Item = &'s Target>) -> Option<String> {
-        let query = script.query(0);
+    pub fn model_text<'s>(&self, script: &Script, solvers: impl Iterator<Item = &'s Target>) -> Option<String> {
         let hearings = self.ask(script, solvers).take_while(|hearing| !hearing.said(0, Answer::Unsat));
-        hearings.filter(|hearing| hearing.said(0, Answer::Sat)).find_map(|hearing| {
-            let text = hearing.judged(0)?.model.as_ref()?;
-            let is_legacy = !hearing.target.dialect().standard_strings;
-            match judge_model(text, script, &query, || is_legacy).ok()? {
-                ModelVerdict::True(text) => Some(text),
-                ModelVerdict::Unknown { .. } if !is_legacy || !text.contains('\\') => Some(text.clone()),
-                _ => None,
-            }
-        })
+        hearings.into_iter().find_map(|hearing| usable_model(&hearing, script))
+    }
+}
+
+/// In the standard's escapes.
+fn usable_model(hearing: &Hearing, script: &Script) -> Option<String> {
+    let text = hearing.judged(0).filter(|reply| reply.answer == Answer::Sat)?.model.as_ref()?;
+    let is_legacy = !hearing.target.dialect().standard_strings;
+    match judge_model(text, script, &script.query(0), || is_legacy).ok()? {
+        ModelVerdict::True(text) => Some(text),
+        ModelVerdict::Unknown { .. } if !is_legacy || !text.contains('\\') => Some(text.clone()),
+        _ => None,
     }
 }
 
@@ -129,5 +149,29 @@ impl Solvers for Advice<'_> {
         // One solver only: cases that rest on its word are worth little time.
         let other = self.advisers.independent_of(self.target).take(1);
         read(&self.advisers.model_text(script, other)?, script)
+    }
+
+    fn solve(&self, script: &Script) -> Solved {
+        let content = print_script(script, Dialect::standard());
+        let mut last = self.last_solved.borrow_mut();
+        if last.as_ref().is_none_or(|last| last.content != content) {
+            let limits = Limits { time: self.advisers.limits.time.min(SOLVE_TIME), ..self.advisers.limits };
+            let question = Question::of_script(script, &Features::of_script(script), self.target, &[], true);
+            let hearing = question.ask(self.target, &limits).ok();
+            let is_unsat = hearing.as_ref().is_some_and(|hearing| hearing.said(0, Answer::Unsat));
+            *last = Some(Solution { content, is_unsat, model: hearing.and_then(|it| usable_model(&it, script)) });
+        }
+        match &*last {
+            Some(Solution { is_unsat: true, .. }) => Solved::Unsat,
+            Some(Solution { model: Some(text), .. }) => read(text, script).map_or(Solved::Unknown, |it| Solved::Sat(it.into())),
+            _ => Solved::Unknown,
+        }
+    }
+
+    fn options(&self) -> &[SolverOption] {
+        self.options.get_or_init(|| {
+            let listed = self.target.solver().options().iter();
+            listed.map(|it| SolverOption { name: it.name.clone(), values: it.values.clone() }).collect()
+        })
     }
 }

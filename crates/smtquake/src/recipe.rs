@@ -1,14 +1,19 @@
 //! Which strategies and layers make the cases, and the flags that choose them.
 
+use std::sync::Arc;
+
 use anyhow::{Context as _, Result, ensure};
 use clap::Args;
 use clap::builder::{PossibleValue, PossibleValuesParser};
 use smtquake_lang::Rng;
 use smtquake_lang::theory::{self, Theory};
 use smtquake_strategy::storm::Bounds;
-use smtquake_strategy::{Case, Context, Focus, LAYERS, Layer, STRATEGIES, Settings, Strategy};
+use smtquake_strategy::{Case, Context, Focus, Generator, Seed, LAYERS, Layer, STRATEGIES, Settings, Strategy};
+
+use crate::input::SeedFile;
 
 const NO_LAYER: &str = "none";
+const REPEATS: usize = 100;
 
 #[derive(Args)]
 #[command(next_help_heading = "Making cases")]
@@ -104,15 +109,49 @@ impl Recipe {
         rng.pick(&tickets).copied()
     }
 
+    /// With a layer that the user named, even the seed itself gives ever new cases.
+    pub fn is_endless(&self, strategy: &dyn Strategy) -> bool {
+        strategy.is_endless() || self.layers.iter().any(|(_, chance)| *chance >= 1.0)
+    }
+
+    pub fn start(
+        &self,
+        strategy: &dyn Strategy,
+        seed: &Arc<Seed>,
+        all: &[SeedFile],
+        context: &mut Context,
+    ) -> Result<Box<dyn Generator>, String> {
+        let dialect = context.dialect;
+        let partners = |rng: &mut Rng| Seed::new(&rng.pick(all)?.read().ok()?.1, dialect).ok();
+        let mut generator = strategy.start_among(seed, &partners, context)?;
+        if !strategy.is_endless() && self.is_endless(strategy) {
+            generator = Box::new(Repeat { case: generator.next(context), left: REPEATS });
+        }
+        Ok(generator)
+    }
+
     /// Gives the names of the layers that went on the case.
-    pub fn apply_layers(&self, case: &mut Case, context: &mut Context) -> Vec<String> {
+    pub fn apply_layers(&self, strategy: &dyn Strategy, case: &mut Case, context: &mut Context) -> Vec<String> {
         let mut applied = Vec::new();
-        for (layer, chance) in &self.layers {
+        for (layer, chance) in self.layers.iter().filter(|_| self.is_endless(strategy)) {
             if context.rng.chance(*chance) {
                 layer.apply(case, context);
                 applied.push(layer.name().to_owned());
             }
         }
         applied
+    }
+}
+
+/// One case many times, for the layers to vary.
+struct Repeat {
+    case: Option<Case>,
+    left: usize,
+}
+
+impl Generator for Repeat {
+    fn next(&mut self, _: &mut Context) -> Option<Case> {
+        self.left = self.left.checked_sub(1)?;
+        self.case.clone()
     }
 }

@@ -6,6 +6,7 @@ mod progress;
 mod schedule;
 mod shrink;
 mod tally;
+mod test;
 mod visit;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -22,6 +23,7 @@ use smtquake_solver::{Limits, interrupt};
 use crate::advisers::Advisers;
 use crate::console::count;
 use crate::input::SeedFile;
+use crate::oracle::Optional;
 use crate::recipe::Recipe;
 use crate::store::{ModelCache, Store, Totals};
 use crate::sync::lock;
@@ -42,6 +44,7 @@ pub struct Plan {
     pub seeds: Vec<SeedFile>,
     pub targets: Vec<Target>,
     pub limits: Limits,
+    pub oracles: Vec<Optional>,
     pub time: Option<Duration>,
     pub tests: Option<u64>,
     pub jobs: usize,

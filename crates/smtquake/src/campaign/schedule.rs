@@ -128,7 +128,7 @@ impl<'s> Schedule<'s> {
             (0..self.plan.targets.len()).filter(|&target| (0..width).any(|s| is_open(target, s))).collect();
         let target = *self.rng.pick(&targets)?;
         let strategy = recipe.draw_strategy(&mut self.rng, |strategy| is_open(target, strategy))?;
-        if !recipe.strategies[strategy].0.is_endless() {
+        if !recipe.is_endless(recipe.strategies[strategy].0) {
             state.refusals[target * width + strategy] = MAX_REFUSALS;
         }
         Some(Turn { seed, target, strategy, trials: state.trials.clone() })
@@ -154,7 +154,7 @@ impl<'s> Schedule<'s> {
             Visited::Tested { trials, was_wasteful } => {
                 let rest = if was_wasteful { (2 * state.rest.1).clamp(1, MAX_REST) } else { 0 };
                 (state.trials, state.rest) = (trials, (rest, rest));
-                if self.plan.recipe.strategies[turn.strategy].0.is_endless() {
+                if self.plan.recipe.is_endless(self.plan.recipe.strategies[turn.strategy].0) {
                     state.refusals[own.start + turn.strategy] = 0;
                 } else {
                     // Its cases went to every solver that reads them.

@@ -4,15 +4,15 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use smtquake_lang::logic::Features;
-use smtquake_lang::{Command, Rng};
-use smtquake_solver::{Answer, Ending};
-use smtquake_strategy::{Case, Context, Expect, Seed};
+use smtquake_lang::Rng;
+use smtquake_solver::Ending;
+use smtquake_strategy::{Context, Seed};
 
 use super::Campaign;
 use super::schedule::{Preflight, Turn, Visited};
+use super::test::{Reader, widen_logic};
 use crate::advisers::Advice;
-use crate::oracle::{Hearing, Question, Subject, judge};
+use crate::oracle::Question;
 use crate::store::Origin;
 use crate::sync::lock;
 use crate::target::Target;
@@ -22,22 +22,8 @@ const PREFLIGHT_TIME: Duration = Duration::from_secs(1);
 /// A case gets this many times what its seed took, and at least `LEAST_TIME`.
 const TIME_FACTOR: u32 = 8;
 const LEAST_TIME: Duration = Duration::from_millis(300);
-/// The share of cases that get the user's whole time limit, so that deep bugs stay within reach.
-const LONG_CHANCE: f64 = 0.002;
-/// Asking for models turns some of a solver's simplifications off, so some cases go without.
-const NO_MODEL_CHANCE: f64 = 0.15;
 /// A turn ends after this many time-outs, rejections and findings.
 const MAX_MISHAPS: u32 = 3;
-const SAMPLES: usize = 2;
-
-/// A solver that reads the seed.
-struct Reader<'r> {
-    target: &'r Target,
-    time: Duration,
-    needs_widest_logic: bool,
-    /// The options of the seed's `COMMAND-LINE` comments.
-    command_lines: Vec<Vec<String>>,
-}
 
 impl<'c> Campaign<'c> {
     pub(super) fn visit(&self, turn: &Turn, rng: &mut Rng) -> Result<Visited> {
@@ -61,10 +47,10 @@ impl<'c> Campaign<'c> {
             return Ok(Visited::BadForSolver(in_seed(reason)));
         }
 
-        let solvers = Advice { advisers: &self.advisers, target };
+        let solvers = Advice::new(&self.advisers, target);
         let mut context =
             Context { rng, dialect: target.dialect(), settings: &plan.recipe.settings, solvers: &solvers };
-        let mut generator = match strategy.start(&seed, &mut context) {
+        let mut generator = match plan.recipe.start(strategy, &seed, &plan.seeds, &mut context) {
             Ok(generator) => generator,
             Err(reason) => return Ok(Visited::BadForStrategy(in_seed(&reason), trials)),
         };
@@ -78,11 +64,11 @@ impl<'c> Campaign<'c> {
             }
             let origin = Origin {
                 strategy: strategy.name().into(),
-                layers: plan.recipe.apply_layers(&mut case, &mut context),
+                layers: plan.recipe.apply_layers(strategy, &mut case, &mut context),
                 seed: file.path.display().to_string(),
                 rng_seed: plan.recipe.rng_seed,
             };
-            let hearings = self.hear(&case, &readers, strategy.is_endless(), context.rng)?;
+            let hearings = self.hear(&case, &readers, plan.recipe.is_endless(strategy), context.rng)?;
             // A call that the campaign's end cut short is no test.
             if self.must_stop()
                 && hearings.iter().any(|h| matches!(h.run.ending, Ending::TimeLimit | Ending::Interrupted))
@@ -124,7 +110,7 @@ impl<'c> Campaign<'c> {
         let (mut script, mut rejection) = (seed.script(), String::new());
         for needs_widest_logic in [false, true] {
             if needs_widest_logic {
-                widen_logic(&mut script.commands, &seed.features);
+                widen_logic(&mut script, &seed.features);
             }
             let question = Question::of_script(&script, &seed.features, target, &[], false);
             let hearing = question.ask(target, &self.limits(PREFLIGHT_TIME))?;
@@ -135,90 +121,5 @@ impl<'c> Campaign<'c> {
             rejection = hearing.reply.rejection.unwrap_or_default();
         }
         Ok(Preflight::Refused(format!("{} rejects it: {rejection}", target.name())))
-    }
-
-    /// Runs the case on each solver that has all that it uses.
-    fn hear(
-        &self,
-        case: &Case,
-        readers: &[Reader<'c>],
-        is_one_of_many: bool,
-        rng: &mut Rng,
-    ) -> Result<Vec<Hearing<'c>>> {
-        let features = Features::of_script(&case.script);
-        let is_long = !is_one_of_many || rng.chance(LONG_CHANCE);
-        let needs_models = case.expect.iter().any(|expect| matches!(expect, Expect::Nothing));
-        let models = needs_models || !rng.chance(NO_MODEL_CHANCE);
-        let mut hearings = Vec::new();
-        for reader in readers.iter().filter(|reader| reader.target.dialect().lacks(&features).is_none()) {
-            let mut script = case.script.clone();
-            if reader.needs_widest_logic {
-                widen_logic(&mut script.commands, &features);
-            }
-            let options = rng.pick(&reader.command_lines).map_or(&[][..], Vec::as_slice);
-            let limits = self.limits(if is_long { Duration::MAX } else { reader.time });
-            let ask = |options| {
-                Question::of_script(&script, &features, reader.target, options, models)
-                    .ask(reader.target, &limits)
-            };
-            let hearing = ask(options)?;
-            // A seed's options may rule out what the case adds, such as `push`.
-            hearings.push(if hearing.is_rejected() && !options.is_empty() { ask(&[])? } else { hearing });
-        }
-        Ok(hearings)
-    }
-
-    /// Keeps the findings. Says whether all solvers answered in time and with no finding.
-    fn judge_case<'h>(
-        &'h self,
-        case: &Case,
-        mut hearings: Vec<Hearing<'h>>,
-        origin: &Origin,
-    ) -> Result<bool> {
-        let tested = hearings.len();
-        let is_read = !hearings.iter().all(Hearing::is_rejected);
-        if !is_read {
-            let rejection = hearings.first().and_then(|hearing| hearing.reply.rejection.as_deref());
-            let rejection = rejection.unwrap_or("no solver has all that it uses");
-            self.explain(
-                "rejected",
-                Some(format!("a {} case of {}: {rejection}", origin.strategy, origin.seed)),
-            );
-        }
-        let in_time =
-            hearings.iter().all(|hearing| matches!(hearing.run.ending, Ending::Exit(_) | Ending::Signal(_)));
-
-        let said = |check: usize, answer| hearings.iter().find(|hearing| hearing.said(check, answer));
-        let denied = || (0..case.expect.len()).filter(|&check| said(check, Answer::Unsat).is_some());
-        let witnesses: Vec<String> = denied().filter_map(|check| case.witness(check)).collect();
-        let is_vouched = |check: &usize| matches!(case.expect[*check], Expect::Vouched);
-        let vouched = denied().any(|check| is_vouched(&check));
-        let unsettled = denied().filter(is_vouched).find(|&check| said(check, Answer::Sat).is_none());
-        let samples =
-            if denied().any(|check| matches!(case.expect[check], Expect::Nothing)) { SAMPLES } else { 0 };
-        if let Some(target) =
-            unsettled.and_then(|check| said(check, Answer::Unsat)).map(|hearing| hearing.target)
-        {
-            hearings.extend(self.advisers.referee(&case.script, target));
-        }
-
-        let subject = Subject { script: Some(&case.script), witnesses: &witnesses, vouched, samples };
-        let mut findings = judge(&subject, &hearings);
-        // Later checks of one run mostly repeat its first wrong one.
-        findings.retain(|finding| finding.hearing < tested);
-        findings.sort_by_key(|finding| (finding.hearing, finding.kind, !finding.proved, finding.check));
-        findings.dedup_by_key(|finding| (finding.hearing, finding.kind));
-        for finding in &findings {
-            self.keep(finding, &hearings[finding.hearing], case, origin)?;
-        }
-        Ok(is_read && in_time && findings.is_empty())
-    }
-}
-
-fn widen_logic(commands: &mut [Command], features: &Features) {
-    for command in commands {
-        if let Command::SetLogic(logic) = command {
-            *logic = features.widest_logic().into();
-        }
     }
 }

@@ -70,6 +70,7 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
         seeds: find_seeds(&arguments.seeds)?,
         targets: arguments.solvers.open()?,
         limits: arguments.solvers.limits(),
+        oracles: arguments.solvers.oracles.clone(),
         time: arguments.time,
         tests: arguments.tests,
         jobs: arguments.jobs.unwrap_or_else(cores).get(),

@@ -3,12 +3,14 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::{Context as _, Result, anyhow, bail};
 use clap::Args;
 use serde::Serialize;
 use smtquake_lang::print::print_script;
-use smtquake_lang::{Command, Dialect, Rng};
+use smtquake_lang::{Command, Dialect, Rng, Script};
+use smtquake_lang::logic::Features;
 use smtquake_solver::{Limits, interrupt};
 use smtquake_strategy::{Case, Context, Generator, NoSolvers, Seed, Solvers, Strategy};
 
@@ -17,7 +19,12 @@ use crate::Status;
 use crate::advisers::{Advice, Advisers};
 use crate::console::{count, note, say, say_json};
 use crate::input::{SeedFile, find_seeds, witness_path};
+use crate::oracle::{Question, takes_option, without_settings};
 use crate::recipe::{Recipe, RecipeFlags};
+use crate::target::Target;
+
+/// Long enough for a solver to refuse its options.
+const TRIAL_TIME: Duration = Duration::from_millis(500);
 
 #[derive(Args)]
 #[command(
@@ -59,7 +66,7 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
     let seeds = find_seeds(&arguments.seeds)?;
     let targets = open_targets(&arguments.solvers)?;
     let advisers = Advisers::new(&targets, &Limits::default(), None);
-    let advice = targets.first().map(|target| Advice { advisers: &advisers, target });
+    let advice = targets.first().map(|target| Advice::new(&advisers, target));
     let mut rng = Rng::new(recipe.rng_seed);
     let mut context = Context {
         rng: &mut rng,
@@ -69,7 +76,7 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
     };
     clear_witnesses(&arguments.out, arguments.count)?;
 
-    let (written, skipped) = write_cases(arguments, &recipe, &seeds, &mut context)?;
+    let (written, skipped) = write_cases(arguments, &recipe, &seeds, targets.first(), &mut context)?;
     if let (0, Some(reason)) = (written, skipped.first()) {
         bail!("no seed can be used; the first: {reason}");
     }
@@ -96,6 +103,7 @@ fn write_cases(
     arguments: &Arguments,
     recipe: &Recipe,
     seeds: &[SeedFile],
+    target: Option<&Target>,
     context: &mut Context,
 ) -> Result<(usize, Vec<String>)> {
     let (mut written, mut skipped) = (0, Vec::new());
@@ -112,7 +120,7 @@ fn write_cases(
             if interrupt::requested() {
                 bail!("interrupted");
             }
-            let (strategy, mut generator) = match start(file, recipe, is_first, context) {
+            let (strategy, mut generator) = match start(file, seeds, recipe, is_first, context) {
                 Ok(started) => started,
                 Err(reason) => {
                     skipped.extend(is_first.then(|| format!("{reason:#}")));
@@ -122,7 +130,8 @@ fn write_cases(
             while written < last
                 && let Some(mut case) = generator.next(context)
             {
-                recipe.apply_layers(&mut case, context);
+                recipe.apply_layers(strategy, &mut case, context);
+                settle_options(&mut case.script, target)?;
                 write_case(&arguments.out, written, case, context.dialect)?;
                 generator.hear(true);
                 written += 1;
@@ -140,6 +149,7 @@ fn write_cases(
 /// Tries the strategies in a random order until one takes the seed.
 fn start(
     file: &SeedFile,
+    seeds: &[SeedFile],
     recipe: &Recipe,
     is_first_round: bool,
     context: &mut Context,
@@ -147,11 +157,11 @@ fn start(
     let in_seed = |reason| anyhow!("{}: {reason}", file.path.display());
     let seed = Arc::new(Seed::new(&file.read()?.1, context.dialect).map_err(in_seed)?);
     let mut is_open: Vec<bool> =
-        recipe.strategies.iter().map(|(strategy, _)| is_first_round || strategy.is_endless()).collect();
+        recipe.strategies.iter().map(|(strategy, _)| is_first_round || recipe.is_endless(*strategy)).collect();
     let mut reason = String::new();
     while let Some(position) = recipe.draw_strategy(context.rng, |position| is_open[position]) {
         let strategy = recipe.strategies[position].0;
-        match strategy.start(&seed, context) {
+        match recipe.start(strategy, &seed, seeds, context) {
             Ok(generator) => return Ok((strategy, generator)),
             Err(refusal) => (is_open[position], reason) = (false, refusal),
         }
@@ -159,7 +169,24 @@ fn start(
     Err(in_seed(reason))
 }
 
-fn write_case(folder: &Path, number: usize, mut case: Case, dialect: &Dialect) -> Result<()> {
+/// Keeps the options that the solver takes for this script, or with no solver those of the standard.
+fn settle_options(script: &mut Script, target: Option<&Target>) -> Result<()> {
+    script.commands.retain(|command| match (command, target) {
+        (Command::SetOption(name, value), Some(target)) => takes_option(target.dialect(), name, value),
+        (Command::SetOption(name, _), None) => ["produce-models", "produce-unsat-cores"].contains(&name.as_str()),
+        _ => true,
+    });
+    let has_options = script.commands.iter().any(|command| matches!(command, Command::SetOption(..)));
+    if let Some(target) = target.filter(|_| has_options) {
+        let question = Question::of_script(script, &Features::of_script(script), target, &[], false);
+        if question.ask(target, &Limits { time: TRIAL_TIME, ..Limits::default() })?.is_rejected() {
+            *script = without_settings(script);
+        }
+    }
+    Ok(())
+}
+
+fn write_case(folder: &Path, number: usize, case: Case, dialect: &Dialect) -> Result<()> {
     let write = |path: &Path, text: String| {
         fs::write(path, text).with_context(|| format!("cannot write {}", path.display()))
     };
@@ -167,13 +194,6 @@ fn write_case(folder: &Path, number: usize, mut case: Case, dialect: &Dialect) -
     for check in 0..case.expect.len() {
         case.witness(check).map_or(Ok(()), |witness| write(&witness_path(&path, check), witness))?;
     }
-    // With no solver named, one solver's option would make the others refuse the case.
-    case.script.commands.retain(|command| match command {
-        Command::SetOption(name, value) => {
-            dialect.is_probed() && crate::oracle::takes_option(dialect, name, value)
-        }
-        _ => true,
-    });
     let words: Vec<&str> = case.expect.iter().map(|expect| expect.word()).collect();
     write(&path, format!("; expect: {}\n{}", words.join(" "), print_script(&case.script, dialect)))
 }

@@ -7,6 +7,7 @@ use anyhow::{Result, ensure};
 use clap::Args;
 use smtquake_solver::{Limits, Solver, interrupt, on_path};
 
+use crate::oracle::Optional;
 use crate::target::Target;
 
 #[derive(Args)]
@@ -21,6 +22,9 @@ pub struct SolverFlags {
     /// The most resident memory that one solver call may take, in megabytes
     #[arg(long, value_name = "MB", default_value_t = 2048, value_parser = clap::value_parser!(u32).range(1..))]
     pub memory: u32,
+    /// Also report these, which are no wrong answers
+    #[arg(long = "oracle", value_name = "O,…", value_delimiter = ',')]
+    pub oracles: Vec<Optional>,
 }
 
 impl SolverFlags {

@@ -32,6 +32,8 @@ pub fn confirm<'t>(
                 && (again.kind, &again.site) == (finding.kind, &finding.site)
                 && (again.check == finding.check || again.kind == Kind::Crash)
         })
+    } else if finding.kind == Kind::Slow {
+        super::optional::is_slow_again(first, &second[0]).then(|| finding.clone())
     } else {
         // Another solver was the evidence, so there is only the answer to repeat.
         let reply =

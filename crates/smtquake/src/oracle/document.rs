@@ -8,6 +8,7 @@ use smtquake_lang::sexpr::{Forest, Sexpr};
 use smtquake_lang::{Error, Script};
 use smtquake_solver::{Needs, Plan, options};
 
+use super::queries::GET_UNSAT_CORE;
 use super::question::{self, GET_MODEL, PRODUCE_MODELS, Question};
 use crate::target::Target;
 
@@ -16,7 +17,7 @@ const PRINT_BARE: [&str; 6] = ["eval", "simplify", "display", "help", "labels", 
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Form {
-    /// A model is asked for after each check, and the script's own queries and unsafe options are dropped.
+    /// A model is asked for after each check, and the script's other queries and unsafe options are dropped.
     WithModels,
     /// With its own queries and options: some bugs need them, and some hide when models are asked for.
     AsWritten,
@@ -126,6 +127,8 @@ impl<'t> Document<'t> {
                 None if name == "set-info" => command.item(1).is_some_and(|key| key.text() == ":status"),
                 None if name == "echo" => true,
                 None if command.text() == GET_MODEL && before.is_some_and(is_check) => false,
+                // We check the reply to a query that directly follows a check.
+                None if (name == "get-value" || command.text() == GET_UNSAT_CORE) && follows_check(&commands[..position]) => false,
                 None if PRINT_BARE.contains(&name) => {
                     is_plain &= with_models;
                     with_models
@@ -162,6 +165,10 @@ impl<'t> Document<'t> {
             ..Needs::default()
         }
     }
+}
+
+fn follows_check(before: &[Sexpr]) -> bool {
+    before.iter().rfind(|command| command.text() != GET_MODEL).is_some_and(|&command| is_check(command))
 }
 
 fn is_check(command: Sexpr) -> bool {

@@ -4,6 +4,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use super::Hearing;
+
 /// The strongest comes first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -11,8 +13,11 @@ pub enum Kind {
     WrongUnsat,
     WrongSat,
     InvalidModel,
+    InvalidCore,
     Crash,
     Disagreement,
+    Incomplete,
+    Slow,
 }
 
 impl Kind {
@@ -23,6 +28,9 @@ impl Kind {
             Kind::InvalidModel => "invalid-model",
             Kind::Crash => "crash",
             Kind::Disagreement => "disagreement",
+            Kind::InvalidCore => "invalid-core",
+            Kind::Incomplete => "incomplete",
+            Kind::Slow => "slow",
         }
     }
 }
@@ -37,7 +45,10 @@ pub struct Finding {
     /// Where a crash happened.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub site: Option<String>,
-    /// The model that proves a `wrong-unsat`.
+    /// The options in force that the solver's makers call expert or experimental.
+    #[serde(default)]
+    pub expert_options: Vec<String>,
+    /// The model that proves a `wrong-unsat` or an `invalid-core`.
     #[serde(skip)]
     pub witness: Option<String>,
     /// The position of the hearing that shows it.
@@ -45,10 +56,22 @@ pub struct Finding {
     pub hearing: usize,
 }
 
+impl Finding {
+    /// A proved one, against the hearing at that position.
+    pub(super) fn new(hearings: &[Hearing], hearing: usize, check: usize, kind: Kind, evidence: String) -> Finding {
+        let (solver, expert_options) = (hearings[hearing].target.name().to_owned(), hearings[hearing].expert_options());
+        Finding { kind, solver, proved: true, check, evidence, site: None, expert_options, witness: None, hearing }
+    }
+}
+
 impl fmt::Display for Finding {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         let Finding { kind, solver, evidence, .. } = self;
         let proof = if self.proved { "proved" } else { "not proved" };
-        write!(formatter, "{} in {solver} ({proof}): {evidence}", kind.name())
+        write!(formatter, "{} in {solver} ({proof}): {evidence}", kind.name())?;
+        match self.expert_options[..] {
+            [] => Ok(()),
+            _ => write!(formatter, " Expert or experimental options: {}.", self.expert_options.join(", ")),
+        }
     }
 }

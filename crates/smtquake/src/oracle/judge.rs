@@ -1,5 +1,7 @@
 //! The rules that turn the solvers' replies to one script into findings.
 
+use std::collections::HashSet;
+
 use smtquake_lang::eval::{Truth, refute, satisfies};
 use smtquake_lang::logic::Features;
 use smtquake_lang::script::Query;
@@ -7,7 +9,11 @@ use smtquake_lang::{Model, Script};
 use smtquake_solver::Answer;
 
 use super::models::{has_wide_character, name_assertion, sample_witness};
-use super::{Finding, Hearing, Kind, ModelVerdict, judge_model};
+use super::queries::{core_script, wrong_value};
+use super::{Finding, Hearing, Kind, ModelVerdict, Optional, judge_model, optional};
+
+/// How far apart two checks of one run may be to be held against each other.
+const NEARBY: usize = 4;
 
 /// What is known of a script apart from the replies.
 #[derive(Clone, Copy, Default)]
@@ -16,10 +22,11 @@ pub struct Subject<'s> {
     pub script: Option<&'s Script>,
     /// Models that may satisfy a check. Each is evaluated before it counts.
     pub witnesses: &'s [String],
-    /// Whether the script was built to be sat on another solver's word.
-    pub vouched: bool,
+    /// The answer that the script was built to have, on the word of a solver or a seed.
+    pub presumed: Option<Answer>,
     /// How many assignments of our own to try on a check that was answered unsat.
     pub samples: usize,
+    pub oracles: &'s [Optional],
 }
 
 /// At most one finding for each hearing and check. A crash counts as proved; the caller repeats it.
@@ -32,14 +39,10 @@ pub fn judge(subject: &Subject, hearings: &[Hearing]) -> Vec<Finding> {
                 .extend(Check { subject, script, query: script.query(index), index, hearings }.findings());
         }
     }
+    findings.extend(optional::findings(subject.oracles, subject.script, hearings));
     findings.sort_by_key(|finding| (finding.check, finding.hearing, !finding.proved, finding.kind));
     findings.dedup_by_key(|finding| (finding.check, finding.hearing));
     findings
-}
-
-fn finding(hearings: &[Hearing], hearing: usize, check: usize, kind: Kind, evidence: String) -> Finding {
-    let solver = hearings[hearing].target.name().to_owned();
-    Finding { kind, solver, proved: true, check, evidence, site: None, witness: None, hearing }
 }
 
 fn crash(hearings: &[Hearing], at: usize) -> Option<Finding> {
@@ -49,7 +52,7 @@ fn crash(hearings: &[Hearing], at: usize) -> Option<Finding> {
     let evidence = format!("The solver crashed: {}.", crash.summary.trim_end_matches('.'));
     Some(Finding {
         site: Some(crash.signature.clone()),
-        ..finding(hearings, at, check, Kind::Crash, evidence)
+        ..Finding::new(hearings, at, check, Kind::Crash, evidence)
     })
 }
 
@@ -78,7 +81,7 @@ impl Check<'_> {
 
         let mut findings: Vec<Finding> =
             models.iter().filter_map(|(at, model)| self.bad_model(*at, model.as_ref()?)).collect();
-        findings.extend(unsat.iter().filter_map(|&at| self.wrong_unsat(at, &models)));
+        findings.extend(unsat.iter().filter_map(|&at| self.bad_unsat(at, &models)));
         // A true model that gave no finding needs characters that the other side does not have.
         let is_settled = |model: &Option<ModelVerdict>| {
             is_true(model) || matches!(model, Some(ModelVerdict::Unknown { is_disputed: true, .. }))
@@ -107,7 +110,7 @@ impl Check<'_> {
     }
 
     fn finding(&self, at: usize, kind: Kind, evidence: String) -> Finding {
-        finding(self.hearings, at, self.index, kind, evidence)
+        Finding::new(self.hearings, at, self.index, kind, evidence)
     }
 
     /// `None` if it gave no model that we can read.
@@ -132,32 +135,71 @@ impl Check<'_> {
                 let evidence = format!("Its own check rejects its model; we cannot tell, since {reason}.");
                 Some(Finding { proved: false, ..self.finding(at, Kind::InvalidModel, evidence) })
             }
-            _ => None,
+            _ => {
+                let (hearing, reply) = (&self.hearings[at], self.hearings[at].judged(self.index)?);
+                let maybe_legacy = !reply.lists.is_empty() && !hearing.target.dialect().standard_strings;
+                let fault = wrong_value(self.script, &self.query, self.index, reply, maybe_legacy)?;
+                Some(self.finding(at, Kind::InvalidModel, format!("It answered sat, but {fault}.")))
+            }
         }
     }
 
-    fn wrong_unsat(&self, at: usize, models: &[(usize, Option<ModelVerdict>)]) -> Option<Finding> {
-        let has_every_character = || self.hearings[at].target.dialect().standard_strings;
+    fn bad_unsat(&self, at: usize, models: &[(usize, Option<ModelVerdict>)]) -> Option<Finding> {
         let theirs = models.iter().filter_map(|(other, model)| match model {
             Some(ModelVerdict::True(text)) => {
                 Some((format!("the model of {}", self.hearings[*other].target.name()), text.clone()))
             }
             _ => None,
         });
-        let sampled = std::iter::once(self.subject.samples)
-            .filter(|&tries| tries > 0)
-            .filter_map(|tries| sample_witness(self.script, &self.query, tries, false));
-        let ours =
-            self.subject.witnesses.iter().cloned().chain(sampled).filter_map(|text| {
-                match judge_model(&text, self.script, &self.query, || true) {
-                    Ok(ModelVerdict::True(text)) => Some(("the witness".to_owned(), text)),
-                    _ => None,
-                }
-            });
-        let (source, witness) =
-            theirs.chain(ours).find(|(_, text)| !has_wide_character(text) || has_every_character())?;
-        let evidence = format!("It answered unsat, but every assertion is true under {source}.");
-        Some(Finding { witness: Some(witness), ..self.finding(at, Kind::WrongUnsat, evidence) })
+        let narrower = self.narrower_sat_check(at);
+        let own = narrower.and_then(|check| self.hearings[at].judged(check)?.model.clone());
+        let own = own.map(|text| ("its own model of a narrower check".to_owned(), text));
+        if let Some((source, witness)) = self.witness(at, self.script, &self.query, theirs.chain(own.clone())) {
+            let evidence = format!("It answered unsat, but every assertion is true under {source}.");
+            return Some(Finding { witness: Some(witness), ..self.finding(at, Kind::WrongUnsat, evidence) });
+        }
+        // A false model of the narrower check is that check's own finding.
+        let is_undecided = |(_, text): &(String, String)| {
+            let verdict = judge_model(text, self.script, &self.query, || true);
+            matches!(verdict, Ok(ModelVerdict::Unknown { is_disputed: false, .. }))
+        };
+        if let Some(check) = narrower.filter(|_| own.as_ref().is_none_or(is_undecided) && self.has_one_meaning()) {
+            let evidence = format!("It answered unsat, and sat at check {check}, which has these assertions too.");
+            return Some(Finding { proved: false, ..self.finding(at, Kind::Disagreement, evidence) });
+        }
+        let core = core_script(self.script, self.index, self.hearings[at].judged(self.index)?)?;
+        let (_, witness) = self.witness(at, &core, &core.query(0), std::iter::empty())?;
+        let evidence = "Its unsat core is satisfiable: all of it is true under the witness.".into();
+        Some(Finding { witness: Some(witness), ..self.finding(at, Kind::InvalidCore, evidence) })
+    }
+
+    /// A nearby check that the same run called sat, though it has all of this one's assertions.
+    fn narrower_sat_check(&self, at: usize) -> Option<usize> {
+        let nearby = self.index.saturating_sub(NEARBY)..=self.index + NEARBY;
+        nearby.filter(|&check| self.hearings[at].said(check, Answer::Sat)).find(|&check| {
+            let other = self.script.query(check);
+            let assertions: HashSet<_> = other.assertions.into_iter().collect();
+            other.declarations.starts_with(&self.query.declarations)
+                && self.query.assertions.iter().all(|assertion| assertions.contains(assertion))
+        })
+    }
+
+    /// The first model that satisfies the query, and where it is from: `offered`, or ours.
+    fn witness(
+        &self,
+        at: usize,
+        script: &Script,
+        query: &Query,
+        offered: impl Iterator<Item = (String, String)>,
+    ) -> Option<(String, String)> {
+        let tries = Some(self.subject.samples).filter(|&tries| tries > 0);
+        let sampled = tries.into_iter().filter_map(|tries| sample_witness(script, query, tries, false));
+        let ours = self.subject.witnesses.iter().cloned().chain(sampled).map(|text| ("the witness".to_owned(), text));
+        offered.chain(ours).find_map(|(source, text)| {
+            let Ok(ModelVerdict::True(text)) = judge_model(&text, script, query, || true) else { return None };
+            let is_in_reach = !has_wide_character(&text) || self.hearings[at].target.dialect().standard_strings;
+            is_in_reach.then_some((source, text))
+        })
     }
 
     fn disagreement(&self, sat: &[usize], unsat: &[usize]) -> Vec<Finding> {
@@ -165,12 +207,14 @@ impl Check<'_> {
             side.iter().map(|&at| self.hearings[at].target.name()).collect::<Vec<_>>().join(" and ")
         };
         // In a tie the unsat side is the suspect: the other has at least offered a model.
-        let (suspects, said, others, they_said) = if sat.len() < unsat.len() && !self.subject.vouched {
-            (sat, "sat", unsat, "unsat")
-        } else {
-            (unsat, "unsat", sat, "sat")
+        let blames_sat = self.subject.presumed.map_or(sat.len() < unsat.len(), |answer| answer == Answer::Unsat);
+        let (suspects, said, others, they_said) =
+            if blames_sat { (sat, "sat", unsat, "unsat") } else { (unsat, "unsat", sat, "sat") };
+        let kind = match self.subject.presumed {
+            None => Kind::Disagreement,
+            Some(_) if blames_sat => Kind::WrongSat,
+            Some(_) => Kind::WrongUnsat,
         };
-        let kind = if self.subject.vouched { Kind::WrongUnsat } else { Kind::Disagreement };
         let evidence = format!(
             "It answered {said} and {} answered {they_said}; evaluation cannot settle it.",
             names(others)

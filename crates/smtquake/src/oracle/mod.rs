@@ -8,6 +8,8 @@ mod document;
 mod finding;
 mod judge;
 mod models;
+mod optional;
+mod queries;
 mod question;
 mod trial;
 
@@ -16,5 +18,7 @@ pub use document::{Document, Form};
 pub use finding::{Finding, Kind};
 pub use judge::{Subject, judge};
 pub use models::{ModelVerdict, judge_model};
-pub use question::{Hearing, Question, takes_option};
+pub use optional::Optional;
+pub use queries::core_script;
+pub use question::{Hearing, Question, takes_option, without_settings};
 pub use trial::try_document;

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use smtquake_solver::{Ending, Limits};
 
-use super::{Document, Finding, Form, Hearing, Kind, Subject, confirm, judge};
+use super::{Document, Finding, Form, Hearing, Kind, Optional, Subject, confirm, judge};
 use crate::target::Target;
 
 const SAMPLES: usize = 64;
@@ -20,8 +20,9 @@ pub fn try_document<'t>(
     witnesses: &[String],
     targets: &'t [Target],
     limits: &Limits,
+    oracles: &[Optional],
 ) -> Result<Trial<'t>> {
-    let subject = Subject { script: document.script(), witnesses, vouched: false, samples: SAMPLES };
+    let subject = Subject { script: document.script(), witnesses, presumed: None, samples: SAMPLES, oracles };
     let form = if subject.script.is_some() { Form::WithModels } else { Form::AsWritten };
     let ask = |target| document.question(target, form).ask(target, limits);
     let mut hearings = targets.iter().map(ask).collect::<Result<Vec<_>>>()?;
