@@ -100,7 +100,11 @@ impl<'a> Advisers<'a> {
     }
 
     /// Asks until one solver gives a model that is not false, or says that there is none.
-    pub fn model_text<'s>(&self, script: &Script, solvers: impl Iterator<Item = &'s Target>) -> Option<String> {
+    pub fn model_text<'s>(
+        &self,
+        script: &Script,
+        solvers: impl Iterator<Item = &'s Target>,
+    ) -> Option<String> {
         let hearings = self.ask(script, solvers).take_while(|hearing| !hearing.said(0, Answer::Unsat));
         hearings.into_iter().find_map(|hearing| usable_model(&hearing, script))
     }
@@ -159,11 +163,14 @@ impl Solvers for Advice<'_> {
             let question = Question::of_script(script, &Features::of_script(script), self.target, &[], true);
             let hearing = question.ask(self.target, &limits).ok();
             let is_unsat = hearing.as_ref().is_some_and(|hearing| hearing.said(0, Answer::Unsat));
-            *last = Some(Solution { content, is_unsat, model: hearing.and_then(|it| usable_model(&it, script)) });
+            *last =
+                Some(Solution { content, is_unsat, model: hearing.and_then(|it| usable_model(&it, script)) });
         }
         match &*last {
             Some(Solution { is_unsat: true, .. }) => Solved::Unsat,
-            Some(Solution { model: Some(text), .. }) => read(text, script).map_or(Solved::Unknown, |it| Solved::Sat(it.into())),
+            Some(Solution { model: Some(text), .. }) => {
+                read(text, script).map_or(Solved::Unknown, |it| Solved::Sat(it.into()))
+            }
             _ => Solved::Unknown,
         }
     }

@@ -8,7 +8,9 @@ use clap::builder::{PossibleValue, PossibleValuesParser};
 use smtquake_lang::Rng;
 use smtquake_lang::theory::{self, Theory};
 use smtquake_strategy::storm::Bounds;
-use smtquake_strategy::{Case, Context, Focus, Generator, Seed, LAYERS, Layer, STRATEGIES, Settings, Strategy};
+use smtquake_strategy::{
+    Case, Context, Focus, Generator, LAYERS, Layer, STRATEGIES, Seed, Settings, Strategy,
+};
 
 use crate::input::SeedFile;
 
@@ -131,7 +133,12 @@ impl Recipe {
     }
 
     /// Gives the names of the layers that went on the case.
-    pub fn apply_layers(&self, strategy: &dyn Strategy, case: &mut Case, context: &mut Context) -> Vec<String> {
+    pub fn apply_layers(
+        &self,
+        strategy: &dyn Strategy,
+        case: &mut Case,
+        context: &mut Context,
+    ) -> Vec<String> {
         let mut applied = Vec::new();
         for (layer, chance) in self.layers.iter().filter(|_| self.is_endless(strategy)) {
             if context.rng.chance(*chance) {

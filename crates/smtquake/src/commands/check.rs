@@ -71,7 +71,13 @@ fn check(file: &Path, arguments: &Arguments, targets: &[Target], checked: &mut C
     let text = read_text(file)?;
     let document = Document::read(&text).map_err(|error| in_file(file, &error))?;
     let witnesses = read_witnesses(file, document.check_count(), arguments.witness.as_deref())?;
-    let trial = try_document(&document, &witnesses, targets, &arguments.solvers.limits(), &arguments.solvers.oracles)?;
+    let trial = try_document(
+        &document,
+        &witnesses,
+        targets,
+        &arguments.solvers.limits(),
+        &arguments.solvers.oracles,
+    )?;
     for hearing in &trial.hearings {
         let name = hearing.target.name().to_owned();
         let rejection = hearing.reply.rejection.clone().filter(|_| hearing.is_rejected());

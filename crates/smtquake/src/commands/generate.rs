@@ -8,9 +8,9 @@ use std::time::Duration;
 use anyhow::{Context as _, Result, anyhow, bail};
 use clap::Args;
 use serde::Serialize;
+use smtquake_lang::logic::Features;
 use smtquake_lang::print::print_script;
 use smtquake_lang::{Command, Dialect, Rng, Script};
-use smtquake_lang::logic::Features;
 use smtquake_solver::{Limits, interrupt};
 use smtquake_strategy::{Case, Context, Generator, NoSolvers, Seed, Solvers, Strategy};
 
@@ -156,8 +156,11 @@ fn start(
 ) -> Result<(&'static dyn Strategy, Box<dyn Generator>)> {
     let in_seed = |reason| anyhow!("{}: {reason}", file.path.display());
     let seed = Arc::new(Seed::new(&file.read()?.1, context.dialect).map_err(in_seed)?);
-    let mut is_open: Vec<bool> =
-        recipe.strategies.iter().map(|(strategy, _)| is_first_round || recipe.is_endless(*strategy)).collect();
+    let mut is_open: Vec<bool> = recipe
+        .strategies
+        .iter()
+        .map(|(strategy, _)| is_first_round || recipe.is_endless(*strategy))
+        .collect();
     let mut reason = String::new();
     while let Some(position) = recipe.draw_strategy(context.rng, |position| is_open[position]) {
         let strategy = recipe.strategies[position].0;
@@ -173,7 +176,9 @@ fn start(
 fn settle_options(script: &mut Script, target: Option<&Target>) -> Result<()> {
     script.commands.retain(|command| match (command, target) {
         (Command::SetOption(name, value), Some(target)) => takes_option(target.dialect(), name, value),
-        (Command::SetOption(name, _), None) => ["produce-models", "produce-unsat-cores"].contains(&name.as_str()),
+        (Command::SetOption(name, _), None) => {
+            ["produce-models", "produce-unsat-cores"].contains(&name.as_str())
+        }
         _ => true,
     });
     let has_options = script.commands.iter().any(|command| matches!(command, Command::SetOption(..)));

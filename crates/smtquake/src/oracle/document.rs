@@ -128,7 +128,11 @@ impl<'t> Document<'t> {
                 None if name == "echo" => true,
                 None if command.text() == GET_MODEL && before.is_some_and(is_check) => false,
                 // We check the reply to a query that directly follows a check.
-                None if (name == "get-value" || command.text() == GET_UNSAT_CORE) && follows_check(&commands[..position]) => false,
+                None if (name == "get-value" || command.text() == GET_UNSAT_CORE)
+                    && follows_check(&commands[..position]) =>
+                {
+                    false
+                }
                 None if PRINT_BARE.contains(&name) => {
                     is_plain &= with_models;
                     with_models

@@ -58,9 +58,26 @@ pub struct Finding {
 
 impl Finding {
     /// A proved one, against the hearing at that position.
-    pub(super) fn new(hearings: &[Hearing], hearing: usize, check: usize, kind: Kind, evidence: String) -> Finding {
-        let (solver, expert_options) = (hearings[hearing].target.name().to_owned(), hearings[hearing].expert_options());
-        Finding { kind, solver, proved: true, check, evidence, site: None, expert_options, witness: None, hearing }
+    pub(super) fn new(
+        hearings: &[Hearing],
+        hearing: usize,
+        check: usize,
+        kind: Kind,
+        evidence: String,
+    ) -> Finding {
+        let (solver, expert_options) =
+            (hearings[hearing].target.name().to_owned(), hearings[hearing].expert_options());
+        Finding {
+            kind,
+            solver,
+            proved: true,
+            check,
+            evidence,
+            site: None,
+            expert_options,
+            witness: None,
+            hearing,
+        }
     }
 }
 

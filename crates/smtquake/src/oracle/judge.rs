@@ -154,7 +154,8 @@ impl Check<'_> {
         let narrower = self.narrower_sat_check(at);
         let own = narrower.and_then(|check| self.hearings[at].judged(check)?.model.clone());
         let own = own.map(|text| ("its own model of a narrower check".to_owned(), text));
-        if let Some((source, witness)) = self.witness(at, self.script, &self.query, theirs.chain(own.clone())) {
+        if let Some((source, witness)) = self.witness(at, self.script, &self.query, theirs.chain(own.clone()))
+        {
             let evidence = format!("It answered unsat, but every assertion is true under {source}.");
             return Some(Finding { witness: Some(witness), ..self.finding(at, Kind::WrongUnsat, evidence) });
         }
@@ -163,8 +164,11 @@ impl Check<'_> {
             let verdict = judge_model(text, self.script, &self.query, || true);
             matches!(verdict, Ok(ModelVerdict::Unknown { is_disputed: false, .. }))
         };
-        if let Some(check) = narrower.filter(|_| own.as_ref().is_none_or(is_undecided) && self.has_one_meaning()) {
-            let evidence = format!("It answered unsat, and sat at check {check}, which has these assertions too.");
+        if let Some(check) =
+            narrower.filter(|_| own.as_ref().is_none_or(is_undecided) && self.has_one_meaning())
+        {
+            let evidence =
+                format!("It answered unsat, and sat at check {check}, which has these assertions too.");
             return Some(Finding { proved: false, ..self.finding(at, Kind::Disagreement, evidence) });
         }
         let core = core_script(self.script, self.index, self.hearings[at].judged(self.index)?)?;
@@ -194,10 +198,19 @@ impl Check<'_> {
     ) -> Option<(String, String)> {
         let tries = Some(self.subject.samples).filter(|&tries| tries > 0);
         let sampled = tries.into_iter().filter_map(|tries| sample_witness(script, query, tries, false));
-        let ours = self.subject.witnesses.iter().cloned().chain(sampled).map(|text| ("the witness".to_owned(), text));
+        let ours = self
+            .subject
+            .witnesses
+            .iter()
+            .cloned()
+            .chain(sampled)
+            .map(|text| ("the witness".to_owned(), text));
         offered.chain(ours).find_map(|(source, text)| {
-            let Ok(ModelVerdict::True(text)) = judge_model(&text, script, query, || true) else { return None };
-            let is_in_reach = !has_wide_character(&text) || self.hearings[at].target.dialect().standard_strings;
+            let Ok(ModelVerdict::True(text)) = judge_model(&text, script, query, || true) else {
+                return None;
+            };
+            let is_in_reach =
+                !has_wide_character(&text) || self.hearings[at].target.dialect().standard_strings;
             is_in_reach.then_some((source, text))
         })
     }
@@ -207,7 +220,8 @@ impl Check<'_> {
             side.iter().map(|&at| self.hearings[at].target.name()).collect::<Vec<_>>().join(" and ")
         };
         // In a tie the unsat side is the suspect: the other has at least offered a model.
-        let blames_sat = self.subject.presumed.map_or(sat.len() < unsat.len(), |answer| answer == Answer::Unsat);
+        let blames_sat =
+            self.subject.presumed.map_or(sat.len() < unsat.len(), |answer| answer == Answer::Unsat);
         let (suspects, said, others, they_said) =
             if blames_sat { (sat, "sat", unsat, "unsat") } else { (unsat, "unsat", sat, "sat") };
         let kind = match self.subject.presumed {

@@ -44,7 +44,8 @@ fn incomplete(script: &Script, hearings: &[Hearing], at: usize) -> Option<Findin
         other => matches!(other, Command::CheckUsing(_)),
     };
     let is_limit = |word: &String| {
-        ["limit", "time", "memory", "max"].iter().any(|part| word.contains(part)) || word.to_lowercase().starts_with("-t")
+        ["limit", "time", "memory", "max"].iter().any(|part| word.contains(part))
+            || word.to_lowercase().starts_with("-t")
     };
     let is_default = !script.commands.iter().any(is_setting)
         && !hearing.question.text.contains("COMMAND-LINE:")
@@ -57,7 +58,9 @@ fn incomplete(script: &Script, hearings: &[Hearing], at: usize) -> Option<Findin
 
 /// In doubt, no.
 fn is_decidable(features: &Features) -> bool {
-    let within = |allowed: &[Theory]| features.theories.iter().all(|theory| *theory == Core || allowed.contains(theory));
+    let within = |allowed: &[Theory]| {
+        features.theories.iter().all(|theory| *theory == Core || allowed.contains(theory))
+    };
     let is_standard = features.ops.iter().all(|op| op.standard && !op.disputed);
     let mixes_kinds = features.has(Ints) && features.has(BitVectors);
     let divides = features.ops.iter().any(|op| op.name() == "/");
@@ -78,7 +81,8 @@ fn slow(hearings: &[Hearing], at: usize) -> Option<Finding> {
     let (hearing, family) = (&hearings[at], hearings[at].target.solver().family);
     let last = hearing.question.plan.checks.checked_sub(1)?;
     let is_release = |other: &&Hearing| other.target.solver().family == family || family == Family::Other;
-    let answered = hearings.iter().filter(is_release).filter(|other| matches!(other.word(last), "sat" | "unsat"));
+    let answered =
+        hearings.iter().filter(is_release).filter(|other| matches!(other.word(last), "sat" | "unsat"));
     let fastest = answered.min_by_key(|other| other.run.wall)?;
     let (time, least) = (hearing.run.wall, fastest.run.wall);
     (time >= SLOW_TIME && time >= least * SLOW_FACTOR).then(|| {

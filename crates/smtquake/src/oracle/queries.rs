@@ -19,7 +19,8 @@ pub(super) const GET_UNSAT_CORE: &str = "(get-unsat-core)";
 fn only_query(script: &Script, check: usize) -> Option<&Command> {
     let (position, _) = script.live().enumerate().filter(|(_, command)| command.is_check()).nth(check)?;
     let rest = script.commands[position + 1..].iter().take_while(|command| !command.is_check());
-    let is_model_request = |command: &&Command| matches!(command, Command::Other(text) if text == super::question::GET_MODEL);
+    let is_model_request =
+        |command: &&Command| matches!(command, Command::Other(text) if text == super::question::GET_MODEL);
     let mut rest = rest.filter(|command| !is_model_request(command));
     let first = rest.next()?;
     rest.all(|command| !matches!(command, Command::GetValue(_) | Command::Other(_))).then_some(first)
@@ -33,7 +34,8 @@ pub(super) fn wrong_value(
     reply: &CheckReply,
     maybe_legacy: bool,
 ) -> Option<String> {
-    let (Command::GetValue(asked), Some(model), [list]) = (only_query(script, check)?, &reply.model, &reply.lists[..])
+    let (Command::GetValue(asked), Some(model), [list]) =
+        (only_query(script, check)?, &reply.model, &reply.lists[..])
     else {
         return None;
     };
@@ -42,16 +44,22 @@ pub(super) fn wrong_value(
     asked.iter().zip(&pairs).filter(|_| asked.len() == pairs.len()).find_map(|(&term, [_, value])| {
         // Solvers give approximate or formal values for these.
         let features = Features::of_terms(&script.terms, &[term]);
-        if features.is_disputed() || features.has(Theory::Transcendentals) || features.has(Theory::Quantifiers) {
+        if features.is_disputed()
+            || features.has(Theory::Transcendentals)
+            || features.has(Theory::Quantifiers)
+        {
             return None;
         }
         // The value joins the model under a new name, and so is read as the model's own values are.
         let (mut terms, sort) = (Terms::fork(&script.terms), script.terms.sort(term).clone());
-        let name = (0..).map(|number| format!("value{number}")).find(|name| !terms.has_name(name) && !model.contains(name))?;
+        let name = (0..)
+            .map(|number| format!("value{number}"))
+            .find(|name| !terms.has_name(name) && !model.contains(name))?;
         let symbol = terms.add_symbol(Symbol::new(name.as_str(), vec![], sort.clone()));
         let named = terms.call(symbol, &[]);
         let equation = terms.op("=", &[named, term])?;
-        let asking = restated(script, query, Arc::new(terms), [Command::Declare(symbol), Command::Assert(equation)]);
+        let asking =
+            restated(script, query, Arc::new(terms), [Command::Declare(symbol), Command::Assert(equation)]);
         let model = format!("{model}\n(define-fun {name} () {sort} {})", value.text());
         let verdict = judge_model(&model, &asking, &asking.query(0), || maybe_legacy).ok()?;
         matches!(verdict, ModelVerdict::False(fault) if !fault.contains("ill-sorted")).then(|| {
@@ -75,13 +83,22 @@ pub fn core_script(script: &Script, check: usize, reply: &CheckReply) -> Option<
             && !matches!(script.terms.node(node.args[0]).head, Head::Note(_))
     };
     let query = script.query(check);
-    let kept = query.assertions.iter().filter(|term| !is_left_out(term)).map(|&term| Command::Assert(script.terms.bare(term)));
+    let kept = query
+        .assertions
+        .iter()
+        .filter(|term| !is_left_out(term))
+        .map(|&term| Command::Assert(script.terms.bare(term)));
     let kept: Vec<Command> = kept.collect();
     (kept.len() < query.assertions.len()).then(|| restated(script, &query, script.terms.clone(), kept))
 }
 
 /// A script of the query's declarations, other commands and one check.
-fn restated(script: &Script, query: &Query, terms: Arc<Terms>, rest: impl IntoIterator<Item = Command>) -> Script {
+fn restated(
+    script: &Script,
+    query: &Query,
+    terms: Arc<Terms>,
+    rest: impl IntoIterator<Item = Command>,
+) -> Script {
     let logic = script.logic().map(|logic| Command::SetLogic(logic.into()));
     let declarations = query.declarations.iter().map(|&position| script.commands[position].clone());
     let commands = logic.into_iter().chain(declarations).chain(rest).chain([Command::Check]).collect();

@@ -105,16 +105,26 @@ impl Hearing<'_> {
 
     /// The options in force that the solver's makers call expert or experimental.
     pub fn expert_options(&self) -> Vec<String> {
-        let set = self.question.text.split("(set-option :").skip(1).filter_map(|rest| rest.split_whitespace().next());
+        let set = self
+            .question
+            .text
+            .split("(set-option :")
+            .skip(1)
+            .filter_map(|rest| rest.split_whitespace().next());
         let command = self.command();
         let flags = command[1..].iter().filter_map(|word| word.trim_start_matches('-').split('=').next());
-        let names: Vec<&str> = set.chain(flags).filter(|name| !["produce-models", "incremental"].contains(name)).collect();
+        let names: Vec<&str> =
+            set.chain(flags).filter(|name| !["produce-models", "incremental"].contains(name)).collect();
         if names.is_empty() {
             return Vec::new();
         }
-        let is_named = |name: &str| names.iter().any(|named| named.strip_prefix("no-").unwrap_or(named) == name);
+        let is_named =
+            |name: &str| names.iter().any(|named| named.strip_prefix("no-").unwrap_or(named) == name);
         let listed = self.target.solver().options().iter();
-        listed.filter(|option| option.is_expert && is_named(&option.name)).map(|option| option.name.clone()).collect()
+        listed
+            .filter(|option| option.is_expert && is_named(&option.name))
+            .map(|option| option.name.clone())
+            .collect()
     }
 
     /// The whole command line, without the file.
@@ -125,7 +135,9 @@ impl Hearing<'_> {
 
 /// The script without its options, and without the queries that need them.
 pub fn without_settings(script: &Script) -> Script {
-    let is_content = |command: &&Command| !matches!(command, Command::SetOption(..) | Command::GetValue(_) | Command::Other(_));
+    let is_content = |command: &&Command| {
+        !matches!(command, Command::SetOption(..) | Command::GetValue(_) | Command::Other(_))
+    };
     Script { commands: script.commands.iter().filter(is_content).cloned().collect(), ..script.clone() }
 }
 

@@ -149,3 +149,64 @@ fn shared_traps_give_no_finding_alone_or_together() {
         assert_eq!(output.code, 0, "{output:?}");
     }
 }
+
+#[test]
+fn a_solver_that_calls_a_narrower_check_sat_contradicts_itself() {
+    let lab = lab();
+    let script = NARROW.to_owned() + "(check-sat-assuming ((> n 0)))";
+    for (model, expected) in
+        [("((define-fun n () Int 123457))", "wrong-unsat torn true 0"), ("", "disagreement torn false 0")]
+    {
+        lab.stand_in("torn", &format!("echo unsat; echo sat; echo '{model}'"));
+        assert_eq!(findings(&check(&lab, &script, "--solver ./torn")), [expected]);
+    }
+}
+
+#[test]
+fn values_are_held_against_the_solver_s_own_model() {
+    let lab = lab();
+    let script = NARROW.to_owned() + "(get-value (n (+ n 1)))";
+    assert_eq!(findings(&check(&lab, &script, "--solver z3 --solver cvc5 --solver cvc4")), [""; 0]);
+    lab.stand_in("careless", r#"z3 "$@" | sed s/123458/7/"#);
+    let checked = check(&lab, &script, "--solver ./careless");
+    assert_eq!(findings(&checked), ["invalid-model careless true 0"]);
+    assert!(checked["findings"][0]["evidence"].as_str().unwrap().contains("`get-value` gives 7 for (+ n 1)"));
+}
+
+#[test]
+fn a_satisfiable_unsat_core_is_invalid() {
+    let lab = lab();
+    let script = "(set-option :produce-unsat-cores true)(set-logic QF_LIA)(declare-const n Int)
+        (assert (! (> n 0) :named above))(assert (! (< n 9) :named idle))(assert (! (< n 0) :named below))
+        (check-sat)(get-unsat-core)";
+    assert_eq!(findings(&check(&lab, script, "--solver z3 --solver cvc5 --solver cvc4")), [""; 0]);
+    lab.stand_in("forgetful", r#"z3 "$@" | sed s/below//"#);
+    assert_eq!(findings(&check(&lab, script, "--solver ./forgetful")), ["invalid-core forgetful true 0"]);
+}
+
+#[test]
+fn incomplete_and_slow_are_off_unless_asked_for() {
+    let lab = lab();
+    lab.stand_in("lazy", r#"grep -qs 370371 -- "$1" && exec echo unknown; exec z3 "$@""#);
+    assert_eq!(findings(&check(&lab, NARROW, "--solver ./lazy")), [""; 0]);
+    assert_eq!(
+        findings(&check(&lab, NARROW, "--solver ./lazy --oracle incomplete")),
+        ["incomplete lazy false 0"]
+    );
+    let undecidable = NARROW.replace("(* 3 n)", "(* n n)").replace("LIA", "NIA");
+    assert_eq!(findings(&check(&lab, &undecidable, "--solver ./lazy --oracle incomplete")), [""; 0]);
+
+    lab.stand_in("sleepy", r#"grep -qs 370371 -- "$1" && sleep 60; exec z3 "$@""#);
+    assert_eq!(findings(&check(&lab, NARROW, "--solver ./sleepy --solver z3 --timeout 1s")), [""; 0]);
+    let found = findings(&check(&lab, NARROW, "--solver ./sleepy --solver z3 --timeout 5s --oracle slow"));
+    assert_eq!(found, ["slow sleepy false 0"]);
+}
+
+#[test]
+fn a_finding_names_the_expert_options_in_force() {
+    let lab = lab();
+    lab.stand_in("flip5", r#"cvc5 "$@" | sed 's/^sat$/unsat/'"#);
+    let checked =
+        check(&lab, "(set-option :nl-ext-purify true)(set-logic ALL)(check-sat)", "--solver ./flip5");
+    assert_eq!(checked["findings"][0]["expert_options"], json!(["nl-ext-purify"]));
+}

@@ -6,4 +6,5 @@ mod fuzz;
 mod generate;
 mod parse;
 mod reduce;
+mod strategies;
 mod support;
