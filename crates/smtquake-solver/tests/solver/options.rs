@@ -56,3 +56,22 @@ fn the_users_arguments_count_towards_the_meaning() {
     assert!(solver("cvc5").changes_meaning(&words("--global-negate")));
     assert!(!solver("cvc5 --tlimit=900 -q").changes_meaning(&words("--strings-exp")));
 }
+
+#[test]
+fn each_solver_lists_its_options_with_safe_values_only() {
+    let expected = [
+        ("z3@4.8.7", "smt.string_solver", "z3str3", "smt.array.extensional"),
+        ("z3@latest", "smt.arith.solver", "2", "trace"),
+        ("cvc4", "decision", "justification", "global-negate"),
+        ("cvc5", "decision", "justification", "nl-cov-force"),
+        ("cvc5@latest", "simplification", "none", "solve-real-as-int"),
+        ("bitwuzla@latest", "bv-solver", "prop", "verbosity"),
+    ];
+    for (spec, name, value, unsafe_name) in expected {
+        let solver = crate::support::solver(spec);
+        let values = |name: &str| &solver.options().iter().find(|option| option.name == name).unwrap().values;
+        assert!(values(name).iter().any(|known| known == value), "{spec}");
+        assert!(!values(unsafe_name).iter().any(|known| known != "false"), "{spec}");
+        assert!(!values(name).iter().any(|known| ["0", "empty"].contains(&known.as_str())), "{spec}");
+    }
+}

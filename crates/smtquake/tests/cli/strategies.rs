@@ -92,9 +92,7 @@ fn canary_narrows_in_each_way_and_keeps_what_is_known() {
 
 #[test]
 fn options_come_from_each_solver_s_help_and_keep_the_meaning() {
-    for (solver, known) in
-        [("z3@4.8.7", ":smt."), ("cvc5", ":arith"), ("cvc4", ":arith"), ("cvc5@latest", ":arith")]
-    {
+    for (solver, known) in [("z3@4.8.7", ":smt."), ("cvc5", ":arith"), ("cvc4", ":arith")] {
         let set = cases(SAT, &format!("--strategy storm --layer options --solver {solver}"));
         assert!(set.contains(known) && set.contains("(get-value "), "{solver}");
         for word in ["negate", "-as-bv", "ignore_int", "file", "dump", "strings", "timeout"] {
@@ -110,7 +108,7 @@ fn sound_solvers_pass_every_layer() {
     lab.write("seeds/unsat.smt2", UNSAT);
     let flags = "--strategy identity --layer canary,options --tests 60 --jobs 1 --rng-seed 2 --json";
     for solver in ["z3@latest", "cvc5"] {
-        let summary = lab.run(&format!("fuzz seeds --solver {solver} --out {solver}.out {flags}")).json();
+        let summary = lab.run(&format!("fuzz seeds --solver {solver} --out of-{solver} {flags}")).json();
         assert_eq!(
             [&summary["tests"], &summary["rejected"], &summary["bugs"]],
             [&json!(60), &json!(0), &json!([])]
