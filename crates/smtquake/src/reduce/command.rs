@@ -103,7 +103,7 @@ impl Job<'_> {
         let (arguments, path) = (self.arguments, &*self.input.path);
         let document = Document::read(&self.input.text).map_err(|error| in_file(path, &error))?;
         let witnesses = read_witnesses(path, document.check_count(), arguments.witness.as_deref())?;
-        let trial = try_document(&document, &witnesses, targets, &limits)?;
+        let trial = try_document(&document, &witnesses, targets, &limits, &[])?;
         ensure!(!interrupt::requested(), "interrupted during the first run");
         let is_wanted =
             |finding: &&Finding| arguments.kind.as_ref().is_none_or(|kind| kind == finding.kind.name());

@@ -11,7 +11,7 @@ use smtquake_solver::{Answer, CheckReply, Ending, Limits, Reply, Run, Solver};
 use super::budget::Budget;
 use super::values::value_of;
 use super::witness;
-use crate::oracle::{Document, Finding, Form, Hearing, Kind, Question, Subject, judge};
+use crate::oracle::{Document, Finding, Form, Hearing, Kind, Optional, Question, Subject, judge};
 use crate::target::Target;
 
 /// A candidate of at most this many bytes that its witness no longer satisfies may find another.
@@ -85,7 +85,9 @@ impl<'a> Keeper<'a> {
         {
             return Ok(None);
         }
-        let subject = Subject { script: document.script(), witnesses: &base.witnesses, ..Subject::default() };
+        let oracles = if base.finding.kind == Kind::Incomplete { &[Optional::Incomplete][..] } else { &[] };
+        let subject =
+            Subject { script: document.script(), witnesses: &base.witnesses, oracles, ..Subject::default() };
         let kept = |hearings: &[Hearing]| {
             judge(&subject, hearings).into_iter().find(|it| is_same(it, &base.finding))
         };
@@ -153,7 +155,8 @@ impl<'a> Keeper<'a> {
 
     /// What the oracle would find if the suspect gave this answer to every check.
     fn supposing(&self, answer: Answer, question: Question, subject: &Subject) -> Vec<Finding> {
-        let check = CheckReply { answer, trusted: true, model: None, self_check_failed: false };
+        let check =
+            CheckReply { answer, trusted: true, model: None, lists: Vec::new(), self_check_failed: false };
         let reply = Reply { checks: vec![check; question.plan.checks], ..Reply::default() };
         let (wall, cpu) = Default::default();
         let run = Run { stdout: Vec::new(), stderr: Vec::new(), ending: Ending::Exit(0), wall, cpu };
