@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use rustix::time::{ClockId, clock_gettime};
 use serde::Serialize;
 use smtquake_solver::Ending;
+use smtquake_strategy::{Case, Expect};
 
 use crate::oracle::Hearing;
 
@@ -14,6 +15,8 @@ pub struct Summary {
     pub solver_calls: u64,
     /// Cases that no solver would read.
     pub rejected: u64,
+    /// Cases whose last check has a known or presumed answer.
+    pub expected: u64,
     pub timeouts: u64,
     pub seconds: f64,
     pub seeds_used: usize,
@@ -39,10 +42,11 @@ pub struct Tally {
 }
 
 impl Tally {
-    pub fn add_test(&mut self, strategy: &'static str, hearings: &[Hearing]) {
+    pub fn add_test(&mut self, strategy: &'static str, case: &Case, hearings: &[Hearing]) {
         let counts = &mut self.counts;
         counts.tests += 1;
         *counts.strategies.entry(strategy).or_default() += 1;
+        counts.expected += u64::from(!matches!(case.expect.last(), None | Some(Expect::Nothing)));
         counts.rejected += u64::from(hearings.iter().all(Hearing::is_rejected));
         for hearing in hearings {
             let seconds = hearing.run.wall.as_secs_f64();

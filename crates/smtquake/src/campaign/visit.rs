@@ -75,7 +75,7 @@ impl<'c> Campaign<'c> {
             {
                 break;
             }
-            lock(&self.tally).add_test(strategy.name(), &hearings);
+            lock(&self.tally).add_test(strategy.name(), &case, &hearings);
             let went_well = self.judge_case(&case, hearings, &origin)?;
             generator.hear(went_well);
             (tests, mishaps) = (tests + 1, mishaps + u32::from(!went_well));
