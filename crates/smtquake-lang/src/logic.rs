@@ -23,6 +23,8 @@ pub struct Features {
     pub escapes: bool,
     /// The script's own symbols that have an operator's name.
     pub shadowing: BTreeSet<Name>,
+    /// Whether it uses a solver's sort or operator that we do not know.
+    pub foreign: bool,
 }
 
 /// Whether every release reads this character of a string literal as itself.
@@ -130,6 +132,7 @@ impl Features {
     }
 
     fn add_name(&mut self, name: &Name) {
+        self.foreign |= crate::print::is_foreign(name);
         if !theory::named(name).is_empty() {
             self.shadowing.insert(name.clone());
         }
@@ -138,6 +141,7 @@ impl Features {
     pub fn add_sort(&mut self, sort: &Sort) {
         if *sort != Sort::Bool && !self.sorts.contains(sort) {
             self.sorts.insert(sort.clone());
+            self.foreign |= sort.is_foreign();
             self.theories.insert(theory_of(sort));
             sort.parts().for_each(|part| self.add_sort(part));
         }
@@ -187,6 +191,7 @@ impl Features {
         };
         let is_portable = |op: &OpRef| op.standard && op.names.len() == 1 || op.theory == Theory::Strings;
         self.theories.iter().all(allows)
+            && !self.foreign
             && (!self.nonlinear || any(&["NIA", "NRA", "NIRA"]))
             && self.ops.iter().all(is_portable)
             && self.syntax.iter().all(|syntax| matches!(syntax, Syntax::Quantifier | Syntax::Tactic))

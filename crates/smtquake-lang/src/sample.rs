@@ -170,6 +170,7 @@ impl Sampler<'_> {
             Sort::Field(order) => {
                 Value::Field(dashu_base::RemEuclid::rem_euclid(integer(rng), IBig::from((**order).clone())))
             }
+            Sort::Uninterpreted(_) if sort.is_foreign() => return None,
             Sort::Uninterpreted(_) => {
                 Value::Member(rng.below(self.model.known_members(sort) as usize) as u32)
             }
@@ -234,7 +235,7 @@ pub fn uninterpreted_in(sorts: impl IntoIterator<Item = Sort>) -> Vec<Sort> {
         }
         pending.extend(sort.parts().cloned());
         match &sort {
-            Sort::Uninterpreted(_) => found.push(sort),
+            Sort::Uninterpreted(_) if !sort.is_foreign() => found.push(sort),
             Sort::Datatype(datatype) => pending
                 .extend((0..datatype.constructors().len() as u32).flat_map(|index| datatype.fields(index))),
             _ => {}

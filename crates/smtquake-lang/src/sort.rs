@@ -183,6 +183,11 @@ impl Sort {
         if let Sort::Datatype(datatype) = self { Some(datatype) } else { None }
     }
 
+    /// Whether it is a solver's own sort, of whose members we know nothing.
+    pub fn is_foreign(&self) -> bool {
+        matches!(self, Sort::Uninterpreted(applied) if crate::print::is_foreign(&applied.0))
+    }
+
     pub fn is_numeric(&self) -> bool {
         matches!(self, Sort::Int | Sort::Real)
     }

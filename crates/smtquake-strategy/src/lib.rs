@@ -4,8 +4,10 @@ mod case;
 mod chance;
 mod classic;
 pub mod diver;
+pub mod grammar;
 mod identity;
 mod layer;
+mod once4all;
 mod seed;
 pub mod storm;
 pub mod terms;
@@ -24,6 +26,7 @@ use smtquake_lang::{Dialect, Rng, Script};
 pub const STRATEGIES: &[&dyn Strategy] = &[
     &storm::Storm,
     &diver::Diver,
+    &once4all::Once4All,
     &classic::OpFuzz,
     &classic::TypeFuzz,
     &classic::Fusion,
@@ -81,6 +84,8 @@ pub struct Context<'c> {
 pub struct Settings {
     pub focus: Focus,
     pub storm: storm::Bounds,
+    /// Once4All's generators, if the user chose them.
+    pub grammars: Vec<Arc<grammar::Grammar>>,
 }
 
 /// What the user aims the cases at. Empty lists leave everything open.

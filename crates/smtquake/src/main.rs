@@ -4,6 +4,7 @@ mod advisers;
 mod campaign;
 mod commands;
 mod console;
+mod grammar;
 mod input;
 mod oracle;
 mod recipe;
@@ -42,6 +43,8 @@ enum Command {
     Parse(commands::parse::Arguments),
     /// Write cases to files
     Generate(commands::generate::Arguments),
+    /// Print, sample, check or learn a generator for the strategy once4all
+    Grammar(grammar::Arguments),
     /// List the solvers at hand, or install a release
     Solvers(commands::solvers::Arguments),
 }
@@ -64,6 +67,7 @@ fn main() -> ExitCode {
         Command::Eval(arguments) => commands::eval::run(&arguments),
         Command::Parse(arguments) => commands::parse::run(&arguments),
         Command::Generate(arguments) => commands::generate::run(&arguments),
+        Command::Grammar(arguments) => grammar::run(&arguments),
         Command::Solvers(arguments) => commands::solvers::run(&arguments),
     };
     let status = outcome.unwrap_or_else(|error| {

@@ -1,5 +1,6 @@
 //! Which strategies and layers make the cases, and the flags that choose them.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::{Context as _, Result, ensure};
@@ -32,6 +33,10 @@ pub struct RecipeFlags {
     /// Aim at these operators, by any of their names
     #[arg(long = "operator", value_name = "OP,…", value_delimiter = ',', allow_hyphen_values = true)]
     operators: Vec<String>,
+    /// A grammar file, or a theory's name, for once4all to fill its holes from. May be repeated.
+    /// [default: the built-in generators]
+    #[arg(long = "grammar", value_name = "FILE")]
+    grammars: Vec<PathBuf>,
     /// The start of the random numbers [default: a fresh one, which is printed]
     #[arg(long, value_name = "K")]
     rng_seed: Option<u64>,
@@ -86,17 +91,22 @@ impl RecipeFlags {
             focus.operators.extend(rows.with_context(|| format!("no theory has the operator `{name}`"))?);
         }
         let storm = Bounds { depth: self.storm_depth, assertions: self.storm_assertions };
+        ensure!(
+            self.grammars.is_empty() || self.strategies.is_empty() || is_named(&self.strategies, "once4all"),
+            "only the strategy once4all uses --grammar"
+        );
+        let grammars = self.grammars.iter().map(|path| crate::grammar::load(path)).collect::<Result<_>>()?;
         Ok(Recipe {
             strategies: STRATEGIES.iter().map(|&s| (s, share(s))).filter(|(_, share)| *share > 0).collect(),
             layers: LAYERS.iter().map(|&l| (l, chance(l))).filter(|(_, chance)| *chance > 0.0).collect(),
-            settings: Settings { focus, storm },
+            settings: Settings { focus, grammars, storm },
             rng_seed: self.rng_seed.unwrap_or_else(fresh_seed),
         })
     }
 }
 
 /// Small enough to type, and for JSON readers that have only doubles.
-fn fresh_seed() -> u64 {
+pub fn fresh_seed() -> u64 {
     use std::hash::{BuildHasher, RandomState};
     RandomState::new().hash_one(0) >> 32
 }

@@ -23,8 +23,24 @@ const RESERVED: &[&str] = &[
     "DECIMAL", "HEXADECIMAL", "NUMERAL", "STRING", "include", "simplify",
 ];
 
+/// Starts a foreign name. No symbol of the standard has this character.
+const FOREIGN: char = '\u{1}';
+
+/// The name of a sort or operator that a solver has and we do not know. It is printed as written, so it
+/// may be `(_ name 3)`; it is never declared, and has no value in a model of ours.
+pub fn foreign_name(written: &str) -> String {
+    format!("{FOREIGN}{written}")
+}
+
+pub fn is_foreign(name: &str) -> bool {
+    name.starts_with(FOREIGN)
+}
+
 /// The name, between bars if it needs them.
 pub fn symbol(name: &str) -> Cow<'_, str> {
+    if let Some(written) = name.strip_prefix(FOREIGN) {
+        return written.into();
+    }
     let is_simple = |byte: u8| byte.is_ascii_alphanumeric() || b"~!@$%^&*_-+=<>.?/".contains(&byte);
     let digits_first = name.trim_start_matches('-').starts_with(|first: char| first.is_ascii_digit());
     if name.is_empty() || digits_first || !name.bytes().all(is_simple) || RESERVED.contains(&name) {

@@ -8,7 +8,7 @@ mod term;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-pub use atom::symbol;
+pub use atom::{foreign_name, is_foreign, symbol};
 pub use model::print_model;
 
 use crate::dialect::Dialect;

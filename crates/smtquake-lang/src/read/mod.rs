@@ -87,21 +87,28 @@ pub fn read_script(text: &str) -> Result<Script> {
 
 /// Sort-checks a script. It has one command for each S-expression.
 pub fn read_source(forest: &Forest) -> Result<Source> {
-    read_as(forest, Flavour::Standard).or_else(|standard| {
+    read_numbered(forest, 0)
+}
+
+/// Sort-checks a script whose terms will be copied into others. Its datatypes are numbered from
+/// `first_serial`, which keeps them apart from theirs.
+pub fn read_numbered(forest: &Forest, first_serial: usize) -> Result<Source> {
+    read_as(forest, Flavour::Standard, first_serial).or_else(|standard| {
         if !["lambda", "Set", "->"].iter().any(|word| forest.text().contains(word)) {
             return Err(standard);
         }
         // The reading that got further is the likelier one.
-        read_as(forest, Flavour::Z3)
+        read_as(forest, Flavour::Z3, first_serial)
             .map_err(|z3| if (z3.line, z3.column) > (standard.line, standard.column) { z3 } else { standard })
     })
 }
 
-fn read_as(forest: &Forest, flavour: Flavour) -> Result<Source> {
+fn read_as(forest: &Forest, flavour: Flavour, first_serial: usize) -> Result<Source> {
     let count = forest.roots().count();
     // Real scripts have about one distinct term for every six S-expressions.
     let mut reader = Reader::new(Terms::with_capacity(forest.count() / 6), flavour);
     reader.scope.terms.reserve(count);
+    reader.groups = first_serial;
     let mut commands = Vec::with_capacity(count);
     let mut exited = false;
     for sexpr in forest.roots() {

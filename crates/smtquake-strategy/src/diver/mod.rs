@@ -21,6 +21,7 @@ pub use language::Language;
 use mutation::Mutation;
 use origin::{Origin, Solved};
 use pose::Pose;
+pub(crate) use pose::is_proved_from_text;
 
 use crate::{Case, Context, Generator, Seed, Strategy};
 

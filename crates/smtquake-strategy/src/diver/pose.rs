@@ -109,7 +109,7 @@ pub(super) fn case(
 
 /// Which instances of a quantifier the evaluator tries depends on how the formula is spelt, and a
 /// finding has to stand on its files alone.
-fn is_proved_from_text(case: &Case) -> Option<bool> {
+pub(crate) fn is_proved_from_text(case: &Case) -> Option<bool> {
     let script = read_script(&print_script(&case.script, Dialect::standard())).ok()?;
     let query = script.query(0);
     let Some(witness) = case.witness(0) else {

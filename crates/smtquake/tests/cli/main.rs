@@ -4,6 +4,8 @@ mod check;
 mod eval;
 mod fuzz;
 mod generate;
+mod grammar;
+mod learn;
 mod parse;
 mod reduce;
 mod strategies;

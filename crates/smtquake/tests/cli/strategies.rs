@@ -4,7 +4,7 @@ use serde_json::json;
 
 use crate::support::Lab;
 
-const STRATEGIES: [&str; 6] = ["storm", "diver", "opfuzz", "typefuzz", "fusion", "identity"];
+const STRATEGIES: [&str; 7] = ["storm", "diver", "once4all", "opfuzz", "typefuzz", "fusion", "identity"];
 const SAT: &str = "(set-logic QF_LIA)(declare-const a Int)(declare-const b Int)
                    (assert (or (< a b) (= (+ a 3) b)))(assert (= (* 3 a) 370371))(check-sat)";
 const UNSAT: &str = "(set-logic QF_LIA)(declare-const a Int)(declare-const b Int)

@@ -1,0 +1,106 @@
+//! One seed's mutants, each made from the one before with the same few generators.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use smtquake_lang::logic::Features;
+use smtquake_lang::theory::Theory;
+use smtquake_lang::{Command, Script, Sort, TermId};
+
+use super::skeleton::Skeleton;
+use crate::grammar::{Draft, Grammar, Reach, built_in};
+use crate::terms::{Maker, choose_logic};
+use crate::{Context, Seed};
+
+const MAX_HOLES: usize = 8;
+/// How often a hole is filled over the seed's own sorts, functions and datatypes, which no grammar has.
+const OWN_CHANCE: f64 = 0.3;
+const TRIES: usize = 8;
+
+pub(super) struct Lineage {
+    draft: Draft,
+    grammars: Vec<Arc<Grammar>>,
+    assertions: Vec<TermId>,
+    pub generation: u32,
+}
+
+impl Lineage {
+    pub fn new(seed: &Seed, context: &mut Context) -> Lineage {
+        let mut draft = Draft::of_seed(seed, Reach::of(context), context);
+        let declarations = draft.vocabulary.widen_to_focus(&mut draft.terms, context);
+        draft.record(declarations);
+        let mut grammars = context.settings.grammars.clone();
+        if grammars.is_empty() {
+            let theories = choose_theories(seed, &draft.reach, context);
+            grammars.extend(theories.into_iter().map(|theory| built_in(theory).clone()));
+        }
+        Lineage { draft, grammars, assertions: seed.assertions.clone(), generation: 0 }
+    }
+
+    /// `None` if no hole could be filled, or the mutant misses the user's focus or the solver's dialect.
+    pub fn mutate(&mut self, seed: &Seed, context: &mut Context) -> Option<Script> {
+        let mut skeleton = Skeleton::of(&self.draft.terms, &self.assertions);
+        context.rng.shuffle(&mut skeleton.atoms);
+        let holes = 1 + context.rng.below((2 + skeleton.atoms.len() / 4).min(MAX_HOLES));
+        let mut new = FxHashMap::default();
+        for atom in skeleton.atoms.iter().take(holes) {
+            let is_first = new.is_empty();
+            let formula = (0..TRIES).find_map(|_| self.formula(&atom.scope, is_first, context));
+            new.extend(formula.filter(|&formula| formula != atom.term).map(|formula| (atom.term, formula)));
+        }
+        let filled: Vec<TermId> = new.values().copied().collect();
+        let (focus, added) = (&context.settings.focus, Features::of_terms(&self.draft.terms, &filled));
+        if filled.is_empty() || !focus.has_operator_of(&added) {
+            return None;
+        }
+        self.assertions = skeleton.fill(&mut self.draft.terms, &self.assertions, new);
+        self.generation += 1;
+
+        let declarations = self.draft.needed(&self.assertions);
+        let mut script = seed.script_with(self.draft.freeze(), &declarations, &self.assertions);
+        let features = Features::of_script(&script);
+        if !focus.has_theory_of(&features) || !self.draft.reach.allows(&features, context.dialect) {
+            return None;
+        }
+        for command in &mut script.commands {
+            if let Command::SetLogic(logic) = command {
+                *logic = choose_logic(&features, Some(logic), context);
+            }
+        }
+        Some(script)
+    }
+
+    fn formula(&mut self, scope: &[TermId], is_first: bool, context: &mut Context) -> Option<TermId> {
+        let (focus, is_users) = (&context.settings.focus, !context.settings.grammars.is_empty());
+        // Only the term generator can aim, and a user's grammars may lack what is aimed at.
+        let must_aim = is_first && (!focus.operators.is_empty() || (is_users && !focus.theories.is_empty()));
+        let grammar = context.rng.pick(&self.grammars);
+        if let Some(grammar) = grammar.filter(|_| !must_aim && (is_users || !context.rng.chance(OWN_CHANCE)))
+        {
+            return grammar.formula(&mut self.draft, scope, context);
+        }
+        let Draft { terms, vocabulary, reach, .. } = &mut self.draft;
+        let size = context.rng.one_of([1, 2, 3, 4, 6, 9]);
+        let formula = Maker::new(terms, vocabulary, context).within(scope).term(&Sort::Bool, size)?;
+        reach.allows_term(terms, formula, context.dialect).then_some(formula)
+    }
+}
+
+/// A few theories that the solver has. The seed's own come often, as their terms share its variables.
+fn choose_theories(seed: &Seed, reach: &Reach, context: &mut Context) -> Vec<Theory> {
+    let own: Vec<Theory> = seed.features.theories.iter().copied().collect();
+    let (all, wanted) = (Theory::ALL.map(|(theory, _)| theory), context.rng.one_of([1, 1, 2, 2, 3]));
+    let drawn = (0..4 * TRIES).filter_map(|_| {
+        let among = match &context.settings.focus.theories[..] {
+            [] if context.rng.chance(0.4) => &own,
+            [] => &all[..],
+            chosen => chosen,
+        };
+        context.rng.pick(among).copied()
+    });
+    let has_own_sort = |theory| {
+        let own_rule = built_in(theory).rules().get(1);
+        own_rule.is_none_or(|rule| context.dialect.has_sort(&rule.sort))
+    };
+    drawn.filter(|&theory| reach.allows_theory(theory) && has_own_sort(theory)).take(wanted).collect()
+}
