@@ -5,7 +5,7 @@ use smtquake_lang::print::print_script;
 use smtquake_lang::term::Args;
 use smtquake_lang::{Head, Sort, TermId};
 
-use super::{Draft, Form, Grammar, Production, Reach, Renaming, Rule, Template};
+use super::{Draft, Form, Grammar, Production, Renaming, Rule, Template};
 use crate::Context;
 use crate::terms::Maker;
 
@@ -15,6 +15,8 @@ const SPARE_SIZES: [u32; 8] = [2, 3, 4, 5, 6, 8, 11, 16];
 const FUEL: u32 = 2000;
 /// Rewrite rules look for equal subterms.
 const REPEAT_CHANCE: f64 = 0.15;
+/// A solver whose function sorts are arrays refuses this.
+const FUNCTION_AS_VALUE: &str = "(set-logic HO_ALL)(declare-fun f (Int) Int)(assert (= f f))(check-sat)";
 
 impl Grammar {
     /// A formula that may use these bound variables. It fails if the solver reads too little of the grammar.
@@ -64,7 +66,7 @@ impl Derivation<'_, '_> {
                 continue;
             }
             let term = match &production.form {
-                Form::Variable => Some(self.variable(&rule.sort)),
+                Form::Variable => self.variable(&rule.sort),
                 Form::Literal => self.literal(&rule.sort),
                 Form::Template(template) => self.fill(template, size - production.least),
             };
@@ -90,17 +92,20 @@ impl Derivation<'_, '_> {
         let (reach, dialect) = (&self.draft.reach, self.context.dialect);
         // Only the solver can say whether it has what we do not know.
         let must_ask =
-            production.features.foreign && dialect.is_probed() && !matches!(reach, Reach::Anything);
+            production.features.foreign && dialect.is_probed();
         reach.allows(&production.features, dialect)
             && (!must_ask || dialect.accepts(&print_script(&self.grammar.probe([production]), dialect)))
     }
 
-    fn variable(&mut self, sort: &Sort) -> TermId {
+    fn variable(&mut self, sort: &Sort) -> Option<TermId> {
+        if matches!(sort, Sort::Fun(_)) && !self.context.dialect.accepts(FUNCTION_AS_VALUE) {
+            return None;
+        }
         let bound: Vec<&TermId> =
             self.scope.iter().filter(|&&one| self.draft.terms.sort(one) == sort).collect();
         match self.context.rng.pick(&bound).filter(|_| self.context.rng.chance(0.65)) {
-            Some(&&variable) => variable,
-            None => self.draft.variable(sort, self.context.rng),
+            Some(&&variable) => Some(variable),
+            None => Some(self.draft.variable(sort, self.context.rng)),
         }
     }
 
@@ -144,15 +149,12 @@ impl Derivation<'_, '_> {
         let mut copies: FxHashMap<TermId, TermId> = FxHashMap::default();
         for &term in &template.nodes {
             let node = self.grammar.terms.node(term);
-            let mut args: Args = node.args.iter().map(|arg| copies[arg]).collect();
+            let args: Args = node.args.iter().map(|arg| copies[arg]).collect();
             let copy = match node.head {
                 Head::Var(id) | Head::Call(id) if renaming.contains_key(&id) && args.is_empty() => {
                     renaming[&id]
                 }
-                Head::Call(id) if renaming.contains_key(&id) => {
-                    args.insert(0, renaming[&id]);
-                    self.draft.terms.op("@", &args)?
-                }
+                Head::Call(id) if renaming.contains_key(&id) => self.apply(renaming[&id], &args)?,
                 Head::Call(id) => {
                     let head = Head::Call(self.draft.import(self.grammar, id));
                     self.draft.terms.make(head, &args, node.sort.clone())
@@ -162,5 +164,14 @@ impl Derivation<'_, '_> {
             copies.insert(term, copy);
         }
         copies.get(template.nodes.last()?).copied()
+    }
+
+    /// A derived function, applied to all its arguments.
+    fn apply(&mut self, function: TermId, args: &[TermId]) -> Option<TermId> {
+        let terms = &mut self.draft.terms;
+        match terms.node(function).head {
+            Head::Call(symbol) if terms.node(function).args.is_empty() => Some(terms.call(symbol, args)),
+            _ => terms.op("@", &[&[function], args].concat()),
+        }
     }
 }

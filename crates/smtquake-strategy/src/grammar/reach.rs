@@ -12,8 +12,6 @@ const NOT_YET_COMMON: &str = "divisible ubv_to_int sbv_to_int int_to_bv bvnego b
 
 #[derive(Clone, Debug)]
 pub enum Reach {
-    /// Whatever a grammar says, to learn what solvers make of it.
-    Anything,
     /// What the dialect has.
     Solver,
     /// The SMT-LIB that both z3 and cvc5 read, and what the user asks for beyond it.
@@ -31,7 +29,6 @@ impl Reach {
 
     pub(crate) fn allows(&self, features: &Features, dialect: &Dialect) -> bool {
         match self {
-            Reach::Anything => true,
             Reach::Solver => dialect.lacks(features).is_none(),
             Reach::Common(focus) => {
                 let asked = |theory| asks_for(focus, theory);

@@ -13,7 +13,8 @@ fn each_built_in_generator_is_well_sorted_and_has_its_theory_s_operators() {
         let text = samples(grammar, 60);
         read_script(&text).unwrap_or_else(|error| panic!("{error} in\n{text}"));
 
-        let rows = theory::all().iter().filter(|op| op.theory == theory && op.generated);
+        // A function is applied with no operator.
+        let rows = theory::all().iter().filter(|op| op.theory == theory && op.generated && op.name() != "@");
         let used: Vec<&str> =
             grammar.productions().flat_map(|one| &one.features.ops).map(|op| op.name()).collect();
         let (present, absent): (Vec<&str>, Vec<&str>) =
