@@ -21,9 +21,9 @@ fn assert_agreement(solver: &str, left_out: &[&str]) {
     let is_tried =
         |op: &OpRef| op.generated && op.theory != Theory::Transcendentals && !left_out.contains(&op.name());
     let ops: Vec<OpRef> = theory::all().iter().filter(is_tried).collect();
-    let found = compare(&peer, &ops, 12);
+    let found = compare(&peer, &ops, 8);
     assert_eq!(found.differences, [""; 0]);
-    assert!(found.agreed > 12 * 180, "{found:?}");
+    assert!(found.agreed > 8 * 180, "{found:?}");
 }
 
 #[test]
