@@ -87,8 +87,29 @@ pub fn free_quantified(node: Node) -> Option<Edit> {
     Some(edit.and(Edit::insert_before(node.command(), declarations)))
 }
 
+/// Relations that hold between a term and itself, so that a variable may take the value of its bound.
+const REFLEXIVE: [&str; 14] = [
+    "=",
+    "<=",
+    ">=",
+    "bvule",
+    "bvuge",
+    "bvsle",
+    "bvsge",
+    "fp.eq",
+    "fp.leq",
+    "fp.geq",
+    "str.<=",
+    "str.contains",
+    "str.prefixof",
+    "str.suffixof",
+];
+
 pub fn eliminate_variable(node: Node) -> Option<Vec<Edit>> {
-    let edits = either_way(node, "=")?.into_iter().filter_map(|[variable, term]| {
+    let relation = Some(node.head()).filter(|head| REFLEXIVE.contains(head))?;
+    let is_asserted =
+        node.ancestors().find(|outer| outer.head() != "and").is_some_and(|it| it.head() == "assert");
+    let edits = either_way(node, relation)?.into_iter().filter_map(|[variable, term]| {
         let symbol =
             variable.refers_to().filter(|symbol| symbol.is_variable() && is_affordable(symbol, term))?;
         let uses: Vec<Node> = node.document.node(symbol.name).uses().collect();
@@ -97,7 +118,8 @@ pub fn eliminate_variable(node: Node) -> Option<Vec<Edit>> {
         }
         let assertion = node.parent().filter(|parent| parent.head() == "assert");
         let equation = assertion.map_or_else(|| Edit::replace(node, "true"), Edit::erase);
-        Some(equation.and(Edit::replace_all(uses.into_iter().filter(|&used| used != variable), term)))
+        let edit = equation.and(Edit::replace_all(uses.into_iter().filter(|&used| used != variable), term));
+        Some(edit.long_shot_if(!is_asserted || (term.is_list() && !term.is_literal())))
     });
     Some(edits.collect())
 }

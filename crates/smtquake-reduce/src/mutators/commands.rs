@@ -66,12 +66,8 @@ fn is_assertion(command: Node) -> bool {
 pub fn merge_assertions(first: Node) -> Option<Edit> {
     let run = run_from(first, is_assertion)?;
     let formulas = run.iter().filter_map(|assertion| assertion.item(1));
-    let conjuncts =
-        formulas.flat_map(|it| if it.head() == "and" { it.arguments().collect() } else { vec![it] });
-    let conjuncts: Vec<Node> = conjuncts.collect();
-    let merged = || Edit::replace(first, format!("(assert (and {}))", joined(&conjuncts)));
-    (run.len() > 1 && conjuncts.len() > 2)
-        .then(|| merged().and(Edit::replace_all(run[1..].to_vec(), "")).long_shot())
+    let merged = || Edit::replace(first, format!("(assert (and {}))", joined(formulas)));
+    (run.len() > 2).then(|| merged().and(Edit::replace_all(run[1..].to_vec(), "")))
 }
 
 pub fn sort_commands(first: Node) -> Option<Vec<Edit>> {

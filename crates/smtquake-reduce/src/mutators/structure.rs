@@ -24,12 +24,20 @@ pub(crate) fn is_wide(list: Node) -> bool {
     list.item(WIDE).is_some()
 }
 
+/// Few bugs show without a check.
+fn is_only_check(command: Node) -> bool {
+    let is_check = |root: &Node| root.head().starts_with("check-");
+    is_check(&command) && command.document.roots().filter(is_check).nth(1).is_none()
+}
+
 pub fn erase_item(node: Node) -> Option<Edit> {
     erase(node).filter(|_| node.parent().is_none_or(is_wide))
 }
 
 pub fn erase(node: Node) -> Option<Edit> {
-    let Some(parent) = node.parent() else { return Some(Edit::erase(node)) };
+    let Some(parent) = node.parent() else {
+        return Some(Edit::erase(node).long_shot_if(is_only_check(node)));
+    };
     let is_long_shot = match (node.role(), parent.role()) {
         (Role::Syntax, _) => return None,
         // A nonterminal needs one production.

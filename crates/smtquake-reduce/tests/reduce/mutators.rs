@@ -26,6 +26,7 @@ const FORMULAS: &[(&str, &str, &str)] = &[
     ("let-substitution", "(let ((u (+ x 1))) (< u u u u u))", "(< (+ x 1) (+ x 1) (+ x 1) (+ x 1) (+ x 1))"),
     ("let-elimination", "(let ((u x) (v y)) (< u v))", "(< x y)"),
     ("eliminate-variables", "(and (= x 5) (< x y))", "(and true (< 5 y))"),
+    ("eliminate-variables", "(and (bvule #xf a) (= a b))", "(and true (= #xf b))"),
     ("simplify-quoted-symbols", "|p|", "p"),
     ("bool-double-negations", "(not (not p))", "p"),
     ("bool-false-eq", "(= false p)", "(not p)"),

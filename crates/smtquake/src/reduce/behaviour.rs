@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 use std::fs;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
@@ -16,7 +17,7 @@ use crate::console::note;
 
 const STREAMS: [(&str, &str); 2] = [("standard output", "out"), ("standard error", "err")];
 const FOREVER: Duration = Duration::from_secs(365 * 24 * 3600);
-/// A quick command runs twice more on the input to show that it repeats, and a slow one once more.
+/// A quick command runs twice more on the input to show that it repeats, and a slow one or a cross check once.
 const QUICK: Duration = Duration::from_secs(1);
 
 enum Expected {
@@ -41,9 +42,16 @@ struct Watched {
     streams: [Expected; 2],
     limits: Limits,
     first: Run,
+    checks: AtomicUsize,
+    refusals: AtomicUsize,
 }
 
 impl Watched {
+    /// In thousandths, by Laplace's rule.
+    fn chance_to_refuse(&self) -> usize {
+        1000 * (self.refusals.load(Ordering::Relaxed) + 1) / (self.checks.load(Ordering::Relaxed) + 2)
+    }
+
     /// The first way in which `run` departs from the first run.
     fn difference(&self, run: &Run) -> Option<String> {
         if run.ending != self.first.ending {
@@ -123,11 +131,11 @@ impl<'a> Behaviour<'a> {
                 note(format_args!("its {stream}: {:?}", String::from_utf8_lossy(bytes)));
             }
         }
-        let watched = Watched { command, streams, limits, first };
+        let watched = Watched { command, streams, limits, first, checks: 0.into(), refusals: 0.into() };
         if let Some(difference) = watched.difference(&watched.first) {
             bail!("{file} shows nothing with `{name}`: {difference}");
         }
-        for _ in 0..if watched.first.wall < QUICK { 2 } else { 1 } {
+        for _ in 0..if watched.first.wall < QUICK && self.watched.is_empty() { 2 } else { 1 } {
             if let Some(difference) = self.repeat(&watched, &input.text)? {
                 bail!("`{name}` is flaky: on a second run of {file}, {difference}");
             }
@@ -179,12 +187,17 @@ impl Predicate for Behaviour<'_> {
     type Evidence = ();
 
     fn check(&self, text: &str, (): ()) -> Result<Option<()>, Stop> {
-        for watched in &self.watched {
+        // One refusal settles it, so the command that refuses more often goes first.
+        let mut in_order: Vec<&Watched> = self.watched.iter().collect();
+        in_order.sort_by_cached_key(|watched| std::cmp::Reverse(watched.chance_to_refuse()));
+        for watched in in_order {
+            watched.checks.fetch_add(1, Ordering::Relaxed);
             let run = self.run(&watched.command, &watched.limits, text);
             let run = run.map_err(|error| Stop::Failed(format!("{error:#}")))?;
             if run.ending == Ending::Interrupted {
                 return Err(Stop::Interrupted);
             } else if watched.difference(&run).is_some() {
+                watched.refusals.fetch_add(1, Ordering::Relaxed);
                 return Ok(None);
             }
         }
