@@ -34,7 +34,7 @@ const GLUE: [&str; 12] =
     ["<", "<=", ">", ">=", "+", "-", "str.++", "str.len", "seq.++", "seq.len", "str.to_re", "fp"];
 
 /// A crash's site, or else the reduced form without what varies between the triggers of one bug: its names,
-/// constants, Boolean structure and glue. Settings that survived reduction say more than any operator.
+/// constants, Boolean structure and glue. Where settings survived reduction, they and the theories stand for it.
 pub fn reduced_cause(finding: &Finding, hearing: &Hearing, script: Option<&Script>) -> String {
     if let Some(site) = finding.site.clone().filter(|site| !site.starts_with("SIG")) {
         return site;
@@ -47,18 +47,22 @@ pub fn reduced_cause(finding: &Finding, hearing: &Hearing, script: Option<&Scrip
         _ => None,
     });
     let options = hearing.question.text.lines().filter(|line| line.starts_with("; COMMAND-LINE:"));
-    let mut form: BTreeSet<String> = settings.chain(options.map(String::from)).collect();
-    if form.is_empty() {
-        let operators = features.ops.iter().filter(|op| op.theory != Theory::Core).map(|op| op.name());
-        form.extend(operators.filter(|name| !GLUE.contains(name)).map(String::from));
-    }
-    if form.is_empty() {
-        form.extend(features.theories.iter().map(|theory| theory.name().to_owned()));
-        form.extend(script.commands.iter().filter_map(|command| match command {
-            Command::Push(_) => Some("push".to_owned()),
-            Command::CheckAssuming(_) => Some("check-sat-assuming".to_owned()),
+    let settings: Vec<String> = settings.chain(options.map(String::from)).collect();
+    let operators = features.ops.iter().filter(|op| op.theory != Theory::Core).map(|op| op.name());
+    let operators: Vec<&str> = operators.filter(|name| !GLUE.contains(name)).collect();
+    let mut form = BTreeSet::new();
+    if settings.is_empty() && !operators.is_empty() {
+        form.extend(operators.into_iter().map(String::from));
+    } else {
+        let commands = script.commands.iter().filter_map(|command| match command {
+            Command::Push(_) => Some("push"),
+            Command::CheckAssuming(_) => Some("check-sat-assuming"),
             _ => None,
-        }));
+        });
+        let theories =
+            features.theories.iter().filter(|theory| **theory != Theory::Core).map(|theory| theory.name());
+        form.extend(theories.chain(commands.filter(|_| settings.is_empty())).map(String::from));
+        form.extend(settings);
     }
     form.extend(finding.site.clone().into_iter().chain((!finding.proved).then(|| "unproved".to_owned())));
     format!("reduced: {}", Vec::from_iter(form).join(" "))

@@ -9,7 +9,7 @@ use smtquake_reduce::Stop;
 
 use super::{Campaign, group};
 use crate::input::read_text;
-use crate::oracle::{Document, Finding};
+use crate::oracle::{Document, Finding, Kind};
 use crate::reduce::{Budget, Reduced, Trigger, needs_references, reduce_finding};
 use crate::store::{Added, Evidence, Listed, bug_id};
 use crate::sync::lock;
@@ -122,7 +122,9 @@ impl Campaign<'_> {
         let witness = bug.witness.as_ref().map(|path| read_text(Path::new(path))).transpose()?;
         let finding = Finding { witness, ..bug.finding.clone() };
         let wanted = if needs_references(&finding) { MOST_REFERENCES } else { 0 };
-        let references = self.advisers.independent_of(suspect).take(wanted).collect();
+        let is_peer =
+            |other: &&Target| finding.kind != Kind::Slow || other.solver().family == suspect.solver().family;
+        let references = self.advisers.independent_of(suspect).filter(is_peer).take(wanted).collect();
         let (limits, storm) = (self.limits(Duration::MAX), bug.origin.strategy == "storm");
         reduce_finding(Trigger { text: &text, finding: &finding, suspect, references, limits, storm }, budget)
     }

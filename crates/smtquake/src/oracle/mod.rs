@@ -18,7 +18,7 @@ pub use document::{Document, Form};
 pub use finding::{Finding, Kind};
 pub use judge::{Subject, judge};
 pub use models::{ModelVerdict, judge_model};
-pub use optional::Optional;
+pub use optional::{Optional, slow_from};
 pub use queries::core_script;
 pub use question::{Hearing, Question, takes_option, without_settings};
 pub use trial::try_document;

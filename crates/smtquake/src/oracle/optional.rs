@@ -20,6 +20,14 @@ pub enum Optional {
     Incomplete,
     /// a second or more, and ten times what another release of the family takes
     Slow,
+    /// As `Slow`, beside a solver of any family.
+    #[value(skip)]
+    SlowerThanAny,
+}
+
+/// From this time on a run is slow, beside one that took `other`.
+pub fn slow_from(other: Duration) -> Duration {
+    SLOW_TIME.max(other * SLOW_FACTOR)
 }
 
 pub(super) fn findings(oracles: &[Optional], script: Option<&Script>, hearings: &[Hearing]) -> Vec<Finding> {
@@ -28,8 +36,9 @@ pub(super) fn findings(oracles: &[Optional], script: Option<&Script>, hearings: 
         if oracles.contains(&Optional::Incomplete) {
             findings.extend(script.and_then(|script| incomplete(script, hearings, at)));
         }
-        if oracles.contains(&Optional::Slow) {
-            findings.extend(slow(hearings, at));
+        let any_family = oracles.contains(&Optional::SlowerThanAny);
+        if any_family || oracles.contains(&Optional::Slow) {
+            findings.extend(slow(hearings, at, any_family));
         }
     }
     findings
@@ -77,15 +86,16 @@ fn is_decidable(features: &Features) -> bool {
         }
 }
 
-fn slow(hearings: &[Hearing], at: usize) -> Option<Finding> {
+fn slow(hearings: &[Hearing], at: usize, any_family: bool) -> Option<Finding> {
     let (hearing, family) = (&hearings[at], hearings[at].target.solver().family);
     let last = hearing.question.plan.checks.checked_sub(1)?;
-    let is_release = |other: &&Hearing| other.target.solver().family == family || family == Family::Other;
+    let is_release =
+        |other: &&Hearing| any_family || other.target.solver().family == family || family == Family::Other;
     let answered =
         hearings.iter().filter(is_release).filter(|other| matches!(other.word(last), "sat" | "unsat"));
     let fastest = answered.min_by_key(|other| other.run.wall)?;
     let (time, least) = (hearing.run.wall, fastest.run.wall);
-    (time >= SLOW_TIME && time >= least * SLOW_FACTOR).then(|| {
+    (time >= slow_from(least)).then(|| {
         let bound = if hearing.run.ending == Ending::TimeLimit { "over " } else { "" };
         let evidence = format!(
             "It took {bound}{:.2} s, and {} took {:.3} s.",

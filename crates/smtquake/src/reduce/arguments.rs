@@ -12,7 +12,16 @@ use crate::commands::shared::duration;
 const EXAMPLES: &str = "Examples:
   smtquake reduce big.smt2 small.smt2 --solver z3@4.8.7
   smtquake reduce --ignore-out --match-err 'Fatal failure' big.sy small.sy cvc5 --lang=sygus2";
-const KINDS: [&str; 6] = ["wrong-unsat", "wrong-sat", "invalid-model", "crash", "disagreement", "slow"];
+const KINDS: [&str; 8] = [
+    "wrong-unsat",
+    "wrong-sat",
+    "invalid-model",
+    "invalid-core",
+    "crash",
+    "disagreement",
+    "incomplete",
+    "slow",
+];
 const COMPARING: &str = "With a COMMAND (its exit status always has to stay the same)";
 const DEBUGGING: &str = "Debugging";
 
@@ -42,8 +51,8 @@ pub struct Arguments {
     /// A model that satisfies IN [default: the .model file beside IN]
     #[arg(long, value_name = "MODEL")]
     pub witness: Option<PathBuf>,
-    /// The kind of finding to keep; `slow` is only looked for if named [default: the strongest]
-    #[arg(long, value_parser = KINDS)]
+    /// The kind of finding to keep; the last two are only looked for if named [default: the strongest]
+    #[arg(long, alias = "oracle", value_parser = KINDS)]
     pub kind: Option<String>,
     /// Start with STORM's minimization, which needs a witness
     #[arg(long)]

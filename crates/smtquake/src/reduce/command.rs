@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
 use serde::Serialize;
-use smtquake_reduce::{Predicate, Reduction, Stop, reduce};
+use smtquake_reduce::{Reduction, Stop, reduce};
 use smtquake_solver::{Limits, interrupt};
 
 use super::arguments::Arguments;
@@ -12,9 +12,8 @@ use super::behaviour::Behaviour;
 use super::budget::Budget;
 use super::files::{Destination, Input};
 use super::finding::{Reduced, Shrinking, Trigger};
-use super::keeper::{Shown, needs_references};
+use super::keeper::{Shown, needs_references, oracles_for};
 use super::progress::Reporter;
-use super::slowdown::Slowdown;
 use crate::Status;
 use crate::commands::shared::open_or_find;
 use crate::console::{count, note, say, say_json};
@@ -74,36 +73,40 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
 impl Job<'_> {
     fn keep_behaviour(&self) -> Result<Summary> {
         let behaviour = Behaviour::observe(self.arguments, &self.input, &self.budget)?;
-        let reduction = self.shrink(&behaviour)?;
+        let Input { path, text, encoding } = &self.input;
+        let save = |text: &str, (): &()| self.output.write(&encoding.bytes(text));
+        save(text, &())?;
+        let settings = self.arguments.settings();
+        let reduction = reduce(
+            text,
+            (),
+            &behaviour,
+            &settings,
+            &mut Reporter::new(self.arguments, &self.budget, text, save),
+        )
+        .map_err(|error| in_file(path, &error))?;
         let flakiness = if reduction.stopped.is_none() { behaviour.confirm(&reduction.text)? } else { None };
         self.summarize(&reduction, flakiness)
     }
 
     fn keep_bug(&self) -> Result<Summary> {
-        let Arguments { solvers, timeout, memout, kind, .. } = self.arguments;
+        let Arguments { solvers, timeout, memout, .. } = self.arguments;
         let (targets, usual) = (open_or_find(solvers)?, Limits::default());
         let memory = memout.map_or(usual.memory, |megabytes| megabytes << 20);
         let limits = Limits { time: timeout.unwrap_or(usual.time), memory, ..usual };
-        let summary = match kind.as_deref() {
-            Some("slow") => self.keep_slowdown(&targets, limits)?,
-            _ => self.keep_finding(&targets, limits)?,
-        };
+        let summary = self.keep_finding(&targets, limits)?;
         let solver_calls = summary.solver_calls.max(targets.iter().map(Target::calls).sum());
         Ok(Summary { solver_calls, seconds: self.budget.elapsed().as_secs_f64(), ..summary })
-    }
-
-    fn keep_slowdown(&self, targets: &[Target], limits: Limits) -> Result<Summary> {
-        let slowdown = Slowdown::observe(&self.input.text, targets, limits, &self.budget)
-            .with_context(|| format!("{} shows no slowdown", self.input.path.display()))?;
-        self.tell(format_args!("keeping {} slower than {}", slowdown.slow.name(), slowdown.quick.name()));
-        self.summarize(&self.shrink(&slowdown)?, None)
     }
 
     fn keep_finding(&self, targets: &[Target], limits: Limits) -> Result<Summary> {
         let (arguments, path) = (self.arguments, &*self.input.path);
         let document = Document::read(&self.input.text).map_err(|error| in_file(path, &error))?;
         let witnesses = read_witnesses(path, document.check_count(), arguments.witness.as_deref())?;
-        let trial = try_document(&document, &witnesses, targets, &limits, &[])?;
+        let oracles = [Kind::Incomplete, Kind::Slow]
+            .into_iter()
+            .find(|kind| arguments.kind.as_deref() == Some(kind.name()));
+        let trial = try_document(&document, &witnesses, targets, &limits, oracles.map_or(&[], oracles_for))?;
         ensure!(!interrupt::requested(), "interrupted during the first run");
         let is_wanted =
             |finding: &&Finding| arguments.kind.as_ref().is_none_or(|kind| kind == finding.kind.name());
@@ -124,11 +127,7 @@ impl Job<'_> {
         );
         self.tell(format_args!("keeping {finding}"));
 
-        let answer = |hearing: &Hearing| hearing.word(finding.check);
-        let contradicts =
-            |other: &&Hearing| matches!(answer(other), "sat" | "unsat") && answer(other) != answer(hearing);
-        let others = trial.hearings.iter().filter(contradicts).filter(|_| needs_references(finding));
-        let references: Vec<&Target> = others.map(|other| other.target).collect();
+        let references = references(finding, &trial.hearings);
         let (text, suspect, storm) = (&*hearing.question.text, hearing.target, arguments.storm);
         let trigger = Trigger { text, finding, suspect, references, limits, storm };
         let mut shrinking = Shrinking::start(trigger, &self.budget)?;
@@ -139,7 +138,7 @@ impl Job<'_> {
         let model_path = witness_path(&arguments.output, 0);
         ensure!(model_path != arguments.output, "OUT cannot end in .model, which is the name of its witness");
         let own_witness = arguments.witness.clone().unwrap_or_else(|| witness_path(path, 0));
-        let has_witness = finding.witness.is_some() || needs_references(finding);
+        let has_witness = finding.witness.is_some() || !finding.proved;
         let model = has_witness.then(|| Destination::new(&model_path, &[path, &own_witness])).transpose()?;
         let save = |file: &str, shown: &Shown| {
             if let Some((model, witness)) = model.as_ref().zip(shown.finding.witness.as_ref()) {
@@ -156,16 +155,6 @@ impl Job<'_> {
         let finding = reduction.evidence.finding;
         let witness = finding.witness.as_ref().map(|_| model_path.display().to_string());
         Ok(Summary { finding: Some(finding), command: shrinking.shortest_command()?, witness, ..summary })
-    }
-
-    /// Runs the reducer on IN, which passes.
-    fn shrink(&self, predicate: &impl Predicate<Evidence = ()>) -> Result<Reduction<()>> {
-        let Input { path, text, encoding } = &self.input;
-        let save = |text: &str, (): &()| self.output.write(&encoding.bytes(text));
-        save(text, &())?;
-        let mut reporter = Reporter::new(self.arguments, &self.budget, text, save);
-        reduce(text, (), predicate, &self.arguments.settings(), &mut reporter)
-            .map_err(|error| in_file(path, &error))
     }
 
     fn tell(&self, line: std::fmt::Arguments) {
@@ -201,6 +190,20 @@ impl Job<'_> {
             flaky: flakiness.is_some(),
             ..Summary::default()
         })
+    }
+}
+
+/// The solvers whose replies the finding rests on.
+fn references<'t>(finding: &Finding, hearings: &[Hearing<'t>]) -> Vec<&'t Target> {
+    let answer = |hearing: &Hearing| hearing.word(finding.check);
+    let answered =
+        hearings.iter().filter(|other| needs_references(finding) && matches!(answer(other), "sat" | "unsat"));
+    match finding.kind {
+        Kind::Slow => answered.min_by_key(|other| other.run.wall).map(|it| it.target).into_iter().collect(),
+        _ => answered
+            .filter(|other| answer(other) != answer(&hearings[finding.hearing]))
+            .map(|it| it.target)
+            .collect(),
     }
 }
 

@@ -20,7 +20,7 @@ pub struct Trigger<'t, 'a> {
     /// With its witness, if it has one.
     pub finding: &'t Finding,
     pub suspect: &'a Target,
-    /// The solvers that contradict it. Only a finding without proof needs them.
+    /// The solvers that contradict it or are quicker. Only a finding without proof needs them.
     pub references: Vec<&'a Target>,
     pub limits: Limits,
     /// Whether STORM's minimization goes first.

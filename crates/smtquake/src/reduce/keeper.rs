@@ -11,12 +11,14 @@ use smtquake_solver::{Answer, CheckReply, Ending, Limits, Reply, Run, Solver};
 use super::budget::Budget;
 use super::values::value_of;
 use super::witness;
-use crate::oracle::{Document, Finding, Form, Hearing, Kind, Optional, Question, Subject, judge};
+use crate::oracle::{Document, Finding, Form, Hearing, Kind, Optional, Question, Subject, judge, slow_from};
 use crate::target::Target;
 
 /// A candidate of at most this many bytes that its witness no longer satisfies may find another.
 const SMALL: usize = 600;
 const SAMPLES: usize = 64;
+/// A slow candidate has to last this much longer than the oracle asks, or the result would end at the very edge.
+const SLOW_MARGIN: f64 = 1.25;
 
 /// What is known of a text that shows the finding.
 #[derive(Clone, Debug)]
@@ -53,7 +55,7 @@ pub struct Allowed {
 
 pub struct Keeper<'a> {
     pub suspect: &'a Target,
-    /// The solvers that contradict it, for a finding that evaluation cannot prove.
+    /// The solvers that contradict it or are quicker, for a finding that evaluation cannot prove.
     pub references: Vec<&'a Target>,
     pub limits: Limits,
     pub allowed: Allowed,
@@ -78,14 +80,25 @@ impl<'a> Keeper<'a> {
         let file = base.file(text);
         let Ok(document) = Document::read(&file) else { return Ok(None) };
         let Some(question) = self.question(&document, base) else { return Ok(None) };
-        let mut hearings = vec![self.ask(self.suspect, question, command)?];
+        let mut limits = self.limits;
+        let mut others = Vec::new();
+        if base.finding.kind == Kind::Slow {
+            others = self.ask_references(&document, Form::AsWritten)?;
+            let answered = others
+                .iter()
+                .filter(|other| matches!(other.word(question.plan.checks.max(1) - 1), "sat" | "unsat"));
+            let Some(quickest) = answered.map(|other| other.run.wall).min() else { return Ok(None) };
+            limits.time = slow_from(quickest).mul_f64(SLOW_MARGIN);
+        }
+        let mut hearings = vec![self.ask(self.suspect, question, command, &limits)?];
+        hearings.append(&mut others);
         if hearings[0].reply.rejection.is_some()
             && base.finding.kind == Kind::Crash
             && !self.allowed.rejection
         {
             return Ok(None);
         }
-        let oracles = if base.finding.kind == Kind::Incomplete { &[Optional::Incomplete][..] } else { &[] };
+        let oracles = oracles_for(base.finding.kind);
         let subject =
             Subject { script: document.script(), witnesses: &base.witnesses, oracles, ..Subject::default() };
         let kept = |hearings: &[Hearing]| {
@@ -93,14 +106,8 @@ impl<'a> Keeper<'a> {
         };
         let mut finding = kept(&hearings);
         let has_answered = hearings[0].reply.checks.iter().any(|check| check.answer != Answer::Unknown);
-        if finding.is_none() && needs_references(&base.finding) && has_answered {
-            for &reference in &self.references {
-                hearings.push(self.ask(
-                    reference,
-                    document.question_with(reference, Form::WithModels, &[]),
-                    None,
-                )?);
-            }
+        if finding.is_none() && is_unproved_answer(&base.finding) && has_answered {
+            hearings.extend(self.ask_references(&document, Form::WithModels)?);
             finding = kept(&hearings);
         }
         Ok(finding.map(|mut finding| {
@@ -123,22 +130,30 @@ impl<'a> Keeper<'a> {
         questions.find(|question| question.text == document.text())
     }
 
+    fn ask_references(&self, document: &Document, form: Form) -> Result<Vec<Hearing<'a>>> {
+        let ask = |&reference| {
+            self.ask(reference, document.question_with(reference, form, &[]), None, &self.limits)
+        };
+        self.references.iter().map(ask).collect()
+    }
+
     fn ask<'t>(
         &self,
         target: &'t Target,
         question: Question,
         command: Option<&[String]>,
+        limits: &Limits,
     ) -> Result<Hearing<'t>> {
         let file = tempfile::Builder::new().prefix("smtquake-").suffix(".smt2").tempfile();
         let file = file.and_then(|mut file| file.write_all(question.text.as_bytes()).map(|()| file));
         let file = file.context("cannot write a temporary file")?;
         self.budget.spend(1);
         let run = match command {
-            None => target.run_file(&question.arguments, file.path(), &self.limits)?,
+            None => target.run_file(&question.arguments, file.path(), limits)?,
             Some(command) => {
                 let mut solver: Solver = target.solver().clone();
                 solver.command = command.to_vec();
-                Target::new(solver).run_file(&[], file.path(), &self.limits)?
+                Target::new(solver).run_file(&[], file.path(), limits)?
             }
         };
         let mut hearing = question.answered(target, run);
@@ -194,7 +209,10 @@ impl Predicate for Keeper<'_> {
 
     fn check(&self, text: &str, screened: Shown) -> Result<Option<Shown>, Stop> {
         let shown = self.show(text, &screened, None).map_err(|error| Stop::Failed(format!("{error:#}")))?;
-        Ok(shown.map(|(shown, _)| shown))
+        let has_margin = |hearing: &Hearing| {
+            screened.finding.kind != Kind::Slow || hearing.run.ending == Ending::TimeLimit
+        };
+        Ok(shown.filter(|(_, hearing)| has_margin(hearing)).map(|(shown, _)| shown))
     }
 
     fn value(&self, script: &str, term: &str, shown: &Shown) -> Option<String> {
@@ -206,7 +224,20 @@ impl Predicate for Keeper<'_> {
     }
 }
 
+/// The oracles that are off by default and that find this kind.
+pub fn oracles_for(kind: Kind) -> &'static [Optional] {
+    match kind {
+        Kind::Incomplete => &[Optional::Incomplete],
+        Kind::Slow => &[Optional::SlowerThanAny],
+        _ => &[],
+    }
+}
+
 pub fn needs_references(finding: &Finding) -> bool {
+    is_unproved_answer(finding) || finding.kind == Kind::Slow
+}
+
+fn is_unproved_answer(finding: &Finding) -> bool {
     !finding.proved && matches!(finding.kind, Kind::Disagreement | Kind::WrongUnsat | Kind::WrongSat)
 }
 
@@ -216,7 +247,7 @@ fn is_same(new: &Finding, old: &Finding) -> bool {
     new.hearing == 0
         && new.site == old.site
         && (new.proved || !old.proved)
-        && (new.kind == old.kind || (needs_references(old) && is_wrong_answer))
+        && (new.kind == old.kind || (is_unproved_answer(old) && is_wrong_answer))
 }
 
 pub fn has_literal_zero_divisor(script: &Script) -> bool {

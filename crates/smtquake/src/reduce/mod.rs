@@ -8,7 +8,6 @@ mod files;
 mod finding;
 mod keeper;
 mod progress;
-mod slowdown;
 mod storm;
 mod switches;
 mod values;

@@ -215,10 +215,10 @@ fn a_slowdown_is_kept_when_asked_for() {
         r#"for file; do :; done; grep -qs '(distinct 1' -- "$file" && sleep 100; echo sat"#,
     );
     let line =
-        "reduce in.smt2 out.smt2 --kind slow --timeout 2 --disable-all --binary-reduction --solver ./quick";
+        "reduce in.smt2 out.smt2 --kind slow --timeout 3 --disable-all --binary-reduction --solver ./quick";
     assert_eq!(lab.run(&format!("{line} --solver ./sluggish")).code, 0);
     assert_eq!(lab.read("out.smt2"), "(assert (distinct 1 2))\n(check-sat)\n");
-    lab.run(&format!("{line} --solver ./quick")).assert_error("shows no slowdown");
+    lab.run(&format!("{line} --solver ./quick")).assert_error("shows no slow");
 }
 
 #[test]
