@@ -168,7 +168,7 @@ fn errors_go_back_to_the_model_and_a_stubborn_production_is_dropped() {
         [&requests[1].body["model"], &requests[1].body["response_format"]["type"]],
         ["small", "json_schema"]
     );
-    assert!(requests[6].question().contains("string term"), "{}", requests[6].question());
+    assert!(requests[6].question().contains("string-like term"), "{}", requests[6].question());
 }
 
 #[test]
