@@ -158,6 +158,11 @@ impl Dialect {
         logic == "ALL" || self.accepts(&format!("(set-logic {logic})(check-sat)"))
     }
 
+    /// Whether `ALL` is higher-order already. It is in z3, whose `HO_ALL` lacks some of its own operators.
+    pub(crate) fn has_functions_in_all(&self) -> bool {
+        self.is_probed() && self.accepts("(set-logic ALL)(declare-const f (-> Int Int))(check-sat)")
+    }
+
     pub fn has_sort(&self, sort: &Sort) -> bool {
         let reads = |logic: &str, sort: &str| {
             self.accepts(&format!("(set-logic {logic})(declare-const a {sort})(declare-const b {sort})(assert (distinct a b))(check-sat)"))

@@ -13,6 +13,9 @@ impl Printer<'_> {
         };
         match command {
             Command::Other(text) => return self.put(text),
+            Command::SetLogic(logic) if logic == "HO_ALL" && self.dialect.has_functions_in_all() => {
+                self.put("(set-logic ALL");
+            }
             Command::SetLogic(logic) => {
                 let widest = if logic.starts_with("HO_") && self.dialect.has_logic("HO_ALL") {
                     "HO_ALL"

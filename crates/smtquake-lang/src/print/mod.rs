@@ -25,6 +25,8 @@ pub struct Printer<'p> {
     out: String,
     /// The names that a bound variable must not take: those of the script, and of the variables around it.
     taken: FxHashSet<Name>,
+    /// The names of catch-all patterns so far. cvc5 1.0 takes one for a constructor when it comes again.
+    catch_alls: FxHashSet<Name>,
     variables: FxHashMap<SymbolId, Name>,
     /// The numbers of the `let` names in scope.
     shared: FxHashMap<TermId, u32>,
@@ -52,6 +54,7 @@ impl<'p> Printer<'p> {
             probed: None,
             out,
             taken,
+            catch_alls: FxHashSet::default(),
             variables,
             shared,
             let_prefix: "?t".into(),

@@ -300,6 +300,9 @@ impl<'p> Printer<'p> {
         let constructor = constructor.map(|index| datatype.constructors()[index as usize].name.clone());
         let names: Vec<Name> =
             constructor.into_iter().chain(variables.iter().map(|&variable| self.bind(variable))).collect();
+        if let Head::Bind(Binder::Case(None), _) = case.head {
+            self.catch_alls.extend(names.iter().cloned());
+        }
         self.put("(");
         match &names[..] {
             [only] => self.put(&symbol(only)),
@@ -313,6 +316,7 @@ impl<'p> Printer<'p> {
         let own = &self.terms.symbol(variable).name;
         let mut name = own.clone();
         while self.taken.contains(&name)
+            || self.catch_alls.contains(&name)
             || name.starts_with("?t")
             || !theory::named(&name).is_empty()
             || matches!(&*name, "true" | "false")
