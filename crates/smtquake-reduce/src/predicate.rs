@@ -23,6 +23,8 @@ pub struct Candidate<'a> {
 pub enum Stop {
     Interrupted,
     OutOfTime,
+    /// The observer needs no smaller case.
+    Enough,
     Failed(String),
 }
 

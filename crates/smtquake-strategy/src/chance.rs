@@ -73,7 +73,7 @@ pub fn fit_logic(script: &mut Script, new: &[TermId], context: &Context) {
     let quantified =
         logic.strip_prefix("QF_").filter(|logic| context.dialect.has_logic(logic) && is_common(logic));
     let fitting = [Some(logic), quantified].into_iter().flatten().find(|logic| features.fits(logic));
-    let logic = fitting.map_or_else(|| Features::of_script(script).widest_logic(), |logic| logic).to_owned();
+    let logic = fitting.unwrap_or_else(|| Features::of_script(script).widest_logic()).to_owned();
     for command in &mut script.commands {
         if let Command::SetLogic(old) = command {
             old.clone_from(&logic);

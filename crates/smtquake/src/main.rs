@@ -1,6 +1,7 @@
 //! The command line: reads the arguments, runs one command, and turns its outcome into an exit status.
 
 mod advisers;
+mod bisect;
 mod campaign;
 mod commands;
 mod console;
@@ -9,6 +10,7 @@ mod input;
 mod oracle;
 mod recipe;
 mod reduce;
+mod report;
 mod store;
 mod sync;
 mod target;
@@ -37,6 +39,12 @@ enum Command {
     Check(commands::check::Arguments),
     /// Shrink a file while it keeps a solver's bug, or a command's behaviour as with ddSMT
     Reduce(Box<reduce::Arguments>),
+    /// Write a campaign's page, its reports for a tracker, and files for CI
+    Report(report::Arguments),
+    /// Find the first release or commit with a bug, and the first without it
+    Bisect(bisect::Arguments),
+    /// Run a campaign's bugs on another build, and say which are fixed
+    Replay(commands::replay::Arguments),
     /// Judge a model
     Eval(commands::eval::Arguments),
     /// Read and sort-check scripts
@@ -68,6 +76,9 @@ fn main() -> ExitCode {
         Command::Parse(arguments) => commands::parse::run(&arguments),
         Command::Generate(arguments) => commands::generate::run(&arguments),
         Command::Grammar(arguments) => grammar::run(&arguments),
+        Command::Report(arguments) => report::run(&arguments),
+        Command::Bisect(arguments) => bisect::run(&arguments),
+        Command::Replay(arguments) => commands::replay::run(&arguments),
         Command::Solvers(arguments) => commands::solvers::run(&arguments),
     };
     let status = outcome.unwrap_or_else(|error| {

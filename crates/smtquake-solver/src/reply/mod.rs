@@ -76,6 +76,11 @@ pub(crate) fn read(run: &Run, plan: &Plan) -> Reply {
 }
 
 impl Reply {
+    /// Reads a run of any solver, such as one whose output was saved.
+    pub fn of(run: &Run, plan: &Plan) -> Reply {
+        read(run, plan)
+    }
+
     fn reject(&mut self, reason: &str) {
         self.rejection.get_or_insert_with(|| site::shorten(reason));
     }

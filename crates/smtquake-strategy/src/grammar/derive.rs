@@ -91,8 +91,7 @@ impl Derivation<'_, '_> {
     fn is_within_reach(&self, production: &Production) -> bool {
         let (reach, dialect) = (&self.draft.reach, self.context.dialect);
         // Only the solver can say whether it has what we do not know.
-        let must_ask =
-            production.features.foreign && dialect.is_probed();
+        let must_ask = production.features.foreign && dialect.is_probed();
         reach.allows(&production.features, dialect)
             && (!must_ask || dialect.accepts(&print_script(&self.grammar.probe([production]), dialect)))
     }

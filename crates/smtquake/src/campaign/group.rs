@@ -6,64 +6,73 @@ use smtquake_lang::logic::Features;
 use smtquake_lang::theory::Theory;
 use smtquake_lang::{Command, Script};
 
-use crate::oracle::{Finding, Hearing};
-
-/// A crash's site, or else all that the trigger uses. A bare signal is no site.
-pub fn cause(finding: &Finding, hearing: &Hearing, script: &Script) -> String {
-    if let Some(site) = finding.site.clone().filter(|site| !site.starts_with("SIG")) {
-        return site;
-    }
-    let features = Features::of_script(script);
-    let operators = features.ops.iter().filter(|op| op.theory != Theory::Core).map(|op| op.name());
-    let tactics = script.commands.iter().filter_map(|command| match command {
-        Command::CheckUsing(tactic) => Some(tactic.as_str()),
-        _ => None,
-    });
-    let uses: BTreeSet<&str> = (features.theories.iter().map(|theory| theory.name()))
-        .chain(operators)
-        .chain(tactics)
-        .chain(hearing.question.arguments.iter().map(String::as_str))
-        .chain(finding.site.as_deref())
-        .chain((!finding.proved).then_some("unproved"))
-        .collect();
-    Vec::from_iter(uses).join(" ")
-}
+use crate::oracle::Finding;
 
 /// Operators that only tie a formula together. Triggers of one bug differ in them.
 const GLUE: [&str; 12] =
     ["<", "<=", ">", ">=", "+", "-", "str.++", "str.len", "seq.++", "seq.len", "str.to_re", "fp"];
 
-/// A crash's site, or else the reduced form without what varies between the triggers of one bug: its names,
-/// constants, Boolean structure and glue. Where settings survived reduction, they and the theories stand for it.
-pub fn reduced_cause(finding: &Finding, hearing: &Hearing, script: Option<&Script>) -> String {
-    if let Some(site) = finding.site.clone().filter(|site| !site.starts_with("SIG")) {
-        return site;
-    }
-    let Some(script) = script else { return hearing.question.text.clone() };
-    let features = Features::of_script(script);
-    let settings = script.commands.iter().filter_map(|command| match command {
+/// A bare signal is no site.
+pub fn site(finding: &Finding) -> Option<String> {
+    finding.site.clone().filter(|site| !site.starts_with("SIG"))
+}
+
+/// The tactics and options of a script and of its text.
+fn settings(script: &Script, text: &str) -> BTreeSet<String> {
+    let commands = script.commands.iter().filter_map(|command| match command {
         Command::CheckUsing(tactic) => Some(tactic.split_whitespace().collect::<Vec<_>>().join(" ")),
         Command::SetOption(name, value) if name != "produce-models" => Some(format!("{name}={value}")),
         _ => None,
     });
-    let options = hearing.question.text.lines().filter(|line| line.starts_with("; COMMAND-LINE:"));
-    let settings: Vec<String> = settings.chain(options.map(String::from)).collect();
-    let operators = features.ops.iter().filter(|op| op.theory != Theory::Core).map(|op| op.name());
-    let operators: Vec<&str> = operators.filter(|name| !GLUE.contains(name)).collect();
-    let mut form = BTreeSet::new();
-    if settings.is_empty() && !operators.is_empty() {
-        form.extend(operators.into_iter().map(String::from));
-    } else {
-        let commands = script.commands.iter().filter_map(|command| match command {
-            Command::Push(_) => Some("push"),
-            Command::CheckAssuming(_) => Some("check-sat-assuming"),
-            _ => None,
-        });
-        let theories =
-            features.theories.iter().filter(|theory| **theory != Theory::Core).map(|theory| theory.name());
-        form.extend(theories.chain(commands.filter(|_| settings.is_empty())).map(String::from));
-        form.extend(settings);
+    let flags = text.lines().next().and_then(|line| line.strip_prefix("; COMMAND-LINE:")).unwrap_or_default();
+    commands.chain(flags.split_whitespace().map(String::from)).collect()
+}
+
+fn operators(features: &Features) -> impl Iterator<Item = String> {
+    let telling = features.ops.iter().filter(|op| op.theory != Theory::Core && !GLUE.contains(&op.name()));
+    telling.map(|op| op.name().to_owned())
+}
+
+fn theories(features: &Features) -> impl Iterator<Item = String> {
+    features.theories.iter().filter(|theory| **theory != Theory::Core).map(|theory| theory.name().to_owned())
+}
+
+/// All that could be part of a bug's form.
+pub fn uses(script: &Script, text: &str) -> BTreeSet<String> {
+    let features = Features::of_script(script);
+    settings(script, text).into_iter().chain(operators(&features)).chain(theories(&features)).collect()
+}
+
+/// A reduced trigger without what varies between the triggers of one bug: its names, constants, Boolean
+/// structure and glue. Where settings survived reduction, they and the theories stand for it.
+pub fn form(script: &Script, text: &str) -> Vec<String> {
+    let (features, mut form) = (Features::of_script(script), settings(script, text));
+    if form.is_empty() && operators(&features).next().is_some() {
+        return BTreeSet::from_iter(operators(&features)).into_iter().collect();
     }
-    form.extend(finding.site.clone().into_iter().chain((!finding.proved).then(|| "unproved".to_owned())));
-    format!("reduced: {}", Vec::from_iter(form).join(" "))
+    if form.is_empty() {
+        form.extend(script.commands.iter().filter_map(|command| match command {
+            Command::Push(_) => Some("push".to_owned()),
+            Command::CheckAssuming(_) => Some("check-sat-assuming".to_owned()),
+            _ => None,
+        }));
+    }
+    form.into_iter().chain(theories(&features)).collect()
+}
+
+/// A crash's site, or else all that the unreduced trigger uses.
+pub fn guessed_cause(finding: &Finding, script: &Script, text: &str) -> String {
+    cause(finding, "guess", &Vec::from_iter(uses(script, text)))
+}
+
+/// A crash's site, or else the form.
+pub fn reduced_cause(finding: &Finding, form: &[String]) -> String {
+    cause(finding, "reduced", form)
+}
+
+fn cause(finding: &Finding, stage: &str, parts: &[String]) -> String {
+    site(finding).unwrap_or_else(|| {
+        let proof = if finding.proved { "proved" } else { "unproved" };
+        format!("{stage}, {proof}, {}: {}", finding.site.as_deref().unwrap_or("no signal"), parts.join(" "))
+    })
 }

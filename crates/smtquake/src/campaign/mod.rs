@@ -3,17 +3,19 @@
 mod group;
 mod keep;
 mod progress;
+mod regroup;
 mod schedule;
 mod shrink;
 mod tally;
 mod test;
 mod visit;
 
+use std::collections::{BTreeMap, HashMap};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{RecvTimeoutError, channel};
+use std::sync::{Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
@@ -25,7 +27,7 @@ use crate::console::count;
 use crate::input::SeedFile;
 use crate::oracle::Optional;
 use crate::recipe::Recipe;
-use crate::store::{ModelCache, Store, Totals};
+use crate::store::{Known, ModelCache, Store, Totals};
 use crate::sync::lock;
 use crate::target::Target;
 use progress::Progress;
@@ -51,6 +53,7 @@ pub struct Plan {
     pub folder: PathBuf,
     /// The most of the jobs' time that goes to reduction, from 0 to 1.
     pub reduce_share: f64,
+    pub known: Known,
     pub verbose: bool,
     pub bugs_to_stderr: bool,
 }
@@ -64,6 +67,10 @@ struct Campaign<'c> {
     earlier: Totals,
     tally: Mutex<Tally>,
     ledger: Mutex<shrink::Ledger>,
+    /// For each first guess at an id, the bugs that wait for their reduction.
+    waiting: Mutex<HashMap<String, Vec<String>>>,
+    /// For each solver, the installed releases of its family.
+    releases: Vec<OnceLock<Vec<Target>>>,
     progress: Progress,
     started: Instant,
     has_failed: AtomicBool,
@@ -81,6 +88,8 @@ pub fn run(plan: &Plan, store: Store) -> Result<(Summary, Store)> {
         earlier: earlier.clone(),
         tally: Mutex::default(),
         ledger: Mutex::default(),
+        waiting: Mutex::default(),
+        releases: plan.targets.iter().map(|_| OnceLock::new()).collect(),
         progress: Progress::new(plan.bugs_to_stderr),
         started: Instant::now(),
         has_failed: AtomicBool::new(false),
@@ -238,8 +247,17 @@ impl Campaign<'_> {
             tests: earlier.tests + now.tests,
             solver_calls: earlier.solver_calls + now.solver_calls,
             rejected: earlier.rejected + now.rejected,
+            timeouts: earlier.timeouts + now.timeouts,
             seconds: earlier.seconds + now.seconds,
+            answers: added(&earlier.answers, &now.answers),
+            strategies: added(&earlier.strategies, &now.strategies),
         };
         store.save()
     }
+}
+
+fn added(earlier: &BTreeMap<String, u64>, now: &BTreeMap<&str, u64>) -> BTreeMap<String, u64> {
+    let mut sums = earlier.clone();
+    now.iter().for_each(|(name, count)| *sums.entry(name.to_string()).or_default() += count);
+    sums
 }

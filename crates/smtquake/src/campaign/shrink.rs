@@ -2,16 +2,17 @@
 
 use std::collections::HashSet;
 use std::path::Path;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use smtquake_reduce::Stop;
+use smtquake_solver::interrupt;
 
 use super::{Campaign, group};
 use crate::input::read_text;
 use crate::oracle::{Document, Finding, Kind};
 use crate::reduce::{Budget, Reduced, Trigger, needs_references, reduce_finding};
-use crate::store::{Added, Evidence, Listed, bug_id};
+use crate::store::{Added, Evidence, Listed};
 use crate::sync::lock;
 use crate::target::Target;
 
@@ -21,6 +22,10 @@ const LONGEST: Duration = Duration::from_secs(60);
 /// What a reduction reaches in this time is final. A shorter one that is cut off is left to the next run.
 const FAIR: Duration = Duration::from_secs(10);
 const SHORTEST: Duration = Duration::from_millis(200);
+/// A reduction ends early at a known form, once the trigger is near that bug's size: half as much again, and this.
+const SLACK: usize = 60;
+/// With `--known`, a bug has to be reduced to be recognised, so reductions may go on this long past the end.
+const OVERTIME: Duration = Duration::from_secs(120);
 const MOST_REFERENCES: usize = 2;
 
 #[derive(Default)]
@@ -63,10 +68,21 @@ impl Campaign<'_> {
     }
 
     fn print_bug(&self, id: &str) {
-        lock(&self.store).listed(id).into_iter().for_each(|bug| self.progress.bug(format_args!("{bug}\n")));
+        let bug = Vec::from_iter(lock(&self.store).listed(id));
+        self.plan.known.mark(bug).iter().for_each(|bug| self.progress.bug(format_args!("{bug}\n")));
+    }
+
+    fn has_overtime(&self) -> bool {
+        let end = self.plan.time.map(|time| time + OVERTIME);
+        self.plan.known.is_given
+            && self.plan.reduce_share > 0.0
+            && end.is_none_or(|end| self.started.elapsed() < end)
     }
 
     fn time_on_offer(&self, ledger: &Ledger) -> Option<Duration> {
+        if self.has_overtime() {
+            return (!interrupt::requested()).then_some(FAIR);
+        }
         let length = self.plan.time.unwrap_or(self.started.elapsed() + HEAD_START);
         let of_one_job = length.mul_f64(self.plan.reduce_share);
         let left = of_one_job.mul_f64(self.plan.jobs as f64).saturating_sub(ledger.promised);
@@ -109,12 +125,17 @@ impl Campaign<'_> {
             }
         };
         let finding = &reduction.evidence.finding;
-        let is_final = reduction.stopped.is_none_or(|stop| stop == Stop::OutOfTime && time >= FAIR);
-        let document = Document::read(&hearing.question.text)?;
-        let cause = group::reduced_cause(finding, &hearing, document.script());
-        let id = is_final.then(|| bug_id(finding.kind, suspect.solver().family, &cause));
+        let is_final = reduction
+            .stopped
+            .is_none_or(|stop| stop == Stop::Enough || (stop == Stop::OutOfTime && time >= FAIR));
+        let (document, started) = (Document::read(&hearing.question.text)?, Instant::now());
+        let placing = is_final.then(|| self.place(finding, &document, suspect));
+        let mut ledger = lock(&self.ledger);
+        (ledger.promised, ledger.spent) =
+            (ledger.promised + started.elapsed(), ledger.spent + started.elapsed());
+        drop(ledger);
         let evidence = Evidence { finding, hearing: &hearing, origin: &bug.origin };
-        lock(&self.store).add_reduced(bug, &evidence, id.as_deref()).map(Some)
+        lock(&self.store).add_reduced(bug, &evidence, placing).map(Some)
     }
 
     fn reduce<'r>(&'r self, bug: &Listed, suspect: &'r Target, budget: &'r Budget) -> Result<Reduced<'r>> {
@@ -125,7 +146,21 @@ impl Campaign<'_> {
         let is_peer =
             |other: &&Target| finding.kind != Kind::Slow || other.solver().family == suspect.solver().family;
         let references = self.advisers.independent_of(suspect).filter(is_peer).take(wanted).collect();
-        let (limits, storm) = (self.limits(Duration::MAX), bug.origin.strategy == "storm");
-        reduce_finding(Trigger { text: &text, finding: &finding, suspect, references, limits, storm }, budget)
+        let limits = if self.has_overtime() { self.plan.limits } else { self.limits(Duration::MAX) };
+        let storm = bug.origin.strategy == "storm";
+
+        let is_alike =
+            |old: &&Listed| old.reduced && old.family == bug.family && old.finding.kind == finding.kind;
+        let own = lock(&self.store).list();
+        let alike: Vec<&Listed> = own.iter().chain(&self.plan.known.bugs).filter(is_alike).collect();
+        let is_known = |text: &str| {
+            let mut near =
+                alike.iter().filter(|old| text.len() <= old.bytes + old.bytes / 2 + SLACK).peekable();
+            let document = near.peek().and_then(|_| Document::read(text).ok());
+            let form = document.as_ref().and_then(Document::script).map(|script| group::form(script, text));
+            near.any(|old| group::site(&finding).is_none() && Some(&old.standing.form) == form.as_ref())
+        };
+        let trigger = Trigger { text: &text, finding: &finding, suspect, references, limits, storm };
+        reduce_finding(trigger, budget, &is_known)
     }
 }

@@ -24,6 +24,7 @@ const TIME_FACTOR: u32 = 8;
 const LEAST_TIME: Duration = Duration::from_millis(300);
 /// A turn ends after this many time-outs, rejections and findings.
 const MAX_MISHAPS: u32 = 3;
+const PASSES_IN_A_MISHAP: u32 = 16;
 
 impl<'c> Campaign<'c> {
     pub(super) fn visit(&self, turn: &Turn, rng: &mut Rng) -> Result<Visited> {
@@ -56,15 +57,23 @@ impl<'c> Campaign<'c> {
         };
         // A short campaign still spreads over its seeds.
         let most = plan.tests.map_or(u64::MAX, |tests| (tests / plan.seeds.len() as u64).max(4));
-        let (started, mut tests, mut mishaps) = (Instant::now(), 0, 0);
+        let (started, mut tests, mut mishaps, mut passed_over) = (Instant::now(), 0, 0, 0);
         while tests < most && mishaps < MAX_MISHAPS && (tests == 0 || started.elapsed() < SLICE) {
             let Some(mut case) = generator.next(&mut context) else { break };
+            let layers = plan.recipe.apply_layers(strategy, &mut case, &mut context);
+            // The first case always runs, so that a turn is never in vain.
+            if tests > 0 && self.is_old_ground(&case, target, context.rng) {
+                generator.hear(false);
+                passed_over += 1;
+                mishaps += u32::from(passed_over % PASSES_IN_A_MISHAP == 0);
+                continue;
+            }
             if !self.begin_test() {
                 break;
             }
             let origin = Origin {
                 strategy: strategy.name().into(),
-                layers: plan.recipe.apply_layers(strategy, &mut case, &mut context),
+                layers,
                 seed: file.path.display().to_string(),
                 rng_seed: plan.recipe.rng_seed,
             };

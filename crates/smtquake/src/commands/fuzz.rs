@@ -14,7 +14,7 @@ use crate::campaign::{self, Plan, Summary};
 use crate::console::{count, note, say, say_json};
 use crate::input::find_seeds;
 use crate::recipe::RecipeFlags;
-use crate::store::{Listed, Store, Totals};
+use crate::store::{Known, Listed, Store, Totals};
 
 pub const DEFAULT_FOLDER: &str = "smtquake-out";
 
@@ -45,6 +45,9 @@ pub struct Arguments {
     /// The most of the campaign's time that goes to reducing new bugs
     #[arg(long, value_name = "PERCENT", default_value_t = 40, value_parser = clap::value_parser!(u8).range(..=100))]
     reduce_share: u8,
+    /// A campaign whose bugs are known: exit with 1 only for a new one. May be repeated.
+    #[arg(long, value_name = "DIR")]
+    known: Vec<PathBuf>,
     /// Say why each seed is skipped and each case rejected
     #[arg(long, short)]
     verbose: bool,
@@ -76,11 +79,12 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
         jobs: arguments.jobs.unwrap_or_else(cores).get(),
         folder: arguments.out.clone(),
         reduce_share: if arguments.no_reduce { 0.0 } else { f64::from(arguments.reduce_share) / 100.0 },
+        known: Known::read(&arguments.known)?,
         verbose: arguments.verbose,
         bugs_to_stderr: arguments.json,
     };
     let (summary, store) = campaign::run(&plan, Store::claim(&plan.folder)?)?;
-    let bugs = store.list();
+    let bugs = plan.known.mark(store.list());
     if summary.seeds_skipped > 0 && !arguments.verbose {
         note(format_args!("skipped {}; --verbose says why", count(summary.seeds_skipped, "seed")));
     }
@@ -94,7 +98,7 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
     } else {
         describe(&summary, &bugs, arguments);
     }
-    Ok(if bugs.is_empty() { Status::Clean } else { Status::Found })
+    Ok(if bugs.iter().all(|bug| bug.known) { Status::Clean } else { Status::Found })
 }
 
 fn describe(summary: &Summary, bugs: &[Listed], arguments: &Arguments) {
@@ -113,5 +117,10 @@ fn describe(summary: &Summary, bugs: &[Listed], arguments: &Arguments) {
     let proved = bugs.iter().filter(|bug| bug.finding.proved).count();
     let folder = arguments.out.display().to_string();
     let folder = shlex::try_quote(&folder).unwrap_or_default();
-    say(format_args!("{}, {proved} proved; `smtquake bugs {folder}` lists them", count(bugs.len(), "bug")));
+    let new = bugs.iter().filter(|bug| !bug.known).count();
+    let new = if arguments.known.is_empty() { String::new() } else { format!(", {new} new") };
+    say(format_args!(
+        "{}, {proved} proved{new}; `smtquake bugs {folder}` lists them",
+        count(bugs.len(), "bug")
+    ));
 }

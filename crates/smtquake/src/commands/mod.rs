@@ -6,5 +6,6 @@ pub mod eval;
 pub mod fuzz;
 pub mod generate;
 pub mod parse;
+pub mod replay;
 pub mod shared;
 pub mod solvers;

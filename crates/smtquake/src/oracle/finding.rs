@@ -7,7 +7,9 @@ use serde::{Deserialize, Serialize};
 use super::Hearing;
 
 /// The strongest comes first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, clap::ValueEnum,
+)]
 #[serde(rename_all = "kebab-case")]
 pub enum Kind {
     WrongUnsat,
@@ -41,6 +43,9 @@ pub struct Finding {
     pub solver: String,
     pub proved: bool,
     pub check: usize,
+    /// What the solver said at that check, or why it said nothing.
+    #[serde(default)]
+    pub answer: String,
     pub evidence: String,
     /// Where a crash happened.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -72,6 +77,7 @@ impl Finding {
             solver,
             proved: true,
             check,
+            answer: hearings[hearing].word(check).into(),
             evidence,
             site: None,
             expert_options,

@@ -12,13 +12,15 @@ mod optional;
 mod queries;
 mod question;
 mod trial;
+mod verdict;
 
 pub use confirm::confirm;
 pub use document::{Document, Form};
 pub use finding::{Finding, Kind};
 pub use judge::{Subject, judge};
-pub use models::{ModelVerdict, judge_model};
+pub use models::{ModelVerdict, is_sampled_sat, judge_model};
 pub use optional::{Optional, slow_from};
 pub use queries::core_script;
 pub use question::{Hearing, Question, takes_option, without_settings};
 pub use trial::try_document;
+pub use verdict::{Sought, Verdict, offered_models, verdict};

@@ -106,6 +106,14 @@ pub(super) fn sample_witness(
     Some(print_model(terms, &found, |symbol| declared.contains(&symbol)))
 }
 
+/// Whether an assignment of our own proves a check sat.
+pub fn is_sampled_sat(script: &Script, check: usize) -> bool {
+    let query = script.query(check);
+    let verdict =
+        sample_witness(script, &query, 256, false).map(|text| judge_model(&text, script, &query, || false));
+    matches!(verdict, Some(Ok(ModelVerdict::True(_))))
+}
+
 fn all_hold(terms: &Terms, model: &Model, assertions: &[TermId]) -> bool {
     let mut evaluator = Evaluator::new(terms, model).with_budget(SAMPLE_BUDGET + 4 * terms.count() as u64);
     assertions.iter().all(|&assertion| evaluator.truth(assertion) == Ok(true))

@@ -11,7 +11,7 @@ use smtquake_solver::{Answer, Ending, Family};
 use super::{Finding, Hearing, Kind};
 
 /// A run is slow if it takes this long, and this many times what another release takes.
-const SLOW_TIME: Duration = Duration::from_secs(1);
+pub(super) const SLOW_TIME: Duration = Duration::from_secs(1);
 const SLOW_FACTOR: u32 = 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]

@@ -173,7 +173,7 @@ impl Job<'_> {
             Some(Stop::Failed(cause)) => bail!("{cause}"),
             Some(Stop::Interrupted) => note(format_args!("interrupted; {kept}")),
             Some(Stop::OutOfTime) => note(format_args!("the budget ran out; {kept}")),
-            None => {}
+            None | Some(Stop::Enough) => {}
         }
         if let Some(flakiness) = &flakiness {
             note(format_args!("warning: {flakiness}"));

@@ -44,9 +44,22 @@ pub struct Reduced<'a> {
 }
 
 /// Reduces a finding as far as the budget allows. It is an error if the trigger does not show it again.
-pub fn reduce_finding<'a>(trigger: Trigger<'_, 'a>, budget: &'a Budget) -> Result<Reduced<'a>> {
+/// It ends early at a text that `is_enough` accepts.
+pub fn reduce_finding<'a>(
+    trigger: Trigger<'_, 'a>,
+    budget: &'a Budget,
+    is_enough: &dyn Fn(&str) -> bool,
+) -> Result<Reduced<'a>> {
     let settings = Settings { layout: Layout::Indented, ..Settings::default() };
-    Shrinking::start(trigger, budget)?.run(&settings, &mut ())
+    Shrinking::start(trigger, budget)?.run(&settings, &mut Until(is_enough))
+}
+
+struct Until<'u>(&'u dyn Fn(&str) -> bool);
+
+impl Observer<Shown> for Until<'_> {
+    fn improved(&mut self, text: &str, _: &Shown) -> Result<(), Stop> {
+        if self.0(text) { Err(Stop::Enough) } else { Ok(()) }
+    }
 }
 
 impl<'a> Shrinking<'a> {

@@ -9,6 +9,7 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 use smtquake_solver::Family;
 
+use super::Standing;
 use super::files::{digest, read_json, write_atomically, write_json};
 use crate::console::count;
 use crate::input::witness_path;
@@ -17,6 +18,7 @@ use crate::oracle::{Finding, Hearing, Kind};
 const RECORD: &str = "bug.json";
 /// The smallest triggers are kept.
 const MAX_TRIGGERS: usize = 5;
+const MAX_ALIASES: usize = 200;
 
 /// The same in every campaign and for every release. `cause` is the crash's site or the trigger's form.
 pub fn bug_id(kind: Kind, family: Family, cause: &str) -> String {
@@ -50,6 +52,11 @@ pub struct Bug {
     /// Whether a reduction has come to its end.
     #[serde(default)]
     pub reduced: bool,
+    /// The campaign's seconds when it was first found.
+    #[serde(default)]
+    pub found_at: f64,
+    #[serde(flatten)]
+    pub standing: Standing,
     /// Smallest first.
     pub triggers: Vec<Trigger>,
     #[serde(skip)]
@@ -93,15 +100,22 @@ pub struct Listed {
     pub reduced: bool,
     /// The trigger that `file` was reduced from.
     pub original: Option<String>,
+    pub found_at: f64,
+    #[serde(flatten)]
+    pub standing: Standing,
+    /// Whether a campaign that `--known` names has it.
+    pub known: bool,
 }
 
 impl Bug {
-    pub(super) fn new(id: &str) -> Bug {
+    pub(super) fn new(id: &str, found_at: f64) -> Bug {
         Bug {
             id: id.to_owned(),
             aliases: Vec::new(),
             count: 0,
             reduced: false,
+            found_at,
+            standing: Standing::default(),
             triggers: Vec::new(),
             has_unsaved_count: false,
         }
@@ -125,7 +139,7 @@ impl Bug {
     }
 
     pub(super) fn wants(&self, bytes: usize) -> bool {
-        self.triggers.get(MAX_TRIGGERS - 1).is_none_or(|largest| bytes < largest.bytes)
+        bytes < self.triggers.get(MAX_TRIGGERS - 1).map_or(usize::MAX, |largest| largest.bytes)
     }
 
     pub(super) fn count_repeat(&mut self) {
@@ -185,6 +199,15 @@ impl Bug {
             }
         }
         self.aliases.extend(other.aliases.into_iter().chain([other.id]));
+        // Every reduced repeat brings one, and the first and the latest are those that were seen.
+        let excess = self.aliases.len().saturating_sub(MAX_ALIASES);
+        self.aliases.drain(
+            (MAX_ALIASES / 2).min(self.aliases.len())..(MAX_ALIASES / 2 + excess).min(self.aliases.len()),
+        );
+        if !self.reduced {
+            self.standing = other.standing;
+        }
+        self.found_at = self.found_at.min(other.found_at);
         (self.count, self.reduced) = (self.count + other.count, true);
         self.keep_smallest(campaign)?;
         let _ = fs::remove_file(from.join(RECORD)).and_then(|()| fs::remove_dir_all(&from));
@@ -201,7 +224,11 @@ impl Bug {
     }
 
     pub(super) fn listed(&self, campaign: &Path) -> Option<Listed> {
-        let trigger = self.triggers.first()?.clone();
+        self.listed_by(0, campaign)
+    }
+
+    pub(super) fn listed_by(&self, trigger: usize, campaign: &Path) -> Option<Listed> {
+        let trigger = self.triggers.get(trigger)?.clone();
         let file = trigger.script(&self.folder(campaign));
         let witness = trigger.has_witness.then(|| witness_path(&file, trigger.finding.check));
         Some(Listed {
@@ -217,6 +244,9 @@ impl Bug {
             command: trigger.command,
             witness: witness.map(|path| path.display().to_string()),
             reduced: self.reduced,
+            found_at: self.found_at,
+            standing: self.standing.clone(),
+            known: false,
             original: trigger.original.map(|it| it.script(&self.folder(campaign)).display().to_string()),
         })
     }
@@ -277,7 +307,7 @@ impl Trigger {
     }
 }
 
-fn shell_words(words: &[String]) -> String {
+pub fn shell_words(words: &[String]) -> String {
     // Only a zero byte cannot be quoted, and no argument of a process holds one.
     shlex::try_join(words.iter().map(String::as_str)).unwrap_or_default()
 }
@@ -286,10 +316,13 @@ impl fmt::Display for Listed {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         let Listed { id, finding, origin, .. } = self;
         let command = shell_words(&[&self.command[..], std::slice::from_ref(&self.file)].concat());
-        writeln!(formatter, "bug {id}: {finding}")?;
+        writeln!(formatter, "{}bug {id}: {finding}", if self.known { "known " } else { "" })?;
         writeln!(formatter, "  run:     {command}")?;
         if let Some(witness) = &self.witness {
             writeln!(formatter, "  witness: {witness}")?;
+        }
+        if let Some(release) = &self.standing.fixed_in {
+            writeln!(formatter, "  fixed:   in {} {release}", self.family)?;
         }
         let (times, size) = (count(self.count, "time"), count(self.bytes, "byte"));
         write!(formatter, "  found:   {times}; {size}, by {} from {}", origin.strategy, origin.seed)

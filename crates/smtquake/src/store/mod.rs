@@ -2,6 +2,7 @@
 
 mod bug;
 mod files;
+mod kin;
 mod models;
 
 use std::collections::BTreeMap;
@@ -10,8 +11,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use bug::Bug;
-pub use bug::{Evidence, Listed, Origin, bug_id};
+pub use bug::{Evidence, Listed, Origin, bug_id, shell_words};
 pub use files::{digest, write_atomically};
+pub use kin::{Known, Release, Standing, is_telling, version_key};
 pub use models::ModelCache;
 use rustix::fs::{FlockOperation, flock};
 use serde::{Deserialize, Serialize};
@@ -20,6 +22,7 @@ use files::{read_json, write_json};
 
 const VERSION: u32 = 1;
 const RECORD: &str = "campaign.json";
+const MOST_MARKS: usize = 200;
 
 /// What all runs on the folder have added up to.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -29,7 +32,35 @@ pub struct Totals {
     pub tests: u64,
     pub solver_calls: u64,
     pub rejected: u64,
+    pub timeouts: u64,
     pub seconds: f64,
+    /// Checks by answer, and tests by strategy.
+    pub answers: BTreeMap<String, u64>,
+    pub strategies: BTreeMap<String, u64>,
+}
+
+/// The seconds and the tests so far, at moments that are spread evenly over all runs.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Timeline(pub Vec<(f64, u64)>);
+
+impl Timeline {
+    fn mark(&mut self, totals: &Totals) {
+        let last = self.0.last().map_or(0.0, |mark| mark.0);
+        if totals.seconds - last >= (totals.seconds / MOST_MARKS as f64).max(1.0) {
+            self.0.push((totals.seconds, totals.tests));
+        }
+        if self.0.len() > MOST_MARKS {
+            self.0 = self.0.iter().copied().step_by(2).collect();
+        }
+    }
+}
+
+/// The bug that a reduced trigger starts or joins.
+pub struct Placing {
+    pub id: String,
+    /// The id that it would have had alone.
+    pub alias: Option<String>,
+    pub standing: Standing,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -37,11 +68,14 @@ struct Record {
     version: u32,
     #[serde(default)]
     totals: Totals,
+    #[serde(default)]
+    timeline: Timeline,
 }
 
 pub struct Store {
     folder: PathBuf,
     pub totals: Totals,
+    pub timeline: Timeline,
     bugs: BTreeMap<String, Bug>,
     /// Held while a campaign writes here. The system frees it when the process ends, however that happens.
     _lock: Option<File>,
@@ -68,7 +102,13 @@ impl Store {
         }
         let record: Record = read_json(&path)?;
         let bugs = Bug::read_all(folder)?.into_iter().map(|bug| (bug.id.clone(), bug)).collect();
-        Ok(Store { folder: folder.to_owned(), totals: record.totals, bugs, _lock: None })
+        Ok(Store {
+            folder: folder.to_owned(),
+            totals: record.totals,
+            timeline: record.timeline,
+            bugs,
+            _lock: None,
+        })
     }
 
     /// Starts a campaign or resumes one, for this process alone.
@@ -80,7 +120,10 @@ impl Store {
             bail!("another campaign is running in {}", folder.display());
         }
         if !folder.join(RECORD).exists() {
-            write_json(&folder.join(RECORD), &Record { version: VERSION, totals: Totals::default() })?;
+            write_json(
+                &folder.join(RECORD),
+                &Record { version: VERSION, totals: Totals::default(), timeline: Timeline::default() },
+            )?;
         }
         Ok(Store { _lock: Some(lock), ..Store::open(folder)? })
     }
@@ -103,6 +146,27 @@ impl Store {
         self.bugs.values().filter(|bug| !bug.reduced).filter_map(|bug| bug.listed(&self.folder)).collect()
     }
 
+    pub fn is_unreduced(&self, id: &str) -> bool {
+        self.bugs.get(id).is_some_and(|bug| !bug.reduced)
+    }
+
+    /// The family, form and count of each bug that has been found this often.
+    pub fn forms(&self, least: u64) -> Vec<(String, Vec<String>, u64)> {
+        let common = self.bugs.values().filter(|bug| bug.count >= least && !bug.standing.form.is_empty());
+        common
+            .filter_map(|bug| {
+                Some((bug.triggers.first()?.family.clone(), bug.standing.form.clone(), bug.count))
+            })
+            .collect()
+    }
+
+    /// The bug as each of its triggers shows it, smallest first.
+    pub fn triggers(&self, id: &str) -> Vec<Listed> {
+        let listed =
+            |bug: &'_ Bug| (0..bug.triggers.len()).filter_map(|at| bug.listed_by(at, &self.folder)).collect();
+        self.bugs.get(id).map_or_else(Vec::new, listed)
+    }
+
     /// Proved bugs first, then by kind.
     pub fn list(&self) -> Vec<Listed> {
         let mut all: Vec<Listed> = self.bugs.values().filter_map(|bug| bug.listed(&self.folder)).collect();
@@ -120,33 +184,37 @@ impl Store {
     }
 
     /// Stores a confirmed finding. It is on disk when this returns.
-    pub fn add(&mut self, id: &str, evidence: &Evidence) -> Result<Added> {
+    pub fn add(&mut self, id: &str, evidence: &Evidence, found_at: f64) -> Result<Added> {
         let id = &self.present_id(id);
         let known = self.bugs.get(id).cloned();
         let added = if known.is_some() { Added::Repeat } else { Added::NewBug };
-        let mut bug = known.unwrap_or_else(|| Bug::new(id));
+        let mut bug = known.unwrap_or_else(|| Bug::new(id, found_at));
         bug.add(&self.folder, evidence)?;
         self.bugs.insert(id.to_owned(), bug);
         Ok(added)
     }
 
-    /// Stores a smaller trigger of `old`. With a `final_id`, the bug takes that id or joins the bug that has it.
+    /// Stores a smaller trigger of `old`. With a placing, the bug takes that id or joins the bug that has it.
     pub fn add_reduced(
         &mut self,
         old: &Listed,
         evidence: &Evidence,
-        final_id: Option<&str>,
+        placing: Option<Placing>,
     ) -> Result<Added> {
         let id = self.present_id(&old.id);
         let mut bug = self.bugs.get(&id).cloned().with_context(|| format!("there is no bug {id}"))?;
-        let new_id = final_id.map(|it| self.present_id(it));
+        let new_id = placing.as_ref().map(|it| self.present_id(&it.id));
         bug.reduced |= new_id.as_ref() == Some(&id);
+        if let Some(Placing { alias, standing, .. }) = placing {
+            bug.aliases.extend(alias);
+            bug.standing = standing;
+        }
         bug.add_reduced(&self.folder, Path::new(&old.file), evidence)?;
         self.bugs.insert(id.clone(), bug.clone());
         let Some(new_id) = new_id.filter(|new_id| *new_id != id) else { return Ok(Added::NewBug) };
         let known = self.bugs.get(&new_id).cloned();
         let added = if known.is_some() { Added::Repeat } else { Added::NewBug };
-        let mut heir = known.unwrap_or_else(|| Bug::new(&new_id));
+        let mut heir = known.unwrap_or_else(|| Bug::new(&new_id, bug.found_at));
         heir.absorb(&self.folder, bug)?;
         self.bugs.remove(&id);
         self.bugs.insert(new_id, heir);
@@ -155,7 +223,11 @@ impl Store {
 
     /// Writes the totals and the counts of repeats.
     pub fn save(&mut self) -> Result<()> {
+        self.timeline.mark(&self.totals);
         self.bugs.values_mut().try_for_each(|bug| bug.save_count(&self.folder))?;
-        write_json(&self.folder.join(RECORD), &Record { version: VERSION, totals: self.totals.clone() })
+        write_json(
+            &self.folder.join(RECORD),
+            &Record { version: VERSION, totals: self.totals.clone(), timeline: self.timeline.clone() },
+        )
     }
 }

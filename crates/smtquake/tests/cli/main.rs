@@ -1,5 +1,6 @@
 //! The program as a user runs it, against real solvers.
 
+mod bisect;
 mod check;
 mod eval;
 mod fuzz;
@@ -10,3 +11,4 @@ mod parse;
 mod reduce;
 mod strategies;
 mod support;
+mod triage;

@@ -56,7 +56,10 @@ impl Strategy for Fusion {
         let half = pair::Half::of(seed, context);
         let mut pair = None;
         for _ in 0..MAX_PARTNERS {
-            let fits = |other: &Seed| pair::fusable_sorts(other).iter().any(|sort| sorts.contains(sort));
+            let is_alike = |other: &Seed| other.features.widest_logic() == seed.features.widest_logic();
+            let fits = |other: &Seed| {
+                is_alike(other) && pair::fusable_sorts(other).iter().any(|sort| sorts.contains(sort))
+            };
             if let Some(other) = partners(context.rng).filter(fits) {
                 pair = Pair::join(&half, &pair::Half::of(&other, context));
             }

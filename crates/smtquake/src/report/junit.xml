@@ -1,0 +1,15 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<testsuites>
+<testsuite name="smtquake" tests="{{ bugs|length + 1 }}" failures="{{ bugs|length - known }}" errors="0" skipped="{{ known }}" time="{{ seconds }}">
+<testcase classname="smtquake" name="campaign" time="{{ seconds }}"><system-out>{{ tests }} tests</system-out></testcase>
+{% for bug in bugs %}
+<testcase classname="{{ bug.solver }}" name="{{ bug.id }} {{ bug.title }}">
+{% if bug.known %}
+<skipped message="known bug"/>
+{% else %}
+<failure type="{{ bug.kind }}" message="{{ bug.evidence }}">{{ bug.report }}</failure>
+{% endif %}
+</testcase>
+{% endfor %}
+</testsuite>
+</testsuites>

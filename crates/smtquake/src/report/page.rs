@@ -1,0 +1,82 @@
+//! The page and the JUnit file. Both come of templates that escape every value.
+
+use std::collections::BTreeSet;
+
+use anyhow::Result;
+use minijinja::{Environment, Value, context};
+
+use super::dossier::Dossier;
+use super::highlight::pieces;
+use super::{markdown, plot, printable};
+use crate::store::{Timeline, Totals};
+
+/// The name's extension turns escaping on.
+fn render(name: &'static str, template: &'static str, values: Value) -> Result<String> {
+    let mut environment = Environment::new();
+    environment.set_trim_blocks(true);
+    environment.add_template(name, template)?;
+    Ok(environment.get_template(name)?.render(values)? + "\n")
+}
+
+fn facts(dossier: &Dossier) -> Value {
+    let (bug, finding) = (&dossier.bug, &dossier.bug.finding);
+    context! {
+        id => bug.id,
+        kind => finding.kind.name(),
+        proved => finding.proved,
+        known => bug.known,
+        title => dossier.title(),
+        solver => printable(&dossier.release()),
+        evidence => printable(&finding.evidence),
+    }
+}
+
+pub fn html(dossiers: &[Dossier], totals: &Totals, timeline: &Timeline) -> Result<String> {
+    let entry = |dossier: &Dossier| {
+        let bug = &dossier.bug;
+        context! {
+            theories => dossier.theories,
+            count => bug.count,
+            reduced => bug.reduced,
+            expected => dossier.expected(),
+            experts => bug.finding.expert_options,
+            affected => dossier.affected(),
+            origin => printable(&format!("{} from {}", [&[bug.origin.strategy.clone()], &bug.origin.layers[..]].concat().join(" + "), bug.origin.seed)),
+            command => printable(&crate::store::shell_words(&[&bug.command[..], &["input.smt2".into()]].concat())),
+            input => pieces(&dossier.input),
+            model => bug.witness.as_ref().and(dossier.model.as_deref()).map(pieces),
+            output => dossier.output.trim_end(),
+            files => dossier.files().into_iter().map(|file| file.name).collect::<Vec<_>>(),
+            ..facts(dossier)
+        }
+    };
+    let choices =
+        |values: fn(&Dossier) -> Vec<String>| dossiers.iter().flat_map(values).collect::<BTreeSet<_>>();
+    let filters = [
+        ("solver", choices(|dossier| vec![printable(&dossier.release())])),
+        ("kind", choices(|dossier| vec![dossier.bug.finding.kind.name().into()])),
+        ("theory", choices(|dossier| dossier.theories.iter().map(|name| name.to_string()).collect())),
+    ];
+    let values = context! {
+        bugs => dossiers.iter().map(entry).collect::<Vec<_>>(),
+        proved => dossiers.iter().filter(|dossier| dossier.bug.finding.proved).count(),
+        tests => totals.tests,
+        time => plot::clock(totals.seconds),
+        filters,
+        lines => [("Bugs over time", plot::bugs_over_time(dossiers, totals)), ("Tests a second", plot::tests_a_second(totals, timeline))],
+        bars => [("Answers", plot::answers(totals)), ("Yield by strategy (bugs in tests)", plot::yields(dossiers, totals))],
+    };
+    render("page.html", include_str!("page.html"), values)
+}
+
+pub fn junit(dossiers: &[Dossier], totals: &Totals) -> Result<String> {
+    let entry =
+        |dossier: &Dossier| context! { report => printable(&markdown::report(dossier)), ..facts(dossier) };
+    let values = context! {
+        bugs => dossiers.iter().map(entry).collect::<Vec<_>>(),
+        known => dossiers.iter().filter(|dossier| dossier.bug.known).count(),
+        tests => totals.tests,
+        seconds => format!("{:.1}", totals.seconds),
+    };
+    render("junit.xml", include_str!("junit.xml"), values)
+}

@@ -1,0 +1,169 @@
+//! Grouping, `--known`, `replay` and `report`.
+
+use serde_json::{Value, json};
+
+use crate::support::Lab;
+
+const FLAGS: &str = "--strategy storm --layer none --storm-assertions 3 --jobs 1 --json";
+/// Output that would break out of HTML, Markdown, XML or a shell, if it were not kept as text.
+const NASTY: &str = "</pre><script>document.title='taken'</script> ``` ]]> $(touch taken) @someone \x1b";
+
+/// `./by-WORD` is z3, but calls scripts with that word unsat.
+fn lab() -> Lab {
+    let lab = Lab::new();
+    let seed =
+        |atom: &str| format!("(set-logic ALL)(declare-const a Int)(declare-const b Int)(assert {atom})");
+    lab.write("mod.smt2", seed("(< (mod a 7) b)"));
+    lab.write("abs.smt2", seed("(< (abs a) b)"));
+    lab.write("both.smt2", seed("(or (< (abs a) b) (< (mod a 7) b))"));
+    for (name, words) in [("by-mod", "(mod "), ("by-abs", "(abs "), ("by-both", r"(mod \|(abs ")] {
+        let lie = r#"{ z3 "$@" | sed 's/^sat$/unsat/'; exit; }"#;
+        lab.stand_in(name, &format!(r#"grep -qs '{words}' -- "$1" && {lie}; exec z3 "$@""#));
+    }
+    lab
+}
+
+fn forms(summary: &Value) -> Vec<String> {
+    let mut forms: Vec<String> =
+        summary["bugs"].as_array().unwrap().iter().map(|bug| bug["form"].to_string()).collect();
+    forms.sort();
+    forms
+}
+
+#[test]
+fn triggers_that_look_alike_are_told_apart_by_reduction() {
+    let lab = lab();
+    let run = |seeds: &str, rng: u8| {
+        lab.run(&format!("fuzz {seeds} --solver ./by-both --tests 8 --rng-seed {rng} --out {rng} {FLAGS}"))
+            .json()
+    };
+    let (mixed, apart) = (run("both.smt2", 1), run("mod.smt2 abs.smt2", 2));
+    assert_eq!(forms(&mixed), [r#"["abs"]"#, r#"["mod"]"#], "{mixed}");
+    for bug in mixed["bugs"].as_array().unwrap() {
+        assert!(
+            apart["bugs"].as_array().unwrap().iter().any(|other| other["id"] == bug["id"]),
+            "{mixed}\n{apart}"
+        );
+    }
+}
+
+#[test]
+fn a_campaign_fails_only_on_bugs_that_are_new_and_replay_says_which_are_fixed() {
+    let lab = lab();
+    let run = |seeds: &str, out: &str, known: &str| {
+        lab.run(&format!("fuzz {seeds} --solver ./by-both --tests 5 --out {out} {known} {FLAGS}"))
+    };
+    assert_eq!(run("mod.smt2", "old", "").code, 1);
+    let again = run("mod.smt2", "again", "--known old");
+    assert_eq!((again.code, &again.json()["bugs"][0]["known"]), (0, &json!(true)), "{again:?}");
+    assert_eq!(run("mod.smt2 abs.smt2", "new", "--known old").code, 1);
+    run("mod.smt2", "x", "--known gone").assert_error("gone is not a campaign");
+
+    lab.run("report new --known old");
+    assert!(lab.read("new/report/junit.xml").contains(r#"tests="3" failures="1" errors="0" skipped="1""#));
+    assert!(lab.read("new/report/summary.md").starts_with("## smtquake: 1 new bug\n"));
+
+    let replay = |solver: &str| {
+        let output = lab.run(&format!("replay new --solver {solver} --json"));
+        let mut lines: Vec<String> = output
+            .json()
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|bug| format!("{} {}", bug["form"][0], bug["status"]))
+            .collect();
+        lines.sort();
+        (output.code, lines.join(" ").replace('"', ""))
+    };
+    assert_eq!(replay("./by-abs"), (1, "abs open mod fixed".into()));
+    assert_eq!(replay("z3"), (0, "abs fixed mod fixed".into()));
+    lab.stand_in("refusing", r#"echo '(error "unsupported")'"#);
+    assert_eq!(replay("./refusing"), (1, "abs open mod open".into()));
+}
+
+/// The first block of a language in a Markdown text.
+fn block(markdown: &str, language: &str) -> String {
+    let mut lines =
+        markdown.lines().skip_while(|line| !(line.starts_with("```") && line.ends_with(language)));
+    let fence = lines.next().unwrap().trim_end_matches(language).to_owned();
+    lines.take_while(|line| *line != fence).collect::<Vec<_>>().join("\n")
+}
+
+#[test]
+fn a_report_stands_alone_and_its_second_file_shows_the_contradiction() {
+    let lab = lab();
+    lab.write(
+        "uf.smt2",
+        "(set-logic ALL)(declare-sort U 0)(declare-const u U)(declare-fun f (U) Int)(declare-const a Int)
+                          (assert (< (mod (f u) 7) a))",
+    );
+    let summary =
+        lab.run(&format!("fuzz uf.smt2 --solver ./by-mod --tests 1 --no-reduce --out out {FLAGS}")).json();
+    let id = summary["bugs"][0]["id"].as_str().unwrap();
+    assert_eq!(
+        lab.run("report out --json").json()["reports"],
+        json!([format!("out/report/bugs/{id}/report.md")])
+    );
+    let file = |name: &str| format!("out/report/bugs/{id}/{name}");
+    let report = lab.read(&file("report.md"));
+    assert!(report.starts_with("# Unsat on a satisfiable formula") && report.contains("**Expected:** sat"));
+    assert!(
+        lab.shell(&format!("mkdir elsewhere && cd elsewhere\n{}", block(&report, "sh")))
+            .stdout
+            .starts_with("unsat")
+    );
+
+    assert!(lab.read(&file("asserted.smt2")).contains("(assert (= a "));
+    for solver in ["z3", "cvc5 --finite-model-find"] {
+        assert_eq!(lab.shell(&format!("{solver} {}", file("asserted.smt2"))).stdout, "sat\n", "{report}");
+    }
+    let test = file(&format!("regression/smtquake-{id}"));
+    assert_eq!(lab.shell(&format!("z3 {test}.smt2")).stdout, lab.read(&format!("{test}.expected.out")));
+}
+
+/// The page after its script has run.
+fn browse(lab: &Lab, page: &str) -> String {
+    let as_root = if rustix::process::geteuid().is_root() { "--no-sandbox" } else { "" };
+    let flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking \
+                 --disable-component-update --disable-sync --user-data-dir=browser --dump-dom";
+    let output = lab.shell(&format!("chromium {as_root} {flags} 'file://{}'", lab.path(page).display()));
+    assert!(output.stdout.contains("</html>"), "{output:?}");
+    output.stdout
+}
+
+#[test]
+fn the_page_filters_and_what_solvers_print_stays_text() {
+    let lab = lab();
+    lab.run(&format!("fuzz mod.smt2 --solver z3 --tests 2 --out out {FLAGS}"));
+    lab.run("report out");
+    assert!(browse(&lab, "out/report/index.html").contains("<h1>No bug found</h1>"));
+
+    lab.write("nasty", format!("x.c:1: f: Assertion `{NASTY}' failed.\n"));
+    lab.stand_in(
+        "brittle",
+        &format!(
+            r#"grep -qs '(abs ' -- "$1" && {{ cat {} >&2; kill -ABRT $$; }}; exec z3 "$@""#,
+            lab.path("nasty").display()
+        ),
+    );
+    lab.write("abs.smt2", "(declare-const |$(touch taken)\nEND_OF_INPUT\n<b>```| Int)(assert (> (abs |$(touch taken)\nEND_OF_INPUT\n<b>```|) 2))");
+    lab.run(&format!("fuzz abs.smt2 --solver ./brittle --tests 1 --no-reduce --out out {FLAGS}"));
+    lab.run(&format!("fuzz mod.smt2 --solver ./by-mod --tests 1 --no-reduce --out out {FLAGS}"));
+    let reports = lab.run("report out --json").json()["reports"].clone();
+
+    let crashes = browse(&lab, "out/report/index.html#kind=crash");
+    assert!(crashes.contains(">1 of 2</output>") && crashes.contains("<title>smtquake: 2 bugs</title>"));
+    assert_eq!(crashes.matches("<script>").count(), 1);
+    let hidden =
+        crashes.lines().find(|line| line.starts_with("<details") && line.contains("hidden")).unwrap();
+    assert!(hidden.contains("wrong-unsat"));
+    assert!(browse(&lab, "out/report/index.html#theory=ints&text=no-such-word").contains(">0 of 2</output>"));
+
+    let report = lab.read(reports[1].as_str().unwrap());
+    assert!(
+        !report.lines().next().unwrap().contains("<script") && block(&report, "text").contains("``` ]]>")
+    );
+    assert!(lab.shell(&block(&report, "sh")).stderr.contains("Assertion") && !lab.path("taken").exists());
+    let failures = "import xml.dom.minidom as x; print(len(x.parse('out/report/junit.xml').getElementsByTagName('failure')))";
+    assert_eq!(lab.shell(&format!("python3 -c \"{failures}\"")).stdout, "2\n");
+}
