@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use smtquake_lang::Dialect;
@@ -24,11 +24,13 @@ struct Line {
     solver: Solver,
     idle: Mutex<Vec<Session>>,
     calls: AtomicU64,
+    probes_end: OnceLock<Instant>,
 }
 
 impl Target {
     pub fn new(solver: Solver) -> Target {
-        let line = Line { solver, idle: Mutex::default(), calls: AtomicU64::new(0) };
+        let line =
+            Line { solver, idle: Mutex::default(), calls: AtomicU64::new(0), probes_end: OnceLock::new() };
         Target { line: Arc::new(line), dialect: OnceLock::new() }
     }
 
@@ -38,6 +40,11 @@ impl Target {
 
     pub fn name(&self) -> &str {
         &self.line.solver.name
+    }
+
+    /// From then on its dialect takes everything unasked, so that a slow solver cannot hold a campaign up.
+    pub fn end_probes_at(&self, end: Instant) {
+        self.line.probes_end.get_or_init(|| end);
     }
 
     /// How often it has been run, probes included.
@@ -95,6 +102,9 @@ impl Line {
 
     /// `None` if the solver neither ended nor refused anything in time.
     fn probe(&self, script: &str) -> Option<Reply> {
+        if self.probes_end.get().is_some_and(|end| Instant::now() >= *end) {
+            return None;
+        }
         let needs = Needs {
             incremental: script.contains("(push"),
             strings: true,

@@ -94,6 +94,9 @@ pub fn run(plan: &Plan, store: Store) -> Result<(Summary, Store)> {
         started: Instant::now(),
         has_failed: AtomicBool::new(false),
     };
+    if let Some(time) = plan.time.filter(|_| !plan.known.is_given) {
+        plan.targets.iter().for_each(|target| target.end_probes_at(campaign.started + time));
+    }
     campaign.survey();
     campaign.announce();
     campaign.save()?;

@@ -9,7 +9,7 @@ use smtquake_lang::read::read_script;
 
 use crate::Status;
 use crate::console::{count, say, say_json};
-use crate::input::{in_file, read_text};
+use crate::input::{in_file, read_text, witness_path};
 use crate::oracle::{ModelVerdict, judge_model};
 
 #[derive(Args)]
@@ -20,9 +20,9 @@ pub struct Arguments {
     /// A model as a solver printed it, with or without a leading `sat`
     #[arg(long)]
     model: PathBuf,
-    /// Which check the model is for, counted from 0
-    #[arg(long, value_name = "INDEX", default_value_t = 0)]
-    check: usize,
+    /// Which check the model is for, counted from 0 [default: K for FILE.K.model, else 0]
+    #[arg(long, value_name = "INDEX")]
+    check: Option<usize>,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -38,6 +38,8 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
     let Arguments { file, model, check, json } = arguments;
     let script = read_script(&read_text(file)?).map_err(|error| in_file(file, &error))?;
     let checks = script.check_count();
+    let check =
+        &check.or_else(|| (0..checks).find(|&check| witness_path(file, check) == *model)).unwrap_or(0);
     ensure!(*check < checks.max(1), "{} has {}, counted from 0", file.display(), count(checks, "check"));
 
     let text = read_text(model)?;

@@ -1,6 +1,7 @@
 //! The page and the JUnit file. Both come of templates that escape every value.
 
 use std::collections::BTreeSet;
+use std::slice;
 
 use anyhow::Result;
 use minijinja::{Environment, Value, context};
@@ -8,7 +9,7 @@ use minijinja::{Environment, Value, context};
 use super::dossier::Dossier;
 use super::highlight::pieces;
 use super::{markdown, plot, printable};
-use crate::store::{Timeline, Totals};
+use crate::store::{Timeline, Totals, shell_words};
 
 /// The name's extension turns escaping on.
 fn render(name: &'static str, template: &'static str, values: Value) -> Result<String> {
@@ -34,6 +35,7 @@ fn facts(dossier: &Dossier) -> Value {
 pub fn html(dossiers: &[Dossier], totals: &Totals, timeline: &Timeline) -> Result<String> {
     let entry = |dossier: &Dossier| {
         let bug = &dossier.bug;
+        let makers = [slice::from_ref(&bug.origin.strategy), &bug.origin.layers].concat();
         context! {
             theories => dossier.theories,
             count => bug.count,
@@ -41,8 +43,8 @@ pub fn html(dossiers: &[Dossier], totals: &Totals, timeline: &Timeline) -> Resul
             expected => dossier.expected(),
             experts => bug.finding.expert_options,
             affected => dossier.affected(),
-            origin => printable(&format!("{} from {}", [&[bug.origin.strategy.clone()], &bug.origin.layers[..]].concat().join(" + "), bug.origin.seed)),
-            command => printable(&crate::store::shell_words(&[&bug.command[..], &["input.smt2".into()]].concat())),
+            origin => printable(&format!("{} from {}", makers.join(" + "), bug.origin.seed)),
+            command => printable(&shell_words(&bug.command)) + " input.smt2",
             input => pieces(&dossier.input),
             model => bug.witness.as_ref().and(dossier.model.as_deref()).map(pieces),
             output => dossier.output.trim_end(),

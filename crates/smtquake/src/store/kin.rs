@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use smtquake_lang::theory::Theory;
 
 use super::{Listed, Store};
-use crate::oracle::Finding;
+use crate::oracle::{Finding, Kind};
 
 /// With this many releases at hand, the same first fix is strong evidence of the same cause.
 const MANY_RELEASES: usize = 10;
@@ -59,12 +59,17 @@ impl Listed {
         let own = &self.standing;
         let shared = own.form.iter().filter(|part| standing.form.contains(part));
         let holds_other = shared.clone().count() == own.form.len().min(standing.form.len());
+        let (shares_cause, kinds) =
+            (shared.clone().any(|part| is_telling(part)), [self.finding.kind, finding.kind]);
+        // One bad rewrite gives a wrong answer on one formula and a false model on the next.
+        let is_wrong = |kind: &Kind| matches!(kind, Kind::WrongUnsat | Kind::WrongSat | Kind::InvalidModel);
         let overlaps = match own.releases.len() {
-            MANY_RELEASES.. => holds_other || shared.clone().any(|part| is_telling(part)),
-            _ => holds_other && shared.clone().any(|part| is_telling(part)),
+            MANY_RELEASES.. => {
+                (kinds[0] == kinds[1] || kinds.iter().all(is_wrong)) && (holds_other || shares_cause)
+            }
+            _ => kinds[0] == kinds[1] && holds_other && shares_cause,
         };
-        (self.finding.kind, self.finding.proved, &self.finding.site)
-            == (finding.kind, finding.proved, &finding.site)
+        (self.finding.proved, &self.finding.site) == (finding.proved, &finding.site)
             && self.family == family
             && own.fixed_in.is_some()
             && own.fixed_in == standing.fixed_in

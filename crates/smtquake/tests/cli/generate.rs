@@ -24,7 +24,7 @@ fn each_storm_check_has_a_witness_that_is_true() {
         for (check, word) in words.into_iter().enumerate() {
             let model =
                 if check == 0 { format!("{number}.model") } else { format!("{number}.{check}.model") };
-            let output = lab.run(&format!("eval {number}.smt2 --model {model} --check {check} --json"));
+            let output = lab.run(&format!("eval {number}.smt2 --model {model} --json"));
             assert_eq!((word, output.json()["value"].as_str()), ("sat", Some("true")), "{case}{output:?}");
         }
     }
