@@ -90,6 +90,10 @@ impl Features {
                 if op.theory != Theory::Ints {
                     self.theories.insert(op.theory);
                 }
+                // cvc5 maps a function over the rows.
+                if matches!(op.name(), "rel.project" | "table.project") {
+                    self.theories.insert(Theory::HigherOrder);
+                }
                 if op.name() == "const"
                     && numeral(terms, node.args[0]).is_some_and(|number| number < RBig::ZERO)
                 {

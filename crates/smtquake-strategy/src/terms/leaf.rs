@@ -124,8 +124,9 @@ impl Maker<'_> {
         };
         let args: Args = node.args.iter().enumerate().map(copy).collect();
         let applied = terms.make(Head::Op(op, indices.clone()), &args, node.sort.clone());
+        // An equation would be solved for its variable before the solver looks at the term.
         let (relation, sort) =
-            if node.sort == Sort::RegLan { ("str.in_re", &Sort::String) } else { ("=", &node.sort) };
+            if node.sort == Sort::RegLan { ("str.in_re", &Sort::String) } else { ("distinct", &node.sort) };
         let other = declare(&mut terms, sort);
         commands.extend(terms.op(relation, &[other, applied]).map(Command::Assert));
         commands.push(Command::Check);
