@@ -28,12 +28,12 @@ fn main() -> ExitCode {
         return ExitCode::from(2);
     }
     println!("{:<34} {:>6} {:>8} {:>9} {:>12}", "", "seeds", "mutants", "a second", "median seed");
+    measure("as shipped", Method::default(), false, &seeds);
+    measure("as shipped, and printed", Method::default(), true, &seeds);
     let uniform =
         measure("random terms, even choice", Method { weighted: false, aimed: false }, false, &seeds);
     let weighted =
         measure("random terms, weighted choice", Method { weighted: true, aimed: false }, false, &seeds);
-    measure("as shipped", Method::default(), false, &seeds);
-    measure("as shipped, and printed", Method::default(), true, &seeds);
     println!("weighted choice gains {:.2} times", weighted / uniform);
     ExitCode::SUCCESS
 }

@@ -8,7 +8,11 @@ use super::{Constraint, rules};
 
 /// Sharing can make occurrences exponentially many. Those nearest the assertions are kept.
 const MAX_SITES: usize = 4000;
-pub(super) const BUDGET: u64 = 200_000;
+
+/// Steps enough to evaluate every term of the arena once, and a few small quantifiers.
+pub(super) fn budget(terms: &Terms) -> u64 {
+    1000 + 6 * terms.count() as u64
+}
 
 /// One occurrence of a term.
 #[derive(Clone, Debug)]
@@ -31,7 +35,7 @@ pub struct Analysis {
 impl Analysis {
     /// The assertions are true under the model.
     pub fn new(terms: &Terms, model: &Model, assertions: &[TermId]) -> Self {
-        let mut evaluator = Evaluator::new(terms, model).with_budget(BUDGET);
+        let mut evaluator = Evaluator::new(terms, model).with_budget(2 * budget(terms));
         let roots = assertions.iter().map(|&assertion| (assertion, Constraint::Exactly(true.into())));
         let sites = descend(roots, &mut evaluator);
         let mut total = 0.0;

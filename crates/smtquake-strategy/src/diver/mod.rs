@@ -12,6 +12,7 @@ mod origin;
 mod pose;
 mod rules;
 
+use std::cell::OnceCell;
 use std::sync::Arc;
 
 pub use analysis::{Analysis, Site};
@@ -79,11 +80,10 @@ impl Method {
         {
             return Err("none of the chosen operators can be generated for this solver".into());
         }
-        let solved = Solved::ask(seed, context);
         let mut pool = Pool {
             seed: seed.clone(),
             method: self,
-            solved,
+            solved: OnceCell::new(),
             line: None,
             cases_left: CASES,
             whole_is_slow: false,
@@ -98,7 +98,8 @@ impl Method {
 struct Pool {
     seed: Arc<Seed>,
     method: Method,
-    solved: Option<Solved>,
+    /// Asked for when a line first wants it.
+    solved: OnceCell<Option<Solved>>,
     line: Option<Line>,
     cases_left: usize,
     /// Whether a case with all the seed's assertions went badly.
@@ -124,7 +125,10 @@ impl Pool {
     fn new_line(&self, context: &mut Context) -> Result<Line, String> {
         let whole = !self.method.aimed || (!self.whole_is_slow && context.rng.chance(0.3));
         // A solver's values are mostly zeros; random ones reach the edges.
-        let solved = self.solved.as_ref().filter(|_| context.rng.chance(if whole { 0.85 } else { 0.25 }));
+        let asks = context.rng.chance(if whole { 0.85 } else { 0.15 });
+        let solved = asks
+            .then(|| self.solved.get_or_init(|| Solved::ask(&self.seed, context)))
+            .and_then(Option::as_ref);
         let origin = Origin::new(&self.seed, solved, whole, context)?;
         let members = vec![origin.root.clone()];
         Ok(Line { origin, whole, members, parent: None, newest: None, cases: 0, failures: 0, setbacks: 0 })

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use smtquake_lang::term::Symbol;
 use smtquake_lang::{Command, Evaluator, Head, Model, Sort, TermId, Terms, Value};
 
-use super::analysis::{Analysis, BUDGET};
+use super::analysis::Analysis;
 use super::formula::Formula;
 use super::{Constraint, Method};
 use crate::Context;
@@ -15,6 +15,7 @@ use crate::terms::{Maker, Reading, Vocabulary};
 const TRIES: usize = 50;
 /// With aiming, how many are tried before the last is mended.
 const TRIES_BEFORE_AIMING: usize = 2;
+const COMPLICATE_STEPS: u64 = 1000;
 /// The sizes of new terms, in applications. Small ones show most rewriting bugs and solve fastest.
 const SIZES: [u32; 10] = [1, 1, 2, 2, 2, 3, 3, 4, 5, 8];
 
@@ -39,6 +40,7 @@ impl Mutation<'_> {
         let mut mutant =
             Formula { generation: self.parent.generation + 1, statements: 0, ..self.parent.clone() };
         let mut maker = Maker::new(&mut terms, self.vocabulary, context)
+            .allowing(2 * self.analysis.sites().len())
             .within(&self.analysis.scope(site, &self.parent.terms));
         self.offer_neighbours(site, &mut maker);
 
@@ -74,17 +76,16 @@ impl Mutation<'_> {
         let sort = maker.terms.sort(old).clone();
         let checked = |new: TermId, maker: &mut Maker| {
             let replaced = self.analysis.replace(site, new, maker.terms);
-            (new != old && self.reading().value(maker.terms, replaced.1) == Ok(true.into()))
+            (new != old && maker.evaluate(replaced.1, self.reading()) == Ok(true.into()))
                 .then_some((new, replaced))
         };
         if !self.method.aimed {
             return (0..TRIES).find_map(|_| {
-                let size = maker.rng.one_of(SIZES);
+                let size = Some(maker.rng.one_of(SIZES)).filter(|_| !maker.is_spent())?;
                 checked(maker.term(&sort, size)?, maker)
             });
         }
-        let wanted =
-            self.reading().value(maker.terms, old).ok().filter(|_| maker.terms.node(old).is_closed());
+        let wanted = maker.evaluate(old, self.reading()).ok().filter(|_| maker.terms.node(old).is_closed());
         (0..=TRIES_BEFORE_AIMING).find_map(|turn| {
             let size = maker.rng.one_of(SIZES);
             let aims = turn == TRIES_BEFORE_AIMING || matches!(constraint, Constraint::Exactly(_));
@@ -99,8 +100,9 @@ impl Mutation<'_> {
     /// Puts a new variable for a leaf of the new term, and asserts that leaf's constraint of it. The
     /// witness gives it the leaf's value. If any of that fails, the mutant stays as it is.
     fn complicate(&self, site: usize, new: TermId, mutant: &mut Formula, maker: &mut Maker) -> Option<()> {
-        let mut evaluator =
-            Evaluator::new(maker.terms, &self.parent.model).knowing(&self.analysis.known).with_budget(BUDGET);
+        let mut evaluator = Evaluator::new(maker.terms, &self.parent.model)
+            .knowing(&self.analysis.known)
+            .with_budget(COMPLICATE_STEPS);
         let value = evaluator.value(new).ok()?;
         let allowed = &self.analysis.sites()[site].constraint;
         let allowed = if allowed.admits(&value) { allowed.clone() } else { Constraint::Exactly(value) };
@@ -133,7 +135,7 @@ impl Mutation<'_> {
         changed.insert(0, assertion);
 
         let reading = Reading { model: &model, ..self.reading() };
-        changed.iter().all(|&formula| reading.value(maker.terms, formula) == Ok(true.into())).then(|| {
+        changed.iter().all(|&formula| maker.evaluate(formula, reading) == Ok(true.into())).then(|| {
             mutant.assertions[position] = assertion;
             mutant.assertions.extend(&changed[1..]);
             mutant.declarations.push(Command::Declare(symbol));

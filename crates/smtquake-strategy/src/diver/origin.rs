@@ -9,7 +9,7 @@ use smtquake_lang::term::Binder;
 use smtquake_lang::theory::Theory;
 use smtquake_lang::{Command, Evaluator, Head, Model, Sort, SymbolId, TermId, Terms, Value, sample};
 
-use super::analysis::BUDGET;
+use super::analysis::budget;
 use super::formula::Formula;
 use crate::terms::Vocabulary;
 use crate::{Context, Seed};
@@ -36,6 +36,8 @@ const GUESTS: &[(Theory, usize)] = &[
 ];
 /// The largest subformula in an excerpt, in nodes written out.
 const MAX_PART_NODES: u32 = 120;
+/// How many formulas may run out of steps before the rest are left out.
+const MAX_OVERRUNS: usize = 4;
 
 /// A solver's model of the seed, in its arena.
 pub(super) struct Solved {
@@ -206,8 +208,14 @@ fn subformulas(seed: &Seed) -> Vec<TermId> {
     seed.terms.reachable(&seed.assertions).into_iter().filter(is_part).collect()
 }
 
-/// The first formulas that the evaluator decides, with their truth.
+/// The first formulas that the evaluator decides cheaply, with their truth. Each mutant pays that cost again.
 fn decide(formulas: &[TermId], most: usize, terms: &Terms, model: &Model) -> Vec<(TermId, bool)> {
-    let mut evaluator = Evaluator::new(terms, model).with_budget(BUDGET / 2);
-    formulas.iter().filter_map(|&term| Some((term, evaluator.truth(term).ok()?))).take(most).collect()
+    let (mut evaluator, mut overruns) = (Evaluator::new(terms, model), 0);
+    let truths = formulas.iter().map_while(|&term| {
+        *evaluator.budget() = budget(terms);
+        let truth = evaluator.truth(term).ok();
+        overruns += usize::from(*evaluator.budget() == 0);
+        (overruns <= MAX_OVERRUNS).then_some(truth.map(|truth| (term, truth)))
+    });
+    truths.flatten().take(most).collect()
 }

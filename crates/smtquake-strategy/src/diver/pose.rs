@@ -8,7 +8,7 @@ use smtquake_lang::logic::Features;
 use smtquake_lang::print::print_script;
 use smtquake_lang::read::{Escapes, read_model, read_script};
 use smtquake_lang::theory::Theory;
-use smtquake_lang::{Command, Dialect, Head, Rng, Script, SymbolId, TermId, Terms};
+use smtquake_lang::{Command, Dialect, Head, Rng, Script, Sort, SymbolId, TermId, Terms};
 
 use super::formula::Formula;
 use super::origin::Origin;
@@ -65,6 +65,9 @@ pub(super) fn case(
     seed: &Seed,
     context: &mut Context,
 ) -> Option<Case> {
+    if pose == Pose::Denied && !can_be_pinned(mutant) {
+        return None;
+    }
     let mut terms = Terms::fork(&mutant.terms);
     let mut assertions = mutant.assertions.clone();
     let mut expect = Expect::Sat(mutant.model.clone());
@@ -72,15 +75,14 @@ pub(super) fn case(
         let pins = pins(mutant, pose, &mut Maker::new(&mut terms, &origin.vocabulary, context));
         if pose == Pose::Denied {
             let all = terms.and(&mutant.changed);
-            assertions.retain(|assertion| !mutant.changed.contains(assertion));
-            assertions.push(terms.not(all));
+            let denial = terms.not(all);
+            refute(&terms, &[&pins[..], &[denial]].concat())?;
+            assertions.retain(|assertion| !mutant.changed.contains(assertion) && !pins.contains(assertion));
+            assertions.insert(0, denial);
+            expect = Expect::Unsat;
         }
         let place = context.rng.one_of([0, assertions.len()]);
         assertions.splice(place..place, pins);
-    }
-    if pose == Pose::Denied {
-        refute(&terms, &assertions)?;
-        expect = Expect::Unsat;
     }
 
     let used: FxHashSet<SymbolId> = called(&terms, &[&assertions[..], &origin.anchors].concat()).collect();
@@ -117,6 +119,15 @@ pub(crate) fn is_proved_from_text(case: &Case) -> Option<bool> {
     };
     let read = read_model(&witness, &script, &query, Escapes::Standard).ok()?;
     Some(satisfies(&script, &query, &read.terms, &read.model) == Truth::True)
+}
+
+/// Whether pins can be expected to decide what changed. They say nothing of functions or universes.
+fn can_be_pinned(mutant: &Formula) -> bool {
+    let terms = &mutant.terms;
+    terms.reachable(&mutant.changed).into_iter().map(|term| terms.node(term)).all(|node| match node.head {
+        Head::Call(symbol) if !node.args.is_empty() => terms.symbol(symbol).definition.is_some(),
+        _ => !matches!(node.sort, Sort::Uninterpreted(_)),
+    })
 }
 
 fn called<'t>(terms: &'t Terms, roots: &[TermId]) -> impl Iterator<Item = SymbolId> + use<'t> {

@@ -3,12 +3,14 @@
 
 use smtquake_lang::eval::Valuation;
 use smtquake_lang::value::BitVec;
-use smtquake_lang::{Evaluator, Model, Outcome, Sort, TermId, Terms, Value};
+use smtquake_lang::{Evaluator, Model, Outcome, Sort, TermId, Terms, Unknown, Value};
 
 use super::Maker;
 
-/// Steps for one generated term. More would only admit values too large to write.
-const BUDGET: u64 = 20_000;
+/// Steps for one term. More would mostly go to quantifiers that stay undecided.
+pub(super) const STEPS: u64 = 800;
+/// A maker gives up once so many evaluations have run out of steps.
+const MAX_OVERRUNS: u32 = 2;
 const TRIES: usize = 6;
 
 /// A model, and what is already known under it.
@@ -21,15 +23,39 @@ pub struct Reading<'r> {
 impl Reading<'_> {
     /// Evaluates what is new in the term.
     pub fn value(self, terms: &Terms, term: TermId) -> Outcome {
-        Evaluator::new(terms, self.model).knowing(self.known).with_budget(BUDGET).value(term)
+        Evaluator::new(terms, self.model).knowing(self.known).with_budget(STEPS).value(term)
     }
 }
 
 impl Maker<'_> {
+    /// As `Reading::value`, within this maker's allowance.
+    pub fn evaluate(&mut self, term: TermId, reading: Reading) -> Outcome {
+        if self.is_spent() {
+            return Err(Unknown::Budget);
+        }
+        let mut evaluator =
+            Evaluator::new(self.terms, reading.model).knowing(reading.known).with_budget(self.steps);
+        let outcome = evaluator.value(term);
+        self.overruns += u32::from(outcome.is_err() && *evaluator.budget() < self.steps / 2);
+        outcome
+    }
+
+    /// Adds steps to each evaluation, for terms that hold more than what was generated.
+    pub fn allowing(mut self, steps: usize) -> Self {
+        self.steps += steps as u64;
+        self
+    }
+
+    /// Whether evaluation has cost too much for no result, so that no more aiming will succeed.
+    pub fn is_spent(&self) -> bool {
+        self.overruns >= MAX_OVERRUNS
+    }
+
     /// A closed term of about `size` applications that has this value.
     pub fn aimed(&mut self, sort: &Sort, wanted: &Value, size: u32, reading: Reading) -> Option<TermId> {
         (0..TRIES).find_map(|_| {
             let term = match wanted {
+                _ if self.is_spent() => return None,
                 Value::Bool(_) if self.rng.chance(0.75) => self.statement(size, reading)?,
                 _ => self.term(sort, size)?,
             };
@@ -39,7 +65,7 @@ impl Maker<'_> {
 
     /// A term with `term` in it that has this value.
     pub fn mend(&mut self, term: TermId, wanted: &Value, reading: Reading) -> Option<TermId> {
-        let (value, sort) = (reading.value(self.terms, term).ok()?, self.terms.sort(term).clone());
+        let (value, sort) = (self.evaluate(term, reading).ok()?, self.terms.sort(term).clone());
         if value == *wanted {
             return Some(term);
         }
@@ -47,7 +73,7 @@ impl Maker<'_> {
             let (test, right) = (self.pin(term, &value)?, self.quote(wanted, &sort)?);
             self.op("ite", &[test, right, term])
         })?;
-        (reading.value(self.terms, mended).ok()? == *wanted).then_some(mended)
+        (self.evaluate(mended, reading).ok()? == *wanted).then_some(mended)
     }
 
     /// Moves a term from its value to the wanted one by an operator of its own theory.
@@ -77,7 +103,7 @@ impl Maker<'_> {
     /// A formula whose truth hangs on the exact value of a new term.
     fn statement(&mut self, size: u32, reading: Reading) -> Option<TermId> {
         let term = self.any_term(size)?;
-        match reading.value(self.terms, term).ok()? {
+        match self.evaluate(term, reading).ok()? {
             Value::Bool(_) => Some(term),
             Value::Regex(language) => {
                 // A random word is rarely a member.

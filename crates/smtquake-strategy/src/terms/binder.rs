@@ -16,7 +16,8 @@ impl Maker<'_> {
         size: u32,
         whole: &Sort,
     ) -> Option<TermId> {
-        let variables: Vec<TermId> = sorts.iter().map(|sort| self.bound_variable(sort)).collect();
+        let variables: Vec<TermId> =
+            sorts.iter().map(|sort| self.terms.fresh_variable("x", sort.clone())).collect();
         let (scope, made) = (self.scope.len(), self.made.len());
         self.scope.extend(&variables);
         self.made.extend(&variables);
@@ -25,11 +26,6 @@ impl Maker<'_> {
         self.made.truncate(made);
         Some(self.terms.bind(binder, &variables, &[body?], whole.clone()))
             .filter(|&term| self.fits_logic(term))
-    }
-
-    /// Each has a name of its own, as cvc5 1.0.3 refuses a `match` variable whose name it has seen.
-    fn bound_variable(&mut self, sort: &Sort) -> TermId {
-        self.terms.fresh_variable(&format!("x{}", self.terms.count()), sort.clone())
     }
 
     pub(super) fn quantifier(&mut self, size: u32) -> Option<TermId> {
@@ -63,7 +59,8 @@ impl Maker<'_> {
         let symbol =
             self.declared_function(sort).filter(|&one| self.terms.symbol(one).definition.is_none())?;
         let params = sort.signature()?.params.iter();
-        let variables: Vec<TermId> = params.map(|sort| self.bound_variable(sort)).collect();
+        let variables: Vec<TermId> =
+            params.map(|sort| self.terms.fresh_variable("x", sort.clone())).collect();
         let body = self.terms.call(symbol, &variables);
         Some(self.terms.bind(Binder::Lambda, &variables, &[body], sort.clone()))
     }

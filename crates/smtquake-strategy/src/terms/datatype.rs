@@ -8,6 +8,9 @@ use super::Maker;
 
 /// A `match` lists no more cases than this before its catch-all.
 const MAX_CASES: usize = 4;
+/// A shared term may be printed twice, and cvc5 1.0.3 refuses a catch-all whose name it has seen.
+const CATCH_ALL_TWICE: &str = "(set-logic ALL)(declare-datatypes ((D 0)) (((c) (d))))(declare-const e D)\
+    (assert (match e ((x true))))(assert (match e ((x true))))(check-sat)";
 
 /// Whether a script declares the sort. The built-in datatypes have rows in the table.
 fn is_declared(sort: &Sort) -> bool {
@@ -76,6 +79,9 @@ impl Maker<'_> {
         let mut cases: Vec<Option<u32>> = (0..datatype.constructors().len() as u32).map(Some).collect();
         self.rng.shuffle(&mut cases);
         if cases.len() > MAX_CASES || self.rng.chance(0.3) {
+            if !self.dialect.accepts(CATCH_ALL_TWICE) {
+                return None;
+            }
             cases.truncate(self.rng.below(cases.len().min(MAX_CASES)));
             cases.push(None);
         }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use smtquake_lang::logic::is_plain_character;
 use smtquake_lang::print::print_script;
-use smtquake_lang::term::{Args, Symbol};
+use smtquake_lang::term::{Args, Definition, Symbol};
 use smtquake_lang::theory::OpRef;
 use smtquake_lang::{Command, Dialect, Head, Model, RBig, Script, Sort, TermId, Terms, UBig, Value, sample};
 
@@ -129,6 +129,12 @@ impl Maker<'_> {
             if node.sort == Sort::RegLan { ("str.in_re", &Sort::String) } else { ("distinct", &node.sort) };
         let other = declare(&mut terms, sort);
         commands.extend(terms.op(relation, &[other, applied]).map(Command::Assert));
+        // An equation would hide that z3 makes a power of integers a real; a definition does not.
+        if node.sort.is_numeric() {
+            let definition = Some(Definition { params: Vec::new(), body: applied });
+            let symbol = Symbol { definition, ..Symbol::new("result", Vec::new(), node.sort.clone()) };
+            commands.push(Command::Define(terms.add_symbol(symbol)));
+        }
         commands.push(Command::Check);
         self.dialect
             .accepts(&print_script(&Script { terms: Arc::new(terms), commands, doubt: None }, self.dialect))

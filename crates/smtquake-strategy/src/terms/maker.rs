@@ -6,6 +6,7 @@ use smtquake_lang::theory::{self, Instance, OpRef, Theory};
 use smtquake_lang::{Dialect, Rng, Sort, TermId, Terms};
 
 use super::Vocabulary;
+use super::aim::STEPS;
 use crate::Context;
 
 /// The most applications in one term. With `MAX_DEPTH`, it bounds the recursion here.
@@ -26,6 +27,9 @@ pub struct Maker<'m> {
     pub(super) scope: Vec<TermId>,
     /// The terms that may be repeated.
     pub(super) made: Vec<TermId>,
+    /// The steps for one evaluation, and how many evaluations have spent most of them in vain.
+    pub(super) steps: u64,
+    pub(super) overruns: u32,
     depth: u32,
     fuel: u32,
 }
@@ -33,7 +37,18 @@ pub struct Maker<'m> {
 impl<'m> Maker<'m> {
     pub fn new(terms: &'m mut Terms, vocabulary: &'m Vocabulary, context: &'m mut Context) -> Self {
         let (rng, dialect) = (&mut *context.rng, context.dialect);
-        Maker { terms, rng, vocabulary, dialect, scope: Vec::new(), made: Vec::new(), depth: 0, fuel: FUEL }
+        Maker {
+            terms,
+            rng,
+            vocabulary,
+            dialect,
+            scope: Vec::new(),
+            made: Vec::new(),
+            steps: STEPS,
+            overruns: 0,
+            depth: 0,
+            fuel: FUEL,
+        }
     }
 
     /// Lets terms use these bound variables.

@@ -172,12 +172,17 @@ impl Vocabulary {
     /// The operators that may give the sort, or all; each as often as its share.
     pub(super) fn operators(&self, sort: Option<&Sort>) -> Arc<[OpRef]> {
         let mut known = self.operators.lock().unwrap_or_else(PoisonError::into_inner);
-        let list = || {
+        if let Some(list) = known.get(&sort.cloned()) {
+            return list.clone();
+        }
+        let all = known.entry(None).or_insert_with(|| {
             let rows = theory::all().iter().filter(|op| self.has_operator(op));
-            let rows = rows.filter(|op| sort.is_none_or(|sort| op.may_give(sort)));
             rows.flat_map(|op| std::iter::repeat_n(op, self.shares[op.index].into())).collect()
-        };
-        known.entry(sort.cloned()).or_insert_with(list).clone()
+        });
+        let runs = all.chunk_by(|a, b| a == b).filter(|run| sort.is_none_or(|sort| run[0].may_give(sort)));
+        let list: Arc<[OpRef]> = runs.flatten().copied().collect();
+        known.insert(sort.cloned(), list.clone());
+        list
     }
 
     fn has_operator(&self, op: OpRef) -> bool {

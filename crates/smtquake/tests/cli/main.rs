@@ -2,6 +2,7 @@
 
 mod bisect;
 mod check;
+mod diver;
 mod eval;
 mod fuzz;
 mod generate;
