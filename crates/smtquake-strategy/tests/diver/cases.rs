@@ -72,8 +72,8 @@ fn a_solvers_model_keeps_the_seeds_assertions_and_a_wrong_one_is_not_believed() 
     let keeps = |case: &&Case| text(case).contains("(assert (= (* x y) 9991))");
     let right = under("((define-fun x () Int 97) (define-fun y () Int 103))", PAPER);
     assert!(right.iter().filter(keeps).count() > 100);
-    let wrong = under("((define-fun x () Int 97))", PAPER);
-    assert_eq!(wrong.iter().filter(keeps).count(), 0);
+    let wrong = under("((define-fun x () Int 97) (define-fun y () Int 104))", PAPER);
+    assert!(wrong.iter().filter(|case| text(case).contains("(assert (not (= (* x y) 9991)))")).count() > 50);
     right.iter().chain(&wrong).for_each(assert_proved_from_text);
 }
 
