@@ -32,6 +32,8 @@ pub enum Syntax {
     Apply,
     /// A negative number as what a constant array holds.
     SignedElement,
+    /// Taking a function of two arguments for one that gives a function.
+    Currying,
 }
 
 impl Syntax {
@@ -58,6 +60,9 @@ impl Syntax {
                 &["(- (/ 1.0 3.0))", "-1/3", "(/ (- 1) 3)"],
                 "(declare-const a (Array Int Real))(assert (= a ((as const (Array Int Real)) %)))",
             ),
+            Syntax::Currying => {
+                (&["->"], "(declare-const f (% Bool Bool Bool))(assert (= (f true) (f false)))")
+            }
             Syntax::Tactic => (&["check-sat-using"], "(% smt)"),
             Syntax::SetSort => (&["FiniteSet", "Set"], "(declare-const s (% Bool))"),
         }
@@ -144,7 +149,7 @@ impl Dialect {
             return Some(if syntax == Syntax::SetSort { "Set" } else { spellings[0] });
         }
         let reads = |script: &str, spelling| {
-            let logic = if syntax == Syntax::Apply { "HO_ALL" } else { "ALL" };
+            let logic = if matches!(syntax, Syntax::Apply | Syntax::Currying) { "HO_ALL" } else { "ALL" };
             self.accepts(&format!("(set-logic {logic}){}(check-sat)", script.replace('%', spelling)))
         };
         // z3's `Set` is an array, which may be infinite.

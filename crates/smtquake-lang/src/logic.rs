@@ -83,6 +83,12 @@ impl Features {
     /// Adds what this node uses itself, apart from its arguments.
     pub fn add_node(&mut self, terms: &Terms, node: &Node) {
         self.add_sort(&node.sort);
+        let is_function = |sort: &Sort| matches!(sort, Sort::Fun(_));
+        let curries = match (&node.head, node.args.last()) {
+            (Head::Bind(Binder::Lambda, _), Some(&body)) => is_function(terms.sort(body)),
+            _ => node.op_name() == "@" && is_function(&node.sort),
+        };
+        self.syntax.extend(curries.then_some(Syntax::Currying));
         match &node.head {
             Head::Op(op, _) => {
                 self.ops.insert(op);

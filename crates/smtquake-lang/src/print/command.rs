@@ -6,14 +6,28 @@ use crate::sort::{Datatype, Group};
 use crate::term::{Definition, SymbolId};
 
 impl Printer<'_> {
-    pub(super) fn command(&mut self, command: &Command) {
+    /// Whether `ALL` leaves free the names of the sorts that these commands declare. In z3 it takes `Set`.
+    fn fits_beside_all(&self, commands: &[Command]) -> bool {
+        commands.iter().all(|command| match command {
+            Command::DeclareSort(name, _) => {
+                self.dialect.accepts(&format!("(set-logic ALL)(declare-sort {} 0)(check-sat)", symbol(name)))
+            }
+            _ => true,
+        })
+    }
+
+    pub(super) fn command(&mut self, command: &Command, script: &[Command]) {
         self.counter = 0;
         let attribute = |name: &str, keyword: &str, value: &str| {
             format!("({name} :{}", [keyword, value].join(" ").trim_end())
         };
         match command {
             Command::Other(text) => return self.put(text),
-            Command::SetLogic(logic) if logic == "HO_ALL" && self.dialect.has_functions_in_all() => {
+            Command::SetLogic(logic)
+                if logic == "HO_ALL"
+                    && self.dialect.has_functions_in_all()
+                    && self.fits_beside_all(script) =>
+            {
                 self.put("(set-logic ALL");
             }
             Command::SetLogic(logic) => {

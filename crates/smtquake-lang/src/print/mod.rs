@@ -69,7 +69,7 @@ impl<'p> Printer<'p> {
     /// One command on each line.
     pub fn script(mut self, commands: &[Command]) -> String {
         for command in commands {
-            self.command(command);
+            self.command(command, commands);
             self.out.push('\n');
         }
         self.out

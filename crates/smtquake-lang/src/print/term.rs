@@ -152,7 +152,11 @@ impl<'p> Printer<'p> {
                 self.map_head(self.terms.node(args[0]));
                 args = &args[1..];
             }
-            (_, "@") if self.terms.node(args[0]).args.is_empty() => {
+            // z3 reads `(f a b)` as `((f a) b)` if `f` is a variable.
+            (_, "@")
+                if self.terms.node(args[0]).args.is_empty()
+                    && self.dialect.syntax(Syntax::Apply) != Some("select") =>
+            {
                 self.put("(");
                 self.head(self.terms.node(args[0]));
                 args = &args[1..];

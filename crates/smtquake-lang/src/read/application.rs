@@ -150,6 +150,12 @@ impl Reader {
         let sort = self.terms.sort(function).clone();
         let args = self.coerce_all(args, sort.signature()?.params.get(..args.len())?)?;
         let node = self.terms.node(function);
+        // `((f a) b)` is `(f a b)`, which solvers without partial application read too.
+        if let ("@", [inner, first @ ..]) = (node.op_name(), &node.args[..])
+            && !args.is_empty()
+        {
+            return self.apply_value(*inner, &[first, &args].concat());
+        }
         if let (Head::Call(id), []) = (&node.head, &node.args[..])
             && self.terms.symbol(*id).params.len() == args.len()
             && self.terms.symbol(*id).sort() == sort

@@ -44,6 +44,15 @@ fn each_solver_gets_its_own_spellings() {
 }
 
 #[test]
+fn partial_application_goes_only_to_a_solver_that_curries() {
+    let (z3, cvc5) = (Peer::open(NEWEST_Z3), Peer::open(NEWEST_CVC5));
+    let script = |formula| format!("(declare-fun f (Int) (-> Int Int))(assert {formula})");
+    assert_eq!(lacks(&z3.dialect, &script("(= ((f 1) 2) 3)")), None);
+    assert!(lacks(&z3.dialect, &script("(= (f 1) (f 2))")).is_some());
+    assert_eq!(lacks(&cvc5.dialect, &script("(= (f 1) (f 2))")), None);
+}
+
+#[test]
 fn an_operator_is_not_sent_beside_a_symbol_that_would_hide_it() {
     let declared = "(declare-fun abs (Bool) Int)(assert (> (abs true) 0))";
     assert_eq!(lacks(Dialect::standard(), declared), None);

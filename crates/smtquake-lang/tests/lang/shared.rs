@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use smtquake_lang::dialect::Syntax;
+use smtquake_lang::logic::Features;
 use smtquake_lang::print::print_script;
 use smtquake_lang::read::{read_script, read_source};
 use smtquake_lang::sexpr::Forest;
@@ -74,8 +76,15 @@ fn shared_files_get_the_same_answer_from_z3_when_printed() {
     let (mut compared, mut faults) = (0, Vec::new());
     for (file, script) in sorted("").step_by(stride) {
         let Some(before) = answers(&z3, &file.text).filter(|before| !before.is_empty()) else { continue };
-        let Some(after) = answers(&z3, &print_script(&script, &z3.dialect)) else {
-            faults.push(format!("{}: refused as printed", file.name));
+        let printed = print_script(&script, &z3.dialect);
+        let Some(after) = answers(&z3, &printed) else {
+            // z3 has functions that give functions, but not the currying that we read them as.
+            if Features::of_script(&script).syntax.contains(&Syntax::Currying) {
+                println!("{} is never sent to z3", file.name);
+                assert!(z3.dialect.lacks(&Features::of_script(&script)).is_some());
+            } else {
+                faults.push(format!("{}: refused as\n{printed:.2000}", file.name));
+            }
             continue;
         };
         let decided = before.iter().zip(&after).filter(|(a, b)| ![**a, **b].contains(&Answer::Unknown));
