@@ -65,7 +65,11 @@ fn measure(name: &str, method: Method, prints: bool, seeds: &[Arc<Seed>]) -> f64
         let start = cpu_seconds();
         let Ok(mut generator) = method.start(seed, context) else { continue };
         let cases = std::iter::from_fn(|| generator.next(context)).take(CASES_PER_SEED);
-        let count = cases.map(|case| black_box(prints.then(|| print_script(&case.script, dialect)))).count();
+        let mut count = 0;
+        for case in cases {
+            black_box(prints.then(|| print_script(&case.script, dialect)));
+            count += 1;
+        }
         total += count;
         rates.push(count as f64 / (cpu_seconds() - start));
     }

@@ -73,7 +73,9 @@ fn a_solvers_model_keeps_the_seeds_assertions_and_a_wrong_one_is_not_believed() 
     let right = under("((define-fun x () Int 97) (define-fun y () Int 103))", PAPER);
     assert!(right.iter().filter(keeps).count() > 100);
     let wrong = under("((define-fun x () Int 97) (define-fun y () Int 104))", PAPER);
-    assert!(wrong.iter().filter(|case| text(case).contains("(assert (not (= (* x y) 9991)))")).count() > 50);
+    let under_wrong: Vec<&Case> =
+        wrong.iter().filter(|case| case.witness(0).unwrap().contains("y () Int 104")).collect();
+    assert!(under_wrong.len() > 100 && !under_wrong.iter().any(keeps));
     right.iter().chain(&wrong).for_each(assert_proved_from_text);
 }
 
