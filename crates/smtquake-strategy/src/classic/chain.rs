@@ -8,6 +8,7 @@ use smtquake_lang::{Sort, TermId, Terms};
 
 use super::occurrence::Occurrence;
 use crate::chance::{Sampler, fit_logic};
+use crate::grammar::Reach;
 use crate::{Case, Context, Expect, Generator, Seed};
 
 const CHAIN_LENGTH: usize = 300;
@@ -55,12 +56,14 @@ impl Chain {
         context: &mut Context,
     ) -> Result<Box<dyn Generator>, String> {
         let (focus, features) = (&context.settings.focus, &seed.features);
+        let reach = Reach::of(context);
         let has = |theory| features.has(theory) || (theory == Theory::Ints && features.has(Theory::Reals));
         let is_usable = |op: &OpRef| {
             let is_wanted = op.standard || features.ops.contains(op) || focus.operators.contains(op);
             op.generated
                 && (has(op.theory) || op.theory == Theory::Core)
-                && (is_wanted || (context.dialect.is_probed() && op.theory != Theory::Core))
+                && (is_wanted || op.theory != Theory::Core)
+                && reach.allows_op(op, features)
                 && context.dialect.op(op).is_some()
         };
         let mut operators: Vec<OpRef> = theory::all().iter().filter(is_usable).collect();

@@ -11,6 +11,7 @@ use smtquake_lang::{Command, Evaluator, Head, Model, Sort, SymbolId, TermId, Ter
 
 use super::analysis::budget;
 use super::formula::Formula;
+use crate::grammar::Reach;
 use crate::terms::Vocabulary;
 use crate::{Context, Seed};
 
@@ -160,8 +161,12 @@ fn extend(
     {
         vocabulary.confine(logic);
     }
-    let listed: Vec<Theory> =
-        GUESTS.iter().flat_map(|&(theory, share)| std::iter::repeat_n(theory, share)).collect();
+    let reach = Reach::of(context);
+    let listed: Vec<Theory> = GUESTS
+        .iter()
+        .filter(|(theory, _)| reach.allows_theory(*theory))
+        .flat_map(|&(theory, share)| std::iter::repeat_n(theory, share))
+        .collect();
     (0..guests)
         .flat_map(|_| vocabulary.widen(listed[context.rng.below(listed.len())], terms, context))
         .collect()

@@ -42,6 +42,13 @@ impl Reach {
         }
     }
 
+    /// Whether a mutant may bring the operator into a seed with these features.
+    pub(crate) fn allows_op(&self, op: OpRef, seed: &Features) -> bool {
+        let Reach::Common(focus) = self else { return true };
+        let is_seed_s_own = seed.ops.contains(&op) || (seed.has(op.theory) && !is_common_theory(op.theory));
+        is_common_op(&op) || is_seed_s_own || asks_for(focus, op.theory) || focus.operators.contains(&op)
+    }
+
     pub(crate) fn allows_term(&self, terms: &Terms, term: TermId, dialect: &Dialect) -> bool {
         self.allows(&Features::of_terms(terms, &[term]), dialect)
     }

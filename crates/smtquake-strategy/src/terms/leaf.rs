@@ -106,10 +106,12 @@ impl Maker<'_> {
             op.wants_literal(place) && !op.needs_ascription() && (sort.is_numeric() || *sort == Sort::String)
         };
         let is_plain = |&arg: &TermId| self.terms.sort(arg).parts().next().is_none();
-        if !self.dialect.is_probed()
-            || !(0..node.args.len()).any(is_listed)
-            || !node.args.iter().all(is_plain)
-        {
+        if !self.dialect.is_probed() {
+            // Some solvers take a range of single characters only.
+            let is_odd = |place: usize| matches!(self.terms.node(node.args[place]).constant(), Some(Value::String(word)) if word.len() != 1);
+            return !(0..node.args.len()).any(|place| is_listed(place) && is_odd(place));
+        }
+        if !(0..node.args.len()).any(is_listed) || !node.args.iter().all(is_plain) {
             return true;
         }
         let (mut terms, mut commands) = (Terms::default(), vec![Command::SetLogic("ALL".into())]);

@@ -10,6 +10,7 @@ use smtquake_lang::sort::Name;
 use smtquake_lang::theory::{self, OpRef, Theory};
 use smtquake_lang::{Command, Dialect, Rng, Sort, SymbolId, Terms};
 
+use crate::grammar::Reach;
 use crate::{Context, Focus, Seed};
 
 /// A datatype's fields can bring in sorts without end.
@@ -43,9 +44,14 @@ struct Symbols {
 impl Vocabulary {
     /// Booleans alone.
     pub fn new(context: &mut Context) -> Self {
+        Vocabulary::beside(&Features::default(), context)
+    }
+
+    fn beside(seed: &Features, context: &mut Context) -> Self {
+        let reach = Reach::of(context);
         let mut palette = Palette::default();
         palette.any_character = context.dialect.standard_strings;
-        let share = |op: &theory::Op| match (op.theory, op.standard) {
+        let mut share = |op: &theory::Op| match (op.theory, op.standard) {
             (Theory::Core, false) => u8::from(context.rng.chance(0.15)),
             (Theory::Core, true) => 1,
             _ => context.rng.one_of([1, 1, 1, 2, 2, 3, 12]),
@@ -58,7 +64,7 @@ impl Vocabulary {
             focus: context.settings.focus.clone(),
             logic: None,
             reserved: FxHashSet::default(),
-            shares: theory::all().iter().map(share).collect(),
+            shares: theory::all().iter().map(|op| share(op) * u8::from(reach.allows_op(op, seed))).collect(),
             operators: Mutex::default(),
             readable: Mutex::default(),
         }
@@ -66,7 +72,8 @@ impl Vocabulary {
 
     /// The seed's theories, sorts, symbols and literals.
     pub fn of_seed(seed: &Seed, context: &mut Context) -> Self {
-        let mut vocabulary = Vocabulary { palette: seed.palette.clone(), ..Vocabulary::new(context) };
+        let mut vocabulary =
+            Vocabulary { palette: seed.palette.clone(), ..Vocabulary::beside(&seed.features, context) };
         vocabulary.theories.extend(&seed.features.theories);
         seed.sorts().iter().for_each(|sort| vocabulary.add_sort(sort));
         seed.declarations.iter().for_each(|command| vocabulary.add_declaration(&seed.terms, command));

@@ -115,3 +115,14 @@ fn sound_solvers_pass_every_layer() {
         );
     }
 }
+
+#[test]
+fn with_no_solver_named_cases_of_a_standard_seed_are_standard() {
+    let lab = Lab::new();
+    lab.write("seed.smt2", SAT);
+    for strategy in ["diver", "typefuzz"] {
+        lab.run(&format!("generate seed.smt2 --strategy {strategy} --count 20 --rng-seed 4 --out cases"));
+        let checked = lab.run("check cases --solver z3 --solver cvc5 --timeout 300ms");
+        assert!(checked.stdout.matches("rejected").count() <= 2, "{checked:?}");
+    }
+}
