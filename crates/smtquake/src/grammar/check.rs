@@ -57,6 +57,8 @@ struct Remark<'r> {
 #[derive(Serialize)]
 struct Validity<'v> {
     solver: &'v str,
+    /// How many of them it reads. Its samples are made of those.
+    productions: usize,
     samples: usize,
     valid: usize,
     errors: Vec<Complaint>,
@@ -65,6 +67,10 @@ struct Validity<'v> {
 pub fn run(arguments: &Arguments, json: bool) -> Result<Status> {
     let grammar = super::load(&arguments.grammar)?;
     let (targets, limits) = (arguments.solvers.open()?, arguments.solvers.limits());
+    let by_solver = targets.iter().map(|target| production_refusals(&grammar, target, &limits));
+    let by_solver = by_solver.collect::<Result<Vec<_>>>()?;
+    let solvers =
+        targets.iter().zip(&by_solver).map(|(target, own)| validity(&grammar, target, own, arguments));
     let unreachable = grammar.unreachable().into_iter();
     let checked = Checked {
         rules: grammar.rules().len(),
@@ -73,8 +79,8 @@ pub fn run(arguments: &Arguments, json: bool) -> Result<Status> {
         unreachable: unreachable
             .map(|rule| Remark { line: rule.line, text: &rule.name, reason: "no formula can use it".into() })
             .collect(),
-        refused: refused_productions(&grammar, &targets, &limits)?,
-        solvers: targets.iter().map(|target| validity(&grammar, target, arguments)).collect::<Result<_>>()?,
+        refused: refused_by_all(&grammar, &by_solver),
+        solvers: solvers.collect::<Result<_>>()?,
     };
     if json {
         say_json(&checked)
@@ -86,37 +92,35 @@ pub fn run(arguments: &Arguments, json: bool) -> Result<Status> {
     Ok(if is_clean && has_samples { Status::Clean } else { Status::Found })
 }
 
-/// Those that no solver reads.
-fn refused_productions<'g>(
-    grammar: &'g Grammar,
-    targets: &[Target],
-    limits: &Limits,
-) -> Result<Vec<Remark<'g>>> {
-    let mut refused: Vec<(&Production, String)> =
-        grammar.productions().map(|one| (one, String::new())).collect();
-    for target in targets {
-        let (mut lacking, mut open) = (Vec::new(), Vec::new());
-        for (production, _) in refused {
-            match target.dialect().lacks(&production.features) {
-                Some(missing) => {
-                    lacking.push((production, format!("{} does not have {missing}", target.name())))
-                }
-                None => open.push(production),
-            }
-        }
-        let reasons =
-            refusals(&open, |batch| refusal(&grammar.probe(batch.iter().copied()), target, limits))?;
-        let said = |(production, reason): (_, Option<String>)| {
-            Some((production, format!("{}: {}", target.name(), reason?)))
-        };
-        lacking.extend(open.into_iter().zip(reasons).filter_map(said));
-        refused = lacking;
-    }
-    refused.sort_by_key(|(production, _)| production.line);
-    Ok(refused.into_iter().map(|(one, reason)| Remark { line: one.line, text: &one.text, reason }).collect())
+/// Why the solver does not read each production.
+fn production_refusals(grammar: &Grammar, target: &Target, limits: &Limits) -> Result<Vec<Option<String>>> {
+    let lacks = |production: &Production| target.dialect().lacks(&production.features);
+    let open: Vec<&Production> = grammar.productions().filter(|one| lacks(one).is_none()).collect();
+    let mut said =
+        refusals(&open, |batch| refusal(&grammar.probe(batch.iter().copied()), target, limits))?.into_iter();
+    let reason = |production| match lacks(production) {
+        Some(missing) => Some(format!("{} does not have {missing}", target.name())),
+        None => said.next()?.map(|reason| format!("{}: {reason}", target.name())),
+    };
+    Ok(grammar.productions().map(reason).collect())
 }
 
-fn validity<'t>(grammar: &Grammar, target: &'t Target, arguments: &Arguments) -> Result<Validity<'t>> {
+/// The productions that no solver reads, in the words of the first.
+fn refused_by_all<'g>(grammar: &'g Grammar, by_solver: &[Vec<Option<String>>]) -> Vec<Remark<'g>> {
+    let remark = |(position, production): (usize, &'g Production)| {
+        let reasons: Vec<&String> =
+            by_solver.iter().map(|own| own[position].as_ref()).collect::<Option<_>>()?;
+        Some(Remark { line: production.line, text: &production.text, reason: reasons.first()?.to_string() })
+    };
+    grammar.productions().enumerate().filter_map(remark).collect()
+}
+
+fn validity<'t>(
+    grammar: &Grammar,
+    target: &'t Target,
+    refused: &[Option<String>],
+    arguments: &Arguments,
+) -> Result<Validity<'t>> {
     let samples =
         Samples::draw(grammar, arguments.count, target.dialect(), &mut Rng::new(arguments.rng_seed));
     let limits = arguments.solvers.limits();
@@ -128,6 +132,7 @@ fn validity<'t>(grammar: &Grammar, target: &'t Target, arguments: &Arguments) ->
     let valid = reasons.iter().filter(|reason| reason.is_none()).count();
     Ok(Validity {
         solver: target.name(),
+        productions: refused.iter().filter(|reason| reason.is_none()).count(),
         samples: reasons.len(),
         valid,
         errors: tally(reasons.iter().flatten()),
@@ -141,10 +146,14 @@ fn describe(checked: &Checked, arguments: &Arguments) {
     for Remark { line, text, reason } in checked.unreachable.iter().chain(&checked.refused) {
         say(format_args!("{path}:{line}: {text}: {reason}"));
     }
-    for Validity { solver, samples, valid, errors } in &checked.solvers {
+    for Validity { solver, productions, samples, valid, errors } in &checked.solvers {
         match samples {
             0 => say(format_args!("{solver} has too little of the grammar for any sample")),
-            _ => say(format_args!("{solver} reads {valid} of {}", count(*samples, "sample"))),
+            _ => say(format_args!(
+                "{solver} has {}, and reads {valid} of {}",
+                count(*productions, "production"),
+                count(*samples, "sample")
+            )),
         }
         for Complaint { reason, count } in errors.iter().take(MOST_COMPLAINTS_SHOWN) {
             say(format_args!("  {count} × {reason}"));

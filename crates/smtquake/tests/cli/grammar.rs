@@ -41,7 +41,11 @@ fn check_names_the_lines_that_are_of_no_use() {
     lab.write("g", "(grammar 1)\n(rule <A> Bool :variable\n(no.such <A>) :foreign)\n(rule <Lost> Int 1)");
     let output = lab.run("grammar check g --solver z3 --solve --count 5");
     assert_eq!(output.code, 1);
-    for part in ["g:3: (no.such <A>): z3: unknown", "g:4: <Lost>: no formula", "z3 reads 5 of 5 samples"] {
+    for part in [
+        "g:3: (no.such <A>): z3: unknown",
+        "g:4: <Lost>: no formula",
+        "z3 has 2 productions, and reads 5 of 5 samples",
+    ] {
         assert!(output.stdout.contains(part), "{output:?}");
     }
 }
