@@ -33,8 +33,10 @@ fn reads(rules: &str) -> bool {
 impl Writer {
     pub fn new(sorts: &[String], judges: &Judges) -> Result<Writer> {
         let facts = |sort: &String| {
-            let equation =
-                format!("(declare-fun a () {sort})(declare-fun b () {sort})(assert (= a b))(check-sat)");
+            // `=` would be solved for a variable before the solver looks at the sort.
+            let equation = format!(
+                "(declare-fun a () {sort})(declare-fun b () {sort})(assert (distinct a b))(check-sat)"
+            );
             Ok(Facts {
                 sort: sort.clone(),
                 is_foreign: !reads(&format!("(rule <A> {sort} :variable)")),
