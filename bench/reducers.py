@@ -99,7 +99,7 @@ def match_flags(run: subprocess.CompletedProcess[str], pattern: re.Pattern[str])
     return None
 
 
-def choose_task(trigger: Trigger, reference: list[str], seconds: float) -> Task | None:
+def choose_task(trigger: Trigger, references: list[list[str]], seconds: float) -> Task | None:
     """None if the bug cannot be told from the solvers' output alone, in time."""
     command = trigger.command
     if trigger.kind == "invalid-model":
@@ -113,13 +113,12 @@ def choose_task(trigger: Trigger, reference: list[str], seconds: float) -> Task 
     if trigger.kind == "crash":
         flags = match_flags(run, CRASH_SITE) or (["--ignore-output"] if run.returncode < 0 else None)
         return Task(command, flags) if flags else None
-    other = run_solver(reference, trigger.file, seconds)
-    if other is None or run.returncode or other.returncode:
-        return None
-    disagree = any(
-        {a, b} == {"sat", "unsat"} for a, b in zip(run.stdout.split(), other.stdout.split(), strict=False)
-    )
-    return Task(command, ["--ignore-err"], reference) if disagree else None
+    for reference in references if run.returncode == 0 else []:
+        other = run_solver(reference, trigger.file, seconds)
+        answers = zip(run.stdout.split(), other.stdout.split()) if other and other.returncode == 0 else []
+        if any({own, theirs} == {"sat", "unsat"} for own, theirs in answers):
+            return Task(command, ["--ignore-err"], reference)
+    return None
 
 
 def still_shows(task: Task, original: Path, result: Path) -> bool:
@@ -233,7 +232,10 @@ def parse_arguments() -> argparse.Namespace:
         "--out", type=Path, required=True, help="for results; ddSMT's are reused by later runs"
     )
     parser.add_argument(
-        "--reference", required=True, help="a solver that answers right, to cross-check wrong answers"
+        "--reference",
+        required=True,
+        action="append",
+        help="a solver that answers right, to cross-check wrong answers",
     )
     parser.add_argument("--smtquake", default="smtquake")
     parser.add_argument("--ddsmt", default="ddsmt")
@@ -256,7 +258,7 @@ def main() -> None:
         it for source in arguments.sources for it in read_triggers(source, arguments.smtquake, arguments.out)
     ]
     for trigger in triggers:
-        task = choose_task(trigger, shlex.split(arguments.reference), arguments.solver_limit)
+        task = choose_task(trigger, [shlex.split(it) for it in arguments.reference], arguments.solver_limit)
         if task is None:
             print(
                 f"skipped {trigger.file}: the solvers' output does not show its {trigger.kind}",

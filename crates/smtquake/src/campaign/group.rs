@@ -9,8 +9,22 @@ use smtquake_lang::{Command, Script};
 use crate::oracle::Finding;
 
 /// Operators that only tie a formula together. Triggers of one bug differ in them.
-const GLUE: [&str; 12] =
-    ["<", "<=", ">", ">=", "+", "-", "str.++", "str.len", "seq.++", "seq.len", "str.to_re", "fp"];
+const GLUE: &[&str] = &[
+    "<",
+    "<=",
+    ">",
+    ">=",
+    "+",
+    "-",
+    "str.++",
+    "str.len",
+    "seq.++",
+    "seq.len",
+    "seq.unit",
+    "seq.empty",
+    "str.to_re",
+    "fp",
+];
 
 /// A bare signal is no site.
 pub fn site(finding: &Finding) -> Option<String> {

@@ -1,10 +1,11 @@
 //! Reduces new bugs within a share of the campaign's time, and regroups them by what is left.
 
 use std::collections::HashSet;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use smtquake_reduce::Stop;
 use smtquake_solver::interrupt;
 
@@ -41,7 +42,8 @@ impl Campaign<'_> {
     /// Reduces a bug that has just been stored, if there is time, and prints it unless it proves to be known.
     pub(super) fn announce_bug(&self, id: &str) -> Result<()> {
         let bug = lock(&self.store).listed(id);
-        let Some(bug) = bug else { return Ok(()) };
+        // Another job may have found it waiting already.
+        let Some(bug) = bug.filter(|bug| !bug.reduced) else { return Ok(()) };
         if self.shrink(&bug)? != Some(Added::Repeat) {
             self.print_bug(id);
         }
@@ -109,7 +111,9 @@ impl Campaign<'_> {
         drop(ledger);
 
         let budget = Budget::new(Some(time), None);
-        let reduced = self.reduce(bug, suspect, &budget);
+        // A fault of ours on one trigger must not cost the campaign.
+        let reduced = catch_unwind(AssertUnwindSafe(|| self.reduce(bug, suspect, &budget)))
+            .unwrap_or_else(|_| Err(anyhow!("smtquake failed on it")));
         let mut ledger = lock(&self.ledger);
         (ledger.promised, ledger.spent) =
             (ledger.promised - time + budget.elapsed(), ledger.spent + budget.elapsed());

@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::{Result, bail, ensure};
 use serde::Serialize;
 use smtquake_reduce::{Reduction, Stop, reduce};
-use smtquake_solver::{Limits, interrupt};
+use smtquake_solver::{Family, Limits, interrupt};
 
 use super::arguments::Arguments;
 use super::behaviour::Behaviour;
@@ -91,7 +91,10 @@ impl Job<'_> {
 
     fn keep_bug(&self) -> Result<Summary> {
         let Arguments { solvers, timeout, memout, .. } = self.arguments;
-        let (targets, usual) = (open_or_find(solvers)?, Limits::default());
+        let (mut targets, usual) = (open_or_find(solvers)?, Limits::default());
+        if self.input.path.extension().is_some_and(|extension| extension == "sy") {
+            targets = targets.iter().map(reading_sygus).collect();
+        }
         let memory = memout.map_or(usual.memory, |megabytes| megabytes << 20);
         let limits = Limits { time: timeout.unwrap_or(usual.time), memory, ..usual };
         let summary = self.keep_finding(&targets, limits)?;
@@ -191,6 +194,16 @@ impl Job<'_> {
             ..Summary::default()
         })
     }
+}
+
+/// The oracle's files end in `.smt2`, so a solver that goes by the extension has to be told.
+fn reading_sygus(target: &Target) -> Target {
+    let mut solver = target.solver().clone();
+    let has_language = solver.command.iter().any(|word| word.starts_with("--lang"));
+    if matches!(solver.family, Family::Cvc4 | Family::Cvc5) && !has_language {
+        solver.command.push("--lang=sygus2".into());
+    }
+    Target::new(solver)
 }
 
 /// The solvers whose replies the finding rests on.

@@ -111,7 +111,10 @@ impl<'a> Keeper<'a> {
             finding = kept(&hearings);
         }
         Ok(finding.map(|mut finding| {
-            finding.witness = finding.witness.map(|witness| witness::trim(&witness, text));
+            let tidied = finding.witness.as_ref().zip(document.script());
+            let tidied =
+                tidied.and_then(|(witness, script)| witness::tidy(witness, text, script, finding.check));
+            finding.witness = tidied.or(finding.witness);
             let witnesses = finding.witness.iter().cloned().collect();
             let (command, time) = (hearings[0].command(), hearings.iter().map(|it| it.run.wall).max());
             let (options, time) = (base.options.clone(), time.unwrap_or_default());

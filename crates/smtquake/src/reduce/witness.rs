@@ -1,9 +1,15 @@
 //! Keeps a model's text in step with a script that is being edited. The oracle evaluates what comes out.
 
 use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 
+use smtquake_lang::Script;
+use smtquake_lang::print::print_model;
+use smtquake_lang::read::{Escapes, read_model};
 use smtquake_lang::sexpr::{Forest, Sexpr};
 use smtquake_reduce::Candidate;
+
+use crate::oracle::{ModelVerdict, judge_model};
 
 /// The functions by which a model says what division by zero gives.
 const DIVISION_BY_ZERO: [&str; 4] = ["div0", "mod0", "rem0", "/0"];
@@ -53,8 +59,17 @@ pub fn follow(witness: &str, candidate: Candidate) -> String {
     joined(kept.map(respell).chain(added))
 }
 
+/// The witness in our own form and without what `text` does not need, if that still satisfies the check.
+pub fn tidy(witness: &str, text: &str, script: &Script, check: usize) -> Option<String> {
+    // cvc5 states the size of a universe in a comment, which edits would lose.
+    let query = script.query(check);
+    let read = read_model(witness, script, &query, Escapes::Standard).ok()?;
+    let trimmed = trim(&print_model(&Arc::new(read.terms), &read.model, |_| true), text);
+    matches!(judge_model(&trimmed, script, &query, || false), Ok(ModelVerdict::True(_))).then_some(trimmed)
+}
+
 /// Leaves out what the script does not name, directly or through other definitions.
-pub fn trim(witness: &str, script: &str) -> String {
+fn trim(witness: &str, script: &str) -> String {
     let (Ok(forest), Ok(script)) = (Forest::read(witness), Forest::read(script)) else {
         return witness.into();
     };

@@ -150,6 +150,26 @@ fn a_wrong_unsat_stays_proved_by_the_witness_beside_it() {
 }
 
 #[test]
+fn a_universe_that_the_witness_closes_in_a_comment_stays_closed() {
+    let lab = lab();
+    lab.write(
+        "in.smt2",
+        "(declare-sort Thing 0)(declare-fun size (Thing) Int)(declare-const n Int)(assert (> n 77))
+         (assert (forall ((it Thing)) (= (mod (+ (size it) 1) 7) 5)))(check-sat)",
+    );
+    lab.write(
+        "in.model",
+        "(\n; cardinality of Thing is 1\n(declare-fun @Thing_0 () Thing)
+         (define-fun size ((a Thing)) Int 4) (define-fun n () Int 78))",
+    );
+    let summary = lab
+        .run("reduce in.smt2 out.smt2 --solver ./planted --no-core --erase-node --no-smtlib --json")
+        .json();
+    assert!(summary["flaky"] == false && !lab.read("out.smt2").contains("77"), "{summary}");
+    assert_eq!(lab.run("eval out.smt2 --model out.model --json").json()["value"], "true");
+}
+
+#[test]
 fn no_candidate_that_is_really_unsat_costs_a_call() {
     let lab = lab();
     lab.write("in.model", WITNESS);
@@ -270,4 +290,8 @@ fn shared_sygus_files_reduce() {
         assert!(summary["bytes_out"].as_u64() < Some(60), "{name}: {}", lab.read("out.sy"));
         assert!(lab.shell("cvc5 out.sy").stdout.contains("define-fun"));
     }
+    let file = shared("corpus/cvc5/regress2/sygus/sumn_recur_synth.sy");
+    let summary = lab.run(&format!("reduce --json {file} out.sy --solver cvc4")).json();
+    assert!(summary["bytes_out"].as_u64() < Some(300), "{}", lab.read("out.sy"));
+    assert!(lab.shell("cvc4 --lang=sygus2 out.sy").stderr.contains("segfault"));
 }
