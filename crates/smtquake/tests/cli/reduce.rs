@@ -179,18 +179,25 @@ fn no_candidate_that_is_really_unsat_costs_a_call() {
 }
 
 #[test]
-fn a_real_wrong_answer_of_an_old_release_shrinks() {
+fn real_bugs_of_an_old_release_shrink_and_keep_their_kind() {
     let lab = lab();
-    lab.write(
-        "in.smt2",
-        "(declare-const n Int)(assert (> (* n 3) 11))
-         (assert (not (and false true)))(assert (not (and (not (and false true)) false)))
-         (check-sat-using (then dom-simplify smt))",
-    );
-    assert_eq!(lab.run("reduce in.smt2 out.smt2 --solver z3@4.8.7 --solver z3@latest").code, 0);
-    let finding = finding_of(&lab, "out.smt2 --solver z3@4.8.7");
-    assert_eq!([&finding["kind"], &finding["proved"]], [&json!("wrong-unsat"), &json!(true)]);
-    assert!(!lab.read("out.smt2").contains("Int"));
+    let ground = "(assert (not (and false true)))(assert (not (and (not (and false true)) false)))";
+    for (kind, cause, check) in [
+        ("wrong-unsat", ground, "(check-sat-using (then dom-simplify smt))"),
+        ("wrong-sat", r#"(assert (< (seq.last_indexof "9" "9") 0))"#, "(check-sat)"),
+        (
+            "invalid-model",
+            "(declare-const b (_ BitVec 1))(assert (not (= b #b0)))",
+            "(check-sat-using (then reduce-invertible smt))",
+        ),
+    ] {
+        lab.write("in.smt2", format!("(declare-const n Int)(assert (> (* n n) 11)){cause}{check}"));
+        let output = lab.run("reduce in.smt2 out.smt2 --solver z3@4.8.7 --json");
+        assert_eq!(output.json()["finding"]["kind"], kind);
+        let finding = finding_of(&lab, "out.smt2 --solver z3@4.8.7");
+        assert_eq!([&finding["kind"], &finding["proved"]], [&json!(kind), &json!(true)]);
+        assert!(!lab.read("out.smt2").contains("Int"));
+    }
 }
 
 #[test]
