@@ -46,7 +46,7 @@ impl Reach {
     pub(crate) fn allows_op(&self, op: OpRef, seed: &Features) -> bool {
         let Reach::Common(focus) = self else { return true };
         let is_seed_s_own = seed.ops.contains(&op) || (seed.has(op.theory) && !is_common_theory(op.theory));
-        is_common_op(&op) || is_seed_s_own || asks_for(focus, op.theory) || focus.operators.contains(&op)
+        is_common_op(op) || is_seed_s_own || asks_for(focus, op.theory) || focus.operators.contains(&op)
     }
 
     pub(crate) fn allows_term(&self, terms: &Terms, term: TermId, dialect: &Dialect) -> bool {
