@@ -8,7 +8,7 @@ use smtquake_lang::script::Query;
 use smtquake_lang::{Model, Script};
 use smtquake_solver::Answer;
 
-use super::models::{has_wide_character, name_assertion, sample_witness};
+use super::models::{has_wide_character, name_assertion, sample_witness, touches_dispute};
 use super::queries::{core_script, wrong_value};
 use super::{Finding, Hearing, Kind, ModelVerdict, Optional, judge_model, optional};
 
@@ -211,7 +211,7 @@ impl Check<'_> {
             };
             let is_in_reach =
                 !has_wide_character(&text) || self.hearings[at].target.dialect().standard_strings;
-            is_in_reach.then_some((source, text))
+            (is_in_reach && !touches_dispute(&text, script, query)).then_some((source, text))
         })
     }
 

@@ -106,6 +106,19 @@ pub(super) fn sample_witness(
     Some(print_model(terms, &found, |symbol| declared.contains(&symbol)))
 }
 
+/// Whether some operator is applied, under the model, where it has no agreed meaning. The formula may be
+/// true for every value there, but some releases give such a term no value, and then say unsat.
+pub(super) fn touches_dispute(text: &str, script: &Script, query: &Query) -> bool {
+    let mut applications = script.terms.reachable(&query.assertions);
+    applications.retain(|&term| script.terms.node(term).op().is_some_and(|op| op.disputed));
+    !applications.is_empty()
+        && read_model(text, script, query, Escapes::Standard).is_ok_and(|read| {
+            let mut evaluator = Evaluator::new(&read.terms, &read.model);
+            let closed = applications.iter().filter(|&&term| script.terms.node(term).is_closed());
+            closed.into_iter().any(|&term| matches!(evaluator.value(term), Err(Unknown::Disputed(_))))
+        })
+}
+
 /// Whether an assignment of our own proves a check sat.
 pub fn is_sampled_sat(script: &Script, check: usize) -> bool {
     let query = script.query(check);

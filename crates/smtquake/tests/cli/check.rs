@@ -113,6 +113,7 @@ fn what_only_looks_wrong_gives_no_finding() {
         "(set-logic ALL)(declare-const k Int)(assert (= (mod k 0) (- 9)))(assert (= k 4))(check-sat)",
         "(set-logic ALL)(assert (< (str.len \"\\x62\\u{63}\") 6))(check-sat)",
         "(set-logic ALL)(assert (> (^ 0.0 0.0) 5.0))(check-sat)",
+        "(set-logic ALL)(declare-const p Bool)(assert (or p (= (arccos 3.0) 1.0)))(check-sat)",
         "(set-logic ALL)(assert (missing 1))(assert false)(check-sat)",
         "(set-logic ALL)(define-fun-rec f ((k Int)) Int (+ 1 (f k)))(assert true)(check-sat)",
         "(set-logic ALL)(declare-const s String)(assert (not (str.in_re s re.all)))(check-sat)(get-model)(exit)(check-sat)",
