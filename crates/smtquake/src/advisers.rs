@@ -12,7 +12,7 @@ use smtquake_lang::{Dialect, Script};
 use smtquake_solver::{Answer, Limits, on_path};
 use smtquake_strategy::{Solved, SolverOption, Solvers};
 
-use crate::oracle::{Hearing, ModelVerdict, Question, judge_model};
+use crate::oracle::{Hearing, ModelVerdict, Question, judge_model_within};
 use crate::store::{ModelCache, digest};
 use crate::sync::lock;
 use crate::target::Target;
@@ -20,6 +20,8 @@ use crate::target::Target;
 const ADVICE_TIME: Duration = Duration::from_secs(1);
 /// For a question that comes with every case.
 const SOLVE_TIME: Duration = Duration::from_millis(300);
+/// Enough to turn a plainly false model away. Whoever uses a model evaluates it again.
+const MODEL_STEPS: u64 = 20_000;
 /// How many solvers are asked about one script.
 const MAX_ASKED: usize = 2;
 const MAX_REMEMBERED: usize = 100_000;
@@ -114,7 +116,7 @@ impl<'a> Advisers<'a> {
 fn usable_model(hearing: &Hearing, script: &Script) -> Option<String> {
     let text = hearing.judged(0).filter(|reply| reply.answer == Answer::Sat)?.model.as_ref()?;
     let is_legacy = !hearing.target.dialect().standard_strings;
-    match judge_model(text, script, &script.query(0), || is_legacy).ok()? {
+    match judge_model_within(text, script, &script.query(0), || is_legacy, MODEL_STEPS).ok()? {
         ModelVerdict::True(text) => Some(text),
         ModelVerdict::Unknown { .. } if !is_legacy || !text.contains('\\') => Some(text.clone()),
         _ => None,

@@ -17,14 +17,14 @@ use rustc_hash::FxHashMap;
 pub use domain::size;
 pub use partial::partial_applications;
 pub(crate) use partial::state;
-pub use verdict::{Truth, refute, satisfies};
+pub use verdict::{Truth, refute, refute_within, satisfies, satisfies_within};
 
 use crate::model::Model;
 use crate::term::{SymbolId, TermId, Terms};
 use crate::value::Value;
 
 /// Steps for one evaluator: a second or so of work.
-const DEFAULT_BUDGET: u64 = 5_000_000;
+pub const DEFAULT_BUDGET: u64 = 5_000_000;
 /// How deep quantifiers and function values may call back into the machine.
 const MAX_NESTING: u32 = 96;
 

@@ -1,7 +1,7 @@
 //! Judging a whole check: under a model, or under every model.
 
 use super::termination::terminates;
-use super::{Evaluator, Unknown};
+use super::{DEFAULT_BUDGET, Evaluator, Unknown};
 use crate::model::Model;
 use crate::script::{Command, Query, Script};
 use crate::term::{Head, TermId, Terms};
@@ -16,8 +16,12 @@ pub enum Truth {
 
 /// Whether the model satisfies the query. `terms` holds the script's terms and the model's.
 pub fn satisfies(script: &Script, query: &Query, terms: &Terms, model: &Model) -> Truth {
-    let mut evaluator = Evaluator::new(terms, model);
-    *evaluator.budget() += 4 * terms.count() as u64;
+    satisfies_within(script, query, terms, model, DEFAULT_BUDGET)
+}
+
+/// As `satisfies`, with this many steps beyond those that one pass over the terms takes.
+pub fn satisfies_within(script: &Script, query: &Query, terms: &Terms, model: &Model, steps: u64) -> Truth {
+    let mut evaluator = Evaluator::new(terms, model).with_budget(steps + 4 * terms.count() as u64);
     let mut verdict = Truth::True;
     for (position, &assertion) in query.assertions.iter().enumerate() {
         match evaluator.truth(assertion) {
@@ -39,6 +43,12 @@ pub fn satisfies(script: &Script, query: &Query, terms: &Terms, model: &Model) -
 /// The position of an assertion that is false in every model of the others: it is ground, or its
 /// variables are pinned by top-level equalities. Functions, universes and partial operators stay open.
 pub fn refute(terms: &Terms, assertions: &[TermId]) -> Option<usize> {
+    refute_within(terms, assertions, DEFAULT_BUDGET)
+}
+
+/// As `refute`, with at most this many steps for each round.
+pub fn refute_within(terms: &Terms, assertions: &[TermId], steps: u64) -> Option<usize> {
+    let steps = steps.min(200_000);
     let mut pins = Vec::new();
     let is_conjunct =
         |term| matches!(terms.node(term).head, Head::Note(_)) || terms.node(term).op_name() == "and";
@@ -66,7 +76,7 @@ pub fn refute(terms: &Terms, assertions: &[TermId]) -> Option<usize> {
     let mut model = Model::default();
     // A pin may rest on an earlier one; a few rounds catch the chains that occur.
     for _ in 0..8 {
-        let mut evaluator = Evaluator::new(terms, &model).with_budget(200_000);
+        let mut evaluator = Evaluator::new(terms, &model).with_budget(steps);
         let open = pins.iter().filter(|pin| model.get(pin.0).is_none());
         let found: Vec<_> = open
             .filter_map(|&(id, to)| {
@@ -80,6 +90,6 @@ pub fn refute(terms: &Terms, assertions: &[TermId]) -> Option<usize> {
             model.assign(symbol, value);
         }
     }
-    let mut evaluator = Evaluator::new(terms, &model).with_budget(200_000 + 4 * terms.count() as u64);
+    let mut evaluator = Evaluator::new(terms, &model).with_budget(steps + 4 * terms.count() as u64);
     assertions.iter().position(|&assertion| evaluator.truth(assertion) == Ok(false))
 }

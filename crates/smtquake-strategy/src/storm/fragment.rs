@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use smtquake_lang::eval::{Truth, satisfies};
+use smtquake_lang::eval::{Truth, satisfies, satisfies_within};
 use smtquake_lang::logic::Features;
 use smtquake_lang::term::Symbol;
 use smtquake_lang::{Command, Evaluator, Head, Model, Sort, TermId, Terms, sample};
@@ -11,7 +11,7 @@ use crate::{Context, Seed};
 
 /// The most undecided fragments that another solver is asked about at once.
 const MAX_ASKED: usize = 24;
-const BUDGET: u64 = 300_000;
+const BUDGET: u64 = 60_000;
 
 #[derive(Clone, Copy)]
 pub(super) struct Formula {
@@ -104,7 +104,7 @@ fn ask_another_solver(
     }
     let script = seed.script_with(Arc::new(terms), &declarations, &equations);
     let read = context.solvers.independent_model(&script).filter(|_| !undecided.is_empty())?;
-    if let Truth::False(_) = satisfies(&script, &script.query(0), &read.terms, &read.model) {
+    if let Truth::False(_) = satisfies_within(&script, &script.query(0), &read.terms, &read.model, BUDGET) {
         return None;
     }
     let (mut formulas, still_undecided) = split(fragments, &read.terms, &read.model);

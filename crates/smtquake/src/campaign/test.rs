@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use anyhow::Result;
 use smtquake_lang::logic::Features;
-use smtquake_lang::{Command, Rng, Script};
+use smtquake_lang::term::Binder;
+use smtquake_lang::{Command, Head, Rng, Script};
 use smtquake_solver::{Answer, Ending, Limits};
 use smtquake_strategy::{Case, Expect};
 
@@ -82,6 +83,7 @@ impl<'c> Campaign<'c> {
             witnesses: &witnesses,
             presumed,
             samples: 0,
+            steps: steps_for(case, &hearings),
             oracles: &self.plan.oracles,
         };
         let mut findings = judge(&subject, &hearings);
@@ -126,6 +128,16 @@ impl<'c> Campaign<'c> {
         }
         Some(presumed)
     }
+}
+
+/// The search for a quantifier's instance mostly finds none, so it gets a twentieth or so of the solvers' time.
+fn steps_for(case: &Case, hearings: &[Hearing]) -> Option<u64> {
+    let is_binder =
+        |term| matches!(case.script.terms.node(term).head, Head::Bind(Binder::Forall | Binder::Exists, _));
+    let is_refuted = case.expect.iter().any(|expect| matches!(expect, Expect::Unsat));
+    let spent: Duration = hearings.iter().map(|hearing| hearing.run.cpu).sum();
+    let has_quantifier = || case.script.terms.reachable(&case.script.roots()).into_iter().any(is_binder);
+    (!is_refuted && has_quantifier()).then(|| spent.as_micros() as u64 / 4)
 }
 
 /// Options can rule each other out, or what the case uses, and a solver's own check of a model can

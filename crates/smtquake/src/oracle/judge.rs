@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use smtquake_lang::eval::{Truth, refute, satisfies};
+use smtquake_lang::eval::{DEFAULT_BUDGET, Truth, refute_within, satisfies};
 use smtquake_lang::logic::Features;
 use smtquake_lang::script::Query;
 use smtquake_lang::{Model, Script};
@@ -10,7 +10,7 @@ use smtquake_solver::Answer;
 
 use super::models::{has_wide_character, name_assertion, sample_witness, touches_dispute};
 use super::queries::{core_script, wrong_value};
-use super::{Finding, Hearing, Kind, ModelVerdict, Optional, judge_model, optional};
+use super::{Finding, Hearing, Kind, ModelVerdict, Optional, judge_model, judge_model_within, optional};
 
 /// How far apart two checks of one run may be to be held against each other.
 const NEARBY: usize = 4;
@@ -26,6 +26,8 @@ pub struct Subject<'s> {
     pub presumed: Option<Answer>,
     /// How many assignments of our own to try on a check that was answered unsat.
     pub samples: usize,
+    /// Fewer steps than usual for evaluating a check that was answered sat.
+    pub steps: Option<u64>,
     pub oracles: &'s [Optional],
 }
 
@@ -72,7 +74,7 @@ impl Check<'_> {
         let is_true = |model: &Option<ModelVerdict>| matches!(model, Some(ModelVerdict::True(_)));
         if !sat.is_empty()
             && !models.iter().any(|(_, model)| is_true(model))
-            && let Some(position) = refute(&self.script.terms, &self.query.assertions)
+            && let Some(position) = refute_within(&self.script.terms, &self.query.assertions, self.steps())
         {
             let assertion = name_assertion(self.script, &self.query, position);
             let evidence = format!("It answered sat, but {assertion} is false wherever the others hold.");
@@ -105,6 +107,10 @@ impl Check<'_> {
             && satisfies(self.script, &definitions, terms, &Model::default()) == Truth::True
     }
 
+    fn steps(&self) -> u64 {
+        self.subject.steps.unwrap_or(DEFAULT_BUDGET)
+    }
+
     fn saying(&self, answer: Answer) -> Vec<usize> {
         (0..self.hearings.len()).filter(|&at| self.hearings[at].said(self.index, answer)).collect()
     }
@@ -117,7 +123,14 @@ impl Check<'_> {
     fn model_of(&self, at: usize) -> Option<ModelVerdict> {
         let hearing = &self.hearings[at];
         let text = hearing.judged(self.index)?.model.as_ref()?;
-        judge_model(text, self.script, &self.query, || !hearing.target.dialect().standard_strings).ok()
+        judge_model_within(
+            text,
+            self.script,
+            &self.query,
+            || !hearing.target.dialect().standard_strings,
+            self.steps(),
+        )
+        .ok()
     }
 
     fn bad_model(&self, at: usize, model: &ModelVerdict) -> Option<Finding> {

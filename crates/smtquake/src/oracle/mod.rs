@@ -18,7 +18,7 @@ pub use confirm::confirm;
 pub use document::{Document, Form};
 pub use finding::{Finding, Kind};
 pub use judge::{Subject, judge};
-pub use models::{ModelVerdict, is_sampled_sat, judge_model};
+pub use models::{ModelVerdict, is_sampled_sat, judge_model, judge_model_within};
 pub use optional::{Optional, slow_from};
 pub use queries::core_script;
 pub use question::{Hearing, Question, takes_option, without_settings};

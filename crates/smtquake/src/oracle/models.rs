@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use smtquake_lang::eval::{Truth, satisfies};
+use smtquake_lang::eval::{DEFAULT_BUDGET, Truth, satisfies_within};
 use smtquake_lang::logic::Features;
 use smtquake_lang::print::{print_model, print_term};
 use smtquake_lang::read::{Escapes, ReadModel, read_model};
@@ -34,14 +34,25 @@ pub fn judge_model(
     query: &Query,
     maybe_legacy: impl FnOnce() -> bool,
 ) -> Result<ModelVerdict, Error> {
+    judge_model_within(text, script, query, maybe_legacy, DEFAULT_BUDGET)
+}
+
+/// As `judge_model`, with this many steps of evaluation.
+pub fn judge_model_within(
+    text: &str,
+    script: &Script,
+    query: &Query,
+    maybe_legacy: impl FnOnce() -> bool,
+    steps: u64,
+) -> Result<ModelVerdict, Error> {
     let standard = read_model(text, script, query, Escapes::Standard)?;
-    let verdict = verdict_of(standard, script, query, |_| text.to_owned());
+    let verdict = verdict_of(standard, script, query, steps, |_| text.to_owned());
     if matches!(verdict, ModelVerdict::True(_)) || !text.contains('\\') || !maybe_legacy() {
         return Ok(verdict);
     }
     let legacy = read_model(text, script, query, Escapes::Legacy)?;
     let respelt = |read: ReadModel| print_model(&Arc::new(read.terms), &read.model, |_| true);
-    Ok(match (verdict, verdict_of(legacy, script, query, respelt)) {
+    Ok(match (verdict, verdict_of(legacy, script, query, steps, respelt)) {
         (unknown @ ModelVerdict::Unknown { .. }, ModelVerdict::False(_)) => unknown,
         (_, legacy) => legacy,
     })
@@ -51,12 +62,13 @@ fn verdict_of(
     read: ReadModel,
     script: &Script,
     query: &Query,
+    steps: u64,
     text: impl FnOnce(ReadModel) -> String,
 ) -> ModelVerdict {
     if let Some(fault) = &read.ill_sorted {
         return ModelVerdict::False(format!("the model is ill-sorted: {fault}"));
     }
-    match satisfies(script, query, &read.terms, &read.model) {
+    match satisfies_within(script, query, &read.terms, &read.model, steps) {
         Truth::True => ModelVerdict::True(text(read)),
         Truth::False(position) => ModelVerdict::False(format!(
             "{} is false under the model",

@@ -22,7 +22,8 @@ pub fn try_document<'t>(
     limits: &Limits,
     oracles: &[Optional],
 ) -> Result<Trial<'t>> {
-    let subject = Subject { script: document.script(), witnesses, presumed: None, samples: SAMPLES, oracles };
+    let subject =
+        Subject { script: document.script(), witnesses, samples: SAMPLES, oracles, ..Subject::default() };
     let form = if subject.script.is_some() { Form::WithModels } else { Form::AsWritten };
     let ask = |target| document.question(target, form).ask(target, limits);
     let mut hearings = targets.iter().map(ask).collect::<Result<Vec<_>>>()?;
