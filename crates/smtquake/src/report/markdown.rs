@@ -53,7 +53,11 @@ pub fn report(dossier: &Dossier) -> String {
     if !dossier.output.trim().is_empty() {
         parts.extend(["It prints:".into(), block("text", &dossier.output)]);
     }
-    if let Some(witness) = dossier.model.as_ref().filter(|_| finding.kind != Kind::InvalidModel) {
+    if let Some(witness) = dossier
+        .model
+        .as_ref()
+        .filter(|model| finding.kind != Kind::InvalidModel && model.contains("define-fun"))
+    {
         parts.extend(["The witness:".into(), block("smt2", witness)]);
     }
     if let Some(asserted) = &dossier.asserted {

@@ -46,7 +46,7 @@ pub fn html(dossiers: &[Dossier], totals: &Totals, timeline: &Timeline) -> Resul
             origin => printable(&format!("{} from {}", makers.join(" + "), bug.origin.seed)),
             command => printable(&shell_words(&bug.command)) + " input.smt2",
             input => pieces(&dossier.input),
-            model => bug.witness.as_ref().and(dossier.model.as_deref()).map(pieces),
+            model => bug.witness.as_ref().and(dossier.model.as_deref()).filter(|model| model.contains("define-fun")).map(pieces),
             output => dossier.output.trim_end(),
             files => dossier.files().into_iter().map(|file| file.name).collect::<Vec<_>>(),
             ..facts(dossier)
@@ -66,7 +66,7 @@ pub fn html(dossiers: &[Dossier], totals: &Totals, timeline: &Timeline) -> Resul
         time => plot::clock(totals.seconds),
         filters,
         lines => [("Bugs over time", plot::bugs_over_time(dossiers, totals)), ("Tests a second", plot::tests_a_second(totals, timeline))],
-        bars => [("Answers", plot::answers(totals)), ("Yield by strategy (bugs in tests)", plot::yields(dossiers, totals))],
+        bars => [("Answers", plot::answers(totals)), ("Yield: bugs in tests", plot::yields(dossiers, totals))],
     };
     render("page.html", include_str!("page.html"), values)
 }

@@ -7,6 +7,9 @@ use serde::Serialize;
 use super::dossier::Dossier;
 use crate::store::{Timeline, Totals};
 
+/// Over shorter spans, the rate shows only when a reduction ran.
+const MOST_SPANS: usize = 30;
+
 /// A line in a box of 100 by 100, with the labels of its far corner.
 #[derive(Serialize)]
 pub struct Line {
@@ -52,7 +55,7 @@ pub fn bugs_over_time(dossiers: &[Dossier], totals: &Totals) -> Line {
 pub fn tests_a_second(totals: &Totals, timeline: &Timeline) -> Line {
     let marks: Vec<(f64, u64)> = [(0.0, 0)]
         .into_iter()
-        .chain(timeline.0.iter().copied())
+        .chain(timeline.0.iter().copied().step_by(timeline.0.len() / MOST_SPANS + 1))
         .chain([(totals.seconds, totals.tests)])
         .collect();
     let spans =
