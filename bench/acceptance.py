@@ -1,8 +1,9 @@
 """How many generated cases the solver that they were made for reads, for each strategy and layer.
 
-Every stated expectation is also held against the solver. For z3, `generate` writes the cases and one process
-runs many, with `(reset)` between them. Options outlive a reset and other solvers stop at an error, so there
-a row is a campaign. Cases and campaigns stay in `--out`, for a look at each contradiction.
+Every stated expectation is also held against the solver. For z3 and cvc5, `generate` writes the cases and one
+process runs many, with `(reset)` between them. Options outlive a reset, so with those, and with other
+solvers, a row is a campaign.
+Cases and campaigns stay in `--out`, for a look at each contradiction.
 """
 
 from __future__ import annotations
@@ -19,7 +20,9 @@ LAYERS = "none,canary,incremental,options"
 BATCH = 100
 
 
-def batches(arguments: argparse.Namespace, z3: str, flags: list[str], folder: Path) -> dict[str, Any]:
+def batches(
+    arguments: argparse.Namespace, solver: list[str], flags: list[str], folder: Path
+) -> dict[str, Any]:
     command = [arguments.smtquake, "generate", *flags, "--count", str(arguments.tests)]
     subprocess.run(command, capture_output=True, check=True)
     files = sorted(folder.glob("*.smt2"))
@@ -27,9 +30,9 @@ def batches(arguments: argparse.Namespace, z3: str, flags: list[str], folder: Pa
     while files:
         texts = [file.read_text() for file in files[:BATCH]]
         script = "".join(f'(reset)\n{text}(echo "end of case")\n' for text in texts)
-        command = [z3, "-in", f"-t:{arguments.milliseconds}", "-T:10"]
+        command = ["timeout", "30", *solver]
         done = subprocess.run(command, input=script, capture_output=True, text=True, check=False)
-        replies = done.stdout.split("end of case\n")[: len(texts)]
+        replies = re.split('"?end of case"?\n', done.stdout)[: len(texts)]
         # The last reply may be that of a case which hung or crashed.
         for file, text, reply in zip(files, texts, replies):
             expected = text.split("\n", 1)[0].split()[2:]
@@ -68,7 +71,12 @@ def main() -> None:
     parser.add_argument("--out", default="target/acceptance")
     arguments = parser.parse_args()
     listed = json.loads(subprocess.check_output([arguments.smtquake, "solvers", "--json"]))
-    z3s = {solver["name"]: solver["program"] for solver in listed if solver["family"] == "z3"}
+    batch_flags = {
+        "z3": f"-in -t:{arguments.milliseconds}",
+        "cvc5": f"--incremental --strings-exp --fp-exp --tlimit-per={arguments.milliseconds}",
+    }
+    batched = [solver for solver in listed if solver["family"] in batch_flags]
+    commands = {it["name"]: [it["program"], *batch_flags[it["family"]].split()] for it in batched}
 
     print("| Solver | Strategy | Layer | Cases | Read | With an expectation | Contradicted or bugs |")
     print("|---|---|---|---|---|---|---|")
@@ -78,8 +86,8 @@ def main() -> None:
                 folder = Path(arguments.out) / f"{solver}-{strategy}-{layer}".replace("/", "_")
                 flags = [*arguments.seeds, "--solver", solver, "--strategy", strategy, "--layer", layer]
                 flags += ["--rng-seed", "1", "--out", str(folder)]
-                if solver in z3s and layer != "options":
-                    summary = batches(arguments, z3s[solver], flags, folder)
+                if solver in commands and layer != "options":
+                    summary = batches(arguments, commands[solver], flags, folder)
                 else:
                     summary = campaign(arguments, flags, folder)
                 tests = max(summary["tests"], 1)

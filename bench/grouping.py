@@ -37,7 +37,7 @@ class Trigger:
         declared = set(re.findall(r"\((?:declare|define)-\w+ (\S+)", text))
         heads = set(re.findall(r"\((?:_ )?([a-z*/^][^\s()]*|[*/^])", text)) - declared
         settings = re.findall(r"\(set-option :(\S+)", text) + re.findall(r"\(then ([^()]*) smt\)", text)
-        found = {head for head in heads if not COMMON.fullmatch(head) and len(head) != 1 or head in "*/^"}
+        found = {head for head in heads if (not COMMON.fullmatch(head) and len(head) != 1) or head in "*/^"}
         return (set(" ".join(settings).split()) - {"produce-models"}) or found or {"no operator"}
 
 
@@ -54,7 +54,9 @@ def status(checked: dict[str, Any], trigger: Trigger) -> str:
     kinds, kind = {found["kind"] for found in checked["findings"] if found["proved"]}, trigger.record["kind"]
     if kind in kinds:
         return "bad"
-    answered = all(word in ("sat", "unsat", "unknown") for words in checked["answers"].values() for word in words)
+    answered = all(
+        word in ("sat", "unsat", "unknown") for words in checked["answers"].values() for word in words
+    )
     is_mended = not kinds or (kind == "wrong-unsat" and kinds == {"invalid-model"})
     return "good" if answered and is_mended else "skipped"
 
@@ -98,7 +100,9 @@ def measure_groups(program: str, folder: Path, releases: list[str]) -> list[Trig
     print(f"{folder}: {sum(bug['count'] for bug in records)} findings, {len(triggers)} reduced triggers kept")
     print(f"  {len(groups)} groups for {len(bugs)} bugs: {len(groups) / len(bugs):.2f} each")
     print(f"  {len(mixed)} groups mix fixes: {len(mixed) / len(groups):.1%} {sorted(mixed)}")
-    print(f"  {waiting} more groups wait for reduction, and {len(records) - waiting - len(groups)} have no proof")
+    print(
+        f"  {waiting} more groups wait for reduction, and {len(records) - waiting - len(groups)} have no proof"
+    )
     return triggers
 
 
@@ -112,7 +116,9 @@ def compare_bisect(program: str, triggers: list[Trigger], releases: list[str]) -
         flags = ["--releases", "z3", "--timeout", "1s", "--kind", trigger.record["kind"]]
         [bisected] = run(program, "bisect", str(trigger.file), *flags)
         agreeing += (bisected["first_bad"], bisected["first_fixed"]) == (f"z3@{bad}", fixed)
-        print(f"  {trigger.group}: {bad} to {fixed}; bisect: {bisected['first_bad']} to {bisected['first_fixed']}")
+        print(
+            f"  {trigger.group}: {bad} to {fixed}; bisect: {bisected['first_bad']} to {bisected['first_fixed']}"
+        )
     print(f"bisect agrees with a run over all {len(releases)} releases on {agreeing} of {len(triggers)} bugs")
 
 
@@ -146,7 +152,11 @@ def main() -> None:
         paste_commands(arguments.smtquake, folder)
     one_each = list({trigger.group: trigger for trigger in triggers}.values())
     if arguments.bisect:
-        compare_bisect(arguments.smtquake, one_each[:: max(len(one_each) // arguments.bisect, 1)][: arguments.bisect], releases)
+        compare_bisect(
+            arguments.smtquake,
+            one_each[:: max(len(one_each) // arguments.bisect, 1)][: arguments.bisect],
+            releases,
+        )
 
 
 if __name__ == "__main__":

@@ -43,7 +43,9 @@ def main() -> None:
     summary, children = json.loads(output), resource.getrusage(resource.RUSAGE_CHILDREN)
     own, whole = summary["own_cpu_seconds"] + watchdog, children.ru_utime + children.ru_stime + watchdog
     print(f"{summary['tests']} tests, {summary['rejected']} rejected, {len(summary['bugs'])} bugs")
-    print(f"own CPU: {own:.1f} s of {whole:.1f} s, {own / whole:.1%}; the watchdog has {watchdog:.1f} s of it")
+    print(
+        f"own CPU: {own:.1f} s of {whole:.1f} s, {own / whole:.1%}; the watchdog has {watchdog:.1f} s of it"
+    )
     print(f"own peak memory: {peak_kilobytes / 1024:.0f} MB")
 
 

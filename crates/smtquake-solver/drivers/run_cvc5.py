@@ -67,7 +67,9 @@ def limit_time(milliseconds: int) -> None:
 
 def describe_option(name: str, info: dict[str, object]) -> str:
     """One line in the form of the program's help. The library has no descriptions."""
-    expert = " (EXPERTS only)" if info.get("isExpert") or "expert" in str(info.get("category")).lower() else ""
+    expert = (
+        " (EXPERTS only)" if info.get("isExpert") or "expert" in str(info.get("category")).lower() else ""
+    )
     default, modes = str(info.get("default")), info.get("modes")
     if info.get("type") is bool:
         return f"  --{name} {expert} [*] (default: {default.lower()})\n"

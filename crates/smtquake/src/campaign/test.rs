@@ -137,7 +137,7 @@ fn steps_for(case: &Case, hearings: &[Hearing]) -> Option<u64> {
     let is_refuted = case.expect.iter().any(|expect| matches!(expect, Expect::Unsat));
     let spent: Duration = hearings.iter().map(|hearing| hearing.run.cpu).sum();
     let has_quantifier = || case.script.terms.reachable(&case.script.roots()).into_iter().any(is_binder);
-    (!is_refuted && has_quantifier()).then(|| spent.as_micros() as u64 / 4)
+    (!is_refuted && has_quantifier()).then_some(spent.as_micros() as u64 / 4)
 }
 
 /// Options can rule each other out, or what the case uses, and a solver's own check of a model can
