@@ -100,9 +100,7 @@ def measure_groups(program: str, folder: Path, releases: list[str]) -> list[Trig
     print(f"{folder}: {sum(bug['count'] for bug in records)} findings, {len(triggers)} reduced triggers kept")
     print(f"  {len(groups)} groups for {len(bugs)} bugs: {len(groups) / len(bugs):.2f} each")
     print(f"  {len(mixed)} groups mix fixes: {len(mixed) / len(groups):.1%} {sorted(mixed)}")
-    print(
-        f"  {waiting} more groups wait for reduction, and {len(records) - waiting - len(groups)} have no proof"
-    )
+    print(f"  {waiting} more groups wait for reduction, {len(records) - waiting - len(groups)} lack proof")
     return triggers
 
 
@@ -117,7 +115,7 @@ def compare_bisect(program: str, triggers: list[Trigger], releases: list[str]) -
         [bisected] = run(program, "bisect", str(trigger.file), *flags)
         agreeing += (bisected["first_bad"], bisected["first_fixed"]) == (f"z3@{bad}", fixed)
         print(
-            f"  {trigger.group}: {bad} to {fixed}; bisect: {bisected['first_bad']} to {bisected['first_fixed']}"
+            f"  {trigger.group}: {bad} to {fixed}; ours {bisected['first_bad']} to {bisected['first_fixed']}"
         )
     print(f"bisect agrees with a run over all {len(releases)} releases on {agreeing} of {len(triggers)} bugs")
 

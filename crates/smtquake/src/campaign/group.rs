@@ -8,7 +8,7 @@ use smtquake_lang::{Command, Script};
 
 use crate::oracle::Finding;
 
-/// Operators that only tie a formula together. Triggers of one bug differ in them.
+/// Operators that only tie a formula together, or spell a constant. Triggers of one bug differ in them.
 const GLUE: &[&str] = &[
     "<",
     "<=",
@@ -33,17 +33,23 @@ pub fn site(finding: &Finding) -> Option<String> {
 
 /// The tactics and options of a script and of its text.
 fn settings(script: &Script, text: &str) -> BTreeSet<String> {
-    let commands = script.commands.iter().filter_map(|command| match command {
-        Command::CheckUsing(tactic) => Some(tactic.split_whitespace().collect::<Vec<_>>().join(" ")),
-        Command::SetOption(name, value) if name != "produce-models" => Some(format!("{name}={value}")),
-        _ => None,
+    let commands = script.commands.iter().flat_map(|command| match command {
+        Command::CheckUsing(tactic) => {
+            let words = tactic.split(|it: char| it.is_whitespace() || "()".contains(it));
+            words.filter(|word| !["", "then", "smt"].contains(word)).map(String::from).collect()
+        }
+        Command::SetOption(name, value) if name != "produce-models" => vec![format!("{name}={value}")],
+        _ => Vec::new(),
     });
     let flags = text.lines().next().and_then(|line| line.strip_prefix("; COMMAND-LINE:")).unwrap_or_default();
     commands.chain(flags.split_whitespace().map(String::from)).collect()
 }
 
 fn operators(features: &Features) -> impl Iterator<Item = String> {
-    let telling = features.ops.iter().filter(|op| op.theory != Theory::Core && !GLUE.contains(&op.name()));
+    let telling = features
+        .ops
+        .iter()
+        .filter(|op| op.theory != Theory::Core && !GLUE.split(' ').any(|name| name == op.name()));
     telling.map(|op| op.name().to_owned())
 }
 
