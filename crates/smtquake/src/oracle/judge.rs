@@ -77,7 +77,9 @@ impl Check<'_> {
             && let Some(position) = refute_within(&self.script.terms, &self.query.assertions, self.steps())
         {
             let assertion = name_assertion(self.script, &self.query, position);
-            let evidence = format!("It answered sat, but {assertion} is false wherever the others hold.");
+            let is_alone = self.query.assertions.len() == 1;
+            let scope = if is_alone { "under every reading" } else { "wherever the others hold" };
+            let evidence = format!("It answered sat, but {assertion} is false {scope}.");
             return sat.iter().map(|&at| self.finding(at, Kind::WrongSat, evidence.clone())).collect();
         }
 

@@ -97,8 +97,12 @@ impl Dossier {
             Kind::Slow => "Slowdown",
         };
         let parts = self.bug.standing.form.iter().take(4).map(String::as_str).collect::<Vec<_>>().join(", ");
-        let detail = finding.site.clone().or(Some(parts).filter(|parts| !parts.is_empty()));
-        let detail: String = detail.unwrap_or_else(|| self.theories.join(", ")).chars().take(90).collect();
+        let parts = if parts.is_empty() { self.theories.join(", ") } else { parts };
+        let detail = match &finding.site {
+            Some(signal) if signal.starts_with("SIG") => format!("{signal} with {parts}"),
+            site => site.clone().unwrap_or(parts),
+        };
+        let detail: String = detail.chars().take(90).collect();
         printable(&format!("{what}: {detail}")).replace(['\n', '\t'], " ")
     }
 
