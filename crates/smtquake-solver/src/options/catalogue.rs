@@ -8,7 +8,7 @@ use crate::Limits;
 const HELP_TIME: Duration = Duration::from_secs(5);
 
 /// An option is left out if its description has one of these.
-const BAD_SIGNS: &str = "unsound|not sound|not safe|unsafe|incorrect|approximat|zero_accuracy|assume|trust|\
+const BAD_SIGNS: &str = "unsound|not sound|not safe|unsafe|safety|incorrect|approximat|zero_accuracy|assume|trust|\
                          file|print|output|dump|display|console|stdout| log |_log|logging|trace|tracing|verbos|statistic|\
                          debug|thread|parallel|sygus|synthesis|interpol|abduct|cegis|deprecated|broken";
 /// These belong to the script or to the solver's own checks, not to a random choice.

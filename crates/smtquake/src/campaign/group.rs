@@ -9,22 +9,8 @@ use smtquake_lang::{Command, Script};
 use crate::oracle::Finding;
 
 /// Operators that only tie a formula together, or spell a constant. Triggers of one bug differ in them.
-const GLUE: &[&str] = &[
-    "<",
-    "<=",
-    ">",
-    ">=",
-    "+",
-    "-",
-    "str.++",
-    "str.len",
-    "seq.++",
-    "seq.len",
-    "seq.unit",
-    "seq.empty",
-    "str.to_re",
-    "fp",
-];
+const GLUE: &str = "< <= > >= + - str.++ str.len seq.++ seq.len seq.unit \
+                    seq.empty str.to_re fp +zero -zero +oo -oo NaN";
 
 /// A bare signal is no site.
 pub fn site(finding: &Finding) -> Option<String> {
