@@ -40,7 +40,8 @@ def batches(
             is_rejected = re.search(r'^(unsupported|\(error "(?!.*(canceled|timeout)))', reply, re.MULTILINE)
             summary["rejected"] += bool(is_rejected)
             summary["expected"] += expected[-1] != "unknown"
-            if not is_rejected and any({*pair} == {"sat", "unsat"} for pair in zip(expected, answers)):
+            # The time limit can cancel a `push`, and later answers are then about another script.
+            if "(error" not in reply and any({*pair} == {"sat", "unsat"} for pair in zip(expected, answers)):
                 summary["bugs"].append(file)
             if is_rejected or file in summary["bugs"]:
                 file.with_suffix(".reply").write_text(reply)
