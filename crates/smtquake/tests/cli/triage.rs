@@ -15,7 +15,6 @@ fn lab() -> Lab {
         |atom: &str| format!("(set-logic ALL)(declare-const a Int)(declare-const b Int)(assert {atom})");
     lab.write("mod.smt2", seed("(< (mod a 7) b)"));
     lab.write("abs.smt2", seed("(< (abs a) b)"));
-    lab.write("both.smt2", seed("(or (< (abs a) b) (< (mod a 7) b))"));
     for (name, words) in [("by-mod", "(mod "), ("by-abs", "(abs "), ("by-both", r"(mod \|(abs ")] {
         let lie = r#"{ z3 "$@" | sed 's/^sat$/unsat/'; exit; }"#;
         lab.stand_in(name, &format!(r#"grep -qs '{words}' -- "$1" && {lie}; exec z3 "$@""#));
@@ -33,17 +32,23 @@ fn forms(summary: &Value) -> Vec<String> {
 #[test]
 fn triggers_that_look_alike_are_told_apart_by_reduction() {
     let lab = lab();
-    let run = |seeds: &str, rng: u8| {
-        lab.run(&format!("fuzz {seeds} --solver ./by-both --tests 8 --rng-seed {rng} --out {rng} {FLAGS}"))
-            .json()
+    // Both seeds have both operators. A marker decides which of them the solver stumbles over.
+    for marker in [1111, 2222] {
+        let atom = format!("(< (+ (abs a) (mod a 7)) {marker})");
+        lab.write(&format!("alike/{marker}.smt2"), format!("(declare-const a Int)(assert {atom})"));
+    }
+    let has = r#"file=$1; has() { grep -qsF -e "$1" -- "$file"; }"#;
+    let stumbles = "{ has '(abs ' && has 1111; } || { has '(mod ' && has 2222; }";
+    lab.stand_in("marked", &format!(r#"{has}; if {stumbles}; then echo unsat; else exec z3 "$@"; fi"#));
+    let run = |rng: u8| {
+        let flags = format!("--tests 8 --reduce-share 100 --rng-seed {rng} --out {rng} {FLAGS}");
+        lab.run(&format!("fuzz alike --solver ./marked {flags}")).json()
     };
-    let (mixed, apart) = (run("both.smt2", 1), run("mod.smt2 abs.smt2", 2));
-    assert_eq!(forms(&mixed), [r#"["abs"]"#, r#"["mod"]"#], "{mixed}");
-    for bug in mixed["bugs"].as_array().unwrap() {
-        assert!(
-            apart["bugs"].as_array().unwrap().iter().any(|other| other["id"] == bug["id"]),
-            "{mixed}\n{apart}"
-        );
+    let (first, second) = (run(1), run(2));
+    assert_eq!(forms(&first), [r#"["abs"]"#, r#"["mod"]"#], "{first}");
+    for bug in first["bugs"].as_array().unwrap() {
+        let others = second["bugs"].as_array().unwrap();
+        assert!(others.iter().any(|other| other["id"] == bug["id"]), "{first}\n{second}");
     }
 }
 
