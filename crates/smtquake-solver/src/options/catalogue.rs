@@ -10,10 +10,10 @@ const HELP_TIME: Duration = Duration::from_secs(5);
 /// An option is left out if its description has one of these.
 const BAD_SIGNS: &str = "unsound|not sound|not safe|unsafe|safety|incorrect|approximat|zero_accuracy|assume|trust|\
                          file|print|output|dump|display|console|stdout| log |_log|logging|trace|tracing|verbos|statistic|\
-                         debug|thread|parallel|sygus|synthesis|interpol|abduct|cegis|deprecated|broken";
+                         debug|thread|co-processor|parallel|sygus|synthesis|interpol|abduct|cegis|deprecated|broken";
 /// These belong to the script or to the solver's own checks, not to a random choice.
 const RESERVED_STARTS: [&str; 6] = ["produce", "check", "incremental", "proof", "unsat", "global"];
-const EXPERT_SIGNS: [&str; 2] = ["experts only", "experimental"];
+const EXPERT_SIGNS: [&str; 3] = ["experts only", "experimental", "preliminary"];
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Listed {
