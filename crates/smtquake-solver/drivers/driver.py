@@ -8,9 +8,11 @@ import sys
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Callable, NoReturn
+    from typing import Callable, Iterator, NoReturn
 
 FAULT_STATUS = 70
+SERVE_FLAG = "--smtquake-serve"
+SCRIPT_END = b'(reset)\n(echo "smtquake-'
 
 
 def write(text: str, stream: int = 1) -> None:
@@ -25,10 +27,26 @@ def finish(status: int = 0) -> NoReturn:
     posix._exit(status)
 
 
+def complain(message: str) -> None:
+    write('(error "' + message.replace('"', '""') + '")\n')
+
+
 def reject(message: str) -> NoReturn:
     """Stop as a solver does on input or an option that it refuses."""
-    write('(error "' + message.replace('"', '""') + '")\n')
+    complain(message)
     finish(1)
+
+
+def scripts() -> Iterator[str]:
+    """The scripts on standard input. Each ends in a `reset` and an `echo`, which is answered here."""
+    pending = bytearray()
+    while block := posix.read(0, 1 << 16):
+        pending += block
+        end = pending.rfind(SCRIPT_END, -200) if pending.endswith(b'")\n') else -1
+        if end >= 0:
+            yield pending[:end].decode()
+            write(pending[end:].decode().split('"')[1] + "\n")
+            pending.clear()
 
 
 def run(main: Callable[[list[str]], None]) -> NoReturn:

@@ -14,7 +14,8 @@ if TYPE_CHECKING:
     from typing import Callable
 
 # The program handles these itself, and the library does not know them.
-LANGUAGE_FLAGS = ("--lang=smt2", "--lang", "smt2")
+OWN_FLAGS = ("--lang=smt2", "--lang", "smt2", driver.SERVE_FLAG)
+GET_STATISTICS = "(get-info :all-statistics)\n"
 
 
 def describe_option(name: str, about: str, default: object, modes: Callable[[], list[str]]) -> str:
@@ -26,6 +27,25 @@ def describe_option(name: str, about: str, default: object, modes: Callable[[], 
     if default and modes():
         return f"  --{name}=MODE {about}; modes: {', '.join(modes())} (default: {default})\n"
     return f"  --{name}=ARG {about}\n"
+
+
+def serve(script: str, flags: list[str]) -> None:
+    """Run one of many scripts, on a solver of its own."""
+    import bitwuzla  # type: ignore[import-not-found, unused-ignore]
+
+    options, terms = bitwuzla.Options(), bitwuzla.TermManager()
+    if flags:
+        options.set_args(*flags)
+    parser = bitwuzla.Parser(terms, options)
+    try:
+        parser.parse(script.replace(GET_STATISTICS, "") + "\n", False, False)
+        if script.endswith(GET_STATISTICS):
+            counts = parser.bitwuzla().statistics()
+            driver.write("".join(f"{name} {count}\n" for name, count in counts.items()))
+    except bitwuzla.BitwuzlaException as refusal:
+        driver.complain(str(refusal))
+    # It points into the term manager.
+    del parser
 
 
 def main(arguments: list[str]) -> None:
@@ -49,7 +69,7 @@ def main(arguments: list[str]) -> None:
 
     flags: list[str] = []
     paths: list[str] = []
-    words = (word for word in arguments if word not in LANGUAGE_FLAGS)
+    words = (word for word in arguments if word not in OWN_FLAGS)
     try:
         for word in words:
             if not word.startswith("-"):
@@ -63,6 +83,10 @@ def main(arguments: list[str]) -> None:
             driver.reject("more than one input file")
         if flags:
             options.set_args(*flags)
+        if driver.SERVE_FLAG in arguments:
+            for script in driver.scripts():
+                serve(script, flags)
+            return
         terms = bitwuzla.TermManager()
         parser = bitwuzla.Parser(terms, options)
         # The library's parser runs the commands and prints their results.

@@ -9,6 +9,10 @@ sys.path.insert(1, sys.path[0] + "/library")
 
 import driver
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
 SHORT_FLAGS = {"i": "--incremental", "m": "--produce-models", "q": "--quiet", "V": "--version"}
 VERBOSITY_FLAGS = {"quiet": "-1", "verbose": "1"}
 
@@ -78,10 +82,63 @@ def describe_option(name: str, info: dict[str, object]) -> str:
     return f"  --{name}={'N' if info.get('type') is int else 'ARG'} {expert} (default: {default})\n"
 
 
+def new_solver() -> tuple[Any, Any]:
+    """A term manager, in releases that have them, and a solver."""
+    import cvc5  # type: ignore[import-not-found, unused-ignore]
+
+    owner = cvc5.TermManager() if hasattr(cvc5, "TermManager") else None
+    return owner, cvc5.Solver() if owner is None else cvc5.Solver(owner)
+
+
+def set_options(solver: Any, options: list[tuple[str, str]]) -> None:
+    # The library starts in incremental mode and the program does not.
+    for name, value in [("incremental", "false"), *options]:
+        try:
+            solver.setOption(name, value)
+        except RuntimeError as refusal:
+            driver.reject(f"Error in option parsing: {refusal}")
+
+
+def run_commands(owner: Any, solver: Any, options: list[tuple[str, str]], source: str, is_file: bool) -> int:
+    """Run a file or a text, and return the program's exit status."""
+    import cvc5  # type: ignore[import-not-found, unused-ignore]
+
+    parse_only = ("parse-only", "true") in options
+    symbols = cvc5.SymbolManager(solver if owner is None else owner)
+    parser = cvc5.InputParser(solver, symbols)
+    try:
+        if is_file:
+            parser.setFileInput(cvc5.InputLanguage.SMT_LIB_2_6, source)
+        else:
+            parser.setStringInput(cvc5.InputLanguage.SMT_LIB_2_6, source, "script")
+        while not (command := parser.nextCommand()).isNull():
+            name = command.getCommandName()
+            if name == "exit":
+                break
+            if parse_only and name.startswith(("check-", "get-")):
+                continue
+            output = command.invoke(solver, symbols)
+            driver.write(output)
+            # A query that fails changes nothing, so the script can go on.
+            if output.startswith("(error") and not name.startswith("get-"):
+                return 1
+            if name == "reset":
+                set_options(solver, options)
+        return 0
+    except RuntimeError as refusal:
+        driver.complain(f"Parse Error: {refusal}")
+        return 1
+    finally:
+        # Each points into the next.
+        command = None
+        del parser, symbols
+
+
 def main(arguments: list[str]) -> None:
     import cvc5  # type: ignore[import-not-found, unused-ignore]
 
-    arguments = expand_short_flags(arguments)
+    is_server = driver.SERVE_FLAG in arguments
+    arguments = expand_short_flags([word for word in arguments if word != driver.SERVE_FLAG])
     if "--version" in arguments:
         driver.write(f"This is cvc5 version {cvc5.__version__}\n")
         return
@@ -89,8 +146,7 @@ def main(arguments: list[str]) -> None:
         raise ImportError("these bindings have no parser, so they cannot run a file")
 
     raise_stack_limit()
-    owner = cvc5.TermManager() if hasattr(cvc5, "TermManager") else None
-    solver = cvc5.Solver() if owner is None else cvc5.Solver(owner)
+    owner, solver = new_solver()
 
     if "--help" in arguments:
         driver.write("cvc5 options:\n")
@@ -108,38 +164,18 @@ def main(arguments: list[str]) -> None:
     }
     options, path = split_arguments(arguments, is_switch)
 
-    def set_options() -> None:
-        # The library starts in incremental mode and the program does not.
-        for name, value in [("incremental", "false"), *options]:
-            try:
-                solver.setOption(name, value)
-            except RuntimeError as refusal:
-                driver.reject(f"Error in option parsing: {refusal}")
-
-    set_options()
+    set_options(solver, options)
     if "tlimit" in is_switch:
         limit_time(int(solver.getOption("tlimit")))
-    parse_only = "parse-only" in is_switch and solver.getOption("parse-only") == "true"
-
-    symbols = cvc5.SymbolManager(solver if owner is None else owner)
-    parser = cvc5.InputParser(solver, symbols)
-    try:
-        parser.setFileInput(cvc5.InputLanguage.SMT_LIB_2_6, path)
-        while not (command := parser.nextCommand()).isNull():
-            name = command.getCommandName()
-            if name == "exit":
-                return
-            if parse_only and name.startswith(("check-", "get-")):
-                continue
-            output = command.invoke(solver, symbols)
-            driver.write(output)
-            # A query that fails changes nothing, so the script can go on.
-            if output.startswith("(error") and not name.startswith("get-"):
-                driver.finish(1)
-            if name == "reset":
-                set_options()
-    except RuntimeError as refusal:
-        driver.reject(f"Parse Error: {refusal}")
+    if is_server:
+        for script in driver.scripts():
+            owner, solver = new_solver()
+            set_options(solver, options)
+            run_commands(owner, solver, options, script, is_file=False)
+            # It points into the term manager.
+            del solver
+        return
+    driver.finish(run_commands(owner, solver, options, path, is_file=True))
 
 
 driver.run(main)

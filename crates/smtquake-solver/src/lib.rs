@@ -10,13 +10,16 @@ pub mod options;
 mod process;
 pub mod releases;
 mod reply;
+mod reuse;
 mod session;
 mod solver;
 mod spec;
 
 pub use error::Error;
 pub use family::{Family, Needs};
+pub use process::watchdog::temporary_script;
 pub use process::{Ending, Limits, Run, run};
 pub use reply::{Answer, CheckReply, Crash, Plan, Reply};
-pub use session::Session;
+pub use reuse::{Counter, Transcript};
+pub use session::{Pace, Served, Session};
 pub use solver::{Solver, on_path};

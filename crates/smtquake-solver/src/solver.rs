@@ -2,10 +2,14 @@
 
 use std::collections::HashMap;
 use std::io;
+use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::time::Duration;
 
 use crate::options::{self, Setting};
+use crate::process::{Launch, run_with};
+use crate::reuse::Protocol;
 use crate::spec::{self, Spec};
 use crate::{Ending, Error, Family, Limits, Needs, Plan, Reply, Run, Session, family, releases, reply};
 
@@ -20,9 +24,21 @@ pub struct Solver {
     pub version: Option<String>,
     /// The program's absolute path, then the user's arguments.
     pub command: Vec<String>,
+    /// Variables that its runs get besides ours.
+    pub environment: Vec<(String, String)>,
     /// Which lists of flags this build accepts. Clones share it.
     probes: Arc<Mutex<HashMap<Vec<String>, bool>>>,
     catalogue: Arc<OnceLock<Vec<options::Listed>>>,
+    protocol: Arc<OnceLock<Option<Protocol>>>,
+    /// Its program's file as it was when it was opened.
+    stamp: Option<Stamp>,
+}
+
+/// A file's inode, size and time of change.
+type Stamp = (u64, u64, i64, i64);
+
+fn stamp(program: &str) -> Option<Stamp> {
+    std::fs::metadata(program).ok().map(|file| (file.ino(), file.size(), file.mtime(), file.mtime_nsec()))
 }
 
 /// The known solvers that are on PATH.
@@ -43,6 +59,7 @@ impl Solver {
         };
         let program = utf8(&path).map_err(Error::at(&path))?;
         let command = [vec![program.clone()], arguments].concat();
+        let stamp = stamp(&program);
         let (family, version) =
             family::detect(&command).map_err(|cause| Error::CannotStart { program, cause })?;
         if crate::interrupt::requested() {
@@ -51,7 +68,27 @@ impl Solver {
         if release.is_some_and(|release| release.family != family) {
             return Err(Error::BrokenRelease { release: word, folder: path.with_file_name("") });
         }
-        Ok(Solver { name, family, version, command, probes: Arc::default(), catalogue: Arc::default() })
+        let (environment, probes, catalogue, protocol) = Default::default();
+        Ok(Solver { name, family, version, command, environment, probes, catalogue, protocol, stamp })
+    }
+
+    /// Whether its program has been rebuilt, swapped or removed, so that what was learnt of it is void.
+    pub fn is_replaced(&self) -> bool {
+        stamp(&self.command[0]) != self.stamp
+    }
+
+    /// Whether it answers the simplest of scripts.
+    pub fn works(&self) -> bool {
+        self.accepts(&[])
+    }
+
+    /// Whether one process of it can serve many scripts.
+    pub fn is_reusable(&self) -> bool {
+        self.protocol().is_some()
+    }
+
+    pub(crate) fn protocol(&self) -> Option<&Protocol> {
+        self.protocol.get_or_init(|| Protocol::find(self)).as_ref()
     }
 
     /// The extra flags for a script with these needs. An option that the user set is left as it is.
@@ -109,9 +146,14 @@ impl Solver {
 
     /// Runs exactly `command + extra + file` in a fresh process.
     pub fn run_file(&self, extra: &[String], file: &Path, limits: &Limits) -> io::Result<Run> {
+        let launch = Launch { command: &self.command_for(extra, file)?, environment: &self.environment };
+        run_with(launch, limits, Duration::MAX)
+    }
+
+    pub(crate) fn command_for(&self, extra: &[String], file: &Path) -> io::Result<Vec<String>> {
         let file = utf8(file)?;
         let file = if file.starts_with('-') { format!("./{file}") } else { file };
-        crate::run(&[&self.command, extra, &[file]].concat(), limits)
+        Ok([&self.command, extra, &[file]].concat())
     }
 
     pub fn session(&self) -> io::Result<Session> {

@@ -2,6 +2,7 @@
 
 use super::Quirks;
 use crate::options::Syntax;
+use crate::reuse::Piping;
 
 pub const QUIRKS: Quirks = Quirks {
     name: "bitwuzla",
@@ -11,6 +12,7 @@ pub const QUIRKS: Quirks = Quirks {
     flags: |needs| vec![(needs.incremental, &["--incremental"])],
     // It fails through C's `assert`, which is read for every family.
     failure: |_| None,
+    piping: Some(Piping::PLAIN),
 };
 
 /// Tells it, by the reply to `--copyright`, from other programs that print a bare number.

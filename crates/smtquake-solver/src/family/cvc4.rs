@@ -10,6 +10,7 @@ pub const QUIRKS: Quirks = Quirks {
     syntax: Some(Syntax::Flag),
     flags,
     failure: cvc5::failure,
+    piping: cvc5::QUIRKS.piping,
 };
 
 fn flags(needs: &Needs) -> Vec<Flag> {

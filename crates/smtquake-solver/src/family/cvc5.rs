@@ -3,6 +3,7 @@
 use super::{Flag, Needs, Quirks};
 use crate::Crash;
 use crate::options::Syntax;
+use crate::reuse::Piping;
 use crate::reply::site;
 
 pub const QUIRKS: Quirks = Quirks {
@@ -12,6 +13,13 @@ pub const QUIRKS: Quirks = Quirks {
     syntax: Some(Syntax::Flag),
     flags,
     failure,
+    piping: Some(Piping {
+        // Standard input turns incremental mode on, which a file does not. A later flag overrides this one.
+        flags: &["--lang=smt2", "--no-incremental"],
+        // Printing them takes as long as several tests.
+        statistics_every: 40,
+        ..Piping::PLAIN
+    }),
 };
 
 pub(super) fn flags(needs: &Needs) -> Vec<Flag> {

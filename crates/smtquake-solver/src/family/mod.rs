@@ -10,6 +10,7 @@ use std::time::Duration;
 use std::{fmt, io};
 
 use crate::options::Syntax;
+use crate::reuse::Piping;
 use crate::{Crash, Ending, Limits};
 
 const VERSION_TIME: Duration = Duration::from_secs(5);
@@ -35,8 +36,6 @@ pub struct Needs {
     pub extended_sets: bool,
     pub extended_arrays: bool,
     pub higher_order: bool,
-    /// Adds no flag: `--fmf-fun`, the only candidate, assumes that the definitions terminate.
-    pub recursive_functions: bool,
 }
 
 /// Whether a flag is needed, and its spellings. The first that a build accepts is used.
@@ -53,6 +52,8 @@ pub(crate) struct Quirks {
     pub flags: fn(&Needs) -> Vec<Flag>,
     /// Reads the family's own report of a failure, if these lines start with one.
     pub failure: fn(&[&str]) -> Option<Crash>,
+    /// How its program takes one script after another, if it can.
+    pub piping: Option<Piping>,
 }
 
 const OTHER: Quirks = Quirks {
@@ -62,6 +63,7 @@ const OTHER: Quirks = Quirks {
     syntax: None,
     flags: |_| Vec::new(),
     failure: |_| None,
+    piping: None,
 };
 
 impl Family {

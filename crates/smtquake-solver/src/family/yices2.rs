@@ -12,6 +12,7 @@ pub const QUIRKS: Quirks = Quirks {
     syntax: Some(Syntax::Flag),
     flags: |needs| vec![(needs.incremental, &["--incremental"]), (needs.models, &["--smt2-model-format"])],
     failure,
+    piping: None,
 };
 
 /// A fatal error counts only where Yices itself asks for a bug report.

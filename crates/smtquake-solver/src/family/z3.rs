@@ -3,6 +3,7 @@
 use super::Quirks;
 use crate::Crash;
 use crate::options::Syntax;
+use crate::reuse::Piping;
 use crate::reply::site;
 
 pub const QUIRKS: Quirks = Quirks {
@@ -12,6 +13,13 @@ pub const QUIRKS: Quirks = Quirks {
     syntax: Some(Syntax::Parameter),
     flags: |_| Vec::new(),
     failure,
+    piping: Some(Piping {
+        flags: &["-smt2"],
+        // After a failed assertion, a debug build asks on standard input what to do.
+        block: Some(1024),
+        options_outlive_reset: true,
+        statistics_every: 3,
+    }),
 };
 
 fn failure(lines: &[&str]) -> Option<Crash> {

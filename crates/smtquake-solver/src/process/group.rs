@@ -12,7 +12,7 @@ use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::process::{self, Pid, PidfdFlags, Resource, Rlimit, Signal, WaitId, WaitIdOptions};
 
 use super::watchdog::{self, Registration};
-use super::{Ending, members};
+use super::{Ending, Launch, members};
 
 /// A process can resist SIGKILL, as when it is stuck on a dead network disk.
 const DYING_TIME: Duration = Duration::from_secs(5);
@@ -27,8 +27,9 @@ pub struct Group {
 
 impl Group {
     /// Also returns the pipes from standard output and standard error.
-    pub fn spawn(words: &[String]) -> io::Result<(Group, [Option<OwnedFd>; 2])> {
-        let (program, arguments) = words
+    pub fn spawn(launch: Launch, input: Stdio) -> io::Result<(Group, [Option<OwnedFd>; 2])> {
+        let (program, arguments) = launch
+            .command
             .split_first()
             .ok_or_else(|| io::Error::new(io::ErrorKind::InvalidInput, "the command is empty"))?;
         forbid_core_dumps();
@@ -38,7 +39,8 @@ impl Group {
         // With no `pre_exec` hook this is posix_spawn, which does not copy our address space.
         let mut command = Command::new(program);
         command.args(arguments).env(watchdog::MARK_VARIABLE, &mark).process_group(0);
-        command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command.envs(launch.environment.iter().map(|(name, value)| (name, value)));
+        command.stdin(input).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut child = spawn_when_not_busy(&mut command)?;
 
         let leader = Pid::from_child(&child);
@@ -61,6 +63,18 @@ impl Group {
     pub fn has_exited(&self) -> bool {
         let peek = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
         !matches!(process::waitid(WaitId::Pid(self.leader), peek), Ok(None))
+    }
+
+    /// Of the leader's threads so far.
+    #[expect(unsafe_code, reason = "no safe interface reads another process's clock")]
+    pub fn cpu_time(&self) -> Duration {
+        let (mut clock, mut time) = (0, libc::timespec { tv_sec: 0, tv_nsec: 0 });
+        // SAFETY: both pointers are to live locals of the right types.
+        let is_read = unsafe {
+            libc::clock_getcpuclockid(self.leader.as_raw_nonzero().get(), &mut clock) == 0
+                && libc::clock_gettime(clock, &mut time) == 0
+        };
+        if is_read { Duration::new(time.tv_sec as u64, time.tv_nsec as u32) } else { Duration::ZERO }
     }
 
     pub fn kill(&self) {

@@ -2,24 +2,26 @@
 
 mod group;
 mod members;
+mod output;
+pub(crate) mod server;
 pub(crate) mod watchdog;
 
-use std::fs::File;
-use std::io::{self, Read};
-use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::io;
+use std::os::fd::AsFd;
+use std::process::Stdio;
 use std::time::{Duration, Instant};
 
-use rustix::event::{PollFd, PollFlags, Timespec, poll};
-use rustix::io::Errno;
+use rustix::event::{PollFd, PollFlags};
 
 use crate::interrupt;
 use group::Group;
 use members::MemoryGauge;
+use output::Output;
 
 /// Most runs end before the first sample, and pay nothing for the memory limit.
 const SAMPLE_INTERVAL: Duration = Duration::from_millis(50);
-/// How long killed processes get to close their pipes before we look for one that left the group.
-const DRAIN_TIME: Duration = Duration::from_millis(100);
+/// On a busy machine, a run may take this many times its patience to get that much processor time.
+const CROWDING: u32 = 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Limits {
@@ -58,127 +60,106 @@ pub struct Run {
     pub cpu: Duration,
 }
 
+/// What to start.
+#[derive(Clone, Copy)]
+pub(crate) struct Launch<'l> {
+    pub command: &'l [String],
+    pub environment: &'l [(String, String)],
+}
+
 /// Runs `command` with an empty standard input, and ends its whole process group afterwards.
 pub fn run(command: &[String], limits: &Limits) -> io::Result<Run> {
+    run_with(Launch { command, environment: &[] }, limits, Duration::MAX)
+}
+
+/// As [`run`]. `patience` is a second time limit, on the processor time of the command's own process.
+pub(crate) fn run_with(launch: Launch, limits: &Limits, patience: Duration) -> io::Result<Run> {
     if interrupt::requested() {
         let (wall, cpu) = (Duration::ZERO, Duration::ZERO);
         return Ok(Run { stdout: Vec::new(), stderr: Vec::new(), ending: Ending::Interrupted, wall, cpu });
     }
-    let started = Instant::now();
-    let (mut group, pipes) = Group::spawn(command)?;
+    let watch = Watch { limits, patience, started: Instant::now(), cpu_before: Duration::ZERO };
+    let (group, pipes) = Group::spawn(launch, Stdio::null())?;
     let mut output = Output::new(pipes, limits.output);
-    let limit = supervise(&group, &mut output, limits, started)?;
-    let wall = started.elapsed();
-
-    group.kill();
-    if limit.is_some() || !output.drain()? {
-        group.kill_strays();
-        output.drain()?;
-    }
-    let (own_ending, cpu) = group.reap()?;
-    let ending = limit.unwrap_or(if output.overflowed { Ending::OutputLimit } else { own_ending });
-    let [stdout, stderr] = output.bytes;
-    Ok(Run { stdout, stderr, ending, wall, cpu })
+    let limit = watch.supervise(&group, &mut output, None, |_| false)?;
+    watch.finish(group, output, limit)
 }
 
-/// Collects output until the command exits (`None`) or has to be stopped.
-fn supervise(
-    group: &Group,
-    output: &mut Output,
-    limits: &Limits,
+/// The limits of one run, and where its clocks began.
+struct Watch<'w> {
+    limits: &'w Limits,
+    patience: Duration,
     started: Instant,
-) -> io::Result<Option<Ending>> {
-    let mut memory = MemoryGauge::new(group.leader());
-    let mut next_sample = SAMPLE_INTERVAL;
-    let wakers: Vec<_> = group.exit_waker().into_iter().chain(interrupt::waker().map(AsFd::as_fd)).collect();
-    loop {
-        let elapsed = started.elapsed();
-        if interrupt::requested() {
-            return Ok(Some(Ending::Interrupted));
-        } else if output.overflowed {
-            return Ok(Some(Ending::OutputLimit));
-        } else if group.has_exited() {
-            return Ok(None);
-        } else if elapsed >= limits.time {
-            return Ok(Some(Ending::TimeLimit));
-        } else if elapsed >= next_sample {
-            if memory.resident_bytes() > limits.memory {
-                return Ok(Some(Ending::MemoryLimit));
-            }
-            next_sample = elapsed + SAMPLE_INTERVAL;
-        }
-        let mut wait = next_sample.min(limits.time) - elapsed;
-        // Kernels before 5.3 cannot wake us on an exit, but closed pipes say that one is near.
-        if group.exit_waker().is_none() && output.is_closed() {
-            wait = wait.min(elapsed / 16);
-        }
-        output.collect(&wakers, wait)?;
-    }
+    cpu_before: Duration,
 }
 
-/// Standard output and standard error, in that order.
-struct Output {
-    pipes: [Option<File>; 2],
-    bytes: [Vec<u8>; 2],
-    room: usize,
-    overflowed: bool,
-}
-
-impl Output {
-    fn new(pipes: [Option<OwnedFd>; 2], limit: u64) -> Output {
-        Output {
-            pipes: pipes.map(|pipe| pipe.map(File::from)),
-            bytes: Default::default(),
-            room: usize::try_from(limit).unwrap_or(usize::MAX),
-            overflowed: false,
-        }
-    }
-
-    fn is_closed(&self) -> bool {
-        self.pipes.iter().all(Option::is_none)
-    }
-
-    /// Waits for output or a waker, then reads once from each pipe that is ready.
-    fn collect(&mut self, wakers: &[BorrowedFd], wait: Duration) -> io::Result<()> {
-        let watched = self.pipes.iter().flatten().map(AsFd::as_fd).chain(wakers.iter().copied());
-        let mut watched: Vec<_> = watched.map(|fd| PollFd::from_borrowed_fd(fd, PollFlags::IN)).collect();
-        match poll(&mut watched, Some(&Timespec::try_from(wait).map_err(io::Error::other)?)) {
-            Err(Errno::INTR) => return Ok(()),
-            result => result?,
-        };
-        let mut readiness = watched.iter().map(|fd| !fd.revents().is_empty());
-        let ready = self.pipes.each_ref().map(|pipe| pipe.is_some() && readiness.next() == Some(true));
-
-        for ((slot, bytes), ready) in self.pipes.iter_mut().zip(&mut self.bytes).zip(ready) {
-            let Some(pipe) = slot.as_mut().filter(|_| ready) else { continue };
-            let mut buffer = [0; 16 << 10];
-            match pipe.read(&mut buffer) {
-                Ok(0) => *slot = None,
-                Ok(count) => {
-                    let kept = count.min(self.room);
-                    bytes.extend_from_slice(&buffer[..kept]);
-                    self.room -= kept;
-                    self.overflowed |= kept < count;
+impl Watch<'_> {
+    /// Feeds the command and collects its output until it exits or is done (`None`), or has to be stopped.
+    fn supervise(
+        &self,
+        group: &Group,
+        output: &mut Output,
+        mut feed: Option<server::Feed>,
+        is_done: impl Fn(&[u8]) -> bool,
+    ) -> io::Result<Option<Ending>> {
+        let mut memory = MemoryGauge::new(group.leader());
+        let end = self.limits.time.min(self.patience.saturating_mul(CROWDING));
+        let (mut next_sample, mut next_look) = (SAMPLE_INTERVAL, self.patience);
+        let wakers = group.exit_waker().into_iter().chain(interrupt::waker().map(AsFd::as_fd));
+        let wakers: Vec<_> = wakers.map(|fd| PollFd::from_borrowed_fd(fd, PollFlags::IN)).collect();
+        let mut is_quiet = false;
+        loop {
+            let elapsed = self.started.elapsed();
+            if interrupt::requested() {
+                return Ok(Some(Ending::Interrupted));
+            } else if output.overflowed {
+                return Ok(Some(Ending::OutputLimit));
+            } else if is_done(&output.bytes[0]) || (is_quiet && group.has_exited()) {
+                return Ok(None);
+            } else if elapsed >= end {
+                return Ok((!group.has_exited()).then_some(Ending::TimeLimit));
+            } else if elapsed >= next_look {
+                let left = self.patience.saturating_sub(group.cpu_time().saturating_sub(self.cpu_before));
+                if left < self.patience / 16 {
+                    return Ok((!group.has_exited()).then_some(Ending::TimeLimit));
                 }
-                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
-                Err(error) => return Err(error),
+                next_look = elapsed + left;
             }
+            if elapsed >= next_sample {
+                if memory.resident_bytes() > self.limits.memory {
+                    return Ok(Some(Ending::MemoryLimit));
+                } else if group.has_exited() {
+                    return Ok(None);
+                }
+                next_sample = elapsed + SAMPLE_INTERVAL;
+            }
+            let mut wait = next_sample.min(next_look).min(end).saturating_sub(elapsed);
+            // Kernels before 5.3 cannot wake us on an exit, but closed pipes say that one is near.
+            if group.exit_waker().is_none() && output.is_closed() {
+                wait = wait.min(elapsed / 16);
+            }
+            let before = output.bytes[0].len();
+            match feed.as_mut().and_then(server::Feed::push) {
+                Some(full) => output.collect(&[&wakers[..], &[full]].concat(), wait)?,
+                None => output.collect(&wakers, wait)?,
+            }
+            is_quiet = output.bytes[0].len() == before;
         }
-        Ok(())
     }
 
-    /// Reads what is left, and says whether the pipes closed.
-    fn drain(&mut self) -> io::Result<bool> {
-        let started = Instant::now();
-        while !self.is_closed() {
-            let room = self.room;
-            let wait = DRAIN_TIME.saturating_sub(started.elapsed());
-            self.collect(&[], wait)?;
-            // On a busy machine the time can pass while finished output still waits in the pipe.
-            if wait.is_zero() && self.room == room {
-                break;
-            }
+    /// Ends the group, and reads what it still had to say.
+    fn finish(&self, mut group: Group, mut output: Output, limit: Option<Ending>) -> io::Result<Run> {
+        let wall = self.started.elapsed();
+        group.kill();
+        // A solver that was being watched by its own processor time has no children that work for it.
+        let may_have_strays = limit.is_some() && self.patience == Duration::MAX;
+        if may_have_strays || !output.drain()? {
+            group.kill_strays();
+            output.drain()?;
         }
-        Ok(self.is_closed())
+        let (own_ending, cpu) = group.reap()?;
+        let ending = limit.unwrap_or(if output.overflowed { Ending::OutputLimit } else { own_ending });
+        let [stdout, stderr] = output.bytes;
+        Ok(Run { stdout, stderr, ending, wall, cpu: cpu.saturating_sub(self.cpu_before) })
     }
 }

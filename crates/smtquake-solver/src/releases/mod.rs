@@ -83,7 +83,15 @@ pub fn resolve(word: &str) -> Result<Option<Release>, Error> {
     let (package, version) = parse(word).ok_or_else(|| Error::NotARelease(word.to_owned()))?;
     let store = Store::from_environment()?;
     let release = version.map_or_else(|| store.latest(package), |version| store.find(package, &version));
-    release.map(Some).ok_or_else(|| Error::NotInstalled(word.to_owned()))
+    let release = release.ok_or_else(|| Error::NotInstalled(word.to_owned()))?;
+    // In a folder that we cannot write to, the driver that is there still runs files.
+    let _ = unpack::refresh_driver(package, &release.program);
+    Ok(Some(release))
+}
+
+/// Whether this program is our driver of a library.
+pub(crate) fn is_driver(program: &std::path::Path) -> bool {
+    [unpack::DRIVER_FILE, "driver.py"].iter().all(|file| program.with_file_name(file).is_file())
 }
 
 /// No version means the latest.

@@ -12,7 +12,7 @@ use super::{Package, Platform, Version};
 use crate::solver::{PROBE, PROBE_PLAN, utf8};
 use crate::{Answer, Ending, Error, Limits, reply};
 
-const DRIVER_FILE: &str = "main.py";
+pub const DRIVER_FILE: &str = "main.py";
 
 pub fn set_up(
     package: &Package,

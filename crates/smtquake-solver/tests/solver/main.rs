@@ -6,4 +6,5 @@ mod options;
 mod processes;
 mod releases;
 mod replies;
+mod reuse;
 mod support;

@@ -87,7 +87,6 @@ fn each_build_gets_flags_that_it_accepts() {
         extended_sets: true,
         extended_arrays: true,
         higher_order: true,
-        recursive_functions: true,
     };
     let script = "(set-logic QF_BV)(push 1)(assert false)(check-sat)(pop 1)(check-sat)";
     for spec in ["z3", "cvc5", "cvc4", "cvc5@latest", "bitwuzla@latest"] {
