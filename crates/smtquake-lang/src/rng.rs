@@ -46,6 +46,16 @@ impl Rng {
         items.get(self.below(items.len()))
     }
 
+    /// A position, drawn by weight. `None` if no weight is above zero.
+    pub fn weighted(&mut self, weights: &[f64]) -> Option<usize> {
+        let mut rest = self.fraction() * weights.iter().sum::<f64>();
+        let drawn = weights.iter().position(|weight| {
+            rest -= weight;
+            rest < 0.0
+        });
+        drawn.or_else(|| weights.iter().rposition(|&weight| weight > 0.0))
+    }
+
     pub fn one_of<T: Clone, const N: usize>(&mut self, items: [T; N]) -> T {
         items[self.below(N)].clone()
     }

@@ -78,6 +78,15 @@ impl Script {
             .find_map(|command| if let Command::SetLogic(logic) = command { Some(&**logic) } else { None })
     }
 
+    /// Replaces the logic, if the script sets one.
+    pub fn set_logic(&mut self, logic: &str) {
+        for command in &mut self.commands {
+            if let Command::SetLogic(old) = command {
+                logic.clone_into(old);
+            }
+        }
+    }
+
     /// The commands that a solver runs: those before `exit`.
     pub fn live(&self) -> impl Iterator<Item = &Command> {
         self.commands.iter().take_while(|command| !matches!(command, Command::Exit))

@@ -77,6 +77,15 @@ impl Solver {
         stamp(&self.command[0]) != self.stamp
     }
 
+    /// Opens its command anew, under the same name.
+    pub fn reopen(&self) -> Result<Solver, Error> {
+        let stamp = stamp(&self.command[0]);
+        let (family, version) = family::detect(&self.command)
+            .map_err(|cause| Error::CannotStart { program: self.command[0].clone(), cause })?;
+        let (probes, catalogue, protocol) = Default::default();
+        Ok(Solver { family, version, probes, catalogue, protocol, stamp, ..self.clone() })
+    }
+
     /// Whether it answers the simplest of scripts.
     pub fn works(&self) -> bool {
         self.accepts(&[])

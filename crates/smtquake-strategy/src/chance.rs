@@ -6,7 +6,7 @@ use smtquake_lang::eval::{Truth, satisfies};
 use smtquake_lang::logic::Features;
 use smtquake_lang::sample::{self, Palette};
 use smtquake_lang::script::Query;
-use smtquake_lang::{Command, Evaluator, Model, Script, Sort, SymbolId, TermId, Terms};
+use smtquake_lang::{Evaluator, Model, Script, Sort, SymbolId, TermId, Terms};
 
 use crate::{Context, Expect};
 
@@ -74,11 +74,7 @@ pub fn fit_logic(script: &mut Script, new: &[TermId], context: &Context) {
         logic.strip_prefix("QF_").filter(|logic| context.dialect.has_logic(logic) && is_common(logic));
     let fitting = [Some(logic), quantified].into_iter().flatten().find(|logic| features.fits(logic));
     let logic = fitting.unwrap_or_else(|| Features::of_script(script).widest_logic()).to_owned();
-    for command in &mut script.commands {
-        if let Command::SetLogic(old) = command {
-            old.clone_from(&logic);
-        }
-    }
+    script.set_logic(&logic);
 }
 
 /// The quantified logics that SMT-LIB names and that solvers of every kind know.

@@ -46,6 +46,11 @@ pub trait Strategy: Sync {
         true
     }
 
+    /// Whether it can bring a theory into a seed that lacks it.
+    fn can_aim(&self) -> bool {
+        false
+    }
+
     /// Prepares to make cases of a seed, or says why this seed is of no use to it.
     fn start(&self, seed: &Arc<Seed>, context: &mut Context) -> Result<Box<dyn Generator>, String>;
 
@@ -86,6 +91,8 @@ pub struct Settings {
     pub storm: storm::Bounds,
     /// Once4All's generators, if the user chose them.
     pub grammars: Vec<Arc<grammar::Grammar>>,
+    /// Whether Once4All asserts its formulas alone, in place of the seed.
+    pub without_skeletons: bool,
 }
 
 /// What the user aims the cases at. Empty lists leave everything open.

@@ -9,7 +9,7 @@ use smtquake_lang::logic::Features;
 use smtquake_lang::print::print_script;
 use smtquake_lang::read::{Escapes, ReadModel, read_model};
 use smtquake_lang::{Dialect, Script};
-use smtquake_solver::{Answer, Limits, on_path};
+use smtquake_solver::{Answer, Limits, Pace, on_path};
 use smtquake_strategy::{Solved, SolverOption, Solvers};
 
 use crate::oracle::{Hearing, ModelVerdict, Question, judge_model_within};
@@ -20,6 +20,8 @@ use crate::target::Target;
 const ADVICE_TIME: Duration = Duration::from_secs(1);
 /// For a question that comes with every case.
 const SOLVE_TIME: Duration = Duration::from_millis(300);
+/// A seed's model serves many cases, so it gets this many times what one does.
+const MODEL_PATIENCE: u32 = 2;
 /// Enough to turn a plainly false model away. Whoever uses a model evaluates it again.
 const MODEL_STEPS: u64 = 20_000;
 /// How many solvers are asked about one script.
@@ -40,6 +42,8 @@ pub struct Advisers<'a> {
 pub struct Advice<'a> {
     advisers: &'a Advisers<'a>,
     target: &'a Target,
+    /// What the solver usually gets for a case of this seed.
+    patience: Duration,
     options: OnceCell<Vec<SolverOption>>,
     /// A layer asks about the same seed for each of its cases.
     last_solved: RefCell<Option<Solution>>,
@@ -52,8 +56,8 @@ struct Solution {
 }
 
 impl<'a> Advice<'a> {
-    pub fn new(advisers: &'a Advisers<'a>, target: &'a Target) -> Self {
-        Advice { advisers, target, options: OnceCell::new(), last_solved: RefCell::new(None) }
+    pub fn new(advisers: &'a Advisers<'a>, target: &'a Target, patience: Duration) -> Self {
+        Advice { advisers, target, patience, options: OnceCell::new(), last_solved: RefCell::new(None) }
     }
 }
 
@@ -73,7 +77,9 @@ impl<'a> Advisers<'a> {
         let program = |target: &Target| target.solver().command[0].clone();
         let open = || {
             let is_tested = |family| self.targets.iter().any(|target| target.solver().family == family);
-            on_path().into_iter().filter(|solver| !is_tested(solver.family)).map(Target::new).collect()
+            let outsiders = on_path().into_iter().filter(|solver| !is_tested(solver.family)).map(Target::new);
+            let may_reuse = self.targets.iter().any(Target::reuses_processes);
+            outsiders.inspect(|outsider| may_reuse.then(|| outsider.allow_reuse()).unwrap_or_default()).collect()
         };
         let outsiders = std::iter::once_with(move || self.outsiders.get_or_init(open)).flatten();
         self.targets.iter().filter(move |other| program(other) != program(target)).chain(outsiders)
@@ -83,22 +89,26 @@ impl<'a> Advisers<'a> {
         &self,
         script: &Script,
         solvers: impl Iterator<Item = &'s Target>,
+        patience: Duration,
     ) -> impl Iterator<Item = Hearing<'s>> {
-        let features = Features::of_script(script);
+        let (features, pace) = (Features::of_script(script), Pace { patience, statistics: false });
         let asked = solvers.filter_map(move |solver| {
             let reads = solver.dialect().lacks(&features).is_none() && !solver.solver().changes_meaning(&[]);
             reads.then(|| {
-                Question::of_script(script, &features, solver, &[], true).ask(solver, &self.limits).ok()
+                Question::of_script(script, &features, solver, &[], true).ask_at(solver, &self.limits, pace).ok()
             })?
         });
         asked.take(MAX_ASKED)
     }
 
+    /// The solvers of other families that are not under test.
+    pub fn outside<'s>(&'s self, target: &'s Target) -> impl Iterator<Item = &'s Target> {
+        self.independent_of(target).filter(|other| self.targets.iter().all(|tested| !std::ptr::eq(tested, *other)))
+    }
+
     /// The reply of a solver that is not under test, for a case that the others cannot settle.
     pub fn referee<'s>(&'s self, script: &Script, target: &'s Target) -> Option<Hearing<'s>> {
-        let is_outside = |other: &&Target| self.targets.iter().all(|tested| !std::ptr::eq(tested, *other));
-        let mut hearings = self.ask(script, self.independent_of(target).filter(is_outside));
-        hearings.find(|hearing| !hearing.is_rejected())
+        self.ask(script, self.outside(target), Duration::MAX).find(|hearing| !hearing.is_rejected())
     }
 
     /// Asks until one solver gives a model that is not false, or says that there is none.
@@ -106,8 +116,9 @@ impl<'a> Advisers<'a> {
         &self,
         script: &Script,
         solvers: impl Iterator<Item = &'s Target>,
+        patience: Duration,
     ) -> Option<String> {
-        let hearings = self.ask(script, solvers).take_while(|hearing| !hearing.said(0, Answer::Unsat));
+        let hearings = self.ask(script, solvers, patience).take_while(|hearing| !hearing.said(0, Answer::Unsat));
         hearings.into_iter().find_map(|hearing| usable_model(&hearing, script))
     }
 }
@@ -134,12 +145,14 @@ impl Solvers for Advice<'_> {
         if let Some(text) = cache.as_ref().and_then(|cache| cache.get(&content)) {
             return read(&text, script);
         }
-        let key = digest(&content, 16);
+        // A much longer limit is worth another try.
+        let patience = self.patience.saturating_mul(MODEL_PATIENCE);
+        let key = format!("{}{}", digest(&content, 16), patience.as_micros().max(1).ilog(8));
         if lock(hopeless).contains(&key) {
             return None;
         }
         let solvers = std::iter::once(self.target).chain(self.advisers.independent_of(self.target));
-        let Some(text) = self.advisers.model_text(script, solvers) else {
+        let Some(text) = self.advisers.model_text(script, solvers, patience) else {
             let mut hopeless = lock(hopeless);
             if hopeless.len() >= MAX_REMEMBERED {
                 hopeless.clear();
@@ -154,7 +167,7 @@ impl Solvers for Advice<'_> {
     fn independent_model(&self, script: &Script) -> Option<ReadModel> {
         // One solver only: cases that rest on its word are worth little time.
         let other = self.advisers.independent_of(self.target).take(1);
-        read(&self.advisers.model_text(script, other)?, script)
+        read(&self.advisers.model_text(script, other, self.patience)?, script)
     }
 
     fn solve(&self, script: &Script) -> Solved {
@@ -163,7 +176,7 @@ impl Solvers for Advice<'_> {
         if last.as_ref().is_none_or(|last| last.content != content) {
             let limits = Limits { time: self.advisers.limits.time.min(SOLVE_TIME), ..self.advisers.limits };
             let question = Question::of_script(script, &Features::of_script(script), self.target, &[], true);
-            let hearing = question.ask(self.target, &limits).ok();
+            let hearing = question.ask_at(self.target, &limits, Pace { patience: self.patience, statistics: false }).ok();
             let is_unsat = hearing.as_ref().is_some_and(|hearing| hearing.said(0, Answer::Unsat));
             *last =
                 Some(Solution { content, is_unsat, model: hearing.and_then(|it| usable_model(&it, script)) });

@@ -16,6 +16,7 @@ use smtquake_strategy::{
 use crate::input::SeedFile;
 
 const NO_LAYER: &str = "none";
+const SKELETONS: &str = "skeletons";
 const REPEATS: usize = 100;
 
 #[derive(Args)]
@@ -27,6 +28,9 @@ pub struct RecipeFlags {
     /// Changes that go on every case [default: in `fuzz`, each on a share of the cases]
     #[arg(long = "layer", value_name = "L,…", value_delimiter = ',', value_parser = layer_names())]
     layers: Vec<String>,
+    /// Leave these out of the default mix, to measure what they bring
+    #[arg(long, value_name = "NAME,…", value_delimiter = ',', value_parser = part_names())]
+    without: Vec<String>,
     /// Aim at these theories
     #[arg(long = "theory", value_name = "T,…", value_delimiter = ',', value_parser = Theory::ALL.map(|(_, name)| name))]
     theories: Vec<String>,
@@ -57,11 +61,17 @@ fn layer_names() -> PossibleValuesParser {
     layers.chain([PossibleValue::new(NO_LAYER).help("turns all layers off")]).into()
 }
 
+fn part_names() -> PossibleValuesParser {
+    let layers = LAYERS.iter().map(|layer| layer.name());
+    STRATEGIES.iter().map(|strategy| strategy.name()).chain(layers).chain([SKELETONS]).into()
+}
+
+#[derive(Clone)]
 pub struct Recipe {
     /// Each with its share, which is above zero.
     pub strategies: Vec<(&'static dyn Strategy, u32)>,
     /// Each with its chance.
-    layers: Vec<(&'static dyn Layer, f64)>,
+    pub layers: Vec<(&'static dyn Layer, f64)>,
     pub settings: Settings,
     pub rng_seed: u64,
 }
@@ -75,10 +85,12 @@ impl RecipeFlags {
             "`--layer {NO_LAYER}` cannot go with other layers"
         );
         let share = |strategy: &dyn Strategy| match self.strategies[..] {
+            _ if is_named(&self.without, strategy.name()) => 0,
             [] => strategy.default_share(),
             _ => is_named(&self.strategies, strategy.name()).into(),
         };
         let chance = |layer: &dyn Layer| match self.layers[..] {
+            _ if is_named(&self.without, layer.name()) => 0.0,
             [] if mix_layers => layer.default_chance(),
             _ => is_named(&self.layers, layer.name()).into(),
         };
@@ -96,10 +108,12 @@ impl RecipeFlags {
             "only the strategy once4all uses --grammar"
         );
         let grammars = self.grammars.iter().map(|path| crate::grammar::load(path)).collect::<Result<_>>()?;
+        ensure!(STRATEGIES.iter().any(|&strategy| share(strategy) > 0), "--without leaves no strategy");
+        let without_skeletons = is_named(&self.without, SKELETONS);
         Ok(Recipe {
             strategies: STRATEGIES.iter().map(|&s| (s, share(s))).filter(|(_, share)| *share > 0).collect(),
             layers: LAYERS.iter().map(|&l| (l, chance(l))).filter(|(_, chance)| *chance > 0.0).collect(),
-            settings: Settings { focus, grammars, storm },
+            settings: Settings { focus, grammars, storm, without_skeletons },
             rng_seed: self.rng_seed.unwrap_or_else(fresh_seed),
         })
     }
@@ -126,6 +140,10 @@ impl Recipe {
         strategy.is_endless() || self.layers.iter().any(|(_, chance)| *chance >= 1.0)
     }
 
+    pub fn is_all_endless(&self) -> bool {
+        self.strategies.iter().all(|(strategy, _)| self.is_endless(*strategy))
+    }
+
     pub fn start(
         &self,
         strategy: &dyn Strategy,
@@ -142,21 +160,10 @@ impl Recipe {
         Ok(generator)
     }
 
-    /// Gives the names of the layers that went on the case.
-    pub fn apply_layers(
-        &self,
-        strategy: &dyn Strategy,
-        case: &mut Case,
-        context: &mut Context,
-    ) -> Vec<String> {
-        let mut applied = Vec::new();
-        for (layer, chance) in self.layers.iter().filter(|_| self.is_endless(strategy)) {
-            if context.rng.chance(*chance) {
-                layer.apply(case, context);
-                applied.push(layer.name().to_owned());
-            }
-        }
-        applied
+    /// The layers at the positions that `is_on` accepts. A seed that is tested as it is gets none.
+    pub fn chosen_layers(&self, strategy: &dyn Strategy, is_on: impl Fn(usize) -> bool) -> Vec<&'static dyn Layer> {
+        let positions = (0..self.layers.len()).filter(|&position| self.is_endless(strategy) && is_on(position));
+        positions.map(|position| self.layers[position].0).collect()
     }
 }
 

@@ -1,18 +1,50 @@
 //! A solver under test: its processes, its dialect, and what it has cost.
 
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::cell::Cell;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use smtquake_lang::Dialect;
-use smtquake_solver::{Answer, Ending, Limits, Needs, Plan, Reply, Run, Session, Solver};
+use smtquake_solver::{Answer, Ending, Limits, Needs, Pace, Plan, Reply, Run, Served, Session, Solver, temporary_script};
 
 use crate::sync::lock;
 
 const PROBE_TIME: Duration = Duration::from_secs(2);
 /// Holds in a release whose string literals are not the standard's.
 const ODD_ESCAPES: &str = r#"(or (distinct (str.len "\u{41}") 1) (distinct (str.len "\x41") 4))"#;
+
+thread_local! {
+    static SPENT: Cell<Spent> = Cell::default();
+}
+
+/// The wall time of solver calls, and of those among them that timed out.
+#[derive(Clone, Copy, Default)]
+pub struct Spent {
+    pub all: Duration,
+    pub timed_out: Duration,
+}
+
+impl Spent {
+    /// What this thread has spent since it last asked.
+    pub fn take() -> Spent {
+        SPENT.take()
+    }
+
+    /// Runs `work` without counting its calls.
+    pub fn aside<T>(work: impl FnOnce() -> T) -> T {
+        let (before, result) = (SPENT.get(), work());
+        SPENT.set(before);
+        result
+    }
+
+    fn add(time: Duration, ending: Ending) {
+        let Spent { all, timed_out } = SPENT.get();
+        let lost = if ending == Ending::TimeLimit { time } else { Duration::ZERO };
+        SPENT.set(Spent { all: all + time, timed_out: timed_out + lost });
+    }
+}
 
 pub struct Target {
     line: Arc<Line>,
@@ -25,13 +57,22 @@ struct Line {
     idle: Mutex<Vec<Session>>,
     calls: AtomicU64,
     probes_end: OnceLock<Instant>,
+    may_reuse: AtomicBool,
 }
 
 impl Target {
     pub fn new(solver: Solver) -> Target {
-        let line =
-            Line { solver, idle: Mutex::default(), calls: AtomicU64::new(0), probes_end: OnceLock::new() };
-        Target { line: Arc::new(line), dialect: OnceLock::new() }
+        let (idle, calls, probes_end, may_reuse) = Default::default();
+        Target { line: Arc::new(Line { solver, idle, calls, probes_end, may_reuse }), dialect: OnceLock::new() }
+    }
+
+    /// From now on one process may serve many scripts. Only `run_saved` and `run_file` always start afresh.
+    pub fn allow_reuse(&self) {
+        self.line.may_reuse.store(true, Ordering::Relaxed);
+    }
+
+    pub fn reuses_processes(&self) -> bool {
+        self.line.may_reuse.load(Ordering::Relaxed) && self.solver().is_reusable()
     }
 
     pub fn solver(&self) -> &Solver {
@@ -53,8 +94,14 @@ impl Target {
     }
 
     /// Runs a script from a clean state. Any number of threads may call it.
-    pub fn run(&self, arguments: &[String], script: &str, limits: &Limits) -> Result<Run> {
-        self.line.run(arguments, script, limits)
+    pub fn run(&self, arguments: &[String], script: &str, limits: &Limits, pace: Pace) -> Result<Served> {
+        self.line.run(arguments, script, limits, pace)
+    }
+
+    /// Runs a script as a maintainer would: from a file of its own, in a fresh process.
+    pub fn run_saved(&self, arguments: &[String], script: &str, limits: &Limits) -> Result<Run> {
+        let file = temporary_script().and_then(|file| std::fs::write(&file, script).map(|()| file));
+        self.run_file(arguments, &file.context("cannot write a temporary file")?, limits)
     }
 
     /// Runs a saved file in a fresh process.
@@ -86,14 +133,20 @@ impl Target {
 }
 
 impl Line {
-    fn run(&self, arguments: &[String], script: &str, limits: &Limits) -> Result<Run> {
-        let idle = lock(&self.idle).pop();
+    fn run(&self, arguments: &[String], script: &str, limits: &Limits, pace: Pace) -> Result<Served> {
+        let (idle, started) = (lock(&self.idle).pop(), Instant::now());
         let mut session =
             idle.map_or_else(|| self.solver.session(), Ok).with_context(|| self.cannot_run())?;
         self.calls.fetch_add(1, Ordering::Relaxed);
-        let run = session.run(arguments, script, limits).with_context(|| self.cannot_run())?;
+        let served = if self.may_reuse.load(Ordering::Relaxed) {
+            session.serve(arguments, script, limits, pace)
+        } else {
+            session.run(arguments, script, &Limits { time: limits.time.min(pace.patience), ..*limits }).map(Served::from)
+        };
+        let served = served.with_context(|| self.cannot_run())?;
         lock(&self.idle).push(session);
-        Ok(run)
+        Spent::add(started.elapsed(), served.run.ending);
+        Ok(served)
     }
 
     fn cannot_run(&self) -> String {
@@ -114,7 +167,7 @@ impl Line {
             ..Needs::default()
         };
         let limits = Limits { time: PROBE_TIME, ..Limits::default() };
-        let run = self.run(&self.solver.arguments(&needs), script, &limits).ok()?;
+        let run = self.run(&self.solver.arguments(&needs), script, &limits, Pace::UNHURRIED).ok()?.run;
         let reply =
             self.solver.read(&run, &Plan { checks: script.matches("(check-sat").count(), models: false });
         (run.ending != Ending::TimeLimit || reply.rejection.is_some()).then_some(reply)

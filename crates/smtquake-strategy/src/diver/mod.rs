@@ -52,6 +52,10 @@ impl Strategy for Diver {
         3
     }
 
+    fn can_aim(&self) -> bool {
+        true
+    }
+
     fn start(&self, seed: &Arc<Seed>, context: &mut Context) -> Result<Box<dyn Generator>, String> {
         Method::default().start(seed, context)
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use smtquake_lang::logic::Features;
 use smtquake_lang::theory::Theory;
-use smtquake_lang::{Command, Script, Sort, TermId};
+use smtquake_lang::{Script, Sort, TermId};
 
 use super::skeleton::Skeleton;
 use crate::grammar::{Draft, Grammar, Reach, built_in};
@@ -39,6 +39,11 @@ impl Lineage {
 
     /// `None` if no hole could be filled, or the mutant misses the user's focus or the solver's dialect.
     pub fn mutate(&mut self, seed: &Seed, context: &mut Context) -> Option<Script> {
+        if context.settings.without_skeletons {
+            let formulas = (0..1 + context.rng.below(3)).filter_map(|position| self.formula(&[], position == 0, context));
+            self.assertions = formulas.collect();
+            return self.script(seed, &self.assertions.clone(), context);
+        }
         let mut skeleton = Skeleton::of(&self.draft.terms, &self.assertions);
         context.rng.shuffle(&mut skeleton.atoms);
         let holes = 1 + context.rng.below((2 + skeleton.atoms.len() / 4).min(MAX_HOLES));
@@ -49,23 +54,26 @@ impl Lineage {
             new.extend(formula.filter(|&formula| formula != atom.term).map(|formula| (atom.term, formula)));
         }
         let filled: Vec<TermId> = new.values().copied().collect();
-        let (focus, added) = (&context.settings.focus, Features::of_terms(&self.draft.terms, &filled));
-        if filled.is_empty() || !focus.has_operator_of(&added) {
+        self.assertions = skeleton.fill(&mut self.draft.terms, &self.assertions, new);
+        self.script(seed, &filled, context)
+    }
+
+    /// The present assertions, of which `filled` are the new formulas.
+    fn script(&mut self, seed: &Seed, filled: &[TermId], context: &mut Context) -> Option<Script> {
+        let focus = &context.settings.focus;
+        let is_aimed = || focus.has_operator_of(&Features::of_terms(&self.draft.terms, filled));
+        if filled.is_empty() || (!focus.operators.is_empty() && !is_aimed()) {
             return None;
         }
-        self.assertions = skeleton.fill(&mut self.draft.terms, &self.assertions, new);
         self.generation += 1;
-
         let declarations = self.draft.needed(&self.assertions);
         let mut script = seed.script_with(self.draft.freeze(), &declarations, &self.assertions);
         let features = Features::of_script(&script);
         if !focus.has_theory_of(&features) || !self.draft.reach.allows(&features, context.dialect) {
             return None;
         }
-        for command in &mut script.commands {
-            if let Command::SetLogic(logic) = command {
-                *logic = choose_logic(&features, Some(logic), context);
-            }
+        if let Some(logic) = script.logic() {
+            script.set_logic(&choose_logic(&features, Some(logic), context));
         }
         Some(script)
     }

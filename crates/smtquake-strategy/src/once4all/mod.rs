@@ -40,6 +40,10 @@ impl Strategy for Once4All {
         2
     }
 
+    fn can_aim(&self) -> bool {
+        true
+    }
+
     fn start(&self, seed: &Arc<Seed>, context: &mut Context) -> Result<Box<dyn Generator>, String> {
         if !Reach::of(context).allows(&seed.features, context.dialect) {
             return Err("not every solver reads it; name a solver, or ask for its theory".into());

@@ -12,11 +12,6 @@ use crate::oracle::Finding;
 const GLUE: &str = "< <= > >= + - str.++ str.len seq.++ seq.len seq.unit \
                     seq.empty str.to_re fp +zero -zero +oo -oo NaN";
 
-/// A bare signal is no site.
-pub fn site(finding: &Finding) -> Option<String> {
-    finding.site.clone().filter(|site| !site.starts_with("SIG"))
-}
-
 /// The tactics and options of a script and of its text.
 fn settings(script: &Script, text: &str) -> BTreeSet<String> {
     let commands = script.commands.iter().flat_map(|command| match command {
@@ -44,9 +39,8 @@ fn theories(features: &Features) -> impl Iterator<Item = String> {
 }
 
 /// All that could be part of a bug's form.
-pub fn uses(script: &Script, text: &str) -> BTreeSet<String> {
-    let features = Features::of_script(script);
-    settings(script, text).into_iter().chain(operators(&features)).chain(theories(&features)).collect()
+pub fn uses(script: &Script, features: &Features, text: &str) -> BTreeSet<String> {
+    settings(script, text).into_iter().chain(operators(features)).chain(theories(features)).collect()
 }
 
 /// A reduced trigger without what varies between the triggers of one bug: its names, constants, Boolean
@@ -67,8 +61,8 @@ pub fn form(script: &Script, text: &str) -> Vec<String> {
 }
 
 /// A crash's site, or else all that the unreduced trigger uses.
-pub fn guessed_cause(finding: &Finding, script: &Script, text: &str) -> String {
-    cause(finding, "guess", &Vec::from_iter(uses(script, text)))
+pub fn guessed_cause(finding: &Finding, uses: &BTreeSet<String>) -> String {
+    cause(finding, "guess", &Vec::from_iter(uses.iter().cloned()))
 }
 
 /// A crash's site, or else the form.
@@ -77,7 +71,7 @@ pub fn reduced_cause(finding: &Finding, form: &[String]) -> String {
 }
 
 fn cause(finding: &Finding, stage: &str, parts: &[String]) -> String {
-    site(finding).unwrap_or_else(|| {
+    finding.telling_site().map(String::from).unwrap_or_else(|| {
         let proof = if finding.proved { "proved" } else { "unproved" };
         format!("{stage}, {proof}, {}: {}", finding.site.as_deref().unwrap_or("no signal"), parts.join(" "))
     })

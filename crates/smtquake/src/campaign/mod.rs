@@ -1,9 +1,14 @@
 //! A campaign: workers visit seeds and test their cases, while the first thread reports and saves.
 
+mod bandit;
+mod behaviour;
+mod choice;
 mod group;
 mod keep;
+mod patience;
 mod progress;
 mod regroup;
+mod reopen;
 mod schedule;
 mod shrink;
 mod tally;
@@ -27,9 +32,12 @@ use crate::console::count;
 use crate::input::SeedFile;
 use crate::oracle::Optional;
 use crate::recipe::Recipe;
-use crate::store::{Known, ModelCache, Store, Totals};
+use crate::store::{KeptSeeds, Known, ModelCache, Store, Totals};
 use crate::sync::lock;
-use crate::target::Target;
+use crate::target::{Spent, Target};
+use bandit::Harvest;
+use behaviour::Behaviours;
+use patience::SecondChances;
 use progress::Progress;
 use schedule::{Next, Schedule, Visited};
 pub use tally::Summary;
@@ -53,59 +61,108 @@ pub struct Plan {
     pub folder: PathBuf,
     /// The most of the jobs' time that goes to reduction, from 0 to 1.
     pub reduce_share: f64,
+    /// Whether seeds and strategies are chosen evenly, and not by what they yield.
+    pub is_uniform: bool,
+    /// Whether each test starts a process.
+    pub is_fresh: bool,
     pub known: Known,
     pub verbose: bool,
     pub bugs_to_stderr: bool,
 }
 
-struct Campaign<'c> {
-    plan: &'c Plan,
-    advisers: Advisers<'c>,
-    schedule: Mutex<Schedule<'c>>,
+/// What outlasts a change of the solvers.
+struct Lasting {
     store: Mutex<Store>,
     /// The totals of the runs before this one.
     earlier: Totals,
     tally: Mutex<Tally>,
     ledger: Mutex<shrink::Ledger>,
+    progress: Progress,
+    started: Instant,
+}
+
+/// A run, for as long as its solvers' programs stay the same.
+struct Campaign<'c> {
+    plan: &'c Plan,
+    lasting: &'c Lasting,
+    advisers: Advisers<'c>,
+    schedule: Mutex<Schedule<'c>>,
+    kept: KeptSeeds,
+    /// One for each solver.
+    behaviours: Vec<Mutex<Behaviours>>,
+    second_chances: Mutex<SecondChances>,
+    /// The time that has gone to running transcripts again.
+    replaying: Mutex<Duration>,
     /// For each first guess at an id, the bugs that wait for their reduction.
     waiting: Mutex<HashMap<String, Vec<String>>>,
     /// For each solver, the installed releases of its family.
     releases: Vec<OnceLock<Vec<Target>>>,
-    progress: Progress,
-    started: Instant,
-    has_failed: AtomicBool,
+    /// Set by an error, and when a solver is replaced.
+    is_halted: AtomicBool,
 }
 
-pub fn run(plan: &Plan, store: Store) -> Result<(Summary, Store)> {
-    let earlier = store.totals.clone();
-    // A resumed campaign draws other numbers than the runs before it.
-    let stream = |number: usize| Rng::stream(plan.recipe.rng_seed, (earlier.runs << 32) + number as u64);
-    let campaign = Campaign {
-        plan,
-        advisers: Advisers::new(&plan.targets, &plan.limits, Some(ModelCache::new(&plan.folder))),
-        schedule: Mutex::new(Schedule::new(plan, stream(0))),
+impl std::ops::Deref for Campaign<'_> {
+    type Target = Lasting;
+
+    fn deref(&self) -> &Lasting {
+        self.lasting
+    }
+}
+
+pub fn run(plan: &mut Plan, store: Store) -> Result<(Summary, Store)> {
+    let lasting = Lasting {
+        earlier: store.totals.clone(),
         store: Mutex::new(store),
-        earlier: earlier.clone(),
         tally: Mutex::default(),
         ledger: Mutex::default(),
-        waiting: Mutex::default(),
-        releases: plan.targets.iter().map(|_| OnceLock::new()).collect(),
         progress: Progress::new(plan.bugs_to_stderr),
         started: Instant::now(),
-        has_failed: AtomicBool::new(false),
+    };
+    let mut stage = 0;
+    let summary = loop {
+        let summary = run_stage(plan, &lasting, stage);
+        if summary.is_err() || !reopen::replaced_solvers(plan, &lasting)? {
+            lasting.progress.finish();
+            break summary?;
+        }
+        stage += 1;
+    };
+    Ok((summary, lasting.store.into_inner().unwrap_or_else(|poisoned| poisoned.into_inner())))
+}
+
+fn run_stage(plan: &Plan, lasting: &Lasting, stage: u64) -> Result<Summary> {
+    // A resumed campaign draws other numbers than the runs before it.
+    let stream = |job: usize| Rng::stream(plan.recipe.rng_seed, (lasting.earlier.runs << 32) + (stage << 16) + job as u64);
+    plan.targets.iter().filter(|_| !plan.is_fresh).for_each(Target::allow_reuse);
+    let kept = KeptSeeds::new(&plan.folder);
+    let kept_before = if plan.is_uniform || !plan.recipe.is_all_endless() { Vec::new() } else { kept.list() };
+    let campaign = Campaign {
+        plan,
+        lasting,
+        advisers: Advisers::new(&plan.targets, &plan.limits, Some(ModelCache::new(&plan.folder))),
+        schedule: Mutex::new(Schedule::new(plan, kept_before, stream(0))),
+        kept,
+        behaviours: plan.targets.iter().map(|_| Mutex::default()).collect(),
+        second_chances: Mutex::default(),
+        replaying: Mutex::default(),
+        waiting: Mutex::default(),
+        releases: plan.targets.iter().map(|_| OnceLock::new()).collect(),
+        is_halted: AtomicBool::new(false),
     };
     if let Some(time) = plan.time.filter(|_| !plan.known.is_given) {
         plan.targets.iter().for_each(|target| target.end_probes_at(campaign.started + time));
     }
-    campaign.survey();
-    campaign.announce();
+    if stage == 0 {
+        campaign.survey();
+        campaign.announce();
+    }
     campaign.save()?;
 
     let (sender, endings) = channel();
     let outcome = std::thread::scope(|scope| {
         for (job, sender) in std::iter::repeat_n(sender, plan.jobs).enumerate() {
             let (campaign, rng) = (&campaign, stream(1 + job));
-            scope.spawn(move || sender.send(campaign.work(rng)));
+            scope.spawn(move || sender.send(campaign.work(rng).or_else(|error| campaign.excuse(error))));
         }
         let (mut outcome, mut saved) = (Ok(()), Instant::now());
         loop {
@@ -118,22 +175,22 @@ pub fn run(plan: &Plan, store: Store) -> Result<(Summary, Store)> {
                 Err(RecvTimeoutError::Timeout) => Ok(()),
                 Err(RecvTimeoutError::Disconnected) => return outcome,
             };
-            campaign.has_failed.fetch_or(step.is_err(), Ordering::Relaxed);
+            campaign.is_halted.fetch_or(step.is_err() || campaign.has_new_solver(), Ordering::Relaxed);
             outcome = outcome.and(step);
             let bugs = lock(&campaign.store).bug_count();
             campaign.progress.show(&campaign.summary(), bugs, campaign.time_left());
         }
     });
-    campaign.progress.finish();
     outcome.and(campaign.save())?;
 
     let summary = campaign.summary();
     if let Some(reason) =
-        lock(&campaign.schedule).first_reason().filter(|_| summary.seeds_skipped == plan.seeds.len())
+        lock(&campaign.schedule).first_reason().filter(|_| summary.seeds_skipped == plan.seeds.len() && !campaign.has_new_solver())
     {
         bail!("no seed can be used; the first: {reason}");
     }
-    Ok((summary, campaign.store.into_inner().unwrap_or_else(|poisoned| poisoned.into_inner())))
+    lock(&campaign.tally).add_calls(campaign.calls());
+    Ok(summary)
 }
 
 impl Campaign<'_> {
@@ -178,17 +235,32 @@ impl Campaign<'_> {
                 Next::Done => break,
             };
             // A fault of ours on one seed must not cost the campaign.
+            let (started, mut harvest, _) = (Instant::now(), Harvest::default(), Spent::take());
             let result =
-                catch_unwind(AssertUnwindSafe(|| self.visit(&turn, &mut rng))).unwrap_or_else(|_| {
-                    let path = self.plan.seeds[turn.seed].path.display();
+                catch_unwind(AssertUnwindSafe(|| self.visit(&turn, &mut harvest, &mut rng))).unwrap_or_else(|_| {
+                    let path = turn.file.path.display();
                     self.progress
                         .note(format_args!("warning: smtquake failed on {path}, and goes on without it"));
                     Ok(Visited::BadSeed(format!("{path}: smtquake failed on it")))
                 })?;
-            let reason = lock(&self.schedule).hear(&turn, result);
+            let Spent { all, timed_out } = Spent::take();
+            [harvest.seconds, harvest.solver_seconds, harvest.timeout_seconds] =
+                [started.elapsed(), all, timed_out].map(|time| time.as_secs_f64());
+            lock(&self.tally).add_turn(&harvest);
+            lock(&self.second_chances).earn(harvest.solver_seconds);
+            let reason = lock(&self.schedule).hear(&turn, result, harvest);
             self.explain("skipped", reason);
         }
         self.shrink_backlog()
+    }
+
+    fn has_new_solver(&self) -> bool {
+        self.plan.targets.iter().any(|target| target.solver().is_replaced())
+    }
+
+    /// A solver that is being replaced cannot be started, and that is no error.
+    fn excuse(&self, error: anyhow::Error) -> Result<()> {
+        if self.has_new_solver() { Ok(()) } else { Err(error) }
     }
 
     fn explain(&self, what: &str, reason: Option<String>) {
@@ -204,7 +276,7 @@ impl Campaign<'_> {
     /// Whether no test may start, however many are left.
     fn must_stop(&self) -> bool {
         interrupt::requested()
-            || self.has_failed.load(Ordering::Relaxed)
+            || self.is_halted.load(Ordering::Relaxed)
             || self.time_left() == Some(Duration::ZERO)
     }
 
@@ -220,16 +292,20 @@ impl Campaign<'_> {
         may
     }
 
-    /// The user's limits, with at most this much time and no more than the campaign has left.
-    fn limits(&self, time: Duration) -> Limits {
-        let time = time.min(self.plan.limits.time).min(self.time_left().unwrap_or(Duration::MAX));
+    /// The user's limits, with no more time than the campaign has left.
+    fn limits(&self) -> Limits {
+        let time = self.plan.limits.time.min(self.time_left().unwrap_or(Duration::MAX));
         Limits { time, ..self.plan.limits }
+    }
+
+    fn calls(&self) -> u64 {
+        self.plan.targets.iter().map(Target::calls).sum::<u64>() + self.advisers.outside_calls()
     }
 
     fn summary(&self) -> Summary {
         let (seeds_used, seeds_skipped) = lock(&self.schedule).used_and_skipped();
-        let solver_calls =
-            self.plan.targets.iter().map(Target::calls).sum::<u64>() + self.advisers.outside_calls();
+        let counts = lock(&self.tally).summary();
+        let solver_calls = counts.solver_calls + self.calls();
         let seconds = self.started.elapsed().as_secs_f64();
         let reduce_seconds = lock(&self.ledger).spent.as_secs_f64();
         Summary {
@@ -238,7 +314,7 @@ impl Campaign<'_> {
             solver_calls,
             seconds,
             reduce_seconds,
-            ..lock(&self.tally).summary()
+            ..counts
         }
     }
 

@@ -46,7 +46,7 @@ impl Campaign<'_> {
         let all = lock(&self.store).list();
         let namesake = all.iter().find(|bug| bug.reduced && (bug.id == id || bug.aliases.contains(&id)));
         let is_apart = namesake
-            .is_some_and(|bug| group::site(finding).is_none() && bug.standing.is_apart_from(&standing));
+            .is_some_and(|bug| finding.telling_site().is_none() && bug.standing.is_apart_from(&standing));
         let kin = || all.iter().find(|bug| bug.is_kin(finding, family.name(), &standing));
         if let Some(bug) = namesake.filter(|_| !is_apart).or_else(kin) {
             return Placing { id: bug.id.clone(), alias: namesake.is_none().then_some(id), standing };

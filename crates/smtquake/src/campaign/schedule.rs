@@ -3,17 +3,37 @@
 use std::time::Duration;
 
 use smtquake_lang::Rng;
+use smtquake_lang::theory::Theory;
 
 use super::Plan;
+use super::bandit::{Arm, Harvest};
+use super::choice::Choices;
+use crate::input::SeedFile;
 
 /// A strategy's start can fail by chance, so it gets a second try.
 const MAX_REFUSALS: u8 = 2;
 const MAX_REST: u32 = 64;
+/// A seed whose cases mostly timed out in this many turns in a row is dropped, while there are others.
+const MAX_STRIKES: u8 = 3;
+/// With this few seeds, each has a turn before any has a second.
+const FEW_SEEDS: usize = 100;
+/// A favourite is drawn by weight among this many seeds.
+const CONTESTANTS: usize = 24;
+const MOST_KEPT: usize = 1000;
 
 pub struct Turn {
     pub seed: usize,
+    pub file: SeedFile,
     pub target: usize,
     pub strategy: usize,
+    /// Whether each of the recipe's layers is on.
+    pub layers: Vec<bool>,
+    /// A theory for the strategy to bring in.
+    pub aim: Option<Theory>,
+    /// Whether the seed was drawn by its merit, and not by the round.
+    pub is_favourite: bool,
+    pub is_first: bool,
+    pub strikes: u8,
     /// How each solver took the seed itself, as far as that is known.
     pub trials: Vec<Option<Preflight>>,
 }
@@ -22,7 +42,7 @@ pub struct Turn {
 #[derive(Clone, Debug)]
 pub enum Preflight {
     Read {
-        /// `None` if it timed out.
+        /// What it and its cases usually take. `None` if all timed out.
         time: Option<Duration>,
         /// Whether it refused the seed under the seed's own logic.
         needs_widest_logic: bool,
@@ -39,8 +59,10 @@ pub enum Visited {
     BadForStrategy(String, Vec<Option<Preflight>>),
     Tested {
         trials: Vec<Option<Preflight>>,
+        theories: Vec<Theory>,
         /// Whether it was cut short by time-outs, rejections or known bugs.
         was_wasteful: bool,
+        mostly_timed_out: bool,
     },
     /// The campaign ended first.
     Cut,
@@ -53,8 +75,8 @@ pub enum Next {
     Done,
 }
 
-#[derive(Clone)]
 struct SeedState {
+    file: SeedFile,
     /// For each solver and strategy: how often the strategy refused.
     refusals: Vec<u8>,
     trials: Vec<Option<Preflight>>,
@@ -62,82 +84,158 @@ struct SeedState {
     is_used: bool,
     /// The rounds that it still sits out, and how many it sat out last.
     rest: (u32, u32),
+    strikes: u8,
+    turns_out: u32,
+    theories: Vec<Theory>,
+    arm: Arm,
+    /// One for each strategy, once it has had a turn.
+    strategy_arms: Vec<Arm>,
 }
 
 impl SeedState {
+    fn new(file: SeedFile, plan: &Plan) -> SeedState {
+        let (reason, is_used, rest, strikes, turns_out, theories, arm, strategy_arms) = Default::default();
+        let refusals = vec![0; plan.targets.len() * plan.recipe.strategies.len()];
+        let trials = vec![None; plan.targets.len()];
+        SeedState { file, refusals, trials, reason, is_used, rest, strikes, turns_out, theories, arm, strategy_arms }
+    }
+
     fn is_open(&self) -> bool {
         self.refusals.iter().any(|&refusals| refusals < MAX_REFUSALS)
     }
 }
 
-/// Goes round the seeds in a fresh order each time. A seed that wastes time sits out ever more rounds.
+/// Some turns go round the user's seeds, in a fresh order each time. The others go to the seeds that have paid.
 pub struct Schedule<'s> {
     plan: &'s Plan,
     rng: Rng,
+    choices: Choices<'s>,
+    /// The user's, then the cases that were kept.
     seeds: Vec<SeedState>,
     round: Vec<usize>,
+    rounds: u64,
+    /// The user's seeds that have given a case.
+    used: Vec<usize>,
+    /// For each solver, the theories that it has been seen to have.
+    theories: Vec<Vec<Theory>>,
     turns_out: usize,
-    used: usize,
     skipped: usize,
 }
 
 impl<'s> Schedule<'s> {
-    pub fn new(plan: &'s Plan, rng: Rng) -> Self {
-        let state = SeedState {
-            refusals: vec![0; plan.targets.len() * plan.recipe.strategies.len()],
-            trials: vec![None; plan.targets.len()],
-            reason: None,
-            is_used: false,
-            rest: (0, 0),
-        };
-        let seeds = vec![state; plan.seeds.len()];
-        Schedule { plan, rng, seeds, round: Vec::new(), turns_out: 0, used: 0, skipped: 0 }
+    pub fn new(plan: &'s Plan, kept: Vec<SeedFile>, rng: Rng) -> Self {
+        let files = plan.seeds.iter().cloned().chain(kept);
+        Schedule {
+            plan,
+            rng,
+            choices: Choices::new(&plan.recipe, plan.is_uniform),
+            seeds: files.map(|file| SeedState::new(file, plan)).collect(),
+            round: Vec::new(),
+            rounds: 0,
+            used: Vec::new(),
+            theories: vec![Vec::new(); plan.targets.len()],
+            turns_out: 0,
+            skipped: 0,
+        }
     }
 
     pub fn next(&mut self) -> Next {
         loop {
-            if self.round.is_empty() {
+            let favourite = self.favourite();
+            if favourite.is_none() && self.round.is_empty() {
                 self.start_round();
             }
-            let Some(seed) = self.round.pop() else {
+            let Some(seed) = favourite.or_else(|| self.round.pop()) else {
                 return if self.turns_out == 0 { Next::Done } else { Next::Wait };
             };
-            if let Some(turn) = self.turn(seed) {
+            if let Some(turn) = self.turn(seed, favourite.is_some()) {
                 self.turns_out += 1;
+                self.seeds[seed].turns_out += 1;
                 return Next::Visit(turn);
             }
         }
     }
 
+    fn favourite(&mut self) -> Option<usize> {
+        let (given, is_first_round) = (self.plan.seeds.len(), self.rounds <= 1 && !self.round.is_empty());
+        let must_go_round = is_first_round && (given <= FEW_SEEDS || self.plan.tests.is_some());
+        if self.used.is_empty() || must_go_round || !self.rng.chance(self.choices.favourite_chance()) {
+            return None;
+        }
+        let kept = self.seeds.len() - given;
+        let draw = |_| {
+            let is_kept = self.rng.chance(kept as f64 / (kept + kept.max(self.used.len())) as f64);
+            if is_kept { given + self.rng.below(kept) } else { self.used[self.rng.below(self.used.len())] }
+        };
+        let contestants: Vec<usize> = (0..CONTESTANTS).map(draw).collect();
+        let weights: Vec<f64> = contestants.iter().map(|&seed| self.weight(&self.seeds[seed])).collect();
+        self.rng.weighted(&weights).map(|position| contestants[position])
+    }
+
+    fn weight(&self, state: &SeedState) -> f64 {
+        if !state.is_open() || state.strikes >= MAX_STRIKES {
+            return 0.0;
+        }
+        let merit = state.arm.merit().powi(2) * self.choices.theory_merit(&state.theories);
+        merit * self.choices.market.thrift(state.arm.waste(0.1)) / f64::from(1 + state.rest.1)
+    }
+
     fn start_round(&mut self) {
-        let open = || self.seeds.iter().filter(|state| state.is_open());
-        let least_rest = open().map(|state| state.rest.0).min().unwrap_or(0);
-        for (position, state) in self.seeds.iter_mut().enumerate().filter(|(_, state)| state.is_open()) {
+        let given = &mut self.seeds[..self.plan.seeds.len()];
+        let all_are_slow = given.iter().all(|state| !state.is_open() || state.strikes >= MAX_STRIKES);
+        let is_in = |state: &SeedState| state.is_open() && (all_are_slow || state.strikes < MAX_STRIKES);
+        let least_rest = given.iter().filter(|state| is_in(state)).map(|state| state.rest.0).min().unwrap_or(0);
+        for (position, state) in given.iter_mut().enumerate().filter(|(_, state)| is_in(state)) {
             self.round.extend((state.rest.0 == least_rest).then_some(position));
             state.rest.0 = state.rest.0.saturating_sub(least_rest + 1);
         }
         self.rng.shuffle(&mut self.round);
+        self.rounds += 1;
     }
 
-    fn turn(&mut self, seed: usize) -> Option<Turn> {
-        let (recipe, state) = (&self.plan.recipe, &mut self.seeds[seed]);
+    fn turn(&mut self, seed: usize, is_favourite: bool) -> Option<Turn> {
+        let (recipe, state, rng) = (&self.plan.recipe, &mut self.seeds[seed], &mut self.rng);
         let width = recipe.strategies.len();
-        let is_open =
-            |target: usize, strategy: usize| state.refusals[target * width + strategy] < MAX_REFUSALS;
+        let is_open = |target: usize, strategy: usize| state.refusals[target * width + strategy] < MAX_REFUSALS;
         let targets: Vec<usize> =
             (0..self.plan.targets.len()).filter(|&target| (0..width).any(|s| is_open(target, s))).collect();
-        let target = *self.rng.pick(&targets)?;
-        let strategy = recipe.draw_strategy(&mut self.rng, |strategy| is_open(target, strategy))?;
+        let target = *rng.pick(&targets)?;
+        let arm = |s: usize| is_open(target, s).then(|| state.strategy_arms.get(s).copied().unwrap_or_default());
+        let strategy = self.choices.strategy(state.arm.waste(0.0), arm, rng)?;
         if !recipe.is_endless(recipe.strategies[strategy].0) {
             state.refusals[target * width + strategy] = MAX_REFUSALS;
         }
-        Some(Turn { seed, target, strategy, trials: state.trials.clone() })
+        Some(Turn {
+            seed,
+            file: state.file.clone(),
+            target,
+            strategy,
+            layers: self.choices.layers(rng),
+            aim: self.choices.aim(strategy, &self.theories[target], rng).filter(|_| state.is_used),
+            is_favourite,
+            is_first: !state.is_used,
+            strikes: state.strikes,
+            trials: state.trials.clone(),
+        })
     }
 
     /// Gives the reason if the seed now counts as skipped.
-    pub fn hear(&mut self, turn: &Turn, visited: Visited) -> Option<String> {
+    pub fn hear(&mut self, turn: &Turn, visited: Visited, harvest: Harvest) -> Option<String> {
         self.turns_out -= 1;
         let (width, state) = (self.plan.recipe.strategies.len(), &mut self.seeds[turn.seed]);
+        state.turns_out -= 1;
+        if let Visited::Tested { theories, .. } = &visited {
+            state.theories.clone_from(theories);
+            let known = &mut self.theories[turn.target];
+            known.extend(theories);
+            known.sort();
+            known.dedup();
+        }
+        if let Some(appraisal) = self.choices.credit(turn, &state.theories, harvest) {
+            state.arm.credit(&appraisal);
+            state.strategy_arms.resize(width, Arm::default());
+            state.strategy_arms[turn.strategy].credit(&appraisal);
+        }
         let own = turn.target * width..(turn.target + 1) * width;
         let reason = match visited {
             Visited::Cut => return None,
@@ -147,13 +245,15 @@ impl<'s> Schedule<'s> {
                 reason
             }
             Visited::BadForStrategy(reason, trials) => {
+                // Without the aim it may do.
                 let refusals = &mut state.refusals[own.start + turn.strategy];
-                (*refusals, state.trials) = (refusals.saturating_add(1), trials);
+                (*refusals, state.trials) = (refusals.saturating_add(turn.aim.is_none().into()), trials);
                 reason
             }
-            Visited::Tested { trials, was_wasteful } => {
+            Visited::Tested { trials, was_wasteful, mostly_timed_out, .. } => {
                 let rest = if was_wasteful { (2 * state.rest.1).clamp(1, MAX_REST) } else { 0 };
                 (state.trials, state.rest) = (trials, (rest, rest));
+                state.strikes = if mostly_timed_out { state.strikes.saturating_add(1) } else { 0 };
                 if self.plan.recipe.is_endless(self.plan.recipe.strategies[turn.strategy].0) {
                     state.refusals[own.start + turn.strategy] = 0;
                 } else {
@@ -161,12 +261,30 @@ impl<'s> Schedule<'s> {
                     let all = state.refusals.iter_mut().skip(turn.strategy).step_by(width);
                     all.for_each(|refusals| *refusals = MAX_REFUSALS);
                 }
-                self.used += usize::from(!std::mem::replace(&mut state.is_used, true));
+                let is_new = !std::mem::replace(&mut state.is_used, true) && turn.seed < self.plan.seeds.len();
+                self.used.extend(is_new.then_some(turn.seed));
                 self.skipped -= usize::from(state.reason.take().is_some());
                 return None;
             }
         };
         self.skip(turn.seed, reason)
+    }
+
+    /// Takes a case as a seed. Gives the one that made room for it, which may be that case itself.
+    pub fn keep(&mut self, file: SeedFile) -> Option<SeedFile> {
+        let (given, new) = (self.plan.seeds.len(), SeedState::new(file, self.plan));
+        let kept = self.seeds.len() - given;
+        if kept < MOST_KEPT {
+            self.seeds.push(new);
+            return None;
+        }
+        let contestants: Vec<usize> = (0..CONTESTANTS).map(|_| given + self.rng.below(kept)).collect();
+        let idle = contestants.into_iter().filter(|&seed| self.seeds[seed].turns_out == 0);
+        let weakest = idle.min_by(|&a, &b| self.weight(&self.seeds[a]).total_cmp(&self.weight(&self.seeds[b])));
+        Some(match weakest {
+            Some(seed) => std::mem::replace(&mut self.seeds[seed], new).file,
+            None => new.file,
+        })
     }
 
     pub fn drop_seed(&mut self, seed: usize, reason: String) -> Option<String> {
@@ -176,7 +294,7 @@ impl<'s> Schedule<'s> {
 
     fn skip(&mut self, seed: usize, reason: String) -> Option<String> {
         let state = &mut self.seeds[seed];
-        if state.is_used || state.reason.is_some() {
+        if state.is_used || state.reason.is_some() || seed >= self.plan.seeds.len() {
             return None;
         }
         if state.is_open() {
@@ -189,7 +307,7 @@ impl<'s> Schedule<'s> {
     }
 
     pub fn used_and_skipped(&self) -> (usize, usize) {
-        (self.used, self.skipped)
+        (self.used.len(), self.skipped)
     }
 
     pub fn first_reason(&self) -> Option<String> {

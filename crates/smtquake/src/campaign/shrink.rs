@@ -40,14 +40,15 @@ pub struct Ledger {
 
 impl Campaign<'_> {
     /// Reduces a bug that has just been stored, if there is time, and prints it unless it proves to be known.
-    pub(super) fn announce_bug(&self, id: &str) -> Result<()> {
+    pub(super) fn announce_bug(&self, id: &str) -> Result<Option<Added>> {
         let bug = lock(&self.store).listed(id);
         // Another job may have found it waiting already.
-        let Some(bug) = bug.filter(|bug| !bug.reduced) else { return Ok(()) };
-        if self.shrink(&bug)? != Some(Added::Repeat) {
+        let Some(bug) = bug.filter(|bug| !bug.reduced) else { return Ok(None) };
+        let added = self.shrink(&bug)?;
+        if added != Some(Added::Repeat) {
             self.print_bug(id);
         }
-        Ok(())
+        Ok(added)
     }
 
     /// Reduces the bugs that had to wait, those of earlier runs included.
@@ -120,6 +121,7 @@ impl Campaign<'_> {
         drop(ledger);
 
         let (reduction, hearing) = match reduced {
+            _ if suspect.solver().is_replaced() => return Ok(None),
             Ok(Reduced { reduction, repeated: Some(hearing) }) => (reduction, hearing),
             failed => {
                 let reason =
@@ -150,7 +152,7 @@ impl Campaign<'_> {
         let is_peer =
             |other: &&Target| finding.kind != Kind::Slow || other.solver().family == suspect.solver().family;
         let references = self.advisers.independent_of(suspect).filter(is_peer).take(wanted).collect();
-        let limits = if self.has_overtime() { self.plan.limits } else { self.limits(Duration::MAX) };
+        let limits = if self.has_overtime() { self.plan.limits } else { self.limits() };
         let storm = bug.origin.strategy == "storm";
 
         let is_alike =
@@ -162,7 +164,7 @@ impl Campaign<'_> {
                 alike.iter().filter(|old| text.len() <= old.bytes + old.bytes / 2 + SLACK).peekable();
             let document = near.peek().and_then(|_| Document::read(text).ok());
             let form = document.as_ref().and_then(Document::script).map(|script| group::form(script, text));
-            near.any(|old| group::site(&finding).is_none() && Some(&old.standing.form) == form.as_ref())
+            near.any(|old| finding.telling_site().is_none() && Some(&old.standing.form) == form.as_ref())
         };
         let trigger = Trigger { text: &text, finding: &finding, suspect, references, limits, storm };
         reduce_finding(trigger, budget, &is_known)

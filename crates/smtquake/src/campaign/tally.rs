@@ -7,6 +7,7 @@ use serde::Serialize;
 use smtquake_solver::Ending;
 use smtquake_strategy::{Case, Expect};
 
+use super::bandit::Harvest;
 use crate::oracle::Hearing;
 
 #[derive(Clone, Debug, Default, Serialize)]
@@ -21,13 +22,15 @@ pub struct Summary {
     pub seconds: f64,
     pub seeds_used: usize,
     pub seeds_skipped: usize,
+    /// Cases that became seeds.
+    pub seeds_kept: u64,
     /// Checks by the solvers' answer.
     pub answers: BTreeMap<&'static str, u64>,
     /// Tests by their strategy.
     pub strategies: BTreeMap<&'static str, u64>,
     /// The CPU time of smtquake itself.
     pub own_cpu_seconds: f64,
-    /// The wall time of the tests' solver calls, and of those among them that timed out.
+    /// The wall time of the solver calls outside reduction, and of those among them that timed out.
     pub solver_seconds: f64,
     pub timeout_seconds: f64,
     /// The wall time that the jobs together spent on reduction.
@@ -49,17 +52,26 @@ impl Tally {
         counts.expected += u64::from(!matches!(case.expect.last(), None | Some(Expect::Nothing)));
         counts.rejected += u64::from(hearings.iter().all(Hearing::is_rejected));
         for hearing in hearings {
-            let seconds = hearing.run.wall.as_secs_f64();
-            counts.solver_seconds += seconds;
-            if hearing.run.ending == Ending::TimeLimit {
-                counts.timeouts += 1;
-                counts.timeout_seconds += seconds;
-            }
+            counts.timeouts += u64::from(hearing.run.ending == Ending::TimeLimit);
             for check in (0..hearing.reply.checks.len()).filter(|&check| hearing.reply.checks[check].trusted)
             {
                 *counts.answers.entry(hearing.word(check)).or_default() += 1;
             }
         }
+    }
+
+    pub fn add_turn(&mut self, harvest: &Harvest) {
+        self.counts.solver_seconds += harvest.solver_seconds;
+        self.counts.timeout_seconds += harvest.timeout_seconds;
+    }
+
+    pub fn add_kept(&mut self) {
+        self.counts.seeds_kept += 1;
+    }
+
+    /// The calls of solvers that have since been opened anew.
+    pub fn add_calls(&mut self, calls: u64) {
+        self.counts.solver_calls += calls;
     }
 
     pub fn summary(&self) -> Summary {

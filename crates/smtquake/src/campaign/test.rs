@@ -4,65 +4,96 @@ use std::time::Duration;
 
 use anyhow::Result;
 use smtquake_lang::logic::Features;
-use smtquake_lang::term::Binder;
-use smtquake_lang::{Command, Head, Rng, Script};
-use smtquake_solver::{Answer, Ending, Limits};
+use smtquake_lang::theory::Theory;
+use smtquake_lang::{Command, Rng, Script};
+use smtquake_solver::{Answer, Ending, Limits, Pace};
 use smtquake_strategy::{Case, Expect};
 
-use super::Campaign;
+use super::{Campaign, patience};
 use crate::oracle::{Hearing, Optional, Question, Subject, core_script, judge, without_settings};
 use crate::store::Origin;
-use crate::target::Target;
+use crate::sync::lock;
+use crate::target::{Spent, Target};
 
-/// The share of cases that get the user's whole time limit, so that deep bugs stay within reach.
-const LONG_CHANCE: f64 = 0.002;
 /// Asking for models turns some of a solver's simplifications off, so some cases go without.
 const NO_MODEL_CHANCE: f64 = 0.15;
 
+#[derive(Clone, Copy)]
+pub struct Test<'t> {
+    pub case: &'t Case,
+    pub features: &'t Features,
+    pub origin: &'t Origin,
+    /// If not, it is a seed as it stands, and gets the user's whole time limit.
+    pub is_one_of_many: bool,
+}
+
 /// A solver that reads the seed.
 pub struct Reader<'r> {
+    /// Its place among the plan's solvers.
+    pub position: usize,
     pub target: &'r Target,
-    pub time: Duration,
+    /// What it takes for this seed's cases.
+    pub usual: Option<Duration>,
+    pub strikes: u8,
     pub needs_widest_logic: bool,
     /// The options of the seed's `COMMAND-LINE` comments.
     pub command_lines: Vec<Vec<String>>,
 }
 
+impl Reader<'_> {
+    pub fn patience(&self) -> Duration {
+        patience::for_case(self.target, self.usual, self.strikes)
+    }
+}
+
 impl<'c> Campaign<'c> {
     /// Runs the case on each solver that has all that it uses.
-    pub(super) fn hear(
-        &self,
-        case: &Case,
-        readers: &[Reader<'c>],
-        is_one_of_many: bool,
-        rng: &mut Rng,
-    ) -> Result<Vec<Hearing<'c>>> {
-        let features = Features::of_script(&case.script);
-        let is_long =
-            !is_one_of_many || self.plan.oracles.contains(&Optional::Slow) || rng.chance(LONG_CHANCE);
+    pub(super) fn hear(&self, test: Test, readers: &mut [Reader<'c>], rng: &mut Rng) -> Result<Vec<Hearing<'c>>> {
+        let Test { case, features, .. } = test;
+        let is_long = !test.is_one_of_many || self.plan.oracles.contains(&Optional::Slow);
         let needs_models = case.expect.iter().any(|expect| !matches!(expect, Expect::Sat(_) | Expect::Unsat))
             || case.script.commands.iter().any(|command| matches!(command, Command::GetValue(_)));
         let models = needs_models || !rng.chance(NO_MODEL_CHANCE);
         let mut hearings = Vec::new();
-        for reader in readers.iter().filter(|reader| reader.target.dialect().lacks(&features).is_none()) {
-            let mut script = case.script.clone();
-            if reader.needs_widest_logic {
-                widen_logic(&mut script, &features);
-            }
+        for reader in readers.iter_mut().filter(|reader| reader.target.dialect().lacks(features).is_none()) {
+            let widened = reader.needs_widest_logic.then(|| {
+                let mut script = case.script.clone();
+                script.set_logic(features.widest_logic());
+                script
+            });
+            let script = widened.as_ref().unwrap_or(&case.script);
             let options = rng.pick(&reader.command_lines).map_or(&[][..], Vec::as_slice);
-            let limits = self.limits(if is_long { Duration::MAX } else { reader.time });
-            hearings.push(ask(&script, &features, reader.target, options, models, &limits)?);
+            let (limits, patience) = (self.limits(), if is_long { Duration::MAX } else { reader.patience() });
+            let pace = Pace { patience, statistics: !self.plan.is_uniform };
+            let mut hearing = ask(script, features, reader.target, options, models, &limits, pace)?;
+            if hearing.run.ending == Ending::TimeLimit {
+                hearing = self.second_chance(hearing, patience, rng)?;
+            } else if !hearing.is_rejected() {
+                reader.usual = Some(patience::blend(reader.usual, hearing.cost()));
+            }
+            hearings.push(hearing);
         }
         Ok(hearings)
     }
 
-    /// Keeps the findings. Says whether all solvers answered in time and with no finding.
+    fn second_chance(&self, first: Hearing<'c>, patience: Duration, rng: &mut Rng) -> Result<Hearing<'c>> {
+        let limits = self.limits();
+        let Some(patience) = lock(&self.second_chances).take(patience, limits.time, rng) else { return Ok(first) };
+        let second = first.question.ask_at(first.target, &limits, Pace { patience, statistics: false })?;
+        lock(&self.second_chances).refund(patience.saturating_sub(second.cost()));
+        Ok(second)
+    }
+
+    /// Keeps the findings, and adds the new ones to `bugs`. Says whether all solvers answered in time and with
+    /// no finding.
     pub(super) fn judge_case<'h>(
         &'h self,
-        case: &Case,
+        test: Test,
         mut hearings: Vec<Hearing<'h>>,
-        origin: &Origin,
+        bugs: &mut f64,
+        rng: &mut Rng,
     ) -> Result<bool> {
+        let Test { case, origin, .. } = test;
         let tested = hearings.len();
         let is_read = !hearings.iter().all(Hearing::is_rejected);
         if !is_read {
@@ -83,7 +114,7 @@ impl<'c> Campaign<'c> {
             witnesses: &witnesses,
             presumed,
             samples: 0,
-            steps: steps_for(case, &hearings),
+            steps: steps_for(test, &hearings),
             oracles: &self.plan.oracles,
         };
         let mut findings = judge(&subject, &hearings);
@@ -92,12 +123,13 @@ impl<'c> Campaign<'c> {
         findings.sort_by_key(|finding| (finding.hearing, finding.kind, !finding.proved, finding.check));
         findings.dedup_by_key(|finding| (finding.hearing, finding.kind));
         for finding in &findings {
-            self.keep(finding, &hearings[finding.hearing], case, origin)?;
+            *bugs += Spent::aside(|| self.keep(finding, &hearings[finding.hearing], test, rng))?;
         }
         Ok(is_read && in_time && findings.is_empty())
     }
 
-    /// For each check that a solver called unsat: the case's witness, and a model of the solver's core.
+    /// For each check that a solver called unsat: the case's witness, and a model of the solver's core. Where
+    /// nothing else speaks for or against that answer, one more solver is asked for a model.
     fn witnesses(&self, case: &Case, hearings: &[Hearing]) -> Vec<String> {
         let mut witnesses = Vec::new();
         for (check, hearing) in
@@ -105,9 +137,13 @@ impl<'c> Campaign<'c> {
         {
             if let Some(reply) = hearing.judged(check).filter(|reply| reply.answer == Answer::Unsat) {
                 let core = core_script(&case.script, check, reply);
-                let of_core =
-                    core.and_then(|core| self.advisers.model_text(&core, std::iter::once(hearing.target)));
+                let patience = patience::for_case(hearing.target, Some(hearing.cost()), 0);
+                let of_core = core.and_then(|core| self.advisers.model_text(&core, std::iter::once(hearing.target), patience));
                 witnesses.extend(case.witness(check).into_iter().chain(of_core));
+                if matches!((&case.expect[..], hearings), ([Expect::Nothing], [_])) {
+                    let outsider = self.advisers.outside(hearing.target).take(1);
+                    witnesses.extend(self.advisers.model_text(&without_settings(&case.script), outsider, patience));
+                }
             }
         }
         witnesses
@@ -131,13 +167,10 @@ impl<'c> Campaign<'c> {
 }
 
 /// The search for a quantifier's instance mostly finds none, so it gets a twentieth or so of the solvers' time.
-fn steps_for(case: &Case, hearings: &[Hearing]) -> Option<u64> {
-    let is_binder =
-        |term| matches!(case.script.terms.node(term).head, Head::Bind(Binder::Forall | Binder::Exists, _));
-    let is_refuted = case.expect.iter().any(|expect| matches!(expect, Expect::Unsat));
+fn steps_for(test: Test, hearings: &[Hearing]) -> Option<u64> {
+    let is_refuted = test.case.expect.iter().any(|expect| matches!(expect, Expect::Unsat));
     let spent: Duration = hearings.iter().map(|hearing| hearing.run.cpu).sum();
-    let has_quantifier = || case.script.terms.reachable(&case.script.roots()).into_iter().any(is_binder);
-    (!is_refuted && has_quantifier()).then_some(spent.as_micros() as u64 / 4)
+    (!is_refuted && test.features.has(Theory::Quantifiers)).then_some(spent.as_micros() as u64 / 4)
 }
 
 /// Options can rule each other out, or what the case uses, and a solver's own check of a model can
@@ -149,13 +182,14 @@ fn ask<'t>(
     options: &[String],
     models: bool,
     limits: &Limits,
+    pace: Pace,
 ) -> Result<Hearing<'t>> {
-    let hearing = Question::of_script(script, features, target, options, models).ask(target, limits)?;
+    let hearing = Question::of_script(script, features, target, options, models).ask_at(target, limits, pace)?;
     let has_settings =
         !options.is_empty() || script.commands.iter().any(|it| matches!(it, Command::SetOption(..)));
     if hearing.is_rejected() && has_settings {
         return Question::of_script(&without_settings(script), features, target, &[], models)
-            .ask(target, limits);
+            .ask_at(target, limits, pace);
     }
     if hearing.reply.crash.as_ref().is_some_and(|crash| crash.self_check) {
         let mut unchecked = script.clone();
@@ -164,19 +198,11 @@ fn ask<'t>(
             .retain(|it| !matches!(it, Command::SetOption(name, _) if name.contains("check-model")));
         let options: Vec<String> =
             options.iter().filter(|flag| !flag.contains("check-model")).cloned().collect();
-        let again = [Question::of_script(&unchecked, features, target, &options, true).ask(target, limits)?];
+        let again = [Question::of_script(&unchecked, features, target, &options, true).ask_at(target, limits, pace)?];
         if !judge(&Subject { script: Some(script), ..Subject::default() }, &again).is_empty() {
             let [again] = again;
             return Ok(again);
         }
     }
     Ok(hearing)
-}
-
-pub fn widen_logic(script: &mut Script, features: &Features) {
-    for command in &mut script.commands {
-        if let Command::SetLogic(logic) = command {
-            *logic = features.widest_logic().into();
-        }
-    }
 }

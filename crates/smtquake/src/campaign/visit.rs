@@ -1,35 +1,43 @@
 //! One turn: a strategy makes cases of one seed for a slice of time, and the solvers are tested on each.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use smtquake_lang::Rng;
-use smtquake_solver::Ending;
-use smtquake_strategy::{Context, Seed};
+use smtquake_lang::logic::Features;
+use smtquake_lang::print::print_script;
+use smtquake_lang::theory::Theory;
+use smtquake_lang::{Dialect, Rng};
+use smtquake_solver::{Ending, Pace};
+use smtquake_strategy::{Case, Context, Seed};
 
-use super::Campaign;
+use super::bandit::Harvest;
 use super::schedule::{Preflight, Turn, Visited};
-use super::test::{Reader, widen_logic};
+use super::test::{Reader, Test};
+use super::{Campaign, patience};
 use crate::advisers::Advice;
-use crate::oracle::Question;
+use crate::oracle::{Hearing, Question, without_settings};
 use crate::store::Origin;
 use crate::sync::lock;
 use crate::target::Target;
 
-const SLICE: Duration = Duration::from_secs(1);
-const PREFLIGHT_TIME: Duration = Duration::from_secs(1);
-/// A case gets this many times what its seed took, and at least `LEAST_TIME`.
-const TIME_FACTOR: u32 = 8;
-const LEAST_TIME: Duration = Duration::from_millis(300);
+/// The time of a seed's first turn, and of its later ones.
+const SLICES: [Duration; 2] = [Duration::from_millis(120), Duration::from_millis(400)];
+/// A turn that took long to set up goes on for this many times as long, up to `LONGEST_SLICE`.
+const AMORTIZATION: u32 = 6;
+const LONGEST_SLICE: Duration = Duration::from_secs(2);
 /// A turn ends after this many time-outs, rejections and findings.
 const MAX_MISHAPS: u32 = 3;
 const PASSES_IN_A_MISHAP: u32 = 16;
+/// Cases grow from one generation of kept seeds to the next. This stops them.
+const LARGEST_KEPT: usize = 8 << 10;
 
 impl<'c> Campaign<'c> {
-    pub(super) fn visit(&self, turn: &Turn, rng: &mut Rng) -> Result<Visited> {
-        let (plan, target) = (self.plan, &self.plan.targets[turn.target]);
-        let (file, strategy) = (&plan.seeds[turn.seed], plan.recipe.strategies[turn.strategy].0);
+    /// Adds the bugs and the new behaviour to `harvest`.
+    pub(super) fn visit(&self, turn: &Turn, harvest: &mut Harvest, rng: &mut Rng) -> Result<Visited> {
+        let (plan, target, arrived) = (self.plan, &self.plan.targets[turn.target], Instant::now());
+        let (file, strategy) = (&turn.file, plan.recipe.strategies[turn.strategy].0);
         let in_seed = |reason: &str| format!("{}: {reason}", file.path.display());
         let (text, script) = match file.read() {
             Ok(read) => read,
@@ -40,7 +48,7 @@ impl<'c> Campaign<'c> {
             Err(reason) => return Ok(Visited::BadForSolver(in_seed(&reason))),
         };
         let mut trials = turn.trials.clone();
-        let readers = self.readers(&seed, &text, &mut trials)?;
+        let mut readers = self.readers(&seed, &text, turn.strikes, &mut trials)?;
         if self.must_stop() {
             return Ok(Visited::Cut);
         }
@@ -48,21 +56,33 @@ impl<'c> Campaign<'c> {
             return Ok(Visited::BadForSolver(in_seed(reason)));
         }
 
-        let solvers = Advice::new(&self.advisers, target);
-        let mut context =
-            Context { rng, dialect: target.dialect(), settings: &plan.recipe.settings, solvers: &solvers };
+        let own = readers.iter().find(|reader| reader.position == turn.target);
+        let solvers = Advice::new(&self.advisers, target, own.map_or(Duration::MAX, Reader::patience));
+        let mut settings = Cow::Borrowed(&plan.recipe.settings);
+        turn.aim.into_iter().for_each(|theory| settings.to_mut().focus.theories = vec![theory]);
+        let mut context = Context { rng, dialect: target.dialect(), settings: &settings, solvers: &solvers };
         let mut generator = match plan.recipe.start(strategy, &seed, &plan.seeds, &mut context) {
             Ok(generator) => generator,
             Err(reason) => return Ok(Visited::BadForStrategy(in_seed(&reason), trials)),
         };
+        let layers = plan.recipe.chosen_layers(strategy, |position| turn.layers[position]);
+        let origin = Origin {
+            strategy: strategy.name().into(),
+            layers: layers.iter().map(|layer| layer.name().to_owned()).collect(),
+            seed: file.path.display().to_string(),
+            rng_seed: plan.recipe.rng_seed,
+        };
         // A short campaign still spreads over its seeds.
         let most = plan.tests.map_or(u64::MAX, |tests| (tests / plan.seeds.len() as u64).max(4));
-        let (started, mut tests, mut mishaps, mut passed_over) = (Instant::now(), 0, 0, 0);
-        while tests < most && mishaps < MAX_MISHAPS && (tests == 0 || started.elapsed() < SLICE) {
+        let slice = SLICES[usize::from(!turn.is_first)].max((arrived.elapsed() * AMORTIZATION).min(LONGEST_SLICE));
+        let (started, mut tests, mut mishaps, mut passed_over, mut timeouts) = (Instant::now(), 0, 0, 0, 0);
+        let is_one_of_many = plan.recipe.is_endless(strategy);
+        while tests < most && mishaps < MAX_MISHAPS && (tests == 0 || started.elapsed() < slice) {
             let Some(mut case) = generator.next(&mut context) else { break };
-            let layers = plan.recipe.apply_layers(strategy, &mut case, &mut context);
+            layers.iter().for_each(|layer| layer.apply(&mut case, &mut context));
+            let features = Features::of_script(&case.script);
             // The first case always runs, so that a turn is never in vain.
-            if tests > 0 && self.is_old_ground(&case, target, context.rng) {
+            if tests > 0 && self.is_old_ground(&case, &features, target, context.rng) {
                 generator.hear(false);
                 passed_over += 1;
                 mishaps += u32::from(passed_over % PASSES_IN_A_MISHAP == 0);
@@ -71,60 +91,83 @@ impl<'c> Campaign<'c> {
             if !self.begin_test() {
                 break;
             }
-            let origin = Origin {
-                strategy: strategy.name().into(),
-                layers,
-                seed: file.path.display().to_string(),
-                rng_seed: plan.recipe.rng_seed,
-            };
-            let hearings = self.hear(&case, &readers, plan.recipe.is_endless(strategy), context.rng)?;
+            let test = Test { case: &case, features: &features, origin: &origin, is_one_of_many };
+            let hearings = self.hear(test, &mut readers, context.rng)?;
+            let has_ending = |ending| hearings.iter().any(|hearing| hearing.run.ending == ending);
             // A call that the campaign's end cut short is no test.
-            if self.must_stop()
-                && hearings.iter().any(|h| matches!(h.run.ending, Ending::TimeLimit | Ending::Interrupted))
-            {
+            if self.must_stop() && (has_ending(Ending::TimeLimit) || has_ending(Ending::Interrupted)) {
                 break;
             }
+            timeouts += u64::from(has_ending(Ending::TimeLimit));
             lock(&self.tally).add_test(strategy.name(), &case, &hearings);
-            let went_well = self.judge_case(&case, hearings, &origin)?;
+            let is_novel = self.is_novel(&hearings);
+            let went_well = self.judge_case(test, hearings, &mut harvest.bugs, context.rng)?;
+            harvest.novelties += f64::from(is_novel);
+            if is_novel && went_well && plan.recipe.is_all_endless() && !features.foreign {
+                self.keep_as_seed(&case);
+            }
             generator.hear(went_well);
             (tests, mishaps) = (tests + 1, mishaps + u32::from(!went_well));
         }
+        for Reader { position, usual: time, needs_widest_logic, .. } in readers {
+            trials[position] = Some(Preflight::Read { time, needs_widest_logic });
+        }
         Ok(match tests {
             0 if self.is_over() => Visited::Cut,
-            0 => {
-                Visited::BadForStrategy(in_seed(&format!("{} makes no case of it", strategy.name())), trials)
-            }
-            _ => Visited::Tested { trials, was_wasteful: mishaps > 0 && u64::from(mishaps) * 8 > tests },
+            0 => Visited::BadForStrategy(in_seed(&format!("{} makes no case of it", strategy.name())), trials),
+            _ => Visited::Tested {
+                trials,
+                theories: seed.features.theories.iter().copied().filter(|&it| it != Theory::Core).collect(),
+                was_wasteful: mishaps > 0 && u64::from(mishaps) * 8 > tests,
+                mostly_timed_out: 2 * timeouts > tests,
+            },
         })
     }
 
-    /// Gives the seed itself to each solver that has not had it yet.
-    fn readers(&self, seed: &Seed, text: &str, trials: &mut [Option<Preflight>]) -> Result<Vec<Reader<'c>>> {
+    fn is_novel(&self, hearings: &[Hearing]) -> bool {
+        let mut is_novel = false;
+        for hearing in hearings.iter().filter(|hearing| !hearing.counters.is_empty()) {
+            let position = self.plan.targets.iter().position(|target| std::ptr::eq(target, hearing.target));
+            is_novel |= position.is_some_and(|at| lock(&self.behaviours[at]).add(&hearing.counters));
+        }
+        is_novel
+    }
+
+    fn keep_as_seed(&self, case: &Case) {
+        let text = print_script(&without_settings(&case.script), Dialect::standard());
+        if let Some(file) = (text.len() <= LARGEST_KEPT).then(|| self.kept.add(&text)).flatten() {
+            lock(&self.tally).add_kept();
+            let dropped = lock(&self.schedule).keep(file);
+            dropped.iter().for_each(|file| self.kept.remove(file));
+        }
+    }
+
+    /// Gives the seed itself to each solver that has not answered it yet.
+    fn readers(&self, seed: &Seed, text: &str, strikes: u8, trials: &mut [Option<Preflight>]) -> Result<Vec<Reader<'c>>> {
         let mut readers = Vec::new();
-        for (target, trial) in self.plan.targets.iter().zip(trials) {
-            if trial.is_none() && target.dialect().lacks(&seed.features).is_none() {
-                *trial = Some(self.preflight(seed, target)?);
+        for (position, (target, trial)) in self.plan.targets.iter().zip(trials).enumerate() {
+            let is_due = matches!(trial, None | Some(Preflight::Read { time: None, .. }));
+            if is_due && target.dialect().lacks(&seed.features).is_none() {
+                *trial = Some(self.preflight(seed, target, patience::for_seed(target, strikes))?);
             }
-            if let Some(Preflight::Read { time, needs_widest_logic }) = *trial {
-                // The cases of a hard seed are often easy, and the others are not worth the wait.
-                let time = time.map_or(PREFLIGHT_TIME, |time| (time * TIME_FACTOR).max(LEAST_TIME));
+            if let Some(Preflight::Read { time: usual, needs_widest_logic }) = *trial {
                 let command_lines = target.solver().seed_arguments(text);
-                readers.push(Reader { target, time, needs_widest_logic, command_lines });
+                readers.push(Reader { position, target, usual, strikes, needs_widest_logic, command_lines });
             }
         }
         Ok(readers)
     }
 
-    fn preflight(&self, seed: &Seed, target: &Target) -> Result<Preflight> {
+    fn preflight(&self, seed: &Seed, target: &Target, patience: Duration) -> Result<Preflight> {
         let (mut script, mut rejection) = (seed.script(), String::new());
         for needs_widest_logic in [false, true] {
             if needs_widest_logic {
-                widen_logic(&mut script, &seed.features);
+                script.set_logic(seed.features.widest_logic());
             }
             let question = Question::of_script(&script, &seed.features, target, &[], false);
-            let hearing = question.ask(target, &self.limits(PREFLIGHT_TIME))?;
+            let hearing = question.ask_at(target, &self.limits(), Pace { patience, statistics: false })?;
             if !hearing.is_rejected() {
-                let time = (hearing.run.ending != Ending::TimeLimit).then_some(hearing.run.wall);
+                let time = (hearing.run.ending != Ending::TimeLimit).then(|| hearing.cost());
                 return Ok(Preflight::Read { time, needs_widest_logic });
             }
             rejection = hearing.reply.rejection.unwrap_or_default();

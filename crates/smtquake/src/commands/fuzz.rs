@@ -48,6 +48,12 @@ pub struct Arguments {
     /// A campaign whose bugs are known: exit with 1 only for a new one. May be repeated.
     #[arg(long, value_name = "DIR")]
     known: Vec<PathBuf>,
+    /// Start a solver process for each test, and reuse none
+    #[arg(long)]
+    fresh: bool,
+    /// Choose seeds and strategies evenly, and not by what they yield
+    #[arg(long)]
+    uniform: bool,
     /// Say why each seed is skipped and each case rejected
     #[arg(long, short)]
     verbose: bool,
@@ -68,7 +74,7 @@ struct Fuzzed<'f> {
 }
 
 pub fn run(arguments: &Arguments) -> Result<Status> {
-    let plan = Plan {
+    let mut plan = Plan {
         recipe: arguments.recipe.recipe(true)?,
         seeds: find_seeds(&arguments.seeds)?,
         targets: arguments.solvers.open()?,
@@ -79,11 +85,13 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
         jobs: arguments.jobs.unwrap_or_else(cores).get(),
         folder: arguments.out.clone(),
         reduce_share: if arguments.no_reduce { 0.0 } else { f64::from(arguments.reduce_share) / 100.0 },
+        is_uniform: arguments.uniform,
+        is_fresh: arguments.fresh,
         known: Known::read(&arguments.known)?,
         verbose: arguments.verbose,
         bugs_to_stderr: arguments.json,
     };
-    let (summary, store) = campaign::run(&plan, Store::claim(&plan.folder)?)?;
+    let (summary, store) = campaign::run(&mut plan, Store::claim(&arguments.out)?)?;
     let bugs = plan.known.mark(store.list());
     if summary.seeds_skipped > 0 && !arguments.verbose {
         note(format_args!("skipped {}; --verbose says why", count(summary.seeds_skipped, "seed")));

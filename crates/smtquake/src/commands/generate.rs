@@ -65,8 +65,9 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
     let recipe = arguments.recipe.recipe(false)?;
     let seeds = find_seeds(&arguments.seeds)?;
     let targets = open_targets(&arguments.solvers)?;
+    targets.iter().for_each(Target::allow_reuse);
     let advisers = Advisers::new(&targets, &Limits::default(), None);
-    let advice = targets.first().map(|target| Advice::new(&advisers, target));
+    let advice = targets.first().map(|target| Advice::new(&advisers, target, Duration::MAX));
     let mut rng = Rng::new(recipe.rng_seed);
     let mut context = Context {
         rng: &mut rng,
@@ -130,7 +131,8 @@ fn write_cases(
             while written < last
                 && let Some(mut case) = generator.next(context)
             {
-                recipe.apply_layers(strategy, &mut case, context);
+                let layers = recipe.chosen_layers(strategy, |_| true);
+                layers.iter().for_each(|layer| layer.apply(&mut case, context));
                 settle_options(&mut case.script, target)?;
                 write_case(&arguments.out, written, case, context.dialect)?;
                 generator.hear(true);

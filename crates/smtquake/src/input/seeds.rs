@@ -12,6 +12,7 @@ use walkdir::WalkDir;
 
 use super::{embedded, in_file, read_text};
 
+#[derive(Clone)]
 pub struct SeedFile {
     pub path: PathBuf,
     /// The text of a seed that is part of the program.
@@ -19,6 +20,10 @@ pub struct SeedFile {
 }
 
 impl SeedFile {
+    pub fn at(path: PathBuf) -> SeedFile {
+        SeedFile { path, embedded: None }
+    }
+
     /// The seed's text, and its script without the options that are unsafe.
     pub fn read(&self) -> Result<(Cow<'static, str>, Script)> {
         let text = match self.embedded {
@@ -44,7 +49,7 @@ pub fn find_seeds(paths: &[PathBuf]) -> Result<Vec<SeedFile>> {
     for path in paths {
         path.metadata().with_context(|| format!("cannot read {}", path.display()))?;
         let new = files_under(path)?.into_iter().filter(|file| seen.insert(file.clone()));
-        seeds.extend(new.map(|path| SeedFile { path, embedded: None }));
+        seeds.extend(new.map(SeedFile::at));
     }
     Ok(seeds)
 }

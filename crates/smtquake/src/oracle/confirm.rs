@@ -1,11 +1,9 @@
 //! Repeating a finding as a maintainer would: from a file, in a fresh process.
 
-use std::io::Write;
+use anyhow::Result;
+use smtquake_solver::{Limits, Plan};
 
-use anyhow::{Context, Result};
-use smtquake_solver::Limits;
-
-use super::{Document, Finding, Hearing, Kind, Subject, judge};
+use super::{Document, Finding, Hearing, Kind, Question, Subject, judge};
 
 /// Runs the hearing's text again, and judges the reply by that text and the witness's alone.
 /// Gives the finding as it then shows, and the new hearing.
@@ -14,14 +12,7 @@ pub fn confirm<'t>(
     first: &Hearing<'t>,
     limits: &Limits,
 ) -> Result<Option<(Finding, Hearing<'t>)>> {
-    let (target, question) = (first.target, first.question.clone());
-    let mut file = tempfile::Builder::new().prefix("smtquake-").suffix(".smt2").tempfile();
-    if let Ok(open) = &mut file {
-        open.write_all(question.text.as_bytes()).context("cannot write a temporary file")?;
-    }
-    let file = file.context("cannot create a temporary file")?;
-    let run = target.run_file(&question.arguments, file.path(), limits)?;
-    let second = [question.answered(target, run)];
+    let second = [first.question.clone().ask_afresh(first.target, limits)?];
 
     let repeated = if finding.proved {
         let document = Document::read(&first.question.text).ok();
@@ -42,4 +33,24 @@ pub fn confirm<'t>(
     };
     let [second] = second;
     Ok(repeated.map(|again| (Finding { hearing: 0, ..again }, second)))
+}
+
+/// For a finding that a fresh process does not show: confirms it after the scripts that its process had run
+/// before. The hearing's text is then that transcript.
+pub fn confirm_after_earlier<'t>(
+    finding: &Finding,
+    first: &Hearing<'t>,
+    limits: &Limits,
+) -> Result<Option<(Finding, Hearing<'t>)>> {
+    let all = if finding.proved { first.earlier.scripts() } else { 0 };
+    for count in [1, 30].into_iter().filter(|&count| count < all).chain((all > 0).then_some(all)) {
+        let text = first.earlier.text(count) + &first.question.text;
+        let Ok(checks) = Document::read(&text).map(|document| document.check_count()) else { continue };
+        let later = Finding { check: checks - first.question.plan.checks + finding.check, ..finding.clone() };
+        let question = Question { text, plan: Plan { checks, models: true }, ..first.question.clone() };
+        if let Some(confirmed) = confirm(&later, &question.answered(first.target, first.run.clone()), limits)? {
+            return Ok(Some(confirmed));
+        }
+    }
+    Ok(None)
 }

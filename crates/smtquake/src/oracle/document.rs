@@ -90,7 +90,7 @@ impl<'t> Document<'t> {
         };
         Question {
             text: patched(self.text(), patches),
-            arguments: question::arguments(target, &needs, options),
+            arguments: question::arguments(target, &Needs { models: form == Form::WithModels, ..needs }, options),
             plan: Plan { checks: self.check_count(), models: form == Form::WithModels },
             judged,
         }
@@ -175,7 +175,7 @@ fn follows_check(before: &[Sexpr]) -> bool {
     before.iter().rfind(|command| command.text() != GET_MODEL).is_some_and(|&command| is_check(command))
 }
 
-fn is_check(command: Sexpr) -> bool {
+pub fn is_check(command: Sexpr) -> bool {
     matches!(command.head(), Some("check-sat" | "check-sat-assuming" | "check-sat-using"))
 }
 

@@ -62,6 +62,11 @@ pub struct Finding {
 }
 
 impl Finding {
+    /// Where it crashed. A bare signal is no site.
+    pub fn telling_site(&self) -> Option<&str> {
+        self.site.as_deref().filter(|site| !site.starts_with("SIG"))
+    }
+
     /// A proved one, against the hearing at that position.
     pub(super) fn new(
         hearings: &[Hearing],

@@ -14,7 +14,7 @@ mod question;
 mod trial;
 mod verdict;
 
-pub use confirm::confirm;
+pub use confirm::{confirm, confirm_after_earlier};
 pub use document::{Document, Form};
 pub use finding::{Finding, Kind};
 pub use judge::{Subject, judge};

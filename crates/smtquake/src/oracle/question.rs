@@ -1,11 +1,13 @@
 //! One script as one solver gets it, and that solver's reply.
 
+use std::time::Duration;
+
 use anyhow::Result;
 use smtquake_lang::logic::Features;
 use smtquake_lang::print::print_script;
 use smtquake_lang::theory::{Gate, Theory};
 use smtquake_lang::{Command, Dialect, Script, Sort};
-use smtquake_solver::{Answer, CheckReply, Ending, Limits, Needs, Plan, Reply, Run};
+use smtquake_solver::{Answer, CheckReply, Counter, Ending, Limits, Needs, Pace, Plan, Reply, Run, Served, Transcript};
 
 use crate::target::Target;
 
@@ -27,6 +29,10 @@ pub struct Hearing<'t> {
     pub question: Question,
     pub run: Run,
     pub reply: Reply,
+    /// The solver's statistics, if it was asked for them.
+    pub counters: Vec<Counter>,
+    /// What its process had run before.
+    pub earlier: Transcript,
 }
 
 impl Question {
@@ -56,24 +62,40 @@ impl Question {
         }
         Question {
             text,
-            arguments: arguments(target, &needs(script, features), options),
+            arguments: arguments(target, &Needs { models, ..needs(script, features) }, options),
             plan: Plan { checks: script.check_count(), models },
             judged: !target.solver().changes_meaning(options),
         }
     }
 
     pub fn ask<'t>(self, target: &'t Target, limits: &Limits) -> Result<Hearing<'t>> {
-        let run = target.run(&self.arguments, &self.text, limits)?;
+        self.ask_at(target, limits, Pace::UNHURRIED)
+    }
+
+    pub fn ask_at<'t>(self, target: &'t Target, limits: &Limits, pace: Pace) -> Result<Hearing<'t>> {
+        let served = target.run(&self.arguments, &self.text, limits, pace)?;
+        Ok(self.answered(target, served))
+    }
+
+    /// Asks from a file, in a fresh process.
+    pub fn ask_afresh<'t>(self, target: &'t Target, limits: &Limits) -> Result<Hearing<'t>> {
+        let run = target.run_saved(&self.arguments, &self.text, limits)?;
         Ok(self.answered(target, run))
     }
 
-    pub fn answered(self, target: &Target, run: Run) -> Hearing<'_> {
+    pub fn answered(self, target: &Target, served: impl Into<Served>) -> Hearing<'_> {
+        let Served { run, counters, earlier } = served.into();
         let reply = target.solver().read(&run, &self.plan);
-        Hearing { target, question: self, run, reply }
+        Hearing { target, question: self, run, reply, counters, earlier }
     }
 }
 
 impl Hearing<'_> {
+    /// The time that counts against a `Pace`.
+    pub fn cost(&self) -> Duration {
+        if self.target.reuses_processes() { self.run.cpu } else { self.run.wall }
+    }
+
     /// The reply to a check, if it is about the script as we read it.
     pub fn judged(&self, check: usize) -> Option<&CheckReply> {
         self.reply.checks.get(check).filter(|reply| reply.trusted && self.question.judged)

@@ -13,6 +13,8 @@ use super::{storm, witness};
 use crate::oracle::{Document, Finding, Hearing, Kind};
 use crate::target::Target;
 
+const LEAST_PATIENCE: Duration = Duration::from_millis(20);
+
 /// A finding, and all that it takes to see it again.
 pub struct Trigger<'t, 'a> {
     /// Exactly what the solver got.
@@ -51,7 +53,16 @@ pub fn reduce_finding<'a>(
     is_enough: &dyn Fn(&str) -> bool,
 ) -> Result<Reduced<'a>> {
     let settings = Settings { layout: Layout::Indented, ..Settings::default() };
-    Shrinking::start(trigger, budget)?.run(&settings, &mut Until(is_enough))
+    let mut shrinking = Shrinking::start(trigger, budget)?;
+    let (text, shown) = (shrinking.text.clone(), shrinking.shown.clone());
+    if shrinking.try_reuse()? {
+        let reduced = shrinking.run(&settings, &mut Until(is_enough))?;
+        if reduced.repeated.is_some() {
+            return Ok(reduced);
+        }
+        (shrinking.text, shrinking.shown) = (text, shown);
+    }
+    shrinking.run(&settings, &mut Until(is_enough))
 }
 
 struct Until<'u>(&'u dyn Fn(&str) -> bool);
@@ -84,7 +95,7 @@ impl<'a> Shrinking<'a> {
                 .for_each(witness::forget_division_by_zero);
             let (finding, options, command, time) =
                 (finding.clone(), options.clone(), Vec::new(), limits.time);
-            let mut keeper = Keeper { suspect, references: references.clone(), limits, allowed, budget };
+            let mut keeper = Keeper { suspect, references: references.clone(), limits, patience: None, allowed, budget };
             if let Some((shown, _)) =
                 keeper.show(&text, &Shown { finding, options, command, witnesses, time }, None)?
             {
@@ -96,6 +107,17 @@ impl<'a> Shrinking<'a> {
             bail!("interrupted");
         }
         bail!("`{}` is flaky: its {} did not show on a second run", suspect.name(), finding.kind.name())
+    }
+
+    /// Lets the candidates of the next `run` share a process, if the finding shows there too.
+    fn try_reuse(&mut self) -> Result<bool> {
+        if self.keeper.suspect.reuses_processes() && self.shown.finding.kind != Kind::Slow {
+            self.keeper.patience = Some(self.shown.time * 2 + LEAST_PATIENCE);
+            if self.keeper.show(&self.text, &self.shown, None)?.is_none() {
+                self.keeper.patience = None;
+            }
+        }
+        Ok(self.keeper.patience.is_some())
     }
 
     /// Gives each run this long, in place of the limit that came of the first.
@@ -120,7 +142,7 @@ impl<'a> Shrinking<'a> {
         reduction.stopped = reduction.stopped.or_else(|| self.drop_options(&mut observer).err());
 
         // With time to spare, so that a busy machine is not taken for a flaky solver.
-        self.keeper.limits.time *= 4;
+        (self.keeper.limits.time, self.keeper.patience) = (self.keeper.limits.time * 4, None);
         let repeated = self.keeper.show(&self.text, &self.shown, None)?.map(|(_, hearing)| hearing);
         let (text, evidence) = (self.shown.file(&self.text), self.shown.clone());
         Ok(Reduced { reduction: Reduction { text, evidence, ..reduction }, repeated })

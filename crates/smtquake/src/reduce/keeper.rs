@@ -1,12 +1,11 @@
 //! The test that keeps one finding. Every verdict is the oracle's, on the very text that would be saved.
 
-use std::io::Write;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use smtquake_lang::{Script, Value};
 use smtquake_reduce::{Candidate, Predicate, Stop};
-use smtquake_solver::{Answer, CheckReply, Ending, Limits, Reply, Run, Solver};
+use smtquake_solver::{Answer, CheckReply, Ending, Limits, Pace, Reply, Run, Solver};
 
 use super::budget::Budget;
 use super::values::value_of;
@@ -58,6 +57,8 @@ pub struct Keeper<'a> {
     /// The solvers that contradict it or are quicker, for a finding that evaluation cannot prove.
     pub references: Vec<&'a Target>,
     pub limits: Limits,
+    /// If candidates share a process, the processor time that each gets.
+    pub patience: Option<Duration>,
     pub allowed: Allowed,
     pub budget: &'a Budget,
 }
@@ -147,19 +148,17 @@ impl<'a> Keeper<'a> {
         command: Option<&[String]>,
         limits: &Limits,
     ) -> Result<Hearing<'t>> {
-        let file = tempfile::Builder::new().prefix("smtquake-").suffix(".smt2").tempfile();
-        let file = file.and_then(|mut file| file.write_all(question.text.as_bytes()).map(|()| file));
-        let file = file.context("cannot write a temporary file")?;
         self.budget.spend(1);
-        let run = match command {
-            None => target.run_file(&question.arguments, file.path(), limits)?,
-            Some(command) => {
+        let mut hearing = match (command, self.patience) {
+            (None, Some(patience)) => question.ask_at(target, limits, Pace { patience, statistics: false })?,
+            (None, None) => question.ask_afresh(target, limits)?,
+            (Some(command), _) => {
                 let mut solver: Solver = target.solver().clone();
                 solver.command = command.to_vec();
-                Target::new(solver).run_file(&[], file.path(), limits)?
+                let run = Target::new(solver).run_saved(&[], &question.text, limits)?;
+                question.answered(target, run)
             }
         };
-        let mut hearing = question.answered(target, run);
         if !self.allowed.division_by_zero {
             hearing
                 .reply
@@ -178,7 +177,7 @@ impl<'a> Keeper<'a> {
         let reply = Reply { checks: vec![check; question.plan.checks], ..Reply::default() };
         let (wall, cpu) = Default::default();
         let run = Run { stdout: Vec::new(), stderr: Vec::new(), ending: Ending::Exit(0), wall, cpu };
-        judge(subject, &[Hearing { target: self.suspect, question, run, reply }])
+        judge(subject, &[Hearing { reply, ..question.answered(self.suspect, run) }])
     }
 }
 

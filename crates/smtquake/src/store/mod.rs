@@ -2,6 +2,7 @@
 
 mod bug;
 mod files;
+mod kept;
 mod kin;
 mod models;
 
@@ -13,11 +14,13 @@ use anyhow::{Context, Result, bail, ensure};
 use bug::Bug;
 pub use bug::{Evidence, Listed, Origin, bug_id, shell_words};
 pub use files::{digest, write_atomically};
+pub use kept::KeptSeeds;
 pub use kin::{Known, Release, Standing, is_telling, version_key};
 pub use models::ModelCache;
 use rustix::fs::{FlockOperation, flock};
 use serde::{Deserialize, Serialize};
 
+use crate::oracle::{Finding, Kind};
 use files::{read_json, write_json};
 
 const VERSION: u32 = 1;
@@ -79,6 +82,15 @@ pub struct Store {
     bugs: BTreeMap<String, Bug>,
     /// Held while a campaign writes here. The system frees it when the process ends, however that happens.
     _lock: Option<File>,
+}
+
+/// What it takes to recognise a bug's cases.
+pub struct Common<'c> {
+    pub id: &'c str,
+    pub kind: Kind,
+    pub site: &'c Option<String>,
+    pub form: &'c [String],
+    pub count: u64,
 }
 
 /// What became of a finding.
@@ -150,14 +162,13 @@ impl Store {
         self.bugs.get(id).is_some_and(|bug| !bug.reduced)
     }
 
-    /// The family, form and count of each bug that has been found this often.
-    pub fn forms(&self, least: u64) -> Vec<(String, Vec<String>, u64)> {
-        let common = self.bugs.values().filter(|bug| bug.count >= least && !bug.standing.form.is_empty());
-        common
-            .filter_map(|bug| {
-                Some((bug.triggers.first()?.family.clone(), bug.standing.form.clone(), bug.count))
-            })
-            .collect()
+    /// The reduced bugs of a family that have been found this often.
+    pub fn common(&self, family: &str, least: u64) -> impl Iterator<Item = Common<'_>> {
+        self.bugs.values().filter(move |bug| bug.count >= least).filter_map(move |bug| {
+            let Finding { kind, ref site, .. } = bug.triggers.first().filter(|it| it.family == family)?.finding;
+            let common = Common { id: &bug.id, kind, site, form: &bug.standing.form, count: bug.count };
+            (!common.form.is_empty()).then_some(common)
+        })
     }
 
     /// The bug as each of its triggers shows it, smallest first.

@@ -1,0 +1,148 @@
+//! What each choice has yielded for its time, as a weight for choosing it again.
+
+use std::ops::AddAssign;
+
+/// The share of the solvers' time that time-outs may take.
+const WASTE_TARGET: f64 = 0.10;
+/// The strongest aversion to time-outs. Where every choice has them, more would only starve the better ones.
+const MOST_THRIFT: f64 = 14.0;
+/// For bugs and for new behaviour: the yield that an arm is taken to have had at the usual rate before its first
+/// turn, and the most that it remembers.
+const PRIOR: [f64; 2] = [1.0, 6.0];
+const MEMORY: [f64; 2] = [8.0, 80.0];
+/// No choice gets more than this many times its usual weight, or less than the inverse.
+const MOST_MERIT: f64 = 5.0;
+/// The same two for seconds of solver time.
+const PRIOR_SECONDS: f64 = 0.1;
+const MEMORY_SECONDS: f64 = 30.0;
+
+/// What a turn cost and found.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Harvest {
+    pub seconds: f64,
+    pub bugs: f64,
+    /// Cases on which a solver's statistics showed something new.
+    pub novelties: f64,
+    pub solver_seconds: f64,
+    pub timeout_seconds: f64,
+}
+
+impl AddAssign for Harvest {
+    fn add_assign(&mut self, more: Harvest) {
+        self.seconds += more.seconds;
+        self.bugs += more.bugs;
+        self.novelties += more.novelties;
+        self.solver_seconds += more.solver_seconds;
+        self.timeout_seconds += more.timeout_seconds;
+    }
+}
+
+/// The campaign as a whole, against which arms are measured. Yields fall as it goes on, so an arm is compared
+/// with what the campaign yielded at the times when that arm was played.
+#[derive(Default)]
+pub struct Market {
+    seconds: f64,
+    recent_seconds: f64,
+    recent_yield: [f64; 2],
+    /// The seconds by which time-outs are over their target.
+    debt: f64,
+}
+
+/// A harvest, beside what its time would usually have yielded.
+pub struct Appraisal {
+    harvest: Harvest,
+    usual: [f64; 2],
+}
+
+impl Market {
+    pub fn appraise(&mut self, harvest: Harvest) -> Appraisal {
+        self.seconds += harvest.seconds;
+        let fading = (-harvest.seconds / (5.0 + self.seconds / 4.0)).exp();
+        self.recent_seconds = self.recent_seconds * fading + harvest.seconds;
+        for (recent, new) in self.recent_yield.iter_mut().zip([harvest.bugs, harvest.novelties]) {
+            *recent = *recent * fading + new;
+        }
+        let excess = harvest.timeout_seconds - WASTE_TARGET * harvest.solver_seconds;
+        self.debt = (self.debt + excess).clamp(0.0, 2.0 * self.debt_scale());
+        let share = harvest.seconds / self.recent_seconds.max(1e-9);
+        Appraisal { harvest, usual: self.recent_yield.map(|recent| recent * share) }
+    }
+
+    /// The debt at which thrift is at its strongest.
+    fn debt_scale(&self) -> f64 {
+        0.5 + self.seconds * 0.01
+    }
+
+    /// The factor on the weight of a choice that loses this share of its time to time-outs.
+    pub fn thrift(&self, waste: f64) -> f64 {
+        (-MOST_THRIFT * (self.debt / self.debt_scale()).min(1.0) * waste).exp()
+    }
+}
+
+/// One choice: a strategy, a layer, a theory or a seed.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Arm {
+    found: [f32; 2],
+    usual: [f32; 2],
+    solver_seconds: f32,
+    timeout_seconds: f32,
+}
+
+impl Arm {
+    pub fn credit(&mut self, Appraisal { harvest, usual }: &Appraisal) {
+        for (kind, found) in [harvest.bugs, harvest.novelties].into_iter().enumerate() {
+            remember([&mut self.usual[kind], &mut self.found[kind]], [usual[kind], found], MEMORY[kind]);
+        }
+        let seconds = [harvest.solver_seconds, harvest.timeout_seconds];
+        remember([&mut self.solver_seconds, &mut self.timeout_seconds], seconds, MEMORY_SECONDS);
+    }
+
+    /// Its yield over the usual one: 1 for an arm of which nothing is known.
+    pub fn merit(&self) -> f64 {
+        let ratio = |kind: usize| (f64::from(self.found[kind]) + PRIOR[kind]) / (f64::from(self.usual[kind]) + PRIOR[kind]);
+        (ratio(0) * ratio(1).sqrt()).clamp(1.0 / MOST_MERIT, MOST_MERIT)
+    }
+
+    /// The share of its solver time that timed out, starting from a guess.
+    pub fn waste(&self, guess: f64) -> f64 {
+        (f64::from(self.timeout_seconds) + guess * PRIOR_SECONDS) / (f64::from(self.solver_seconds) + PRIOR_SECONDS)
+    }
+}
+
+/// Adds to two sums, and scales both so that the first stays within `most`.
+fn remember(sums: [&mut f32; 2], new: [f64; 2], most: f64) {
+    let scale = (most / (f64::from(*sums[0]) + new[0])).min(1.0);
+    for (sum, new) in sums.into_iter().zip(new) {
+        *sum = ((f64::from(*sum) + new) * scale) as f32;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const SECOND: Harvest = Harvest { seconds: 1.0, bugs: 0.0, novelties: 0.0, solver_seconds: 1.0, timeout_seconds: 0.0 };
+
+    #[test]
+    fn merit_follows_yield_for_time_and_forgets() {
+        let (mut market, mut arms) = (Market::default(), [Arm::default(); 2]);
+        for (rich, poor) in [(0, 1), (1, 0)] {
+            for _ in 0..100 {
+                arms[rich].credit(&market.appraise(Harvest { bugs: 1.0, ..SECOND }));
+                arms[poor].credit(&market.appraise(Harvest { bugs: 1.0, seconds: 10.0, ..SECOND }));
+            }
+            assert!(arms[rich].merit() > 4.0 * arms[poor].merit(), "{arms:?}");
+        }
+    }
+
+    #[test]
+    fn thrift_holds_time_outs_near_their_target() {
+        let (mut market, mut rng, mut wasted) = (Market::default(), smtquake_lang::Rng::new(1), 0.0);
+        for _ in 0..2000 {
+            let waste = [0.02, 0.7][rng.weighted(&[market.thrift(0.02), market.thrift(0.7)]).unwrap()];
+            market.appraise(Harvest { timeout_seconds: waste, ..SECOND });
+            wasted += waste / 2000.0;
+        }
+        assert!((0.08..0.12).contains(&wasted), "{wasted}");
+    }
+}
