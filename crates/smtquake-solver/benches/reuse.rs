@@ -24,14 +24,17 @@ fn main() -> Result<(), Box<dyn Error>> {
         let script = std::fs::read_to_string(&file)?;
         let plan = Plan { checks: script.matches("(check-sat").count(), models: false };
         let incremental = plan.checks > 1 || script.contains("(push");
-        let extra = solver.arguments(&Needs { incremental, strings: true, odd_floats: true, ..Needs::default() });
+        let extra =
+            solver.arguments(&Needs { incremental, strings: true, odd_floats: true, ..Needs::default() });
         let answers = |run: &Run| {
             let reply = solver.read(run, &plan);
             let answers: Vec<_> = reply.checks.iter().map(|check| (check.answer, check.trusted)).collect();
             (answers, reply.crash.map(|crash| crash.signature))
         };
         let started = Instant::now();
-        let reused = session.serve(&extra, &script, &Limits::default(), Pace { patience: TIME, statistics: true })?.run;
+        let reused = session
+            .serve(&extra, &script, &Limits::default(), Pace { patience: TIME, statistics: true })?
+            .run;
         if reused.ending == Ending::TimeLimit {
             unfinished += 1;
             continue;
@@ -43,7 +46,13 @@ fn main() -> Result<(), Box<dyn Error>> {
             same += 1;
         } else {
             different += 1;
-            println!("{}: reused {:?}, fresh {:?} ({:?})", file.display(), answers(&reused), answers(&fresh), fresh.ending);
+            println!(
+                "{}: reused {:?}, fresh {:?} ({:?})",
+                file.display(),
+                answers(&reused),
+                answers(&fresh),
+                fresh.ending
+            );
         }
     }
     let each = |time: Duration| time.as_secs_f64() * 1000.0 / f64::from(same + different);

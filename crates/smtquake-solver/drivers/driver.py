@@ -8,11 +8,13 @@ import sys
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Callable, Iterator, NoReturn
+    from typing import Callable, NoReturn
 
 FAULT_STATUS = 70
 SERVE_FLAG = "--smtquake-serve"
-SCRIPT_END = b'(reset)\n(echo "smtquake-'
+SCRIPT_END = b'(echo "smtquake-done'
+ARGUMENTS = ";smtquake-arguments"
+RESET = "(reset)\n"
 
 
 def write(text: str, stream: int = 1) -> None:
@@ -37,16 +39,30 @@ def reject(message: str) -> NoReturn:
     finish(1)
 
 
-def scripts() -> Iterator[str]:
-    """The scripts on standard input. Each ends in a `reset` and an `echo`, which is answered here."""
-    pending = bytearray()
+def serve(start: Callable[[list[str]], Callable[[str], int]], arguments: list[str]) -> None:
+    """Run the scripts on standard input. Each ends in an `echo`, and after a `reset` the next has a new solver.
+
+    `start` makes a solver from arguments. Calling that with commands gives the program's exit status.
+    """
+    pending, extra, solver = bytearray(), [], None
     while block := posix.read(0, 1 << 16):
         pending += block
-        end = pending.rfind(SCRIPT_END, -200) if pending.endswith(b'")\n') else -1
-        if end >= 0:
-            yield pending[:end].decode()
-            write(pending[end:].decode().split('"')[1] + "\n")
-            pending.clear()
+        end = pending.rfind(SCRIPT_END, -100) if pending.endswith(b'")\n') else -1
+        if end < 0:
+            continue
+        script, mark = pending[:end].decode(), pending[end:].decode().split('"')[1]
+        pending.clear()
+        is_reset = script.endswith(RESET)
+        script = script[: -len(RESET)] if is_reset else script
+        if script.startswith(ARGUMENTS):
+            extra = script[:-1].split("\0")[1:]
+        elif script:
+            solver = solver or start(arguments + extra)
+            if solver(script) and not is_reset:
+                finish(1)
+        if is_reset:
+            solver = None
+        write(mark + "\n")
 
 
 def run(main: Callable[[list[str]], None]) -> NoReturn:

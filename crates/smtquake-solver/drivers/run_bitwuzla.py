@@ -29,23 +29,52 @@ def describe_option(name: str, about: str, default: object, modes: Callable[[], 
     return f"  --{name}=ARG {about}\n"
 
 
-def serve(script: str, flags: list[str]) -> None:
-    """Run one of many scripts, on a solver of its own."""
-    import bitwuzla  # type: ignore[import-not-found, unused-ignore]
+class Solver:
+    """One solver, set up by the program's arguments."""
 
-    options, terms = bitwuzla.Options(), bitwuzla.TermManager()
-    if flags:
-        options.set_args(*flags)
-    parser = bitwuzla.Parser(terms, options)
-    try:
-        parser.parse(script.replace(GET_STATISTICS, "") + "\n", False, False)
-        if script.endswith(GET_STATISTICS):
-            counts = parser.bitwuzla().statistics()
-            driver.write("".join(f"{name} {count}\n" for name, count in counts.items()))
-    except bitwuzla.BitwuzlaException as refusal:
-        driver.complain(str(refusal))
-    # It points into the term manager.
-    del parser
+    def __init__(self, arguments: list[str]) -> None:
+        import bitwuzla  # type: ignore[import-not-found, unused-ignore]
+
+        self.refusal = bitwuzla.BitwuzlaException
+        options = bitwuzla.Options()
+        flags: list[str] = []
+        paths: list[str] = []
+        words = (word for word in arguments if word not in OWN_FLAGS)
+        try:
+            for word in words:
+                if not word.startswith("-"):
+                    paths.append(word)
+                    continue
+                flags.append(word)
+                name = word.lstrip("-")
+                if options.is_valid(name) and not options.is_bool(options.option(name)):
+                    flags.append(next(words, ""))
+            if len(paths) > 1:
+                driver.reject("more than one input file")
+            if flags:
+                options.set_args(*flags)
+            self.path = paths[0] if paths else "/dev/stdin"
+            self.options, self.terms = options, bitwuzla.TermManager()
+            self.parser = bitwuzla.Parser(self.terms, options)
+        except self.refusal as refusal:
+            driver.reject(str(refusal))
+
+    def __call__(self, source: str, is_file: bool = False) -> int:
+        """Run a file or a text, and return the program's exit status."""
+        try:
+            # The library's parser runs the commands and prints their results.
+            self.parser.parse(source if is_file else source.replace(GET_STATISTICS, ""), False, is_file)
+            if not is_file and source.endswith(GET_STATISTICS):
+                counts = self.parser.bitwuzla().statistics()
+                driver.write("".join(f"{name} {count}\n" for name, count in counts.items()))
+        except self.refusal as refusal:
+            driver.complain(str(refusal))
+            return 1
+        return 0
+
+    def __del__(self) -> None:
+        # It points into the term manager.
+        self.parser = None
 
 
 def main(arguments: list[str]) -> None:
@@ -58,8 +87,8 @@ def main(arguments: list[str]) -> None:
         driver.write(f"{bitwuzla.copyright()}\n")
         return
 
-    options = bitwuzla.Options()
     if "--help" in arguments:
+        options = bitwuzla.Options()
         driver.write("Bitwuzla options:\n")
         for option in bitwuzla.Option:
             if option.name != "NUM_OPTS":
@@ -67,33 +96,11 @@ def main(arguments: list[str]) -> None:
                 driver.write(describe_option(info.lng(), info.description(), info.dflt(), info.modes))
         return
 
-    flags: list[str] = []
-    paths: list[str] = []
-    words = (word for word in arguments if word not in OWN_FLAGS)
-    try:
-        for word in words:
-            if not word.startswith("-"):
-                paths.append(word)
-                continue
-            flags.append(word)
-            name = word.lstrip("-")
-            if options.is_valid(name) and not options.is_bool(options.option(name)):
-                flags.append(next(words, ""))
-        if len(paths) > 1:
-            driver.reject("more than one input file")
-        if flags:
-            options.set_args(*flags)
-        if driver.SERVE_FLAG in arguments:
-            for script in driver.scripts():
-                serve(script, flags)
-            return
-        terms = bitwuzla.TermManager()
-        parser = bitwuzla.Parser(terms, options)
-        # The library's parser runs the commands and prints their results.
-        parser.parse(paths[0] if paths else "/dev/stdin", False, True)
-    except bitwuzla.BitwuzlaException as refusal:
-        driver.reject(str(refusal))
-    driver.finish()
+    if driver.SERVE_FLAG in arguments:
+        driver.serve(Solver, arguments)
+        return
+    solver = Solver(arguments)
+    driver.finish(solver(solver.path, is_file=True))
 
 
 driver.run(main)

@@ -9,12 +9,10 @@ sys.path.insert(1, sys.path[0] + "/library")
 
 import driver
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
 SHORT_FLAGS = {"i": "--incremental", "m": "--produce-models", "q": "--quiet", "V": "--version"}
 VERBOSITY_FLAGS = {"quiet": "-1", "verbose": "1"}
+# What each command line came to, since looking its options up takes longer than most tests.
+PARSED: dict[tuple[str, ...], tuple[list[tuple[str, str]], str]] = {}
 
 
 def expand_short_flags(arguments: list[str]) -> list[str]:
@@ -82,100 +80,94 @@ def describe_option(name: str, info: dict[str, object]) -> str:
     return f"  --{name}={'N' if info.get('type') is int else 'ARG'} {expert} (default: {default})\n"
 
 
-def new_solver() -> tuple[Any, Any]:
-    """A term manager, in releases that have them, and a solver."""
-    import cvc5  # type: ignore[import-not-found, unused-ignore]
+class Solver:
+    """One solver, set up by the program's arguments."""
 
-    owner = cvc5.TermManager() if hasattr(cvc5, "TermManager") else None
-    return owner, cvc5.Solver() if owner is None else cvc5.Solver(owner)
+    def __init__(self, arguments: list[str]) -> None:
+        import cvc5  # type: ignore[import-not-found, unused-ignore]
 
+        self.cvc5 = cvc5
+        self.owner = cvc5.TermManager() if hasattr(cvc5, "TermManager") else None
+        self.solver = cvc5.Solver() if self.owner is None else cvc5.Solver(self.owner)
+        self.symbols = cvc5.SymbolManager(self.solver if self.owner is None else self.owner)
+        if tuple(arguments) not in PARSED:
+            words = expand_short_flags([word for word in arguments if word != driver.SERVE_FLAG])
+            mentioned = {word[2:].partition("=")[0] for word in words}
+            is_switch = {
+                name: self.solver.getOptionInfo(name).get("type") is bool
+                for name in self.solver.getOptionNames()
+                if name in mentioned or f"no-{name}" in mentioned
+            }
+            PARSED[tuple(arguments)] = split_arguments(words, is_switch)
+        self.options, self.path = PARSED[tuple(arguments)]
+        self.set_options()
+        if "tlimit" in dict(self.options):
+            limit_time(int(self.solver.getOption("tlimit")))
 
-def set_options(solver: Any, options: list[tuple[str, str]]) -> None:
-    # The library starts in incremental mode and the program does not.
-    for name, value in [("incremental", "false"), *options]:
+    def set_options(self) -> None:
+        # The library starts in incremental mode and the program does not.
+        for name, value in [("incremental", "false"), *self.options]:
+            try:
+                self.solver.setOption(name, value)
+            except RuntimeError as refusal:
+                driver.reject(f"Error in option parsing: {refusal}")
+
+    def __call__(self, source: str, is_file: bool = False) -> int:
+        """Run a file or a text, and return the program's exit status."""
+        parse_only = dict(self.options).get("parse-only") == "true"
+        parser = self.cvc5.InputParser(self.solver, self.symbols)
         try:
-            solver.setOption(name, value)
+            if is_file:
+                parser.setFileInput(self.cvc5.InputLanguage.SMT_LIB_2_6, source)
+            else:
+                parser.setStringInput(self.cvc5.InputLanguage.SMT_LIB_2_6, source, "script")
+            while not (command := parser.nextCommand()).isNull():
+                name = command.getCommandName()
+                if name == "exit":
+                    break
+                if parse_only and name.startswith(("check-", "get-")):
+                    continue
+                output = command.invoke(self.solver, self.symbols)
+                driver.write(output)
+                # A query that fails changes nothing, so the script can go on.
+                if output.startswith("(error") and not name.startswith("get-"):
+                    return 1
+                if name == "reset":
+                    self.set_options()
         except RuntimeError as refusal:
-            driver.reject(f"Error in option parsing: {refusal}")
-
-
-def run_commands(owner: Any, solver: Any, options: list[tuple[str, str]], source: str, is_file: bool) -> int:
-    """Run a file or a text, and return the program's exit status."""
-    import cvc5  # type: ignore[import-not-found, unused-ignore]
-
-    parse_only = ("parse-only", "true") in options
-    symbols = cvc5.SymbolManager(solver if owner is None else owner)
-    parser = cvc5.InputParser(solver, symbols)
-    try:
-        if is_file:
-            parser.setFileInput(cvc5.InputLanguage.SMT_LIB_2_6, source)
-        else:
-            parser.setStringInput(cvc5.InputLanguage.SMT_LIB_2_6, source, "script")
-        while not (command := parser.nextCommand()).isNull():
-            name = command.getCommandName()
-            if name == "exit":
-                break
-            if parse_only and name.startswith(("check-", "get-")):
-                continue
-            output = command.invoke(solver, symbols)
-            driver.write(output)
-            # A query that fails changes nothing, so the script can go on.
-            if output.startswith("(error") and not name.startswith("get-"):
-                return 1
-            if name == "reset":
-                set_options(solver, options)
+            driver.complain(f"Parse Error: {refusal}")
+            return 1
         return 0
-    except RuntimeError as refusal:
-        driver.complain(f"Parse Error: {refusal}")
-        return 1
-    finally:
+
+    def __del__(self) -> None:
         # Each points into the next.
-        command = None
-        del parser, symbols
+        self.symbols = None
+        self.solver = None
 
 
 def main(arguments: list[str]) -> None:
     import cvc5  # type: ignore[import-not-found, unused-ignore]
 
-    is_server = driver.SERVE_FLAG in arguments
-    arguments = expand_short_flags([word for word in arguments if word != driver.SERVE_FLAG])
-    if "--version" in arguments:
+    if "--version" in expand_short_flags(arguments):
         driver.write(f"This is cvc5 version {cvc5.__version__}\n")
         return
     if not hasattr(cvc5, "InputParser"):
         raise ImportError("these bindings have no parser, so they cannot run a file")
 
     raise_stack_limit()
-    owner, solver = new_solver()
-
-    if "--help" in arguments:
+    if driver.SERVE_FLAG in arguments:
+        driver.serve(Solver, arguments)
+    elif "--help" in arguments:
+        solver = Solver([])
         driver.write("cvc5 options:\n")
-        for name in solver.getOptionNames():
-            info = solver.getOptionInfo(name)
+        for name in solver.solver.getOptionNames():
+            info = solver.solver.getOptionInfo(name)
             if info.get("name", name) == name:
                 driver.write(describe_option(name, info))
-        return
-
-    mentioned = {word[2:].partition("=")[0] for word in arguments}
-    is_switch = {
-        name: solver.getOptionInfo(name).get("type") is bool
-        for name in solver.getOptionNames()
-        if name in mentioned or f"no-{name}" in mentioned
-    }
-    options, path = split_arguments(arguments, is_switch)
-
-    set_options(solver, options)
-    if "tlimit" in is_switch:
-        limit_time(int(solver.getOption("tlimit")))
-    if is_server:
-        for script in driver.scripts():
-            owner, solver = new_solver()
-            set_options(solver, options)
-            run_commands(owner, solver, options, script, is_file=False)
-            # It points into the term manager.
-            del solver
-        return
-    driver.finish(run_commands(owner, solver, options, path, is_file=True))
+        driver.finish()
+    else:
+        solver = Solver(arguments)
+        driver.finish(solver(solver.path, is_file=True))
 
 
 driver.run(main)

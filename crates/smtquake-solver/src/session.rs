@@ -9,12 +9,14 @@ use tempfile::TempPath;
 
 use crate::process::watchdog::temporary_script;
 use crate::process::{Launch, run_with};
-use crate::reuse::{Resident, quick_environment};
-use crate::{Counter, Limits, Run, Solver, Transcript};
+use crate::reuse::{Resident, Shape, quick_environment};
+use crate::{Counter, Ending, Limits, Run, Solver, Transcript};
 
 /// How many command lines a session remembers, each with at most one process.
-const MOST_SETUPS: usize = 8;
-const MOST_RESIDENTS: usize = 4;
+const MOST_SETUPS: usize = 12;
+const MOST_RESIDENTS: usize = 5;
+/// Statistics take one part in this many of the time.
+const STATISTICS_RARITY: u32 = 12;
 
 /// One thread's line to a solver.
 pub struct Session {
@@ -23,6 +25,8 @@ pub struct Session {
     file: TempPath,
     /// The latest first.
     setups: VecDeque<Setup>,
+    /// The time that has been saved up for asking for statistics.
+    statistics_credit: Duration,
 }
 
 /// Arguments and lasting options, which a process cannot change.
@@ -49,19 +53,26 @@ impl Pace {
 pub struct Served {
     pub run: Run,
     pub counters: Vec<Counter>,
-    /// What the process had run before.
-    pub earlier: Transcript,
+    /// What a reused process has run, up to this script.
+    pub transcript: Transcript,
+    /// The run in which a reused process died. `run` is then that of a fresh one.
+    pub stumble: Option<Run>,
 }
 
 impl From<Run> for Served {
     fn from(run: Run) -> Served {
-        Served { run, counters: Vec::new(), earlier: Transcript::default() }
+        Served { run, counters: Vec::new(), transcript: Transcript::default(), stumble: None }
     }
 }
 
 impl Session {
     pub(crate) fn new(solver: Solver) -> io::Result<Session> {
-        Ok(Session { solver, file: temporary_script()?, setups: VecDeque::new() })
+        Ok(Session {
+            solver,
+            file: temporary_script()?,
+            setups: VecDeque::new(),
+            statistics_credit: Duration::ZERO,
+        })
     }
 
     /// Runs `script` in a fresh process, with `extra` after the solver's own arguments.
@@ -71,36 +82,62 @@ impl Session {
     }
 
     /// As `run`, but in a process that earlier scripts have used, if the solver allows that.
-    pub fn serve(&mut self, extra: &[String], script: &str, limits: &Limits, pace: Pace) -> io::Result<Served> {
+    pub fn serve(
+        &mut self,
+        extra: &[String],
+        script: &str,
+        limits: &Limits,
+        pace: Pace,
+    ) -> io::Result<Served> {
         let Some(protocol) = self.solver.protocol() else {
             let limits = Limits { time: limits.time.min(pace.patience), ..*limits };
             return self.run(extra, script, &limits).map(Served::from);
         };
-        if let Some(options) = protocol.lasting_options(script) {
-            let words = || extra.iter().map(String::as_str).chain(options.iter().copied());
+        let mut served = None;
+        if let Some(shape) = Shape::of(script, &protocol.piping) {
+            let arguments = if protocol.piping.takes_arguments { &[] } else { extra };
+            let words = || arguments.iter().map(String::as_str).chain(shape.lasting.iter().copied());
             let known = self.setups.iter().position(|setup| setup.words.iter().eq(words()));
             let mut setup = match known.and_then(|position| self.setups.remove(position)) {
                 Some(setup) => setup,
                 None => Setup { words: words().map(String::from).collect(), resident: None },
             };
+            if let Some(resident) = setup.resident.take() {
+                setup.resident = resident.prepare(extra, &shape, limits)?;
+            }
             // Most mixes of options come once, and would only push a useful process out.
-            if setup.resident.is_none() && (known.is_some() || options.is_empty()) {
+            if setup.resident.is_none() && (known.is_some() || shape.lasting.is_empty()) {
                 setup.resident = Resident::start(&self.solver, protocol, extra, limits)?;
             }
-            let mut served = None;
             if let Some(resident) = setup.resident.take() {
-                let (reply, resident) = resident.serve(script, limits, pace)?;
+                // Only a reset clears the counters.
+                let wants_statistics = pace.statistics && !shape.is_scope();
+                let rest =
+                    self.statistics_credit.checked_sub(protocol.statistics_time).filter(|_| wants_statistics);
+                let (reply, resident) =
+                    resident.serve(&shape, limits, Pace { statistics: rest.is_some(), ..pace })?;
+                let earned =
+                    if wants_statistics { reply.run.cpu / STATISTICS_RARITY } else { Duration::ZERO };
+                self.statistics_credit = rest.unwrap_or(self.statistics_credit) + earned;
                 (served, setup.resident) = (Some(reply), resident);
             }
             remember(&mut self.setups, setup);
-            if let Some(served) = served {
-                return Ok(served);
-            }
         }
-        let patience = pace.patience.saturating_add(protocol.start_up);
+        // What came before, or the undoing, may be what killed it.
+        if let Some(served) =
+            served.take_if(|it| !matches!(it.run.ending, Ending::Signal(_) | Ending::Exit(2..)))
+        {
+            return Ok(served);
+        }
+        let patience = protocol.with_start_up(pace.patience);
         self.write(script)?;
-        let (command, environment) = (self.solver.command_for(extra, &self.file)?, quick_environment(&self.solver));
-        run_with(Launch { command: &command, environment: &environment }, limits, patience).map(Served::from)
+        let (command, environment) =
+            (self.solver.command_for(extra, &self.file)?, quick_environment(&self.solver));
+        let run = run_with(Launch { command: &command, environment: &environment }, limits, patience)?;
+        Ok(match served {
+            Some(served) => Served { run, stumble: Some(served.run), ..served },
+            None => run.into(),
+        })
     }
 
     fn write(&mut self, script: &str) -> io::Result<()> {

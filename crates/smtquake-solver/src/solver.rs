@@ -96,6 +96,11 @@ impl Solver {
         self.protocol().is_some()
     }
 
+    /// What it costs to replace such a process.
+    pub fn restart_time(&self) -> Duration {
+        self.protocol().map_or(Duration::ZERO, |protocol| protocol.start_up)
+    }
+
     pub(crate) fn protocol(&self) -> Option<&Protocol> {
         self.protocol.get_or_init(|| Protocol::find(self)).as_ref()
     }

@@ -79,7 +79,9 @@ impl<'a> Advisers<'a> {
             let is_tested = |family| self.targets.iter().any(|target| target.solver().family == family);
             let outsiders = on_path().into_iter().filter(|solver| !is_tested(solver.family)).map(Target::new);
             let may_reuse = self.targets.iter().any(Target::reuses_processes);
-            outsiders.inspect(|outsider| may_reuse.then(|| outsider.allow_reuse()).unwrap_or_default()).collect()
+            outsiders
+                .inspect(|outsider| may_reuse.then(|| outsider.allow_reuse()).unwrap_or_default())
+                .collect()
         };
         let outsiders = std::iter::once_with(move || self.outsiders.get_or_init(open)).flatten();
         self.targets.iter().filter(move |other| program(other) != program(target)).chain(outsiders)
@@ -95,7 +97,9 @@ impl<'a> Advisers<'a> {
         let asked = solvers.filter_map(move |solver| {
             let reads = solver.dialect().lacks(&features).is_none() && !solver.solver().changes_meaning(&[]);
             reads.then(|| {
-                Question::of_script(script, &features, solver, &[], true).ask_at(solver, &self.limits, pace).ok()
+                Question::of_script(script, &features, solver, &[], true)
+                    .ask_at(solver, &self.limits, pace)
+                    .ok()
             })?
         });
         asked.take(MAX_ASKED)
@@ -103,7 +107,8 @@ impl<'a> Advisers<'a> {
 
     /// The solvers of other families that are not under test.
     pub fn outside<'s>(&'s self, target: &'s Target) -> impl Iterator<Item = &'s Target> {
-        self.independent_of(target).filter(|other| self.targets.iter().all(|tested| !std::ptr::eq(tested, *other)))
+        self.independent_of(target)
+            .filter(|other| self.targets.iter().all(|tested| !std::ptr::eq(tested, *other)))
     }
 
     /// The reply of a solver that is not under test, for a case that the others cannot settle.
@@ -118,7 +123,8 @@ impl<'a> Advisers<'a> {
         solvers: impl Iterator<Item = &'s Target>,
         patience: Duration,
     ) -> Option<String> {
-        let hearings = self.ask(script, solvers, patience).take_while(|hearing| !hearing.said(0, Answer::Unsat));
+        let hearings =
+            self.ask(script, solvers, patience).take_while(|hearing| !hearing.said(0, Answer::Unsat));
         hearings.into_iter().find_map(|hearing| usable_model(&hearing, script))
     }
 }
@@ -176,7 +182,9 @@ impl Solvers for Advice<'_> {
         if last.as_ref().is_none_or(|last| last.content != content) {
             let limits = Limits { time: self.advisers.limits.time.min(SOLVE_TIME), ..self.advisers.limits };
             let question = Question::of_script(script, &Features::of_script(script), self.target, &[], true);
-            let hearing = question.ask_at(self.target, &limits, Pace { patience: self.patience, statistics: false }).ok();
+            let hearing = question
+                .ask_at(self.target, &limits, Pace { patience: self.patience, statistics: false })
+                .ok();
             let is_unsat = hearing.as_ref().is_some_and(|hearing| hearing.said(0, Answer::Unsat));
             *last =
                 Some(Solution { content, is_unsat, model: hearing.and_then(|it| usable_model(&it, script)) });

@@ -19,6 +19,10 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
+/// Making a case is mostly small allocations.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Finds bugs in SMT solvers, proves that they are bugs, shrinks them and writes the report.
 ///
 /// Exit status: 0 nothing found, 1 a finding, 2 the call or the input was wrong.

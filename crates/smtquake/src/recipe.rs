@@ -161,8 +161,13 @@ impl Recipe {
     }
 
     /// The layers at the positions that `is_on` accepts. A seed that is tested as it is gets none.
-    pub fn chosen_layers(&self, strategy: &dyn Strategy, is_on: impl Fn(usize) -> bool) -> Vec<&'static dyn Layer> {
-        let positions = (0..self.layers.len()).filter(|&position| self.is_endless(strategy) && is_on(position));
+    pub fn chosen_layers(
+        &self,
+        strategy: &dyn Strategy,
+        is_on: impl Fn(usize) -> bool,
+    ) -> Vec<&'static dyn Layer> {
+        let positions =
+            (0..self.layers.len()).filter(|&position| self.is_endless(strategy) && is_on(position));
         positions.map(|position| self.layers[position].0).collect()
     }
 }

@@ -7,7 +7,9 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use smtquake_lang::Dialect;
-use smtquake_solver::{Answer, Ending, Limits, Needs, Pace, Plan, Reply, Run, Served, Session, Solver, temporary_script};
+use smtquake_solver::{
+    Answer, Ending, Family, Limits, Needs, Pace, Plan, Reply, Run, Served, Session, Solver, temporary_script,
+};
 
 use crate::sync::lock;
 
@@ -63,7 +65,10 @@ struct Line {
 impl Target {
     pub fn new(solver: Solver) -> Target {
         let (idle, calls, probes_end, may_reuse) = Default::default();
-        Target { line: Arc::new(Line { solver, idle, calls, probes_end, may_reuse }), dialect: OnceLock::new() }
+        Target {
+            line: Arc::new(Line { solver, idle, calls, probes_end, may_reuse }),
+            dialect: OnceLock::new(),
+        }
     }
 
     /// From now on one process may serve many scripts. Only `run_saved` and `run_file` always start afresh.
@@ -72,7 +77,7 @@ impl Target {
     }
 
     pub fn reuses_processes(&self) -> bool {
-        self.line.may_reuse.load(Ordering::Relaxed) && self.solver().is_reusable()
+        self.line.reuses_processes()
     }
 
     pub fn solver(&self) -> &Solver {
@@ -125,8 +130,10 @@ impl Target {
                 && answers(ODD_ESCAPES, Answer::Sat) == Some(true)
                 && answers(&format!("(not {ODD_ESCAPES})"), Answer::Unsat) == Some(true);
             // Only a plain refusal means no: a crash on a probe is a bug to be found.
-            let accepts =
-                move |script: &str| line.probe(script).is_none_or(|reply| reply.rejection.is_none());
+            let accepts = move |script: &str| {
+                line.accepts_in_scope(script)
+                    || line.probe(script).is_none_or(|reply| reply.rejection.is_none())
+            };
             Dialect::probing(Box::new(accepts), !odd_escapes)
         })
     }
@@ -141,7 +148,9 @@ impl Line {
         let served = if self.may_reuse.load(Ordering::Relaxed) {
             session.serve(arguments, script, limits, pace)
         } else {
-            session.run(arguments, script, &Limits { time: limits.time.min(pace.patience), ..*limits }).map(Served::from)
+            session
+                .run(arguments, script, &Limits { time: limits.time.min(pace.patience), ..*limits })
+                .map(Served::from)
         };
         let served = served.with_context(|| self.cannot_run())?;
         lock(&self.idle).push(session);
@@ -151,6 +160,24 @@ impl Line {
 
     fn cannot_run(&self) -> String {
         format!("cannot run the solver `{}`", self.solver.name)
+    }
+
+    /// A quick way to a yes: a reused process takes a scope without setting itself up again.
+    fn accepts_in_scope(&self, script: &str) -> bool {
+        // The others reset quickly, and exit on a refusal.
+        let is_z3 = self.solver.family == Family::Z3;
+        let is_plain =
+            |body: &&str| !["(push", "(set-", "check-sat-using"].iter().any(|part| body.contains(part));
+        let body = script
+            .strip_prefix("(set-logic ALL)")
+            .filter(is_plain)
+            .filter(|_| is_z3 && self.reuses_processes());
+        let reply = body.and_then(|body| self.probe(&format!("(set-logic ALL)\n(push 1)\n{body}")));
+        reply.is_some_and(|reply| reply.rejection.is_none() && !reply.checks.is_empty())
+    }
+
+    fn reuses_processes(&self) -> bool {
+        self.may_reuse.load(Ordering::Relaxed) && self.solver.is_reusable()
     }
 
     /// `None` if the solver neither ended nor refused anything in time.

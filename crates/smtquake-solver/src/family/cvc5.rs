@@ -3,8 +3,8 @@
 use super::{Flag, Needs, Quirks};
 use crate::Crash;
 use crate::options::Syntax;
-use crate::reuse::Piping;
 use crate::reply::site;
+use crate::reuse::Piping;
 
 pub const QUIRKS: Quirks = Quirks {
     name: "cvc5",
@@ -16,8 +16,6 @@ pub const QUIRKS: Quirks = Quirks {
     piping: Some(Piping {
         // Standard input turns incremental mode on, which a file does not. A later flag overrides this one.
         flags: &["--lang=smt2", "--no-incremental"],
-        // Printing them takes as long as several tests.
-        statistics_every: 40,
         ..Piping::PLAIN
     }),
 };

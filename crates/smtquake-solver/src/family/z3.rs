@@ -3,8 +3,8 @@
 use super::Quirks;
 use crate::Crash;
 use crate::options::Syntax;
-use crate::reuse::Piping;
 use crate::reply::site;
+use crate::reuse::Piping;
 
 pub const QUIRKS: Quirks = Quirks {
     name: "z3",
@@ -18,7 +18,7 @@ pub const QUIRKS: Quirks = Quirks {
         // After a failed assertion, a debug build asks on standard input what to do.
         block: Some(1024),
         options_outlive_reset: true,
-        statistics_every: 3,
+        takes_arguments: false,
     }),
 };
 

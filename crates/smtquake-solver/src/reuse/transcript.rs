@@ -2,13 +2,20 @@
 
 use std::sync::Arc;
 
+use super::Shape;
+use super::shape::RESET;
+
 /// A list that shares its past with the shorter ones, so that each run can keep its own for free.
 #[derive(Clone, Debug, Default)]
 pub struct Transcript(Option<Arc<Entry>>);
 
 #[derive(Debug)]
 struct Entry {
-    script: Box<str>,
+    head: Box<str>,
+    body: Box<str>,
+    undo: &'static str,
+    /// Whether the process was as after a reset.
+    is_from_reset: bool,
     before: Transcript,
     scripts: usize,
     bytes: usize,
@@ -23,15 +30,24 @@ impl Transcript {
         self.0.as_ref().map_or(0, |entry| entry.bytes)
     }
 
-    pub(super) fn with(&self, script: &str) -> Transcript {
-        let (scripts, bytes) = (self.scripts() + 1, self.bytes() + script.len());
-        Transcript(Some(Arc::new(Entry { script: script.into(), before: self.clone(), scripts, bytes })))
+    pub(super) fn with(&self, &Shape { head, body, undo, .. }: &Shape, is_from_reset: bool) -> Transcript {
+        let (scripts, bytes) = (self.scripts() + 1, self.bytes() + body.len());
+        let (head, body, before) = (head.into(), body.into(), self.clone());
+        Transcript(Some(Arc::new(Entry { head, body, undo, is_from_reset, before, scripts, bytes })))
     }
 
-    /// The last `count` scripts as one, each followed by `(reset)`.
+    /// The last `count` scripts as one.
     pub fn text(&self, count: usize) -> String {
         let entries = std::iter::successors(self.0.as_deref(), |entry| entry.before.0.as_deref());
         let newest_first: Vec<&Entry> = entries.take(count).collect();
-        newest_first.iter().rev().flat_map(|entry| [entry.script.trim_end(), "\n(reset)\n"]).collect()
+        let (mut text, mut is_reset) = (String::new(), true);
+        for entry in newest_first.into_iter().rev() {
+            if is_reset || entry.is_from_reset {
+                text.extend([if is_reset { "" } else { RESET }, &entry.head]);
+            }
+            text.extend([entry.body.trim_end(), "\n", entry.undo]);
+            is_reset = entry.undo == RESET;
+        }
+        text
     }
 }

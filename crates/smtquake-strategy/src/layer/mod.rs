@@ -3,11 +3,13 @@
 mod canary;
 mod incremental;
 mod options;
+mod scope;
 
 use crate::{Case, Context};
 
 /// Every layer, in the order in which they go on a case. Flags and help come from this list.
-pub const LAYERS: &[&dyn Layer] = &[&canary::Canary, &incremental::Incremental, &options::Options];
+pub const LAYERS: &[&dyn Layer] =
+    &[&canary::Canary, &incremental::Incremental, &options::Options, &scope::Scope];
 
 pub trait Layer: Sync {
     fn name(&self) -> &'static str;

@@ -40,7 +40,8 @@ impl Lineage {
     /// `None` if no hole could be filled, or the mutant misses the user's focus or the solver's dialect.
     pub fn mutate(&mut self, seed: &Seed, context: &mut Context) -> Option<Script> {
         if context.settings.without_skeletons {
-            let formulas = (0..1 + context.rng.below(3)).filter_map(|position| self.formula(&[], position == 0, context));
+            let formulas = (0..1 + context.rng.below(3))
+                .filter_map(|position| self.formula(&[], position == 0, context));
             self.assertions = formulas.collect();
             return self.script(seed, &self.assertions.clone(), context);
         }

@@ -1,18 +1,20 @@
 //! What each choice has yielded for its time, as a weight for choosing it again.
 
-use std::ops::AddAssign;
-
 /// The share of the solvers' time that time-outs may take.
 const WASTE_TARGET: f64 = 0.10;
 /// The strongest aversion to time-outs. Where every choice has them, more would only starve the better ones.
 const MOST_THRIFT: f64 = 14.0;
-/// For bugs and for new behaviour: the yield that an arm is taken to have had at the usual rate before its first
+/// The yields: bugs, new behaviour and tests.
+const KINDS: usize = 3;
+/// For each: the yield that an arm is taken to have had at the usual rate before its first
 /// turn, and the most that it remembers.
-const PRIOR: [f64; 2] = [1.0, 6.0];
-const MEMORY: [f64; 2] = [8.0, 80.0];
+const PRIOR: [f64; KINDS] = [1.0, 6.0, 20.0];
+const MEMORY: [f64; KINDS] = [8.0, 80.0, 20_000.0];
+/// How much each counts. Where nothing else is known, more tests find more bugs.
+const EXPONENTS: [f64; KINDS] = [1.0, 0.7, 0.6];
 /// No choice gets more than this many times its usual weight, or less than the inverse.
 const MOST_MERIT: f64 = 5.0;
-/// The same two for seconds of solver time.
+/// The prior and the memory for seconds of solver time.
 const PRIOR_SECONDS: f64 = 0.1;
 const MEMORY_SECONDS: f64 = 30.0;
 
@@ -20,20 +22,19 @@ const MEMORY_SECONDS: f64 = 30.0;
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Harvest {
     pub seconds: f64,
+    pub tests: f64,
     pub bugs: f64,
     /// Cases on which a solver's statistics showed something new.
     pub novelties: f64,
+    /// Whether a solver gave any statistics.
+    pub is_watched: bool,
     pub solver_seconds: f64,
     pub timeout_seconds: f64,
 }
 
-impl AddAssign for Harvest {
-    fn add_assign(&mut self, more: Harvest) {
-        self.seconds += more.seconds;
-        self.bugs += more.bugs;
-        self.novelties += more.novelties;
-        self.solver_seconds += more.solver_seconds;
-        self.timeout_seconds += more.timeout_seconds;
+impl Harvest {
+    fn yields(&self) -> [f64; KINDS] {
+        [self.bugs, self.novelties, self.tests]
     }
 }
 
@@ -42,8 +43,8 @@ impl AddAssign for Harvest {
 #[derive(Default)]
 pub struct Market {
     seconds: f64,
-    recent_seconds: f64,
-    recent_yield: [f64; 2],
+    recent_seconds: [f64; KINDS],
+    recent_yield: [f64; KINDS],
     /// The seconds by which time-outs are over their target.
     debt: f64,
 }
@@ -51,21 +52,23 @@ pub struct Market {
 /// A harvest, beside what its time would usually have yielded.
 pub struct Appraisal {
     harvest: Harvest,
-    usual: [f64; 2],
+    usual: [f64; KINDS],
 }
 
 impl Market {
     pub fn appraise(&mut self, harvest: Harvest) -> Appraisal {
         self.seconds += harvest.seconds;
         let fading = (-harvest.seconds / (5.0 + self.seconds / 4.0)).exp();
-        self.recent_seconds = self.recent_seconds * fading + harvest.seconds;
-        for (recent, new) in self.recent_yield.iter_mut().zip([harvest.bugs, harvest.novelties]) {
-            *recent = *recent * fading + new;
-        }
+        let seconds =
+            [harvest.seconds, if harvest.is_watched { harvest.seconds } else { 0.0 }, harvest.seconds];
+        let usual = std::array::from_fn(|kind| {
+            self.recent_seconds[kind] = self.recent_seconds[kind] * fading + seconds[kind];
+            self.recent_yield[kind] = self.recent_yield[kind] * fading + harvest.yields()[kind];
+            self.recent_yield[kind] * seconds[kind] / self.recent_seconds[kind].max(1e-9)
+        });
         let excess = harvest.timeout_seconds - WASTE_TARGET * harvest.solver_seconds;
         self.debt = (self.debt + excess).clamp(0.0, 2.0 * self.debt_scale());
-        let share = harvest.seconds / self.recent_seconds.max(1e-9);
-        Appraisal { harvest, usual: self.recent_yield.map(|recent| recent * share) }
+        Appraisal { harvest, usual }
     }
 
     /// The debt at which thrift is at its strongest.
@@ -82,15 +85,15 @@ impl Market {
 /// One choice: a strategy, a layer, a theory or a seed.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Arm {
-    found: [f32; 2],
-    usual: [f32; 2],
+    found: [f32; KINDS],
+    usual: [f32; KINDS],
     solver_seconds: f32,
     timeout_seconds: f32,
 }
 
 impl Arm {
     pub fn credit(&mut self, Appraisal { harvest, usual }: &Appraisal) {
-        for (kind, found) in [harvest.bugs, harvest.novelties].into_iter().enumerate() {
+        for (kind, found) in harvest.yields().into_iter().enumerate() {
             remember([&mut self.usual[kind], &mut self.found[kind]], [usual[kind], found], MEMORY[kind]);
         }
         let seconds = [harvest.solver_seconds, harvest.timeout_seconds];
@@ -99,13 +102,19 @@ impl Arm {
 
     /// Its yield over the usual one: 1 for an arm of which nothing is known.
     pub fn merit(&self) -> f64 {
-        let ratio = |kind: usize| (f64::from(self.found[kind]) + PRIOR[kind]) / (f64::from(self.usual[kind]) + PRIOR[kind]);
-        (ratio(0) * ratio(1).sqrt()).clamp(1.0 / MOST_MERIT, MOST_MERIT)
+        let ratio = |kind: usize| {
+            (f64::from(self.found[kind]) + PRIOR[kind]) / (f64::from(self.usual[kind]) + PRIOR[kind])
+        };
+        (0..KINDS)
+            .map(|kind| ratio(kind).powf(EXPONENTS[kind]))
+            .product::<f64>()
+            .clamp(1.0 / MOST_MERIT, MOST_MERIT)
     }
 
     /// The share of its solver time that timed out, starting from a guess.
     pub fn waste(&self, guess: f64) -> f64 {
-        (f64::from(self.timeout_seconds) + guess * PRIOR_SECONDS) / (f64::from(self.solver_seconds) + PRIOR_SECONDS)
+        (f64::from(self.timeout_seconds) + guess * PRIOR_SECONDS)
+            / (f64::from(self.solver_seconds) + PRIOR_SECONDS)
     }
 }
 
@@ -121,7 +130,15 @@ fn remember(sums: [&mut f32; 2], new: [f64; 2], most: f64) {
 mod tests {
     use super::*;
 
-    const SECOND: Harvest = Harvest { seconds: 1.0, bugs: 0.0, novelties: 0.0, solver_seconds: 1.0, timeout_seconds: 0.0 };
+    const SECOND: Harvest = Harvest {
+        seconds: 1.0,
+        tests: 0.0,
+        bugs: 0.0,
+        novelties: 0.0,
+        is_watched: false,
+        solver_seconds: 1.0,
+        timeout_seconds: 0.0,
+    };
 
     #[test]
     fn merit_follows_yield_for_time_and_forgets() {

@@ -4,7 +4,7 @@ use smtquake_solver::Counter;
 
 const BITS: usize = 1 << 21;
 /// Until a solver has given this many statistics, all that it does is new, and none of it is remarkable.
-const WARM_UP: u64 = 100;
+const WARM_UP: u64 = 40;
 /// Counters beyond this many are not paired, since pairs grow with the square.
 const MOST_PAIRED: usize = 200;
 

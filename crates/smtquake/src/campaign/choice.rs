@@ -8,7 +8,7 @@ use super::schedule::Turn;
 use crate::recipe::Recipe;
 
 /// The bounds on a layer's share of the turns.
-const LAYER_CHANCES: (f64, f64) = (0.02, 0.5);
+const LAYER_CHANCES: (f64, f64) = (0.05, 0.6);
 /// The share of a strategy's turns in which it is aimed at one theory, if it can be.
 const AIM_CHANCE: f64 = 0.4;
 /// The least share of turns for each of the two sources of seeds.
@@ -62,7 +62,8 @@ impl<'c> Choices<'c> {
     /// The chance that the next turn goes to a favourite seed.
     pub fn favourite_chance(&self) -> f64 {
         let [round, favourites] = self.sources.each_ref().map(|arm| self.weight(arm));
-        let chance = (favourites / (round + favourites)).clamp(LEAST_SOURCE_CHANCE, 1.0 - LEAST_SOURCE_CHANCE);
+        let chance =
+            (favourites / (round + favourites)).clamp(LEAST_SOURCE_CHANCE, 1.0 - LEAST_SOURCE_CHANCE);
         if self.is_uniform { 0.0 } else { chance }
     }
 
@@ -72,7 +73,12 @@ impl<'c> Choices<'c> {
     }
 
     /// `on_seed` gives a strategy's arm for this seed, or nothing if it cannot use the seed.
-    pub fn strategy(&self, seed_waste: f64, on_seed: impl Fn(usize) -> Option<Arm>, rng: &mut Rng) -> Option<usize> {
+    pub fn strategy(
+        &self,
+        seed_waste: f64,
+        on_seed: impl Fn(usize) -> Option<Arm>,
+        rng: &mut Rng,
+    ) -> Option<usize> {
         let weight = |(position, arm): (usize, &Arm)| {
             let share = if self.is_uniform { 1 } else { self.recipe.strategies[position].1 };
             on_seed(position).map_or(0.0, |own| {
@@ -95,11 +101,18 @@ impl<'c> Choices<'c> {
     /// One of the `possible` theories for a strategy to bring in.
     pub fn aim(&self, strategy: usize, possible: &[Theory], rng: &mut Rng) -> Option<Theory> {
         let settings = &self.recipe.settings;
-        let is_free = settings.focus.theories.is_empty() && settings.focus.operators.is_empty() && settings.grammars.is_empty();
-        if self.is_uniform || !is_free || !self.recipe.strategies[strategy].0.can_aim() || !rng.chance(AIM_CHANCE) {
+        let is_free = settings.focus.theories.is_empty()
+            && settings.focus.operators.is_empty()
+            && settings.grammars.is_empty();
+        if self.is_uniform
+            || !is_free
+            || !self.recipe.strategies[strategy].0.can_aim()
+            || !rng.chance(AIM_CHANCE)
+        {
             return None;
         }
-        let weights: Vec<f64> = possible.iter().map(|&theory| self.weight(&self.aims[theory as usize])).collect();
+        let weights: Vec<f64> =
+            possible.iter().map(|&theory| self.weight(&self.aims[theory as usize])).collect();
         rng.weighted(&weights).map(|position| possible[position])
     }
 }

@@ -2,11 +2,12 @@
 
 use std::cell::LazyCell;
 use std::collections::BTreeSet;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use smtquake_lang::Rng;
 use smtquake_lang::logic::Features;
+use smtquake_solver::Limits;
 use smtquake_strategy::Case;
 
 use super::test::Test;
@@ -28,11 +29,19 @@ const LEAST_CHECKED: f64 = 0.05;
 const UNREDUCED_WORTH: f64 = 0.2;
 /// The share of the time that may go to running transcripts again.
 const REPLAY_SHARE: f64 = 0.02;
+/// A second run gets this, and ten times what the first took. A fault in memory may crash one run and hang the next.
+const CONFIRM_TIME: Duration = Duration::from_secs(2);
 
 impl Campaign<'_> {
     /// A finding that does not repeat in a fresh process is dropped. A new bug is printed once it is on disk.
     /// Gives its worth to the bandit: 1 for a bug that is known to be new.
-    pub(super) fn keep(&self, finding: &Finding, hearing: &Hearing, test: Test, rng: &mut Rng) -> Result<f64> {
+    pub(super) fn keep(
+        &self,
+        finding: &Finding,
+        hearing: &Hearing,
+        test: Test,
+        rng: &mut Rng,
+    ) -> Result<f64> {
         let (family, text, origin) = (hearing.target.solver().family, &hearing.question.text, test.origin);
         let uses = group::uses(&test.case.script, test.features, text);
         let guess = bug_id(finding.kind, family, &group::guessed_cause(finding, &uses));
@@ -47,7 +56,10 @@ impl Campaign<'_> {
             return Ok(0.0);
         }
         let Some((finding, hearing)) = self.confirm(finding, hearing)? else {
-            self.explain("dropped", Some(format!("what did not repeat: {finding} It came of {}.", origin.seed)));
+            self.explain(
+                "dropped",
+                Some(format!("what did not repeat: {finding} It came of {}.", origin.seed)),
+            );
             return Ok(0.0);
         };
         let found_at = self.earlier.seconds + self.started.elapsed().as_secs_f64();
@@ -69,12 +81,18 @@ impl Campaign<'_> {
         })
     }
 
-    fn confirm<'t>(&self, finding: &Finding, hearing: &Hearing<'t>) -> Result<Option<(Finding, Hearing<'t>)>> {
-        let mut confirmed = confirm(finding, hearing, &self.plan.limits)?;
+    fn confirm<'t>(
+        &self,
+        finding: &Finding,
+        hearing: &Hearing<'t>,
+    ) -> Result<Option<(Finding, Hearing<'t>)>> {
+        let time = (hearing.run.wall * 10 + CONFIRM_TIME).min(self.plan.limits.time);
+        let limits = Limits { time, ..self.plan.limits };
+        let mut confirmed = confirm(finding, hearing, &limits)?;
         let may_replay = *lock(&self.replaying) <= self.started.elapsed().mul_f64(REPLAY_SHARE);
         if confirmed.is_none() && may_replay {
             let started = Instant::now();
-            confirmed = confirm_after_earlier(finding, hearing, &self.plan.limits)?;
+            confirmed = confirm_after_earlier(finding, hearing, &limits)?;
             *lock(&self.replaying) += started.elapsed();
         }
         // Another build may read the script in another way, and a half-written one crashes on anything.
@@ -82,15 +100,24 @@ impl Campaign<'_> {
     }
 
     /// Mostly takes a finding for a common bug of its kind whose whole form it has. The rest are reduced.
-    fn count_if_common(&self, finding: &Finding, family: &str, uses: &BTreeSet<String>, rng: &mut Rng) -> bool {
+    fn count_if_common(
+        &self,
+        finding: &Finding,
+        family: &str,
+        uses: &BTreeSet<String>,
+        rng: &mut Rng,
+    ) -> bool {
         let mut store = lock(&self.store);
         let alike = store.common(family, COMMON).filter(|bug| {
-            (bug.kind, bug.site) == (finding.kind, &finding.site) && bug.form.iter().all(|part| uses.contains(part))
+            (bug.kind, bug.site) == (finding.kind, &finding.site)
+                && bug.form.iter().all(|part| uses.contains(part))
         });
-        let Some(bug) = alike.max_by_key(|bug| (bug.form.iter().any(|part| is_telling(part)), bug.count)) else {
+        let Some(bug) = alike.max_by_key(|bug| (bug.form.iter().any(|part| is_telling(part)), bug.count))
+        else {
             return false;
         };
-        let (id, is_checked) = (bug.id.to_owned(), rng.chance((COMMON as f64 / bug.count as f64).max(LEAST_CHECKED)));
+        let (id, is_checked) =
+            (bug.id.to_owned(), rng.chance((COMMON as f64 / bug.count as f64).max(LEAST_CHECKED)));
         !is_checked && store.count_repeat(&id, usize::MAX)
     }
 
@@ -105,14 +132,22 @@ impl Campaign<'_> {
     }
 
     /// Whether to pass over a case that would most likely show a common bug once more.
-    pub(super) fn is_old_ground(&self, case: &Case, features: &Features, target: &Target, rng: &mut Rng) -> bool {
+    pub(super) fn is_old_ground(
+        &self,
+        case: &Case,
+        features: &Features,
+        target: &Target,
+        rng: &mut Rng,
+    ) -> bool {
         let family = target.solver().family.name();
         let old = self.plan.known.bugs.iter().filter(|bug| bug.count >= COMMON && bug.family == family);
         let old = old.map(|bug| (&bug.standing.form[..], bug.count));
         let (store, uses) = (lock(&self.store), LazyCell::new(|| group::uses(&case.script, features, "")));
         let all = store.common(family, COMMON).map(|bug| (bug.form, bug.count)).chain(old);
         // A seed's flags go on its cases only later, and on the cases of few seeds.
-        let alike = all.filter(|(form, _)| form.iter().all(|it| uses.contains(it)) && form.iter().any(|it| is_telling(it)));
+        let alike = all.filter(|(form, _)| {
+            form.iter().all(|it| uses.contains(it)) && form.iter().any(|it| is_telling(it))
+        });
         let count = alike.map(|(_, count)| count).max().unwrap_or(COMMON);
         rng.chance((1.0 - COMMON as f64 / count as f64).min(MOST_PASSED_OVER))
     }

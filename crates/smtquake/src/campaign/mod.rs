@@ -132,7 +132,9 @@ pub fn run(plan: &mut Plan, store: Store) -> Result<(Summary, Store)> {
 
 fn run_stage(plan: &Plan, lasting: &Lasting, stage: u64) -> Result<Summary> {
     // A resumed campaign draws other numbers than the runs before it.
-    let stream = |job: usize| Rng::stream(plan.recipe.rng_seed, (lasting.earlier.runs << 32) + (stage << 16) + job as u64);
+    let stream = |job: usize| {
+        Rng::stream(plan.recipe.rng_seed, (lasting.earlier.runs << 32) + (stage << 16) + job as u64)
+    };
     plan.targets.iter().filter(|_| !plan.is_fresh).for_each(Target::allow_reuse);
     let kept = KeptSeeds::new(&plan.folder);
     let kept_before = if plan.is_uniform || !plan.recipe.is_all_endless() { Vec::new() } else { kept.list() };
@@ -184,8 +186,9 @@ fn run_stage(plan: &Plan, lasting: &Lasting, stage: u64) -> Result<Summary> {
     outcome.and(campaign.save())?;
 
     let summary = campaign.summary();
-    if let Some(reason) =
-        lock(&campaign.schedule).first_reason().filter(|_| summary.seeds_skipped == plan.seeds.len() && !campaign.has_new_solver())
+    if let Some(reason) = lock(&campaign.schedule)
+        .first_reason()
+        .filter(|_| summary.seeds_skipped == plan.seeds.len() && !campaign.has_new_solver())
     {
         bail!("no seed can be used; the first: {reason}");
     }
@@ -236,8 +239,8 @@ impl Campaign<'_> {
             };
             // A fault of ours on one seed must not cost the campaign.
             let (started, mut harvest, _) = (Instant::now(), Harvest::default(), Spent::take());
-            let result =
-                catch_unwind(AssertUnwindSafe(|| self.visit(&turn, &mut harvest, &mut rng))).unwrap_or_else(|_| {
+            let result = catch_unwind(AssertUnwindSafe(|| self.visit(&turn, &mut harvest, &mut rng)))
+                .unwrap_or_else(|_| {
                     let path = turn.file.path.display();
                     self.progress
                         .note(format_args!("warning: smtquake failed on {path}, and goes on without it"));
@@ -308,14 +311,7 @@ impl Campaign<'_> {
         let solver_calls = counts.solver_calls + self.calls();
         let seconds = self.started.elapsed().as_secs_f64();
         let reduce_seconds = lock(&self.ledger).spent.as_secs_f64();
-        Summary {
-            seeds_used,
-            seeds_skipped,
-            solver_calls,
-            seconds,
-            reduce_seconds,
-            ..counts
-        }
+        Summary { seeds_used, seeds_skipped, solver_calls, seconds, reduce_seconds, ..counts }
     }
 
     fn save(&self) -> Result<()> {

@@ -7,9 +7,9 @@ use smtquake_lang::Rng;
 use crate::target::Target;
 
 /// A case gets this many times what is usual for its seed.
-const FACTOR: f64 = 6.0;
+const FACTOR: f64 = 5.0;
 /// The least for a case and for a seed's first run, in processor time of a process that is reused.
-const LEAST_REUSED: [Duration; 2] = [Duration::from_millis(20), Duration::from_millis(80)];
+const LEAST_REUSED: [Duration; 2] = [Duration::from_millis(12), Duration::from_millis(80)];
 /// The same in wall time, for a solver that starts afresh.
 const LEAST_FRESH: [Duration; 2] = [Duration::from_millis(200), Duration::from_secs(1)];
 /// The share of the solvers' time that may go to second chances which time out again.
@@ -18,7 +18,12 @@ const SECOND_CHANCE_SHARE: f64 = 0.025;
 const STEP: u32 = 8;
 
 fn least(target: &Target) -> [Duration; 2] {
-    if target.reuses_processes() { LEAST_REUSED } else { LEAST_FRESH }
+    // A time-out also costs a restart, so it is better to wait for part of that.
+    if target.reuses_processes() {
+        LEAST_REUSED.map(|least| least.max(target.solver().restart_time() / 2))
+    } else {
+        LEAST_FRESH
+    }
 }
 
 /// `strikes` count the turns in a row in which the seed's cases mostly timed out.

@@ -23,14 +23,19 @@ pub(super) fn replaced_solvers(plan: &mut Plan, lasting: &Lasting) -> Result<boo
     let mut has_reopened = false;
     for target in plan.targets.iter_mut().filter(|target| target.solver().is_replaced() && !is_over()) {
         let (name, since) = (target.name().to_owned(), Instant::now());
-        lasting.progress.note(format_args!("the program of {name} has changed; going on as soon as it answers"));
+        lasting
+            .progress
+            .note(format_args!("the program of {name} has changed; going on as soon as it answers"));
         let solver = loop {
             let solver = target.solver().reopen().ok().filter(|solver| solver.works());
             std::thread::sleep(PAUSE);
             match solver {
                 _ if is_over() => return Ok(false),
                 Some(solver) if !solver.is_replaced() => break solver,
-                _ => ensure!(since.elapsed() < LONGEST_ABSENCE, "the solver `{name}` has not answered for an hour"),
+                _ => ensure!(
+                    since.elapsed() < LONGEST_ABSENCE,
+                    "the solver `{name}` has not answered for an hour"
+                ),
             }
         };
         (*target, has_reopened) = (Target::new(solver), true);

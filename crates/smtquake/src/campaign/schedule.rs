@@ -42,8 +42,8 @@ pub struct Turn {
 #[derive(Clone, Debug)]
 pub enum Preflight {
     Read {
-        /// What it and its cases usually take. `None` if all timed out.
-        time: Option<Duration>,
+        /// What it and its cases usually take, and its cases that are one scope. `None` if all timed out.
+        time: [Option<Duration>; 2],
         /// Whether it refused the seed under the seed's own logic.
         needs_widest_logic: bool,
     },
@@ -97,7 +97,19 @@ impl SeedState {
         let (reason, is_used, rest, strikes, turns_out, theories, arm, strategy_arms) = Default::default();
         let refusals = vec![0; plan.targets.len() * plan.recipe.strategies.len()];
         let trials = vec![None; plan.targets.len()];
-        SeedState { file, refusals, trials, reason, is_used, rest, strikes, turns_out, theories, arm, strategy_arms }
+        SeedState {
+            file,
+            refusals,
+            trials,
+            reason,
+            is_used,
+            rest,
+            strikes,
+            turns_out,
+            theories,
+            arm,
+            strategy_arms,
+        }
     }
 
     fn is_open(&self) -> bool {
@@ -184,7 +196,8 @@ impl<'s> Schedule<'s> {
         let given = &mut self.seeds[..self.plan.seeds.len()];
         let all_are_slow = given.iter().all(|state| !state.is_open() || state.strikes >= MAX_STRIKES);
         let is_in = |state: &SeedState| state.is_open() && (all_are_slow || state.strikes < MAX_STRIKES);
-        let least_rest = given.iter().filter(|state| is_in(state)).map(|state| state.rest.0).min().unwrap_or(0);
+        let least_rest =
+            given.iter().filter(|state| is_in(state)).map(|state| state.rest.0).min().unwrap_or(0);
         for (position, state) in given.iter_mut().enumerate().filter(|(_, state)| is_in(state)) {
             self.round.extend((state.rest.0 == least_rest).then_some(position));
             state.rest.0 = state.rest.0.saturating_sub(least_rest + 1);
@@ -196,11 +209,13 @@ impl<'s> Schedule<'s> {
     fn turn(&mut self, seed: usize, is_favourite: bool) -> Option<Turn> {
         let (recipe, state, rng) = (&self.plan.recipe, &mut self.seeds[seed], &mut self.rng);
         let width = recipe.strategies.len();
-        let is_open = |target: usize, strategy: usize| state.refusals[target * width + strategy] < MAX_REFUSALS;
+        let is_open =
+            |target: usize, strategy: usize| state.refusals[target * width + strategy] < MAX_REFUSALS;
         let targets: Vec<usize> =
             (0..self.plan.targets.len()).filter(|&target| (0..width).any(|s| is_open(target, s))).collect();
         let target = *rng.pick(&targets)?;
-        let arm = |s: usize| is_open(target, s).then(|| state.strategy_arms.get(s).copied().unwrap_or_default());
+        let arm =
+            |s: usize| is_open(target, s).then(|| state.strategy_arms.get(s).copied().unwrap_or_default());
         let strategy = self.choices.strategy(state.arm.waste(0.0), arm, rng)?;
         if !recipe.is_endless(recipe.strategies[strategy].0) {
             state.refusals[target * width + strategy] = MAX_REFUSALS;
@@ -261,7 +276,8 @@ impl<'s> Schedule<'s> {
                     let all = state.refusals.iter_mut().skip(turn.strategy).step_by(width);
                     all.for_each(|refusals| *refusals = MAX_REFUSALS);
                 }
-                let is_new = !std::mem::replace(&mut state.is_used, true) && turn.seed < self.plan.seeds.len();
+                let is_new =
+                    !std::mem::replace(&mut state.is_used, true) && turn.seed < self.plan.seeds.len();
                 self.used.extend(is_new.then_some(turn.seed));
                 self.skipped -= usize::from(state.reason.take().is_some());
                 return None;
@@ -280,7 +296,8 @@ impl<'s> Schedule<'s> {
         }
         let contestants: Vec<usize> = (0..CONTESTANTS).map(|_| given + self.rng.below(kept)).collect();
         let idle = contestants.into_iter().filter(|&seed| self.seeds[seed].turns_out == 0);
-        let weakest = idle.min_by(|&a, &b| self.weight(&self.seeds[a]).total_cmp(&self.weight(&self.seeds[b])));
+        let weakest =
+            idle.min_by(|&a, &b| self.weight(&self.seeds[a]).total_cmp(&self.weight(&self.seeds[b])));
         Some(match weakest {
             Some(seed) => std::mem::replace(&mut self.seeds[seed], new).file,
             None => new.file,

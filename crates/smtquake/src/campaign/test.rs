@@ -32,8 +32,8 @@ pub struct Reader<'r> {
     /// Its place among the plan's solvers.
     pub position: usize,
     pub target: &'r Target,
-    /// What it takes for this seed's cases.
-    pub usual: Option<Duration>,
+    /// What it takes for this seed's cases, and for those that are one scope.
+    pub usual: [Option<Duration>; 2],
     pub strikes: u8,
     pub needs_widest_logic: bool,
     /// The options of the seed's `COMMAND-LINE` comments.
@@ -41,19 +41,25 @@ pub struct Reader<'r> {
 }
 
 impl Reader<'_> {
-    pub fn patience(&self) -> Duration {
-        patience::for_case(self.target, self.usual, self.strikes)
+    pub fn patience(&self, is_quick: bool) -> Duration {
+        patience::for_case(self.target, self.usual[usize::from(is_quick)], self.strikes)
     }
 }
 
 impl<'c> Campaign<'c> {
     /// Runs the case on each solver that has all that it uses.
-    pub(super) fn hear(&self, test: Test, readers: &mut [Reader<'c>], rng: &mut Rng) -> Result<Vec<Hearing<'c>>> {
+    pub(super) fn hear(
+        &self,
+        test: Test,
+        readers: &mut [Reader<'c>],
+        rng: &mut Rng,
+    ) -> Result<Vec<Hearing<'c>>> {
         let Test { case, features, .. } = test;
+        let is_quick = matches!(case.script.commands[..], [Command::SetLogic(_), Command::Push(1), ..]);
         let is_long = !test.is_one_of_many || self.plan.oracles.contains(&Optional::Slow);
         let needs_models = case.expect.iter().any(|expect| !matches!(expect, Expect::Sat(_) | Expect::Unsat))
             || case.script.commands.iter().any(|command| matches!(command, Command::GetValue(_)));
-        let models = needs_models || !rng.chance(NO_MODEL_CHANCE);
+        let models = needs_models || is_quick || !rng.chance(NO_MODEL_CHANCE);
         let mut hearings = Vec::new();
         for reader in readers.iter_mut().filter(|reader| reader.target.dialect().lacks(features).is_none()) {
             let widened = reader.needs_widest_logic.then(|| {
@@ -63,13 +69,15 @@ impl<'c> Campaign<'c> {
             });
             let script = widened.as_ref().unwrap_or(&case.script);
             let options = rng.pick(&reader.command_lines).map_or(&[][..], Vec::as_slice);
-            let (limits, patience) = (self.limits(), if is_long { Duration::MAX } else { reader.patience() });
+            let (limits, patience) =
+                (self.limits(), if is_long { Duration::MAX } else { reader.patience(is_quick) });
             let pace = Pace { patience, statistics: !self.plan.is_uniform };
             let mut hearing = ask(script, features, reader.target, options, models, &limits, pace)?;
             if hearing.run.ending == Ending::TimeLimit {
                 hearing = self.second_chance(hearing, patience, rng)?;
             } else if !hearing.is_rejected() {
-                reader.usual = Some(patience::blend(reader.usual, hearing.cost()));
+                let usual = &mut reader.usual[usize::from(is_quick)];
+                *usual = Some(patience::blend(*usual, hearing.cost()));
             }
             hearings.push(hearing);
         }
@@ -78,7 +86,9 @@ impl<'c> Campaign<'c> {
 
     fn second_chance(&self, first: Hearing<'c>, patience: Duration, rng: &mut Rng) -> Result<Hearing<'c>> {
         let limits = self.limits();
-        let Some(patience) = lock(&self.second_chances).take(patience, limits.time, rng) else { return Ok(first) };
+        let Some(patience) = lock(&self.second_chances).take(patience, limits.time, rng) else {
+            return Ok(first);
+        };
         let second = first.question.ask_at(first.target, &limits, Pace { patience, statistics: false })?;
         lock(&self.second_chances).refund(patience.saturating_sub(second.cost()));
         Ok(second)
@@ -125,7 +135,11 @@ impl<'c> Campaign<'c> {
         for finding in &findings {
             *bugs += Spent::aside(|| self.keep(finding, &hearings[finding.hearing], test, rng))?;
         }
-        Ok(is_read && in_time && findings.is_empty())
+        let stumbles: Vec<Hearing> = hearings[..tested].iter().filter_map(Hearing::stumbled).collect();
+        for crash in judge(&Subject::default(), &stumbles) {
+            *bugs += Spent::aside(|| self.keep(&crash, &stumbles[crash.hearing], test, rng))?;
+        }
+        Ok(is_read && in_time && findings.is_empty() && stumbles.is_empty())
     }
 
     /// For each check that a solver called unsat: the case's witness, and a model of the solver's core. Where
@@ -138,11 +152,17 @@ impl<'c> Campaign<'c> {
             if let Some(reply) = hearing.judged(check).filter(|reply| reply.answer == Answer::Unsat) {
                 let core = core_script(&case.script, check, reply);
                 let patience = patience::for_case(hearing.target, Some(hearing.cost()), 0);
-                let of_core = core.and_then(|core| self.advisers.model_text(&core, std::iter::once(hearing.target), patience));
+                let of_core = core.and_then(|core| {
+                    self.advisers.model_text(&core, std::iter::once(hearing.target), patience)
+                });
                 witnesses.extend(case.witness(check).into_iter().chain(of_core));
                 if matches!((&case.expect[..], hearings), ([Expect::Nothing], [_])) {
                     let outsider = self.advisers.outside(hearing.target).take(1);
-                    witnesses.extend(self.advisers.model_text(&without_settings(&case.script), outsider, patience));
+                    witnesses.extend(self.advisers.model_text(
+                        &without_settings(&case.script),
+                        outsider,
+                        patience,
+                    ));
                 }
             }
         }
@@ -184,7 +204,8 @@ fn ask<'t>(
     limits: &Limits,
     pace: Pace,
 ) -> Result<Hearing<'t>> {
-    let hearing = Question::of_script(script, features, target, options, models).ask_at(target, limits, pace)?;
+    let hearing =
+        Question::of_script(script, features, target, options, models).ask_at(target, limits, pace)?;
     let has_settings =
         !options.is_empty() || script.commands.iter().any(|it| matches!(it, Command::SetOption(..)));
     if hearing.is_rejected() && has_settings {
@@ -198,7 +219,9 @@ fn ask<'t>(
             .retain(|it| !matches!(it, Command::SetOption(name, _) if name.contains("check-model")));
         let options: Vec<String> =
             options.iter().filter(|flag| !flag.contains("check-model")).cloned().collect();
-        let again = [Question::of_script(&unchecked, features, target, &options, true).ask_at(target, limits, pace)?];
+        let again =
+            [Question::of_script(&unchecked, features, target, &options, true)
+                .ask_at(target, limits, pace)?];
         if !judge(&Subject { script: Some(script), ..Subject::default() }, &again).is_empty() {
             let [again] = again;
             return Ok(again);

@@ -57,7 +57,8 @@ impl<'c> Campaign<'c> {
         }
 
         let own = readers.iter().find(|reader| reader.position == turn.target);
-        let solvers = Advice::new(&self.advisers, target, own.map_or(Duration::MAX, Reader::patience));
+        let solvers =
+            Advice::new(&self.advisers, target, own.map_or(Duration::MAX, |own| own.patience(false)));
         let mut settings = Cow::Borrowed(&plan.recipe.settings);
         turn.aim.into_iter().for_each(|theory| settings.to_mut().focus.theories = vec![theory]);
         let mut context = Context { rng, dialect: target.dialect(), settings: &settings, solvers: &solvers };
@@ -74,7 +75,8 @@ impl<'c> Campaign<'c> {
         };
         // A short campaign still spreads over its seeds.
         let most = plan.tests.map_or(u64::MAX, |tests| (tests / plan.seeds.len() as u64).max(4));
-        let slice = SLICES[usize::from(!turn.is_first)].max((arrived.elapsed() * AMORTIZATION).min(LONGEST_SLICE));
+        let slice =
+            SLICES[usize::from(!turn.is_first)].max((arrived.elapsed() * AMORTIZATION).min(LONGEST_SLICE));
         let (started, mut tests, mut mishaps, mut passed_over, mut timeouts) = (Instant::now(), 0, 0, 0, 0);
         let is_one_of_many = plan.recipe.is_endless(strategy);
         while tests < most && mishaps < MAX_MISHAPS && (tests == 0 || started.elapsed() < slice) {
@@ -100,8 +102,10 @@ impl<'c> Campaign<'c> {
             }
             timeouts += u64::from(has_ending(Ending::TimeLimit));
             lock(&self.tally).add_test(strategy.name(), &case, &hearings);
+            harvest.is_watched |= hearings.iter().any(|hearing| !hearing.counters.is_empty());
             let is_novel = self.is_novel(&hearings);
             let went_well = self.judge_case(test, hearings, &mut harvest.bugs, context.rng)?;
+            harvest.tests += f64::from(went_well);
             harvest.novelties += f64::from(is_novel);
             if is_novel && went_well && plan.recipe.is_all_endless() && !features.foreign {
                 self.keep_as_seed(&case);
@@ -114,7 +118,9 @@ impl<'c> Campaign<'c> {
         }
         Ok(match tests {
             0 if self.is_over() => Visited::Cut,
-            0 => Visited::BadForStrategy(in_seed(&format!("{} makes no case of it", strategy.name())), trials),
+            0 => {
+                Visited::BadForStrategy(in_seed(&format!("{} makes no case of it", strategy.name())), trials)
+            }
             _ => Visited::Tested {
                 trials,
                 theories: seed.features.theories.iter().copied().filter(|&it| it != Theory::Core).collect(),
@@ -143,10 +149,16 @@ impl<'c> Campaign<'c> {
     }
 
     /// Gives the seed itself to each solver that has not answered it yet.
-    fn readers(&self, seed: &Seed, text: &str, strikes: u8, trials: &mut [Option<Preflight>]) -> Result<Vec<Reader<'c>>> {
+    fn readers(
+        &self,
+        seed: &Seed,
+        text: &str,
+        strikes: u8,
+        trials: &mut [Option<Preflight>],
+    ) -> Result<Vec<Reader<'c>>> {
         let mut readers = Vec::new();
         for (position, (target, trial)) in self.plan.targets.iter().zip(trials).enumerate() {
-            let is_due = matches!(trial, None | Some(Preflight::Read { time: None, .. }));
+            let is_due = matches!(trial, None | Some(Preflight::Read { time: [None, _], .. }));
             if is_due && target.dialect().lacks(&seed.features).is_none() {
                 *trial = Some(self.preflight(seed, target, patience::for_seed(target, strikes))?);
             }
@@ -167,7 +179,7 @@ impl<'c> Campaign<'c> {
             let question = Question::of_script(&script, &seed.features, target, &[], false);
             let hearing = question.ask_at(target, &self.limits(), Pace { patience, statistics: false })?;
             if !hearing.is_rejected() {
-                let time = (hearing.run.ending != Ending::TimeLimit).then(|| hearing.cost());
+                let time = [(hearing.run.ending != Ending::TimeLimit).then(|| hearing.cost()), None];
                 return Ok(Preflight::Read { time, needs_widest_logic });
             }
             rejection = hearing.reply.rejection.unwrap_or_default();

@@ -42,13 +42,17 @@ pub fn confirm_after_earlier<'t>(
     first: &Hearing<'t>,
     limits: &Limits,
 ) -> Result<Option<(Finding, Hearing<'t>)>> {
-    let all = if finding.proved { first.earlier.scripts() } else { 0 };
-    for count in [1, 30].into_iter().filter(|&count| count < all).chain((all > 0).then_some(all)) {
-        let text = first.earlier.text(count) + &first.question.text;
+    let all = if finding.proved { first.transcript.scripts() } else { 0 };
+    for count in [2, 30].into_iter().filter(|&count| count < all).chain((all > 0).then_some(all)) {
+        let text = first.transcript.text(count);
         let Ok(checks) = Document::read(&text).map(|document| document.check_count()) else { continue };
-        let later = Finding { check: checks - first.question.plan.checks + finding.check, ..finding.clone() };
+        let later = Finding {
+            check: checks.saturating_sub(first.question.plan.checks) + finding.check,
+            ..finding.clone()
+        };
         let question = Question { text, plan: Plan { checks, models: true }, ..first.question.clone() };
-        if let Some(confirmed) = confirm(&later, &question.answered(first.target, first.run.clone()), limits)? {
+        if let Some(confirmed) = confirm(&later, &question.answered(first.target, first.run.clone()), limits)?
+        {
             return Ok(Some(confirmed));
         }
     }

@@ -90,7 +90,11 @@ impl<'t> Document<'t> {
         };
         Question {
             text: patched(self.text(), patches),
-            arguments: question::arguments(target, &Needs { models: form == Form::WithModels, ..needs }, options),
+            arguments: question::arguments(
+                target,
+                &Needs { models: form == Form::WithModels, ..needs },
+                options,
+            ),
             plan: Plan { checks: self.check_count(), models: form == Form::WithModels },
             judged,
         }

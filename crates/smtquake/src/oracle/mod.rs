@@ -15,7 +15,7 @@ mod trial;
 mod verdict;
 
 pub use confirm::{confirm, confirm_after_earlier};
-pub use document::{Document, Form};
+pub use document::{Document, Form, is_check};
 pub use finding::{Finding, Kind};
 pub use judge::{Subject, judge};
 pub use models::{ModelVerdict, is_sampled_sat, judge_model, judge_model_within};

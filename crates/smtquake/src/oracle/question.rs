@@ -7,7 +7,9 @@ use smtquake_lang::logic::Features;
 use smtquake_lang::print::print_script;
 use smtquake_lang::theory::{Gate, Theory};
 use smtquake_lang::{Command, Dialect, Script, Sort};
-use smtquake_solver::{Answer, CheckReply, Counter, Ending, Limits, Needs, Pace, Plan, Reply, Run, Served, Transcript};
+use smtquake_solver::{
+    Answer, CheckReply, Counter, Ending, Limits, Needs, Pace, Plan, Reply, Run, Served, Transcript,
+};
 
 use crate::target::Target;
 
@@ -31,8 +33,10 @@ pub struct Hearing<'t> {
     pub reply: Reply,
     /// The solver's statistics, if it was asked for them.
     pub counters: Vec<Counter>,
-    /// What its process had run before.
-    pub earlier: Transcript,
+    /// What a reused process has run, up to this question.
+    pub transcript: Transcript,
+    /// The run in which a reused process died, before a fresh one gave this reply.
+    pub stumble: Option<Run>,
 }
 
 impl Question {
@@ -84,13 +88,22 @@ impl Question {
     }
 
     pub fn answered(self, target: &Target, served: impl Into<Served>) -> Hearing<'_> {
-        let Served { run, counters, earlier } = served.into();
+        let Served { run, counters, transcript, stumble } = served.into();
         let reply = target.solver().read(&run, &self.plan);
-        Hearing { target, question: self, run, reply, counters, earlier }
+        Hearing { target, question: self, run, reply, counters, transcript, stumble }
     }
 }
 
 impl Hearing<'_> {
+    /// The hearing of the reused process, if that died and the fresh one did not.
+    pub fn stumbled(&self) -> Option<Self> {
+        let run = self.stumble.clone().filter(|_| self.reply.crash.is_none())?;
+        Some(Hearing {
+            transcript: self.transcript.clone(),
+            ..self.question.clone().answered(self.target, run)
+        })
+    }
+
     /// The time that counts against a `Pace`.
     pub fn cost(&self) -> Duration {
         if self.target.reuses_processes() { self.run.cpu } else { self.run.wall }

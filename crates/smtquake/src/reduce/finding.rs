@@ -95,7 +95,8 @@ impl<'a> Shrinking<'a> {
                 .for_each(witness::forget_division_by_zero);
             let (finding, options, command, time) =
                 (finding.clone(), options.clone(), Vec::new(), limits.time);
-            let mut keeper = Keeper { suspect, references: references.clone(), limits, patience: None, allowed, budget };
+            let mut keeper =
+                Keeper { suspect, references: references.clone(), limits, patience: None, allowed, budget };
             if let Some((shown, _)) =
                 keeper.show(&text, &Shown { finding, options, command, witnesses, time }, None)?
             {

@@ -150,7 +150,9 @@ impl<'a> Keeper<'a> {
     ) -> Result<Hearing<'t>> {
         self.budget.spend(1);
         let mut hearing = match (command, self.patience) {
-            (None, Some(patience)) => question.ask_at(target, limits, Pace { patience, statistics: false })?,
+            (None, Some(patience)) => {
+                question.ask_at(target, limits, Pace { patience, statistics: false })?
+            }
             (None, None) => question.ask_afresh(target, limits)?,
             (Some(command), _) => {
                 let mut solver: Solver = target.solver().clone();

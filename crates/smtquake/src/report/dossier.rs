@@ -99,7 +99,7 @@ impl Dossier {
         let parts = self.bug.standing.form.iter().take(4).map(String::as_str).collect::<Vec<_>>().join(", ");
         let parts = if parts.is_empty() { self.theories.join(", ") } else { parts };
         let detail = match &finding.site {
-            Some(signal) if signal.starts_with("SIG") => format!("{signal} with {parts}"),
+            Some(signal) if finding.telling_site().is_none() => format!("{signal} with {parts}"),
             site => site.clone().unwrap_or(parts),
         };
         let detail: String = detail.chars().take(90).collect();

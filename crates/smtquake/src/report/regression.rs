@@ -5,6 +5,7 @@ use smtquake_lang::sexpr::{Forest, Sexpr};
 use smtquake_solver::{Answer, Reply};
 
 use super::dossier::File;
+use crate::oracle::is_check;
 use crate::oracle::{Document, Kind, is_sampled_sat};
 use crate::store::Listed;
 
@@ -64,7 +65,7 @@ fn script(text: &str, bug: &Listed) -> String {
     let mut checks = 0;
     let commands = forest.roots().filter(|command| is_crash || !is_query(command)).take_while(|command| {
         let is_wanted = is_crash || checks <= bug.finding.check;
-        checks += usize::from(command.head().is_some_and(|head| head.starts_with("check-sat")));
+        checks += usize::from(is_check(*command));
         is_wanted
     });
     commands.map(|command| format!("{}\n", command.text())).collect()

@@ -165,7 +165,8 @@ impl Store {
     /// The reduced bugs of a family that have been found this often.
     pub fn common(&self, family: &str, least: u64) -> impl Iterator<Item = Common<'_>> {
         self.bugs.values().filter(move |bug| bug.count >= least).filter_map(move |bug| {
-            let Finding { kind, ref site, .. } = bug.triggers.first().filter(|it| it.family == family)?.finding;
+            let Finding { kind, ref site, .. } =
+                bug.triggers.first().filter(|it| it.family == family)?.finding;
             let common = Common { id: &bug.id, kind, site, form: &bug.standing.form, count: bug.count };
             (!common.form.is_empty()).then_some(common)
         })

@@ -1,0 +1,75 @@
+"""Counts the distinct bugs among any fuzzer's triggers, with nothing but the solver's own releases.
+
+A crash counts by its site. A wrong answer, an invalid model or a crash with no site counts by the release that
+first fixes it, so that all which one release fixes is one bug.
+"""
+
+from __future__ import annotations
+
+import bisect
+import re
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+SECONDS = 3
+SITES = re.compile(r"Fatal failure within .* at (\S+:\d+)|File: (\S+\s+Line: \d+)|Failed to verify: (.*)")
+BAD_MODEL = re.compile(r"an invalid model was generated|ERRORS SATISFYING ASSERTIONS|[cC]heckModel")
+NO_BUG = re.compile(r"Unimplemented code|Expected result|bad_alloc|out of memory|interrupted by")
+REFUSAL = re.compile(r"^\(error(?!.*(model|[cC]annot get|core is not)).*|^unsupported", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    answers: tuple[str, ...] = ()
+    crash: str | None = None
+    has_bad_model: bool = False
+
+
+def model_check(program: str) -> list[str]:
+    return ["model_validate=true"] if Path(program).name == "z3" else ["--check-models"]
+
+
+def outcome(command: list[str], trigger: Path) -> Outcome:
+    try:
+        run = subprocess.run(
+            [*command, str(trigger)], capture_output=True, timeout=SECONDS, stdin=subprocess.DEVNULL, check=False
+        )
+    except subprocess.TimeoutExpired:
+        return Outcome()
+    text = (run.stdout + b"\n" + run.stderr).decode(errors="replace")
+    answers = tuple(re.findall(r"^(?:sat|unsat|unknown)$", REFUSAL.split(text)[0], re.MULTILINE))
+    has_bad_model, crash = bool(BAD_MODEL.search(text)) and not REFUSAL.search(text), None
+    if not BAD_MODEL.search(text) and not NO_BUG.search(text):
+        site = SITES.search(text)
+        crash = next(filter(None, site.groups())) if site else "" if run.returncode < 0 else None
+    return Outcome(answers, crash, has_bad_model)
+
+
+def identify(command: list[str], trigger: Path, later: list[tuple[str, str]]) -> str | None:
+    """`later` holds the version and program of each later release, oldest first. `None` is no bug."""
+    plain = [word for word in command if word not in model_check(command[0])]
+    for own in (plain, plain + model_check(command[0])):
+
+        def on(release: tuple[str, str], own: list[str] = own) -> Outcome:
+            return outcome([release[1], *own[1:]], trigger)
+
+        first, newest = outcome(own, trigger), on(later[-1])
+        if first.crash:
+            return f"crash at {' '.join(first.crash.split())}"
+        pairs = enumerate(zip(first.answers, newest.answers, strict=False))
+        wrong = next((check for check, pair in pairs if set(pair) == {"sat", "unsat"}), None)
+
+        def is_fixed(release: tuple[str, str], first: Outcome = first, wrong: int | None = wrong) -> bool:
+            now = on(release)
+            if first.crash is not None:
+                return now.crash is None
+            if wrong is not None:
+                return now.answers[wrong : wrong + 1] != (first.answers[wrong],)
+            return not now.has_bad_model
+
+        if first.crash is not None or wrong is not None or first.has_bad_model:
+            fix = bisect.bisect_left(later, True, key=is_fixed)
+            kind = "wrong answer" if first.crash is None else "signal"
+            return f"{kind}, " + (f"fixed in {later[fix][0]}" if fix < len(later) else "not fixed")
+    return None
