@@ -6,6 +6,7 @@ use crate::error::Error;
 
 /// The largest text that a node can point into.
 pub const MAX_TEXT: usize = u32::MAX as usize;
+const MAX_NESTING: usize = 5_000_000;
 
 #[derive(Clone, Copy, Debug)]
 struct Node {
@@ -76,6 +77,13 @@ impl<'t> Forest<'t> {
                     let list = &mut nodes[list as usize];
                     (list.end, list.next) = (at as u32, next);
                     continue;
+                }
+                b'(' if open.len() >= MAX_NESTING => {
+                    return Err(Error::at(
+                        text,
+                        start,
+                        format!("lists are nested more than {MAX_NESTING} deep, the limit"),
+                    ));
                 }
                 b'(' => open.push(nodes.len() as u32),
                 b'"' => {

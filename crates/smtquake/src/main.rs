@@ -3,8 +3,11 @@
 mod advisers;
 mod bisect;
 mod campaign;
+mod cluster;
 mod commands;
+mod config;
 mod console;
+mod coverage;
 mod grammar;
 mod input;
 mod oracle;
@@ -17,7 +20,8 @@ mod target;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use anyhow::Result;
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 /// Making a case is mostly small allocations.
 #[global_allocator]
@@ -28,6 +32,10 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 /// Exit status: 0 nothing found, 1 a finding, 2 the call or the input was wrong.
 #[derive(Parser)]
 #[command(version, max_term_width = 110)]
+#[command(
+    after_help = "Examples:\n  smtquake solvers install z3@4.8.7\n  smtquake fuzz --solver z3@4.8.7 --time 1m\n  \
+                        smtquake report smtquake-out"
+)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -36,7 +44,7 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     /// Test solvers on generated cases, and keep their bugs
-    Fuzz(commands::fuzz::Arguments),
+    Fuzz(Box<commands::fuzz::Arguments>),
     /// List a campaign's bugs
     Bugs(commands::bugs::Arguments),
     /// Judge the solvers' answers on given files
@@ -49,6 +57,12 @@ enum Command {
     Bisect(bisect::Arguments),
     /// Run a campaign's bugs on another build, and say which are fixed
     Replay(commands::replay::Arguments),
+    /// Join campaigns into one
+    Merge(commands::merge::Arguments),
+    /// Run a campaign as a Slurm job array
+    Cluster(cluster::Arguments),
+    /// Measure how much of a gcov-built solver each strategy reaches
+    Coverage(Box<coverage::Arguments>),
     /// Judge a model
     Eval(commands::eval::Arguments),
     /// Read and sort-check scripts
@@ -59,6 +73,11 @@ enum Command {
     Grammar(grammar::Arguments),
     /// List the solvers at hand, or install a release
     Solvers(commands::solvers::Arguments),
+    /// Print a shell's completions
+    #[command(
+        after_help = "Example:\n  smtquake completions bash > ~/.local/share/bash-completion/completions/smtquake"
+    )]
+    Completions { shell: clap_complete::Shell },
 }
 
 /// How a command ended, short of an error.
@@ -70,8 +89,20 @@ pub enum Status {
     BadInput = 2,
 }
 
-fn main() -> ExitCode {
-    let outcome = match Cli::parse().command {
+/// The command line, after the settings of a campaign that it leaves to `smtquake.toml`.
+fn read_arguments() -> Result<Cli> {
+    let mut matches = Cli::command().get_matches();
+    if let Some(("fuzz", given)) = matches.subcommand() {
+        let settings = config::words(&commands::fuzz::Arguments::command(), given)?;
+        let mut words: Vec<_> = std::env::args_os().collect();
+        words.splice(2..2, settings.into_iter().map(Into::into));
+        matches = Cli::command().get_matches_from(words);
+    }
+    Ok(Cli::from_arg_matches(&matches)?)
+}
+
+fn run() -> Result<Status> {
+    match read_arguments()?.command {
         Command::Reduce(arguments) => reduce::run(&arguments),
         Command::Fuzz(arguments) => commands::fuzz::run(&arguments),
         Command::Bugs(arguments) => commands::bugs::run(&arguments),
@@ -84,9 +115,21 @@ fn main() -> ExitCode {
         Command::Bisect(arguments) => bisect::run(&arguments),
         Command::Replay(arguments) => commands::replay::run(&arguments),
         Command::Solvers(arguments) => commands::solvers::run(&arguments),
-    };
-    let status = outcome.unwrap_or_else(|error| {
-        console::note(format_args!("error: {error:#}"));
+        Command::Merge(arguments) => commands::merge::run(&arguments),
+        Command::Cluster(arguments) => cluster::run(&arguments),
+        Command::Coverage(arguments) => coverage::run(&arguments),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "smtquake", &mut script);
+            console::say(String::from_utf8_lossy(&script).trim_end());
+            Ok(Status::Clean)
+        }
+    }
+}
+
+fn main() -> ExitCode {
+    let status = run().unwrap_or_else(|error| {
+        console::note(format_args!("error: {}", format!("{error:#}").trim_start_matches("error: ")));
         Status::BadInput
     });
     ExitCode::from(status as u8)

@@ -17,6 +17,8 @@ use crate::input::SeedFile;
 
 const NO_LAYER: &str = "none";
 const SKELETONS: &str = "skeletons";
+/// Partners are drawn by the dozen, so large ones are not worth reading.
+const LARGEST_PARTNER: u64 = 4 << 20;
 const REPEATS: usize = 100;
 
 #[derive(Args)]
@@ -43,7 +45,7 @@ pub struct RecipeFlags {
     grammars: Vec<PathBuf>,
     /// The start of the random numbers [default: a fresh one, which is printed]
     #[arg(long, value_name = "K")]
-    rng_seed: Option<u64>,
+    pub rng_seed: Option<u64>,
     /// STORM's bound on the depth of a formula
     #[arg(long, value_name = "N", default_value_t = Bounds::default().depth, value_parser = clap::value_parser!(u32).range(1..))]
     storm_depth: u32,
@@ -152,7 +154,8 @@ impl Recipe {
         context: &mut Context,
     ) -> Result<Box<dyn Generator>, String> {
         let dialect = context.dialect;
-        let partners = |rng: &mut Rng| Seed::new(&rng.pick(all)?.read().ok()?.1, dialect).ok();
+        let partners =
+            |rng: &mut Rng| Seed::new(&rng.pick(all)?.read_within(LARGEST_PARTNER).ok()?.1, dialect).ok();
         let mut generator = strategy.start_among(seed, &partners, context)?;
         if !strategy.is_endless() && self.is_endless(strategy) {
             generator = Box::new(Repeat { case: generator.next(context), left: REPEATS });

@@ -56,6 +56,8 @@ pub struct Target {
 /// The part that the dialect's probes share.
 struct Line {
     solver: Solver,
+    /// The same solver in another environment, if probes are to leave no trace in that of the tests.
+    prober: Option<Solver>,
     idle: Mutex<Vec<Session>>,
     calls: AtomicU64,
     probes_end: OnceLock<Instant>,
@@ -64,9 +66,17 @@ struct Line {
 
 impl Target {
     pub fn new(solver: Solver) -> Target {
+        Target::with(solver, None)
+    }
+
+    pub fn probed_apart(solver: Solver, prober: Solver) -> Target {
+        Target::with(solver, Some(prober))
+    }
+
+    fn with(solver: Solver, prober: Option<Solver>) -> Target {
         let (idle, calls, probes_end, may_reuse) = Default::default();
         Target {
-            line: Arc::new(Line { solver, idle, calls, probes_end, may_reuse }),
+            line: Arc::new(Line { solver, prober, idle, calls, probes_end, may_reuse }),
             dialect: OnceLock::new(),
         }
     }
@@ -194,7 +204,11 @@ impl Line {
             ..Needs::default()
         };
         let limits = Limits { time: PROBE_TIME, ..Limits::default() };
-        let run = self.run(&self.solver.arguments(&needs), script, &limits, Pace::UNHURRIED).ok()?.run;
+        let arguments = self.solver.arguments(&needs);
+        let run = match &self.prober {
+            Some(prober) => prober.session().ok()?.run(&arguments, script, &limits).ok()?,
+            None => self.run(&arguments, script, &limits, Pace::UNHURRIED).ok()?.run,
+        };
         let reply =
             self.solver.read(&run, &Plan { checks: script.matches("(check-sat").count(), models: false });
         (run.ending != Ending::TimeLimit || reply.rejection.is_some()).then_some(reply)

@@ -13,7 +13,7 @@ use smtquake_strategy::Case;
 use super::test::Test;
 use super::{Campaign, group};
 use crate::oracle::{Finding, Hearing, confirm, confirm_after_earlier};
-use crate::store::{Added, Evidence, bug_id, is_telling};
+use crate::store::{Added, Evidence, bug_id, is_telling, shell_words};
 use crate::sync::lock;
 use crate::target::Target;
 
@@ -66,8 +66,14 @@ impl Campaign<'_> {
         let mut store = lock(&self.store);
         let is_taken = awaits_reduction && store.listed(&guess).is_some();
         let id = if is_taken { bug_id(finding.kind, family, text) } else { guess.clone() };
-        let added = store.add(&id, &Evidence { finding: &finding, hearing: &hearing, origin }, found_at)?;
+        let added = store.add(&id, &Evidence { finding: &finding, hearing: &hearing, origin }, found_at);
         drop(store);
+        let added = added.inspect_err(|_| {
+            let (command, witness) =
+                (shell_words(&hearing.command()), finding.witness.as_deref().unwrap_or_default());
+            self.progress
+                .note(format_args!("cannot store this finding: {finding}\n; {command}\n{text}{witness}"));
+        })?;
         if added == Added::Repeat {
             return Ok(0.0);
         }

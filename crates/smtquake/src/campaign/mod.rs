@@ -10,12 +10,13 @@ mod progress;
 mod regroup;
 mod reopen;
 mod schedule;
+mod shard;
 mod shrink;
 mod tally;
 mod test;
 mod visit;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -23,7 +24,7 @@ use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::sync::{Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use smtquake_lang::Rng;
 use smtquake_solver::{Limits, interrupt};
 
@@ -32,7 +33,7 @@ use crate::console::count;
 use crate::input::SeedFile;
 use crate::oracle::Optional;
 use crate::recipe::Recipe;
-use crate::store::{KeptSeeds, Known, ModelCache, Store, Totals};
+use crate::store::{KeptSeeds, Known, ModelCache, Store, Totals, bytes_used};
 use crate::sync::lock;
 use crate::target::{Spent, Target};
 use bandit::Harvest;
@@ -40,13 +41,29 @@ use behaviour::Behaviours;
 use patience::SecondChances;
 use progress::Progress;
 use schedule::{Next, Schedule, Visited};
+pub use shard::Shard;
 pub use tally::Summary;
 use tally::Tally;
 
 const TICK: Duration = Duration::from_millis(250);
-const SAVE_INTERVAL: Duration = Duration::from_secs(5);
+const SAVE_INTERVAL: Duration = Duration::from_secs(2);
 /// Seeds are read before any work for this long at most. The rest are read when their turn comes.
 const SURVEY_TIME: Duration = Duration::from_secs(2);
+
+/// A larger one would cost more to read than a turn has.
+const LARGEST_SEED: u64 = 64 << 20;
+
+/// With the reason why the first was skipped.
+#[derive(Debug)]
+pub struct NoSeed(String);
+
+impl std::fmt::Display for NoSeed {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(formatter, "no seed can be used; the first: {}", self.0)
+    }
+}
+
+impl std::error::Error for NoSeed {}
 
 /// What the user asked for.
 pub struct Plan {
@@ -59,6 +76,8 @@ pub struct Plan {
     pub tests: Option<u64>,
     pub jobs: usize,
     pub folder: PathBuf,
+    pub max_disk: u64,
+    pub shard: Shard,
     /// The most of the jobs' time that goes to reduction, from 0 to 1.
     pub reduce_share: f64,
     /// Whether seeds and strategies are chosen evenly, and not by what they yield.
@@ -79,6 +98,7 @@ struct Lasting {
     ledger: Mutex<shrink::Ledger>,
     progress: Progress,
     started: Instant,
+    has_warned_of_disk: AtomicBool,
 }
 
 /// A run, for as long as its solvers' programs stay the same.
@@ -117,6 +137,7 @@ pub fn run(plan: &mut Plan, store: Store) -> Result<(Summary, Store)> {
         ledger: Mutex::default(),
         progress: Progress::new(plan.bugs_to_stderr),
         started: Instant::now(),
+        has_warned_of_disk: AtomicBool::new(false),
     };
     let mut stage = 0;
     let summary = loop {
@@ -131,10 +152,10 @@ pub fn run(plan: &mut Plan, store: Store) -> Result<(Summary, Store)> {
 }
 
 fn run_stage(plan: &Plan, lasting: &Lasting, stage: u64) -> Result<Summary> {
-    // A resumed campaign draws other numbers than the runs before it.
-    let stream = |job: usize| {
-        Rng::stream(plan.recipe.rng_seed, (lasting.earlier.runs << 32) + (stage << 16) + job as u64)
-    };
+    // Each shard, run and job draws other numbers.
+    let first_stream =
+        (u64::from(plan.shard.number - 1) << 48) ^ (lasting.earlier.runs << 28) ^ (stage << 16);
+    let stream = |job: usize| Rng::stream(plan.recipe.rng_seed, first_stream + job as u64);
     plan.targets.iter().filter(|_| !plan.is_fresh).for_each(Target::allow_reuse);
     let kept = KeptSeeds::new(&plan.folder);
     let kept_before = if plan.is_uniform || !plan.recipe.is_all_endless() { Vec::new() } else { kept.list() };
@@ -166,13 +187,16 @@ fn run_stage(plan: &Plan, lasting: &Lasting, stage: u64) -> Result<Summary> {
             let (campaign, rng) = (&campaign, stream(1 + job));
             scope.spawn(move || sender.send(campaign.work(rng).or_else(|error| campaign.excuse(error))));
         }
-        let (mut outcome, mut saved) = (Ok(()), Instant::now());
+        let (mut outcome, mut saved, mut next_look) = (Ok(()), Instant::now(), Instant::now());
         loop {
             let step = match endings.recv_timeout(TICK) {
                 Ok(ending) => ending,
                 Err(RecvTimeoutError::Timeout) if saved.elapsed() >= SAVE_INTERVAL => {
                     saved = Instant::now();
                     campaign.save()
+                }
+                Err(RecvTimeoutError::Timeout) if Instant::now() >= next_look => {
+                    campaign.mind_the_disk().map(|wait| next_look = Instant::now() + wait)
                 }
                 Err(RecvTimeoutError::Timeout) => Ok(()),
                 Err(RecvTimeoutError::Disconnected) => return outcome,
@@ -183,14 +207,14 @@ fn run_stage(plan: &Plan, lasting: &Lasting, stage: u64) -> Result<Summary> {
             campaign.progress.show(&campaign.summary(), bugs, campaign.time_left());
         }
     });
-    outcome.and(campaign.save())?;
+    outcome.and(campaign.save()).and_then(|()| campaign.mind_the_disk())?;
 
     let summary = campaign.summary();
     if let Some(reason) = lock(&campaign.schedule)
         .first_reason()
         .filter(|_| summary.seeds_skipped == plan.seeds.len() && !campaign.has_new_solver())
     {
-        bail!("no seed can be used; the first: {reason}");
+        return Err(NoSeed(reason).into());
     }
     lock(&campaign.tally).add_calls(campaign.calls());
     Ok(summary)
@@ -201,7 +225,7 @@ impl Campaign<'_> {
         let seeds = self.plan.seeds.iter().enumerate();
         for (position, file) in seeds.take_while(|_| self.started.elapsed() < SURVEY_TIME && !self.is_over())
         {
-            if let Err(error) = file.read() {
+            if let Err(error) = file.read_within(LARGEST_SEED) {
                 let reason = lock(&self.schedule).drop_seed(position, format!("{error:#}"));
                 self.explain("skipped", reason);
             }
@@ -315,24 +339,34 @@ impl Campaign<'_> {
     }
 
     fn save(&self) -> Result<()> {
-        let (now, earlier) = (self.summary(), &self.earlier);
+        let Summary { tests, solver_calls, rejected, timeouts, seconds, answers, strategies, .. } =
+            self.summary();
+        let [answers, strategies] = [answers, strategies]
+            .map(|counts| counts.into_iter().map(|(name, count)| (name.into(), count)).collect());
         let mut store = lock(&self.store);
-        store.totals = Totals {
-            runs: earlier.runs + 1,
-            tests: earlier.tests + now.tests,
-            solver_calls: earlier.solver_calls + now.solver_calls,
-            rejected: earlier.rejected + now.rejected,
-            timeouts: earlier.timeouts + now.timeouts,
-            seconds: earlier.seconds + now.seconds,
-            answers: added(&earlier.answers, &now.answers),
-            strategies: added(&earlier.strategies, &now.strategies),
-        };
+        store.set_run_totals(Totals {
+            runs: 1,
+            tests,
+            solver_calls,
+            rejected,
+            timeouts,
+            seconds,
+            answers,
+            strategies,
+        });
         store.save()
     }
-}
 
-fn added(earlier: &BTreeMap<String, u64>, now: &BTreeMap<&str, u64>) -> BTreeMap<String, u64> {
-    let mut sums = earlier.clone();
-    now.iter().for_each(|(name, count)| *sums.entry(name.to_string()).or_default() += count);
-    sums
+    /// Brings the folder back under its cap. Gives the time until the next look.
+    fn mind_the_disk(&self) -> Result<Duration> {
+        let started = Instant::now();
+        let is_over = bytes_used(&self.plan.folder) > self.plan.max_disk
+            && !lock(&self.store).trim(self.plan.max_disk)?;
+        if is_over && !self.has_warned_of_disk.swap(true, Ordering::Relaxed) {
+            self.progress.note(
+                "warning: the bugs' smallest triggers alone take more than --max-disk; they are all kept",
+            );
+        }
+        Ok(SAVE_INTERVAL.max(started.elapsed() * 200))
+    }
 }

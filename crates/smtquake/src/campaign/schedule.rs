@@ -9,6 +9,7 @@ use super::Plan;
 use super::bandit::{Arm, Harvest};
 use super::choice::Choices;
 use crate::input::SeedFile;
+use crate::store::MOST_KEPT;
 
 /// A strategy's start can fail by chance, so it gets a second try.
 const MAX_REFUSALS: u8 = 2;
@@ -19,7 +20,6 @@ const MAX_STRIKES: u8 = 3;
 const FEW_SEEDS: usize = 100;
 /// A favourite is drawn by weight among this many seeds.
 const CONTESTANTS: usize = 24;
-const MOST_KEPT: usize = 1000;
 
 pub struct Turn {
     pub seed: usize,

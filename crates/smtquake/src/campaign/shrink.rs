@@ -45,6 +45,7 @@ impl Campaign<'_> {
         // Another job may have found it waiting already.
         let Some(bug) = bug.filter(|bug| !bug.reduced) else { return Ok(None) };
         let added = self.shrink(&bug)?;
+        self.save()?;
         if added != Some(Added::Repeat) {
             self.print_bug(id);
         }

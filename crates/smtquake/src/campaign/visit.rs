@@ -15,7 +15,7 @@ use smtquake_strategy::{Case, Context, Seed};
 use super::bandit::Harvest;
 use super::schedule::{Preflight, Turn, Visited};
 use super::test::{Reader, Test};
-use super::{Campaign, patience};
+use super::{Campaign, LARGEST_SEED, patience};
 use crate::advisers::Advice;
 use crate::oracle::{Hearing, Question, without_settings};
 use crate::store::Origin;
@@ -39,7 +39,7 @@ impl<'c> Campaign<'c> {
         let (plan, target, arrived) = (self.plan, &self.plan.targets[turn.target], Instant::now());
         let (file, strategy) = (&turn.file, plan.recipe.strategies[turn.strategy].0);
         let in_seed = |reason: &str| format!("{}: {reason}", file.path.display());
-        let (text, script) = match file.read() {
+        let (text, script) = match file.read_within(LARGEST_SEED) {
             Ok(read) => read,
             Err(error) => return Ok(Visited::BadSeed(format!("{error:#}"))),
         };

@@ -1,7 +1,7 @@
 //! `check`: judges the solvers' answers on given files.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 use clap::Args;
@@ -11,7 +11,7 @@ use smtquake_solver::interrupt;
 use super::shared::SolverFlags;
 use crate::Status;
 use crate::console::{note, say, say_json};
-use crate::input::{files_under, in_file, read_text, read_witnesses};
+use crate::input::{SeedFile, find_scripts, in_file, read_witnesses};
 use crate::oracle::{Document, Finding, try_document};
 use crate::target::Target;
 
@@ -47,11 +47,11 @@ struct Checked {
 }
 
 pub fn run(arguments: &Arguments) -> Result<Status> {
-    let files = arguments.files.iter().map(|path| files_under(path)).collect::<Result<Vec<_>>>()?.concat();
+    let files = find_scripts(&arguments.files)?;
     let targets = arguments.solvers.open()?;
     let mut status = Status::Clean;
     for file in &files {
-        let mut checked = Checked { file: file.display().to_string(), ..Checked::default() };
+        let mut checked = Checked { file: file.path.display().to_string(), ..Checked::default() };
         if let Err(error) = check(file, arguments, &targets, &mut checked) {
             note(format_args!("error: {error:#}"));
             (checked.error, status) = (Some(format!("{error:#}")), Status::BadInput);
@@ -67,8 +67,8 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
     Ok(status)
 }
 
-fn check(file: &Path, arguments: &Arguments, targets: &[Target], checked: &mut Checked) -> Result<()> {
-    let text = read_text(file)?;
+fn check(file: &SeedFile, arguments: &Arguments, targets: &[Target], checked: &mut Checked) -> Result<()> {
+    let (text, file) = (file.text()?, &file.path);
     let document = Document::read(&text).map_err(|error| in_file(file, &error))?;
     let witnesses = read_witnesses(file, document.check_count(), arguments.witness.as_deref())?;
     let trial = try_document(

@@ -4,13 +4,13 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::Result;
-use clap::Args;
+use anyhow::{Context, Result};
+use clap::{Args, FromArgMatches};
 use serde::Serialize;
 
 use super::shared::{SolverFlags, cores, duration};
 use crate::Status;
-use crate::campaign::{self, Plan, Summary};
+use crate::campaign::{self, Plan, Shard, Summary};
 use crate::console::{count, note, say, say_json};
 use crate::input::find_seeds;
 use crate::recipe::RecipeFlags;
@@ -22,23 +22,35 @@ pub const DEFAULT_FOLDER: &str = "smtquake-out";
 #[command(after_help = "Examples:\n  smtquake fuzz --solver z3@4.8.7 --time 1m\n  \
                         smtquake fuzz seeds/ --solver ./build/z3 --solver cvc5 --theory strings --time 2h --out strings")]
 pub struct Arguments {
-    /// Scripts, or folders of .smt2 files [default: the built-in seeds]
+    /// Scripts, or folders or archives of .smt2 files [default: the built-in seeds]
     #[arg(value_name = "SEED")]
     seeds: Vec<PathBuf>,
     #[command(flatten)]
     solvers: SolverFlags,
     /// Stop after this long [default: at Ctrl-C]
     #[arg(long, value_name = "T", value_parser = duration)]
-    time: Option<Duration>,
+    pub time: Option<Duration>,
     /// Stop after this many tests
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
-    tests: Option<u64>,
+    pub tests: Option<u64>,
     /// How many solver calls run at once [default: the cores]
     #[arg(long, short, value_name = "N")]
-    jobs: Option<NonZeroUsize>,
-    /// The campaign's folder. The same folder resumes it.
-    #[arg(long, value_name = "DIR", default_value = DEFAULT_FOLDER)]
-    out: PathBuf,
+    pub jobs: Option<NonZeroUsize>,
+    /// The campaign's folder. The same folder resumes it. [default: smtquake-out, or smtquake-out-I for a shard]
+    #[arg(long, value_name = "DIR")]
+    pub out: Option<PathBuf>,
+    /// Be one of N campaigns that share the work, each with its own random numbers; `merge` joins them
+    #[arg(long, value_name = "I/N")]
+    pub shard: Option<Shard>,
+    /// The size of the folder, in megabytes, past which all goes but each bug's smallest trigger
+    #[arg(long, value_name = "MB", default_value_t = 1024, value_parser = clap::value_parser!(u32).range(1..))]
+    max_disk: u32,
+    /// Settings, which flags override [default: smtquake.toml, if it is there]
+    #[arg(long, value_name = "FILE")]
+    pub config: Option<PathBuf>,
+    /// Read no settings from a file
+    #[arg(long, conflicts_with = "config")]
+    no_config: bool,
     /// Keep triggers as they were found
     #[arg(long)]
     no_reduce: bool,
@@ -59,9 +71,9 @@ pub struct Arguments {
     verbose: bool,
     /// Print one JSON summary at the end
     #[arg(long)]
-    json: bool,
+    pub json: bool,
     #[command(flatten)]
-    recipe: RecipeFlags,
+    pub recipe: RecipeFlags,
 }
 
 #[derive(Serialize)]
@@ -73,25 +85,60 @@ struct Fuzzed<'f> {
     bugs: &'f [Listed],
 }
 
+impl Arguments {
+    pub fn command() -> clap::Command {
+        Arguments::augment_args(clap::Command::new("smtquake fuzz")).no_binary_name(true)
+    }
+
+    /// From these words and the file of settings. Also gives all of those as words.
+    pub fn read(words: &[String]) -> Result<(Arguments, Vec<String>)> {
+        let given = Arguments::command().try_get_matches_from(words)?;
+        let words = [crate::config::words(&Arguments::command(), &given)?, words.to_vec()].concat();
+        Ok((Arguments::read_alone(&words)?, words))
+    }
+
+    pub fn read_alone(words: &[String]) -> Result<Arguments> {
+        Ok(Arguments::from_arg_matches(&Arguments::command().try_get_matches_from(words)?)?)
+    }
+
+    /// Fails where `plan` would, short of reading the seeds.
+    pub fn check(&self) -> Result<()> {
+        for path in &self.seeds {
+            path.metadata().with_context(|| format!("cannot read {}", path.display()))?;
+        }
+        self.recipe.recipe(true).and(self.solvers.open()).and(Known::read(&self.known)).map(drop)
+    }
+
+    pub fn plan(&self, folder: PathBuf) -> Result<Plan> {
+        let (recipe, shard) = (self.recipe.recipe(true)?, self.shard.unwrap_or(Shard::ONLY));
+        Ok(Plan {
+            seeds: shard.seeds(find_seeds(&self.seeds)?, recipe.is_all_endless()),
+            recipe,
+            targets: self.solvers.open()?,
+            limits: self.solvers.limits(),
+            oracles: self.solvers.oracles.clone(),
+            time: self.time,
+            tests: self.tests,
+            jobs: self.jobs.unwrap_or_else(cores).get(),
+            folder,
+            max_disk: u64::from(self.max_disk) << 20,
+            shard,
+            reduce_share: if self.no_reduce { 0.0 } else { f64::from(self.reduce_share) / 100.0 },
+            is_uniform: self.uniform,
+            is_fresh: self.fresh,
+            known: Known::read(&self.known)?,
+            verbose: self.verbose,
+            bugs_to_stderr: self.json,
+        })
+    }
+}
+
 pub fn run(arguments: &Arguments) -> Result<Status> {
-    let mut plan = Plan {
-        recipe: arguments.recipe.recipe(true)?,
-        seeds: find_seeds(&arguments.seeds)?,
-        targets: arguments.solvers.open()?,
-        limits: arguments.solvers.limits(),
-        oracles: arguments.solvers.oracles.clone(),
-        time: arguments.time,
-        tests: arguments.tests,
-        jobs: arguments.jobs.unwrap_or_else(cores).get(),
-        folder: arguments.out.clone(),
-        reduce_share: if arguments.no_reduce { 0.0 } else { f64::from(arguments.reduce_share) / 100.0 },
-        is_uniform: arguments.uniform,
-        is_fresh: arguments.fresh,
-        known: Known::read(&arguments.known)?,
-        verbose: arguments.verbose,
-        bugs_to_stderr: arguments.json,
-    };
-    let (summary, store) = campaign::run(&mut plan, Store::claim(&arguments.out)?)?;
+    let default =
+        arguments.shard.map_or(DEFAULT_FOLDER.into(), |shard| format!("{DEFAULT_FOLDER}-{}", shard.number));
+    let mut plan = arguments.plan(arguments.out.clone().unwrap_or(default.into()))?;
+    let store = Store::claim(&plan.folder)?;
+    let (summary, store) = campaign::run(&mut plan, store)?;
     let bugs = plan.known.mark(store.list());
     if summary.seeds_skipped > 0 && !arguments.verbose {
         note(format_args!("skipped {}; --verbose says why", count(summary.seeds_skipped, "seed")));
@@ -104,12 +151,12 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
             bugs: &bugs,
         });
     } else {
-        describe(&summary, &bugs, arguments);
+        describe(&summary, &bugs, &plan);
     }
     Ok(if bugs.iter().all(|bug| bug.known) { Status::Clean } else { Status::Found })
 }
 
-fn describe(summary: &Summary, bugs: &[Listed], arguments: &Arguments) {
+fn describe(summary: &Summary, bugs: &[Listed], plan: &Plan) {
     say(format_args!(
         "{} of {} in {:.1} s: {}, {} rejected, {}",
         count(summary.tests, "test"),
@@ -123,10 +170,10 @@ fn describe(summary: &Summary, bugs: &[Listed], arguments: &Arguments) {
         return say("no bug found");
     }
     let proved = bugs.iter().filter(|bug| bug.finding.proved).count();
-    let folder = arguments.out.display().to_string();
+    let folder = plan.folder.display().to_string();
     let folder = shlex::try_quote(&folder).unwrap_or_default();
     let new = bugs.iter().filter(|bug| !bug.known).count();
-    let new = if arguments.known.is_empty() { String::new() } else { format!(", {new} new") };
+    let new = if plan.known.is_given { format!(", {new} new") } else { String::new() };
     say(format_args!(
         "{}, {proved} proved{new}; `smtquake bugs {folder}` lists them",
         count(bugs.len(), "bug")

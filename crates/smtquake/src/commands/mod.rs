@@ -5,6 +5,7 @@ pub mod check;
 pub mod eval;
 pub mod fuzz;
 pub mod generate;
+pub mod merge;
 pub mod parse;
 pub mod replay;
 pub mod shared;

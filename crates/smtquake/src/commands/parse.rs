@@ -1,6 +1,6 @@
 //! `parse`: reads and sort-checks scripts.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
@@ -12,7 +12,7 @@ use smtquake_lang::sexpr::Forest;
 
 use crate::Status;
 use crate::console::{note, say, say_json};
-use crate::input::{files_under, in_file, read_text};
+use crate::input::{SeedFile, find_scripts, in_file};
 
 #[derive(Args)]
 #[command(after_help = "Exit status: 2 if a file cannot be read or is ill-sorted.\n\n\
@@ -40,10 +40,10 @@ struct Parsed {
 }
 
 pub fn run(arguments: &Arguments) -> Result<Status> {
-    let files = arguments.files.iter().map(|path| files_under(path)).collect::<Result<Vec<_>>>()?.concat();
+    let files = find_scripts(&arguments.files)?;
     let mut status = Status::Clean;
     for file in &files {
-        let mut parsed = Parsed { file: file.display().to_string(), ..Parsed::default() };
+        let mut parsed = Parsed { file: file.path.display().to_string(), ..Parsed::default() };
         if let Err(error) = parse(file, arguments.print, &mut parsed) {
             note(format_args!("error: {error:#}"));
             (parsed.reason, status) = (Some(format!("{error:#}")), Status::BadInput);
@@ -58,8 +58,8 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
     Ok(status)
 }
 
-fn parse(file: &Path, print: bool, parsed: &mut Parsed) -> Result<()> {
-    let text = read_text(file)?;
+fn parse(file: &SeedFile, print: bool, parsed: &mut Parsed) -> Result<()> {
+    let (text, file) = (file.text()?, &file.path);
     let forest = Forest::read(&text).map_err(|error| in_file(file, &error))?;
     parsed.read = true;
     let source = read_source(&forest).map_err(|error| in_file(file, &error))?;

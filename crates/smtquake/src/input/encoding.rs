@@ -2,7 +2,7 @@
 
 use smtquake_lang::Error;
 
-/// Reads UTF-8 with or without its mark, UTF-16, and Latin-1.
+/// Reads UTF-8 with or without its mark, UTF-16, and Latin-1. Lines that all end in CRLF end in LF.
 pub fn decode(mut bytes: Vec<u8>) -> Result<String, Error> {
     let text = match bytes[..] {
         [0xff, 0xfe, ..] => utf16(&bytes[2..], u16::from_le_bytes),
@@ -20,6 +20,9 @@ pub fn decode(mut bytes: Vec<u8>) -> Result<String, Error> {
     };
     match text.find('\0') {
         Some(offset) => Err(Error::at(&text, offset, "this is not text: it holds a zero byte")),
+        None if text.contains("\r\n") && text.matches("\r\n").count() == text.matches('\n').count() => {
+            Ok(text.replace("\r\n", "\n"))
+        }
         None => Ok(text),
     }
 }

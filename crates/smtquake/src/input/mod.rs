@@ -2,18 +2,18 @@
 
 mod embedded;
 mod encoding;
+mod packing;
 mod seeds;
+mod spool;
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow};
-pub use seeds::{SeedFile, files_under, find_seeds};
+use anyhow::{Result, anyhow};
+pub use seeds::{SeedFile, find_scripts, find_seeds};
 
-/// A file's text, whatever its encoding.
+/// A file's text, however it is packed and encoded.
 pub fn read_text(path: &Path) -> Result<String> {
-    let bytes = fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
-    encoding::decode(bytes).map_err(|error| in_file(path, &error))
+    Ok(seeds::only_script(path)?.text()?.into_owned())
 }
 
 /// `file:line:column: cause`.
@@ -23,7 +23,11 @@ pub fn in_file(path: &Path, error: &smtquake_lang::Error) -> anyhow::Error {
 
 /// Where the witness of a script's check is kept: `N.model` for the first, `N.K.model` for later ones.
 pub fn witness_path(script: &Path, check: usize) -> PathBuf {
-    script.with_extension(if check == 0 { "model".into() } else { format!("{check}.model") })
+    packing::unpacked_name(script).with_extension(if check == 0 {
+        "model".into()
+    } else {
+        format!("{check}.model")
+    })
 }
 
 /// The witness that the user named, or else those that lie beside the script.

@@ -1,35 +1,67 @@
-//! Finding seeds, and reading one into a script that is safe to hand to a solver.
+//! Finding scripts in folders and archives, and reading one into a seed that is safe to hand to a solver.
 
 use std::borrow::Cow;
 use std::collections::HashSet;
+use std::io;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use smtquake_lang::read::read_script;
 use smtquake_lang::{Command, Script};
 use smtquake_solver::options;
 use walkdir::WalkDir;
 
-use super::{embedded, in_file, read_text};
+use super::packing::{MAX_FILE, has_extension, read_file, unpacked_name};
+use super::spool::{Spool, Spooled};
+use super::{embedded, encoding, in_file};
 
 #[derive(Clone)]
 pub struct SeedFile {
+    /// For a member of an archive: the archive's path, and then its own.
     pub path: PathBuf,
-    /// The text of a seed that is part of the program.
-    embedded: Option<&'static str>,
+    place: Place,
+}
+
+#[derive(Clone)]
+enum Place {
+    Disk,
+    Embedded(&'static str),
+    Spool(Spooled),
+    /// An archive that cannot be read, and why. It counts as one bad file.
+    Nowhere(String),
 }
 
 impl SeedFile {
     pub fn at(path: PathBuf) -> SeedFile {
-        SeedFile { path, embedded: None }
+        SeedFile { path, place: Place::Disk }
+    }
+
+    pub fn text(&self) -> Result<Cow<'static, str>> {
+        self.text_within(MAX_FILE)
+    }
+
+    fn text_within(&self, most: u64) -> Result<Cow<'static, str>> {
+        let bytes = match &self.place {
+            Place::Embedded(text) => return Ok(Cow::Borrowed(text)),
+            Place::Disk => read_file(&self.path, most),
+            Place::Spool(spooled) if spooled.size <= most => spooled.read(),
+            Place::Spool(_) => {
+                Err(io::Error::other(format!("it is larger than {} MiB, the limit", most >> 20)))
+            }
+            Place::Nowhere(reason) => Err(io::Error::other(reason.clone())),
+        };
+        let bytes = bytes.with_context(|| format!("cannot read {}", self.path.display()))?;
+        encoding::decode(bytes).map(Cow::Owned).map_err(|error| in_file(&self.path, &error))
     }
 
     /// The seed's text, and its script without the options that are unsafe.
     pub fn read(&self) -> Result<(Cow<'static, str>, Script)> {
-        let text = match self.embedded {
-            Some(text) => Cow::Borrowed(text),
-            None => Cow::Owned(read_text(&self.path)?),
-        };
+        self.read_within(MAX_FILE)
+    }
+
+    /// As `read`, for a seed of at most this many bytes.
+    pub fn read_within(&self, most: u64) -> Result<(Cow<'static, str>, Script)> {
+        let text = self.text_within(most)?;
         let mut script = read_script(&text).map_err(|error| in_file(&self.path, &error))?;
         script.commands.retain(|command| match command {
             Command::SetOption(name, value) => options::is_safe(name, value) && name != "produce-models",
@@ -42,36 +74,79 @@ impl SeedFile {
 /// The seeds at these paths, or with no path the embedded ones. Never empty.
 pub fn find_seeds(paths: &[PathBuf]) -> Result<Vec<SeedFile>> {
     if paths.is_empty() {
-        let seed = |&(name, text)| SeedFile { path: Path::new("built-in").join(name), embedded: Some(text) };
+        let seed =
+            |&(name, text)| SeedFile { path: Path::new("built-in").join(name), place: Place::Embedded(text) };
         return Ok(embedded::SEEDS.iter().map(seed).collect());
     }
-    let (mut seeds, mut seen) = (Vec::new(), HashSet::new());
     for path in paths {
         path.metadata().with_context(|| format!("cannot read {}", path.display()))?;
-        let new = files_under(path)?.into_iter().filter(|file| seen.insert(file.clone()));
-        seeds.extend(new.map(SeedFile::at));
     }
+    let (mut seeds, mut seen) = (find_scripts(paths)?, HashSet::new());
+    seeds.retain(|seed| seen.insert(seed.path.clone()));
     Ok(seeds)
 }
 
-/// A folder's `.smt2` files at any depth, in order of name. Any other path stands for itself.
-pub fn files_under(path: &Path) -> Result<Vec<PathBuf>> {
-    if !path.is_dir() {
-        return Ok(vec![path.to_owned()]);
+/// The scripts in folders and archives at any depth, in order of name. Any other path stands for itself.
+pub fn find_scripts(paths: &[PathBuf]) -> Result<Vec<SeedFile>> {
+    let (mut scripts, mut spool) = (Vec::new(), None);
+    for path in paths {
+        let before = scripts.len();
+        for file in if path.is_dir() { files_under(path) } else { vec![path.clone()] } {
+            // A pipe gives its text once.
+            let is_stream = file.metadata().is_ok_and(|it| !it.is_file());
+            if !is_archive(&file) && !is_stream {
+                scripts.push(SeedFile::at(file));
+                continue;
+            }
+            let spool = match &mut spool {
+                Some(spool) => spool,
+                None => spool.insert(Spool::new().context("cannot create a temporary file")?),
+            };
+            let members = match is_archive(&file) {
+                true => spool.add_archive(&file, is_script),
+                false => {
+                    read_file(&file, MAX_FILE).and_then(|bytes| Ok(vec![(file.clone(), spool.add(&bytes)?)]))
+                }
+            };
+            match members {
+                Ok(members) => scripts
+                    .extend(members.into_iter().map(|(path, it)| SeedFile { path, place: Place::Spool(it) })),
+                Err(error) => scripts.push(SeedFile { path: file, place: Place::Nowhere(error.to_string()) }),
+            }
+        }
+        ensure!(scripts.len() > before, "{} holds no .smt2 file", path.display());
     }
-    let is_script = |file: &PathBuf| {
-        // macOS leaves a `._` companion beside each file of an archive.
-        file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("smt2"))
-            && file.file_name().is_some_and(|name| !name.as_encoded_bytes().starts_with(b"._"))
-    };
-    let files = WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter().filter_map(|entry| {
+    Ok(scripts)
+}
+
+/// The one script that a path stands for.
+pub(super) fn only_script(path: &Path) -> Result<SeedFile> {
+    if !is_archive(path) {
+        return Ok(SeedFile::at(path.to_owned()));
+    }
+    match &find_scripts(&[path.to_owned()])?[..] {
+        [script] => Ok(script.clone()),
+        scripts => bail!("{} holds {} scripts, and this command takes one", path.display(), scripts.len()),
+    }
+}
+
+fn is_script(path: &Path) -> bool {
+    // macOS leaves a `._` companion beside each file of an archive.
+    has_extension(&unpacked_name(path), &["smt2"])
+        && path.file_name().is_some_and(|name| !name.as_encoded_bytes().starts_with(b"._"))
+}
+
+fn is_archive(path: &Path) -> bool {
+    has_extension(&unpacked_name(path), &["tar", "tgz", "txz", "tzst"])
+}
+
+fn files_under(folder: &Path) -> Vec<PathBuf> {
+    let files = WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter().filter_map(|entry| {
         match entry {
             Ok(entry) => entry.file_type().is_file().then(|| entry.into_path()),
             // A broken link is kept, so that it is counted and explained with the other bad files.
             Err(error) => error.path().filter(|_| error.loop_ancestor().is_none()).map(Path::to_owned),
         }
     });
-    let files: Vec<PathBuf> = files.filter(is_script).collect();
-    ensure!(!files.is_empty(), "{} holds no .smt2 file", path.display());
-    Ok(files)
+    files.filter(|file| is_script(file) || is_archive(file)).collect()
 }

@@ -35,8 +35,8 @@ pub struct Arguments {
 }
 
 #[derive(Serialize)]
-struct Written {
-    page: String,
+pub struct Written {
+    pub page: String,
     summary: String,
     junit: String,
     /// The Markdown report of each bug.
@@ -45,10 +45,19 @@ struct Written {
 
 pub fn run(arguments: &Arguments) -> Result<Status> {
     let store = Store::open(&arguments.folder)?;
-    let known = Known::read(&arguments.known)?;
+    let written = write(&arguments.folder, &store, &Known::read(&arguments.known)?)?;
+    if arguments.json {
+        say_json(&written);
+    } else {
+        say(format_args!("wrote {}, with {}", written.page, count(written.reports.len(), "bug")));
+    }
+    Ok(Status::Clean)
+}
+
+pub fn write(campaign: &Path, store: &Store, known: &Known) -> Result<Written> {
     let dossiers = known.mark(store.list()).into_iter().map(Dossier::of).collect::<Result<Vec<_>>>()?;
 
-    let folder = arguments.folder.join("report");
+    let folder = campaign.join("report");
     // Bugs that have been regrouped since the last report must not linger.
     let _ = fs::remove_dir_all(folder.join("bugs"));
     let write = |name: &str, text: &str| save(&folder.join(name), text);
@@ -60,18 +69,12 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
         }
         reports.push(write(&format!("{place}/report.md"), &markdown::report(dossier))?);
     }
-    let written = Written {
+    Ok(Written {
         page: write("index.html", &page::html(&dossiers, &store.totals, &store.timeline)?)?,
         summary: write("summary.md", &markdown::summary(&dossiers, &store.totals))?,
         junit: write("junit.xml", &page::junit(&dossiers, &store.totals)?)?,
         reports,
-    };
-    if arguments.json {
-        say_json(&written);
-    } else {
-        say(format_args!("wrote {}, with {}", written.page, count(dossiers.len(), "bug")));
-    }
-    Ok(Status::Clean)
+    })
 }
 
 fn save(path: &Path, text: &str) -> Result<String> {

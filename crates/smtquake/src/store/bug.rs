@@ -1,24 +1,26 @@
 //! One bug's folder: its record, and a few triggers with their witness, output and command line.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::fmt;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 use smtquake_solver::Family;
 
 use super::Standing;
-use super::files::{digest, read_json, write_atomically, write_json};
+use super::files::{digest, read_json, sync_folder, write_json};
+use super::totals::add_counts;
+use super::trigger::Trigger;
 use crate::console::count;
 use crate::input::witness_path;
 use crate::oracle::{Finding, Hearing, Kind};
 
 const RECORD: &str = "bug.json";
 /// The smallest triggers are kept.
-const MAX_TRIGGERS: usize = 5;
-const MAX_ALIASES: usize = 200;
+pub const MAX_TRIGGERS: usize = 5;
+const MAX_ALIASES: usize = 2000;
 
 /// The same in every campaign and for every release. `cause` is the crash's site or the trigger's form.
 pub fn bug_id(kind: Kind, family: Family, cause: &str) -> String {
@@ -49,6 +51,9 @@ pub struct Bug {
     #[serde(default)]
     pub aliases: Vec<String>,
     pub count: u64,
+    /// The same by run.
+    #[serde(default)]
+    pub counts: BTreeMap<String, u64>,
     /// Whether a reduction has come to its end.
     #[serde(default)]
     pub reduced: bool,
@@ -61,24 +66,6 @@ pub struct Bug {
     pub triggers: Vec<Trigger>,
     #[serde(skip)]
     has_unsaved_count: bool,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Trigger {
-    /// Its files' name, without the extension.
-    pub name: String,
-    pub bytes: usize,
-    #[serde(flatten)]
-    pub finding: Finding,
-    pub family: String,
-    pub release: Option<String>,
-    pub command: Vec<String>,
-    pub has_witness: bool,
-    /// What it was reduced from.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub original: Option<Box<Trigger>>,
-    #[serde(flatten)]
-    pub origin: Origin,
 }
 
 /// A bug as commands report it.
@@ -113,6 +100,7 @@ impl Bug {
             id: id.to_owned(),
             aliases: Vec::new(),
             count: 0,
+            counts: BTreeMap::new(),
             reduced: false,
             found_at,
             standing: Standing::default(),
@@ -129,42 +117,75 @@ impl Bug {
         let read =
             records.filter_map(|record| Some(read_json(&record)).filter(|it| it.is_ok() || record.exists()));
         let mut bugs: Vec<Bug> = read.collect::<Result<_>>()?;
-        let replaced: HashSet<String> = bugs.iter().flat_map(|bug| bug.aliases.clone()).collect();
+        let replaced: HashSet<String> = bugs
+            .iter()
+            .flat_map(|bug| bug.aliases.iter().filter(|alias| **alias != bug.id).cloned())
+            .collect();
+        // Names go into paths, and a folder may come from anywhere.
+        let is_plain = |name: &str| {
+            !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
+        };
+        for bug in &bugs {
+            let triggers = bug
+                .triggers
+                .iter()
+                .flat_map(|trigger| [trigger].into_iter().chain(trigger.original.as_deref()));
+            let is_sound = is_plain(&bug.id) && triggers.into_iter().all(|trigger| is_plain(&trigger.name));
+            ensure!(
+                is_sound,
+                "the bug {} in {} is damaged: a name in it is no plain word",
+                bug.id,
+                campaign.display()
+            );
+        }
         bugs.retain(|bug| !replaced.contains(&bug.id));
         Ok(bugs)
     }
 
-    fn folder(&self, campaign: &Path) -> PathBuf {
+    pub(super) fn folder(&self, campaign: &Path) -> PathBuf {
         campaign.join("bugs").join(&self.id)
+    }
+
+    pub(super) fn create_folder(&self, campaign: &Path) -> Result<PathBuf> {
+        let folder = self.folder(campaign);
+        if !folder.is_dir() {
+            fs::create_dir_all(&folder).with_context(|| format!("cannot create {}", folder.display()))?;
+            sync_folder(&campaign.join("bugs"));
+        }
+        Ok(folder)
+    }
+
+    pub(super) fn write_record(&self, campaign: &Path) -> Result<()> {
+        write_json(&self.folder(campaign).join(RECORD), self)
     }
 
     pub(super) fn wants(&self, bytes: usize) -> bool {
         bytes < self.triggers.get(MAX_TRIGGERS - 1).map_or(usize::MAX, |largest| largest.bytes)
     }
 
-    pub(super) fn count_repeat(&mut self) {
+    pub(super) fn count_repeat(&mut self, run: &str) {
+        *self.counts.entry(run.to_owned()).or_default() += 1;
         (self.count, self.has_unsaved_count) = (self.count + 1, true);
     }
 
     pub(super) fn save_count(&mut self, campaign: &Path) -> Result<()> {
         if self.has_unsaved_count {
-            write_json(&self.folder(campaign).join(RECORD), self)?;
+            self.write_record(campaign)?;
             self.has_unsaved_count = false;
         }
         Ok(())
     }
 
     /// The record is written after the files that it names, and before any file is removed.
-    pub(super) fn add(&mut self, campaign: &Path, evidence: &Evidence) -> Result<()> {
-        let folder = self.folder(campaign);
-        fs::create_dir_all(&folder).with_context(|| format!("cannot create {}", folder.display()))?;
+    pub(super) fn add(&mut self, campaign: &Path, evidence: &Evidence, run: &str) -> Result<()> {
+        let folder = self.create_folder(campaign)?;
         let trigger = Trigger::of(evidence);
         let originals = self.triggers.iter().filter_map(|known| known.original.as_deref());
         if self.triggers.iter().chain(originals).all(|known| known.name != trigger.name) {
             trigger.write(&folder, evidence)?;
             self.triggers.push(trigger);
         }
-        self.count_repeat();
+        self.count_repeat(run);
         self.keep_smallest(campaign)
     }
 
@@ -182,19 +203,16 @@ impl Bug {
             replaced.as_mut().and_then(|it| it.original.take()).or_else(|| replaced.take().map(Box::new));
         self.triggers.insert(0, reduced);
         self.keep_smallest(campaign)?;
-        replaced.iter().for_each(|halfway| halfway.remove(&folder));
+        self.remove_files(campaign, replaced.as_slice());
         Ok(())
     }
 
     /// Takes over another bug's triggers, count and ids, and then removes its folder.
     pub(super) fn absorb(&mut self, campaign: &Path, other: Bug) -> Result<()> {
-        let (from, to) = (other.folder(campaign), self.folder(campaign));
-        fs::create_dir_all(&to).with_context(|| format!("cannot create {}", to.display()))?;
+        let (from, to) = (other.folder(campaign), self.create_folder(campaign)?);
         for trigger in other.triggers {
             if self.triggers.iter().all(|known| known.name != trigger.name) {
-                for (old, new) in trigger.files(&from).into_iter().zip(trigger.files(&to)) {
-                    fs::read(old).map_or(Ok(()), |contents| write_atomically(&new, contents))?;
-                }
+                trigger.copy(&from, &to)?;
                 self.triggers.push(trigger);
             }
         }
@@ -207,6 +225,7 @@ impl Bug {
         if !self.reduced {
             self.standing = other.standing;
         }
+        add_counts(&mut self.counts, &other.counts);
         self.found_at = self.found_at.min(other.found_at);
         (self.count, self.reduced) = (self.count + other.count, true);
         self.keep_smallest(campaign)?;
@@ -219,8 +238,32 @@ impl Bug {
         let dropped = self.triggers.split_off(self.triggers.len().min(MAX_TRIGGERS));
         self.has_unsaved_count = true;
         self.save_count(campaign)?;
-        dropped.iter().for_each(|trigger| trigger.remove(&self.folder(campaign)));
+        self.remove_files(campaign, &dropped);
         Ok(())
+    }
+
+    /// Gives up its other triggers, and what the smallest was reduced from.
+    pub(super) fn keep_only_smallest(&mut self, campaign: &Path) -> Result<()> {
+        let mut dropped = self.triggers.split_off(self.triggers.len().min(1));
+        dropped.extend(
+            self.triggers.first_mut().and_then(|smallest| smallest.original.take()).map(|original| *original),
+        );
+        self.has_unsaved_count |= !dropped.is_empty();
+        self.save_count(campaign)?;
+        self.remove_files(campaign, &dropped);
+        Ok(())
+    }
+
+    /// One script can be both a trigger and another's original.
+    fn remove_files(&self, campaign: &Path, dropped: &[Trigger]) {
+        let folder = self.folder(campaign);
+        let needed: HashSet<PathBuf> =
+            self.triggers.iter().flat_map(|trigger| trigger.files(&folder)).collect();
+        for file in
+            dropped.iter().flat_map(|trigger| trigger.files(&folder)).filter(|file| !needed.contains(file))
+        {
+            let _ = fs::remove_file(file);
+        }
     }
 
     pub(super) fn listed(&self, campaign: &Path) -> Option<Listed> {
@@ -249,61 +292,6 @@ impl Bug {
             known: false,
             original: trigger.original.map(|it| it.script(&self.folder(campaign)).display().to_string()),
         })
-    }
-}
-
-impl Trigger {
-    fn of(&Evidence { finding, hearing, origin }: &Evidence) -> Trigger {
-        let (solver, text) = (hearing.target.solver(), &hearing.question.text);
-        Trigger {
-            name: format!("trigger-{}", digest(&format!("{}\n{text}", solver.name), 8)),
-            bytes: text.len(),
-            finding: finding.clone(),
-            family: solver.family.name().to_owned(),
-            release: solver.version.clone(),
-            command: hearing.command(),
-            has_witness: finding.witness.is_some(),
-            original: None,
-            origin: origin.clone(),
-        }
-    }
-
-    fn script(&self, folder: &Path) -> PathBuf {
-        folder.join(&self.name).with_extension("smt2")
-    }
-
-    fn write(&self, folder: &Path, &Evidence { finding, hearing, .. }: &Evidence) -> Result<()> {
-        let script = self.script(folder);
-        write_atomically(&script, &hearing.question.text)?;
-        if let Some(witness) = &finding.witness {
-            write_atomically(&witness_path(&script, finding.check), witness)?;
-        }
-        write_atomically(
-            &script.with_extension("out"),
-            [&hearing.run.stdout[..], &hearing.run.stderr].concat(),
-        )?;
-        let command = format!(
-            "#!/bin/sh\nexec {} \"$(dirname \"$0\")/{}.smt2\"\n",
-            shell_words(&self.command),
-            self.name
-        );
-        write_atomically(&script.with_extension("sh"), command)
-    }
-
-    /// All that it may have, and its original too.
-    fn files(&self, folder: &Path) -> Vec<PathBuf> {
-        let own = |trigger: &Trigger| {
-            let script = trigger.script(folder);
-            let [output, command] = ["out", "sh"].map(|extension| script.with_extension(extension));
-            [output, command, witness_path(&script, trigger.finding.check), script]
-        };
-        [self].into_iter().chain(self.original.as_deref()).flat_map(own).collect()
-    }
-
-    fn remove(&self, folder: &Path) {
-        for path in self.files(folder) {
-            let _ = fs::remove_file(path);
-        }
     }
 }
 

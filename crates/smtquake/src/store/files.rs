@@ -5,23 +5,33 @@ use std::io::{self, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use sha2::{Digest, Sha256};
 
+pub const PART_PREFIX: &str = ".part-";
+
+/// When this returns, the file outlasts a power cut.
 pub fn write_atomically(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
     let write = || -> io::Result<()> {
         let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
         let mut builder = tempfile::Builder::new();
         // As for any new file, the umask narrows these.
         let mut file =
-            builder.prefix(".part-").permissions(Permissions::from_mode(0o666)).tempfile_in(folder)?;
+            builder.prefix(PART_PREFIX).permissions(Permissions::from_mode(0o666)).tempfile_in(folder)?;
         file.write_all(contents.as_ref())?;
         file.as_file().sync_data()?;
-        file.persist(path).map(drop).map_err(|error| error.error)
+        file.persist(path).map_err(|error| error.error)?;
+        sync_folder(folder);
+        Ok(())
     };
     write().with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// Makes its names last. Some file systems cannot, and need not.
+pub fn sync_folder(folder: &Path) {
+    let _ = fs::File::open(folder).and_then(|folder| folder.sync_all());
 }
 
 pub fn write_json(path: &Path, value: &impl Serialize) -> Result<()> {
@@ -31,6 +41,16 @@ pub fn write_json(path: &Path, value: &impl Serialize) -> Result<()> {
 pub fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T> {
     let bytes = fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
     serde_json::from_slice(&bytes).with_context(|| format!("{} is damaged", path.display()))
+}
+
+/// Refuses a record whose `version` is later than ours, before anything else in it can be misread.
+pub fn read_versioned<T: DeserializeOwned>(path: &Path, ours: u32) -> Result<T> {
+    let version = read_json::<serde_json::Value>(path)?["version"].as_u64();
+    if let Some(version) = version.filter(|&version| version > ours.into()) {
+        let folder = path.parent().unwrap_or(path).display();
+        bail!("{folder} has format {version}, and this smtquake reads up to {ours}; upgrade it");
+    }
+    read_json(path)
 }
 
 /// The first `digits` hexadecimal digits of the text's SHA-256 hash.

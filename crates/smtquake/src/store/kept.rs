@@ -3,8 +3,10 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::digest;
+use super::{SEEDS, digest};
 use crate::input::{SeedFile, find_seeds};
+
+pub const MOST_KEPT: usize = 1000;
 
 pub struct KeptSeeds {
     folder: PathBuf,
@@ -12,7 +14,7 @@ pub struct KeptSeeds {
 
 impl KeptSeeds {
     pub fn new(campaign: &Path) -> KeptSeeds {
-        KeptSeeds { folder: campaign.join("seeds") }
+        KeptSeeds { folder: campaign.join(SEEDS) }
     }
 
     pub fn list(&self) -> Vec<SeedFile> {

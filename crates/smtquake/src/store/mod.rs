@@ -4,59 +4,37 @@ mod bug;
 mod files;
 mod kept;
 mod kin;
+mod merge;
 mod models;
+mod room;
+mod totals;
+mod trigger;
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
+use std::hash::{BuildHasher, RandomState};
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use anyhow::{Context, Result, bail, ensure};
 use bug::Bug;
 pub use bug::{Evidence, Listed, Origin, bug_id, shell_words};
-pub use files::{digest, write_atomically};
-pub use kept::KeptSeeds;
+pub use files::{digest, read_versioned, write_atomically, write_json};
+pub use kept::{KeptSeeds, MOST_KEPT};
 pub use kin::{Known, Release, Standing, is_telling, version_key};
 pub use models::ModelCache;
 use rustix::fs::{FlockOperation, flock};
 use serde::{Deserialize, Serialize};
 
 use crate::oracle::{Finding, Kind};
-use files::{read_json, write_json};
+use files::sync_folder;
+pub use room::bytes_used;
+pub use totals::{Timeline, Totals};
 
 const VERSION: u32 = 1;
 const RECORD: &str = "campaign.json";
-const MOST_MARKS: usize = 200;
-
-/// What all runs on the folder have added up to.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Totals {
-    pub runs: u64,
-    pub tests: u64,
-    pub solver_calls: u64,
-    pub rejected: u64,
-    pub timeouts: u64,
-    pub seconds: f64,
-    /// Checks by answer, and tests by strategy.
-    pub answers: BTreeMap<String, u64>,
-    pub strategies: BTreeMap<String, u64>,
-}
-
-/// The seconds and the tests so far, at moments that are spread evenly over all runs.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Timeline(pub Vec<(f64, u64)>);
-
-impl Timeline {
-    fn mark(&mut self, totals: &Totals) {
-        let last = self.0.last().map_or(0.0, |mark| mark.0);
-        if totals.seconds - last >= (totals.seconds / MOST_MARKS as f64).max(1.0) {
-            self.0.push((totals.seconds, totals.tests));
-        }
-        if self.0.len() > MOST_MARKS {
-            self.0 = self.0.iter().copied().step_by(2).collect();
-        }
-    }
-}
+const MODELS: &str = "models";
+const SEEDS: &str = "seeds";
 
 /// The bug that a reduced trigger starts or joins.
 pub struct Placing {
@@ -66,19 +44,25 @@ pub struct Placing {
     pub standing: Standing,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 struct Record {
     version: u32,
     #[serde(default)]
     totals: Totals,
+    #[serde(default)]
+    runs: BTreeMap<String, Totals>,
     #[serde(default)]
     timeline: Timeline,
 }
 
 pub struct Store {
     folder: PathBuf,
+    /// What all runs on the folder have added up to.
     pub totals: Totals,
     pub timeline: Timeline,
+    /// Each run has a random name, by which a merge knows it again.
+    runs: BTreeMap<String, Totals>,
+    run: String,
     bugs: BTreeMap<String, Bug>,
     /// Held while a campaign writes here. The system frees it when the process ends, however that happens.
     _lock: Option<File>,
@@ -105,22 +89,19 @@ impl Store {
     pub fn open(folder: &Path) -> Result<Store> {
         let path = folder.join(RECORD);
         ensure!(path.is_file(), "{} is not a campaign: it has no {RECORD}", folder.display());
-        let version = read_json::<serde_json::Value>(&path)?["version"].as_u64();
-        if let Some(version) = version.filter(|&version| version > VERSION.into()) {
-            bail!(
-                "{} has format {version}, and this smtquake reads up to {VERSION}; upgrade it",
-                folder.display()
-            );
+        let Record { totals, mut runs, timeline, .. } = read_versioned(&path, VERSION)?;
+        // Counts that no run is named for go under a name that comes of the record itself.
+        let nameless = digest(&serde_json::to_string(&totals)?, 12);
+        if runs.is_empty() && totals.runs > 0 {
+            runs.insert(nameless.clone(), totals.clone());
         }
-        let record: Record = read_json(&path)?;
-        let bugs = Bug::read_all(folder)?.into_iter().map(|bug| (bug.id.clone(), bug)).collect();
-        Ok(Store {
-            folder: folder.to_owned(),
-            totals: record.totals,
-            timeline: record.timeline,
-            bugs,
-            _lock: None,
-        })
+        let mut bugs = Bug::read_all(folder)?;
+        for bug in bugs.iter_mut().filter(|bug| bug.counts.is_empty()) {
+            bug.counts.insert(nameless.clone(), bug.count);
+        }
+        let bugs = bugs.into_iter().map(|bug| (bug.id.clone(), bug)).collect();
+        let run = format!("{:016x}", RandomState::new().hash_one(SystemTime::now()));
+        Ok(Store { folder: folder.to_owned(), totals, timeline, runs, run, bugs, _lock: None })
     }
 
     /// Starts a campaign or resumes one, for this process alone.
@@ -132,12 +113,12 @@ impl Store {
             bail!("another campaign is running in {}", folder.display());
         }
         if !folder.join(RECORD).exists() {
-            write_json(
-                &folder.join(RECORD),
-                &Record { version: VERSION, totals: Totals::default(), timeline: Timeline::default() },
-            )?;
+            write_json(&folder.join(RECORD), &Record { version: VERSION, ..Record::default() })?;
+            sync_folder(&folder.join(".."));
         }
-        Ok(Store { _lock: Some(lock), ..Store::open(folder)? })
+        let store = Store { _lock: Some(lock), ..Store::open(folder)? };
+        store.sweep();
+        Ok(store)
     }
 
     pub fn bug_count(&self) -> usize {
@@ -191,7 +172,7 @@ impl Store {
         self.bugs
             .get_mut(&self.present_id(id))
             .filter(|bug| !bug.wants(bytes))
-            .map(Bug::count_repeat)
+            .map(|bug| bug.count_repeat(&self.run))
             .is_some()
     }
 
@@ -201,7 +182,7 @@ impl Store {
         let known = self.bugs.get(id).cloned();
         let added = if known.is_some() { Added::Repeat } else { Added::NewBug };
         let mut bug = known.unwrap_or_else(|| Bug::new(id, found_at));
-        bug.add(&self.folder, evidence)?;
+        bug.add(&self.folder, evidence, &self.run)?;
         self.bugs.insert(id.to_owned(), bug);
         Ok(added)
     }
@@ -233,13 +214,17 @@ impl Store {
         Ok(added)
     }
 
+    /// Takes the counts of this run so far.
+    pub fn set_run_totals(&mut self, totals: Totals) {
+        self.runs.insert(self.run.clone(), totals);
+        self.totals = Totals::of(self.runs.values());
+    }
+
     /// Writes the totals and the counts of repeats.
     pub fn save(&mut self) -> Result<()> {
         self.timeline.mark(&self.totals);
         self.bugs.values_mut().try_for_each(|bug| bug.save_count(&self.folder))?;
-        write_json(
-            &self.folder.join(RECORD),
-            &Record { version: VERSION, totals: self.totals.clone(), timeline: self.timeline.clone() },
-        )
+        let (totals, runs, timeline) = (self.totals.clone(), self.runs.clone(), self.timeline.clone());
+        write_json(&self.folder.join(RECORD), &Record { version: VERSION, totals, runs, timeline })
     }
 }

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::{digest, write_atomically};
+use super::{MODELS, digest, write_atomically};
 
 pub struct ModelCache {
     folder: PathBuf,
@@ -11,7 +11,7 @@ pub struct ModelCache {
 
 impl ModelCache {
     pub fn new(campaign: &Path) -> ModelCache {
-        ModelCache { folder: campaign.join("models") }
+        ModelCache { folder: campaign.join(MODELS) }
     }
 
     fn path(&self, script: &str) -> PathBuf {

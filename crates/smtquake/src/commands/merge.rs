@@ -1,0 +1,55 @@
+//! `merge`: joins campaigns.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use clap::Args;
+use serde::Serialize;
+
+use crate::Status;
+use crate::console::{count, say, say_json};
+use crate::store::{Listed, Store, Totals};
+
+/// A campaign that is still running can regroup a bug while we copy it.
+const TRIES: usize = 3;
+
+#[derive(Args)]
+#[command(after_help = "The order does not matter, and what OUT already has is not counted again.\n\n\
+                        Example:\n  smtquake merge all smtquake-out-* && smtquake report all")]
+pub struct Arguments {
+    /// The campaign that takes them in. It is created if need be.
+    #[arg(value_name = "OUT")]
+    out: PathBuf,
+    /// Campaigns' folders, which are only read
+    #[arg(required = true, value_name = "DIR")]
+    folders: Vec<PathBuf>,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Serialize)]
+struct Merged<'m> {
+    totals: &'m Totals,
+    bugs: Vec<Listed>,
+}
+
+pub fn run(arguments: &Arguments) -> Result<Status> {
+    let store = merge(&arguments.out, &arguments.folders)?;
+    if arguments.json {
+        say_json(&Merged { totals: &store.totals, bugs: store.list() });
+    } else {
+        let (bugs, tests) = (count(store.bug_count(), "bug"), count(store.totals.tests, "test"));
+        say(format_args!("{} now has {bugs} in {tests}", arguments.out.display()));
+    }
+    Ok(Status::Clean)
+}
+
+pub fn merge(out: &Path, folders: &[PathBuf]) -> Result<Store> {
+    let once = || {
+        let others = folders.iter().map(|folder| Store::open(folder)).collect::<Result<Vec<_>>>()?;
+        let mut store = Store::claim(out)?;
+        store.merge(&others).map(|()| store)
+    };
+    (1..TRIES).fold(once(), |merged, _| merged.or_else(|_| once()))
+}

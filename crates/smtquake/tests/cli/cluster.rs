@@ -1,0 +1,88 @@
+use serde_json::Value;
+
+use crate::support::Lab;
+
+/// Runs shell lines beside a real Slurm. `state T S` waits until task T, or `merge`, is in state S.
+fn on_slurm(lab: &Lab, lines: &str) {
+    let (program, slurm) =
+        (env!("CARGO_BIN_EXE_smtquake"), concat!(env!("CARGO_MANIFEST_DIR"), "/../../scripts/slurm"));
+    let prelude = r#"set -eux
+        until_() { for _ in $(seq 900); do "$@" && return; sleep 0.2; done; smtquake cluster status run; tail run/logs/*; exit 1; }
+        shows() { smtquake cluster status run | grep -Eq "$1"; }
+        state() { until_ shows "^$1 +$2"; }
+        job() { sed -n 's/.*"array_job": "\(.*\)".*/\1/p' run/cluster.json; }"#;
+    lab.flipping_solver();
+    lab.stand_in("steps", &format!("smtquake() {{ '{program}' \"$@\"; }}\n{prelude}\n{lines}"));
+    let output = lab.shell(&format!("'{slurm}' ./steps"));
+    assert_eq!(
+        output.code,
+        0,
+        "{}\n{}",
+        output.stdout,
+        output.stderr.lines().filter(|it| !it.starts_with('+')).collect::<Vec<_>>().join("\n")
+    );
+}
+
+fn status(lab: &Lab) -> Value {
+    serde_json::from_str(&lab.read("status.json")).unwrap()
+}
+
+#[test]
+fn an_array_with_a_killed_and_a_requeued_task_ends_in_one_report() {
+    let lab = Lab::new();
+    lab.write("smtquake.toml", "solver = './flip'\nstrategy = 'storm'\nlayer = 'none'\nno-reduce = true");
+    lab.write("seed.smt2", "(declare-const a Int)(assert (or (< a 2) (> a 7)))");
+    on_slurm(
+        &lab,
+        r#"smtquake cluster submit run --tasks 4 -- seed.smt2 --time 20s
+        if smtquake cluster submit run --tasks 4 -- seed.smt2 --time 20s; then exit 1; fi
+        until_ shows '^2 +running +[1-9][0-9]* +[1-9]'
+        scancel --batch --signal=KILL "$(job)_2"
+        until_ shows '^3 +running +[1-9]'
+        scontrol requeue "$(job)_3"
+        state merge done
+        smtquake cluster status run --json > status.json"#,
+    );
+    let status = status(&lab);
+    let tasks = status["tasks"].as_array().unwrap();
+    assert_eq!(
+        tasks.iter().map(|task| &task["state"]).collect::<Vec<_>>(),
+        ["done", "stopped", "done", "done"]
+    );
+    assert_eq!(
+        status["merge"]["tests"],
+        tasks.iter().map(|task| task["tests"].as_u64().unwrap()).sum::<u64>()
+    );
+    let requeued: Value = serde_json::from_str(&lab.read("run/tasks/3/campaign.json")).unwrap();
+    assert_eq!(requeued["totals"]["runs"], 2);
+    let page = lab.read("run/report/index.html");
+    for task in 1..=4 {
+        let bugs = lab.run(&format!("bugs run/tasks/{task} --json")).json();
+        assert!(page.contains(bugs[0]["id"].as_str().unwrap()));
+    }
+}
+
+#[test]
+fn cancelled_tasks_are_still_merged() {
+    let lab = Lab::new();
+    on_slurm(
+        &lab,
+        r#"smtquake cluster submit run --tasks 2 -- --solver ./flip --time 1h --no-reduce
+        until_ shows '^1 +running +[1-9][0-9]* +[1-9]'
+        smtquake cluster cancel run
+        state merge done
+        smtquake cluster status run --json > status.json"#,
+    );
+    assert_eq!(status(&lab)["tasks"][0]["state"], "stopped");
+    assert!(status(&lab)["merge"]["bugs"].as_u64() > Some(0));
+}
+
+#[test]
+fn a_wrong_submission_is_refused_before_it_reaches_slurm() {
+    let lab = Lab::new();
+    lab.run("cluster submit run --tasks 2 -- --solver z3").assert_error("a task has to end");
+    lab.run("cluster submit run --tasks 2 -- --solver gone --time 1m").assert_error("was not found");
+    lab.run("cluster submit run --tasks 2 -- --tiem 1m").assert_error("--tiem");
+    lab.run("cluster status run").assert_error("nothing was submitted");
+    assert!(!lab.path("run").exists());
+}
