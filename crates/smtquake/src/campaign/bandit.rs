@@ -76,6 +76,10 @@ impl Market {
         0.5 + self.seconds * 0.01
     }
 
+    pub fn is_in_debt(&self) -> bool {
+        self.debt > self.debt_scale() / 2.0
+    }
+
     /// The factor on the weight of a choice that loses this share of its time to time-outs.
     pub fn thrift(&self, waste: f64) -> f64 {
         (-MOST_THRIFT * (self.debt / self.debt_scale()).min(1.0) * waste).exp()
@@ -98,6 +102,12 @@ impl Arm {
         }
         let seconds = [harvest.solver_seconds, harvest.timeout_seconds];
         remember([&mut self.solver_seconds, &mut self.timeout_seconds], seconds, MEMORY_SECONDS);
+    }
+
+    /// A case that becomes a seed will time out much as its seed did, but has yet to show what it yields.
+    pub fn for_offspring(&self) -> Arm {
+        let timeout_seconds = (self.waste(0.1) * PRIOR_SECONDS) as f32;
+        Arm { solver_seconds: PRIOR_SECONDS as f32, timeout_seconds, ..Arm::default() }
     }
 
     /// Its yield over the usual one: 1 for an arm of which nothing is known.

@@ -11,6 +11,8 @@ use crate::recipe::Recipe;
 const LAYER_CHANCES: (f64, f64) = (0.05, 0.6);
 /// The share of a strategy's turns in which it is aimed at one theory, if it can be.
 const AIM_CHANCE: f64 = 0.4;
+/// The share of draws that ignore what was learnt, so that a bad start does not rule a choice out for good.
+const BLIND_CHANCE: f64 = 0.1;
 /// The least share of turns for each of the two sources of seeds.
 const LEAST_SOURCE_CHANCE: f64 = 0.15;
 
@@ -79,11 +81,13 @@ impl<'c> Choices<'c> {
         on_seed: impl Fn(usize) -> Option<Arm>,
         rng: &mut Rng,
     ) -> Option<usize> {
+        let is_blind = rng.chance(BLIND_CHANCE);
         let weight = |(position, arm): (usize, &Arm)| {
             let share = if self.is_uniform { 1 } else { self.recipe.strategies[position].1 };
             on_seed(position).map_or(0.0, |own| {
                 let waste = own.waste((seed_waste + arm.waste(0.0)) / 2.0);
-                f64::from(share) * arm.merit() * own.merit() * self.market.thrift(waste)
+                f64::from(share)
+                    * if is_blind { 1.0 } else { arm.merit() * own.merit() * self.market.thrift(waste) }
             })
         };
         rng.weighted(&self.strategies.iter().enumerate().map(weight).collect::<Vec<_>>())
@@ -110,6 +114,9 @@ impl<'c> Choices<'c> {
             || !rng.chance(AIM_CHANCE)
         {
             return None;
+        }
+        if rng.chance(BLIND_CHANCE) {
+            return rng.pick(possible).copied();
         }
         let weights: Vec<f64> =
             possible.iter().map(|&theory| self.weight(&self.aims[theory as usize])).collect();

@@ -13,7 +13,7 @@ use smtquake_strategy::Case;
 use super::test::Test;
 use super::{Campaign, group};
 use crate::oracle::{Finding, Hearing, confirm, confirm_after_earlier};
-use crate::store::{Added, Evidence, bug_id, is_telling, shell_words};
+use crate::store::{Added, Common, Evidence, bug_id, is_telling, shell_words};
 use crate::sync::lock;
 use crate::target::Target;
 
@@ -26,7 +26,7 @@ const MOST_PASSED_OVER: f64 = 0.75;
 /// However common a bug is, this share of the findings that look like it is reduced to make sure.
 const LEAST_CHECKED: f64 = 0.05;
 /// Most findings that have to wait for their reduction turn out to be repeats.
-const UNREDUCED_WORTH: f64 = 0.2;
+const UNREDUCED_WORTH: f64 = 0.1;
 /// The share of the time that may go to running transcripts again.
 const REPLAY_SHARE: f64 = 0.02;
 /// A second run gets this, and ten times what the first took. A fault in memory may crash one run and hang the next.
@@ -106,6 +106,7 @@ impl Campaign<'_> {
     }
 
     /// Mostly takes a finding for a common bug of its kind whose whole form it has. The rest are reduced.
+    /// With no time left to tell, it also goes to a rare bug whose form is telling.
     fn count_if_common(
         &self,
         finding: &Finding,
@@ -113,18 +114,20 @@ impl Campaign<'_> {
         uses: &BTreeSet<String>,
         rng: &mut Rng,
     ) -> bool {
-        let mut store = lock(&self.store);
-        let alike = store.common(family, COMMON).filter(|bug| {
+        let (can_reduce, mut store) = (self.has_time_to_reduce(), lock(&self.store));
+        let alike = store.common(family, 1).filter(|bug| {
             (bug.kind, bug.site) == (finding.kind, &finding.site)
                 && bug.form.iter().all(|part| uses.contains(part))
         });
-        let Some(bug) = alike.max_by_key(|bug| (bug.form.iter().any(|part| is_telling(part)), bug.count))
-        else {
-            return false;
+        let is_told = |bug: &Common| bug.form.iter().any(|part| is_telling(part));
+        let Some(bug) = alike.max_by_key(|bug| (is_told(bug), bug.count)) else { return false };
+        let chance = if !can_reduce && is_told(&bug) {
+            0.0
+        } else {
+            (COMMON as f64 / bug.count as f64).max(LEAST_CHECKED)
         };
-        let (id, is_checked) =
-            (bug.id.to_owned(), rng.chance((COMMON as f64 / bug.count as f64).max(LEAST_CHECKED)));
-        !is_checked && store.count_repeat(&id, usize::MAX)
+        let id = bug.id.to_owned();
+        !rng.chance(chance) && store.count_repeat(&id, usize::MAX)
     }
 
     fn count_if_crowded(&self, guess: &str) -> bool {

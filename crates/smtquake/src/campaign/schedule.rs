@@ -16,6 +16,8 @@ const MAX_REFUSALS: u8 = 2;
 const MAX_REST: u32 = 64;
 /// A seed whose cases mostly timed out in this many turns in a row is dropped, while there are others.
 const MAX_STRIKES: u8 = 3;
+/// That can be bad luck, so it gets one more turn after this many rounds.
+const PARDON_ROUNDS: u64 = 50;
 /// With this few seeds, each has a turn before any has a second.
 const FEW_SEEDS: usize = 100;
 /// A favourite is drawn by weight among this many seeds.
@@ -33,6 +35,8 @@ pub struct Turn {
     /// Whether the seed was drawn by its merit, and not by the round.
     pub is_favourite: bool,
     pub is_first: bool,
+    /// Whether time-outs are over their share, so that the first one ends the turn.
+    pub is_thrifty: bool,
     pub strikes: u8,
     /// How each solver took the seed itself, as far as that is known.
     pub trials: Vec<Option<Preflight>>,
@@ -194,6 +198,9 @@ impl<'s> Schedule<'s> {
 
     fn start_round(&mut self) {
         let given = &mut self.seeds[..self.plan.seeds.len()];
+        for state in given.iter_mut().filter(|_| self.rounds % PARDON_ROUNDS == PARDON_ROUNDS - 1) {
+            state.strikes = state.strikes.min(MAX_STRIKES - 1);
+        }
         let all_are_slow = given.iter().all(|state| !state.is_open() || state.strikes >= MAX_STRIKES);
         let is_in = |state: &SeedState| state.is_open() && (all_are_slow || state.strikes < MAX_STRIKES);
         let least_rest =
@@ -229,6 +236,7 @@ impl<'s> Schedule<'s> {
             aim: self.choices.aim(strategy, &self.theories[target], rng).filter(|_| state.is_used),
             is_favourite,
             is_first: !state.is_used,
+            is_thrifty: self.choices.market.is_in_debt(),
             strikes: state.strikes,
             trials: state.trials.clone(),
         })
@@ -287,8 +295,9 @@ impl<'s> Schedule<'s> {
     }
 
     /// Takes a case as a seed. Gives the one that made room for it, which may be that case itself.
-    pub fn keep(&mut self, file: SeedFile) -> Option<SeedFile> {
-        let (given, new) = (self.plan.seeds.len(), SeedState::new(file, self.plan));
+    pub fn keep(&mut self, file: SeedFile, parent: usize) -> Option<SeedFile> {
+        let arm = self.seeds[parent].arm.for_offspring();
+        let (given, new) = (self.plan.seeds.len(), SeedState { arm, ..SeedState::new(file, self.plan) });
         let kept = self.seeds.len() - given;
         if kept < MOST_KEPT {
             self.seeds.push(new);

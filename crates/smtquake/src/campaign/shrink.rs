@@ -54,7 +54,7 @@ impl Campaign<'_> {
 
     /// Reduces the bugs that had to wait, those of earlier runs included.
     pub(super) fn shrink_backlog(&self) -> Result<()> {
-        if self.time_on_offer(&lock(&self.ledger)).is_none() {
+        if !self.has_time_to_reduce() {
             return Ok(());
         }
         let mut waiting = lock(&self.store).unreduced();
@@ -69,6 +69,10 @@ impl Campaign<'_> {
             }
         }
         Ok(())
+    }
+
+    pub(super) fn has_time_to_reduce(&self) -> bool {
+        self.time_on_offer(&lock(&self.ledger)).is_some()
     }
 
     fn print_bug(&self, id: &str) {

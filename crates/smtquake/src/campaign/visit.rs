@@ -108,10 +108,13 @@ impl<'c> Campaign<'c> {
             harvest.tests += f64::from(went_well);
             harvest.novelties += f64::from(is_novel);
             if is_novel && went_well && plan.recipe.is_all_endless() && !features.foreign {
-                self.keep_as_seed(&case);
+                self.keep_as_seed(&case, turn.seed);
             }
             generator.hear(went_well);
             (tests, mishaps) = (tests + 1, mishaps + u32::from(!went_well));
+            if turn.is_thrifty && timeouts > 0 {
+                break;
+            }
         }
         for Reader { position, usual: time, needs_widest_logic, .. } in readers {
             trials[position] = Some(Preflight::Read { time, needs_widest_logic });
@@ -139,11 +142,11 @@ impl<'c> Campaign<'c> {
         is_novel
     }
 
-    fn keep_as_seed(&self, case: &Case) {
+    fn keep_as_seed(&self, case: &Case, parent: usize) {
         let text = print_script(&without_settings(&case.script), Dialect::standard());
         if let Some(file) = (text.len() <= LARGEST_KEPT).then(|| self.kept.add(&text)).flatten() {
             lock(&self.tally).add_kept();
-            let dropped = lock(&self.schedule).keep(file);
+            let dropped = lock(&self.schedule).keep(file, parent);
             dropped.iter().for_each(|file| self.kept.remove(file));
         }
     }

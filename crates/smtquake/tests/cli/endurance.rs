@@ -162,7 +162,7 @@ fn a_folder_of_format_1_opens_whole_and_resumes() {
         before + 1
     );
     assert_eq!([lab.run("merge joined smtquake-out").code, lab.run("report joined").code], [0, 0]);
-    ["smtquake-out", "joined"].map(has_all);
+    ["smtquake-out", "joined"].into_iter().for_each(has_all);
     let replayed = lab.run("replay joined --solver z3@4.8.7 --json").json();
     assert!(
         replayed.as_array().unwrap().iter().all(|bug| bug["status"] == "open" && bug["reason"].is_null())

@@ -1,0 +1,2 @@
+(assert (not (bvsmul_noovfl #x0f #xf7)))
+(check-sat)

@@ -1,0 +1,2 @@
+(assert (= (seq.last_indexof (as seq.empty (Seq Int)) (seq.unit 0)) 0))
+(check-sat)

@@ -1,0 +1,5 @@
+(declare-datatype D ((c (s Bool))))
+(assert (match (c true) (((c p) p))))
+(check-sat)
+(reset)
+(assert true)
