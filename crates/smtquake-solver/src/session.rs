@@ -29,7 +29,8 @@ pub struct Session {
     statistics_credit: Duration,
 }
 
-/// Arguments and lasting options, which a process cannot change.
+/// Arguments and lasting options, which a process cannot change. Scopes have a process of their own, since
+/// a script between them would cost two resets.
 struct Setup {
     words: Vec<String>,
     resident: Option<Resident>,
@@ -96,7 +97,9 @@ impl Session {
         let mut served = None;
         if let Some(shape) = Shape::of(script, &protocol.piping) {
             let arguments = if protocol.piping.takes_arguments { &[] } else { extra };
-            let words = || arguments.iter().map(String::as_str).chain(shape.lasting.iter().copied());
+            let words = || {
+                arguments.iter().map(String::as_str).chain(shape.lasting.iter().copied()).chain([shape.undo])
+            };
             let known = self.setups.iter().position(|setup| setup.words.iter().eq(words()));
             let mut setup = match known.and_then(|position| self.setups.remove(position)) {
                 Some(setup) => setup,

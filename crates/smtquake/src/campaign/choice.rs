@@ -8,7 +8,7 @@ use super::schedule::Turn;
 use crate::recipe::Recipe;
 
 /// The bounds on a layer's share of the turns.
-const LAYER_CHANCES: (f64, f64) = (0.05, 0.6);
+const LAYER_CHANCES: (f64, f64) = (0.05, 0.75);
 /// The share of a strategy's turns in which it is aimed at one theory, if it can be.
 const AIM_CHANCE: f64 = 0.4;
 /// The share of draws that ignore what was learnt, so that a bad start does not rule a choice out for good.

@@ -20,6 +20,8 @@ const MAX_STRIKES: u8 = 3;
 const PARDON_ROUNDS: u64 = 50;
 /// With this few seeds, each has a turn before any has a second.
 const FEW_SEEDS: usize = 100;
+/// The most of the turns that go to favourites while some seeds have had none.
+const FIRST_ROUND_FAVOURITES: f64 = 0.7;
 /// A favourite is drawn by weight among this many seeds.
 const CONTESTANTS: usize = 24;
 
@@ -175,7 +177,14 @@ impl<'s> Schedule<'s> {
     fn favourite(&mut self) -> Option<usize> {
         let (given, is_first_round) = (self.plan.seeds.len(), self.rounds <= 1 && !self.round.is_empty());
         let must_go_round = is_first_round && (given <= FEW_SEEDS || self.plan.tests.is_some());
-        if self.used.is_empty() || must_go_round || !self.rng.chance(self.choices.favourite_chance()) {
+        // The best of a few seeds is no better than the next new one.
+        let used = self.used.len() as f64;
+        let most =
+            if is_first_round { FIRST_ROUND_FAVOURITES * used / (used + CONTESTANTS as f64) } else { 1.0 };
+        if self.used.is_empty()
+            || must_go_round
+            || !self.rng.chance(self.choices.favourite_chance().min(most))
+        {
             return None;
         }
         let kept = self.seeds.len() - given;
