@@ -33,7 +33,11 @@ def model_check(program: str) -> list[str]:
 def outcome(command: list[str], trigger: Path) -> Outcome:
     try:
         run = subprocess.run(
-            [*command, str(trigger)], capture_output=True, timeout=SECONDS, stdin=subprocess.DEVNULL, check=False
+            [*command, str(trigger)],
+            capture_output=True,
+            timeout=SECONDS,
+            stdin=subprocess.DEVNULL,
+            check=False,
         )
     except subprocess.TimeoutExpired:
         return Outcome()

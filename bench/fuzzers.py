@@ -6,6 +6,7 @@ Each finished run is kept under --out, so that the same command takes up where i
 from __future__ import annotations
 
 import argparse
+import contextlib
 import json
 import os
 import shutil
@@ -36,7 +37,9 @@ Result = dict[str, Any]
 
 def smtquake(*words: object, home: Path) -> Any:
     environment = {**os.environ, "SMTQUAKE_HOME": str(home)}
-    run = subprocess.run([SMTQUAKE, *map(str, words), "--json"], capture_output=True, env=environment, check=False)
+    run = subprocess.run(
+        [SMTQUAKE, *map(str, words), "--json"], capture_output=True, env=environment, check=False
+    )
     if run.returncode > 1:
         raise RuntimeError(run.stderr.decode())
     return json.loads(run.stdout)
@@ -94,17 +97,14 @@ class Bench:
         return {"rate": effort.calls / max(effort.seconds, 1)}
 
     def bare_rate(self, z3: str, seconds: float, folder: Path) -> Result:
-        """Cases are made beforehand, and a time-out costs it a tenth of a second."""
+        """Cases are made beforehand, nothing is judged, and a time-out costs a tenth of a second."""
         cases = ["--count", 5000, "--rng-seed", 1, "--solver", z3, "--out", self.out / "cases"]
         self.kept("cases", lambda _: smtquake("generate", *self.logics, *cases, home=self.out / "none"))
         files = sorted((self.out / "cases").glob("*.smt2"), key=lambda file: hash((file, folder)))
         started, tests = time.monotonic(), 0
         while time.monotonic() - started < seconds:
-            with subprocess.Popen([z3, "-model", files[tests % len(files)]], stdout=subprocess.PIPE) as solver:
-                try:
-                    solver.communicate(timeout=0.1)
-                except subprocess.TimeoutExpired:
-                    solver.kill()
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                subprocess.run([z3, files[tests % len(files)]], capture_output=True, timeout=0.1)
             tests += 1
         return {"rate": tests / (time.monotonic() - started)}
 

@@ -57,7 +57,11 @@ def run_once(command: list[str], seconds: float, folder: Path) -> Effort:
         assert peer.stdout
         effort, started = Effort(), time.monotonic()
         while (left := min(started + seconds - time.monotonic(), STALL_SECONDS)) > 0:
-            text = os.read(peer.stdout.fileno(), 1 << 16) if select.select([peer.stdout], [], [], left)[0] else b""
+            text = (
+                os.read(peer.stdout.fileno(), 1 << 16)
+                if select.select([peer.stdout], [], [], left)[0]
+                else b""
+            )
             if not text:
                 break
             for calls in PERFORMED.findall(text):

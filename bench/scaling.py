@@ -15,7 +15,9 @@ MODEL = "((define-fun x0 () Int 1))"
 
 
 def many(size: int) -> tuple[str, str]:
-    script = "".join(f"(declare-const x{n} Int)(assert (< x{n // 2} (+ x{n} {n + 1})))\n" for n in range(size))
+    script = "".join(
+        f"(declare-const x{n} Int)(assert (< x{n // 2} (+ x{n} {n + 1})))\n" for n in range(size)
+    )
     return script, "(" + "".join(f"(define-fun x{n} () Int 1)\n" for n in range(size)) + ")"
 
 
@@ -46,14 +48,15 @@ def text(size: int) -> tuple[str, str]:
 
 
 def cost(words: list[str], folder: str) -> tuple[float, float]:
-    """The least of three runs."""
+    """The least of three runs. GNU time gives the memory, since our own child would inherit our peak."""
     costs = []
     for _ in range(3):
-        quiet = subprocess.DEVNULL
-        with subprocess.Popen([SMTQUAKE, *words], cwd=folder, stdout=quiet, stderr=quiet) as run:
+        command = ["time", "--quiet", "--format=%M", "--output=peak", SMTQUAKE, *words]
+        with subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as run:
             _, status, usage = os.wait4(run.pid, 0)
-        assert status == 0, words
-        costs.append((usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024))
+            # A strategy may have no use for a shape, as STORM has none for one deep atom.
+            assert status == 0 or b"no seed can be used" in run.communicate()[1], words
+        costs.append((usage.ru_utime + usage.ru_stime, float(Path(folder, "peak").read_text())))
     return min(costs)
 
 

@@ -40,7 +40,7 @@ def reject(message: str) -> NoReturn:
 
 
 def serve(start: Callable[[list[str]], Callable[[str], int]], arguments: list[str]) -> None:
-    """Run the scripts on standard input. Each ends in an `echo`, and after a `reset` the next has a new solver.
+    """Run the scripts on standard input. Each ends in an `echo`, and a `reset` before that ends its solver.
 
     `start` makes a solver from arguments. Calling that with commands gives the program's exit status.
     """

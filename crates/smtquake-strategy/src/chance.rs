@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use smtquake_lang::eval::{Truth, satisfies};
+use smtquake_lang::eval::doubtful_definition;
 use smtquake_lang::logic::Features;
 use smtquake_lang::sample::{self, Palette};
 use smtquake_lang::script::Query;
@@ -19,9 +19,8 @@ pub fn evaluator<'t>(terms: &'t Terms, model: &'t Model) -> Evaluator<'t> {
 /// Whether the model is a witness of the query.
 pub fn is_witness(script: &Script, query: &Query, model: &Model) -> bool {
     let mut evaluator = evaluator(&script.terms, model);
-    let definitions = Query { assertions: Vec::new(), declarations: query.declarations.clone() };
     query.assertions.iter().all(|&assertion| evaluator.truth(assertion) == Ok(true))
-        && satisfies(script, &definitions, &script.terms, model) == Truth::True
+        && doubtful_definition(script, query, &script.terms).is_none()
 }
 
 /// Random assignments to a script's symbols, with values near its own literals.

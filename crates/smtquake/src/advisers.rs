@@ -79,9 +79,9 @@ impl<'a> Advisers<'a> {
             let is_tested = |family| self.targets.iter().any(|target| target.solver().family == family);
             let outsiders = on_path().into_iter().filter(|solver| !is_tested(solver.family)).map(Target::new);
             let may_reuse = self.targets.iter().any(Target::reuses_processes);
+            let outsiders: Vec<Target> = outsiders.collect();
+            outsiders.iter().filter(|_| may_reuse).for_each(Target::allow_reuse);
             outsiders
-                .inspect(|outsider| may_reuse.then(|| outsider.allow_reuse()).unwrap_or_default())
-                .collect()
         };
         let outsiders = std::iter::once_with(move || self.outsiders.get_or_init(open)).flatten();
         self.targets.iter().filter(move |other| program(other) != program(target)).chain(outsiders)

@@ -17,7 +17,7 @@ use rustc_hash::FxHashMap;
 pub use domain::size;
 pub use partial::partial_applications;
 pub(crate) use partial::state;
-pub use verdict::{Truth, refute, refute_within, satisfies, satisfies_within};
+pub use verdict::{Truth, doubtful_definition, refute, refute_within, satisfies, satisfies_within};
 
 use crate::model::Model;
 use crate::term::{SymbolId, TermId, Terms};

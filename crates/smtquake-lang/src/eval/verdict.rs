@@ -4,7 +4,7 @@ use super::termination::terminates;
 use super::{DEFAULT_BUDGET, Evaluator, Unknown};
 use crate::model::Model;
 use crate::script::{Command, Query, Script};
-use crate::term::{Head, TermId, Terms};
+use crate::term::{Head, SymbolId, TermId, Terms};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Truth {
@@ -30,14 +30,18 @@ pub fn satisfies_within(script: &Script, query: &Query, terms: &Terms, model: &M
             _ => {}
         }
     }
-    let doubtful = query.declarations.iter().find_map(|&position| match &script.commands[position] {
-        Command::DefineRecursive(group) if !terminates(terms, group) => group.first().copied(),
-        _ => None,
-    });
-    match doubtful {
+    match doubtful_definition(script, query, terms) {
         Some(symbol) if verdict == Truth::True => Truth::Unknown(Unknown::Recursion(symbol)),
         _ => verdict,
     }
+}
+
+/// A recursive function in scope that is not shown to terminate. It is an axiom that may have no model.
+pub fn doubtful_definition(script: &Script, query: &Query, terms: &Terms) -> Option<SymbolId> {
+    query.declarations.iter().find_map(|&position| match &script.commands[position] {
+        Command::DefineRecursive(group) if !terminates(terms, group) => group.first().copied(),
+        _ => None,
+    })
 }
 
 /// The position of an assertion that is false in every model of the others: it is ground, or its

@@ -16,6 +16,7 @@ use super::{Ending, Launch, members};
 
 /// A process can resist SIGKILL, as when it is stuck on a dead network disk.
 const DYING_TIME: Duration = Duration::from_secs(5);
+const OPEN_FILES: u64 = 1 << 15;
 
 pub struct Group {
     leader: Pid,
@@ -32,7 +33,7 @@ impl Group {
             .command
             .split_first()
             .ok_or_else(|| io::Error::new(io::ErrorKind::InvalidInput, "the command is empty"))?;
-        forbid_core_dumps();
+        set_own_limits();
         let registration = Registration::reserve()?;
         let mark = watchdog::new_mark();
 
@@ -126,10 +127,17 @@ impl Drop for Group {
     }
 }
 
-/// Children inherit the limit, and setting it only for them would cost a full fork.
-fn forbid_core_dumps() {
-    static FORBIDDEN: Once = Once::new();
-    FORBIDDEN.call_once(|| {
+/// No core dumps: children inherit that, and setting it only for them would cost a full fork. And enough open
+/// files, since many jobs with a few processes each pass the usual 1,024.
+fn set_own_limits() {
+    static SET: Once = Once::new();
+    SET.call_once(|| {
+        let files = process::getrlimit(Resource::Nofile);
+        let wanted = files.maximum.unwrap_or(u64::MAX).min(OPEN_FILES);
+        let _ = process::setrlimit(
+            Resource::Nofile,
+            Rlimit { current: files.current.map(|now| now.max(wanted)), ..files },
+        );
         let limit = Rlimit { current: Some(0), ..process::getrlimit(Resource::Core) };
         let _ = process::setrlimit(Resource::Core, limit);
     });

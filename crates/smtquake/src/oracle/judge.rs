@@ -2,10 +2,10 @@
 
 use std::collections::HashSet;
 
-use smtquake_lang::eval::{DEFAULT_BUDGET, Truth, refute_within, satisfies};
+use smtquake_lang::Script;
+use smtquake_lang::eval::{DEFAULT_BUDGET, doubtful_definition, refute_within};
 use smtquake_lang::logic::Features;
 use smtquake_lang::script::Query;
-use smtquake_lang::{Model, Script};
 use smtquake_solver::Answer;
 
 use super::models::{has_wide_character, name_assertion, sample_witness, touches_dispute};
@@ -103,10 +103,9 @@ impl Check<'_> {
 
     /// Solvers differ on some operators, and on whether a recursion with no end is an axiom or a macro.
     fn has_one_meaning(&self) -> bool {
-        let (terms, definitions) =
-            (&self.script.terms, Query { assertions: Vec::new(), ..self.query.clone() });
+        let terms = &self.script.terms;
         !Features::of_terms(terms, &self.query.assertions).is_disputed()
-            && satisfies(self.script, &definitions, terms, &Model::default()) == Truth::True
+            && doubtful_definition(self.script, &self.query, terms).is_none()
     }
 
     fn steps(&self) -> u64 {
@@ -212,7 +211,7 @@ impl Check<'_> {
         offered: impl Iterator<Item = (String, String)>,
     ) -> Option<(String, String)> {
         let tries = Some(self.subject.samples).filter(|&tries| tries > 0);
-        let sampled = tries.into_iter().filter_map(|tries| sample_witness(script, query, tries, false));
+        let sampled = tries.into_iter().filter_map(|tries| sample_witness(script, query, tries));
         let ours = self
             .subject
             .witnesses

@@ -97,16 +97,10 @@ pub(super) fn name_assertion(script: &Script, query: &Query, position: usize) ->
 }
 
 /// Tries some assignments, the same ones every time.
-pub(super) fn sample_witness(
-    script: &Script,
-    query: &Query,
-    tries: usize,
-    any_character: bool,
-) -> Option<String> {
+pub(super) fn sample_witness(script: &Script, query: &Query, tries: usize) -> Option<String> {
     let terms = &script.terms;
     let declared: Vec<SymbolId> = script.declared(query).collect();
     let mut palette = Palette::default();
-    palette.any_character = any_character;
     for node in terms.reachable(&query.assertions).into_iter().map(|term| terms.node(term)) {
         palette.add(&node.sort, node.constant().cloned());
     }
@@ -135,7 +129,7 @@ pub(super) fn touches_dispute(text: &str, script: &Script, query: &Query) -> boo
 pub fn is_sampled_sat(script: &Script, check: usize) -> bool {
     let query = script.query(check);
     let verdict =
-        sample_witness(script, &query, 256, false).map(|text| judge_model(&text, script, &query, || false));
+        sample_witness(script, &query, 256).map(|text| judge_model(&text, script, &query, || false));
     matches!(verdict, Some(Ok(ModelVerdict::True(_))))
 }
 

@@ -50,6 +50,12 @@ pub(super) fn wrong_value(
         {
             return None;
         }
+        // Nothing says that two replies name the members of a declared sort alike.
+        let is_abstract =
+            |word: &str| word.starts_with('@') || word.starts_with("|@") || word.contains("!val!");
+        if value.text().split(|it: char| it.is_whitespace() || "()".contains(it)).any(is_abstract) {
+            return None;
+        }
         // The value joins the model under a new name, and so is read as the model's own values are.
         let (mut terms, sort) = (Terms::fork(&script.terms), script.terms.sort(term).clone());
         let name = (0..)

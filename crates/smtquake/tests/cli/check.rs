@@ -175,6 +175,13 @@ fn values_are_held_against_the_solver_s_own_model() {
 }
 
 #[test]
+fn a_value_may_name_a_member_of_a_declared_sort_anew() {
+    let script = "(declare-sort U 0)(declare-const u U)(declare-fun f (U) U)(check-sat)(get-value ((f u)))";
+    let checked = check(&lab(), script, "--solver bitwuzla@latest --solver z3 --solver cvc5");
+    assert_eq!(findings(&checked), [""; 0]);
+}
+
+#[test]
 fn a_satisfiable_unsat_core_is_invalid() {
     let lab = lab();
     let script = "(set-option :produce-unsat-cores true)(set-logic QF_LIA)(declare-const n Int)
