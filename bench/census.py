@@ -1,7 +1,7 @@
 """Counts the distinct bugs among any fuzzer's triggers, with nothing but the solver's own releases.
 
-A crash counts by its site. A wrong answer, an invalid model or a crash with no site counts by the release that
-first fixes it, so that all which one release fixes is one bug.
+A crash counts by its site. A wrong answer, an invalid model or a crash with no site counts by the release
+that first fixes it, so that all which one release fixes is one bug.
 """
 
 from __future__ import annotations

@@ -74,9 +74,8 @@ def memory(minutes: int, arguments: list[str]) -> None:
             time.sleep(1)
     for number, samples in enumerate(filter(None, sixths), 1):
         megabytes, files = zip(*samples, strict=True)
-        print(
-            f"{number}: {statistics.mean(megabytes):.1f} MB, at most {max(megabytes):.1f}; {max(files)} open files"
-        )
+        mean = statistics.mean(megabytes)
+        print(f"{number}: {mean:.1f} MB, at most {max(megabytes):.1f}; {max(files)} open files")
 
 
 if __name__ == "__main__":

@@ -35,7 +35,7 @@ OURS = {
 Result = dict[str, Any]
 
 
-def smtquake(*words: object, home: Path) -> Any:
+def smtquake(*words: object, home: Path) -> Any:  # noqa: ANN401
     environment = {**os.environ, "SMTQUAKE_HOME": str(home)}
     run = subprocess.run(
         [SMTQUAKE, *map(str, words), "--json"], capture_output=True, env=environment, check=False
