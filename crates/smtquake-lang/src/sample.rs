@@ -17,21 +17,21 @@ use crate::value::{BitVec, Entries, Fill, Value};
 /// What sampling favours besides the edges.
 #[derive(Clone, Debug, Default)]
 pub struct Palette {
-    favoured: Vec<(Sort, Vec<Value>)>,
+    favoured: rustc_hash::FxHashMap<Sort, Vec<Value>>,
     /// Whether strings may hold characters that need an escape.
     pub any_character: bool,
 }
 
 impl Palette {
     pub fn add(&mut self, sort: &Sort, values: impl IntoIterator<Item = Value>) {
-        match self.favoured.iter_mut().find(|entry| entry.0 == *sort) {
-            Some(entry) => entry.1.extend(values),
-            None => self.favoured.push((sort.clone(), values.into_iter().collect())),
+        match self.favoured.get_mut(sort) {
+            Some(known) => known.extend(values),
+            None => drop(self.favoured.insert(sort.clone(), values.into_iter().collect())),
         }
     }
 
     pub fn of(&self, sort: &Sort) -> &[Value] {
-        self.favoured.iter().find(|entry| entry.0 == *sort).map_or(&[], |entry| &entry.1)
+        self.favoured.get(sort).map_or(&[], Vec::as_slice)
     }
 }
 

@@ -67,13 +67,13 @@ impl Market {
             self.recent_yield[kind] * seconds[kind] / self.recent_seconds[kind].max(1e-9)
         });
         let excess = harvest.timeout_seconds - WASTE_TARGET * harvest.solver_seconds;
-        self.debt = (self.debt + excess).clamp(0.0, 2.0 * self.debt_scale());
+        self.debt = (self.debt + excess).clamp(0.0, 4.0 * self.debt_scale());
         Appraisal { harvest, usual }
     }
 
     /// The debt at which thrift is at its strongest.
     fn debt_scale(&self) -> f64 {
-        0.5 + self.seconds * 0.01
+        0.3 + self.seconds * 0.01
     }
 
     pub fn is_in_debt(&self) -> bool {

@@ -64,9 +64,13 @@ impl<'c> Choices<'c> {
     /// The chance that the next turn goes to a favourite seed.
     pub fn favourite_chance(&self) -> f64 {
         let [round, favourites] = self.sources.each_ref().map(|arm| self.weight(arm));
-        let chance =
-            (favourites / (round + favourites)).clamp(LEAST_SOURCE_CHANCE, 1.0 - LEAST_SOURCE_CHANCE);
-        if self.is_uniform { 0.0 } else { chance }
+        let most = 1.0 - LEAST_SOURCE_CHANCE;
+        match (self.is_uniform, self.market.is_in_debt()) {
+            (true, _) => 0.0,
+            // Only favourites are chosen for how seldom they time out.
+            (_, true) => most,
+            _ => (favourites / (round + favourites)).clamp(LEAST_SOURCE_CHANCE, most),
+        }
     }
 
     pub fn theory_merit(&self, theories: &[Theory]) -> f64 {

@@ -9,7 +9,7 @@ use crate::target::Target;
 /// A case gets this many times what is usual for its seed.
 const FACTOR: f64 = 5.0;
 /// The least for a case and for a seed's first run, in processor time of a process that is reused.
-const LEAST_REUSED: [Duration; 2] = [Duration::from_millis(12), Duration::from_millis(80)];
+const LEAST_REUSED: [Duration; 2] = [Duration::from_millis(12), Duration::from_millis(50)];
 /// The same in wall time, for a solver that starts afresh.
 const LEAST_FRESH: [Duration; 2] = [Duration::from_millis(200), Duration::from_secs(1)];
 /// The share of the solvers' time that may go to second chances which time out again.
@@ -52,7 +52,7 @@ pub struct SecondChances {
 
 impl Default for SecondChances {
     fn default() -> Self {
-        SecondChances { credit: 0.5, next_factor: STEP }
+        SecondChances { credit: 0.2, next_factor: STEP }
     }
 }
 

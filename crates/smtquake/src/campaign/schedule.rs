@@ -70,6 +70,8 @@ pub enum Visited {
         was_wasteful: bool,
         mostly_timed_out: bool,
     },
+    /// The seed itself timed out, and there is no time to spare for its cases.
+    Slow,
     /// The campaign ended first.
     Cut,
 }
@@ -179,8 +181,11 @@ impl<'s> Schedule<'s> {
         let must_go_round = is_first_round && (given <= FEW_SEEDS || self.plan.tests.is_some());
         // The best of a few seeds is no better than the next new one.
         let used = self.used.len() as f64;
-        let most =
-            if is_first_round { FIRST_ROUND_FAVOURITES * used / (used + CONTESTANTS as f64) } else { 1.0 };
+        let most = if is_first_round && !self.choices.market.is_in_debt() {
+            FIRST_ROUND_FAVOURITES * used / (used + CONTESTANTS as f64)
+        } else {
+            1.0
+        };
         if self.used.is_empty()
             || must_go_round
             || !self.rng.chance(self.choices.favourite_chance().min(most))
@@ -271,6 +276,10 @@ impl<'s> Schedule<'s> {
         let own = turn.target * width..(turn.target + 1) * width;
         let reason = match visited {
             Visited::Cut => return None,
+            Visited::Slow => {
+                (state.strikes, state.rest) = (1, (1, 1));
+                return None;
+            }
             Visited::BadSeed(reason) => return self.drop_seed(turn.seed, reason),
             Visited::BadForSolver(reason) => {
                 state.refusals[own].fill(MAX_REFUSALS);

@@ -56,6 +56,11 @@ impl<'c> Campaign<'c> {
             return Ok(Visited::BadForSolver(in_seed(reason)));
         }
 
+        let has_timed_out = matches!(trials[turn.target], Some(Preflight::Read { time: [None, _], .. }));
+        if has_timed_out && turn.is_thrifty && turn.strikes == 0 && plan.recipe.is_endless(strategy) {
+            return Ok(Visited::Slow);
+        }
+
         let own = readers.iter().find(|reader| reader.position == turn.target);
         let solvers =
             Advice::new(&self.advisers, target, own.map_or(Duration::MAX, |own| own.patience(false)));
