@@ -8,6 +8,7 @@ mod diver;
 mod endurance;
 mod eval;
 mod fuzz;
+mod gallery;
 mod generate;
 mod grammar;
 mod learn;
