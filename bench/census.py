@@ -77,3 +77,8 @@ def identify(command: list[str], trigger: Path, later: list[tuple[str, str]]) ->
             kind = "wrong answer" if first.crash is None else "signal"
             return f"{kind}, " + (f"fixed in {later[fix][0]}" if fix < len(later) else "not fixed")
     return None
+
+
+def count_cautiously(bugs: list[str]) -> int:
+    """One fault in memory can seem fixed by many releases, so this takes all bare signals for one bug."""
+    return len({"signal" if bug.startswith("signal") else bug for bug in bugs})

@@ -155,13 +155,15 @@ class Bench:
         print(f"\n| Distinct bugs | {' | '.join(targets)} | Sum |\n|---|{'---|' * (len(targets) + 1)}")
         for tool in self.options.tools:
 
-            def count(target: str, run: int, tool: str = tool) -> float:
+            def found(target: str, run: int, tool: str = tool) -> list[str]:
                 measure = partial(self.distinct, tool, target, run)
-                return len(self.kept(f"counts/{target}/{tool}/{run}", measure)["bugs"])
+                return list(self.kept(f"counts/{target}/{tool}/{run}", measure)["bugs"])
 
-            counts = [[count(target, run) for run in runs] for target in targets]
-            cells = [*counts, [sum(run) for run in zip(*counts, strict=True)]]
-            print(f"| {tool} | {' | '.join(map(spread, cells))} |", flush=True)
+            bugs = [[found(target, run) for run in runs] for target in targets]
+            for label, count in ((tool, len), (f"{tool}, signals as one", census.count_cautiously)):
+                counts = [[float(count(run)) for run in target] for target in bugs]
+                cells = [*counts, [sum(run) for run in zip(*counts, strict=True)]]
+                print(f"| {label} | {' | '.join(map(spread, cells))} |", flush=True)
 
 
 def main() -> None:

@@ -1,6 +1,5 @@
 ; crash in cvc5@1.4.2
 (set-option :bv-rw-extend-eq true)
-(set-option :check-unsat-cores true)
-(declare-const x (_ BitVec 1))
-(assert (= (bvsdiv #b0 x) #b0))
+(declare-fun f (Int) (_ BitVec 4))
+(assert (= (f 0) #x0))
 (check-sat)
