@@ -24,6 +24,7 @@ const DEFAULT_FOLDER: &str = "smtquake-coverage";
 const DEFAULT_TIME: Duration = Duration::from_secs(60);
 
 #[derive(Args)]
+#[group(skip)]
 #[command(after_help = "Build the solver with gcc --coverage. --time and --tests count for each strategy \
                         [default: 1m], and --out is smtquake-coverage.\n\n\
                         Example:\n  smtquake coverage seeds/ --solver ./build-gcov/z3 --time 10m")]
