@@ -25,8 +25,8 @@ pub struct Session {
     file: TempPath,
     /// The latest first.
     setups: VecDeque<Setup>,
-    /// The time that has been saved up for asking for statistics.
-    statistics_credit: Duration,
+    /// The time that scripts have yet to take before statistics are asked for again.
+    statistics_debt: Duration,
 }
 
 /// Arguments and lasting options, which a process cannot change. Scopes have a process of their own, since
@@ -72,7 +72,7 @@ impl Session {
             solver,
             file: temporary_script()?,
             setups: VecDeque::new(),
-            statistics_credit: Duration::ZERO,
+            statistics_debt: Duration::ZERO,
         })
     }
 
@@ -115,13 +115,13 @@ impl Session {
             if let Some(resident) = setup.resident.take() {
                 // Only a reset clears the counters.
                 let wants_statistics = pace.statistics && !shape.is_scope();
-                let rest =
-                    self.statistics_credit.checked_sub(protocol.statistics_time).filter(|_| wants_statistics);
-                let (reply, resident) =
-                    resident.serve(&shape, limits, Pace { statistics: rest.is_some(), ..pace })?;
-                let earned =
-                    if wants_statistics { reply.run.cpu / STATISTICS_RARITY } else { Duration::ZERO };
-                self.statistics_credit = rest.unwrap_or(self.statistics_credit) + earned;
+                let statistics = wants_statistics && self.statistics_debt.is_zero();
+                let (reply, resident) = resident.serve(&shape, limits, Pace { statistics, ..pace })?;
+                if statistics {
+                    self.statistics_debt = protocol.statistics_time * STATISTICS_RARITY;
+                } else if wants_statistics {
+                    self.statistics_debt = self.statistics_debt.saturating_sub(reply.run.cpu);
+                }
                 (served, setup.resident) = (Some(reply), resident);
             }
             remember(&mut self.setups, setup);

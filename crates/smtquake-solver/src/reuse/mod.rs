@@ -66,21 +66,23 @@ impl Protocol {
         let mut resident = Resident::start(solver, &protocol, &[], &limits).ok()?;
         let mut times = Vec::new();
         for (round, (script, answer)) in
-            [(PROBE, Answer::Sat), (&refuted, Answer::Unsat)].repeat(2).into_iter().enumerate()
+            [(PROBE, Answer::Sat), (&refuted, Answer::Unsat)].repeat(4).into_iter().enumerate()
         {
             let served;
             (served, resident) = resident?
                 .serve(
                     &Shape::of(script, &piping)?,
                     &limits,
-                    Pace { statistics: round == 3, ..Pace::UNHURRIED },
+                    Pace { statistics: round >= 4, ..Pace::UNHURRIED },
                 )
                 .ok()?;
             times.push(served.run.cpu);
             let reply = solver.read(&served.run, &PROBE_PLAN);
             reply.checks.first().filter(|check| check.trusted && check.answer == answer)?;
         }
-        protocol.statistics_time = times[3].saturating_sub(times[1]).max(times[1] / 4);
+        // The least of several is the one that nothing disturbed.
+        let (plain, with_statistics) = (*times[..4].iter().min()?, *times[4..].iter().min()?);
+        protocol.statistics_time = with_statistics.saturating_sub(plain).max(plain / 4);
         resident.map(|_| protocol)
     }
 

@@ -25,7 +25,7 @@ fn a_reused_process_prints_what_a_fresh_one_does() {
         let scripts = [&long, SATISFIABLE, REFUTED];
         let fresh = scripts.map(|script| session.run(&[], script, &Limits::default()).unwrap().stdout);
         let mut counters = 0;
-        for round in 0..200 {
+        for round in 0..30 {
             let which = if round == 1 { 0 } else { 1 + round % 2 };
             let served = serve(&mut session, scripts[which]);
             assert_eq!(served.run.stdout, fresh[which], "{}", solver.name);

@@ -5,6 +5,7 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result};
+use sha2::{Digest, Sha256};
 
 use super::bug::{Bug, MAX_TRIGGERS};
 use super::kept::MOST_KEPT;
@@ -71,7 +72,13 @@ impl Store {
 
         let mut triggers: Vec<_> =
             group.iter().flat_map(|member| member.bug.triggers.iter().map(move |it| (it, member))).collect();
-        triggers.sort_by_cached_key(|(trigger, _)| (trigger.bytes, trigger.name.clone(), json(trigger)));
+        // Two campaigns can find one script, each with a witness and an output of its own.
+        triggers.sort_by_cached_key(|(trigger, member)| {
+            let files = trigger.files(&member.bug.folder(member.folder)).into_iter();
+            let contents: Vec<_> =
+                files.map(|file| Sha256::digest(fs::read(file).unwrap_or_default())).collect();
+            (trigger.bytes, trigger.name.clone(), json(trigger), contents)
+        });
         triggers.dedup_by_key(|(trigger, _)| trigger.name.clone());
         triggers.truncate(MAX_TRIGGERS);
         let folder = joined.create_folder(&self.folder)?;

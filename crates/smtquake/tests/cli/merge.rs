@@ -29,6 +29,12 @@ fn merging_gives_the_same_folder_in_any_order_and_after_any_repeat() {
         assert_eq!(lab.run(&format!("{FUZZ} --tests 12 --shard {shard}/3 --out {shard}")).code, 1);
     }
     assert_ne!(lab.shell("cat 1/bugs/*/*.smt2").stdout, lab.shell("cat 2/bugs/*/*.smt2").stdout);
+    // The same scripts once more, with other outputs.
+    lab.shell("cp -r 1 copy && for file in copy/bugs/*/*.out; do echo other >$file; done");
+    lab.run("merge x 1 copy");
+    lab.run("merge y copy 1");
+    assert_eq!(lab.shell("diff -r x y").code, 0);
+    assert_eq!(counts(&lab, "x"), counts(&lab, "1"));
     for line in ["a 1 2 3", "b 3 1 2 1", "c 2", "c 3 c", "c 1 2", "d 1 2", "e 2 3", "f e d"] {
         assert_eq!(lab.run(&format!("merge {line}")).code, 0, "{line}");
     }
