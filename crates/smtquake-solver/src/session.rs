@@ -82,6 +82,18 @@ impl Session {
         self.solver.run_file(extra, &self.file, limits)
     }
 
+    /// As `run`, with the patience in wall time.
+    pub fn serve_afresh(
+        &mut self,
+        extra: &[String],
+        script: &str,
+        limits: &Limits,
+        pace: Pace,
+    ) -> io::Result<Served> {
+        let limits = Limits { time: limits.time.min(pace.patience), ..*limits };
+        self.run(extra, script, &limits).map(Served::from)
+    }
+
     /// As `run`, but in a process that earlier scripts have used, if the solver allows that.
     pub fn serve(
         &mut self,
@@ -91,8 +103,7 @@ impl Session {
         pace: Pace,
     ) -> io::Result<Served> {
         let Some(protocol) = self.solver.protocol() else {
-            let limits = Limits { time: limits.time.min(pace.patience), ..*limits };
-            return self.run(extra, script, &limits).map(Served::from);
+            return self.serve_afresh(extra, script, limits, pace);
         };
         let mut served = None;
         if let Some(shape) = Shape::of(script, &protocol.piping) {

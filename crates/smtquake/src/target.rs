@@ -158,9 +158,7 @@ impl Line {
         let served = if self.may_reuse.load(Ordering::Relaxed) {
             session.serve(arguments, script, limits, pace)
         } else {
-            session
-                .run(arguments, script, &Limits { time: limits.time.min(pace.patience), ..*limits })
-                .map(Served::from)
+            session.serve_afresh(arguments, script, limits, pace)
         };
         let served = served.with_context(|| self.cannot_run())?;
         lock(&self.idle).push(session);

@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use clap::{Args, FromArgMatches};
 use serde::Serialize;
 
@@ -12,7 +12,7 @@ use super::shared::{SolverFlags, cores, duration};
 use crate::Status;
 use crate::campaign::{self, Plan, Shard, Summary};
 use crate::console::{count, note, say, say_json};
-use crate::input::find_seeds;
+use crate::input::{ensure_present, find_seeds};
 use crate::recipe::RecipeFlags;
 use crate::store::{Known, Listed, Store, Totals};
 
@@ -103,9 +103,7 @@ impl Arguments {
 
     /// Fails where `plan` would, short of reading the seeds.
     pub fn check(&self) -> Result<()> {
-        for path in &self.seeds {
-            path.metadata().with_context(|| format!("cannot read {}", path.display()))?;
-        }
+        ensure_present(&self.seeds)?;
         self.recipe.recipe(true).and(self.solvers.open()).and(Known::read(&self.known)).map(drop)
     }
 

@@ -9,7 +9,7 @@ mod spool;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow};
-pub use seeds::{SeedFile, find_scripts, find_seeds};
+pub use seeds::{SeedFile, ensure_present, find_scripts, find_seeds};
 
 /// A file's text, however it is packed and encoded.
 pub fn read_text(path: &Path) -> Result<String> {

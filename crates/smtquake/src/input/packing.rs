@@ -47,9 +47,13 @@ pub fn unpacked<'s>(source: impl Read + 's, size: u64) -> io::Result<Box<dyn Rea
     Ok(Box::new(Limited { source, left, excess }))
 }
 
+pub fn too_large(most: u64) -> String {
+    format!("it is larger than {} MiB, the limit", most >> 20)
+}
+
 /// All that `source` unpacks to, if that is at most `most` bytes.
 pub fn read_all(source: impl Read, size: u64, most: u64) -> io::Result<Vec<u8>> {
-    let excess = format!("it is larger than {} MiB, the limit", most >> 20);
+    let excess = too_large(most);
     if size > most {
         return Err(io::Error::other(excess));
     }

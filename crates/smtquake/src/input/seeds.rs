@@ -11,7 +11,7 @@ use smtquake_lang::{Command, Script};
 use smtquake_solver::options;
 use walkdir::WalkDir;
 
-use super::packing::{MAX_FILE, has_extension, read_file, unpacked_name};
+use super::packing::{MAX_FILE, has_extension, read_file, too_large, unpacked_name};
 use super::spool::{Spool, Spooled};
 use super::{embedded, encoding, in_file};
 
@@ -45,9 +45,7 @@ impl SeedFile {
             Place::Embedded(text) => return Ok(Cow::Borrowed(text)),
             Place::Disk => read_file(&self.path, most),
             Place::Spool(spooled) if spooled.size <= most => spooled.read(),
-            Place::Spool(_) => {
-                Err(io::Error::other(format!("it is larger than {} MiB, the limit", most >> 20)))
-            }
+            Place::Spool(_) => Err(io::Error::other(too_large(most))),
             Place::Nowhere(reason) => Err(io::Error::other(reason.clone())),
         };
         let bytes = bytes.with_context(|| format!("cannot read {}", self.path.display()))?;
@@ -78,12 +76,17 @@ pub fn find_seeds(paths: &[PathBuf]) -> Result<Vec<SeedFile>> {
             |&(name, text)| SeedFile { path: Path::new("built-in").join(name), place: Place::Embedded(text) };
         return Ok(embedded::SEEDS.iter().map(seed).collect());
     }
-    for path in paths {
-        path.metadata().with_context(|| format!("cannot read {}", path.display()))?;
-    }
+    ensure_present(paths)?;
     let (mut seeds, mut seen) = (find_scripts(paths)?, HashSet::new());
     seeds.retain(|seed| seen.insert(seed.path.clone()));
     Ok(seeds)
+}
+
+pub fn ensure_present(paths: &[PathBuf]) -> Result<()> {
+    for path in paths {
+        path.metadata().with_context(|| format!("cannot read {}", path.display()))?;
+    }
+    Ok(())
 }
 
 /// The scripts in folders and archives at any depth, in order of name. Any other path stands for itself.
