@@ -1,7 +1,7 @@
 """Counts the distinct bugs among any fuzzer's triggers, with nothing but the solver's own releases.
 
-A crash counts by its site. A wrong answer, an invalid model or a crash with no site counts by the release
-that first fixes it, so that all which one release fixes is one bug.
+A crash counts by its site, which gdb gives for a bare signal. A wrong answer, an invalid model or a crash
+with no site counts by the release that first fixes it, so that all which one release fixes is one bug.
 """
 
 from __future__ import annotations
@@ -16,6 +16,8 @@ SECONDS = 3
 SITES = re.compile(r"Fatal failure within .* at (\S+:\d+)|File: (\S+\s+Line: \d+)|Failed to verify: (.*)")
 BAD_MODEL = re.compile(r"an invalid model was generated|ERRORS SATISFYING ASSERTIONS|[cC]heckModel")
 NO_BUG = re.compile(r"Unimplemented code|Expected result|bad_alloc|out of memory|interrupted by")
+FRAME = re.compile(r"^#\d+ +(?:0x\w+ in )?(.+?) \(.*?(?: from (\S+))?$", re.MULTILINE)
+SYSTEM = re.compile(r"/lib(c|m|gmp|stdc\+\+|gcc_s|pthread)[.-]")
 REFUSAL = re.compile(r"^\(error(?!.*(model|[cC]annot get|core is not)).*|^unsupported", re.MULTILINE)
 
 
@@ -50,6 +52,20 @@ def outcome(command: list[str], trigger: Path) -> Outcome:
     return Outcome(answers, crash, has_bad_model)
 
 
+def faulting_function(command: list[str], trigger: Path) -> str | None:
+    """The innermost named function that is the solver's own."""
+    debugger = ["gdb", "-nx", "-batch", "-ex", "run", "-ex", "backtrace 30", "--args"]
+    run = subprocess.run(
+        ["timeout", str(10 * SECONDS), *debugger, *command, str(trigger)],
+        capture_output=True,
+        stdin=subprocess.DEVNULL,
+        check=False,
+    )
+    frames = FRAME.findall(run.stdout.decode(errors="replace"))
+    own = (name for name, library in frames if name != "??" and not SYSTEM.search(library))
+    return next((name.split("(")[0] for name in own), None)
+
+
 def identify(command: list[str], trigger: Path, later: list[tuple[str, str]]) -> str | None:
     """`later` holds the version and program of each later release, oldest first. `None` is no bug."""
     plain = [word for word in command if word not in model_check(command[0])]
@@ -61,6 +77,8 @@ def identify(command: list[str], trigger: Path, later: list[tuple[str, str]]) ->
         first, newest = outcome(own, trigger), on(later[-1])
         if first.crash:
             return f"crash at {' '.join(first.crash.split())}"
+        if first.crash is not None and (function := faulting_function(own, trigger)):
+            return f"signal in {function}"
         pairs = enumerate(zip(first.answers, newest.answers, strict=False))
         wrong = next((check for check, pair in pairs if set(pair) == {"sat", "unsat"}), None)
 
@@ -80,5 +98,5 @@ def identify(command: list[str], trigger: Path, later: list[tuple[str, str]]) ->
 
 
 def count_cautiously(bugs: list[str]) -> int:
-    """One fault in memory can seem fixed by many releases, so this takes all bare signals for one bug."""
+    """One fault in memory can strike in many places, so this takes all bare signals for one bug."""
     return len({"signal" if bug.startswith("signal") else bug for bug in bugs})
