@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use crate::options::{self, Setting};
 use crate::process::{Launch, run_with};
-use crate::reuse::Protocol;
+use crate::reuse::{Protocol, Shape};
 use crate::spec::{self, Spec};
 use crate::{Ending, Error, Family, Limits, Needs, Plan, Reply, Run, Session, family, releases, reply};
 
@@ -99,6 +99,14 @@ impl Solver {
     /// What it costs to replace such a process.
     pub fn restart_time(&self) -> Duration {
         self.protocol().map_or(Duration::ZERO, |protocol| protocol.start_up)
+    }
+
+    /// A probe in the logic `ALL` as one scope, if such a process answers that sooner.
+    pub fn probe_as_scope(&self, probe: &str) -> Option<String> {
+        let piping = self.protocol().map(|protocol| protocol.piping).filter(|it| it.probes_in_scopes)?;
+        let body = probe.strip_prefix("(set-logic ALL)").filter(|body| !body.contains("check-sat-using"))?;
+        Some(format!("(set-logic ALL)\n(push 1)\n{body}"))
+            .filter(|it| Shape::of(it, &piping).is_some_and(|it| it.is_scope()))
     }
 
     pub(crate) fn protocol(&self) -> Option<&Protocol> {

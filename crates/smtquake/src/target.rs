@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result};
 use smtquake_lang::Dialect;
 use smtquake_solver::{
-    Answer, Ending, Family, Limits, Needs, Pace, Plan, Reply, Run, Served, Session, Solver, temporary_script,
+    Answer, Ending, Limits, Needs, Pace, Plan, Reply, Run, Served, Session, Solver, temporary_script,
 };
 
 use crate::sync::lock;
@@ -172,15 +172,8 @@ impl Line {
 
     /// A quick way to a yes: a reused process takes a scope without setting itself up again.
     fn accepts_in_scope(&self, script: &str) -> bool {
-        // The others reset quickly, and exit on a refusal.
-        let is_z3 = self.solver.family == Family::Z3;
-        let is_plain =
-            |body: &&str| !["(push", "(set-", "check-sat-using"].iter().any(|part| body.contains(part));
-        let body = script
-            .strip_prefix("(set-logic ALL)")
-            .filter(is_plain)
-            .filter(|_| is_z3 && self.reuses_processes());
-        let reply = body.and_then(|body| self.probe(&format!("(set-logic ALL)\n(push 1)\n{body}")));
+        let scope = self.reuses_processes().then(|| self.solver.probe_as_scope(script)).flatten();
+        let reply = scope.and_then(|scope| self.probe(&scope));
         reply.is_some_and(|reply| reply.rejection.is_none() && !reply.checks.is_empty())
     }
 

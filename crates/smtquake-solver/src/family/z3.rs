@@ -19,6 +19,7 @@ pub const QUIRKS: Quirks = Quirks {
         block: Some(1024),
         options_outlive_reset: true,
         takes_arguments: false,
+        probes_in_scopes: true,
     }),
 };
 

@@ -32,11 +32,18 @@ pub(crate) struct Piping {
     pub options_outlive_reset: bool,
     /// Whether it can be given other arguments between two scripts, as our drivers can.
     pub takes_arguments: bool,
+    /// Whether a reset is slow and a refusal harmless, so that probes are best tried as scopes.
+    pub probes_in_scopes: bool,
 }
 
 impl Piping {
-    pub const PLAIN: Piping =
-        Piping { flags: &[], block: None, options_outlive_reset: false, takes_arguments: false };
+    pub const PLAIN: Piping = Piping {
+        flags: &[],
+        block: None,
+        options_outlive_reset: false,
+        takes_arguments: false,
+        probes_in_scopes: false,
+    };
 }
 
 /// A way of piping that this build has been seen to take.
