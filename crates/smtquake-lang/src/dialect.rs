@@ -107,13 +107,16 @@ impl Dialect {
     /// Whether the solver reads this script with no complaint.
     pub fn accepts(&self, script: &str) -> bool {
         let Some(accepts) = &self.accepts else { return true };
-        let answers = || self.answers.lock().unwrap_or_else(PoisonError::into_inner);
-        let known = answers().get(script).copied();
-        known.unwrap_or_else(|| {
+        self.answer(script).unwrap_or_else(|| {
             let answer = accepts(script);
-            answers().insert(script.into(), answer);
+            self.answers.lock().unwrap_or_else(PoisonError::into_inner).insert(script.into(), answer);
             answer
         })
+    }
+
+    /// What `accepts` has said of this script, without asking the solver.
+    pub fn answer(&self, script: &str) -> Option<bool> {
+        self.answers.lock().unwrap_or_else(PoisonError::into_inner).get(script).copied()
     }
 
     /// The solver's name for the operator, if it has it.

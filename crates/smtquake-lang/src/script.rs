@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crate::sort::{Group, Name, Sort};
 use crate::term::{SymbolId, TermId, Terms};
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Command {
     SetLogic(String),
     /// The keyword without its colon, and the value as written.

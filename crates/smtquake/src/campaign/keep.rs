@@ -1,6 +1,5 @@
 //! From a finding to a stored bug, and away from the bugs that are known.
 
-use std::cell::LazyCell;
 use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
@@ -151,7 +150,8 @@ impl Campaign<'_> {
         let family = target.solver().family.name();
         let old = self.plan.known.bugs.iter().filter(|bug| bug.count >= COMMON && bug.family == family);
         let old = old.map(|bug| (&bug.standing.form[..], bug.count));
-        let (store, uses) = (lock(&self.store), LazyCell::new(|| group::uses(&case.script, features, "")));
+        let uses = group::uses(&case.script, features, "");
+        let store = lock(&self.store);
         let all = store.common(family, COMMON).map(|bug| (bug.form, bug.count)).chain(old);
         // A seed's flags go on its cases only later, and on the cases of few seeds.
         let alike = all.filter(|(form, _)| {

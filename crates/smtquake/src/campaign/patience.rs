@@ -6,8 +6,8 @@ use smtquake_lang::Rng;
 
 use crate::target::Target;
 
-/// A case gets this many times what is usual for its seed.
-const FACTOR: f64 = 5.0;
+/// A case gets this many times what is usual for its seed, and less while time-outs are over their share.
+const FACTORS: [f64; 2] = [5.0, 3.0];
 /// The least for a case and for a seed's first run, in processor time of a process that is reused.
 const LEAST_REUSED: [Duration; 2] = [Duration::from_millis(12), Duration::from_millis(50)];
 /// The same in wall time, for a solver that starts afresh.
@@ -32,9 +32,9 @@ pub fn for_seed(target: &Target, strikes: u8) -> Duration {
 }
 
 /// `usual` is `None` if the seed itself timed out. Its cases are often easy all the same.
-pub fn for_case(target: &Target, usual: Option<Duration>, strikes: u8) -> Duration {
+pub fn for_case(target: &Target, usual: Option<Duration>, strikes: u8, is_thrifty: bool) -> Duration {
     let least = least(target)[0] * (1 << strikes.min(12));
-    usual.map_or(least, |usual| usual.mul_f64(FACTOR).max(least))
+    usual.map_or(least, |usual| usual.mul_f64(FACTORS[usize::from(is_thrifty)]).max(least))
 }
 
 /// A running geometric mean, which a few slow cases hardly move.

@@ -35,6 +35,7 @@ pub struct Reader<'r> {
     /// What it takes for this seed's cases, and for those that are one scope.
     pub usual: [Option<Duration>; 2],
     pub strikes: u8,
+    pub is_thrifty: bool,
     pub needs_widest_logic: bool,
     /// The options of the seed's `COMMAND-LINE` comments.
     pub command_lines: Vec<Vec<String>>,
@@ -42,7 +43,7 @@ pub struct Reader<'r> {
 
 impl Reader<'_> {
     pub fn patience(&self, is_quick: bool) -> Duration {
-        patience::for_case(self.target, self.usual[usize::from(is_quick)], self.strikes)
+        patience::for_case(self.target, self.usual[usize::from(is_quick)], self.strikes, self.is_thrifty)
     }
 }
 
@@ -151,7 +152,7 @@ impl<'c> Campaign<'c> {
         {
             if let Some(reply) = hearing.judged(check).filter(|reply| reply.answer == Answer::Unsat) {
                 let core = core_script(&case.script, check, reply);
-                let patience = patience::for_case(hearing.target, Some(hearing.cost()), 0);
+                let patience = patience::for_case(hearing.target, Some(hearing.cost()), 0, false);
                 let of_core = core.and_then(|core| {
                     self.advisers.model_text(&core, std::iter::once(hearing.target), patience)
                 });
@@ -204,8 +205,14 @@ fn ask<'t>(
     limits: &Limits,
     pace: Pace,
 ) -> Result<Hearing<'t>> {
-    let hearing =
-        Question::of_script(script, features, target, options, models).ask_at(target, limits, pace)?;
+    let mut hearing =
+        Question::trusting(script, features, target, options, models).ask_at(target, limits, pace)?;
+    if hearing.is_rejected() {
+        let probed = Question::of_script(script, features, target, options, models);
+        if probed.text != hearing.question.text {
+            hearing = probed.ask_at(target, limits, pace)?;
+        }
+    }
     let has_settings =
         !options.is_empty() || script.commands.iter().any(|it| matches!(it, Command::SetOption(..)));
     if hearing.is_rejected() && has_settings {

@@ -10,7 +10,7 @@ use smtquake_lang::print::print_script;
 use smtquake_lang::theory::Theory;
 use smtquake_lang::{Dialect, Rng};
 use smtquake_solver::{Ending, Pace};
-use smtquake_strategy::{Case, Context, Seed};
+use smtquake_strategy::{Case, Context, Layer, Seed};
 
 use super::bandit::Harvest;
 use super::schedule::{Preflight, Turn, Visited};
@@ -33,6 +33,17 @@ const PASSES_IN_A_MISHAP: u32 = 16;
 /// Cases grow from one generation of kept seeds to the next. This stops them.
 const LARGEST_KEPT: usize = 8 << 10;
 
+/// Gives the names of those that changed the case.
+fn apply_layers(layers: &[&dyn Layer], case: &mut Case, context: &mut Context) -> Vec<String> {
+    let mut names = Vec::new();
+    for layer in layers {
+        let before = case.script.commands.clone();
+        layer.apply(case, context);
+        names.extend((case.script.commands != before).then(|| layer.name().to_owned()));
+    }
+    names
+}
+
 impl<'c> Campaign<'c> {
     /// Adds the bugs and the new behaviour to `harvest`.
     pub(super) fn visit(&self, turn: &Turn, harvest: &mut Harvest, rng: &mut Rng) -> Result<Visited> {
@@ -48,7 +59,7 @@ impl<'c> Campaign<'c> {
             Err(reason) => return Ok(Visited::BadForSolver(in_seed(&reason))),
         };
         let mut trials = turn.trials.clone();
-        let mut readers = self.readers(&seed, &text, turn.strikes, &mut trials)?;
+        let mut readers = self.readers(&seed, &text, turn, &mut trials)?;
         if self.must_stop() {
             return Ok(Visited::Cut);
         }
@@ -72,9 +83,9 @@ impl<'c> Campaign<'c> {
             Err(reason) => return Ok(Visited::BadForStrategy(in_seed(&reason), trials)),
         };
         let layers = plan.recipe.chosen_layers(strategy, |position| turn.layers[position]);
-        let origin = Origin {
+        let mut origin = Origin {
             strategy: strategy.name().into(),
-            layers: layers.iter().map(|layer| layer.name().to_owned()).collect(),
+            layers: Vec::new(),
             seed: file.path.display().to_string(),
             rng_seed: plan.recipe.rng_seed,
         };
@@ -86,7 +97,7 @@ impl<'c> Campaign<'c> {
         let is_one_of_many = plan.recipe.is_endless(strategy);
         while tests < most && mishaps < MAX_MISHAPS && (tests == 0 || started.elapsed() < slice) {
             let Some(mut case) = generator.next(&mut context) else { break };
-            layers.iter().for_each(|layer| layer.apply(&mut case, &mut context));
+            origin.layers = apply_layers(&layers, &mut case, &mut context);
             let features = Features::of_script(&case.script);
             // The first case always runs, so that a turn is never in vain.
             if tests > 0 && self.is_old_ground(&case, &features, target, context.rng) {
@@ -161,7 +172,7 @@ impl<'c> Campaign<'c> {
         &self,
         seed: &Seed,
         text: &str,
-        strikes: u8,
+        &Turn { strikes, is_thrifty, .. }: &Turn,
         trials: &mut [Option<Preflight>],
     ) -> Result<Vec<Reader<'c>>> {
         let mut readers = Vec::new();
@@ -172,7 +183,15 @@ impl<'c> Campaign<'c> {
             }
             if let Some(Preflight::Read { time: usual, needs_widest_logic }) = *trial {
                 let command_lines = target.solver().seed_arguments(text);
-                readers.push(Reader { position, target, usual, strikes, needs_widest_logic, command_lines });
+                readers.push(Reader {
+                    position,
+                    target,
+                    usual,
+                    strikes,
+                    is_thrifty,
+                    needs_widest_logic,
+                    command_lines,
+                });
             }
         }
         Ok(readers)

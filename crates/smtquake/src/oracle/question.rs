@@ -48,12 +48,43 @@ impl Question {
         options: &[String],
         models: bool,
     ) -> Question {
+        let takes = |name: &str, value: &str| takes_option(target.dialect(), name, value);
+        Question::with_options(script, features, target, options, models, &takes)
+    }
+
+    /// As `of_script`, but an option that the solver lists is taken on trust until a probe has refused it.
+    /// There are thousands, and a probe of one costs as much as a test.
+    pub fn trusting(
+        script: &Script,
+        features: &Features,
+        target: &Target,
+        options: &[String],
+        models: bool,
+    ) -> Question {
+        let takes = |name: &str, value: &str| {
+            let mut listed = target.solver().options().iter();
+            match listed.any(|option| option.name == name && option.values.iter().any(|it| it == value)) {
+                true => target.dialect().answer(&option_probe(name, value)) != Some(false),
+                false => takes_option(target.dialect(), name, value),
+            }
+        };
+        Question::with_options(script, features, target, options, models, &takes)
+    }
+
+    fn with_options(
+        script: &Script,
+        features: &Features,
+        target: &Target,
+        options: &[String],
+        models: bool,
+        takes: &dyn Fn(&str, &str) -> bool,
+    ) -> Question {
         let dialect = target.dialect();
         let mut commands = Vec::with_capacity(script.commands.len() + 2);
         commands.extend(models.then(|| Command::Other(PRODUCE_MODELS.into())));
         for command in &script.commands {
             if let Command::SetOption(name, value) = command
-                && ((models && name == "produce-models") || !takes_option(dialect, name, value))
+                && ((models && name == "produce-models") || !takes(name, value))
             {
                 continue;
             }
@@ -177,7 +208,11 @@ pub fn without_settings(script: &Script) -> Script {
 }
 
 pub fn takes_option(dialect: &Dialect, name: &str, value: &str) -> bool {
-    dialect.accepts(&format!("(set-option :{name} {value})(set-logic ALL)(check-sat)"))
+    dialect.accepts(&option_probe(name, value))
+}
+
+fn option_probe(name: &str, value: &str) -> String {
+    format!("(set-option :{name} {value})(set-logic ALL)(check-sat)")
 }
 
 pub(super) fn arguments(target: &Target, needs: &Needs, options: &[String]) -> Vec<String> {

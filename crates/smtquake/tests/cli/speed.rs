@@ -66,3 +66,27 @@ fn without_skeletons_nothing_is_left_of_the_seed_s_assertions() {
     };
     assert_eq!([has_skeleton(""), has_skeleton("--without skeletons")], [true, false]);
 }
+
+#[test]
+fn a_listed_option_is_probed_only_once_a_case_with_it_is_refused() {
+    let lab = Lab::new();
+    lab.write("seed.smt2", SEED);
+    lab.stand_in(
+        "picky",
+        r#"grep -s '^(set-option.*)(set-logic' -- "$1" >> probes
+           grep -qs 'set-option :rewriter' -- "$1" && echo '(error "no")'; exec z3 "$@""#,
+    );
+    let line = "fuzz seed.smt2 --solver ./picky --strategy storm --layer options --tests 60 --rng-seed 1 --jobs 1 --no-reduce --json";
+    assert_eq!(lab.run(line).json()["rejected"], 0);
+    let probes = lab.read("probes");
+    assert!(probes.contains("rewriter") && probes.lines().count() < 90, "{probes}");
+}
+
+#[test]
+fn a_bug_names_only_the_layers_that_changed_its_case() {
+    let lab = Lab::new();
+    lab.write("seed.smt2", SEED);
+    lab.flipping_solver();
+    let line = "fuzz seed.smt2 --solver ./flip --strategy storm --layer incremental,scope --tests 3 --no-reduce --json";
+    assert_eq!(lab.run(line).json()["bugs"][0]["layers"], serde_json::json!(["incremental"]));
+}
