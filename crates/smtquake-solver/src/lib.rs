@@ -14,6 +14,7 @@ mod reuse;
 mod session;
 mod solver;
 mod spec;
+mod stack;
 
 pub use error::Error;
 pub use family::{Family, Needs};

@@ -115,8 +115,14 @@ impl Target {
 
     /// Runs a script as a maintainer would: from a file of its own, in a fresh process.
     pub fn run_saved(&self, arguments: &[String], script: &str, limits: &Limits) -> Result<Run> {
-        let file = temporary_script().and_then(|file| std::fs::write(&file, script).map(|()| file));
-        self.run_file(arguments, &file.context("cannot write a temporary file")?, limits)
+        self.run_file(arguments, &saved(script).context("cannot write a temporary file")?, limits)
+    }
+
+    /// Empty without gdb.
+    pub fn stack_at_fault(&self, arguments: &[String], script: &str, limits: &Limits) -> Vec<String> {
+        saved(script)
+            .and_then(|file| self.solver().stack_at_fault(arguments, &file, limits))
+            .unwrap_or_default()
     }
 
     /// Runs a saved file in a fresh process.
@@ -147,6 +153,10 @@ impl Target {
             Dialect::probing(Box::new(accepts), !odd_escapes)
         })
     }
+}
+
+fn saved(script: &str) -> std::io::Result<tempfile::TempPath> {
+    temporary_script().and_then(|file| std::fs::write(&file, script).map(|()| file))
 }
 
 impl Line {

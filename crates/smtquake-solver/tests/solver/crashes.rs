@@ -34,6 +34,23 @@ fn real_faults_are_named_by_their_site() {
 }
 
 #[test]
+fn a_fault_has_a_stack_and_a_signal_to_oneself_has_none() {
+    let stack = |flags: &str, body: &str| {
+        let source = format!(
+            "#include <signal.h>\n#include <string.h>\nint poke(char *p) {{ {body}; }}\nint main() {{ return poke(0); }}"
+        );
+        let folder = tempdir().unwrap();
+        let program = solver(&compile(&folder, flags, &source));
+        program.stack_at_fault(&[], "a file's name".as_ref(), &Limits::default()).unwrap().join(" < ")
+    };
+    assert_eq!([stack("-g", "return *p"), stack("", "return strlen(p)")], ["poke < main"; 2]);
+    assert_eq!(
+        [stack("", "return raise(SIGSEGV)"), stack("-s", "return *p"), stack("", "return 0")],
+        [""; 3]
+    );
+}
+
+#[test]
 fn a_signature_survives_moved_lines_and_renamed_namespaces() {
     let z3 = |file, line, text| {
         let report = format!("ASSERTION VIOLATION\nFile: {file}\nLine: {line}\n{text} CODE WAS REACHED.\n");

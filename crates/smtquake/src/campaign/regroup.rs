@@ -1,25 +1,32 @@
-//! Where a reduced trigger belongs: by its form, and by the installed releases that show it.
+//! Where a reduced trigger belongs: by its form, its stack, and the installed releases that show it.
 
 use std::time::Duration;
 
 use smtquake_solver::{Limits, Solver, releases};
 
 use super::{Campaign, group};
-use crate::oracle::{Document, Finding, Sought, verdict};
+use crate::oracle::{Document, Finding, Hearing, Kind, Sought, verdict};
 use crate::store::{Placing, Release, Standing, bug_id, version_key};
 use crate::sync::lock;
 use crate::target::Target;
 
 /// A reduced trigger is answered at once, or not at all.
 const RELEASE_TIME: Duration = Duration::from_secs(1);
+/// Most of it goes to reading the solver's symbols.
+const DEBUGGER_TIME: Duration = Duration::from_secs(5);
 
 impl Campaign<'_> {
-    pub(super) fn place(&self, finding: &Finding, document: &Document, suspect: &Target) -> Placing {
+    pub(super) fn place(&self, finding: &Finding, document: &Document, hearing: &Hearing) -> Placing {
+        let suspect = hearing.target;
         let (family, text) = (suspect.solver().family, document.text());
         let form = document.script().map(|script| group::form(script, text));
         let cause = group::reduced_cause(finding, form.as_deref().unwrap_or(&[text.to_owned()]));
         let id = bug_id(finding.kind, family, &cause);
         let mut standing = Standing { form: form.unwrap_or_default(), ..Standing::default() };
+        if finding.kind == Kind::Crash && finding.telling_site().is_none() {
+            let limits = Limits { time: DEBUGGER_TIME, ..self.plan.limits };
+            standing.stack = suspect.stack_at_fault(&hearing.question.arguments, text, &limits);
+        }
 
         // Only as far as its first fix, unless it turns out to be new.
         let found_in = version_key(suspect.solver().version.as_deref().unwrap_or_default());

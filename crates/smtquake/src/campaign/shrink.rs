@@ -140,7 +140,7 @@ impl Campaign<'_> {
             .stopped
             .is_none_or(|stop| stop == Stop::Enough || (stop == Stop::OutOfTime && time >= FAIR));
         let (document, started) = (Document::read(&hearing.question.text)?, Instant::now());
-        let placing = is_final.then(|| self.place(finding, &document, suspect));
+        let placing = is_final.then(|| self.place(finding, &document, &hearing));
         let mut ledger = lock(&self.ledger);
         (ledger.promised, ledger.spent) =
             (ledger.promised + started.elapsed(), ledger.spent + started.elapsed());

@@ -39,6 +39,8 @@ pub fn report(dossier: &Dossier) -> String {
         format!("- **Actual:** {}", plain(&finding.evidence)),
     ];
     facts.extend((finding.check > 0).then(|| format!("- **At:** check {} of the input", finding.check + 1)));
+    let stack = plain(&dossier.bug.standing.stack.join(", called by "));
+    facts.extend((!stack.is_empty()).then(|| format!("- **Faults in:** {stack}")));
     facts.extend(dossier.affected().map(|releases| format!("- **Releases affected:** {}", plain(&releases))));
     let experts = plain(&finding.expert_options.join(", "));
     facts.extend((!experts.is_empty()).then(|| format!("- **Expert or experimental options:** {experts}")));

@@ -309,6 +309,9 @@ impl fmt::Display for Listed {
         if let Some(witness) = &self.witness {
             writeln!(formatter, "  witness: {witness}")?;
         }
+        if !self.standing.stack.is_empty() {
+            writeln!(formatter, "  stack:   {}", self.standing.stack.join(" < "))?;
+        }
         if let Some(release) = &self.standing.fixed_in {
             writeln!(formatter, "  fixed:   in {} {release}", self.family)?;
         }

@@ -22,6 +22,9 @@ pub struct Standing {
     pub releases: Vec<Release>,
     /// The first of those, after the one where it was found, that does not show it.
     pub fixed_in: Option<String>,
+    /// Of a crash by a bare signal: the innermost functions, if gdb could tell.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub stack: Vec<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -54,7 +57,8 @@ impl Standing {
 }
 
 impl Listed {
-    /// Whether a finding with another form has this bug's cause: one release fixes both, and their forms overlap.
+    /// Whether a finding with another form has this bug's cause: it faults in the same place, or one release fixes
+    /// both and their forms overlap.
     pub fn is_kin(&self, finding: &Finding, family: &str, standing: &Standing) -> bool {
         let own = &self.standing;
         let shared = own.form.iter().filter(|part| standing.form.contains(part));
@@ -69,11 +73,12 @@ impl Listed {
             }
             _ => kinds[0] == kinds[1] && holds_other && shares_cause,
         };
+        let has_same_fix = own.fixed_in.is_some() && own.fixed_in == standing.fixed_in;
+        let has_same_stack =
+            !own.stack.is_empty() && own.stack == standing.stack && !own.is_apart_from(standing);
         (self.finding.proved, &self.finding.site) == (finding.proved, &finding.site)
             && self.family == family
-            && own.fixed_in.is_some()
-            && own.fixed_in == standing.fixed_in
-            && overlaps
+            && (has_same_stack || (has_same_fix && overlaps))
     }
 }
 

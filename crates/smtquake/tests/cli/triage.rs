@@ -172,3 +172,23 @@ fn the_page_filters_and_what_solvers_print_stays_text() {
     let failures = "import xml.dom.minidom as x; print(len(x.parse('out/report/junit.xml').getElementsByTagName('failure')))";
     assert_eq!(lab.shell(&format!("python3 -c \"{failures}\"")).stdout, "2\n");
 }
+
+#[test]
+fn bare_signals_of_different_forms_are_one_bug_if_they_have_one_stack() {
+    let lab = Lab::new();
+    let formulas = [
+        "(assert (< 1 x))(assert (= (str.from_int (piand x x 1)) \"6\"))",
+        "(assert (not (xor (= (div 1 x) 0) (= (piand (abs x) 1 x) 0) true)))",
+        "(assert (> (int.pow2 (int.pow2 x)) 0))(assert (< 1000 x))",
+    ];
+    for (name, formula) in formulas.iter().enumerate() {
+        lab.write(&format!("seeds/{name}.smt2"), format!("(declare-const x Int){formula}(check-sat)"));
+    }
+    let summary =
+        lab.run("fuzz seeds --solver cvc5@1.4.2 --strategy identity --jobs 1 --time 10m --json").json();
+    let bugs = summary["bugs"].as_array().unwrap().iter();
+    let mut found: Vec<String> = bugs.map(|bug| format!("{} {}", bug["count"], bug["stack"][0])).collect();
+    found.sort();
+    assert_eq!(found, [r#"1 "Pow2Solver::checkFullRefine""#, r#"2 "PIAndSolver::checkFullRefine""#]);
+    assert!(lab.run("bugs smtquake-out").stdout.contains("stack:   Pow2Solver::checkFullRefine < "));
+}

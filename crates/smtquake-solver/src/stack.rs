@@ -1,0 +1,59 @@
+//! Where a solver faults, as gdb sees it. A bare signal says nothing of that.
+
+use std::io;
+use std::path::Path;
+use std::time::Duration;
+
+use crate::process::{Launch, run_with};
+use crate::reply::site;
+use crate::{Limits, Solver};
+
+const FRAMES: usize = 3;
+/// It reads no settings of the user's, and fetches no symbols. `env` lets it start a script.
+const DEBUGGER: [&str; 13] = [
+    "gdb",
+    "-nx",
+    "-batch",
+    "-iex",
+    "set debuginfod enabled off",
+    "-ex",
+    "run",
+    "-ex",
+    "printf \"\\nsignal code %d\\n\", $_siginfo.si_code",
+    "-ex",
+    "backtrace 24",
+    "--args",
+    "env",
+];
+const SYSTEM_LIBRARIES: [&str; 5] = ["libc", "libm", "libgmp", "libstdc++", "libgcc_s"];
+
+impl Solver {
+    /// The innermost functions of its own at a fault on this file. Empty if it does not fault, or has no symbols.
+    pub fn stack_at_fault(&self, extra: &[String], file: &Path, limits: &Limits) -> io::Result<Vec<String>> {
+        let command = [DEBUGGER.map(String::from).to_vec(), self.command_for(extra, file)?].concat();
+        let launch = Launch { command: &command, environment: &self.environment };
+        Ok(read(&String::from_utf8_lossy(&run_with(launch, limits, Duration::MAX)?.stdout))
+            .unwrap_or_default())
+    }
+}
+
+fn read(output: &str) -> Option<Vec<String>> {
+    let mut lines = output.rsplit_once("\nsignal code ")?.1.lines();
+    // Above zero it comes from the processor. A signal that a program sends itself has one stack for all causes.
+    lines.next()?.parse::<i32>().ok().filter(|&code| code > 0)?;
+    let names = lines.filter_map(own_function).take(FRAMES).take_while(|name| name != "??");
+    Some(names.collect::<Vec<_>>()).filter(|names| names.len() > 1)
+}
+
+/// `#2  0x7f in a::B::f(int) () from /lib/libz3.so` gives `B::f`.
+fn own_function(frame: &str) -> Option<String> {
+    let rest = frame.strip_prefix('#')?.split_once(' ')?.1.trim_start();
+    let call = if rest.starts_with("0x") { rest.split_once(" in ")?.1 } else { rest };
+    let library =
+        call.rsplit_once(") from ").and_then(|(_, path)| site::file_name(path).split(['.', '-']).next());
+    let name = site::function_name(call);
+    // Memory that was corrupted anywhere shows in an allocator.
+    let is_plumbing =
+        name.starts_with('_') || name.contains("alloc") || ["free", "new", "delete"].contains(&&*name);
+    (!is_plumbing && library.is_none_or(|library| !SYSTEM_LIBRARIES.contains(&library))).then_some(name)
+}
