@@ -1,0 +1,10 @@
+; invalid-model in cvc5@1.4.2
+(set-option :produce-models true)
+(set-logic UF)
+(declare-const p Bool)
+(declare-fun f (Bool) Bool)
+(assert (or p (not p)))
+(assert (or (forall ((q Bool)) (f q)) (not p)))
+(check-sat)
+(get-model)
+(get-value (p))
