@@ -12,8 +12,8 @@ use crate::target::Target;
 
 /// A reduced trigger is answered at once, or not at all.
 const RELEASE_TIME: Duration = Duration::from_secs(1);
-/// Most of it goes to reading the solver's symbols.
-const DEBUGGER_TIME: Duration = Duration::from_secs(5);
+/// Of wall time, with room for a busy machine.
+const DEBUGGER_TIME: Duration = Duration::from_secs(20);
 
 impl Campaign<'_> {
     pub(super) fn place(&self, finding: &Finding, document: &Document, hearing: &Hearing) -> Placing {
