@@ -1,0 +1,1 @@
+//! What `report` claims, and the regression tests that it writes.

@@ -1,0 +1,1 @@
+//! Real Yices 2.
