@@ -19,14 +19,14 @@ GET_STATISTICS = "(get-info :all-statistics)\n"
 
 
 def describe_option(name: str, about: str, default: object, modes: Callable[[], list[str]]) -> str:
-    """One line in the form of cvc5's help."""
+    """One line in the form of the program's help."""
     if isinstance(default, bool):
-        return f"  --{name} {about} [*] (default: {str(default).lower()})\n"
+        return f"  --{name} [{str(default).lower()}] {about}\n"
     if isinstance(default, int):
-        return f"  --{name}=N {about} (default: {default})\n"
+        return f"  --{name} <n> [{default}] {about}\n"
     if default and modes():
-        return f"  --{name}=MODE {about}; modes: {', '.join(modes())} (default: {default})\n"
-    return f"  --{name}=ARG {about}\n"
+        return f"  --{name} <M> [{default}] {about} {{{', '.join(modes())}}}\n"
+    return f"  --{name} <...> [{default}] {about}\n"
 
 
 class Solver:

@@ -1,5 +1,7 @@
 //! A solver: its command, its family, and the flags that this build of it accepts.
 
+mod start;
+
 use std::collections::HashMap;
 use std::io;
 use std::os::unix::fs::MetadataExt;
@@ -7,7 +9,8 @@ use std::path::Path;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
-use crate::options::{self, Setting};
+use crate::options::help::{self, Entry};
+use crate::options::{self, Knowledge, Setting};
 use crate::process::{Launch, run_with};
 use crate::reuse::{Protocol, Shape};
 use crate::spec::{self, Spec};
@@ -26,8 +29,11 @@ pub struct Solver {
     pub command: Vec<String>,
     /// Variables that its runs get besides ours.
     pub environment: Vec<(String, String)>,
+    /// Options and tactics that no review covers, and that the user vouches for. Set it before `options` is called.
+    pub trusted_options: Vec<String>,
     /// Which lists of flags this build accepts. Clones share it.
     probes: Arc<Mutex<HashMap<Vec<String>, bool>>>,
+    help: Arc<OnceLock<Vec<Entry>>>,
     catalogue: Arc<OnceLock<Vec<options::Listed>>>,
     protocol: Arc<OnceLock<Option<Protocol>>>,
     /// Its program's file as it was when it was opened.
@@ -68,8 +74,20 @@ impl Solver {
         if release.is_some_and(|release| release.family != family) {
             return Err(Error::BrokenRelease { release: word, folder: path.with_file_name("") });
         }
-        let (environment, probes, catalogue, protocol) = Default::default();
-        Ok(Solver { name, family, version, command, environment, probes, catalogue, protocol, stamp })
+        let (environment, trusted_options, probes, help, catalogue, protocol) = Default::default();
+        Ok(Solver {
+            name,
+            family,
+            version,
+            command,
+            environment,
+            trusted_options,
+            probes,
+            help,
+            catalogue,
+            protocol,
+            stamp,
+        })
     }
 
     /// Whether its program has been rebuilt, swapped or removed, so that what was learnt of it is void.
@@ -82,8 +100,8 @@ impl Solver {
         let stamp = stamp(&self.command[0]);
         let (family, version) = family::detect(&self.command)
             .map_err(|cause| Error::CannotStart { program: self.command[0].clone(), cause })?;
-        let (probes, catalogue, protocol) = Default::default();
-        Ok(Solver { family, version, probes, catalogue, protocol, stamp, ..self.clone() })
+        let (probes, help, catalogue, protocol) = Default::default();
+        Ok(Solver { family, version, probes, help, catalogue, protocol, stamp, ..self.clone() })
     }
 
     /// Whether it answers the simplest of scripts.
@@ -132,7 +150,7 @@ impl Solver {
             let mut kept = Vec::new();
             for setting in settings {
                 if Some(setting.syntax) == self.family.quirks().syntax
-                    && options::is_safe(&setting.name, &setting.value)
+                    && self.may_set(&setting.name, &setting.value)
                     && !self.user_has_set(&setting)
                 {
                     kept.push(setting.to_string());
@@ -150,7 +168,8 @@ impl Solver {
     pub fn options(&self) -> &[options::Listed] {
         self.catalogue.get_or_init(|| {
             let Some(syntax) = self.family.quirks().syntax else { return Vec::new() };
-            let mut listed = options::learn(&self.command, syntax);
+            let may_set = |name: &str, value: &str| self.may_set(name, value);
+            let mut listed = options::learn(self.help(), may_set, |flag| help::ask(&self.command, flag));
             for option in &mut listed {
                 if self.user_has_set(&Setting { syntax, name: option.name.clone(), value: String::new() }) {
                     option.values.clear();
@@ -160,10 +179,32 @@ impl Solver {
         })
     }
 
-    /// Whether the user's arguments or `extra` make the solver answer another question than the script asks.
+    /// Why its answers after this `set-option` cannot be judged, as a clause for the user.
+    pub fn doubt_about_option(&self, name: &str, value: &str) -> Option<String> {
+        self.knowledge().option(name, value).map(|doubt| doubt.to_string())
+    }
+
+    /// The same for all that follows `check-sat-using`, `apply` or `set-simplifier`: a tactic and its keywords.
+    pub fn doubt_about_tactic(&self, tactic_text: &str) -> Option<String> {
+        options::tactic::doubt(&self.knowledge(), tactic_text).map(|doubt| doubt.to_string())
+    }
+
+    /// The same for the user's arguments together with `extra`.
+    pub fn doubt_about_arguments(&self, extra: &[String]) -> Option<String> {
+        let knowledge = self.knowledge();
+        let mut settings = self.user_settings().into_iter().chain(options::settings(extra));
+        settings.find_map(|setting| knowledge.argument(&setting)).map(|doubt| doubt.to_string())
+    }
+
+    /// Whether there is a doubt about the user's arguments or `extra`.
     pub fn changes_meaning(&self, extra: &[String]) -> bool {
-        let settings = [self.user_arguments(), extra].into_iter().flat_map(options::settings);
-        settings.into_iter().any(|setting| options::changes_meaning(&setting.name, &setting.value))
+        self.doubt_about_arguments(extra).is_some()
+    }
+
+    /// The absolute error that its help allows in the value of each application of a transcendental function.
+    pub fn tolerance(&self) -> Option<f64> {
+        let name = self.family.quirks().tolerance_option?;
+        self.help().iter().find(|entry| entry.name == name)?.default.as_ref()?.parse().ok()
     }
 
     /// Runs exactly `command + extra + file` in a fresh process.
@@ -186,12 +227,29 @@ impl Solver {
         reply::read(run, plan)
     }
 
-    fn user_arguments(&self) -> &[String] {
-        self.command.get(1..).unwrap_or_default()
+    fn help(&self) -> &[Entry] {
+        self.help.get_or_init(|| {
+            let quirks = self.family.quirks();
+            let texts = quirks.help_flags.iter().map(|flag| help::ask(&self.command, flag));
+            texts.flat_map(|text| (quirks.read_help)(&text)).collect()
+        })
+    }
+
+    fn knowledge(&self) -> Knowledge<'_> {
+        Knowledge { family: self.family, trusted: &self.trusted_options, help: Box::new(|| self.help()) }
+    }
+
+    /// Whether a seed or a random choice may set this option.
+    fn may_set(&self, name: &str, value: &str) -> bool {
+        options::is_harmless(name, value) && self.knowledge().option(name, value).is_none()
+    }
+
+    fn user_settings(&self) -> Vec<Setting> {
+        options::settings(&options::without_wrapper(&self.command, self.family.quirks().program))
     }
 
     fn user_has_set(&self, setting: &Setting) -> bool {
-        options::settings(self.user_arguments()).iter().any(|own| own.is_same_option(setting))
+        self.user_settings().iter().any(|own| own.is_same_option(setting))
     }
 
     fn accepts(&self, flags: &[String]) -> bool {

@@ -1,7 +1,7 @@
 //! Bitwuzla: its version is a bare number, and only early builds have a flag for incremental mode.
 
 use super::Quirks;
-use crate::options::Syntax;
+use crate::options::{Syntax, help};
 use crate::reuse::Piping;
 
 pub const QUIRKS: Quirks = Quirks {
@@ -9,6 +9,11 @@ pub const QUIRKS: Quirks = Quirks {
     program: "bitwuzla",
     banners: &["Bitwuzla version ", "Bitwuzla ", "bitwuzla "],
     syntax: Some(Syntax::Flag),
+    takes_abbreviations: false,
+    help_flags: &["--help"],
+    read_help: help::columns,
+    review: include_str!("reviews/bitwuzla.txt"),
+    tolerance_option: None,
     flags: |needs| vec![(needs.incremental, &["--incremental"])],
     // It fails through C's `assert`, which is read for every family.
     failure: |_| None,

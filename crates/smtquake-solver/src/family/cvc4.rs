@@ -1,17 +1,9 @@
 //! CVC4: cvc5's flags and reports, with two flags of its own.
 
 use super::{Flag, Needs, Quirks, cvc5};
-use crate::options::Syntax;
 
-pub const QUIRKS: Quirks = Quirks {
-    name: "cvc4",
-    program: "cvc4",
-    banners: &["This is CVC4 version "],
-    syntax: Some(Syntax::Flag),
-    flags,
-    failure: cvc5::failure,
-    piping: cvc5::QUIRKS.piping,
-};
+pub const QUIRKS: Quirks =
+    Quirks { name: "cvc4", program: "cvc4", banners: &["This is CVC4 version "], flags, ..cvc5::QUIRKS };
 
 fn flags(needs: &Needs) -> Vec<Flag> {
     // It reads a file that does not end in `.smt2` as its own language.

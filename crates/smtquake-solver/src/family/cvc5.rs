@@ -2,7 +2,7 @@
 
 use super::{Flag, Needs, Quirks};
 use crate::Crash;
-use crate::options::Syntax;
+use crate::options::{Syntax, help};
 use crate::reply::site;
 use crate::reuse::Piping;
 
@@ -11,6 +11,11 @@ pub const QUIRKS: Quirks = Quirks {
     program: "cvc5",
     banners: &["This is cvc5 version ", "cvc5 version ", "cvc5 "],
     syntax: Some(Syntax::Flag),
+    takes_abbreviations: true,
+    help_flags: &["--help"],
+    read_help: help::flags,
+    review: include_str!("reviews/cvc.txt"),
+    tolerance_option: None,
     flags,
     failure,
     piping: Some(Piping {

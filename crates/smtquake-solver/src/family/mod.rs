@@ -10,6 +10,7 @@ use std::time::Duration;
 use std::{fmt, io};
 
 use crate::options::Syntax;
+use crate::options::help::Entry;
 use crate::reuse::Piping;
 use crate::{Crash, Ending, Limits};
 
@@ -49,6 +50,15 @@ pub(crate) struct Quirks {
     /// What comes before the number in the reply to `--version`.
     pub banners: &'static [&'static str],
     pub syntax: Option<Syntax>,
+    /// Whether the start of a flag's name stands for the whole.
+    pub takes_abbreviations: bool,
+    /// The flags that make it list its options, and the reader of those lists.
+    pub help_flags: &'static [&'static str],
+    pub read_help: fn(&str) -> Vec<Entry>,
+    /// Which of its options keep a script's meaning, in the format of `options/review.rs`.
+    pub review: &'static str,
+    /// The option whose default is its tolerance for transcendental functions.
+    pub tolerance_option: Option<&'static str>,
     pub flags: fn(&Needs) -> Vec<Flag>,
     /// Reads the family's own report of a failure, if these lines start with one.
     pub failure: fn(&[&str]) -> Option<Crash>,
@@ -61,6 +71,11 @@ const OTHER: Quirks = Quirks {
     program: "",
     banners: &[],
     syntax: None,
+    takes_abbreviations: false,
+    help_flags: &[],
+    read_help: |_| Vec::new(),
+    review: "",
+    tolerance_option: None,
     flags: |_| Vec::new(),
     failure: |_| None,
     piping: None,

@@ -2,7 +2,7 @@
 
 use super::Quirks;
 use crate::Crash;
-use crate::options::Syntax;
+use crate::options::{Syntax, help};
 use crate::reply::site;
 
 pub const QUIRKS: Quirks = Quirks {
@@ -10,6 +10,11 @@ pub const QUIRKS: Quirks = Quirks {
     program: "yices-smt2",
     banners: &["Yices "],
     syntax: Some(Syntax::Flag),
+    takes_abbreviations: false,
+    help_flags: &["--help", "--mcsat-help", "--ef-help"],
+    read_help: help::flags,
+    review: include_str!("reviews/yices2.txt"),
+    tolerance_option: None,
     flags: |needs| vec![(needs.incremental, &["--incremental"]), (needs.models, &["--smt2-model-format"])],
     failure,
     piping: None,

@@ -2,7 +2,7 @@
 
 use super::Quirks;
 use crate::Crash;
-use crate::options::Syntax;
+use crate::options::{Syntax, help};
 use crate::reply::site;
 use crate::reuse::Piping;
 
@@ -11,6 +11,11 @@ pub const QUIRKS: Quirks = Quirks {
     program: "z3",
     banners: &["Z3 version "],
     syntax: Some(Syntax::Parameter),
+    takes_abbreviations: false,
+    help_flags: &["-pd"],
+    read_help: help::parameters,
+    review: include_str!("reviews/z3.txt"),
+    tolerance_option: Some("smt.arith.nl.transcendental_tolerance"),
     flags: |_| Vec::new(),
     failure,
     piping: Some(Piping {

@@ -32,7 +32,7 @@ impl fmt::Display for Setting {
     }
 }
 
-/// Reads both syntaxes. Short flags mean different things to each family, so only `-i` is read.
+/// Reads both syntaxes. Short flags mean different things to each family, so only `-i` and `-L` are read.
 pub fn settings(words: &[String]) -> Vec<Setting> {
     let mut settings = Vec::new();
     let mut add = |syntax, name: &str, value: &str| {
@@ -50,6 +50,8 @@ pub fn settings(words: &[String]) -> Vec<Setting> {
                 )
             });
             add(Syntax::Flag, name, value);
+        } else if let Some(language) = word.strip_prefix("-L") {
+            add(Syntax::Flag, "lang", words.next_if(|_| language.is_empty()).map_or(language, |next| next));
         } else if let Some(letters) = word.strip_prefix('-') {
             if letters.contains('i') && letters.chars().all(|letter| "imq".contains(letter)) {
                 add(Syntax::Flag, "incremental", "");
@@ -59,6 +61,19 @@ pub fn settings(words: &[String]) -> Vec<Setting> {
         }
     }
     settings
+}
+
+/// The arguments of a command, less what is plainly a wrapper's, as in `env KEY=x z3`. Long flags stay, since a
+/// wrapper may hand them on.
+pub fn without_wrapper(command: &[String], program: &str) -> Vec<String> {
+    let names_program = |word: &String| {
+        let name = word.rsplit('/').next().unwrap_or_default();
+        !word.contains('=') && name.starts_with(program)
+    };
+    let (wrapper, own) = command.split_at(command.iter().position(names_program).unwrap_or(0));
+    let follows_flag = |at: usize| at > 0 && wrapper[at - 1].starts_with("--") && !wrapper[at].contains('=');
+    let kept = (0..wrapper.len()).filter(|&at| wrapper[at].starts_with("--") || follows_flag(at));
+    kept.map(|at| &wrapper[at]).chain(own.iter().skip(1)).cloned().collect()
 }
 
 /// The options of each `; COMMAND-LINE:` comment.
