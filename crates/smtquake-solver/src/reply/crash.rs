@@ -1,7 +1,9 @@
 //! Decides whether a run crashed. In doubt it did not: a false alarm costs more than a missed crash.
 
+mod excuses;
+
 use super::items::{self, Item};
-use super::{DRIVER_FAULT, reports, site};
+use super::{reports, site};
 use crate::{Ending, Family};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -31,73 +33,60 @@ const FAULT_SIGNALS: [(i32, &str); 6] = [
     (libc::SIGTRAP, "SIGTRAP"),
 ];
 
-/// With one of these in its diagnostics, a solver that died had a reason that is no bug.
-const EXCUSES: &[&str] = &[
-    // Memory.
-    "out of memory",
-    "out-of-memory",
-    "out_of_memory",
-    "outofmemory",
-    "bad_alloc",
-    "cannot allocate",
-    "cannot reallocate",
-    "failed to allocate",
-    "memory allocation of",
-    "memory exhausted",
-    "memory exceeded",
-    "allocation-size-too-big",
-    "rss limit",
-    "overflow in mpz",
-    // Its own limits, and the system's.
-    "interrupted by",
-    "time limit",
-    "memory limit",
-    "resource limit",
-    "resource temporarily unavailable",
-    // Features that this build lacks.
-    "unimplemented code",
-    "not implemented",
-    "not yet implemented",
-    "no concrete implementation",
-    "not built with",
-    "not compiled with",
-    "compiled without",
-    // Refused input, and a `:status` that differs from the answer.
-    "optionexception",
-    "parserexception",
-    "expected result ",
-    // The harness, not the solver.
-    "leaksanitizer has encountered a fatal error",
-    "fatal python error",
-    DRIVER_FAULT,
-];
+/// No report starts with a shorter line. This spares a flood of output most of the search.
+const SHORTEST_HEADLINE: usize = 14;
+/// What a shell or `timeout` says after the solver's own last words.
+const WRAPPER_NOTICES: [&str; 5] =
+    ["Aborted", "Segmentation fault", "Bus error", "core dumped", "dumped core"];
 
 pub fn find(ending: Ending, stdout: &[Item], stderr: &str) -> Option<Crash> {
     let signal = match ending {
-        Ending::Signal(signal) => Some(fault_name(signal)?),
+        Ending::Signal(signal) => fault_name(signal),
         // A shell reports a child's signal as 128 plus its number.
-        Ending::Exit(status @ 129..=159) => Some(fault_name(status - 128)?),
-        Ending::Exit(_) => None,
-        Ending::TimeLimit | Ending::MemoryLimit | Ending::OutputLimit | Ending::Interrupted => return None,
+        Ending::Exit(status @ 129..=159) => fault_name(status - 128),
+        // A report still counts, whatever became of the solver after it.
+        Ending::Exit(_) | Ending::TimeLimit | Ending::MemoryLimit | Ending::OutputLimit => None,
+        Ending::Interrupted => return None,
     };
+    // z3 can fail as it cleans up after that.
+    if matches!(stdout.last(), Some(Item::Error(message)) if excuses::is_memory_error(message)) {
+        return None;
+    }
 
     // A wrapper may merge the streams. But after an error, loose lines may be input that the message quotes.
     let before_errors = stdout.iter().take_while(|item| signal.is_some() || !matches!(item, Item::Error(_)));
-    let mut lines = items::unquoted_lines(stderr);
-    lines.extend(
-        before_errors.filter_map(|item| if let Item::Line(line) = item { Some(*line) } else { None }),
-    );
-    let errors =
-        stdout.iter().filter_map(|item| if let Item::Error(text) = item { Some(*text) } else { None });
+    let diagnostics = items::unquoted_lines(stderr);
+    let loose: Vec<&str> = before_errors
+        .filter_map(|item| if let Item::Line(line) = item { Some(*line) } else { None })
+        .collect();
 
-    let crash = (0..lines.len())
-        .find_map(|start| read_report(&lines[start..], ending))
-        .or_else(|| errors.clone().find_map(reports::internal_error))
-        .or_else(|| signal.map(|name| killed_by(name, &lines)))?;
-    // A function's name in a stack trace is no excuse.
-    let excused = stderr.lines().chain(lines).any(|line| !reports::is_frame(line) && is_excuse(line))
-        || errors.into_iter().any(|message| message.contains("memory") && is_excuse(message));
-    (!excused).then_some(crash)
+    // The first failure is the cause, and any later one may be its effect.
+    for lines in [&diagnostics, &loose] {
+        for start in (0..lines.len()).filter(|&start| lines[start].len() >= SHORTEST_HEADLINE) {
+            if excuses::is_exit_message(lines[start]) {
+                return None;
+            } else if let Some(crash) = read_report(&lines[start..], ending) {
+                return Some(crash).filter(|crash| !excuses::covers_report(crash));
+            }
+        }
+    }
+    let mut errors =
+        stdout.iter().filter_map(|item| if let Item::Error(text) = item { Some(*text) } else { None });
+    if let Some(crash) = errors.find_map(reports::internal_error) {
+        return Some(crash).filter(|crash| !excuses::covers_report(crash));
+    }
+
+    let signal = signal?;
+    let mut last_lines = [last_words(&diagnostics), last_words(&loose)].into_iter().flatten();
+    let is_explained = last_lines.any(|line| excuses::explains_signal(line, signal == "SIGABRT"));
+    (!is_explained).then(|| killed_by(signal, &[&diagnostics[..], &loose].concat()))
+}
+
+fn last_words<'l>(lines: &[&'l str]) -> Option<&'l str> {
+    let is_own = |line: &&str| {
+        !line.is_empty() && !reports::is_frame(line) && !WRAPPER_NOTICES.iter().any(|it| line.contains(it))
+    };
+    lines.iter().copied().rfind(is_own)
 }
 
 fn read_report(lines: &[&str], ending: Ending) -> Option<Crash> {
@@ -118,9 +107,4 @@ fn killed_by(signal: &str, lines: &[&str]) -> Crash {
 
 fn fault_name(signal: i32) -> Option<&'static str> {
     FAULT_SIGNALS.iter().find(|(number, _)| *number == signal).map(|(_, name)| *name)
-}
-
-fn is_excuse(text: &str) -> bool {
-    let text = text.to_ascii_lowercase();
-    EXCUSES.iter().any(|excuse| text.contains(excuse))
 }

@@ -1,6 +1,8 @@
 //! What is a crash, what is not, and how crashes are told apart.
 
-use smtquake_solver::{Crash, Ending, Limits, Needs, run};
+use std::time::Duration;
+
+use smtquake_solver::{Crash, Ending, Limits, Needs, Reply, run};
 use tempfile::tempdir;
 
 use crate::replies::printed;
@@ -9,7 +11,7 @@ use crate::support::*;
 const ABORT: Ending = Ending::Signal(6);
 
 fn crash_in(stdout: &str, stderr: &str, ending: Ending) -> Option<Crash> {
-    solver("true").read(&printed(stdout, stderr, ending), &ONE_CHECK).crash
+    Reply::of(&printed(stdout, stderr, ending), &ONE_CHECK).crash
 }
 
 fn signature_of_program(flags: &str, source: &str) -> String {
@@ -81,19 +83,83 @@ fn deaths_with_another_cause_are_no_crashes() {
     let outside =
         [Ending::Signal(9), Ending::Signal(15), Ending::Signal(24), Ending::Exit(137), Ending::Exit(143)];
     for ending in outside.into_iter().chain([Ending::TimeLimit, Ending::MemoryLimit, Ending::Exit(1)]) {
-        assert_eq!(crash_in("", "Failed to verify: x\n", ending), None, "{ending:?}");
+        assert_eq!(crash_in("", "working on it\n", ending), None, "{ending:?}");
     }
     for stderr in [
         "terminate called after throwing an instance of 'std::bad_alloc'\n",
         "GNU MP: Cannot allocate memory (size=8)\n",
         "==1==ERROR: AddressSanitizer: allocator is out of memory trying to allocate 0x1 bytes\n",
         "ASSERTION VIOLATION\nFile: x.cpp\nLine: 1\nNOT IMPLEMENTED YET!\n",
+        "==1==ERROR: AddressSanitizer: requested allocation size 0xffffffffff exceeds maximum supported size\n",
+        "Fatal failure within void f() at x.cpp:1\nUnimplemented code encountered\n",
+        "Fatal failure within void f() at x.cpp:1\nExpected result unsat but got sat\n",
+        "terminate called after throwing an instance of 'out_of_memory_error'\n",
+        "a: x.c:1: f: Assertion `0 && \"not implemented\"' failed.\n",
+        "cvc5 interrupted by timeout.\nglobal::totalTime = 200ms\n",
+        "time limit exceeded\nAborted (core dumped)\n",
     ] {
         assert_eq!(crash_in("", stderr, ABORT), None, "{stderr}");
     }
     assert_eq!(crash_in("(error \"out of memory\")\n", "", Ending::Signal(11)), None);
     assert_eq!(crash_in("(error \"unknown constant internal error\")\n", "", Ending::Exit(1)), None);
     assert_eq!(crash_in("", "warning: |a\n==1==ERROR: AddressSanitizer: b\n|\n", Ending::Exit(1)), None);
+}
+
+const REPORTS: [&str; 4] = [
+    "ASSERTION VIOLATION\nFile: x.cpp\nLine: 1\n!m_out_of_memory\n",
+    "a: x.c:1: f: Assertion `time_limit > 0 && !bad_alloc' failed.\n",
+    "Fatal failure within void f() at x.cpp:1\nInternal error detected (g |not implemented|)\n",
+    "==1==ERROR: AddressSanitizer: heap-use-after-free on address 0x1\n    #0 0x1 in on_out_of_memory x.c:1\n",
+];
+
+#[test]
+fn a_report_counts_whatever_follows_it() {
+    let endings = [Ending::TimeLimit, Ending::MemoryLimit, Ending::OutputLimit, Ending::Signal(9), ABORT];
+    for (report, ending) in REPORTS.into_iter().flat_map(|report| endings.map(|ending| (report, ending))) {
+        let crash = Some(crash_in("", report, ABORT).unwrap());
+        let followed = format!("{report}\nout of memory\ncvc5 interrupted by SIGTERM.\nmore and mo");
+        assert_eq!(crash_in("", &followed, ending), crash, "{ending:?}");
+        assert_eq!(crash_in(&followed, "", ending), crash, "{ending:?}");
+        assert_eq!(crash_in("", report, Ending::Interrupted), None);
+    }
+}
+
+#[test]
+fn a_report_outlives_a_real_hang_or_flood() {
+    let limits = Limits { time: Duration::from_secs(2), output: 1 << 20, ..Limits::default() };
+    let report = "echo 'Failed to verify: m_ok'";
+    for (script, ending) in [
+        (format!("{report} >&2; sleep 600"), Ending::TimeLimit),
+        (format!("{report} >&2; yes"), Ending::OutputLimit),
+        (format!("{report}; yes '(' >&2"), Ending::OutputLimit),
+    ] {
+        let run = shell(&script, &limits);
+        let signature = Reply::of(&run, &ONE_CHECK).crash.map(|crash| crash.signature);
+        assert_eq!((run.ending, signature.as_deref()), (ending, Some("Failed to verify: m_ok")), "{script}");
+    }
+}
+
+#[test]
+fn an_excuse_counts_only_as_the_cause_of_this_death() {
+    let remarks = [
+        "WARNING: proofs are not implemented for this theory\n",
+        "the time limit is 60 s\n",
+        "this tactic is not implemented, falling back\n",
+        "warning: the cache is out of memory\n",
+        "out of memory in the cache\nstarting the search\n",
+        "m_out_of_memory = 0\n",
+    ];
+    for remark in remarks {
+        for report in REPORTS {
+            let crash = Some(crash_in("", report, ABORT).unwrap());
+            assert_eq!(crash_in("", &format!("{remark}{report}"), ABORT), crash, "{remark}");
+        }
+        assert_eq!(crash_in("", remark, ABORT).unwrap().signature, "SIGABRT");
+    }
+    let fault = Ending::Signal(11);
+    assert_eq!(crash_in("", "not implemented\n", fault).unwrap().signature, "SIGSEGV");
+    assert!(crash_in("(error \"unknown constant out of memory\")\n", "", fault).is_some());
+    assert!(crash_in("(error \"out of memory\")\nsat\n", "", fault).is_some());
 }
 
 #[test]
