@@ -11,6 +11,8 @@ import driver
 
 SHORT_FLAGS = {"i": "--incremental", "m": "--produce-models", "q": "--quiet", "V": "--version"}
 VERBOSITY_FLAGS = {"quiet": "-1", "verbose": "1"}
+HELP_TITLES = (b"Most commonly-used cvc5 options:", b"Additional cvc5 options:")
+EXPERT = " (EXPERTS only)"
 # What each command line came to, since looking its options up takes longer than most tests.
 PARSED: dict[tuple[str, ...], tuple[list[tuple[str, str]], str]] = {}
 
@@ -67,17 +69,51 @@ def limit_time(milliseconds: int) -> None:
     signal.setitimer(signal.ITIMER_REAL, milliseconds / 1000)
 
 
-def describe_option(name: str, info: dict[str, object]) -> str:
-    """One line in the form of the program's help. The library has no descriptions."""
-    expert = (
-        " (EXPERTS only)" if info.get("isExpert") or "expert" in str(info.get("category")).lower() else ""
-    )
+def library_help() -> list[str]:
+    """The program's help. It is in the library as a few C strings, but no binding returns it."""
+    with open("/proc/self/maps", errors="surrogateescape") as maps:
+        paths = {line[line.index("/") : -1] for line in maps if "/" in line}
+    texts: list[str] = []
+    for path in sorted(path for path in paths if "cvc5" in path.rpartition("/")[2]):
+        with open(path, "rb") as library:
+            content = library.read()
+        for title in HELP_TITLES:
+            if (start := content.find(title)) >= 0:
+                texts.append(content[start : content.index(0, start)].decode(errors="replace"))
+    return "\n".join(texts).splitlines()
+
+
+def read_descriptions(lines: list[str]) -> dict[str, tuple[str, str]]:
+    """The heading and the description of each option, without its argument and aliases."""
+    entries: list[tuple[str, list[str]]] = []
+    heading = ""
+    for line in lines:
+        if line.startswith("  --"):
+            entries.append((heading, line.split()))
+        elif line.startswith("    ") and entries:
+            entries[-1][1].extend(line.split())
+        elif line.endswith(":"):
+            heading = line
+    descriptions: dict[str, tuple[str, str]] = {}
+    for heading, (flag, *words) in entries:
+        while words[:1] == ["|"]:
+            # A short flag's argument is a word of its own.
+            del words[: 3 if "=" in flag and "=" not in words[1] else 2]
+        about = " ".join(word for word in words if word != "[*]").replace(EXPERT, "")
+        descriptions[flag[2:].partition("=")[0]] = (heading, about)
+    return descriptions
+
+
+def describe_option(name: str, about: str, info: dict[str, object]) -> str:
+    """One line in the form of the program's help, with the modes and the default added."""
+    if info.get("isExpert") or "expert" in str(info.get("category")).lower():
+        about += EXPERT
     default, modes = str(info.get("default")), info.get("modes")
     if info.get("type") is bool:
-        return f"  --{name} {expert} [*] (default: {default.lower()})\n"
+        return f"  --{name} {about} [*] (default: {default.lower()})\n"
     if isinstance(modes, list):
-        return f"  --{name}=MODE {expert} modes: {', '.join(modes)} (default: {default})\n"
-    return f"  --{name}={'N' if info.get('type') is int else 'ARG'} {expert} (default: {default})\n"
+        return f"  --{name}=MODE {about}; modes: {', '.join(modes)} (default: {default})\n"
+    return f"  --{name}={'N' if info.get('type') is int else 'ARG'} {about} (default: {default})\n"
 
 
 class Solver:
@@ -149,7 +185,9 @@ def main(arguments: list[str]) -> None:
     import cvc5  # type: ignore[import-not-found, unused-ignore]
 
     if "--version" in expand_short_flags(arguments):
-        driver.write(f"This is cvc5 version {cvc5.__version__}\n")
+        # Early bindings have no `__version__`.
+        version = getattr(cvc5, "__version__", None) or cvc5.Solver().getVersion()
+        driver.write(f"This is cvc5 version {version.decode() if isinstance(version, bytes) else version}\n")
         return
     if not hasattr(cvc5, "InputParser"):
         raise ImportError("these bindings have no parser, so they cannot run a file")
@@ -159,11 +197,14 @@ def main(arguments: list[str]) -> None:
         driver.serve(Solver, arguments)
     elif "--help" in arguments:
         solver = Solver([])
-        driver.write("cvc5 options:\n")
+        descriptions = read_descriptions(library_help())
+        sections: dict[str, list[str]] = {}
         for name in solver.solver.getOptionNames():
             info = solver.solver.getOptionInfo(name)
             if info.get("name", name) == name:
-                driver.write(describe_option(name, info))
+                heading, about = descriptions.get(name, ("Other options:", ""))
+                sections.setdefault(heading, []).append(describe_option(name, about, info))
+        driver.write("\n".join(f"{heading}\n{''.join(lines)}" for heading, lines in sections.items()))
         driver.finish()
     else:
         solver = Solver(arguments)
