@@ -1,10 +1,10 @@
 //! A solver: its command, its family, and the flags that this build of it accepts.
 
+mod stamps;
 mod start;
 
 use std::collections::HashMap;
 use std::io;
-use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::Duration;
@@ -15,6 +15,7 @@ use crate::process::{Launch, run_with};
 use crate::reuse::{Protocol, Shape};
 use crate::spec::{self, Spec};
 use crate::{Ending, Error, Family, Limits, Needs, Plan, Reply, Run, Session, family, releases, reply};
+use stamps::Stamps;
 
 /// Any working solver answers this. It asks for models because tests do, and some options forbid them.
 pub(crate) const PROBE: &str = "(set-option :produce-models true)\n(set-logic QF_BV)\n(declare-fun b () Bool)\n(assert b)\n(check-sat)\n";
@@ -36,15 +37,7 @@ pub struct Solver {
     help: Arc<OnceLock<Vec<Entry>>>,
     catalogue: Arc<OnceLock<Vec<options::Listed>>>,
     protocol: Arc<OnceLock<Option<Protocol>>>,
-    /// Its program's file as it was when it was opened.
-    stamp: Option<Stamp>,
-}
-
-/// A file's inode, size and time of change.
-type Stamp = (u64, u64, i64, i64);
-
-fn stamp(program: &str) -> Option<Stamp> {
-    std::fs::metadata(program).ok().map(|file| (file.ino(), file.size(), file.mtime(), file.mtime_nsec()))
+    stamps: Arc<Stamps>,
 }
 
 /// The known solvers that are on PATH.
@@ -65,7 +58,7 @@ impl Solver {
         };
         let program = utf8(&path).map_err(Error::at(&path))?;
         let command = [vec![program.clone()], arguments].concat();
-        let stamp = stamp(&program);
+        let stamps = Arc::new(Stamps::of(&command, &Stamps::default()));
         let (family, version) =
             family::detect(&command).map_err(|cause| Error::CannotStart { program, cause })?;
         if crate::interrupt::requested() {
@@ -86,22 +79,23 @@ impl Solver {
             help,
             catalogue,
             protocol,
-            stamp,
+            stamps,
         })
     }
 
-    /// Whether its program has been rebuilt, swapped or removed, so that what was learnt of it is void.
+    /// Whether a program, script or library of it has been rebuilt, swapped or removed, so that what was learnt
+    /// of it is void.
     pub fn is_replaced(&self) -> bool {
-        stamp(&self.command[0]) != self.stamp
+        self.stamps.has_changed()
     }
 
     /// Opens its command anew, under the same name.
     pub fn reopen(&self) -> Result<Solver, Error> {
-        let stamp = stamp(&self.command[0]);
+        let stamps = Arc::new(Stamps::of(&self.command, &self.stamps));
         let (family, version) = family::detect(&self.command)
             .map_err(|cause| Error::CannotStart { program: self.command[0].clone(), cause })?;
         let (probes, help, catalogue, protocol) = Default::default();
-        Ok(Solver { family, version, probes, help, catalogue, protocol, stamp, ..self.clone() })
+        Ok(Solver { family, version, probes, help, catalogue, protocol, stamps, ..self.clone() })
     }
 
     /// Whether it answers the simplest of scripts.

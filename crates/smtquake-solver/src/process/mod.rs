@@ -1,5 +1,6 @@
 //! Runs any command within limits on time, memory and output.
 
+pub(crate) mod code_files;
 mod group;
 mod members;
 mod output;

@@ -1,5 +1,8 @@
 //! Naming a solver, detecting its family, and finding the flags that it accepts.
 
+use std::fs;
+use std::path::Path;
+
 use smtquake_solver::{Answer, Error, Family, Limits, Needs, Plan, Solver, on_path};
 use tempfile::tempdir;
 
@@ -112,4 +115,100 @@ fn yices_is_known_by_its_banner_and_gets_only_the_flags_of_its_build() {
         yices.arguments(&Needs { incremental: true, models: true, ..Needs::default() }),
         ["--incremental"]
     );
+}
+
+#[test]
+fn a_solver_that_cannot_start_is_quoted() {
+    let folder = tempdir().unwrap();
+    let (program, library) = linked_to_a_library(folder.path());
+    fs::remove_file(library).unwrap();
+    for (spec, words) in [
+        (&*program, "status 127, and says: "),
+        (&program, "libanswer.so"),
+        ("z3 smt.no_such=1", "no_such"),
+        ("cvc5 --no-such-flag", "no-such-flag"),
+        ("true", "it prints nothing, and exits with status 0"),
+    ] {
+        let failure = solver(spec).start_failure().unwrap_or_default();
+        assert!(failure.contains(words), "{spec}: {failure}");
+    }
+    let for_reals =
+        stand_in(&folder, "reals", "grep -q QF_NRA \"$1\" && echo sat || echo '(error \"logic\")'");
+    for spec in ["z3", "cvc4", "bitwuzla@0.10.0", &for_reals, &stand_in(&folder, "crashes", "kill -SEGV $$")]
+    {
+        assert_eq!(solver(spec).start_failure(), None, "{spec}");
+    }
+}
+
+/// A program that answers through a shared library beside it, which it is not told where to find.
+fn linked_to_a_library(folder: &Path) -> (String, String) {
+    fs::write(folder.join("answer.c"), "int puts(const char *); void answer(void) { puts(\"sat\"); }")
+        .unwrap();
+    fs::write(folder.join("main.c"), "void answer(void); int main() { answer(); }").unwrap();
+    let folder = folder.display();
+    let build = format!(
+        "cd {folder} && gcc -shared -fPIC answer.c -o libanswer.so && gcc main.c -L. -lanswer -o linked"
+    );
+    assert_eq!(
+        shell(&build, &Limits { time: std::time::Duration::from_secs(60), ..Limits::default() }).stderr,
+        b""
+    );
+    (format!("{folder}/linked"), format!("{folder}/libanswer.so"))
+}
+
+fn rebuild(file: &str) {
+    let new = format!("{file}.new");
+    fs::copy(file, &new).unwrap();
+    fs::rename(new, file).unwrap();
+}
+
+#[test]
+fn a_rebuilt_library_or_wrapped_program_is_noticed() {
+    let folder = tempdir().unwrap();
+    let here = folder.path().display();
+    let (linked, library) = linked_to_a_library(folder.path());
+    let fixed = compile(
+        &folder,
+        "-static",
+        "#include <stdio.h>\nint main(int n, char **a) { getc(fopen(a[1], \"r\") ?: stdin); }",
+    );
+    let inner = stand_in(&folder, "inner", &format!("LD_LIBRARY_PATH={here} exec {linked} \"$@\""));
+    let (python, archive) = (format!("{here}/solve.py"), format!("{here}/solver.jar"));
+    fs::write(&python, "print('sat')").unwrap();
+    fs::write(&archive, "PK\x03\x04").unwrap();
+    let cases = [
+        (format!("env LD_LIBRARY_PATH={here} {linked}"), vec![&linked, &library]),
+        (stand_in(&folder, "outer", "exec \"${0%/*}/inner\" \"$@\""), vec![&inner, &linked, &library]),
+        (stand_in(&folder, "pipes", &format!("cat \"$1\" | {inner}; exit")), vec![&inner, &linked, &library]),
+        (stand_in(&folder, "peeks", &format!("grep -q x \"$1\"; {fixed} \"$@\"; exit")), vec![&fixed]),
+        (format!("python3 {python}"), vec![&python]),
+        (format!("true -cp {archive}:other.jar"), vec![&archive]),
+    ];
+    for (spec, files) in cases {
+        let mut wrapped = solver(&spec);
+        for file in files {
+            assert!(!wrapped.is_replaced(), "{spec}");
+            rebuild(file);
+            assert!(wrapped.is_replaced(), "{spec}: {file}");
+            wrapped = wrapped.reopen().unwrap();
+        }
+    }
+}
+
+#[test]
+fn what_a_wrapper_writes_is_no_rebuild() {
+    let folder = tempdir().unwrap();
+    let log = folder.path().join("calls.log").display().to_string();
+    fs::write(&log, "earlier\n").unwrap();
+    let body = "echo \"$2\" | tee -a \"$1\" >/dev/null; shift\n\
+        printf '#!/bin/sh\\nexec z3 \"$@\"\\n' >\"$0.sh\"; sh \"$0.sh\" \"$@\"";
+    let wrapper = solver(&format!("{} {log}", stand_in(&folder, "logs", body)));
+    assert_eq!(ask(&wrapper, Needs::default(), SATISFIABLE, ONE_CHECK).checks[0].answer, Answer::Sat);
+    assert!(!wrapper.is_replaced());
+}
+
+#[test]
+fn bindings_that_do_not_state_their_version_are_opened() {
+    let old = solver("cvc5@1.1.2");
+    assert_eq!((old.family, old.version.as_deref(), old.is_reusable()), (Family::Cvc5, Some("1.1.2"), true));
 }
