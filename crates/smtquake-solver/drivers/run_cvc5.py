@@ -99,14 +99,15 @@ def read_descriptions(lines: list[str]) -> dict[str, tuple[str, str]]:
         while words[:1] == ["|"]:
             # A short flag's argument is a word of its own.
             del words[: 3 if "=" in flag and "=" not in words[1] else 2]
-        about = " ".join(word for word in words if word != "[*]").replace(EXPERT, "")
+        about = " ".join(word for word in words if word != "[*]")
         descriptions[flag[2:].partition("=")[0]] = (heading, about)
     return descriptions
 
 
 def describe_option(name: str, about: str, info: dict[str, object]) -> str:
     """One line in the form of the program's help, with the modes and the default added."""
-    if info.get("isExpert") or "expert" in str(info.get("category")).lower():
+    is_expert = info.get("isExpert") or "expert" in str(info.get("category")).lower()
+    if is_expert and EXPERT not in about:
         about += EXPERT
     default, modes = str(info.get("default")), info.get("modes")
     if info.get("type") is bool:
