@@ -16,6 +16,7 @@ use std::{env, thread};
 
 use rustix::fs::{CWD, FileType, Mode, mknodat};
 
+use super::watchdog::temporary_script;
 use super::{Launch, Limits, members, run_with};
 use crate::solver::utf8;
 use crate::spec::search_path;
@@ -32,7 +33,9 @@ const SCRIPT_EXTENSIONS: [&str; 9] = ["sh", "bash", "py", "pyc", "pl", "rb", "js
 
 /// Runs `command` on a file with `input`. Files that the run itself writes are left out.
 pub(crate) fn find(command: &[String], input: &str) -> io::Result<BTreeSet<PathBuf>> {
-    let folder = tempfile::Builder::new().prefix("smtquake-").tempdir()?;
+    // The watchdog knows our temporary files by how their names start.
+    let sibling = temporary_script()?;
+    let folder = tempfile::Builder::new().prefix(sibling.file_stem().unwrap_or_default()).tempdir()?;
     let [preload, script, log] = ["preload", "input.smt2", "loader"].map(|name| folder.path().join(name));
     make_pipe(&preload)?;
     make_pipe(&script)?;
