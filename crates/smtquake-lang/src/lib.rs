@@ -7,6 +7,7 @@ pub mod domain;
 mod error;
 pub mod eval;
 pub mod logic;
+mod memory;
 pub mod model;
 pub mod print;
 pub mod read;

@@ -14,6 +14,9 @@ use crate::sort::Sort;
 use crate::term::{SymbolId, Terms};
 use crate::value::{BitVec, Entries, Fill, Value};
 
+/// The most bits of a number that is sampled for a symbol, since a script may declare very many.
+const MAX_SAMPLED_BITS: u32 = 8192;
+
 /// What sampling favours besides the edges.
 #[derive(Clone, Debug, Default)]
 pub struct Palette {
@@ -154,7 +157,10 @@ impl Sampler<'_> {
 
     fn value(&mut self, sort: &Sort, depth: u32) -> Option<Value> {
         self.fuel = self.fuel.checked_sub(1).filter(|_| depth < 24 && !sort.is_too_large())?;
-        if let Some(favoured) = self.rng.pick(self.palette.of(sort)).filter(|_| self.rng.chance(0.5)) {
+        let is_small = |value: &&Value| value.cloned_bytes() <= MAX_SAMPLED_BITS as usize / 8;
+        if let Some(favoured) =
+            self.rng.pick(self.palette.of(sort)).filter(|_| self.rng.chance(0.5)).filter(is_small)
+        {
             return Some(favoured.clone());
         }
         let rng = &mut *self.rng;
@@ -165,7 +171,12 @@ impl Sampler<'_> {
             Sort::String => string(self.palette, rng).into(),
             Sort::RegLan => Regex::word(&string(self.palette, rng)).into(),
             Sort::RoundingMode => Value::Rounding(rng.one_of(Rounding::ALL)),
-            Sort::BitVec(width) => bit_vec(*width, rng).into(),
+            Sort::BitVec(width) => {
+                BitVec::new(*width, bit_vec((*width).min(MAX_SAMPLED_BITS), rng).bits).into()
+            }
+            Sort::Float(format) if format.significand > MAX_SAMPLED_BITS => {
+                Float::zero(*format, rng.chance(0.5)).into()
+            }
             Sort::Float(format) => float(*format, rng).into(),
             Sort::Field(order) => {
                 Value::Field(dashu_base::RemEuclid::rem_euclid(integer(rng), IBig::from((**order).clone())))

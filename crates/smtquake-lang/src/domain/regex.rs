@@ -10,6 +10,8 @@ use std::sync::Arc;
 
 use rustc_hash::FxBuildHasher;
 
+use crate::memory::if_unshared;
+
 /// The last code point of SMT-LIB's alphabet.
 pub const MAX_CHAR: u32 = 0x2FFFF;
 
@@ -181,6 +183,21 @@ impl Regex {
         self.0.has_star
     }
 
+    /// The heap memory that this expression alone holds.
+    pub(crate) fn unshared_bytes(&self) -> usize {
+        if_unshared(&self.0, |node| {
+            let held = match &node.kind {
+                Kind::Set(ranges) => size_of_val(&ranges[..]),
+                Kind::Word(suffix) => if_unshared(&suffix.word, size_of_val),
+                Kind::Concat(parts) | Kind::Union(parts) | Kind::Inter(parts) => {
+                    parts.iter().map(|part| size_of::<Regex>() + part.unshared_bytes()).sum()
+                }
+                Kind::Complement(inner) | Kind::Repeat(inner, ..) => inner.unshared_bytes(),
+            };
+            size_of::<Node>() + held
+        })
+    }
+
     fn epsilon() -> Regex {
         Regex::word(&[])
     }
@@ -234,7 +251,8 @@ impl Regex {
         &self.0.kind
     }
 
-    fn nullable(&self) -> bool {
+    /// Whether the empty word is in the language.
+    pub(crate) fn nullable(&self) -> bool {
         self.0.nullable
     }
 

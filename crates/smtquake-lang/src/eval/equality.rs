@@ -6,6 +6,7 @@ use crate::value::{Fill, Size, Value};
 
 impl Evaluator<'_> {
     pub fn equal(&mut self, a: &Value, b: &Value) -> Result<bool, Unknown> {
+        self.spend(a.comparison_steps(b))?;
         if a == b {
             return Ok(true);
         }

@@ -2,21 +2,31 @@
 
 use super::domain::tuples;
 use super::{Evaluator, Outcome, Unknown};
+use crate::memory::ALLOCATION;
 use crate::model::{Meaning, Model};
 use crate::sample;
 use crate::sort::Sort;
 use crate::term::{Head, SymbolId, TermId};
 use crate::theory::ILL_SORTED;
-use crate::value::{Entries, Fill, Size, Value, commonest};
+use crate::value::{Entries, Fill, Size, Table, Value, commonest};
 
 /// The most points at which a function is worked out ahead.
 const MAX_TABULATED: u64 = 1024;
+/// The largest domain over which each `store` looks for the commonest value again. Over a larger one, an
+/// array that is more than half listed is compared by its points, and is no key.
+const MAX_RELISTED: u64 = 16;
+/// The memory of one node of a table's tree, on average with its share of rebalancing.
+const TREE_NODE_BYTES: usize = 64;
+
+fn entry_bytes(key: &[Value], element: &Value) -> usize {
+    let values = key.iter().chain([element]).map(|value| size_of::<Value>() + value.cloned_bytes());
+    TREE_NODE_BYTES + 2 * ALLOCATION + values.sum::<usize>()
+}
 
 impl Evaluator<'_> {
-    /// An array or function of this sort, in canonical form if it has one.
-    pub fn table(&mut self, sort: &Sort, mut fill: Fill, mut entries: Entries) -> Outcome {
+    fn domain_of(&self, sort: &Sort) -> Result<Size, Unknown> {
         let params = &sort.signature().ok_or(ILL_SORTED)?.params;
-        let domain = match self.size(params) {
+        Ok(match self.size(params) {
             // Solvers compare constant arrays as though a universe went on past the members that they list.
             Size::Exactly(size)
                 if matches!(sort, Sort::Array(_)) && super::size(params, &Model::default()) == Size::Open =>
@@ -24,7 +34,24 @@ impl Evaluator<'_> {
                 Size::AtLeast(size)
             }
             size => size,
-        };
+        })
+    }
+
+    /// The array with an element stored at a canonical key.
+    pub(crate) fn store(&mut self, sort: &Sort, array: &Table, key: Vec<Value>, element: Value) -> Outcome {
+        let domain = self.domain_of(sort)?;
+        if matches!(domain, Size::Exactly(..=MAX_RELISTED)) {
+            let listed = array.entries.iter().map(|(key, element)| (key.clone(), element.clone()));
+            return self.table(sort, array.fill.clone(), listed.chain([(key, element)]).collect());
+        }
+        let copied_path = (array.len() + 1).ilog2() as usize * TREE_NODE_BYTES;
+        self.allocate(copied_path + entry_bytes(&key, &element))?;
+        array.stored(key, element, domain)
+    }
+
+    /// An array or function of this sort, in canonical form if it has one.
+    pub fn table(&mut self, sort: &Sort, mut fill: Fill, mut entries: Entries) -> Outcome {
+        let (params, domain) = (&sort.signature().ok_or(ILL_SORTED)?.params, self.domain_of(sort)?);
         if let (Fill::Value(default), Size::Exactly(size)) = (&fill, domain)
             && size <= 2 * entries.len() as u64
             && let Some(keys) = self.enumerate(params, size)
@@ -34,6 +61,7 @@ impl Evaluator<'_> {
             }
             fill = Fill::Value(commonest(entries.values()).ok_or(ILL_SORTED)?.0.clone());
         }
+        self.allocate(entries.iter().map(|(key, element)| entry_bytes(key, element)).sum())?;
         Value::table(fill, entries, domain)
     }
 
@@ -44,7 +72,7 @@ impl Evaluator<'_> {
         if !table.entries.is_empty() {
             let key = args.iter().map(Value::key).collect::<Result<Vec<_>, _>>()?;
             if let Some(value) = table.entries.get(&key) {
-                return Ok(value.clone());
+                return self.counted(Ok(value.clone()));
             }
         }
         self.nested(|this| this.fill_at(&table.fill, args))
@@ -52,7 +80,7 @@ impl Evaluator<'_> {
 
     fn fill_at(&mut self, fill: &Fill, args: &[Value]) -> Outcome {
         match fill {
-            Fill::Value(value) => Ok(value.clone()),
+            Fill::Value(value) => self.counted(Ok(value.clone())),
             Fill::Lambda(lambda, captured) => {
                 let (&body, variables) = self.terms.node(*lambda).args.split_last().ok_or(ILL_SORTED)?;
                 self.body_at(captured, &self.terms.variables(variables), body, args)
@@ -112,6 +140,9 @@ impl Evaluator<'_> {
         let params = &sort.signature().ok_or(ILL_SORTED)?.params;
         let listed = self.nested(|this| {
             let undecided = Unknown::Undecided("a function given by a formula");
+            if let Some(table) = this.listed_cases(params, variables, body) {
+                return Ok(table);
+            }
             let (keys, elsewhere) = match this.enumerate(params, 64) {
                 Some(keys) => (keys.clone(), keys[0].clone()),
                 None if variables.len() == params.len() => {
@@ -137,6 +168,23 @@ impl Evaluator<'_> {
             Ok((default, entries)) => self.table(sort, Fill::Value(default), entries),
             Err(_) => self.table(sort, code, Entries::new()),
         }
+    }
+
+    /// The default and the entries of a function that is written as a list of cases, as in solvers' models.
+    fn listed_cases(
+        &mut self,
+        params: &[Sort],
+        variables: &[SymbolId],
+        body: TermId,
+    ) -> Option<(Value, Entries)> {
+        let cases = self.terms.cases(variables, body).filter(|_| variables.len() == params.len())?;
+        self.spend(cases.listed.len()).ok()?;
+        let mut entries = Entries::new();
+        for (point, result) in cases.listed.iter().rev() {
+            let key = point.iter().map(|&part| self.value(part)?.key()).collect::<Result<_, _>>().ok()?;
+            entries.insert(key, self.value(*result).ok()?);
+        }
+        Some((self.value(cases.otherwise).ok()?, entries))
     }
 
     /// If the body only compares its variables with values: all tuples of those values and of one

@@ -32,7 +32,10 @@ enum Step {
 
 impl<'t> Evaluator<'t> {
     pub fn value(&mut self, term: TermId) -> Outcome {
-        self.recall(term).unwrap_or_else(|| self.nested(|this| this.run(term)))
+        match self.recall(term) {
+            Some(outcome) => self.counted(outcome),
+            None => self.nested(|this| this.run(term)),
+        }
     }
 
     fn recall(&self, term: TermId) -> Option<Outcome> {
@@ -71,6 +74,7 @@ impl<'t> Evaluator<'t> {
                     term
                 }
                 Step::Done(outcome) => {
+                    let outcome = self.counted(outcome);
                     let memo = if node.is_closed() {
                         Some(&mut self.closed)
                     } else {
@@ -86,7 +90,7 @@ impl<'t> Evaluator<'t> {
                 }
             };
             match self.recall(next) {
-                Some(outcome) => outcomes.push(outcome),
+                Some(outcome) => outcomes.push(self.counted(outcome)),
                 None => frames.push(Frame { term: next, base: outcomes.len(), tail: None }),
             }
         }
@@ -211,9 +215,8 @@ impl<'t> Evaluator<'t> {
     fn by_meaning(&mut self, node: &'t Node, args: &[Value]) -> Outcome {
         match (&node.head, args) {
             (Head::Op(op, indices), _) => {
-                self.spend(
-                    args.iter().map(weight).sum::<usize>() + node.sort.width().unwrap_or(0) as usize / 256,
-                )?;
+                self.spend(node.sort.width().unwrap_or(0) as usize / 256)?;
+                args.iter().try_for_each(|arg| self.spend(weight(arg)))?;
                 (op.meaning)(&mut Call { evaluator: self, node, indices, args })
             }
             (Head::Construct(constructor), _) => Value::record(*constructor, args.to_vec()),
@@ -243,7 +246,7 @@ impl<'t> Evaluator<'t> {
     }
 }
 
-/// The steps that working on a value costs, so that the budget bounds time and memory alike.
+/// The steps that working on a value costs. They also bound the copies that an operator makes of its parts.
 fn weight(value: &Value) -> usize {
     let of_bits = |bits: usize| (bits / 64) + (bits / 1024).pow(2) / 8;
     match value {
@@ -254,9 +257,13 @@ fn weight(value: &Value) -> usize {
         Value::BitVec(bits) => of_bits(bits.bits.bit_len()),
         Value::Float(float) => of_bits(float.format().significand as usize),
         Value::String(word) => word.len() / 4,
-        Value::Seq(items) => items.len(),
-        Value::Set(members) => members.len(),
-        Value::Bag(members) => members.len(),
+        Value::Field(residue) => of_bits(residue.bit_len()),
+        Value::Seq(items) => items.iter().map(Value::copy_steps).sum(),
+        Value::Set(members) => members.iter().map(Value::copy_steps).sum(),
+        Value::Bag(members) => {
+            members.iter().map(|(it, count)| it.copy_steps() + count.bit_len() / 512).sum()
+        }
+        Value::Record(record) => record.fields.iter().map(Value::cloned_bytes).sum::<usize>() / 64,
         _ => 0,
     }
 }

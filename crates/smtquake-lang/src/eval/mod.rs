@@ -25,6 +25,10 @@ use crate::value::Value;
 
 /// Steps for one evaluator: a second or so of work.
 pub const DEFAULT_BUDGET: u64 = 5_000_000;
+/// The bytes that the values of one evaluator may take in all, however many steps it is given.
+const MAX_MEMORY: usize = 512 << 20;
+/// Memory costs steps too, so that a small budget keeps little.
+const BYTES_PER_STEP: usize = 128;
 /// How deep quantifiers and function values may call back into the machine.
 const MAX_NESTING: u32 = 96;
 
@@ -87,12 +91,23 @@ pub struct Evaluator<'t> {
     scopes: Vec<Scope>,
     nesting: u32,
     budget: u64,
+    memory_left: usize,
 }
 
 impl<'t> Evaluator<'t> {
     pub fn new(terms: &'t Terms, model: &'t Model) -> Self {
         let (closed, bindings, scopes) = Default::default();
-        Evaluator { terms, model, known: None, closed, bindings, scopes, nesting: 0, budget: DEFAULT_BUDGET }
+        Evaluator {
+            terms,
+            model,
+            known: None,
+            closed,
+            bindings,
+            scopes,
+            nesting: 0,
+            budget: DEFAULT_BUDGET,
+            memory_left: MAX_MEMORY,
+        }
     }
 
     /// Reuses outcomes under the same model, so that only new terms are evaluated.
@@ -122,6 +137,19 @@ impl<'t> Evaluator<'t> {
         let left = self.budget.checked_sub(steps as u64);
         self.budget = left.unwrap_or(0);
         left.map(drop).ok_or(Unknown::Budget)
+    }
+
+    /// Pays for memory. Nothing is paid back when it is freed.
+    pub(crate) fn allocate(&mut self, bytes: usize) -> Result<(), Unknown> {
+        self.spend(bytes / BYTES_PER_STEP)?;
+        self.memory_left = self.memory_left.checked_sub(bytes).ok_or(Unknown::Budget)?;
+        Ok(())
+    }
+
+    /// Pays for the memory that a new value, or a new clone of one, takes.
+    pub(crate) fn counted(&mut self, outcome: Outcome) -> Outcome {
+        self.allocate(outcome.as_ref().map_or(0, Value::unshared_bytes))?;
+        outcome
     }
 
     pub fn truth(&mut self, formula: TermId) -> Result<bool, Unknown> {

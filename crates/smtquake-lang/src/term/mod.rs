@@ -1,6 +1,7 @@
 //! Sorted terms, hash-consed in an arena that can be forked without copying.
 
 mod build;
+mod cases;
 mod walk;
 
 use std::hash::BuildHasher;

@@ -70,10 +70,8 @@ fn select(call: &mut Call) -> Outcome {
 
 fn store(call: &mut Call) -> Outcome {
     let (table, [_, index @ .., element]) = (call.table(0)?, call.args) else { return Err(ILL_SORTED) };
-    call.spend(table.entries.len() / 4)?;
-    let mut entries = table.entries.clone();
-    entries.insert(index.iter().map(Value::key).collect::<Result<_, _>>()?, element.clone());
-    call.evaluator.table(call.sort(), table.fill.clone(), entries)
+    let key = index.iter().map(Value::key).collect::<Result<_, _>>()?;
+    call.evaluator.store(call.sort(), table, key, element.clone())
 }
 
 fn constant(call: &mut Call) -> Outcome {

@@ -26,6 +26,7 @@ fn apply(call: &mut Call) -> Outcome {
     let table = call.table(0)?;
     match (&table.fill, given.iter().all(|arg| arg.is_canonical())) {
         (Fill::Value(_), true) => {
+            call.spend(table.len() / 4)?;
             let rest = table
                 .entries
                 .iter()

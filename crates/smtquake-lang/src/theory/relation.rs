@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use dashu_base::BitTest;
 use dashu_int::IBig;
 
 use super::collection::{Counts, counts, fold_in_any_order, gather};
@@ -143,9 +144,11 @@ fn aggregation(op: Op) -> Op {
     })
 }
 
-fn each_row(call: &Call, change: impl Fn(&Value) -> Outcome) -> Outcome {
-    let changed = counts(call, 0)?.into_iter().map(|(row, count)| Ok((change(&row)?, count)));
-    gather(call.sort(), changed.collect::<Result<Vec<_>, _>>()?)
+fn each_row(call: &mut Call, change: impl Fn(&Value) -> Outcome) -> Outcome {
+    let changed =
+        counts(call, 0)?.into_iter().map(|(row, count)| Ok((call.evaluator.counted(change(&row))?, count)));
+    let changed = changed.collect::<Result<Vec<_>, _>>()?;
+    gather(call.sort(), changed)
 }
 
 /// The rows that `combine` makes of each pair of the two arguments' rows.
@@ -156,7 +159,8 @@ fn pair_up(call: &mut Call, combine: impl Fn(&[Value], &[Value]) -> Option<Vec<V
     for (a, a_count) in &left {
         for (b, b_count) in &right {
             if let Some(row) = combine(fields(a)?, fields(b)?) {
-                rows.push((Value::record(0, row)?, a_count * b_count));
+                call.evaluator.allocate((a_count.bit_len() + b_count.bit_len()) / 8)?;
+                rows.push((call.evaluator.counted(Value::record(0, row))?, a_count * b_count));
             }
         }
     }
@@ -195,7 +199,8 @@ fn closure(call: &mut Call) -> Outcome {
             call.spend(4)?;
             if reached.insert(end) {
                 pending.extend(successors.get(end).into_iter().flatten());
-                rows.push((Value::record(0, vec![start.clone(), end.clone()])?, IBig::ONE));
+                let row = Value::record(0, vec![start.clone(), end.clone()]);
+                rows.push((call.evaluator.counted(row)?, IBig::ONE));
             }
         }
     }

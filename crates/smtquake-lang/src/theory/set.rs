@@ -73,6 +73,6 @@ fn range(call: &mut Call) -> Outcome {
     let (low, high) = (call.int(0)?, call.int(1)?);
     let count = usize::try_from((high - low + IBig::ONE).max(IBig::ZERO)).ok();
     let count = count.filter(|&count| count <= MAX_RANGE).ok_or(Unknown::Budget)?;
-    call.spend(count)?;
+    call.spend(count * call.args[0].copy_steps())?;
     gather(call.sort(), (0..count).map(|step| (Value::Int(low + IBig::from(step)), IBig::ONE)))
 }

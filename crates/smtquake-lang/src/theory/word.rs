@@ -4,6 +4,25 @@ use dashu_int::IBig;
 
 use super::Call;
 use crate::eval::Unknown;
+use crate::value::Value;
+
+/// A character or a sequence's element.
+pub(super) trait Item: Clone + PartialEq {
+    /// The steps that one more copy of a word costs.
+    fn copy_steps(word: &[Self]) -> usize;
+}
+
+impl Item for u32 {
+    fn copy_steps(word: &[u32]) -> usize {
+        word.len()
+    }
+}
+
+impl Item for Value {
+    fn copy_steps(word: &[Value]) -> usize {
+        word.iter().map(Value::copy_steps).sum()
+    }
+}
 
 /// A position from 0 to `length`, both included.
 pub(super) fn position(index: &IBig, length: usize) -> Option<usize> {
@@ -61,7 +80,7 @@ pub(super) fn replace<T: PartialEq + Clone>(
         .map_or_else(|| word.to_vec(), |at| [&word[..at], new, &word[at + old.len()..]].concat()))
 }
 
-pub(super) fn replace_all<T: PartialEq + Clone>(
+pub(super) fn replace_all<T: Item>(
     call: &mut Call,
     mut word: &[T],
     old: &[T],
@@ -69,7 +88,7 @@ pub(super) fn replace_all<T: PartialEq + Clone>(
 ) -> Result<Vec<T>, Unknown> {
     let mut result = Vec::new();
     while let Some(at) = find(call, word, old)?.filter(|_| !old.is_empty()) {
-        call.spend(1 + new.len())?;
+        call.spend(1 + T::copy_steps(new))?;
         result.extend(word[..at].iter().chain(new).cloned());
         word = &word[at + old.len()..];
     }
@@ -91,11 +110,12 @@ pub(super) fn reverse<T: Clone>(word: &[T]) -> Vec<T> {
 }
 
 /// The word as many times as the second argument says. z3 writes long values in its models so.
-pub(super) fn power<T: Clone>(call: &mut Call, word: &[T]) -> Result<Vec<T>, Unknown> {
+pub(super) fn power<T: Item>(call: &mut Call, word: &[T]) -> Result<Vec<T>, Unknown> {
     if *call.int(1)? < IBig::ZERO {
         return Err(Unknown::Disputed(call.node.op_name()));
     }
-    let length = usize::try_from(call.int(1)? * IBig::from(word.len())).map_err(|_| Unknown::Budget)?;
-    call.spend(length)?;
-    Ok(word.iter().cycle().take(length).cloned().collect())
+    let times = call.int(1)?;
+    let total = |each: usize| usize::try_from(times * IBig::from(each)).map_err(|_| Unknown::Budget);
+    call.spend(total(T::copy_steps(word))?)?;
+    Ok(word.iter().cycle().take(total(word.len())?).cloned().collect())
 }

@@ -4,9 +4,9 @@ use smtquake_lang::eval::Truth;
 use smtquake_lang::logic::Features;
 use smtquake_lang::print::print_script;
 use smtquake_lang::read::read_script;
-use smtquake_lang::{Dialect, Unknown};
+use smtquake_lang::{Dialect, Evaluator, Model, Unknown};
 
-use crate::text::{assert_unknown, judge, read};
+use crate::text::{assert_true, assert_unknown, judge, read};
 
 const DEPTH: usize = 100_000;
 
@@ -78,6 +78,99 @@ fn values_that_are_too_costly_are_unknown() {
     ];
     let fibonacci = "(define-fun-rec fib ((n Int)) Int (ite (< n 2) n (+ (fib (- n 1)) (fib (- n 2)))))";
     assert_unknown(fibonacci, "", &formulas.join("\n"), |reason| reason == Unknown::Budget);
+}
+
+/// `base` with an entry, an index and an element, stored for each of the numbers in turn.
+fn stores(base: &str, numbers: impl Iterator<Item = usize>, entry: impl Fn(usize) -> String) -> String {
+    let entries: Vec<String> = numbers.map(|n| format!(" {})", entry(n))).collect();
+    ["(store ".repeat(entries.len()), base.into(), entries.concat()].concat()
+}
+
+#[test]
+fn a_long_chain_of_stores_is_decided_in_a_script_and_in_a_model() {
+    let (zeros, entry) = ("((as const (Array Int Int)) 0)", |n| format!("{n} {n}"));
+    let model = format!("(define-fun a () (Array Int Int) {})", stores(zeros, (0..80_000).rev(), entry));
+    let chain = stores(zeros, 0..80_000, entry);
+    let script =
+        format!("(declare-const a (Array Int Int))(assert (= a {chain}))(assert (= (select a 7) 8))");
+    assert_eq!(judge(&script, &model), Truth::False(1));
+    assert_eq!(judge(&script.replace("7) 8", "7) 7"), &model), Truth::True);
+}
+
+#[test]
+fn a_long_chain_over_a_small_domain_equals_its_last_round() {
+    for width in [2, 4, 8] {
+        let constant = |element| format!("((as const (Array (_ BitVec {width}) Int)) {element})");
+        let entry = |n| format!("(_ bv{} {width}) {n}", n % (1 << width));
+        let long = stores(&constant(0), 0..20_000, entry);
+        for (first, truth) in [(20_000 - (1 << width), Truth::True), (20_001 - (1 << width), Truth::False(0))]
+        {
+            let short = stores(&constant(1), first..20_000, entry);
+            assert_eq!(judge(&format!("(assert (= {long} {short}))"), ""), truth, "{width}");
+        }
+    }
+}
+
+#[test]
+fn an_array_is_the_same_key_however_it_was_stored() {
+    let zeros = "((as const (Array Int Real)) 0.0)";
+    let undone = format!("(store (store (store (store {zeros} 1 real.pi) 2 5.0) 1 3.0) 2 0.0)");
+    assert_true("", "", &format!("(set.member {undone} (set.singleton (store {zeros} 1 3.0)))"));
+}
+
+#[test]
+fn a_long_list_of_cases_is_an_array_s_table() {
+    let cases: String = (0..5000).map(|n| format!("(ite (= x {n}) {n} ")).collect();
+    let model = format!("(define-fun a () (Array Int Int) (lambda ((x Int)) {cases}0{}))", ")".repeat(5000));
+    let chain = stores("((as const (Array Int Int)) 0)", 0..5000, |n| format!("{n} {n}"));
+    assert_eq!(
+        judge(&format!("(declare-const a (Array Int Int))(assert (= a {chain}))"), &model),
+        Truth::True
+    );
+}
+
+/// Each formula takes a few steps for each of its nodes, and megabytes for their values.
+#[test]
+fn memory_counts_against_the_budget_for_every_sort() {
+    let big = "(int.pow2 8000)";
+    let many =
+        |pattern: &str| (1..=2000).map(|n| pattern.replace('#', &n.to_string()) + " ").collect::<String>();
+    let formulas = [
+        format!("(distinct {})", many("(int.pow2 9#)")),
+        format!("(distinct {})", many("(^ 1.5 9#.0)")),
+        format!("((_ is none) {}none{})", many(&format!("(more {big}")), ")".repeat(2000)),
+        format!(
+            "(= 0 (select {} 0))",
+            stores("((as const (Array Int Int)) 0)", 1..2000, |n| format!("{n} {big}"))
+        ),
+        format!("(= 0 (seq.len (seq.power (seq.unit {big}) 9000)))"),
+        format!("(= 0 (set.card (set.range {big} (+ {big} 4000))))"),
+        format!(
+            "(let ((r (re.++ {}))) (distinct {}))",
+            many("(str.to_re \"a#\")"),
+            many("(re.++ r (str.to_re \"b#\"))")
+        ),
+        format!("(= 0 (seq.len (seq.map (lambda ((x Int)) {big}) (seq.power (seq.unit 1) 4000))))"),
+    ];
+    for formula in formulas {
+        let script =
+            read(&format!("(declare-datatype L ((none) (more (first Int) (rest L))))(assert {formula})"));
+        let (assertion, model) = (script.query(0).assertions[0], Model::default());
+        let truth = |steps| Evaluator::new(&script.terms, &model).with_budget(steps).truth(assertion);
+        assert_eq!(truth(30_000), Err(Unknown::Budget), "{formula:.60}");
+        assert!(truth(50_000_000).is_ok(), "{formula:.60}");
+    }
+}
+
+#[test]
+fn no_number_of_steps_buys_unbounded_memory() {
+    let params: String = (0..9000).map(|n| format!("(x{n} Int)")).collect();
+    let copies = "(int.pow2 1000000) ".repeat(9000);
+    let script = read(&format!("(define-fun last ({params}) Bool (> x8999 0))(assert (last {copies}))"));
+    let model = Model::default();
+    let truth =
+        Evaluator::new(&script.terms, &model).with_budget(u64::MAX).truth(script.query(0).assertions[0]);
+    assert_eq!(truth, Err(Unknown::Budget));
 }
 
 #[test]

@@ -256,6 +256,19 @@ impl Real {
         Real::bounded(Op::Apply(function, self.clone()))
     }
 
+    /// The heap memory that this number alone holds.
+    pub(crate) fn unshared_bytes(&self) -> usize {
+        match &self.0 {
+            Repr::Rational(value) => (value.numerator().bit_len() + value.denominator().bit_len()) / 8,
+            Repr::Lazy(node) => crate::memory::if_unshared(node, |node| {
+                let coefficients = self.as_root().map_or(&[][..], |root| root.0).iter();
+                size_of::<Node>()
+                    + coefficients.map(|it| size_of::<IBig>() + it.bit_len() / 8).sum::<usize>()
+                    + node.op.operands().iter().map(Real::unshared_bytes).sum::<usize>()
+            }),
+        }
+    }
+
     fn node(&self) -> Option<&Node> {
         match &self.0 {
             Repr::Rational(_) => None,

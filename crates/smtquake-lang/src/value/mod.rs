@@ -1,6 +1,10 @@
 //! What terms evaluate to. A value does not carry its sort.
 
+mod table;
+
+use std::cmp::Ordering;
 use std::collections::{BTreeMap, BTreeSet};
+use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use dashu_base::BitTest;
@@ -11,7 +15,8 @@ use crate::domain::float::{Float, Rounding};
 use crate::domain::real::Real;
 use crate::domain::regex::Regex;
 use crate::eval::{Outcome, Unknown};
-use crate::term::{SymbolId, TermId};
+pub(crate) use table::commonest;
+pub use table::{Entries, Fill, Table};
 
 /// How deep values nest; it bounds the recursion of comparing and dropping them.
 const MAX_DEPTH: u32 = 600;
@@ -90,30 +95,6 @@ pub struct Record {
     extent: Extent,
 }
 
-pub type Entries = BTreeMap<Vec<Value>, Value>;
-
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Table {
-    /// What the table gives wherever it has no entry.
-    pub fill: Fill,
-    /// Keys are canonical.
-    pub entries: Entries,
-    pub domain: Size,
-    extent: Extent,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Fill {
-    Value(Value),
-    /// A lambda term, with the values of the variables free in it.
-    Lambda(TermId, Vec<(SymbolId, Value)>),
-    Symbol(SymbolId),
-    /// A function with its first arguments given.
-    Partial(Value, Vec<Value>),
-    /// A function applied to what each array holds at the index.
-    Map(Value, Vec<Value>),
-}
-
 /// How many values a sort has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Size {
@@ -136,11 +117,37 @@ impl Size {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+/// What is known of a value without walking it. It takes no part in comparing values.
+#[derive(Clone, Copy, Debug)]
 struct Extent {
+    /// At least the depth: it does not fall when a table's entry is replaced.
     depth: u32,
     nodes: u32,
     canonical: bool,
+}
+
+impl PartialEq for Extent {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
+impl Eq for Extent {}
+
+impl PartialOrd for Extent {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl Ord for Extent {
+    fn cmp(&self, _: &Self) -> Ordering {
+        Ordering::Equal
+    }
+}
+
+impl Hash for Extent {
+    fn hash<H: Hasher>(&self, _: &mut H) {}
 }
 
 impl Extent {
@@ -155,8 +162,8 @@ impl Extent {
         )
     }
 
-    fn bounded(self) -> Result<Extent, Unknown> {
-        if self.depth > MAX_DEPTH || self.nodes > MAX_NODES { Err(Unknown::Budget) } else { Ok(self) }
+    fn within(self, most_nodes: u32) -> Result<Extent, Unknown> {
+        if self.depth > MAX_DEPTH || self.nodes > most_nodes { Err(Unknown::Budget) } else { Ok(self) }
     }
 }
 
@@ -174,38 +181,18 @@ impl Value {
     }
 
     pub fn record(constructor: u32, fields: Vec<Value>) -> Outcome {
-        let extent = Extent::around(&fields).bounded()?;
+        let extent = Extent::around(&fields).within(MAX_NODES)?;
         Ok(Value::Record(Arc::new(Record { constructor, fields, extent })))
     }
 
-    /// A table as given. `Evaluator::table` also brings one to its canonical form.
-    pub fn table(fill: Fill, mut entries: Entries, domain: Size) -> Outcome {
-        if let Fill::Value(default) = &fill {
-            entries.retain(|_, value| value != default);
-        }
-        let held: Vec<&Value> = match &fill {
-            Fill::Value(value) => vec![value],
-            Fill::Lambda(_, captured) => captured.iter().map(|bound| &bound.1).collect(),
-            Fill::Symbol(_) => vec![],
-            Fill::Partial(function, values) | Fill::Map(function, values) => {
-                values.iter().chain([function]).collect()
-            }
+    /// About how many steps it takes to compare two values part by part.
+    pub(crate) fn comparison_steps(&self, other: &Value) -> usize {
+        let nodes = match (self, other) {
+            (Value::Record(a), Value::Record(b)) if !Arc::ptr_eq(a, b) => a.extent.nodes.min(b.extent.nodes),
+            (Value::Table(a), Value::Table(b)) if !Arc::ptr_eq(a, b) && a.len() == b.len() => a.extent.nodes,
+            _ => 0,
         };
-        let listed = entries.iter().flat_map(|(key, value)| key.iter().chain([value]));
-        let mut extent = Extent::around(held.into_iter().chain(listed)).bounded()?;
-        // One meaning has one form only if the default is the commonest value, the least one of a tie.
-        extent.canonical &= match (&fill, domain) {
-            (Fill::Value(_), Size::Vast) => true,
-
-            (Fill::Value(default), Size::Exactly(size)) => {
-                let filled = size.saturating_sub(entries.len() as u64);
-                filled > entries.len() as u64
-                    || commonest(entries.values())
-                        .is_none_or(|(value, count)| (filled, value) > (count, default))
-            }
-            _ => false,
-        };
-        Ok(Value::Table(Arc::new(Table { fill, entries, domain, extent })))
+        nodes as usize / 8
     }
 
     fn extent(&self) -> Extent {
@@ -250,13 +237,6 @@ impl Value {
             _ => None,
         }
     }
-}
-
-/// The value that occurs most, the least one of a tie, and its count.
-pub(crate) fn commonest<'v>(values: impl Iterator<Item = &'v Value>) -> Option<(&'v Value, u64)> {
-    let mut counts: BTreeMap<&Value, u64> = BTreeMap::new();
-    values.for_each(|value| *counts.entry(value).or_default() += 1);
-    counts.into_iter().rev().max_by_key(|counted| counted.1)
 }
 
 impl From<bool> for Value {
