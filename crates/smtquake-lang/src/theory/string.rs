@@ -55,7 +55,7 @@ pub(super) fn rows() -> Vec<Op> {
             value(replace_all(c, c.string(0)?, c.string(1)?, c.string(2)?)?)
         }),
         op("str.replace_re", "String RegLan String -> String", replace_re),
-        op("str.replace_re_all", "String RegLan String -> String", replace_re_all),
+        op("str.replace_re_all", "String RegLan String -> String", replace_re_all).disputed(),
         op("str.is_digit", "String -> Bool", |c| value(matches!(c.string(0)?, [0x30..=0x39]))),
         op("str.to_code str.code", "String -> Int", |c| {
             value(if let [code] = c.string(0)? { (*code).into() } else { IBig::NEG_ONE })
@@ -185,6 +185,8 @@ fn replace_re(call: &mut Call) -> Outcome {
     )
 }
 
+/// Where the language holds the empty word, one revision of the standard leaves the string as it is,
+/// and the others replace its matches that are not empty.
 fn replace_re_all(call: &mut Call) -> Outcome {
     let (word, new) = (call.string(0)?, call.string(2)?);
     let (mut result, mut done) = (Vec::<u32>::new(), 0);
@@ -194,5 +196,5 @@ fn replace_re_all(call: &mut Call) -> Outcome {
         done = found.end;
     }
     result.extend(&word[done..]);
-    value(result)
+    if call.regex(1)?.nullable() && result != word { call.disputed() } else { value(result) }
 }

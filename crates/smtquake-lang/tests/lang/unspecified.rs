@@ -37,6 +37,8 @@ fn operators_are_unknown_where_solvers_rightly_differ() {
            (= (int.log2 0) 0)
            (= (sqrt 4.0) 2.0)
            (str.in_re "a" ((_ re.loop 2 1) re.all))
+           (= (str.replace_re_all "abab" (re.* (str.to_re "a")) "X") "XbXb")
+           (= (str.replace_re_all "c" re.all "X") "c")
            (= (choice ((n Int)) false) 0)
            (fp.isInfinite (fp.roundToIntegral RTP (fp #b0 #b10 #b111)))"#,
         |reason| matches!(reason, Unknown::Disputed(_)),
@@ -88,4 +90,15 @@ fn pins_leave_functions_universes_and_partial_operators_open() {
     for script in satisfiable {
         assert!(!is_refuted(script), "{script}");
     }
+}
+
+#[test]
+fn replacing_by_a_language_is_decided_where_every_reading_agrees() {
+    crate::text::assert_true(
+        "",
+        "",
+        r#"(= (str.replace_re_all "abab" (re.+ (str.to_re "a")) "X") "XbXb")
+           (= (str.replace_re_all "cc" (re.* (str.to_re "a")) "X") "cc")
+           (= (str.replace_re "abab" (re.* (str.to_re "a")) "X") "Xabab")"#,
+    );
 }
