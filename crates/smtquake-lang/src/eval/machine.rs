@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 use super::{Evaluator, Outcome, SELECTOR, Unknown};
 use crate::model::Meaning;
 use crate::term::{Binder, Definition, Head, Node, SymbolId, TermId};
-use crate::theory::{Call, ILL_SORTED, Lazy};
+use crate::theory::{Call, ILL_SORTED, Lazy, Theory};
 use crate::value::Value;
 
 /// How deep calls of defined functions may go.
@@ -217,7 +217,12 @@ impl<'t> Evaluator<'t> {
             (Head::Op(op, indices), _) => {
                 self.spend(node.sort.width().unwrap_or(0) as usize / 256)?;
                 args.iter().try_for_each(|arg| self.spend(weight(arg)))?;
-                (op.meaning)(&mut Call { evaluator: self, node, indices, args })
+                match (self.tolerance, op.theory, args) {
+                    (Some(tolerance), Theory::Transcendentals, [Value::Real(argument)]) => {
+                        self.approximately(op, node, argument, tolerance)
+                    }
+                    _ => (op.meaning)(&mut Call { evaluator: self, node, indices, args }),
+                }
             }
             (Head::Construct(constructor), _) => Value::record(*constructor, args.to_vec()),
             (Head::Test(constructor), [Value::Record(record)]) => {

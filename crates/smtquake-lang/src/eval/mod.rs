@@ -10,6 +10,7 @@ mod machine;
 mod partial;
 mod quantifier;
 mod termination;
+mod tolerance;
 mod verdict;
 
 use rustc_hash::FxHashMap;
@@ -17,7 +18,10 @@ use rustc_hash::FxHashMap;
 pub use domain::size;
 pub use partial::partial_applications;
 pub(crate) use partial::state;
-pub use verdict::{Truth, doubtful_definition, refute, refute_within, satisfies, satisfies_within};
+pub use verdict::{
+    Truth, doubtful_definition, refute, refute_with_tolerance, refute_within, satisfies,
+    satisfies_with_tolerance, satisfies_within,
+};
 
 use crate::model::Model;
 use crate::term::{SymbolId, TermId, Terms};
@@ -92,6 +96,7 @@ pub struct Evaluator<'t> {
     nesting: u32,
     budget: u64,
     memory_left: usize,
+    tolerance: Option<f64>,
 }
 
 impl<'t> Evaluator<'t> {
@@ -107,6 +112,7 @@ impl<'t> Evaluator<'t> {
             nesting: 0,
             budget: DEFAULT_BUDGET,
             memory_left: MAX_MEMORY,
+            tolerance: None,
         }
     }
 

@@ -21,7 +21,20 @@ pub fn satisfies(script: &Script, query: &Query, terms: &Terms, model: &Model) -
 
 /// As `satisfies`, with this many steps beyond those that one pass over the terms takes.
 pub fn satisfies_within(script: &Script, query: &Query, terms: &Terms, model: &Model, steps: u64) -> Truth {
-    let mut evaluator = Evaluator::new(terms, model).with_budget(steps + 4 * terms.count() as u64);
+    satisfies_with_tolerance(script, query, terms, model, steps, None)
+}
+
+/// As `satisfies_within`, for every value of a transcendental function within the tolerance.
+pub fn satisfies_with_tolerance(
+    script: &Script,
+    query: &Query,
+    terms: &Terms,
+    model: &Model,
+    steps: u64,
+    tolerance: Option<f64>,
+) -> Truth {
+    let mut evaluator =
+        Evaluator::new(terms, model).with_budget(steps + 4 * terms.count() as u64).with_tolerance(tolerance);
     let mut verdict = Truth::True;
     for (position, &assertion) in query.assertions.iter().enumerate() {
         match evaluator.truth(assertion) {
@@ -52,6 +65,16 @@ pub fn refute(terms: &Terms, assertions: &[TermId]) -> Option<usize> {
 
 /// As `refute`, with at most this many steps for each round.
 pub fn refute_within(terms: &Terms, assertions: &[TermId], steps: u64) -> Option<usize> {
+    refute_with_tolerance(terms, assertions, steps, None)
+}
+
+/// As `refute_within`, for every value of a transcendental function within the tolerance.
+pub fn refute_with_tolerance(
+    terms: &Terms,
+    assertions: &[TermId],
+    steps: u64,
+    tolerance: Option<f64>,
+) -> Option<usize> {
     let steps = steps.min(200_000);
     let mut pins = Vec::new();
     let is_conjunct =
@@ -80,7 +103,7 @@ pub fn refute_within(terms: &Terms, assertions: &[TermId], steps: u64) -> Option
     let mut model = Model::default();
     // A pin may rest on an earlier one; a few rounds catch the chains that occur.
     for _ in 0..8 {
-        let mut evaluator = Evaluator::new(terms, &model).with_budget(steps);
+        let mut evaluator = Evaluator::new(terms, &model).with_budget(steps).with_tolerance(tolerance);
         let open = pins.iter().filter(|pin| model.get(pin.0).is_none());
         let found: Vec<_> = open
             .filter_map(|&(id, to)| {
@@ -94,6 +117,7 @@ pub fn refute_within(terms: &Terms, assertions: &[TermId], steps: u64) -> Option
             model.assign(symbol, value);
         }
     }
-    let mut evaluator = Evaluator::new(terms, &model).with_budget(steps + 4 * terms.count() as u64);
+    let mut evaluator =
+        Evaluator::new(terms, &model).with_budget(steps + 4 * terms.count() as u64).with_tolerance(tolerance);
     assertions.iter().position(|&assertion| evaluator.truth(assertion) == Ok(false))
 }

@@ -15,7 +15,7 @@ use crate::sort::Sort;
 use crate::term::TermId;
 use crate::value::{BitVec, Value};
 
-const MAX_DIGITS: usize = 1_000_000;
+pub(super) const MAX_DIGITS: usize = 1_000_000;
 const MAX_DEGREE: usize = 256;
 
 /// How backslashes in string literals are read.
@@ -139,7 +139,7 @@ fn legacy_escape(text: &str) -> Option<(u32, usize)> {
     }
 }
 
-fn decimal(text: &str) -> Option<RBig> {
+pub(super) fn decimal(text: &str) -> Option<RBig> {
     if let Ok(whole) = text.strip_suffix(".0").unwrap_or(text).parse::<u64>() {
         return Some(whole.into());
     }

@@ -6,15 +6,18 @@ mod datatype;
 mod expected;
 mod literal;
 mod model;
+mod rounded;
 mod scope;
 mod sort;
 mod term;
+mod yices;
 
 use std::ops::Range;
 use std::sync::Arc;
 
 pub use literal::Escapes;
-pub use model::{ReadModel, read_model};
+pub use model::{ReadModel, read_model, read_rounded_model};
+pub use rounded::Rounded;
 use scope::Scope;
 
 use crate::error::Error;
@@ -48,6 +51,8 @@ struct Reader {
     scope: Scope,
     flavour: Flavour,
     escapes: Escapes,
+    rounded: Rounded,
+    has_rounded: bool,
     numerals_are_real: bool,
     /// In a model: the members of uninterpreted sorts met so far.
     members: Option<model::Members>,
@@ -66,6 +71,8 @@ impl Reader {
             scope: Scope::default(),
             flavour,
             escapes: Escapes::Standard,
+            rounded: Rounded::Never,
+            has_rounded: false,
             numerals_are_real: false,
             members: None,
             expected: Default::default(),

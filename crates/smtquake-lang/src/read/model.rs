@@ -7,13 +7,13 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::scope::{Binding, SortBinding};
-use super::{Escapes, Flavour, Reader, Result, parts, symbol};
+use super::{Escapes, Flavour, Reader, Result, Rounded, parts, symbol};
 use crate::error::Error;
 use crate::model::{Model, Universe};
 use crate::script::{Query, Script};
 use crate::sexpr::{Forest, Sexpr};
 use crate::sort::Sort;
-use crate::term::{Symbol, SymbolId, TermId, Terms};
+use crate::term::{Binder, Definition, Symbol, SymbolId, TermId, Terms};
 use crate::value::Value;
 
 pub struct ReadModel {
@@ -24,6 +24,8 @@ pub struct ReadModel {
     pub ill_sorted: Option<String>,
     /// Why the first definition that was left out could not be read.
     pub skipped: Option<Error>,
+    /// Whether the text is in a solver's own notation, so that only `print_model` gives SMT-LIB for it.
+    pub is_nonstandard: bool,
 }
 
 #[derive(Default)]
@@ -35,15 +37,32 @@ pub(super) struct Members {
 /// Reads the model of one check. A leading `sat` and the list around the definitions are optional, and
 /// replies to `get-value` may follow.
 pub fn read_model(text: &str, script: &Script, query: &Query, escapes: Escapes) -> Result<ReadModel> {
+    read_rounded_model(text, script, query, escapes, Rounded::Never)
+}
+
+/// As `read_model`. A rounded decimal becomes a number of which only its bounds are known.
+pub fn read_rounded_model(
+    text: &str,
+    script: &Script,
+    query: &Query,
+    escapes: Escapes,
+    rounded: Rounded,
+) -> Result<ReadModel> {
     let forest = Forest::read(text)?;
     let (entries, answers) = entries(&forest)?;
     let mut reader = Reader::new(Terms::fork(&script.terms), Flavour::Standard);
     (reader.escapes, reader.members) = (escapes, Some(Members::default()));
+    reader.rounded = rounded;
     for &position in &query.declarations {
         reader.scope.declare(&script.commands[position], &reader.terms);
     }
-    let mut read =
-        ReadModel { terms: Terms::default(), model: Model::default(), ill_sorted: None, skipped: None };
+    let mut read = ReadModel {
+        terms: Terms::default(),
+        model: Model::default(),
+        ill_sorted: None,
+        skipped: None,
+        is_nonstandard: false,
+    };
     // Definitions may name ones that come later.
     let mut bodies = Vec::new();
     for &entry in &entries {
@@ -57,6 +76,7 @@ pub fn read_model(text: &str, script: &Script, query: &Query, escapes: Escapes) 
             read.skipped = read.skipped.or(Some(error));
         }
     }
+    reader.native_entries(&entries, &mut read);
     let mut stated: Vec<_> = answers.into_iter().filter_map(|answer| reader.answer(answer)).collect();
     let sizes = reader.stated_sizes(text, &entries);
     read.model.universes = reader.members.map(|members| members.universes).unwrap_or_default();
@@ -71,6 +91,7 @@ pub fn read_model(text: &str, script: &Script, query: &Query, escapes: Escapes) 
     for (application, value) in stated {
         crate::eval::state(&reader.terms, &mut read.model, application, value);
     }
+    read.is_nonstandard |= reader.has_rounded;
     Ok(ReadModel { terms: reader.terms, ..read })
 }
 
@@ -100,7 +121,9 @@ fn entries<'f>(forest: &'f Forest) -> Result<(Vec<Sexpr<'f>>, Vec<Sexpr<'f>>)> {
         }
     }
     let is_entry = |entry: &&Sexpr| {
-        entry.head().is_some_and(|head| head.starts_with("de") || head == "forall" || head == "heap")
+        entry
+            .head()
+            .is_some_and(|head| head.starts_with("de") || ["forall", "heap", "=", "function"].contains(&head))
     };
     match entries.iter().find(|entry| !is_entry(entry)) {
         Some(stray) => Err(stray.error(format!("expected a `define-fun`, found `{}`", stray.brief()))),
@@ -151,7 +174,7 @@ impl Reader {
             .then(|| Sort::Uninterpreted(Arc::new((name.into(), vec![]))))
     }
 
-    fn new_member(&mut self, name: &str, sort: Sort) -> Option<TermId> {
+    pub(super) fn new_member(&mut self, name: &str, sort: Sort) -> Option<TermId> {
         let Members { by_name, universes } =
             self.members.as_mut().filter(|_| matches!(sort, Sort::Uninterpreted(_)))?;
         let number = *by_name.entry((name.into(), sort.clone())).or_insert_with(|| {
@@ -214,6 +237,22 @@ impl Reader {
         let found = self.terms.sort(definition.body).clone();
         if same_params && let Some(body) = self.terms.coerce(definition.body, &symbol.result) {
             definition.body = body;
+        } else if let (Sort::Array(array), []) = (&symbol.result, &symbol.params[..])
+            && array.params.iter().eq(params.iter().map(|param| &param.1))
+            && let Some(element) = self.terms.coerce(definition.body, &array.result)
+        {
+            // Yices gives an array as a function.
+            let body = match self.terms.cases(&definition.params, element) {
+                Some(cases) => {
+                    self.array_of(&cases, &symbol.result).ok_or_else(|| body.error("not an array"))?
+                }
+                None => {
+                    let variables =
+                        Vec::from_iter(definition.params.iter().map(|&it| self.terms.variable(it)));
+                    self.terms.bind(Binder::Lambda, &variables, &[element], symbol.result.clone())
+                }
+            };
+            (definition, read.is_nonstandard) = (Definition { params: Vec::new(), body }, true);
         } else if params.is_empty()
             && found.signature().is_some()
             && found.signature() == symbol.sort().signature()

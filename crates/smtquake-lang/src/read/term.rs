@@ -119,6 +119,9 @@ impl Reader {
     }
 
     fn atom(&mut self, atom: Sexpr) -> Result<TermId> {
+        if let Some(number) = self.rounded_decimal(atom) {
+            return Ok(number);
+        }
         match atom.symbol().map(|name| self.scope.terms.get(name)) {
             Some([.., Binding::Term(term)]) => Ok(*term),
             Some([Binding::Symbol(symbol)]) => Ok(self.terms.call(*symbol, &[])),

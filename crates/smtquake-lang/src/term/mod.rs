@@ -11,6 +11,8 @@ use hashbrown::HashTable;
 use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
+pub(crate) use cases::Cases;
+
 use crate::sort::{Name, Sort};
 use crate::theory::OpRef;
 use crate::value::Value;

@@ -5,12 +5,13 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use clap::Args;
 use serde::Serialize;
+use smtquake_lang::eval::DEFAULT_BUDGET;
 use smtquake_lang::read::read_script;
 
 use crate::Status;
 use crate::console::{count, say, say_json};
-use crate::input::{in_file, read_text, witness_path};
-use crate::oracle::{ModelVerdict, judge_model};
+use crate::input::{in_file, read_model_text, read_text, witness_path};
+use crate::oracle::{ModelVerdict, Precision, judge_model_at};
 
 #[derive(Args)]
 #[command(after_help = "Exit status: 1 if the model makes an assertion false.\n\n\
@@ -42,13 +43,22 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
         &check.or_else(|| (0..checks).find(|&check| witness_path(file, check) == *model)).unwrap_or(0);
     ensure!(*check < checks.max(1), "{} has {}, counted from 0", file.display(), count(checks, "check"));
 
-    let text = read_text(model)?;
-    // Only releases that write this header have the older escapes.
-    let verdict = judge_model(&text, &script, &script.query(*check), || text.contains("(model"));
-    let (value, reason) = match (verdict.map_err(|error| in_file(model, &error))?, script.doubt) {
-        (_, Some(doubt)) => ("unknown", doubt),
+    let (text, query) = (read_model_text(model)?, script.query(*check));
+    // Only Yices, and releases that have the older escapes, write this header.
+    let has_header = text.contains("(model");
+    let judge = |rounds_decimals| {
+        let precision = Precision { rounds_decimals, ..Precision::default() };
+        judge_model_at(precision, &text, &script, &query, || has_header, DEFAULT_BUDGET)
+            .map_err(|error| in_file(model, &error))
+    };
+    let may_be_from_yices = has_header || text.lines().any(|line| line.starts_with("(= "));
+    let (value, reason) = match (judge(may_be_from_yices)?, &script.doubt) {
+        (_, Some(doubt)) => ("unknown", doubt.clone()),
         (ModelVerdict::True(_), _) => ("true", "every assertion is true under the model".into()),
-        (ModelVerdict::False(fault), _) => ("false", fault),
+        (ModelVerdict::False(fault), _) => match judge(true)? {
+            ModelVerdict::Unknown { reason, .. } => ("false", reason),
+            _ => ("false", fault),
+        },
         (ModelVerdict::Unknown { reason, .. }, _) => ("unknown", reason),
     };
     if *json {

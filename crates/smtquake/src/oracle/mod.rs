@@ -18,7 +18,7 @@ pub use confirm::{confirm, confirm_after_earlier};
 pub use document::{Document, Form, is_check};
 pub use finding::{Finding, Kind};
 pub use judge::{Subject, judge};
-pub use models::{ModelVerdict, is_sampled_sat, judge_model, judge_model_within};
+pub use models::{ModelVerdict, Precision, is_sampled_sat, judge_model, judge_model_at, judge_model_within};
 pub use optional::{Optional, slow_from};
 pub use queries::core_script;
 pub use question::{Hearing, Question, takes_option, without_settings};

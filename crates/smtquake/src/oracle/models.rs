@@ -2,19 +2,31 @@
 
 use std::sync::Arc;
 
-use smtquake_lang::eval::{DEFAULT_BUDGET, Truth, satisfies_within};
+use smtquake_lang::eval::{
+    DEFAULT_BUDGET, Truth, refute_with_tolerance, satisfies_with_tolerance, satisfies_within,
+};
 use smtquake_lang::logic::Features;
 use smtquake_lang::print::{print_model, print_term};
-use smtquake_lang::read::{Escapes, ReadModel, read_model};
+use smtquake_lang::read::{Escapes, ReadModel, Rounded, read_model, read_rounded_model};
 use smtquake_lang::sample::{self, Palette};
 use smtquake_lang::script::Query;
+use smtquake_lang::theory::Theory;
 use smtquake_lang::{Error, Evaluator, Model, Rng, Script, Sort, SymbolId, TermId, Terms, Unknown};
 
 /// Each sampled assignment gets few steps, since most checks that we sample really are unsat.
 const SAMPLE_BUDGET: u64 = 20_000;
 
+/// How exact a solver's makers say that its `sat` answers and models are. The default is exact.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Precision {
+    /// Whether it prints an algebraic number as a decimal of six places, with no mark that it is rounded.
+    pub rounds_decimals: bool,
+    /// How far from the true value it lets a transcendental function be, besides the round-off of doubles.
+    pub transcendental_tolerance: Option<f64>,
+}
+
 pub enum ModelVerdict {
-    /// With the model's text in the standard's escapes.
+    /// With the model's text in the standard's notation and escapes.
     True(String),
     /// What is wrong, as a clause.
     False(String),
@@ -45,17 +57,87 @@ pub fn judge_model_within(
     maybe_legacy: impl FnOnce() -> bool,
     steps: u64,
 ) -> Result<ModelVerdict, Error> {
-    let standard = read_model(text, script, query, Escapes::Standard)?;
-    let verdict = verdict_of(standard, script, query, steps, |_| text.to_owned());
+    judge_model_at(Precision::default(), text, script, query, maybe_legacy, steps)
+}
+
+/// As `judge_model_within`, for a solver of this precision. The model is false only if it is for every
+/// value within the rounding and the tolerance, and true only if it is as written.
+pub fn judge_model_at(
+    precision: Precision,
+    text: &str,
+    script: &Script,
+    query: &Query,
+    maybe_legacy: impl FnOnce() -> bool,
+    steps: u64,
+) -> Result<ModelVerdict, Error> {
+    let under = |escapes| {
+        let read = read_model(text, script, query, escapes)?;
+        let is_standard = escapes == Escapes::Standard && !read.is_nonstandard;
+        let standard_text = |read: ReadModel| match is_standard {
+            true => text.to_owned(),
+            false => print_model(&Arc::new(read.terms), &read.model, |_| true),
+        };
+        let is_well_sorted = read.ill_sorted.is_none();
+        match verdict_of(read, script, query, steps, standard_text) {
+            ModelVerdict::False(fault) if is_well_sorted => {
+                allow_for(precision, fault, text, escapes, script, query, steps)
+            }
+            verdict => Ok(verdict),
+        }
+    };
+    let verdict = under(Escapes::Standard)?;
     if matches!(verdict, ModelVerdict::True(_)) || !text.contains('\\') || !maybe_legacy() {
         return Ok(verdict);
     }
-    let legacy = read_model(text, script, query, Escapes::Legacy)?;
-    let respelt = |read: ReadModel| print_model(&Arc::new(read.terms), &read.model, |_| true);
-    Ok(match (verdict, verdict_of(legacy, script, query, steps, respelt)) {
+    Ok(match (verdict, under(Escapes::Legacy)?) {
         (unknown @ ModelVerdict::Unknown { .. }, ModelVerdict::False(_)) => unknown,
         (_, legacy) => legacy,
     })
+}
+
+/// As `refute_within`, for the `sat` of a solver of this precision.
+pub fn refute_at(precision: Precision, terms: &Terms, assertions: &[TermId], steps: u64) -> Option<usize> {
+    refute_with_tolerance(terms, assertions, steps, precision.transcendental_tolerance)
+}
+
+/// The verdict on a model that has this fault when it is read exactly.
+fn allow_for(
+    precision: Precision,
+    fault: String,
+    text: &str,
+    escapes: Escapes,
+    script: &Script,
+    query: &Query,
+    steps: u64,
+) -> Result<ModelVerdict, Error> {
+    let has_transcendentals =
+        || Features::of_terms(&script.terms, &query.assertions).has(Theory::Transcendentals);
+    let tolerance = precision.transcendental_tolerance.filter(|_| has_transcendentals());
+    if tolerance.is_none() && !precision.rounds_decimals && !text.contains('?') {
+        return Ok(ModelVerdict::False(fault));
+    }
+    let rounded = if precision.rounds_decimals { Rounded::IfLong } else { Rounded::IfMarked };
+    let read = read_rounded_model(text, script, query, escapes, rounded)?;
+    Ok(match satisfies_with_tolerance(script, query, &read.terms, &read.model, steps, tolerance) {
+        Truth::False(position) => false_assertion(script, query, position),
+        // Within a tolerance, one solver's sat and another's unsat are both right.
+        _ if tolerance.is_some() => ModelVerdict::Unknown {
+            reason: format!(
+                "{fault}, but may be true within the solver's tolerance for transcendental functions"
+            ),
+            is_open: true,
+            is_disputed: true,
+        },
+        _ => ModelVerdict::Unknown {
+            reason: format!("{fault} as written, but may be true if its decimals are rounded"),
+            is_open: false,
+            is_disputed: false,
+        },
+    })
+}
+
+fn false_assertion(script: &Script, query: &Query, position: usize) -> ModelVerdict {
+    ModelVerdict::False(format!("{} is false under the model", name_assertion(script, query, position)))
 }
 
 fn verdict_of(
@@ -70,10 +152,7 @@ fn verdict_of(
     }
     match satisfies_within(script, query, &read.terms, &read.model, steps) {
         Truth::True => ModelVerdict::True(text(read)),
-        Truth::False(position) => ModelVerdict::False(format!(
-            "{} is false under the model",
-            name_assertion(script, query, position)
-        )),
+        Truth::False(position) => false_assertion(script, query, position),
         Truth::Unknown(unknown) => {
             let mut reason = unknown.explain(&read.terms);
             if let (Unknown::Unassigned(_), Some(error)) = (unknown, &read.skipped) {
@@ -145,4 +224,85 @@ pub(super) fn has_wide_character(text: &str) -> bool {
         let digits = braced.or(rest.get(..4)).unwrap_or_default();
         u32::from_str_radix(digits, 16).is_ok_and(|code| code > 255)
     }) || text.contains("(_ char ")
+}
+
+#[cfg(test)]
+mod tests {
+    use smtquake_lang::read::read_script;
+
+    use super::*;
+
+    const EXACT: Precision = Precision { rounds_decimals: false, transcendental_tolerance: None };
+    const ROUNDING: Precision = Precision { rounds_decimals: true, ..EXACT };
+    const TOLERANT: Precision = Precision { transcendental_tolerance: Some(1e-7), ..EXACT };
+
+    fn script(formula: &str) -> Script {
+        read_script(&format!("(declare-const x Real)(declare-const y Real)(assert {formula})")).unwrap()
+    }
+
+    /// The formula's truth when `x` and `y` are both printed as `value`.
+    fn truth(precision: Precision, formula: &str, value: &str) -> Option<bool> {
+        let (script, model) =
+            (script(formula), format!("((define-fun x () Real {value})(define-fun y () Real {value}))"));
+        match judge_model_at(precision, &model, &script, &script.query(0), || false, DEFAULT_BUDGET).unwrap()
+        {
+            ModelVerdict::True(_) => Some(true),
+            ModelVerdict::False(_) => Some(false),
+            ModelVerdict::Unknown { .. } => None,
+        }
+    }
+
+    #[test]
+    fn a_rounded_model_is_false_only_if_all_that_it_may_stand_for_is() {
+        let square = "(= (* x x) 2.0)";
+        for (precision, formula, value, expected) in [
+            (EXACT, square, "1.414214", Some(false)),
+            (ROUNDING, square, "1.414214", None),
+            (ROUNDING, square, "-1.414214", None),
+            (ROUNDING, square, "1.414217", Some(false)),
+            (ROUNDING, square, "(/ 1414214 1000000)", Some(false)),
+            (ROUNDING, square, "1.0", Some(false)),
+            (ROUNDING, "(> x 1.0)", "1.414214", Some(true)),
+            (ROUNDING, "(< x 0.0)", "-0.000000", None),
+            (ROUNDING, "(distinct x y)", "1.414214", None),
+            (ROUNDING, "(distinct x x)", "1.414214", Some(false)),
+            (
+                ROUNDING,
+                "(= (* x x) 20000000000000000000000000000000000000000.0)",
+                "141421356237309509632.000000",
+                None,
+            ),
+            (ROUNDING, "(and (= (* x x) 2.0) (< y 0.0))", "1.414214", Some(false)),
+            (EXACT, square, "(- 1.41?)", None),
+            (EXACT, square, "1.51?", Some(false)),
+            (EXACT, "(> x 1.0)", "1.41?", Some(true)),
+        ] {
+            assert_eq!(truth(precision, formula, value), expected, "{formula} at {value}");
+        }
+    }
+
+    #[test]
+    fn a_tolerance_excuses_only_what_is_within_it() {
+        for (formula, is_excused) in [
+            ("(= (sin 1.0) 0.8414709848078965)", true),
+            ("(= (sin 1.0) 0.84147105)", true),
+            ("(= (sin 1.0) 0.8414712)", false),
+            ("(= (cos 300000000000000.0) 0.0)", true),
+            ("(= (cos 300.0) 0.0)", false),
+            ("(= (exp 30.0) 10686474581524.46)", true),
+            ("(= (exp 30.0) 10686474580000.0)", false),
+            ("(< (arctan 0.0) 0.0)", true),
+            ("(and (= x 2.0) (< (sin (sin x)) 0.7))", false),
+            ("(distinct (sin 2.0) (sin 2.0))", false),
+            ("(= (* 2.0 2.0) 4.00000001)", false),
+        ] {
+            let script = script(formula);
+            let is_refuted = |precision| {
+                refute_at(precision, &script.terms, &script.query(0).assertions, DEFAULT_BUDGET).is_some()
+            };
+            assert_eq!((is_refuted(EXACT), is_refuted(TOLERANT)), (true, !is_excused), "{formula}");
+            assert_eq!(truth(TOLERANT, formula, "2.0"), (!is_excused).then_some(false), "{formula}");
+        }
+        assert_eq!(truth(TOLERANT, "(= (sin x) 0.0)", "0.0"), Some(true));
+    }
 }

@@ -130,6 +130,10 @@ impl<'a> Encloser<'a> {
         match (op, operands) {
             (Op::Root(root), []) => root.enclose(self.scale, self.work),
             (Op::Pi, []) => elementary::pi(self.scale, self.work),
+            (Op::Unknown(_), []) => {
+                let one = Interval::one(self.scale);
+                Some(Interval { lo: -&one.lo, ..one })
+            }
             (Op::Neg(_), [x]) => Some(x.neg()),
             (Op::Add(_), [x, y]) => Some(x.add(y)),
             (Op::Mul(_), [x, y]) => self.multiply(x, y),

@@ -62,6 +62,8 @@ impl std::hash::Hash for Node {
 enum Op {
     Root(Root),
     Pi,
+    /// Some number from -1 to 1. Two with one label are the same number.
+    Unknown(u64),
     Neg(Real),
     Inverse(Real),
     Add([Real; 2]),
@@ -75,7 +77,7 @@ enum Op {
 impl Op {
     fn operands(&self) -> &[Real] {
         match self {
-            Op::Root(_) | Op::Pi => &[],
+            Op::Root(_) | Op::Pi | Op::Unknown(_) => &[],
             Op::Add(pair) | Op::Mul(pair) => pair,
             Op::Neg(x) | Op::Inverse(x) | Op::Pow(x, _) | Op::Radical(x, _) | Op::Apply(_, x) => {
                 std::slice::from_ref(x)
@@ -118,6 +120,12 @@ impl Real {
 
     pub fn pi() -> Real {
         Real::lazy(Op::Pi)
+    }
+
+    /// Some number that is at most `|radius|` from this one. A question about it has an answer only if that
+    /// holds for all such numbers. `label` tells it from others with the same bounds.
+    pub(crate) fn give_or_take(&self, radius: &Real, label: impl std::hash::Hash) -> Option<Real> {
+        self.add(&radius.mul(&Real::lazy(Op::Unknown(FxBuildHasher.hash_one(label))))?)
     }
 
     /// The value if it is held as a rational; [`Real::to_rational`] looks harder.
@@ -295,7 +303,8 @@ impl Real {
             hash: FxBuildHasher.hash_one(&op),
             depth: 1 + children().map(|child| child.depth).max().unwrap_or(0),
             size: 1 + children().map(|child| child.size).sum::<u32>(),
-            algebraic: !matches!(op, Op::Pi | Op::Apply(..)) && children().all(|child| child.algebraic),
+            algebraic: !matches!(op, Op::Pi | Op::Unknown(_) | Op::Apply(..))
+                && children().all(|child| child.algebraic),
             op,
         })))
     }
