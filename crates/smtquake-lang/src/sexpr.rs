@@ -5,7 +5,9 @@ use memchr::{memchr, memchr2};
 use crate::error::Error;
 
 /// The largest text that a node can point into.
-pub const MAX_TEXT: usize = u32::MAX as usize;
+const MAX_TEXT: usize = u32::MAX as usize;
+/// The most atoms and lists in a text. Reading takes memory by their number more than by their length.
+pub const MAX_NODES: usize = 8_000_000;
 const MAX_NESTING: usize = 5_000_000;
 
 #[derive(Clone, Copy, Debug)]
@@ -45,21 +47,26 @@ const ENDS_TOKEN: [bool; 256] = {
 
 impl<'t> Forest<'t> {
     pub fn read(text: &'t str) -> Result<Self, Error> {
-        Self::read_with(text, Quoting::Doubled).or_else(|error| {
+        Self::read_within(text, MAX_NODES)
+    }
+
+    /// As `read`, for a text of at most this many atoms and lists.
+    pub fn read_within(text: &'t str, most: usize) -> Result<Self, Error> {
+        Self::read_with(text, Quoting::Doubled, most).or_else(|error| {
             if text.contains("\\\"") {
-                Self::read_with(text, Quoting::Backslash).or(Err(error))
+                Self::read_with(text, Quoting::Backslash, most).or(Err(error))
             } else {
                 Err(error)
             }
         })
     }
 
-    fn read_with(text: &'t str, quoting: Quoting) -> Result<Self, Error> {
+    fn read_with(text: &'t str, quoting: Quoting, most: usize) -> Result<Self, Error> {
         if text.len() > MAX_TEXT {
             return Err(Error::at(text, 0, "the text is larger than 4 GiB"));
         }
         let bytes = text.as_bytes();
-        let mut nodes: Vec<Node> = Vec::with_capacity(bytes.len() / 8);
+        let mut nodes: Vec<Node> = Vec::with_capacity(most.min(bytes.len() / 8));
         let mut open: Vec<u32> = Vec::new();
         let mut at = if text.starts_with('\u{feff}') { 3 } else { 0 };
         while let Some(&byte) = bytes.get(at) {
@@ -95,6 +102,13 @@ impl<'t> Forest<'t> {
                         .ok_or_else(|| Error::at(text, start, "this quoted symbol is never closed"))?;
                 }
                 _ => at += bytes[at..].iter().take_while(|&&b| !ENDS_TOKEN[b as usize]).count(),
+            }
+            if nodes.len() >= most {
+                return Err(Error::at(
+                    text,
+                    start,
+                    format!("there are more than {most} atoms and lists, the limit"),
+                ));
             }
             nodes.push(Node {
                 start: start as u32,

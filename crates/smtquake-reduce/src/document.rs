@@ -9,6 +9,8 @@ use smtquake_lang::sexpr::Forest;
 use crate::facts::Facts;
 
 pub(crate) const NONE: u32 = u32::MAX;
+/// The most atoms and lists. It is fewer than can be read, since a search holds several documents.
+const MAX_NODES: usize = 4_000_000;
 
 /// Names a node for as long as edits leave it in place.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -46,7 +48,7 @@ impl Document {
         text: &str,
         mut inherited: impl FnMut(usize) -> Option<NodeId>,
     ) -> Result<Document, Error> {
-        let forest = Forest::read(text)?;
+        let forest = Forest::read_within(text, MAX_NODES)?;
         let mut builder =
             Builder { document: Document { ids_used, ..Document::default() }, open: Vec::new() };
         let mut gap_start = 0;

@@ -15,8 +15,8 @@ const MAX_TABULATED: u64 = 1024;
 /// The largest domain over which each `store` looks for the commonest value again. Over a larger one, an
 /// array that is more than half listed is compared by its points, and is no key.
 const MAX_RELISTED: u64 = 16;
-/// The memory of one node of a table's tree, on average with its share of rebalancing.
-const TREE_NODE_BYTES: usize = 64;
+/// The memory for each level of a table's tree, which may be twice as deep as a balanced one.
+const TREE_NODE_BYTES: usize = 96;
 
 fn entry_bytes(key: &[Value], element: &Value) -> usize {
     let values = key.iter().chain([element]).map(|value| size_of::<Value>() + value.cloned_bytes());

@@ -11,6 +11,8 @@ use crate::value::Value;
 
 /// How deep calls of defined functions may go.
 const MAX_CALL_DEPTH: usize = 20_000;
+/// How many arguments' outcomes may wait for their operators.
+const MAX_PENDING: usize = 1 << 21;
 
 struct Frame {
     term: TermId,
@@ -62,6 +64,7 @@ impl<'t> Evaluator<'t> {
                     }
                     Step::Done(outcomes.pop().unwrap_or(Err(ILL_SORTED)))
                 }
+                None if outcomes.len() >= MAX_PENDING => Step::Done(Err(Unknown::Budget)),
                 None => match self.spend(1) {
                     Ok(()) => self.step(frame.term, node, &outcomes[frame.base..]),
                     Err(reason) => Step::Done(Err(reason)),

@@ -12,6 +12,7 @@ mod sort;
 mod term;
 mod yices;
 
+use std::cell::Cell;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -25,6 +26,11 @@ use crate::script::Script;
 use crate::sexpr::{Forest, Sexpr};
 use crate::term::Terms;
 use crate::theory::OpRef;
+
+/// The memory that the terms, symbols and sorts of one text may take. A short text can describe large ones.
+pub const MAX_TERM_BYTES: usize = 256 << 20;
+/// The most commands for which room is made ahead.
+const RESERVED_COMMANDS: usize = 1 << 18;
 
 type Result<T> = std::result::Result<T, Error>;
 
@@ -62,6 +68,9 @@ struct Reader {
     spellings: Vec<(Range<usize>, OpRef)>,
     has_escapes: bool,
     groups: usize,
+    /// The memory of the sorts that aliases have stood for.
+    alias_bytes: Cell<usize>,
+    most_bytes: usize,
 }
 
 impl Reader {
@@ -80,6 +89,18 @@ impl Reader {
             spellings: Vec::new(),
             has_escapes: false,
             groups: 0,
+            alias_bytes: Cell::new(0),
+            most_bytes: MAX_TERM_BYTES,
+        }
+    }
+
+    fn ensure_room(&self, at: Sexpr) -> Result<()> {
+        match self.terms.bytes() + self.alias_bytes.get() > self.most_bytes {
+            true => Err(at.error(format!(
+                "the terms up to here take more than {} MiB, the limit",
+                self.most_bytes >> 20
+            ))),
+            false => Ok(()),
         }
     }
 
@@ -100,28 +121,38 @@ pub fn read_source(forest: &Forest) -> Result<Source> {
 /// Sort-checks a script whose terms will be copied into others. Its datatypes are numbered from
 /// `first_serial`, which keeps them apart from theirs.
 pub fn read_numbered(forest: &Forest, first_serial: usize) -> Result<Source> {
-    read_as(forest, Flavour::Standard, first_serial).or_else(|standard| {
+    read_either(forest, first_serial, MAX_TERM_BYTES)
+}
+
+/// As `read_source`, for a script whose terms take at most this many bytes.
+pub fn read_source_within(forest: &Forest, most_bytes: usize) -> Result<Source> {
+    read_either(forest, 0, most_bytes)
+}
+
+fn read_either(forest: &Forest, first_serial: usize, most_bytes: usize) -> Result<Source> {
+    read_as(forest, Flavour::Standard, first_serial, most_bytes).or_else(|standard| {
         if !["lambda", "Set", "->"].iter().any(|word| forest.text().contains(word)) {
             return Err(standard);
         }
         // The reading that got further is the likelier one.
-        read_as(forest, Flavour::Z3, first_serial)
+        read_as(forest, Flavour::Z3, first_serial, most_bytes)
             .map_err(|z3| if (z3.line, z3.column) > (standard.line, standard.column) { z3 } else { standard })
     })
 }
 
-fn read_as(forest: &Forest, flavour: Flavour, first_serial: usize) -> Result<Source> {
-    let count = forest.roots().count();
+fn read_as(forest: &Forest, flavour: Flavour, first_serial: usize, most_bytes: usize) -> Result<Source> {
+    let count = forest.roots().take(RESERVED_COMMANDS).count();
     // Real scripts have about one distinct term for every six S-expressions.
     let mut reader = Reader::new(Terms::with_capacity(forest.count() / 6), flavour);
     reader.scope.terms.reserve(count);
-    reader.groups = first_serial;
+    (reader.groups, reader.most_bytes) = (first_serial, most_bytes);
     let mut commands = Vec::with_capacity(count);
     let mut exited = false;
     for sexpr in forest.roots() {
         // No solver reads on after `exit`.
         let command =
             if exited { crate::Command::Other(sexpr.text().into()) } else { reader.command(sexpr)? };
+        reader.ensure_room(sexpr)?;
         exited |= matches!(command, crate::Command::Exit);
         commands.push(command);
     }

@@ -66,6 +66,7 @@ pub fn read_rounded_model(
     // Definitions may name ones that come later.
     let mut bodies = Vec::new();
     for &entry in &entries {
+        reader.ensure_room(entry)?;
         match reader.announce(entry, &mut read) {
             Ok(symbol) => bodies.extend(symbol.map(|symbol| (symbol, entry))),
             Err(error) => read.skipped = read.skipped.or(Some(error)),
@@ -75,8 +76,9 @@ pub fn read_rounded_model(
         if let Err(error) = reader.either_flavour(|reader| reader.interpret(symbol, entry, &mut read)) {
             read.skipped = read.skipped.or(Some(error));
         }
+        reader.ensure_room(entry)?;
     }
-    reader.native_entries(&entries, &mut read);
+    reader.native_entries(&entries, &mut read)?;
     let mut stated: Vec<_> = answers.into_iter().filter_map(|answer| reader.answer(answer)).collect();
     let sizes = reader.stated_sizes(text, &entries);
     read.model.universes = reader.members.map(|members| members.universes).unwrap_or_default();

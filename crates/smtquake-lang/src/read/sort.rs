@@ -11,6 +11,7 @@ use crate::sort::{DatatypeSort, MAX_SORT_NODES, MAX_WIDTH, Signature, Sort};
 
 impl Reader {
     pub(super) fn sort(&self, sexpr: Sexpr) -> Result<Sort> {
+        self.ensure_room(sexpr)?;
         let too_large = || sexpr.error(format!("this sort has more than {MAX_SORT_NODES} parts"));
         if sexpr.descendants().len() > 2 * MAX_SORT_NODES {
             return Err(too_large());
@@ -43,8 +44,12 @@ impl Reader {
             Some(SortBinding::Uninterpreted(arity)) => {
                 (count == *arity).then(|| Sort::Uninterpreted(Arc::new((name.into(), args))))
             }
-            Some(SortBinding::Alias(params, sort)) => (count == params.len())
-                .then(|| sort.instantiate(&params.iter().cloned().zip(args).collect(), None)),
+            Some(SortBinding::Alias(params, sort)) if params.is_empty() => (count == 0).then(|| sort.clone()),
+            Some(SortBinding::Alias(params, sort)) => (count == params.len()).then(|| {
+                let instance = sort.instantiate(&params.iter().cloned().zip(args).collect(), None);
+                self.alias_bytes.set(self.alias_bytes.get() + instance.unshared_bytes());
+                instance
+            }),
             Some(SortBinding::Datatype(group, index)) => (count == group.datatypes[*index].params.len())
                 .then(|| {
                     Sort::Datatype(Arc::new(DatatypeSort { group: group.clone(), index: *index, args }))

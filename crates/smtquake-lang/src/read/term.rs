@@ -56,7 +56,7 @@ impl Reader {
         let mark = self.scope.terms.mark();
         let mut outcome = Ok(());
         while let (Ok(()), Some(task)) = (&outcome, work.tasks.pop()) {
-            outcome = self.run(task, &mut work);
+            outcome = self.run(task, &mut work).and_then(|()| self.ensure_room(sexpr));
         }
         self.scope.terms.undo(mark);
         work.named.into_iter().for_each(|(name, term)| self.scope.terms.bind(name, Binding::Term(term)));
@@ -119,6 +119,7 @@ impl Reader {
     }
 
     fn atom(&mut self, atom: Sexpr) -> Result<TermId> {
+        self.ensure_room(atom)?;
         if let Some(number) = self.rounded_decimal(atom) {
             return Ok(number);
         }

@@ -16,7 +16,7 @@ struct Functions<'f> {
 }
 
 impl Reader {
-    pub(super) fn native_entries(&mut self, entries: &[Sexpr], read: &mut ReadModel) {
+    pub(super) fn native_entries(&mut self, entries: &[Sexpr], read: &mut ReadModel) -> Result<()> {
         let named = |head| {
             let entries = entries.iter().filter(move |entry| entry.head() == Some(head));
             entries.filter_map(|&entry| Some((entry.item(1)?.symbol()?, entry)))
@@ -33,7 +33,9 @@ impl Reader {
                     Err(error) => drop(read.skipped.get_or_insert(error)),
                 }
             }
+            self.ensure_room(entry)?;
         }
+        Ok(())
     }
 
     fn native_definition<'f>(

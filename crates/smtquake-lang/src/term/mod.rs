@@ -13,9 +13,15 @@ use smallvec::SmallVec;
 
 pub(crate) use cases::Cases;
 
+use crate::memory::if_unshared;
 use crate::sort::{Name, Sort};
 use crate::theory::OpRef;
 use crate::value::Value;
+
+/// A node, with its entry in the table that interns it.
+const NODE_BYTES: usize = size_of::<Node>() + 32;
+/// A symbol, with its name and its entry in a scope.
+const SYMBOL_BYTES: usize = size_of::<Symbol>() + 192;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct TermId(u32);
@@ -143,6 +149,7 @@ pub struct Terms {
     nodes: Vec<Node>,
     symbols: Vec<Symbol>,
     interned: HashTable<(u64, TermId)>,
+    bytes: usize,
 }
 
 impl Terms {
@@ -180,6 +187,11 @@ impl Terms {
         self.first_term as usize + self.nodes.len()
     }
 
+    /// An estimate of the memory that the terms and symbols made in this arena take.
+    pub(crate) fn bytes(&self) -> usize {
+        self.bytes
+    }
+
     fn layers(&self) -> impl Iterator<Item = &Terms> {
         std::iter::successors(Some(self), |layer| layer.parent.as_deref())
     }
@@ -212,6 +224,9 @@ impl Terms {
     }
 
     pub fn add_symbol(&mut self, symbol: Symbol) -> SymbolId {
+        let sorts = symbol.params.iter().chain([&symbol.result]);
+        self.bytes +=
+            SYMBOL_BYTES + sorts.map(|sort| size_of::<Sort>() + sort.unshared_bytes()).sum::<usize>();
         self.symbols.push(symbol);
         SymbolId(self.first_symbol + self.symbols.len() as u32 - 1)
     }
@@ -246,7 +261,13 @@ impl Terms {
         }
         let free = if is_open { self.free_in(&head, args) } else { None };
         let id = TermId(self.count() as u32);
-        self.nodes.push(Node { head, args: Args::from_slice(args), sort, size, depth, free });
+        let node = Node { head, args: Args::from_slice(args), sort, size, depth, free };
+        self.bytes += NODE_BYTES
+            + size_of_val(args)
+            + node.sort.unshared_bytes()
+            + node.constant().map_or(0, Value::unshared_bytes)
+            + node.free.as_ref().map_or(0, |free| if_unshared(free, size_of_val));
+        self.nodes.push(node);
         self.interned.insert_unique(hash, (hash, id), |entry| entry.0);
         id
     }

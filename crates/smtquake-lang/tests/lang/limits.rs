@@ -3,7 +3,8 @@
 use smtquake_lang::eval::Truth;
 use smtquake_lang::logic::Features;
 use smtquake_lang::print::print_script;
-use smtquake_lang::read::read_script;
+use smtquake_lang::read::{read_script, read_source_within};
+use smtquake_lang::sexpr::Forest;
 use smtquake_lang::{Dialect, Evaluator, Model, Unknown};
 
 use crate::text::{assert_true, assert_unknown, judge, read};
@@ -94,7 +95,7 @@ fn a_long_chain_of_stores_is_decided_in_a_script_and_in_a_model() {
     let script =
         format!("(declare-const a (Array Int Int))(assert (= a {chain}))(assert (= (select a 7) 8))");
     assert_eq!(judge(&script, &model), Truth::False(1));
-    assert_eq!(judge(&script.replace("7) 8", "7) 7"), &model), Truth::True);
+    assert_eq!(judge(&script.replace("a 7) 8", "a 7) 7"), &model), Truth::True);
 }
 
 #[test]
@@ -138,7 +139,7 @@ fn memory_counts_against_the_budget_for_every_sort() {
     let formulas = [
         format!("(distinct {})", many("(int.pow2 9#)")),
         format!("(distinct {})", many("(^ 1.5 9#.0)")),
-        format!("((_ is none) {}none{})", many(&format!("(more {big}")), ")".repeat(2000)),
+        format!("((_ is none) {}none{})", "(more (int.pow2 80000) ".repeat(500), ")".repeat(500)),
         format!(
             "(= 0 (select {} 0))",
             stores("((as const (Array Int Int)) 0)", 1..2000, |n| format!("{n} {big}"))
@@ -177,4 +178,20 @@ fn no_number_of_steps_buys_unbounded_memory() {
 fn a_model_that_defines_a_symbol_by_itself_is_unknown() {
     let verdict = judge("(declare-const n Int)(assert (> n 0))", "(define-fun n () Int (+ n 1))");
     assert_eq!(verdict, Truth::Unknown(Unknown::Budget));
+}
+
+#[test]
+fn a_short_text_with_large_terms_or_sorts_is_refused() {
+    let many = |pattern: &str| (0..2000).map(|n| pattern.replace('#', &n.to_string())).collect::<String>();
+    let alias = format!("(define-sort S (T) {}T{})", "(Seq ".repeat(300), ")".repeat(300));
+    let texts = [
+        format!("(assert (forall ({}) {}true{}))", many("(x# Bool)"), many("(and x# "), ")".repeat(2000)),
+        format!("{alias}(declare-datatype D ((make {})))", many("(field# (S Int))")),
+    ];
+    for text in texts {
+        let forest = Forest::read(&text).unwrap();
+        let error = read_source_within(&forest, 4 << 20).unwrap_err();
+        assert!(error.cause.contains("more than 4 MiB"), "{error}");
+        assert!(read_source_within(&forest, 64 << 20).is_ok());
+    }
 }

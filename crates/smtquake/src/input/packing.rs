@@ -4,32 +4,14 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
 
-pub const MAX_FILE: u64 = 3 << 30;
-/// Anything may unpack to this much. Past it, a file may unpack to `MAX_RATIO` times its size.
-const ALWAYS_UNPACKED: u64 = 256 << 20;
-const MAX_RATIO: u64 = 500;
+use super::limits::too_large;
+
 pub const PACKED_EXTENSIONS: [&str; 3] = ["gz", "xz", "zst"];
 
-/// Fails, in place of ending, past its limit.
-struct Limited<'l> {
-    source: Box<dyn Read + 'l>,
-    left: u64,
-    excess: String,
-}
-
-impl Read for Limited<'_> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let count = self.source.read(buffer)?;
-        self.left =
-            self.left.checked_sub(count as u64).ok_or_else(|| io::Error::other(self.excess.clone()))?;
-        Ok(count)
-    }
-}
-
-/// Unpacks gzip, xz or Zstandard, whatever the file is called. `size` is that of `source`.
-pub fn unpacked<'s>(source: impl Read + 's, size: u64) -> io::Result<Box<dyn Read + 's>> {
+/// Unpacks gzip, xz or Zstandard, whatever the file is called.
+pub fn unpacked<'s>(source: impl Read + 's) -> io::Result<Box<dyn Read + 's>> {
     let mut source = BufReader::with_capacity(1 << 16, source);
-    let source: Box<dyn Read> = match source.fill_buf()? {
+    Ok(match source.fill_buf()? {
         [0x1f, 0x8b, ..] => Box::new(flate2::bufread::MultiGzDecoder::new(source)),
         [0xfd, b'7', b'z', b'X', b'Z', ..] => {
             Box::new(liblzma::bufread::XzDecoder::new_multi_decoder(source))
@@ -40,36 +22,35 @@ pub fn unpacked<'s>(source: impl Read + 's, size: u64) -> io::Result<Box<dyn Rea
             decoder.window_log_max(31)?;
             Box::new(decoder)
         }
-        _ => return Ok(Box::new(source)),
-    };
-    let left = ALWAYS_UNPACKED.max(size.saturating_mul(MAX_RATIO));
-    let excess = format!("it unpacks to more than {} MiB, the limit for a file of its size", left >> 20);
-    Ok(Box::new(Limited { source, left, excess }))
+        _ => Box::new(source),
+    })
 }
 
-pub fn too_large(most: u64) -> String {
-    format!("it is larger than {} MiB, the limit", most >> 20)
-}
-
-/// All that `source` unpacks to, if that is at most `most` bytes.
-pub fn read_all(source: impl Read, size: u64, most: u64) -> io::Result<Vec<u8>> {
-    let excess = too_large(most);
-    if size > most {
-        return Err(io::Error::other(excess));
-    }
-    let mut source = Limited { source: unpacked(source, size)?, left: most, excess };
-    let mut bytes = Vec::with_capacity(size as usize + 1);
-    source.by_ref().take(4096).read_to_end(&mut bytes)?;
+/// Reads all of `source` into the empty `bytes`, if that is at most `most`. What was read stays on failure.
+pub fn read_into(bytes: &mut Vec<u8>, source: impl Read, most: u64) -> io::Result<()> {
+    let mut source = source.take(most + 1);
+    source.by_ref().take(4096).read_to_end(bytes)?;
     // No text starts like this, so the rest is not worth waiting for.
     if !bytes.starts_with(&[0; 4]) {
-        source.read_to_end(&mut bytes)?;
+        source.read_to_end(bytes)?;
     }
-    Ok(bytes)
+    if bytes.len() as u64 > most { Err(io::Error::other(too_large(most))) } else { Ok(()) }
 }
 
-pub fn read_file(path: &Path, most: u64) -> io::Result<Vec<u8>> {
+/// The file, with room for its bytes, unless it is known to have more than `most`.
+pub fn open(path: &Path, most: u64) -> io::Result<(File, Vec<u8>)> {
     let file = File::open(path)?;
-    read_all(&file, file.metadata()?.len(), most)
+    match file.metadata()?.len() {
+        size if size > most => Err(io::Error::other(too_large(most))),
+        size => Ok((file, Vec::with_capacity(size as usize + 1))),
+    }
+}
+
+/// All that a file unpacks to, if that is at most `most` bytes.
+pub fn read_file(path: &Path, most: u64) -> io::Result<Vec<u8>> {
+    let (file, mut bytes) = open(path, most)?;
+    read_into(&mut bytes, unpacked(file)?, most)?;
+    Ok(bytes)
 }
 
 pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {

@@ -6,12 +6,15 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use smtquake_lang::read::read_script;
+use smtquake_lang::read::read_source_within;
+use smtquake_lang::sexpr::Forest;
 use smtquake_lang::{Command, Script};
 use smtquake_solver::options;
 use walkdir::WalkDir;
 
-use super::packing::{MAX_FILE, has_extension, read_file, too_large, unpacked_name};
+use super::archive::read_members;
+use super::limits::{MAX_SCRIPT, MAX_SEED_NODES, MAX_SEED_TERM_BYTES, too_large};
+use super::packing::{has_extension, read_file, unpacked_name};
 use super::spool::{Spool, Spooled};
 use super::{embedded, encoding, in_file};
 
@@ -27,7 +30,7 @@ enum Place {
     Disk,
     Embedded(&'static str),
     Spool(Spooled),
-    /// An archive that cannot be read, and why. It counts as one bad file.
+    /// An archive or a member that cannot be read, and why. It counts as one bad file.
     Nowhere(String),
 }
 
@@ -37,10 +40,10 @@ impl SeedFile {
     }
 
     pub fn text(&self) -> Result<Cow<'static, str>> {
-        self.text_within(MAX_FILE)
+        self.text_within(MAX_SCRIPT)
     }
 
-    fn text_within(&self, most: u64) -> Result<Cow<'static, str>> {
+    pub(super) fn text_within(&self, most: u64) -> Result<Cow<'static, str>> {
         let bytes = match &self.place {
             Place::Embedded(text) => return Ok(Cow::Borrowed(text)),
             Place::Disk => read_file(&self.path, most),
@@ -54,13 +57,15 @@ impl SeedFile {
 
     /// The seed's text, and its script without the options that are unsafe.
     pub fn read(&self) -> Result<(Cow<'static, str>, Script)> {
-        self.read_within(MAX_FILE)
+        self.read_within(MAX_SCRIPT)
     }
 
     /// As `read`, for a seed of at most this many bytes.
     pub fn read_within(&self, most: u64) -> Result<(Cow<'static, str>, Script)> {
         let text = self.text_within(most)?;
-        let mut script = read_script(&text).map_err(|error| in_file(&self.path, &error))?;
+        let source = Forest::read_within(&text, MAX_SEED_NODES)
+            .and_then(|forest| read_source_within(&forest, MAX_SEED_TERM_BYTES));
+        let mut script = source.map_err(|error| in_file(&self.path, &error))?.script;
         script.commands.retain(|command| match command {
             Command::SetOption(name, value) => options::is_safe(name, value) && name != "produce-models",
             _ => true,
@@ -106,15 +111,12 @@ pub fn find_scripts(paths: &[PathBuf]) -> Result<Vec<SeedFile>> {
                 None => spool.insert(Spool::new().context("cannot create a temporary file")?),
             };
             let members = match is_archive(&file) {
-                true => spool.add_archive(&file, is_script),
-                false => {
-                    read_file(&file, MAX_FILE).and_then(|bytes| Ok(vec![(file.clone(), spool.add(&bytes)?)]))
-                }
+                true => read_members(&file, is_script, spool),
+                false => read_file(&file, MAX_SCRIPT)
+                    .and_then(|bytes| Ok(vec![(file.clone(), Ok(spool.add(&bytes)?))])),
             };
-            match members {
-                Ok(members) => scripts
-                    .extend(members.into_iter().map(|(path, it)| SeedFile { path, place: Place::Spool(it) })),
-                Err(error) => scripts.push(SeedFile { path: file, place: Place::Nowhere(error.to_string()) }),
+            for (path, member) in members.unwrap_or_else(|error| vec![(file, Err(error.to_string()))]) {
+                scripts.push(SeedFile { path, place: member.map_or_else(Place::Nowhere, Place::Spool) });
             }
         }
         ensure!(scripts.len() > before, "{} holds no .smt2 file", path.display());
@@ -129,6 +131,7 @@ pub(super) fn only_script(path: &Path) -> Result<SeedFile> {
     }
     match &find_scripts(&[path.to_owned()])?[..] {
         [script] => Ok(script.clone()),
+        [.., fault @ SeedFile { place: Place::Nowhere(_), .. }] => Ok(fault.clone()),
         scripts => bail!("{} holds {} scripts, and this command takes one", path.display(), scripts.len()),
     }
 }

@@ -3,10 +3,7 @@
 use std::fs::File;
 use std::io::{self, Seek, Write};
 use std::os::unix::fs::FileExt;
-use std::path::{Path, PathBuf};
 use std::sync::Arc;
-
-use super::packing::{MAX_FILE, read_all, unpacked};
 
 /// A temporary file with no name, so that nothing is left of it however we end. Each script is packed on its own.
 pub struct Spool(Arc<File>);
@@ -28,29 +25,6 @@ impl Spool {
         let (start, packed) = (self.0.stream_position()?, zstd::bulk::compress(bytes, 1)?);
         self.0.write_all(&packed)?;
         Ok(Spooled { file: Arc::clone(&self.0), start, packed: packed.len(), size: bytes.len() as u64 })
-    }
-
-    /// The files of a tar archive whose names are `wanted`, in order of name.
-    pub fn add_archive(
-        &mut self,
-        path: &Path,
-        wanted: fn(&Path) -> bool,
-    ) -> io::Result<Vec<(PathBuf, Spooled)>> {
-        let file = File::open(path)?;
-        let (mut archive, mut members) =
-            (tar::Archive::new(unpacked(&file, file.metadata()?.len())?), Vec::new());
-        for entry in archive.entries()? {
-            let entry = entry?;
-            let (name, size) = (entry.path()?.into_owned(), entry.size());
-            if entry.header().entry_type().is_file() && wanted(&name) {
-                let in_member = |cause| io::Error::other(format!("{}: {cause}", name.display()));
-                let spooled = self.add(&read_all(entry, size, MAX_FILE).map_err(in_member)?)?;
-                let inside = name.components().filter(|part| matches!(part, std::path::Component::Normal(_)));
-                members.push((path.join(inside.collect::<PathBuf>()), spooled));
-            }
-        }
-        members.sort_by(|a, b| a.0.cmp(&b.0));
-        Ok(members)
     }
 }
 

@@ -68,7 +68,7 @@ fn what_is_past_a_limit_or_cut_off_is_refused_by_name() {
     lab.write("wide.smt2", "(declare-const a (_ BitVec 99999999999))");
     lab.write("seeds/good.smt2", "(declare-const a Int)(assert (> a 2))");
     let made = lab.shell(
-        "head -c 300M /dev/zero | tr '\\0' ' ' | zstd -q >bomb.smt2.zst && truncate -s 5G huge.smt2 &&
+        "head -c 130M /dev/zero | tr '\\0' ' ' | zstd -q >bomb.smt2.zst && truncate -s 5G huge.smt2 &&
          seq 9999 | gzip | head -c 999 >cut.smt2.gz && tar -c long.smt2 | zstd -q | head -c 60 >seeds/cut.tar.zst",
     );
     assert_eq!(made.code, 0, "{made:?}");
@@ -76,8 +76,8 @@ fn what_is_past_a_limit_or_cut_off_is_refused_by_name() {
         ("deep.smt2", "deep.smt2:1:5000001: lists are nested more than"),
         ("long.smt2", "long.smt2:1:"),
         ("wide.smt2", "wide.smt2:1:"),
-        ("bomb.smt2.zst", "bomb.smt2.zst: it unpacks to more than 256 MiB"),
-        ("huge.smt2", "huge.smt2: it is larger than 3072 MiB"),
+        ("bomb.smt2.zst", "bomb.smt2.zst: it is larger than 128 MiB"),
+        ("huge.smt2", "huge.smt2: it is larger than 128 MiB"),
         ("cut.smt2.gz", "cannot read cut.smt2.gz"),
         ("/dev/zero", "this is not text"),
     ] {
