@@ -26,6 +26,12 @@ pub enum Error {
     Unusable { release: String, reason: String },
     #[error("cannot fetch {location}: {reason}")]
     Fetch { location: String, reason: String },
+    #[error("cannot fetch {location}: it answered with status {status}")]
+    HttpStatus { location: String, status: u16 },
+    #[error("cannot tell which {family} is the latest: {cause}; try again, or name a version")]
+    LatestUnknown { family: &'static str, cause: Box<Error> },
+    #[error("will not replace {}: smtquake did not write it; move it away", .0.display())]
+    NotOurs(PathBuf),
     #[error("{file} has the SHA-256 hash {actual}, but the package index says {expected}")]
     WrongHash { file: String, expected: String, actual: String },
     #[error("bad package index setting: {0}")]

@@ -1,7 +1,7 @@
-//! Fetches index pages and wheels, with the user's certificates and proxy, and checks hashes.
+//! Fetches index pages and wheels, with the user's certificates and proxy, time limits and retries.
 
 use std::fs::{self, File};
-use std::io::{Read, Write};
+use std::io::{self, Read, Write};
 use std::path::Path;
 use std::time::Duration;
 
@@ -16,11 +16,29 @@ use crate::{Error, interrupt};
 
 const LARGEST_PAGE: u64 = 64 << 20;
 const LARGEST_WHEEL: u64 = 1 << 30;
-const DEFAULT_PATIENCE: Duration = Duration::from_secs(30);
+/// For a server that sends nothing, as in pip.
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(15);
+/// For a server that sends too slowly.
 const DOWNLOAD_TIME: Duration = Duration::from_secs(30 * 60);
+const DEFAULT_RETRIES: u32 = 3;
+const FIRST_PAUSE: Duration = Duration::from_millis(500);
+const LONGEST_PAUSE: Duration = Duration::from_secs(8);
 
 pub struct Client {
     agent: Agent,
+    retries: u32,
+}
+
+/// Why one try failed.
+enum Failure {
+    Transient(Error),
+    Permanent(Error),
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Failure {
+        Failure::Permanent(error)
+    }
 }
 
 impl Client {
@@ -31,27 +49,34 @@ impl Client {
             }
             None => Proxy::try_from_env(),
         };
-        let seconds =
-            settings.get("timeout").or(settings.get("default-timeout")).and_then(|text| text.parse().ok());
-        let patience = seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-        let patience = Some(patience.unwrap_or(DEFAULT_PATIENCE).min(DOWNLOAD_TIME));
+        let timeout =
+            settings.get("timeout").and_then(|text| Duration::try_from_secs_f64(text.parse().ok()?).ok());
+        let timeout =
+            Some(timeout.filter(|time| !time.is_zero()).unwrap_or(DEFAULT_TIMEOUT).min(DOWNLOAD_TIME));
+        let retries = settings.get("retries").and_then(|text| text.parse().ok()).unwrap_or(DEFAULT_RETRIES);
         let configuration = Agent::config_builder()
             .proxy(proxy)
             .tls_config(TlsConfig::builder().root_certs(trusted_roots(settings)?).build())
             .redirect_auth_headers(RedirectAuthHeaders::SameHost)
-            .timeout_connect(patience)
-            .timeout_recv_response(patience)
-            .timeout_recv_body(Some(DOWNLOAD_TIME))
+            .timeout_connect(timeout)
+            .timeout_recv_response(timeout)
+            .timeout_per_read(timeout)
+            .timeout_per_write(timeout)
+            .timeout_global(Some(DOWNLOAD_TIME))
             .user_agent(concat!("smtquake/", env!("CARGO_PKG_VERSION")));
-        Ok(Client { agent: configuration.build().into() })
+        Ok(Client { agent: configuration.build().into(), retries })
     }
 
     /// A page's text, and where it was found after redirects.
     pub fn page(&self, location: &Location) -> Result<(String, Location), Error> {
-        let (reader, found_at) = self.open(location, "text/html")?;
-        let mut bytes = Vec::new();
-        reader.take(LARGEST_PAGE).read_to_end(&mut bytes).map_err(|error| failed(location, error))?;
-        Ok((String::from_utf8_lossy(&bytes).into_owned(), found_at))
+        self.with_retries(|| {
+            let ((reader, found_at), mut bytes) = (self.open(location, "text/html")?, Vec::new());
+            read_chunks(reader, location, LARGEST_PAGE, |chunk| {
+                bytes.extend(chunk);
+                Ok(())
+            })?;
+            Ok((String::from_utf8_lossy(&bytes).into_owned(), found_at))
+        })
     }
 
     /// Copies a wheel to an unnamed file in `folder`. Only the user's own local file may lack a hash.
@@ -60,30 +85,36 @@ impl Client {
         if wheel.sha256.is_none() && !location.is_local() {
             return Err(failed(location, format!("it gives no SHA-256 hash for {}", wheel.file_name)));
         }
-        let mut reader = self.open(location, "*/*")?.0.take(LARGEST_WHEEL);
-        let mut file = tempfile::tempfile_in(folder).map_err(Error::at(folder))?;
-        let mut hasher = Sha256::new();
-        let mut buffer = vec![0; 64 << 10];
-        loop {
-            let count = reader.read(&mut buffer);
-            if interrupt::requested() {
-                return Err(Error::Interrupted);
-            }
-            let chunk = &buffer[..count.map_err(|error| failed(location, error))?];
-            if chunk.is_empty() {
-                break;
-            }
-            hasher.update(chunk);
-            file.write_all(chunk).map_err(Error::at(folder))?;
-        }
-        let actual = format!("{:x}", hasher.finalize());
+        let (file, actual) = self.with_retries(|| {
+            let (mut file, mut hasher) =
+                (tempfile::tempfile_in(folder).map_err(Error::at(folder))?, Sha256::new());
+            read_chunks(self.open(location, "*/*")?.0, location, LARGEST_WHEEL, |chunk| {
+                hasher.update(chunk);
+                file.write_all(chunk).map_err(Error::at(folder))
+            })?;
+            Ok((file, format!("{:x}", hasher.finalize())))
+        })?;
         match wheel.sha256.clone().filter(|expected| *expected != actual) {
             Some(expected) => Err(Error::WrongHash { file: wheel.file_name.clone(), expected, actual }),
             None => Ok(file),
         }
     }
 
-    fn open(&self, location: &Location, accept: &str) -> Result<(Box<dyn Read>, Location), Error> {
+    fn with_retries<T>(&self, fetch: impl Fn() -> Result<T, Failure>) -> Result<T, Error> {
+        let (mut retries_left, mut pause) = (self.retries, FIRST_PAUSE);
+        while !interrupt::requested() {
+            match fetch() {
+                Ok(fetched) => return Ok(fetched),
+                Err(_) if interrupt::requested() => break,
+                Err(Failure::Transient(_)) if retries_left > 0 => std::thread::sleep(pause),
+                Err(Failure::Transient(error) | Failure::Permanent(error)) => return Err(error),
+            }
+            (retries_left, pause) = (retries_left - 1, LONGEST_PAUSE.min(pause * 2));
+        }
+        Err(Error::Interrupted)
+    }
+
+    fn open(&self, location: &Location, accept: &str) -> Result<(Box<dyn Read>, Location), Failure> {
         let (url, authorization) = match location {
             Location::Local(path) => {
                 return Ok((Box::new(File::open(path).map_err(Error::at(path))?), location.clone()));
@@ -94,14 +125,50 @@ impl Client {
         if let Some(authorization) = authorization {
             request = request.header("Authorization", authorization);
         }
-        let response = request.call().map_err(|error| match error {
-            // These would quote the URL.
-            ureq::Error::BadUri(_) | ureq::Error::Http(_) => failed(location, "the URL is malformed"),
-            other => failed(location, other),
-        })?;
+        let response = request.call().map_err(|error| classify(location, error))?;
         let found_at = location.follow(&response.get_uri().to_string()).unwrap_or_else(|| location.clone());
         Ok((Box::new(response.into_body().into_reader()), found_at))
     }
+}
+
+fn read_chunks(
+    mut reader: impl Read,
+    location: &Location,
+    most: u64,
+    mut take: impl FnMut(&[u8]) -> Result<(), Error>,
+) -> Result<(), Failure> {
+    let (mut buffer, mut total) = (vec![0; 64 << 10], 0);
+    while !interrupt::requested() {
+        let count = reader.read(&mut buffer).map_err(|error| classify(location, error.into()))?;
+        total += count as u64;
+        if count == 0 {
+            return Ok(());
+        } else if total > most {
+            return Err(failed(location, format!("it sends more than {} MiB", most >> 20)).into());
+        }
+        take(&buffer[..count])?;
+    }
+    Err(Error::Interrupted.into())
+}
+
+fn classify(location: &Location, error: ureq::Error) -> Failure {
+    use ureq::Error::{
+        BadUri, ConnectProxyFailed, ConnectionFailed, HostNotFound, Http, Io, StatusCode, Timeout,
+    };
+    let is_transient = match &error {
+        StatusCode(status) => matches!(status, 408 | 429 | 500..),
+        // A certificate that is not trusted comes as invalid data.
+        Io(cause) => !location.is_local() && cause.kind() != io::ErrorKind::InvalidData,
+        other => matches!(other, Timeout(_) | HostNotFound | ConnectionFailed | ConnectProxyFailed(_)),
+    };
+    let error = match error {
+        StatusCode(status) => Error::HttpStatus { location: location.to_string(), status },
+        Timeout(_) => failed(location, "it timed out (pip's setting `timeout` gives it longer)"),
+        // These would quote the URL.
+        BadUri(_) | Http(_) => failed(location, "the URL is malformed"),
+        other => failed(location, other),
+    };
+    if is_transient { Failure::Transient(error) } else { Failure::Permanent(error) }
 }
 
 fn failed(location: &Location, reason: impl ToString) -> Error {

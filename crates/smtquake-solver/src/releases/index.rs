@@ -1,12 +1,14 @@
 //! Lists a project's wheels from package indexes (PEP 503 pages) and `find-links` places.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fs;
 
 use super::location::{Location, decode};
+use super::page::{Link, Page};
 use super::{Client, Settings, Version};
 use crate::Error;
 
+#[derive(Clone)]
 pub struct Wheel {
     pub file_name: String,
     pub version: Version,
@@ -16,25 +18,49 @@ pub struct Wheel {
     pub yanked: bool,
 }
 
-/// A source that cannot be read is an error only if no other has the project.
-pub fn wheels(client: &Client, settings: &Settings, project: &str) -> Result<Vec<Wheel>, Error> {
-    let indexes =
-        settings.indexes().into_iter().map(|index| format!("{}/{project}/", index.trim_end_matches('/')));
-    let mut wheels = Vec::new();
-    let mut failure = None;
-    for source in indexes.chain(settings.list("find-links").map(str::to_owned)) {
-        match list(client, Location::parse(&source), project) {
+/// The wheels of all sources, and the failure of one that may have had more.
+pub fn wheels(client: &Client, settings: &Settings, project: &str) -> (Vec<Wheel>, Option<Error>) {
+    let (mut wheels, mut failure, mut absence) = (Vec::new(), None, None);
+    for (position, index) in settings.indexes().into_iter().enumerate() {
+        let page = Location::parse(&format!("{}/{project}/", index.trim_end_matches('/')));
+        match list(client, page.clone(), project) {
+            Ok(listed) if listed.is_empty() => {
+                let reason = format!("it lists no wheel of {project}");
+                absence.get_or_insert(Error::Fetch { location: page.to_string(), reason });
+            }
             Ok(listed) => wheels.extend(listed),
+            // An extra index in a storage bucket says 403 for a project that it lacks.
+            Err(error @ Error::HttpStatus { status, .. })
+                if matches!(status, 404 | 410) || (status == 403 && position > 0) =>
+            {
+                absence.get_or_insert(error);
+            }
             Err(error) => failure = failure.or(Some(error)),
         }
     }
-    // A copy in a folder comes with no hash, but an index may know the file's.
+    // One index may lack the project. If all do, their address is wrong or they are out of order.
+    failure = failure.or(absence.filter(|_| wheels.is_empty()));
+    for place in settings.list("find-links") {
+        match list(client, Location::parse(place), project) {
+            Ok(listed) => wheels.extend(listed),
+            Err(Error::HttpStatus { status: 404 | 410, .. }) => {}
+            Err(error) => failure = failure.or(Some(error)),
+        }
+    }
+    inform_copies(&mut wheels);
+    (wheels, failure)
+}
+
+/// A copy in a folder says neither its hash nor that it was withdrawn, but an index may know.
+fn inform_copies(wheels: &mut [Wheel]) {
     let hashes: HashMap<_, _> =
         wheels.iter().filter_map(|wheel| Some((wheel.file_name.clone(), wheel.sha256.clone()?))).collect();
+    let yanked: HashSet<_> =
+        wheels.iter().filter(|wheel| wheel.yanked).map(|wheel| wheel.file_name.clone()).collect();
     for wheel in wheels.iter_mut().filter(|wheel| wheel.sha256.is_none()) {
         wheel.sha256 = hashes.get(&wheel.file_name).cloned();
+        wheel.yanked |= yanked.contains(&wheel.file_name);
     }
-    failure.filter(|_| wheels.is_empty()).map_or(Ok(wheels), Err)
 }
 
 fn list(client: &Client, mut source: Location, project: &str) -> Result<Vec<Wheel>, Error> {
@@ -57,23 +83,18 @@ fn list(client: &Client, mut source: Location, project: &str) -> Result<Vec<Whee
             return Ok(files.iter().filter_map(read).collect());
         }
     }
-    let (page, base) = client.page(&source)?;
-    Ok(page.split('<').filter_map(|tag| read_anchor(tag, &base, project)).collect())
+    let (html, found_at) = client.page(&source)?;
+    let Page { base, links } = Page::read(&html);
+    let base = base.and_then(|href| found_at.follow(&href)).unwrap_or(found_at);
+    Ok(links.iter().filter_map(|link| linked_wheel(link, &base, project)).collect())
 }
 
-fn read_anchor(tag: &str, base: &Location, project: &str) -> Option<Wheel> {
-    let attributes = tag.strip_prefix(['a', 'A']).filter(|rest| rest.starts_with(char::is_whitespace))?;
-    let value = attributes.split_once("href=")?.1;
-    let link = match value.chars().next()? {
-        quote @ ('"' | '\'') => value[1..].split(quote).next()?,
-        _ => value.split([' ', '>']).next()?,
-    };
-    let link = html_escape::decode_html_entities(link);
-    let (target, fragment) = link.split_once('#').unwrap_or((&link, ""));
+fn linked_wheel(link: &Link, base: &Location, project: &str) -> Option<Wheel> {
+    let (target, fragment) = link.href.split_once('#').unwrap_or((&link.href, ""));
     let file_name = decode(target.split('?').next()?.rsplit('/').next()?);
     Some(Wheel {
         sha256: fragment.strip_prefix("sha256=").map(str::to_ascii_lowercase),
-        yanked: attributes.contains("data-yanked"),
+        yanked: link.yanked,
         ..wheel(&file_name, base.follow(target)?, project)?
     })
 }

@@ -47,6 +47,9 @@ impl Location {
     pub fn follow(&self, link: &str) -> Option<Location> {
         match self {
             Location::Local(_) if link.contains("://") => Some(Location::parse(link)),
+            Location::Local(folder) if folder.as_os_str().as_encoded_bytes().ends_with(b"/") => {
+                Some(Location::Local(folder.join(decode(link))))
+            }
             Location::Local(page) => Some(Location::Local(page.with_file_name("").join(decode(link)))),
             Location::Remote { url: page, authorization: own } => {
                 let target = Iri::parse(page.as_str()).ok()?.resolve(link).ok()?;

@@ -1,18 +1,21 @@
 //! Installs and finds solver releases, taken from their makers' wheels on the Python package index.
 
+mod catalogue;
 mod client;
 mod index;
 mod location;
 mod package;
+mod page;
 mod platform;
 mod settings;
 mod store;
 mod unpack;
 mod version;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::{Error, Family};
+use catalogue::Catalogue;
 use client::Client;
 use index::Wheel;
 use package::Package;
@@ -29,7 +32,8 @@ pub struct Release {
     pub program: PathBuf,
 }
 
-/// Installs `z3@4.8.7`, `cvc5@latest` or a bare `bitwuzla`. A version that is there needs no network.
+/// Installs `z3@4.8.7`, `cvc5@latest` or a bare `bitwuzla`. A version that is there needs no network, but
+/// `latest` always asks the index.
 pub fn install(spec: &str) -> Result<Release, Error> {
     let (package, wanted) = parse(spec).ok_or_else(|| Error::NotARelease(spec.to_owned()))?;
     let store = Store::from_environment()?;
@@ -38,20 +42,12 @@ pub fn install(spec: &str) -> Result<Release, Error> {
         return reuse(release);
     }
 
-    let catalogue = match (Catalogue::fetch(package), &wanted) {
-        (Err(offline @ Error::Fetch { .. }), None) => return reuse(store.latest(package).ok_or(offline)?),
-        (catalogue, _) => catalogue?,
-    };
-    let wheel = catalogue.choose(wanted.as_ref()).ok_or_else(|| Error::NoSuchRelease {
-        release: spec.to_owned(),
-        available: Some(catalogue.versions().join(", "))
-            .filter(|list| !list.is_empty())
-            .unwrap_or("none".into()),
-    })?;
+    let mut catalogue = Catalogue::fetch(package)?;
+    let wheel = catalogue.choose(wanted.as_ref())?;
     let release = match store.find(package, &wheel.version) {
         Some(release) => reuse(release)?,
         None => store.add(package, &wheel.version, |folder| {
-            let archive = catalogue.client.download(wheel, folder)?;
+            let archive = catalogue.client.download(&wheel, folder)?;
             unpack::set_up(package, &wheel.version, archive, &catalogue.platform, folder)
         })?,
     };
@@ -71,13 +67,14 @@ pub fn installed() -> Vec<Release> {
 pub fn available(family: Family) -> Result<Vec<String>, Error> {
     let package =
         Package::named(family.name()).ok_or_else(|| Error::NotARelease(family.name().to_owned()))?;
-    Ok(Catalogue::fetch(package)?.versions())
+    Catalogue::fetch(package)?.versions()
 }
 
 /// The installed release that a word like `z3@4.8.7` names, or `None` if the word is an ordinary command.
 pub fn resolve(word: &str) -> Result<Option<Release>, Error> {
     let names_family = word.split_once('@').is_some_and(|(name, _)| Package::named(name).is_some());
     if !names_family || word.contains('/') {
+        refresh_driver_at(Path::new(word));
         return Ok(None);
     }
     let (package, version) = parse(word).ok_or_else(|| Error::NotARelease(word.to_owned()))?;
@@ -89,8 +86,18 @@ pub fn resolve(word: &str) -> Result<Option<Release>, Error> {
     Ok(Some(release))
 }
 
+/// A stored bug names a release by its path, and should get this build's driver too.
+fn refresh_driver_at(program: &Path) {
+    if is_driver(program)
+        && let Ok(program) = program.canonicalize()
+        && let Some(package) = Store::from_environment().ok().and_then(|store| store.package_of(&program))
+    {
+        let _ = unpack::refresh_driver(package, &program);
+    }
+}
+
 /// Whether this program is our driver of a library.
-pub(crate) fn is_driver(program: &std::path::Path) -> bool {
+pub(crate) fn is_driver(program: &Path) -> bool {
     [unpack::DRIVER_FILE, "driver.py"].iter().all(|file| program.with_file_name(file).is_file())
 }
 
@@ -98,36 +105,4 @@ pub(crate) fn is_driver(program: &std::path::Path) -> bool {
 fn parse(spec: &str) -> Option<(&'static Package, Option<Version>)> {
     let (name, version) = spec.split_once('@').unwrap_or((spec, "latest"));
     Some((Package::named(name)?, if version == "latest" { None } else { Some(Version::parse(version)?) }))
-}
-
-/// A package's wheels that run on this machine, oldest first.
-struct Catalogue {
-    client: Client,
-    platform: Platform,
-    wheels: Vec<Wheel>,
-}
-
-impl Catalogue {
-    fn fetch(package: &Package) -> Result<Catalogue, Error> {
-        let settings = Settings::load();
-        let client = Client::new(&settings)?;
-        let platform = Platform::detect(package.driver.is_some())?;
-        let mut wheels = index::wheels(&client, &settings, package.project)?;
-        wheels.retain(|wheel| platform.runs(wheel));
-        // Among wheels of one version the last is chosen: a post-release, then a local copy.
-        wheels.sort_by_key(|wheel| (wheel.version.clone(), wheel.post_release, wheel.location.is_local()));
-        Ok(Catalogue { client, platform, wheels })
-    }
-
-    /// As with pip, a withdrawn release is installed only when it is asked for by number.
-    fn choose(&self, wanted: Option<&Version>) -> Option<&Wheel> {
-        self.wheels.iter().rfind(|wheel| wanted.map_or(!wheel.yanked, |version| *version == wheel.version))
-    }
-
-    fn versions(&self) -> Vec<String> {
-        let offered = self.wheels.iter().filter(|wheel| !wheel.yanked);
-        let mut versions: Vec<_> = offered.map(|wheel| wheel.version.to_string()).collect();
-        versions.dedup();
-        versions
-    }
 }

@@ -8,20 +8,24 @@ pub struct Package {
     pub project: &'static str,
     /// Our Python program, for a wheel that holds only the library.
     pub driver: Option<&'static str>,
+    /// Published versions that we do not offer, since their wheel has nothing that runs a file.
+    pub unusable_versions: &'static [&'static str],
 }
 
 impl Package {
     pub const ALL: &[Package] = &[
-        Package { family: Family::Z3, project: "z3-solver", driver: None },
+        Package { family: Family::Z3, project: "z3-solver", driver: None, unusable_versions: &["4.4.2.1"] },
         Package {
             family: Family::Cvc5,
             project: "cvc5",
             driver: Some(include_str!("../../drivers/run_cvc5.py")),
+            unusable_versions: &[],
         },
         Package {
             family: Family::Bitwuzla,
             project: "bitwuzla",
             driver: Some(include_str!("../../drivers/run_bitwuzla.py")),
+            unusable_versions: &[],
         },
     ];
 

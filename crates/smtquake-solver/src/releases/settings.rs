@@ -1,8 +1,12 @@
 //! The user's package index settings, read from pip's files and variables. pip itself is not needed.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 use std::{env, fs};
+
+use configparser::ini::Ini;
+
+use crate::Error;
 
 const DEFAULT_INDEX: &str = "https://pypi.org/simple";
 
@@ -12,18 +16,23 @@ pub struct Settings {
 }
 
 impl Settings {
-    pub fn load() -> Settings {
-        let files: Vec<_> =
-            configuration_files().iter().filter_map(|path| fs::read_to_string(path).ok()).collect();
+    pub fn load() -> Result<Settings, Error> {
+        let mut files = Vec::new();
+        for path in configuration_files() {
+            // As with pip, a file that cannot be opened does not count.
+            let Ok(bytes) = fs::read(&path) else { continue };
+            let file = read_ini(&String::from_utf8_lossy(&bytes));
+            files.push(file.map_err(|cause| Error::IndexSetting(format!("{}: {cause}", path.display())))?);
+        }
         let mut values = HashMap::new();
         for section in ["global", "install"] {
-            values.extend(files.iter().flat_map(|text| read_section(text, section)));
+            values.extend(files.iter().flat_map(|file| entries(file, section)));
         }
         values.extend(env::vars_os().filter_map(|(name, value)| {
             let value = value.into_string().ok().filter(|value| !value.is_empty())?;
             Some((key(name.to_str()?.strip_prefix("PIP_")?), value))
         }));
-        Settings { values }
+        Ok(Settings { values })
     }
 
     pub fn get(&self, name: &str) -> Option<&str> {
@@ -66,27 +75,46 @@ fn configuration_files() -> Vec<PathBuf> {
     files
 }
 
-/// One section of an INI file, in which a further-indented line continues the value above.
-fn read_section(text: &str, section: &str) -> Vec<(String, String)> {
-    let mut entries: Vec<(String, String)> = Vec::new();
-    let mut inside = false;
-    let mut entry_indent = usize::MAX;
-    for line in text.lines() {
-        let (content, indent) = (line.trim(), line.len() - line.trim_start().len());
-        if let Some(name) = content.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')) {
-            (inside, entry_indent) = (name == section, usize::MAX);
-        } else if !inside || content.is_empty() || content.starts_with(['#', ';']) {
-            continue;
-        } else if let Some((_, value)) = entries.last_mut().filter(|_| indent > entry_indent) {
-            value.extend([" ", content]);
-        } else if let Some((name, value)) = content.split_once(['=', ':']) {
-            entries.push((key(name), value.to_owned()));
-            entry_indent = indent;
-        }
-    }
-    entries
+/// In Python's dialect: an indented line continues a value, and a `#` or `;` inside one starts no comment.
+fn read_ini(text: &str) -> Result<Ini, String> {
+    let mut file = Ini::new();
+    file.set_multiline(true);
+    file.set_inline_comment_symbols(Some(&[]));
+    file.read(text.to_owned())?;
+    Ok(file)
 }
 
+/// A section inherits from `[DEFAULT]`.
+fn entries(file: &Ini, section: &str) -> Vec<(String, String)> {
+    let sections = file.get_map_ref();
+    let Some(own) = sections.get(section) else { return Vec::new() };
+    let in_order = sections.get("default").into_iter().chain([own]).flat_map(BTreeMap::from_iter);
+    in_order.filter_map(|(name, value)| Some((key(name), value.clone()?))).collect()
+}
+
+/// One name for all that pip takes for an option, such as `index_url` and `--index-url`.
 fn key(name: &str) -> String {
-    name.trim().to_ascii_lowercase().replace('_', "-")
+    match name.to_ascii_lowercase().replace('_', "-").trim_start_matches("--") {
+        "default-timeout" => "timeout".into(),
+        name => name.into(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn reads_what_pip_reads() {
+        let text = "[DEFAULT]\nretries = 1\n[global]\n--index-url = http://a/#b;c\n; a comment\n\
+                    Find_Links:\n  one\n\n  two\n--default-timeout=3\n[freeze]\ncert = other";
+        let settings = Settings { values: entries(&read_ini(text).unwrap(), "global").into_iter().collect() };
+        assert_eq!(settings.indexes(), ["http://a/#b;c"]);
+        assert_eq!(settings.list("find-links").collect::<Vec<_>>(), ["one", "two"]);
+        assert_eq!(
+            ["timeout", "retries", "cert"].map(|name| settings.get(name)),
+            [Some("3"), Some("1"), None]
+        );
+        assert!(read_ini("\n[global").is_err_and(|cause| cause.starts_with("line 2")));
+    }
 }

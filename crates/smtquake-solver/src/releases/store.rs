@@ -8,6 +8,7 @@ use std::{env, io};
 
 use rustix::fs::{FlockOperation, flock};
 
+use super::unpack::is_part_of_release;
 use super::{Package, Release, Version};
 use crate::Error;
 
@@ -44,7 +45,19 @@ impl Store {
     }
 
     pub fn set_latest(&self, package: &Package, version: &Version) -> Result<(), Error> {
-        replace_file(&self.folder(package).join("latest"), &format!("{version}\n"))
+        let path = self.folder(package).join("latest");
+        let holds_version =
+            || fs::read_to_string(&path).is_ok_and(|text| Version::parse(text.trim()).is_some());
+        if path.symlink_metadata().is_ok_and(|present| !present.is_file() || !holds_version()) {
+            return Err(Error::NotOurs(path));
+        }
+        replace_file(&path, &format!("{version}\n"))
+    }
+
+    /// The package of the installed release whose program has this canonical path.
+    pub fn package_of(&self, program: &Path) -> Option<&'static Package> {
+        let is_it = |release: &Release| release.program.canonicalize().is_ok_and(|own| own == program);
+        Package::ALL.iter().find(|package| self.list(package).iter().any(is_it))
     }
 
     /// Lets `fill` build the release in a hidden folder, then moves it into place whole.
@@ -57,16 +70,23 @@ impl Store {
         let folder = self.folder(package);
         let failed = Error::at(&folder);
         fs::create_dir_all(&folder).map_err(&failed)?;
-        let lock = File::create(folder.join(format!(".{version}.lock"))).map_err(&failed)?;
+        let lock = folder.join(format!(".{version}.lock"));
+        let lock = File::options().create(true).append(true).open(lock).map_err(&failed)?;
         rustix::io::retry_on_intr(|| flock(&lock, FlockOperation::LockExclusive))
             .map_err(|errno| failed(errno.into()))?;
         if let Some(release) = self.find(package, version) {
             return Ok(release);
         }
 
-        // With the lock held, anything in either place is left from an install that was killed, or is damaged.
         let (staging, target) =
             (folder.join(format!(".{version}.partial")), folder.join(version.to_string()));
+        let mut entries = fs::read_dir(&target).into_iter().flatten().flatten().map(|entry| entry.path());
+        if let Some(foreign) = entries.find(|entry| !is_part_of_release(package, entry)) {
+            return Err(Error::NotOurs(foreign));
+        } else if target.symlink_metadata().is_ok_and(|present| !present.is_dir()) {
+            return Err(Error::NotOurs(target));
+        }
+        // With the lock held, these are left from an install that was killed, or one that has lost its program.
         for leftover in [&staging, &target] {
             let _ = fs::remove_dir_all(leftover);
         }

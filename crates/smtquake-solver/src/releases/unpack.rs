@@ -13,6 +13,7 @@ use crate::solver::{PROBE, PROBE_PLAN, utf8};
 use crate::{Answer, Ending, Error, Limits, reply};
 
 pub const DRIVER_FILE: &str = "main.py";
+const LIBRARY: &str = "library";
 
 pub fn set_up(
     package: &Package,
@@ -31,7 +32,7 @@ pub fn set_up(
     let mut archive = ZipArchive::new(wheel).map_err(|error| unusable(error.into()))?;
     match &platform.python {
         Some(python) => {
-            archive.extract(folder.join("library")).map_err(|error| unusable(error.into()))?;
+            archive.extract(folder.join(LIBRARY)).map_err(|error| unusable(error.into()))?;
             refresh_driver(package, &program)?;
             replace_file(&program, &launcher(&python.program).map_err(unusable)?)?;
         }
@@ -43,9 +44,17 @@ pub fn set_up(
 
 /// Writes the driver beside the program, so that an old install gets this build's driver.
 pub fn refresh_driver(package: &Package, program: &Path) -> Result<(), Error> {
-    let Some(driver) = package.driver else { return Ok(()) };
+    // Without the library it is a program that the user put there.
+    let is_ours = program.with_file_name(LIBRARY).is_dir();
+    let Some(driver) = package.driver.filter(|_| is_ours) else { return Ok(()) };
     replace_file(&program.with_file_name("driver.py"), include_str!("../../drivers/driver.py"))?;
     replace_file(&program.with_file_name(DRIVER_FILE), driver)
+}
+
+/// Whether an installed release has such an entry in its folder, besides its program.
+pub fn is_part_of_release(package: &Package, entry: &Path) -> bool {
+    let parts = [LIBRARY, DRIVER_FILE, "driver.py", "__pycache__"];
+    package.driver.is_some() && parts.iter().any(|part| entry.ends_with(part))
 }
 
 /// `-I -S` skips the user's Python settings and packages, which are most of Python's start-up time.
