@@ -1,6 +1,6 @@
 //! The commits of a repository as builds. Each is built in a clone of its own, which stays as the cache.
 
-use std::fs;
+use std::fs::{self, File};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
+use rustix::fs::{FlockOperation, flock};
 use smtquake_solver::{Ending, Limits, Solver, interrupt};
 
 use super::Probe;
@@ -19,6 +20,10 @@ use crate::store::{digest, write_atomically};
 use crate::target::Target;
 
 const BUILT: &str = "built";
+/// Inside a hook these would point git, a build's own calls too, at the user's checkout.
+const GIT_VARIABLES: [&str; 5] =
+    ["GIT_DIR", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_WORK_TREE", "GIT_INDEX_FILE"];
+const LOCK_POLL: Duration = Duration::from_millis(200);
 
 #[derive(Args)]
 #[command(next_help_heading = "Commits")]
@@ -81,8 +86,7 @@ pub(super) fn bisect(flags: &Flags, specs: &[String], probe: &mut Probe) -> Resu
 
 fn git(folder: &Path, arguments: &[&str]) -> Result<String> {
     let mut command = Command::new("git");
-    // Inside a hook these would point every command at the user's own checkout.
-    for variable in ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"] {
+    for variable in GIT_VARIABLES {
         command.env_remove(variable);
     }
     let output = command.arg("-C").arg(folder).args(arguments).output().context("cannot run git")?;
@@ -141,16 +145,22 @@ impl Builder<'_> {
 
     /// A program may load libraries from its build, so the whole tree is kept and never reused.
     fn build(&self, commit: &str, folder: &Path) -> Result<String> {
-        note(format_args!("building {}", &commit[..12]));
-        let _ = fs::remove_dir_all(folder);
         fs::create_dir_all(folder).with_context(|| format!("cannot create {}", folder.display()))?;
+        let _lock = lock(folder)?;
+        if let Ok(outcome) = fs::read_to_string(folder.join("outcome")) {
+            return Ok(outcome);
+        }
+        note(format_args!("building {}", &commit[..12]));
         let tree = folder.join("tree");
+        // What is left of a build that was cut off.
+        let _ = fs::remove_dir_all(&tree);
         git(
             folder,
             &["clone", "--quiet", "--shared", "--no-checkout", &self.repository.to_string_lossy(), "tree"],
         )?;
         git(&tree, &["checkout", "--quiet", "--detach", commit])?;
-        let script = r#"cd "$1" && exec sh -c "$2" >../log 2>&1"#;
+        let script =
+            &format!(r#"unset {}; cd "$1" && exec sh -c "$2" >../log 2>&1"#, GIT_VARIABLES.join(" "));
         let command = ["sh", "-c", script, "sh", &tree.to_string_lossy(), self.build].map(String::from);
         let limits = Limits { time: self.time, memory: u64::MAX, ..Limits::default() };
         let outcome = match smtquake_solver::run(&command, &limits).context("cannot run the build")?.ending {
@@ -163,6 +173,22 @@ impl Builder<'_> {
         write_atomically(&folder.join("outcome"), &outcome)?;
         Ok(outcome)
     }
+}
+
+/// Waits while another run builds in this folder.
+fn lock(folder: &Path) -> Result<File> {
+    let lock = File::options().create(true).append(true).open(folder.join("lock"));
+    let lock = lock.with_context(|| format!("cannot write to {}", folder.display()))?;
+    let is_taken =
+        || flock(&lock, FlockOperation::NonBlockingLockExclusive) == Err(rustix::io::Errno::WOULDBLOCK);
+    if is_taken() {
+        note(format_args!("waiting for another run's build in {}", folder.display()));
+    }
+    while is_taken() {
+        ensure!(!interrupt::requested(), "interrupted");
+        std::thread::sleep(LOCK_POLL);
+    }
+    Ok(lock)
 }
 
 /// Among the files that the build added or changed.

@@ -1,12 +1,14 @@
 //! `generate`: writes cases to files, and tests no solver.
 
-use std::fs;
+mod folder;
+
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context as _, Result, anyhow, bail};
+use anyhow::{Result, anyhow, bail};
 use clap::Args;
+use folder::CaseFolder;
 use serde::Serialize;
 use smtquake_lang::logic::Features;
 use smtquake_lang::print::print_script;
@@ -18,7 +20,7 @@ use super::shared::open_targets;
 use crate::Status;
 use crate::advisers::{Advice, Advisers};
 use crate::console::{count, note, say, say_json};
-use crate::input::{SeedFile, find_seeds, witness_path};
+use crate::input::{SeedFile, find_seeds};
 use crate::oracle::{Question, takes_option, without_settings};
 use crate::recipe::{Recipe, RecipeFlags};
 use crate::target::Target;
@@ -37,7 +39,7 @@ pub struct Arguments {
     /// How many cases to write
     #[arg(long, value_name = "N", default_value_t = 100)]
     count: usize,
-    /// Where N.smt2 and its witness N.model go
+    /// Where N.smt2 and its witness N.model go. Only unedited cases of an earlier run are replaced
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
     /// Write in the first solver's dialect, and let the solvers supply seeds' models [default: standard
@@ -64,6 +66,9 @@ struct Generated {
 pub fn run(arguments: &Arguments) -> Result<Status> {
     let recipe = arguments.recipe.recipe(false)?;
     let seeds = find_seeds(&arguments.seeds)?;
+    let named = arguments.seeds.iter().map(PathBuf::as_path);
+    let sources: Vec<&Path> = named.chain(seeds.iter().map(|seed| &*seed.path)).collect();
+    let mut folder = CaseFolder::claim(&arguments.out, arguments.count, &sources)?;
     let targets = open_targets(&arguments.solvers)?;
     targets.iter().for_each(Target::allow_reuse);
     let advisers = Advisers::new(&targets, &Limits::default(), None);
@@ -75,9 +80,10 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
         settings: &recipe.settings,
         solvers: advice.as_ref().map_or(&NoSolvers, |advice| advice as &dyn Solvers),
     };
-    clear_witnesses(&arguments.out, arguments.count)?;
 
-    let (written, skipped) = write_cases(arguments, &recipe, &seeds, targets.first(), &mut context)?;
+    let (written, skipped) =
+        write_cases(arguments, &recipe, &seeds, targets.first(), &mut context, &mut folder)?;
+    folder.finish()?;
     if let (0, Some(reason)) = (written, skipped.first()) {
         bail!("no seed can be used; the first: {reason}");
     }
@@ -106,6 +112,7 @@ fn write_cases(
     seeds: &[SeedFile],
     target: Option<&Target>,
     context: &mut Context,
+    folder: &mut CaseFolder,
 ) -> Result<(usize, Vec<String>)> {
     let (mut written, mut skipped) = (0, Vec::new());
     let mut round: Vec<&SeedFile> = seeds.iter().collect();
@@ -134,7 +141,7 @@ fn write_cases(
                 let layers = recipe.chosen_layers(strategy, |_| true);
                 layers.iter().for_each(|layer| layer.apply(&mut case, context));
                 settle_options(&mut case.script, target)?;
-                write_case(&arguments.out, written, case, context.dialect)?;
+                write_case(folder, written, case, context.dialect)?;
                 generator.hear(true);
                 written += 1;
             }
@@ -193,33 +200,9 @@ fn settle_options(script: &mut Script, target: Option<&Target>) -> Result<()> {
     Ok(())
 }
 
-fn write_case(folder: &Path, number: usize, case: Case, dialect: &Dialect) -> Result<()> {
-    let write = |path: &Path, text: String| {
-        fs::write(path, text).with_context(|| format!("cannot write {}", path.display()))
-    };
-    let path = folder.join(format!("{number}.smt2"));
-    for check in 0..case.expect.len() {
-        case.witness(check).map_or(Ok(()), |witness| write(&witness_path(&path, check), witness))?;
-    }
+fn write_case(folder: &mut CaseFolder, number: usize, case: Case, dialect: &Dialect) -> Result<()> {
+    let witnesses: Vec<_> = (0..case.expect.len()).map(|check| case.witness(check)).collect();
     let words: Vec<&str> = case.expect.iter().map(|expect| expect.word()).collect();
-    write(&path, format!("; expect: {}\n{}", words.join(" "), print_script(&case.script, dialect)))
-}
-
-/// A witness left by an earlier run would seem to belong to the new case of its number.
-fn clear_witnesses(folder: &Path, cases: usize) -> Result<()> {
-    let cannot_write = || format!("cannot write to {}", folder.display());
-    fs::create_dir_all(folder).with_context(cannot_write)?;
-    for entry in fs::read_dir(folder).with_context(cannot_write)?.flatten() {
-        let name = entry.file_name();
-        let numbers = name
-            .to_str()
-            .and_then(|name| name.strip_suffix(".model"))
-            .and_then(|stem| stem.split('.').map(|part| part.parse().ok()).collect::<Option<Vec<usize>>>());
-        if let Some([number] | [number, _]) = numbers.as_deref()
-            && *number < cases
-        {
-            fs::remove_file(entry.path()).with_context(cannot_write)?;
-        }
-    }
-    Ok(())
+    let script = format!("; expect: {}\n{}", words.join(" "), print_script(&case.script, dialect));
+    folder.write_case(number, &script, &witnesses)
 }

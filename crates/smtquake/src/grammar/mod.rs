@@ -3,6 +3,8 @@
 mod chat;
 mod check;
 mod learn;
+#[path = "../output/mod.rs"]
+pub mod output;
 mod reading;
 mod sample;
 

@@ -38,7 +38,7 @@ pub struct Arguments {
     /// The file to shrink; it is never changed
     #[arg(value_name = "IN")]
     pub input: PathBuf,
-    /// Always holds the best result so far
+    /// Always holds the best result so far. An input or a program is never replaced
     #[arg(value_name = "OUT")]
     pub output: PathBuf,
     /// A command whose behaviour to keep; it gets a file as its last argument

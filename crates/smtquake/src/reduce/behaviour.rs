@@ -1,7 +1,8 @@
 //! ddSMT's test: a command ends and prints as it did on the input.
 
 use std::ffi::OsString;
-use std::fs;
+use std::fs::{self, Permissions};
+use std::os::unix::fs::PermissionsExt;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
@@ -163,10 +164,11 @@ impl<'a> Behaviour<'a> {
         Ok(None)
     }
 
-    /// Each run has a folder of its own, whose name is taken out of what it prints.
+    /// Each run has a private folder of its own, whose name is taken out of what it prints.
     fn run(&self, command: &[String], limits: &Limits, text: &str) -> Result<Run> {
         let folder = tempfile::Builder::new()
             .prefix("smtquake-")
+            .permissions(Permissions::from_mode(0o700))
             .tempdir()
             .context("cannot make a temporary folder")?;
         let file = folder.path().join(&*self.file_name.to_string_lossy());

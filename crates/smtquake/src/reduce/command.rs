@@ -1,7 +1,5 @@
 //! The `reduce` command: chooses what to keep, runs the reducer, and says how it went.
 
-use std::path::Path;
-
 use anyhow::{Result, bail, ensure};
 use serde::Serialize;
 use smtquake_reduce::{Reduction, Stop, reduce};
@@ -10,7 +8,7 @@ use smtquake_solver::{Family, Limits, interrupt};
 use super::arguments::Arguments;
 use super::behaviour::Behaviour;
 use super::budget::Budget;
-use super::files::{Destination, Input};
+use super::files::{Destination, Input, claim_witness_file};
 use super::finding::{Reduced, Shrinking, Trigger};
 use super::keeper::{Shown, needs_references, oracles_for};
 use super::progress::Reporter;
@@ -58,8 +56,7 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
         say(input.document()?.text().trim_end());
         return Ok(Status::Clean);
     }
-    let inputs: Vec<&Path> = [&*arguments.input].into_iter().chain(arguments.witness.as_deref()).collect();
-    let output = Destination::new(&arguments.output, &inputs)?;
+    let output = Destination::new(arguments)?;
     let job = Job { arguments, input, output, budget: Budget::new(arguments.max_time, arguments.max_calls) };
     let summary = if arguments.command.is_empty() { job.keep_bug()? } else { job.keep_behaviour()? };
     if arguments.json {
@@ -140,12 +137,11 @@ impl Job<'_> {
 
         let model_path = witness_path(&arguments.output, 0);
         ensure!(model_path != arguments.output, "OUT cannot end in .model, which is the name of its witness");
-        let own_witness = arguments.witness.clone().unwrap_or_else(|| witness_path(path, 0));
         let has_witness = finding.witness.is_some() || !finding.proved;
-        let model = has_witness.then(|| Destination::new(&model_path, &[path, &own_witness])).transpose()?;
+        let model = has_witness.then(|| claim_witness_file(arguments)).transpose()?;
         let save = |file: &str, shown: &Shown| {
             if let Some((model, witness)) = model.as_ref().zip(shown.finding.witness.as_ref()) {
-                model.write(witness.as_bytes())?;
+                model.write(witness)?;
             }
             self.output.write(file.as_bytes())
         };

@@ -1,16 +1,21 @@
-//! IN, which is only read, and OUT, which is whole at every moment.
+//! IN, which is only read, and OUT and its witness, which are whole at every moment.
 
 use std::borrow::Cow;
 use std::ffi::OsString;
-use std::fs;
+use std::fs::{self, File};
+use std::io::Read;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use smtquake_reduce::Document;
 
-use crate::input::{in_file, read_text};
-use crate::store::write_atomically;
+use super::arguments::Arguments;
+use crate::grammar::output::{ChecksummedFile, Readers, ensure_folder_exists, file_id, replace_durably};
+use crate::input::{in_file, read_text, witness_path};
+
+/// How a script, a Linux program and a Java or Python archive start.
+const PROGRAM_STARTS: [&[u8]; 3] = [b"#!", b"\x7fELF", b"PK\x03\x04"];
 
 /// Input that is not UTF-8 is read as Latin-1, which gives every byte back as it was.
 #[derive(Clone, Copy)]
@@ -71,35 +76,78 @@ impl Input {
     }
 }
 
-/// A file that is replaced in one step.
-pub struct Destination(PathBuf);
+/// OUT, which is replaced in one step.
+pub struct Destination {
+    path: PathBuf,
+    readers: Readers,
+}
 
 impl Destination {
-    /// Refuses a path that is one of `inputs` under any name.
-    pub fn new(path: &Path, inputs: &[&Path]) -> Result<Destination> {
-        let Ok(existing) = fs::metadata(path) else {
-            ensure!(folder_of(path).is_dir(), "cannot write {}: its folder does not exist", path.display());
-            return Ok(Destination(path.to_owned()));
-        };
-        ensure!(existing.is_file(), "cannot write {}: it is not a regular file", path.display());
-        for input in inputs {
-            let is_same =
-                fs::metadata(input).is_ok_and(|it| (it.dev(), it.ino()) == (existing.dev(), existing.ino()));
-            ensure!(
-                !is_same,
-                "writing {} would change the input {}; choose another OUT",
-                path.display(),
-                input.display()
-            );
+    /// Refuses an input under any name, and a program: without OUT, the command's first word takes its place.
+    pub fn new(arguments: &Arguments) -> Result<Destination> {
+        let Arguments { input, output, witness, .. } = arguments;
+        let readers = Readers::of([&**input]);
+        if !output.exists() {
+            ensure_folder_exists(output)?;
+            return Ok(Destination { path: output.clone(), readers });
         }
-        Ok(Destination(fs::canonicalize(path)?))
+        ensure!(output.is_file(), "cannot write {}: it is not a regular file", output.display());
+        ensure_no_input(output, [input].into_iter().chain(witness))?;
+        ensure!(
+            !is_program(output, input)?,
+            "will not replace {}: it is a program; name OUT after IN, as in `reduce IN OUT COMMAND`",
+            output.display()
+        );
+        ensure_no_input(output, &files_of_commands(arguments))?;
+        Ok(Destination { path: fs::canonicalize(output)?, readers })
     }
 
     pub fn write(&self, bytes: &[u8]) -> Result<()> {
-        write_atomically(&self.0, bytes)
+        replace_durably(&self.path, bytes, self.readers)
     }
 }
 
-fn folder_of(path: &Path) -> &Path {
-    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+/// The `.model` file beside OUT. The user did not name it, so only one from an earlier run is replaced.
+pub fn claim_witness_file(arguments: &Arguments) -> Result<ChecksummedFile> {
+    let Arguments { input, output, witness, .. } = arguments;
+    let (path, own_witness) = (witness_path(output, 0), witness.clone().unwrap_or(witness_path(input, 0)));
+    ensure_no_input(&path, [input, &own_witness])?;
+    // `a.smt2` and `a.sy` would share `a.model`.
+    let purpose = match output.extension() {
+        Some(extension) => format!("the witness of a reduced .{} file", extension.display()),
+        None => "the witness of a reduced file".into(),
+    };
+    ChecksummedFile::claim(&path, &purpose, Readers::of([&**input, &own_witness, output]))
+}
+
+fn ensure_no_input<'p>(output: &Path, inputs: impl IntoIterator<Item = &'p PathBuf>) -> Result<()> {
+    let Some(id) = file_id(output) else { return Ok(()) };
+    for input in inputs {
+        ensure!(
+            file_id(input) != Some(id),
+            "writing {} would change the input {}; choose another OUT",
+            output.display(),
+            input.display()
+        );
+    }
+    Ok(())
+}
+
+/// The words of all commands as paths, such as the script in `python3 run.py`.
+fn files_of_commands(arguments: &Arguments) -> Vec<PathBuf> {
+    let lines = arguments.solvers.iter().chain(&arguments.comparing.cross_check);
+    let words = lines.filter_map(|line| shlex::split(line)).flatten().chain(arguments.command.clone());
+    words.map(|word| word.rsplit('=').next().unwrap_or_default().into()).collect()
+}
+
+fn is_program(path: &Path, input: &Path) -> Result<bool> {
+    let cannot_read = || format!("cannot read {}", path.display());
+    let (file, mut start) = (File::open(path).with_context(cannot_read)?, Vec::new());
+    (&file).take(4).read_to_end(&mut start).with_context(cannot_read)?;
+    // On some file systems every file is executable, an earlier result too.
+    let is_named_like_a_result =
+        path.extension().is_some_and(|own| own == "smt2" || Some(own) == input.extension());
+    let is_executable = file.metadata().with_context(cannot_read)?.mode() & 0o111 != 0;
+    Ok(PROGRAM_STARTS.iter().any(|magic| start.starts_with(magic))
+        || (is_executable && !is_named_like_a_result))
 }

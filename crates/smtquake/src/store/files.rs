@@ -1,8 +1,6 @@
 //! Files that are whole or absent, never half written.
 
-use std::fs::{self, Permissions};
-use std::io::{self, Write};
-use std::os::unix::fs::PermissionsExt;
+use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
@@ -10,28 +8,12 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use sha2::{Digest, Sha256};
 
-pub const PART_PREFIX: &str = ".part-";
+pub use crate::grammar::output::{PART_PREFIX, sync_folder};
+use crate::grammar::output::{Readers, replace_durably};
 
-/// When this returns, the file outlasts a power cut.
+/// When this returns, the file outlasts a power cut. One that is replaced keeps its mode.
 pub fn write_atomically(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
-    let write = || -> io::Result<()> {
-        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-        let mut builder = tempfile::Builder::new();
-        // As for any new file, the umask narrows these.
-        let mut file =
-            builder.prefix(PART_PREFIX).permissions(Permissions::from_mode(0o666)).tempfile_in(folder)?;
-        file.write_all(contents.as_ref())?;
-        file.as_file().sync_data()?;
-        file.persist(path).map_err(|error| error.error)?;
-        sync_folder(folder);
-        Ok(())
-    };
-    write().with_context(|| format!("cannot write {}", path.display()))
-}
-
-/// Makes its names last. Some file systems cannot, and need not.
-pub fn sync_folder(folder: &Path) {
-    let _ = fs::File::open(folder).and_then(|folder| folder.sync_all());
+    replace_durably(path, contents.as_ref(), Readers::Anyone)
 }
 
 pub fn write_json(path: &Path, value: &impl Serialize) -> Result<()> {
