@@ -241,6 +241,65 @@ fn what_was_learnt_outlives_the_server() {
 }
 
 #[test]
+fn an_unfinished_round_is_kept_but_replaces_no_finished_grammar() {
+    let failing = serve(|request, _| match request.operator() {
+        "str.len" => rank("(str.len Int Int)"),
+        "re.loop" => Action::Fail(402, "", "no credit".into()),
+        _ => right(request),
+    });
+    let (lab, working) = (Lab::new(), serve(|request, _| right(request)));
+    learn(&lab, &failing, "").assert_error("g holds the 3 operators learnt so far");
+    let unfinished = lab.read("g");
+    assert!(unfinished.contains("str.in_re") && !unfinished.contains("str.len"), "{unfinished}");
+    assert_eq!(lab.run("grammar check g --solver cvc5").code, 0);
+
+    assert_eq!(learn(&lab, &working, "").code, 0);
+    assert!(!lab.path("g.unfinished").exists());
+    learn(&lab, &failing, "").assert_error("g.unfinished holds");
+    assert!(lab.read("g").contains("re.loop") && lab.read("g.unfinished") == unfinished);
+}
+
+#[test]
+fn an_edited_grammar_is_never_replaced() {
+    let (lab, server) = (Lab::new(), serve(|request, _| right(request)));
+    learn(&lab, &server, "");
+    let (edited, requests) =
+        (lab.read("g").replace(":weight 3", ":weight 9"), server.requests.lock().unwrap().len());
+    lab.write("g", &edited);
+    learn(&lab, &server, "").assert_error("will not replace g");
+    assert_eq!((lab.read("g"), server.requests.lock().unwrap().len()), (edited, requests));
+}
+
+#[test]
+fn a_loading_server_is_waited_for_and_a_refusal_is_quoted() {
+    let server = serve(|request, number| match request.operator() {
+        _ if number < 6 => Action::Fail(503, "Retry-After: 0\r\n", r#"{"error": "Loading model"}"#.into()),
+        "re.loop" => Action::Say("I will not do loops.".into()),
+        _ => right(request),
+    });
+    let output = learn(&Lab::new(), &server, "");
+    assert_eq!(output.stderr.matches("status 503: Loading model").count(), 1, "{output:?}");
+    assert!(output.json()["unused"][0]["reason"].as_str().unwrap().ends_with("I will not do loops."));
+}
+
+#[test]
+fn a_server_gets_only_the_key_that_is_meant_for_it() {
+    let (lab, server) = (Lab::new(), serve(|_, _| Action::Fail(401, "", "who are you?".into())));
+    let sent = |flags: &str, environment: &[(&str, &str)]| {
+        let output = learn_with(&lab, &format!("--url {} {flags}", server.url), environment);
+        let head = server.requests.lock().unwrap().pop().unwrap().head;
+        (head.lines().find_map(|line| Some(line.split_once("Bearer ")?.1.to_owned())), output)
+    };
+    let (key, output) = sent("", &[("OPENAI_API_KEY", KEY)]);
+    assert_eq!(key, None);
+    output.assert_error("OPENAI_API_KEY was not sent");
+    let other = serve(|_, _| Action::Drop);
+    assert_eq!(sent("", &[("OPENAI_API_KEY", KEY), ("OPENAI_BASE_URL", &other.url)]).0, None);
+    assert_eq!(sent("--api-key-env MINE", &[("OPENAI_API_KEY", KEY), ("MINE", "k1")]).0.unwrap(), "k1");
+    learn(&lab, &server, "--api-key-env NO_SUCH_VARIABLE").assert_error("is not set");
+}
+
+#[test]
 fn the_key_is_never_shown_and_a_reply_cannot_smuggle_commands() {
     let lab = Lab::new();
     let escaped = format!(r#"{{"detail": "bad key {}"}}"#, KEY.replace('/', "\\/").replace('4', "\\u0034"));

@@ -3,6 +3,7 @@
 //! The model gives a `summary`, then each operator's `rank`; the `writer` makes a file of those, and
 //! `rounds` of self-correction mend it. Nothing that the model writes is run.
 
+mod destination;
 mod documentation;
 mod rank;
 mod rounds;
@@ -13,6 +14,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context as _, Result, ensure};
 use clap::Args;
+use destination::Destination;
 use documentation::Documentation;
 use rounds::{Lesson, Round, Unused, Version};
 use serde::Serialize;
@@ -23,7 +25,6 @@ use super::chat::{ChatFlags, Usage};
 use super::reading::{ReaderFlags, refusal_by_all, refusal_of_text};
 use crate::Status;
 use crate::console::{count, note, say, say_json};
-use crate::store::write_atomically;
 use crate::target::Target;
 
 #[derive(Args)]
@@ -33,7 +34,7 @@ pub struct Arguments {
     /// The documentation of one theory, as text in any markup
     #[arg(required = true, value_name = "DOCS")]
     documents: Vec<PathBuf>,
-    /// Where the grammar goes
+    /// Where the grammar goes. Only an unedited grammar of an earlier run is replaced
     #[arg(long, value_name = "FILE", default_value = "learnt.grammar")]
     out: PathBuf,
     /// The most rounds of self-correction
@@ -86,7 +87,8 @@ struct Learnt<'l> {
 
 pub fn run(arguments: &Arguments, json: bool) -> Result<Status> {
     let mut chat = arguments.chat.open()?;
-    let documentation = Documentation::new(&read_documents(arguments)?);
+    let destination = Destination::claim(&arguments.out, &arguments.documents)?;
+    let documentation = Documentation::new(&read_documents(&arguments.documents)?);
     let judges = Judges { targets: arguments.solvers.open()?, limits: arguments.solvers.limits() };
     if let Some(reason) = judges.refusal("")? {
         anyhow::bail!("no solver reads even an empty script: {reason}");
@@ -100,8 +102,14 @@ pub fn run(arguments: &Arguments, json: bool) -> Result<Status> {
     let mut lesson = Lesson::new(&documentation, &summary, &judges, rng)?;
     let (mut rounds, mut best): (Vec<Round>, Option<(usize, Version)>) = Default::default();
     while lesson.is_open() && rounds.len() < arguments.rounds as usize {
-        let (round, version) =
-            lesson.round(&mut chat, arguments.samples, rounds.len() + 1 == arguments.rounds as usize)?;
+        let is_last = rounds.len() + 1 == arguments.rounds as usize;
+        let (round, version) = match lesson.round(&mut chat, arguments.samples, is_last) {
+            Ok(outcome) => outcome,
+            Err(error) => {
+                save_accepted(&lesson, best.map(|(_, version)| version), &destination)?;
+                return Err(error);
+            }
+        };
         let (number, Round { valid, samples, accepted, dropped, .. }) = (rounds.len() + 1, &round);
         let operators = summary.operators.len();
         note(format_args!(
@@ -112,19 +120,20 @@ pub fn run(arguments: &Arguments, json: bool) -> Result<Status> {
             (*valid, version.used.len()) >= (rounds[*at].valid, old.used.len())
         };
         if !version.used.is_empty() && best.as_ref().is_none_or(is_better) {
-            // At once, so that a server that fails later costs nothing of what was learnt.
-            write_atomically(&arguments.out, &version.text)?;
+            // At once, in case the run is killed.
+            destination.save_unfinished(&version.text)?;
             best = Some((rounds.len(), version));
         }
         rounds.push(round);
     }
 
-    let (at, Version { used, unused, .. }) = best.with_context(|| {
+    let (at, Version { text, used, unused }) = best.with_context(|| {
         format!(
             "the model gave no operator a rank that can be used{}",
             lesson.first_failure().unwrap_or_default()
         )
     })?;
+    destination.finish(&text)?;
     let learnt = Learnt {
         out: arguments.out.display().to_string(),
         sorts: &summary.sorts,
@@ -144,18 +153,20 @@ pub fn run(arguments: &Arguments, json: bool) -> Result<Status> {
     Ok(Status::Clean)
 }
 
-fn read_documents(arguments: &Arguments) -> Result<String> {
-    // Found out now, and not after the model's work.
-    let folder = arguments.out.parent().filter(|folder| !folder.as_os_str().is_empty());
-    ensure!(
-        folder.is_none_or(|folder| folder.is_dir()) && !arguments.out.is_dir(),
-        "cannot write {}",
-        arguments.out.display()
-    );
-    let (mut text, out) = (String::new(), arguments.out.canonicalize().ok());
-    for path in &arguments.documents {
+/// Keeps the work of a round that could not end, unless an earlier round had more operators.
+fn save_accepted(lesson: &Lesson, best: Option<Version>, destination: &Destination) -> Result<()> {
+    let versions = best.into_iter().chain([lesson.accepted_so_far()?]).filter(|it| !it.used.is_empty());
+    if let Some(Version { text, used, .. }) = versions.max_by_key(|it| it.used.len()) {
+        let path = destination.save_unfinished(&text)?;
+        note(format_args!("{} holds the {} learnt so far", path.display(), count(used.len(), "operator")));
+    }
+    Ok(())
+}
+
+fn read_documents(paths: &[PathBuf]) -> Result<String> {
+    let mut text = String::new();
+    for path in paths {
         let bytes = std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
-        ensure!(out.is_none() || out != path.canonicalize().ok(), "--out would overwrite {}", path.display());
         text += &String::from_utf8_lossy(&bytes);
         text.push('\n');
     }

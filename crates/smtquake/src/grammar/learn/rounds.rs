@@ -3,6 +3,7 @@
 use anyhow::Result;
 use serde::Serialize;
 use smtquake_lang::{Dialect, Rng, TermId};
+use smtquake_strategy::grammar::Grammar;
 
 use super::Judges;
 use super::documentation::Documentation;
@@ -108,10 +109,7 @@ impl<'l> Lesson<'l> {
     pub fn round(&mut self, chat: &mut Chat, samples: u32, is_last: bool) -> Result<(Round, Version)> {
         let asked = self.ask(chat)?;
         let is_kept = |operator: &Operator| operator.is_accepted || (operator.is_open() && !is_last);
-        let kept = self.operators.iter().filter(|operator| is_kept(operator));
-        let (names, ranks): (Vec<&str>, Vec<&Rank>) =
-            kept.filter_map(|one| Some((one.name, one.rank.as_ref()?))).unzip();
-        let Written { text, grammar, is_used } = self.writer.write(&ranks)?;
+        let (grammar, version) = self.write(is_kept)?;
 
         let samples = Samples::draw(&grammar, samples, Dialect::standard(), &mut self.rng);
         let Judges { targets, limits } = self.judges;
@@ -121,6 +119,30 @@ impl<'l> Lesson<'l> {
         let reasons = refusals(&samples.formulas, ask)?;
         let errors = tally(reasons.iter().flatten());
 
+        let round = Round {
+            asked,
+            accepted: self.operators.iter().filter(|operator| operator.is_accepted).count(),
+            dropped: self.operators.iter().filter(|operator| !is_kept(operator)).count(),
+            samples: reasons.len(),
+            valid: reasons.iter().filter(|reason| reason.is_none()).count(),
+            errors,
+        };
+        if !self.is_open() {
+            self.blame(&round.errors);
+        }
+        Ok((round, version))
+    }
+
+    /// The generator of the operators that are accepted by now. It needs neither the model nor a solver.
+    pub fn accepted_so_far(&self) -> Result<Version> {
+        Ok(self.write(|operator| operator.is_accepted)?.1)
+    }
+
+    fn write(&self, is_kept: impl Fn(&Operator) -> bool) -> Result<(Grammar, Version)> {
+        let kept = self.operators.iter().filter(|operator| is_kept(operator));
+        let (names, ranks): (Vec<&str>, Vec<&Rank>) =
+            kept.filter_map(|one| Some((one.name, one.rank.as_ref()?))).unzip();
+        let Written { text, grammar, is_used } = self.writer.write(&ranks)?;
         let (mut used, mut unused) = (Vec::new(), Vec::new());
         for Operator { name, is_accepted, failures, .. } in &self.operators {
             let is_used = names.iter().zip(&is_used).any(|(own, is_used)| own == name && *is_used);
@@ -133,18 +155,7 @@ impl<'l> Lesson<'l> {
                 }
             }
         }
-        let round = Round {
-            asked,
-            accepted: self.operators.iter().filter(|operator| operator.is_accepted).count(),
-            dropped: self.operators.iter().filter(|operator| !is_kept(operator)).count(),
-            samples: reasons.len(),
-            valid: reasons.iter().filter(|reason| reason.is_none()).count(),
-            errors,
-        };
-        if !self.is_open() {
-            self.blame(&round.errors);
-        }
-        Ok((round, Version { text, used, unused }))
+        Ok((grammar, Version { text, used, unused }))
     }
 
     /// Asks for each open operator's rank, and tries it alone, so that an error has one cause.

@@ -1,11 +1,18 @@
 //! A client of the OpenAI-compatible chat API. Whatever comes back loses the key before anyone sees it.
 
+mod key;
+mod reply;
+mod retry;
+
 use std::net::IpAddr;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context as _, Result, bail, ensure};
 use clap::Args;
+use key::Key;
+use reply::{complaint, quote, read_choice};
+use retry::{Failure, Retries};
 use serde::Serialize;
 use serde_json::{Value, json};
 use smtquake_solver::interrupt;
@@ -17,12 +24,7 @@ use crate::commands::shared::duration;
 use crate::console::note;
 
 const LARGEST_REPLY: u64 = 4 << 20;
-const LONGEST_COMPLAINT: usize = 300;
-const FIRST_PAUSE: Duration = Duration::from_millis(500);
-const LONGEST_PAUSE: Duration = Duration::from_secs(60);
 const GLANCE: Duration = Duration::from_millis(50);
-/// A server may echo only a part of the key, so any run of this many of its bytes is hidden.
-const SECRET_RUN: usize = 8;
 
 #[derive(Args)]
 #[command(next_help_heading = "The language model")]
@@ -34,16 +36,20 @@ pub struct ChatFlags {
     /// The model's name, where the server has several [env: SMTQUAKE_MODEL]
     #[arg(long, value_name = "NAME")]
     model: Option<String>,
-    /// The key. Other users of a machine can see flags, so prefer the environment [env: SMTQUAKE_API_KEY,
-    /// OPENAI_API_KEY]
+    /// The server's key. Other users of a machine can see flags, so prefer --api-key-env [env: SMTQUAKE_API_KEY;
+    /// OPENAI_API_KEY, only for OPENAI_BASE_URL or else OpenAI itself]
     #[arg(long, value_name = "KEY", allow_hyphen_values = true)]
     api_key: Option<String>,
-    /// The longest wait for one reply
+    /// The environment variable that holds the server's key
+    #[arg(long, value_name = "NAME", conflicts_with = "api_key")]
+    api_key_env: Option<String>,
+    /// The longest wait for one reply, or for a server that is loading its model
     #[arg(long, value_name = "T", value_parser = duration, default_value = "5m")]
     reply_timeout: Duration,
-    /// How often to ask again after a time-out, a lost connection, or status 429 or 5xx
-    #[arg(long, value_name = "N", default_value_t = 4)]
-    retries: u8,
+    /// How often to ask again after a time-out, a lost connection, or status 429 or 5xx [default: 4, and while
+    /// the server is loading, until --reply-timeout]
+    #[arg(long, value_name = "N")]
+    retries: Option<u8>,
     /// The most tokens in one reply
     #[arg(long, value_name = "N", default_value_t = 2048, value_parser = clap::value_parser!(u32).range(1..))]
     max_tokens: u32,
@@ -52,9 +58,10 @@ pub struct ChatFlags {
 pub struct Chat {
     agent: Agent,
     endpoint: Uri,
-    key: Option<String>,
+    key: Key,
     model: Option<String>,
-    retries: u8,
+    retries: Option<u8>,
+    reply_timeout: Duration,
     max_tokens: u32,
     /// The fields of a request that this server has refused.
     refused: Vec<&'static str>,
@@ -91,18 +98,15 @@ struct Response {
 
 impl ChatFlags {
     pub fn open(&self) -> Result<Chat> {
+        let variable = |name: &str| std::env::var(name).ok().as_deref().and_then(trimmed);
         let setting = |flag: &Option<String>, variables: &[&str]| {
-            let values =
-                flag.iter().cloned().chain(variables.iter().filter_map(|name| std::env::var(name).ok()));
-            values.map(|value| value.trim().to_owned()).find(|value| !value.is_empty())
+            flag.as_deref().and_then(trimmed).or_else(|| variables.iter().copied().find_map(variable))
         };
         let url = setting(&self.url, &["SMTQUAKE_MODEL_URL", "OPENAI_BASE_URL"])
             .context("name the model's server with --url, SMTQUAKE_MODEL_URL or OPENAI_BASE_URL")?;
         // A URL can hold a password, so no message quotes it.
         let endpoint = endpoint(&url).context("the model's URL must look like http://HOST:PORT/v1")?;
-        let key = setting(&self.api_key, &["SMTQUAKE_API_KEY", "OPENAI_API_KEY"]);
-        let is_sendable = key.iter().flat_map(|key| key.bytes()).all(|byte| byte.is_ascii_graphic());
-        ensure!(is_sendable, "the key has a space, or a character that is not ASCII");
+        let key = Key::choose(setting(&self.api_key, &[]), self.api_key_env.as_deref(), &endpoint, variable)?;
 
         let host = endpoint.host().unwrap_or_default().trim_matches(['[', ']']);
         let is_local = host == "localhost" || host.parse().is_ok_and(|address: IpAddr| address.is_loopback());
@@ -120,11 +124,16 @@ impl ChatFlags {
             key,
             model: setting(&self.model, &["SMTQUAKE_MODEL"]),
             retries: self.retries,
+            reply_timeout: self.reply_timeout,
             max_tokens: self.max_tokens,
             refused: Vec::new(),
             usage: Usage::default(),
         })
     }
+}
+
+fn trimmed(value: &str) -> Option<String> {
+    Some(value.trim().to_owned()).filter(|value| !value.is_empty())
 }
 
 fn endpoint(url: &str) -> Option<Uri> {
@@ -144,29 +153,46 @@ fn trusted_roots() -> RootCerts {
 impl Chat {
     /// Fails only if the server cannot be used.
     pub fn ask(&mut self, prompt: &Prompt) -> Result<Reply> {
-        let mut failures = 0;
+        let (mut retries, started) = (Retries::new(self.retries, self.reply_timeout), Instant::now());
+        let mut last_problem = String::new();
         loop {
-            let (problem, retry_after) = match self.post(self.request(prompt))? {
+            let unanswered = |problem| Failure { problem, status: None, retry_after: None };
+            let failure = match self.post(self.request(prompt))? {
                 Ok(Response { status: 200..300, body, .. }) => return self.read(&body),
                 Ok(Response { status: 400 | 422 | 501, body, .. }) if self.do_without(&body) => continue,
-                Ok(Response { status, retry_after, body }) => {
-                    let problem = format!("it answered with status {status}: {}", self.complaint(&body));
-                    ensure!(matches!(status, 408 | 429 | 500..), "the model's server failed: {problem}");
-                    (problem, retry_after)
-                }
-                Err(ureq::Error::Timeout(_)) => ("it gave no reply in time".into(), None),
+                Ok(response) => self.passing_failure(response)?,
+                Err(ureq::Error::Timeout(_)) => unanswered("it gave no reply in time".into()),
                 Err(ureq::Error::BadUri(_) | ureq::Error::Http(_)) => bail!("the model's URL is malformed"),
-                Err(error) => (self.hide_key(&error.to_string()), None),
+                Err(error) => unanswered(quote(&error.to_string(), &self.key)),
             };
-            ensure!(failures < self.retries, "the model's server failed: {problem}");
-            let pause = retry_after.unwrap_or(FIRST_PAUSE * (1 << failures.min(8))).min(LONGEST_PAUSE);
-            note(format_args!("asking the model's server again in {:.1}s: {problem}", pause.as_secs_f64()));
-            let started = Instant::now();
-            while started.elapsed() < pause && !interrupt::requested() {
+            let Some(pause) = retries.after(&failure, started.elapsed()) else {
+                bail!("the model's server failed: {}", failure.problem);
+            };
+            if failure.problem != last_problem {
+                note(format_args!("waiting for the model's server: {}", failure.problem));
+                last_problem = failure.problem;
+            }
+            let paused = Instant::now();
+            while paused.elapsed() < pause && !interrupt::requested() {
                 std::thread::sleep(GLANCE);
             }
-            failures += 1;
         }
+    }
+
+    /// Fails if asking again would not help.
+    fn passing_failure(&self, Response { status, retry_after, body }: Response) -> Result<Failure> {
+        let problem = format!("it answered with status {status}: {}", complaint(&body, &self.key));
+        let advice = match (status, &self.key.withheld) {
+            (408 | 425 | 429 | 500.., _) => {
+                return Ok(Failure { problem, status: Some(status), retry_after });
+            }
+            (300..=399, _) => " (redirects are not followed; give the final address as --url)".into(),
+            (401 | 403, Some(withheld)) => {
+                format!(" ({withheld}; name this server's key with --api-key-env)")
+            }
+            _ => String::new(),
+        };
+        bail!("the model's server failed: {problem}{advice}")
     }
 
     fn request(&self, prompt: &Prompt) -> Value {
@@ -208,8 +234,8 @@ impl Chat {
     fn post(&self, body: Value) -> Result<Result<Response, ureq::Error>> {
         ensure!(!interrupt::requested(), "interrupted");
         let mut request = self.agent.post(&self.endpoint).content_type("application/json");
-        if let Some(key) = &self.key {
-            request = request.header("Authorization", format!("Bearer {key}"));
+        if let Some(authorization) = self.key.authorization() {
+            request = request.header("Authorization", authorization);
         }
         let exchange = move || {
             let mut response = request.send(body.to_string())?;
@@ -232,54 +258,17 @@ impl Chat {
     fn read(&mut self, body: &str) -> Result<Reply> {
         let whole: Value = serde_json::from_str(body).unwrap_or_default();
         let choice = &whole["choices"][0];
-        ensure!(choice.is_object(), "the model's server sent no chat completion: {}", self.complaint(body));
-        let model = whole["model"].as_str().map(|model| self.complaint(model));
+        ensure!(
+            choice.is_object(),
+            "the model's server sent no chat completion: {}",
+            complaint(body, &self.key)
+        );
+        let model = whole["model"].as_str().map(|model| quote(model, &self.key));
         let (usage, tokens) = (&mut self.usage, |kind: &str| whole["usage"][kind].as_u64().unwrap_or(0));
         (usage.model, usage.replies) = (model, usage.replies + 1);
         usage.prompt_tokens = usage.prompt_tokens.saturating_add(tokens("prompt_tokens"));
         usage.completion_tokens = usage.completion_tokens.saturating_add(tokens("completion_tokens"));
-        if choice["finish_reason"] == "length" {
-            usage.cut_off += 1;
-            return Ok(Err(format!("the reply was cut off at {} tokens (--max-tokens)", self.max_tokens)));
-        }
-        // Without a schema, a model may think aloud first, or wrap the object in prose.
-        let content = choice["message"]["content"].as_str().unwrap_or_default();
-        let content = content.rsplit("</think>").next().unwrap_or_default();
-        let object = content.find('{').and_then(|start| {
-            serde_json::Deserializer::from_str(&content[start..]).into_iter::<Value>().next()?.ok()
-        });
-        // A key this short is a placeholder, and hiding it would spoil ordinary words.
-        let is_secret = self.key.as_ref().is_some_and(|key| key.len() >= SECRET_RUN);
-        let object = object.and_then(|object| match is_secret {
-            true => serde_json::from_str(&self.hide_key(&object.to_string())).ok(),
-            false => Some(object),
-        });
-        Ok(object.ok_or_else(|| "the reply holds no JSON object".into()))
-    }
-
-    /// What the server says, on one short line.
-    fn complaint(&self, body: &str) -> String {
-        // Decoded first, as JSON's escapes would disguise the key.
-        let text = match serde_json::from_str::<Value>(body) {
-            Ok(whole) => whole["error"]["message"].as_str().map_or_else(|| whole.to_string(), String::from),
-            Err(_) => body.to_owned(),
-        };
-        let hidden = self.hide_key(&text);
-        hidden.chars().take(LONGEST_COMPLAINT).map(|c| if c.is_control() { ' ' } else { c }).collect()
-    }
-
-    fn hide_key(&self, text: &str) -> String {
-        let Some(key) = self.key.as_ref().map(String::as_bytes) else { return text.into() };
-        let run = key.len().min(SECRET_RUN);
-        let parts: std::collections::HashSet<&[u8]> = key.windows(run).collect();
-        let (mut hidden, mut secret_end) = (String::new(), None);
-        for (at, character) in text.char_indices() {
-            if text.as_bytes().get(at..at + run).is_some_and(|window| parts.contains(window)) {
-                hidden += if secret_end.is_some_and(|end| at <= end) { "" } else { "[key]" };
-                secret_end = Some(at + run);
-            }
-            hidden.extend(secret_end.is_none_or(|end| at >= end).then_some(character));
-        }
-        hidden
+        usage.cut_off += u64::from(choice["finish_reason"] == "length");
+        Ok(read_choice(choice, self.max_tokens, &self.key))
     }
 }
