@@ -5,7 +5,6 @@ mod status;
 mod submission;
 mod submit;
 
-use std::fs;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
@@ -18,9 +17,9 @@ use smtquake_solver::interrupt;
 use crate::campaign::Shard;
 use crate::commands::{fuzz, merge};
 use crate::console::{count, note, say, say_json};
-use crate::store::{Known, Store, write_atomically};
+use crate::store::{Known, Store};
 use crate::{Status, report};
-use submission::{Submission, end_mark, task_folder};
+use submission::{EndMark, Submission, task_folder};
 
 /// After a requeue, the task's last process may hold its folder for a while yet.
 const LOCK_PATIENCE: Duration = Duration::from_secs(120);
@@ -95,7 +94,7 @@ fn merge_tasks(folder: &Path, json: bool) -> Result<()> {
     });
     let store = merge::merge(folder, &folders)?;
     let page = report::write(folder, &store, &Known::default())?.page;
-    write_atomically(&end_mark(folder), "")?;
+    EndMark::of(folder).set()?;
     if json {
         say_json(
             &json!({ "merged": folders.len(), "totals": store.totals, "bugs": store.list(), "report": page }),
@@ -128,9 +127,9 @@ fn run_task(folder: &Path) -> Result<()> {
     campaign.tests = campaign.tests.map(|most| most.saturating_sub(totals.tests.saturating_sub(tests)));
     campaign.jobs = campaign.jobs.or(Some(NonZeroUsize::MIN));
     (campaign.shard, campaign.out) = (Some(Shard { number, count: submission.tasks() }), Some(out.clone()));
-    let _ = fs::remove_file(end_mark(&out));
+    EndMark::of(&out).clear()?;
     if campaign.time != Some(Duration::ZERO) && campaign.tests != Some(0) {
         fuzz::run(&campaign)?;
     }
-    if interrupt::requested() { Ok(()) } else { write_atomically(&end_mark(&out), "") }
+    if interrupt::requested() { Ok(()) } else { EndMark::of(&out).set() }
 }

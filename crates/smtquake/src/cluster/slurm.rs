@@ -1,5 +1,6 @@
 //! Slurm's own commands.
 
+use std::ffi::OsString;
 use std::io::Write;
 use std::process::{Command, Stdio};
 
@@ -23,7 +24,8 @@ pub fn submit(options: &[String], script: &str) -> Result<String> {
 
 /// By name, since Slurm refuses an id that it has forgotten, and gives old ids to new jobs.
 pub fn queue(name: &str) -> Result<Vec<Queued>> {
-    let options = ["--noheader", "--array", "--format=%F %K %T", "--name", name].map(String::from);
+    // Without `--all`, the jobs of a hidden partition would seem to have ended.
+    let options = ["--all", "--noheader", "--array", "--format=%F %K %T", "--name", name].map(String::from);
     let read = |line: &str| match line.split_whitespace().collect::<Vec<_>>()[..] {
         [job, task, state] => {
             Some(Queued { job: job.into(), task: task.parse().ok(), state: state.to_lowercase() })
@@ -40,6 +42,13 @@ pub fn cancel(job: &str) -> Result<()> {
 fn call(program: &str, arguments: &[String], input: &str) -> Result<String> {
     let mut command = Command::new(program);
     command.args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    // A user's defaults for these two would narrow them to some partitions or states, or make them ask.
+    let is_filter = |name: &OsString| {
+        ["SQUEUE_", "SCANCEL_"].iter().any(|prefix| name.as_encoded_bytes().starts_with(prefix.as_bytes()))
+    };
+    for name in std::env::vars_os().map(|(name, _)| name).filter(is_filter) {
+        command.env_remove(name);
+    }
     let mut child =
         command.spawn().with_context(|| format!("cannot run {program}; is this a Slurm cluster?"))?;
     // If it has exited already, its status says why.

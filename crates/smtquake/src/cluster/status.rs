@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::Result;
 use serde::Serialize;
 
-use super::submission::{Submission, end_mark, task_folder};
+use super::submission::{EndMark, Submission, task_folder};
 use crate::console::{say, say_json};
 use crate::store::Store;
 
@@ -36,7 +36,7 @@ pub fn run(folder: &Path, json: bool) -> Result<()> {
     let progress = |job: &str, task: Option<u16>| {
         let folder = task.map_or(folder.to_owned(), |task| task_folder(folder, task));
         let entry = queued.iter().find(|it| it.job == job && (task.is_none() || it.task == task));
-        let ended = if end_mark(&folder).exists() { "done" } else { "stopped" };
+        let ended = if EndMark::of(&folder).is_set() { "done" } else { "stopped" };
         let (tests, bugs) =
             Store::open(&folder).map_or((0, 0), |store| (store.totals.tests, store.bug_count()));
         Progress { task, state: entry.map_or(ended, |it| &it.state).to_owned(), tests, bugs }

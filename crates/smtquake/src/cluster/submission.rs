@@ -1,12 +1,14 @@
 //! `cluster.json`: what was handed to Slurm, and where each task keeps its campaign.
 
+use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::slurm::{self, Queued};
-use crate::store::{read_versioned, write_json};
+use crate::grammar::output::{Readers, present_contents, replace_durably};
+use crate::store::{read_versioned, write_atomically};
 
 pub const VERSION: u32 = 1;
 const RECORD: &str = "cluster.json";
@@ -38,8 +40,10 @@ impl Submission {
         read_versioned(&folder.join(RECORD), VERSION)
     }
 
+    /// The file is private, since a solver's command may hold a secret.
     pub fn write(&self, folder: &Path) -> Result<()> {
-        write_json(&folder.join(RECORD), self)
+        let text = serde_json::to_string_pretty(self)? + "\n";
+        replace_durably(&folder.join(RECORD), text.as_bytes(), Readers::OnlyOwner)
     }
 
     pub fn tasks(&self) -> u16 {
@@ -58,6 +62,36 @@ pub fn task_folder(folder: &Path, task: u16) -> PathBuf {
 }
 
 /// An empty file that says that a task, or the merge, has come to its end.
-pub fn end_mark(folder: &Path) -> PathBuf {
-    folder.join("done")
+pub struct EndMark(PathBuf);
+
+impl EndMark {
+    pub fn of(folder: &Path) -> EndMark {
+        EndMark(folder.join("done"))
+    }
+
+    pub fn is_set(&self) -> bool {
+        self.0.exists()
+    }
+
+    pub fn set(&self) -> Result<()> {
+        self.ensure_ours()?;
+        write_atomically(&self.0, "")
+    }
+
+    pub fn clear(&self) -> Result<()> {
+        self.ensure_ours()?;
+        if self.is_set() {
+            fs::remove_file(&self.0).with_context(|| format!("cannot remove {}", self.0.display()))?;
+        }
+        Ok(())
+    }
+
+    fn ensure_ours(&self) -> Result<()> {
+        ensure!(
+            present_contents(&self.0)?.is_none_or(|contents| contents.is_empty()),
+            "will not replace {}: smtquake did not write it; move it away",
+            self.0.display()
+        );
+        Ok(())
+    }
 }

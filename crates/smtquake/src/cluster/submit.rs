@@ -9,7 +9,7 @@ use clap::Args;
 use serde_json::json;
 
 use super::slurm;
-use super::submission::{Submission, VERSION, end_mark, task_folder};
+use super::submission::{EndMark, Submission, VERSION, task_folder};
 use crate::commands::fuzz;
 use crate::console::{count, say, say_json};
 use crate::recipe::fresh_seed;
@@ -49,15 +49,15 @@ pub fn run(arguments: &Arguments, json: bool) -> Result<()> {
     }
 
     let folder = &std::path::absolute(&arguments.folder)?;
-    fs::create_dir_all(folder.join("logs"))
-        .with_context(|| format!("cannot write to {}", folder.display()))?;
     let _only_one = Store::claim(folder)?;
     if Submission::exists(folder) {
         let is_idle = Submission::read(folder)?.queued()?.is_empty();
         ensure!(is_idle, "the jobs of {} are still in the queue", arguments.folder.display());
     }
     let folders: Vec<PathBuf> = (1..=arguments.tasks).map(|task| task_folder(folder, task)).collect();
-    folders.iter().chain([folder]).for_each(|folder| drop(fs::remove_file(end_mark(folder))));
+    folders.iter().chain([folder]).try_for_each(|folder| EndMark::of(folder).clear())?;
+    fs::create_dir_all(folder.join("logs"))
+        .with_context(|| format!("cannot write to {}", folder.display()))?;
     let spent = |folder: &PathBuf| {
         Store::open(folder).map_or((0.0, 0), |store| (store.totals.seconds, store.totals.tests))
     };

@@ -86,3 +86,28 @@ fn a_wrong_submission_is_refused_before_it_reaches_slurm() {
     lab.run("cluster status run").assert_error("nothing was submitted");
     assert!(!lab.path("run").exists());
 }
+
+/// A real Slurm hides nothing from the user who runs it, so stand-ins play a hidden partition.
+#[test]
+fn jobs_are_seen_in_a_hidden_partition_and_the_folder_keeps_a_user_s_secrets_and_files() {
+    let lab = Lab::new();
+    lab.stand_in("bin/sbatch", "cat > /dev/null; echo 7");
+    lab.stand_in("bin/squeue", r#"case " $* $SQUEUE_STATES" in *" --all "*" ") echo 7 1 RUNNING;; esac"#);
+    lab.stand_in("bin/scancel", r#"[ -n "$SCANCEL_PARTITION" ] || echo "$1" > cancelled"#);
+    let cluster = |words: &str| {
+        let environment = r#"PATH="$PWD/bin:$PATH" SQUEUE_STATES=pending SCANCEL_PARTITION=short"#;
+        lab.shell(&format!("{environment} '{}' cluster {words}", env!("CARGO_BIN_EXE_smtquake")))
+    };
+    let submit = || cluster("submit run --tasks 1 -- --solver 'env KEY=secret z3' --time 1m");
+    assert_eq!(submit().code, 0);
+    assert_eq!(lab.shell("stat -c %a run/cluster.json").stdout, "600\n");
+    assert_eq!(cluster("status run --json").json()["tasks"][0]["state"], "running");
+    submit().assert_error("still in the queue");
+    cluster("cancel run");
+    assert_eq!(lab.read("cancelled"), "7\n");
+
+    lab.stand_in("bin/squeue", "");
+    lab.write("run/done", "bugs that I have filed");
+    submit().assert_error("will not replace");
+    assert_eq!(lab.read("run/done"), "bugs that I have filed");
+}
