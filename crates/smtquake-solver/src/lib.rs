@@ -5,6 +5,7 @@ compile_error!("smtquake watches solver processes through Linux's /proc");
 
 mod error;
 mod family;
+mod fault;
 pub mod interrupt;
 pub mod options;
 mod process;
@@ -18,6 +19,7 @@ mod stack;
 
 pub use error::Error;
 pub use family::{Family, Needs};
+pub use fault::FaultPlace;
 pub use process::watchdog::temporary_script;
 pub use process::{Ending, Limits, Run, run};
 pub use reply::{Answer, CheckReply, Crash, Plan, Reply};

@@ -27,7 +27,21 @@ const DEBUGGER: [&str; 13] = [
     "--args",
     "env",
 ];
-const SYSTEM_LIBRARIES: [&str; 5] = ["libc", "libm", "libgmp", "libstdc++", "libgcc_s"];
+const SYSTEM_LIBRARIES: [&str; 13] = [
+    "ld",
+    "libc",
+    "libm",
+    "libpthread",
+    "libgcc_s",
+    "libstdc++",
+    "libc++",
+    "libc++abi",
+    "libunwind",
+    "libgmp",
+    "libgmpxx",
+    "libmpfr",
+    "libcln",
+];
 
 impl Solver {
     /// The innermost functions of its own at a fault on this file. Empty if it does not fault, or has no symbols.
@@ -50,11 +64,16 @@ fn read(output: &str) -> Option<Vec<String>> {
 fn own_function(frame: &str) -> Option<String> {
     let rest = frame.strip_prefix('#')?.split_once(' ')?.1.trim_start();
     let call = if rest.starts_with("0x") { rest.split_once(" in ")?.1 } else { rest };
-    let library =
-        call.rsplit_once(") from ").and_then(|(_, path)| site::file_name(path).split(['.', '-']).next());
+    let is_system =
+        call.rsplit_once(") from ").is_some_and(|(_, path)| is_system_library(site::file_name(path)));
     let name = site::function_name(call);
     // Memory that was corrupted anywhere shows in an allocator.
     let is_plumbing =
         name.starts_with('_') || name.contains("alloc") || ["free", "new", "delete"].contains(&&*name);
-    (!is_plumbing && library.is_none_or(|library| !SYSTEM_LIBRARIES.contains(&library))).then_some(name)
+    (!is_plumbing && !is_system).then_some(name)
+}
+
+/// Whether a fault in the file of this name is its caller's. A wheel's copy has a name like `libgmp-1a2b.so.10`.
+pub(crate) fn is_system_library(file_name: &str) -> bool {
+    file_name.split(['.', '-']).next().is_some_and(|name| SYSTEM_LIBRARIES.contains(&name))
 }

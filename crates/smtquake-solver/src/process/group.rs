@@ -15,7 +15,7 @@ use super::watchdog::{self, Registration};
 use super::{Ending, Launch, members};
 
 /// A process can resist SIGKILL, as when it is stuck on a dead network disk.
-const DYING_TIME: Duration = Duration::from_secs(5);
+pub const DYING_TIME: Duration = Duration::from_secs(5);
 const OPEN_FILES: u64 = 1 << 15;
 
 pub struct Group {
@@ -63,7 +63,9 @@ impl Group {
 
     pub fn has_exited(&self) -> bool {
         let peek = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
-        !matches!(process::waitid(WaitId::Pid(self.leader), peek), Ok(None))
+        // A traced leader's stops are reported too, unasked.
+        process::waitid(WaitId::Pid(self.leader), peek)
+            .map_or(true, |change| change.is_some_and(|it| it.exited() || it.killed() || it.dumped()))
     }
 
     /// Of the leader's threads so far.

@@ -5,6 +5,7 @@ mod group;
 mod members;
 mod output;
 pub(crate) mod server;
+pub(crate) mod trace;
 pub(crate) mod watchdog;
 
 use std::io;
@@ -151,6 +152,9 @@ impl Watch<'_> {
     /// Ends the group, and reads what it still had to say.
     fn finish(&self, mut group: Group, mut output: Output, limit: Option<Ending>) -> io::Result<Run> {
         let wall = self.started.elapsed();
+        if limit == Some(Ending::OutputLimit) {
+            output.await_report()?;
+        }
         group.kill();
         // A solver that was being watched by its own processor time has no children that work for it.
         let may_have_strays = limit.is_some() && self.patience == Duration::MAX;

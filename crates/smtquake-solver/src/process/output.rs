@@ -10,6 +10,10 @@ use rustix::io::Errno;
 
 /// How long killed processes get to close their pipes before we look for one that left the group.
 const DRAIN_TIME: Duration = Duration::from_millis(100);
+/// A flood on one stream may be followed by the report of a failure on the other. That gets this long to come,
+/// and this many bytes.
+const REPORT_TIME: Duration = Duration::from_millis(500);
+const REPORT_BYTES: usize = 64 << 10;
 
 /// Standard output and standard error, in that order.
 pub struct Output {
@@ -17,6 +21,7 @@ pub struct Output {
     pub bytes: [Vec<u8>; 2],
     room: usize,
     pub overflowed: bool,
+    is_cut: [bool; 2],
     buffer: Vec<u8>,
 }
 
@@ -27,6 +32,7 @@ impl Output {
             bytes: Default::default(),
             room: usize::try_from(limit).unwrap_or(usize::MAX),
             overflowed: false,
+            is_cut: [false; 2],
             buffer: vec![0; 16 << 10],
         }
     }
@@ -52,19 +58,31 @@ impl Output {
         let mut readiness = watched.iter().map(|fd| !fd.revents().is_empty());
         let ready = self.pipes.each_ref().map(|pipe| pipe.is_some() && readiness.next() == Some(true));
 
-        for ((slot, bytes), ready) in self.pipes.iter_mut().zip(&mut self.bytes).zip(ready) {
+        let streams = self.pipes.iter_mut().zip(&mut self.bytes).zip(&mut self.is_cut);
+        for (((slot, bytes), is_cut), ready) in streams.zip(ready) {
             let Some(pipe) = slot.as_mut().filter(|_| ready) else { continue };
             match pipe.read(&mut self.buffer) {
                 Ok(0) => *slot = None,
                 Ok(count) => {
-                    let kept = count.min(self.room);
+                    let reserve = if self.overflowed { REPORT_BYTES.saturating_sub(bytes.len()) } else { 0 };
+                    let kept = if *is_cut { 0 } else { count.min(self.room.max(reserve)) };
                     bytes.extend_from_slice(&self.buffer[..kept]);
-                    self.room -= kept;
-                    self.overflowed |= kept < count;
+                    self.room = self.room.saturating_sub(kept);
+                    *is_cut |= kept < count;
+                    self.overflowed |= *is_cut;
                 }
                 Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
                 Err(error) => return Err(error),
             }
+        }
+        Ok(())
+    }
+
+    /// Reads on for a while after a flood.
+    pub fn await_report(&mut self) -> io::Result<()> {
+        let started = Instant::now();
+        while let Some(wait) = REPORT_TIME.checked_sub(started.elapsed()).filter(|_| !self.is_closed()) {
+            self.collect(&[], wait)?;
         }
         Ok(())
     }

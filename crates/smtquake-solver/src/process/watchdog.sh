@@ -13,4 +13,4 @@ for _ in 1 2 3; do
         kill -s KILL "${file%/environ}"
     done
 done
-rm -f -- "$2"*.smt2
+rm -rf -- "${2:?}"*

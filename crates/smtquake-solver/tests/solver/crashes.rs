@@ -131,6 +131,8 @@ fn a_report_outlives_a_real_hang_or_flood() {
     for (script, ending) in [
         (format!("{report} >&2; sleep 600"), Ending::TimeLimit),
         (format!("{report} >&2; yes"), Ending::OutputLimit),
+        (format!("head -c 1100000 /dev/zero; {report} >&2"), Ending::OutputLimit),
+        (format!("head -c 1100000 /dev/zero >&2; {report}"), Ending::OutputLimit),
         (format!("{report}; yes '(' >&2"), Ending::OutputLimit),
     ] {
         let run = shell(&script, &limits);

@@ -1,6 +1,7 @@
 //! Tests of the whole crate, in one program so that they link once.
 
 mod crashes;
+mod faults;
 mod opening;
 mod options;
 mod processes;

@@ -116,10 +116,8 @@ fn any_mix_of_fragments_is_read_within_the_plan() {
         let text: String = (0..round % 24).map(|_| next()).collect();
         let ending = [Ending::Signal(6), Ending::Exit(1), Ending::TimeLimit][round % 3];
         let reply = any.read(&printed(&text, &text, ending), &Plan { checks: 1, models: true });
-        assert!(
-            reply.checks.len() <= 1 && (ending != Ending::TimeLimit || reply.crash.is_none()),
-            "{text:?}"
-        );
+        let blames_signal = reply.crash.is_some_and(|crash| crash.signature == "SIGABRT");
+        assert!(reply.checks.len() <= 1 && (ending == Ending::Signal(6) || !blames_signal), "{text:?}");
     }
 }
 
