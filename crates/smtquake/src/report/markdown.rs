@@ -1,7 +1,9 @@
 //! The Markdown for a solver's tracker, and for a CI job's summary.
 
 use super::dossier::Dossier;
+use super::fault::Fault;
 use super::printable;
+use super::suite::Suite;
 use crate::console::count;
 use crate::oracle::Kind;
 use crate::store::Totals;
@@ -38,41 +40,74 @@ pub fn report(dossier: &Dossier) -> String {
         format!("- **Expected:** {}", dossier.expected()),
         format!("- **Actual:** {}", plain(&finding.evidence)),
     ];
-    facts.extend((finding.check > 0).then(|| format!("- **At:** check {} of the input", finding.check + 1)));
+    // A crash may come in any command between two checks.
+    let is_at_later_check = finding.check > 0 && finding.kind != Kind::Crash;
+    facts.extend(is_at_later_check.then(|| format!("- **At:** check {} of the input", finding.check + 1)));
     let stack = plain(&dossier.bug.standing.stack.join(", called by "));
     facts.extend((!stack.is_empty()).then(|| format!("- **Faults in:** {stack}")));
-    facts.extend(dossier.affected().map(|releases| format!("- **Releases affected:** {}", plain(&releases))));
+    let label = if finding.proved { "Releases affected" } else { "Releases that do the same" };
+    facts.extend(dossier.affected().map(|releases| format!("- **{label}:** {}", plain(&releases))));
     let experts = plain(&finding.expert_options.join(", "));
     facts.extend((!experts.is_empty()).then(|| format!("- **Expert or experimental options:** {experts}")));
-    facts.extend((!finding.proved).then(|| "- **Not proved:** this rests on a solver's word.".to_owned()));
+    facts.extend(dossier.fault.caveat().map(|caveat| format!("- **Not proved:** {caveat}")));
+    facts.extend(dossier.damage.iter().map(|cause| format!("- **Damaged:** {}", plain(cause))));
 
-    let mut parts = vec![
-        format!("# {}", plain(&dossier.title())),
-        facts.join("\n"),
-        "This writes the input and runs the solver on it:".into(),
-        block("sh", &dossier.command()),
-    ];
+    let mut parts = vec![format!("# {}", plain(&dossier.title())), facts.join("\n")];
+    if !dossier.input.is_empty() {
+        parts.extend([
+            "This writes the input and runs the solver on it:".into(),
+            block("sh", &dossier.command()),
+        ]);
+    }
     if !dossier.output.trim().is_empty() {
-        parts.extend(["It prints:".into(), block("text", &dossier.output)]);
+        parts.extend(["When the bug was found, the solver printed:".into(), block("text", &dossier.output)]);
     }
-    if let Some(witness) = dossier
-        .model
-        .as_ref()
-        .filter(|model| finding.kind != Kind::InvalidModel && model.contains("define-fun"))
-    {
-        parts.extend(["The witness:".into(), block("smt2", witness)]);
+    if let Some(witness) = dossier.model.as_ref().filter(|model| model.contains("define-fun")) {
+        let satisfied = match dossier.fault {
+            Fault::SatisfiableCore => "the core and all unnamed assertions",
+            _ => "every assertion of that check",
+        };
+        parts.extend([format!("This witness satisfies {satisfied}:"), block("smt2", witness)]);
     }
-    if let Some(asserted) = &dossier.asserted {
-        parts.extend(["With the model asserted, any solver can check this:".into(), block("smt2", asserted)]);
+    match &dossier.asserted {
+        Some(Ok(asserted)) => {
+            let untried = if asserted.is_tried { "" } else { ", which no solver has run" };
+            let claim = format!("Evaluation proves the answer in the first line of this script{untried}:");
+            parts.extend([claim, block("smt2", &asserted.text)]);
+        }
+        Some(Err(reason)) => parts.push(format!("There is no script with the model asserted: {reason}.")),
+        None => {}
     }
+    parts.push(regression(dossier));
     parts.push(format!("Found by smtquake, as bug `{}`.\n", dossier.bug.id));
     parts.join("\n\n")
 }
 
+fn regression(dossier: &Dossier) -> String {
+    let test = match &dossier.regression {
+        Ok(test) => test,
+        Err(reason) => return format!("There is no regression test: {reason}."),
+    };
+    let failing = match test.is_tried {
+        true => "It was run on this build, and failed.",
+        false => "It was not run, but has the input's commands up to the fault.",
+    };
+    let trust = if test.trusts_solver {
+        " An answer that evaluation cannot decide is expected as the solver gave it."
+    } else {
+        ""
+    };
+    format!("The test in `regression/` is for {}. {failing}{trust}", Suite::of(&dossier.bug.family).place())
+}
+
 pub fn summary(dossiers: &[Dossier], totals: &Totals) -> String {
     let known = dossiers.iter().filter(|dossier| dossier.bug.known).count();
+    let unproved = match dossiers.iter().filter(|it| !it.bug.known && !it.bug.finding.proved).count() {
+        0 => String::new(),
+        number => format!(", {number} of them not proved"),
+    };
     let mut text = format!(
-        "## smtquake: {}\n\n{} in {:.0} s; {}.\n",
+        "## smtquake: {}{unproved}\n\n{} in {:.0} s; {}.\n",
         count(dossiers.len() - known, "new bug"),
         count(totals.tests, "test"),
         totals.seconds,

@@ -1,24 +1,35 @@
 //! `report`: writes what a maintainer reads, pastes and commits, under `DIR/report/`.
 
+mod asserted_model;
+mod build;
+mod candidates;
 mod dossier;
+mod fault;
+mod folder;
+mod forced;
 mod highlight;
 mod markdown;
 mod page;
 mod plot;
 mod proof;
 mod regression;
+mod suite;
+mod trigger;
+mod unrecorded;
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Result, ensure};
 use clap::Args;
 use serde::Serialize;
 
 use crate::Status;
-use crate::console::{count, say, say_json};
-use crate::store::{Known, Store, write_atomically};
-use dossier::Dossier;
+use crate::console::{count, note, say, say_json};
+use crate::store::{Known, Store};
+use build::Builds;
+use dossier::{Dossier, File};
+use folder::Folder;
 
 #[derive(Args)]
 #[command(after_help = "Example:\n  smtquake report smtquake-out && xdg-open smtquake-out/report/index.html")]
@@ -41,6 +52,10 @@ pub struct Written {
     junit: String,
     /// The Markdown report of each bug.
     reports: Vec<String>,
+    /// The user's files that stand where ours would.
+    kept: Vec<String>,
+    /// What the report lacks, and why.
+    errors: Vec<String>,
 }
 
 pub fn run(arguments: &Arguments) -> Result<Status> {
@@ -51,37 +66,54 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
     } else {
         say(format_args!("wrote {}, with {}", written.page, count(written.reports.len(), "bug")));
     }
-    Ok(Status::Clean)
+    Ok(if written.errors.is_empty() { Status::Clean } else { Status::BadInput })
 }
 
 pub fn write(campaign: &Path, store: &Store, known: &Known) -> Result<Written> {
-    let dossiers = known.mark(store.list()).into_iter().map(Dossier::of).collect::<Result<Vec<_>>>()?;
+    let mut folder = Folder::open(&campaign.join("report"))?;
+    let builds = Builds::outside(campaign);
+    let bugs = known.mark(store.list()).into_iter();
+    let dossiers: Vec<Dossier> = bugs.map(|bug| Dossier::of(bug, &builds, folder.tried_tests())).collect();
+    ensure!(!smtquake_solver::interrupt::requested(), "interrupted; the old report is as it was");
 
-    let folder = campaign.join("report");
-    // Bugs that have been regrouped since the last report must not linger.
-    let _ = fs::remove_dir_all(folder.join("bugs"));
-    let write = |name: &str, text: &str| save(&folder.join(name), text);
-    let mut reports = Vec::new();
+    let report_of = |dossier: &Dossier| format!("bugs/{}/report.md", dossier.bug.id);
+    let mut files = vec![
+        File::new("index.html", page::html(&dossiers, &store.totals, &store.timeline)?),
+        File::new("summary.md", markdown::summary(&dossiers, &store.totals)),
+        File::new("junit.xml", page::junit(&dossiers, &store.totals)?),
+    ];
     for dossier in &dossiers {
-        let place = format!("bugs/{}", dossier.bug.id);
-        for file in dossier.files() {
-            write(&format!("{place}/{}", file.name), &file.text)?;
-        }
-        reports.push(write(&format!("{place}/report.md"), &markdown::report(dossier))?);
+        let in_place = |file: File| File::new(format!("bugs/{}/{}", dossier.bug.id, file.name), file.text);
+        files.extend(dossier.files().into_iter().map(in_place));
+        files.push(File::new(report_of(dossier), markdown::report(dossier)));
     }
+    // The old report may hold the last good copy of what a damaged bug has lost.
+    let is_damaged = |id: &str| match dossiers.iter().find(|dossier| dossier.bug.id == id) {
+        Some(dossier) => !dossier.damage.is_empty(),
+        None => has_trigger(&campaign.join("bugs").join(id)),
+    };
+    let published = folder.publish(&files, is_damaged)?;
+
+    let damage = dossiers.iter().flat_map(|dossier| {
+        dossier.damage.iter().map(|cause| format!("bug {} is damaged: {cause}", dossier.bug.id))
+    });
+    let errors: Vec<String> = damage.chain(published.errors.iter().cloned()).collect();
+    published.notes.iter().for_each(note);
+    errors.iter().for_each(|error| note(format_args!("error: {error}")));
+    let path = |name: &str| published.paths.get(name).map(|path| path.display().to_string());
     Ok(Written {
-        page: write("index.html", &page::html(&dossiers, &store.totals, &store.timeline)?)?,
-        summary: write("summary.md", &markdown::summary(&dossiers, &store.totals))?,
-        junit: write("junit.xml", &page::junit(&dossiers, &store.totals)?)?,
-        reports,
+        page: path("index.html").unwrap_or_default(),
+        summary: path("summary.md").unwrap_or_default(),
+        junit: path("junit.xml").unwrap_or_default(),
+        reports: dossiers.iter().filter_map(|dossier| path(&report_of(dossier))).collect(),
+        kept: published.kept.iter().map(|path| path.display().to_string()).collect(),
+        errors,
     })
 }
 
-fn save(path: &Path, text: &str) -> Result<String> {
-    let folder = path.parent().unwrap_or(path);
-    fs::create_dir_all(folder).with_context(|| format!("cannot create {}", folder.display()))?;
-    write_atomically(path, text)?;
-    Ok(path.display().to_string())
+fn has_trigger(folder: &Path) -> bool {
+    let mut entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    entries.any(|entry| entry.file_name().as_encoded_bytes().starts_with(b"trigger-"))
 }
 
 /// Solvers print any bytes, and neither XML nor a terminal takes control characters.

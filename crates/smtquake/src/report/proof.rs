@@ -1,114 +1,168 @@
 //! The input with a model asserted, which lets a maintainer see the contradiction without trusting us.
 
-use std::collections::HashMap;
-use std::sync::Arc;
+use smtquake_lang::logic::Features;
+use smtquake_lang::read::read_script;
+use smtquake_lang::script::Query;
+use smtquake_lang::theory::Gate;
+use smtquake_lang::{Command, Script};
+use smtquake_solver::{Answer, Needs, Solver};
 
-use smtquake_lang::print::{print_model, print_script, symbol};
-use smtquake_lang::read::{Escapes, read_model, read_source};
-use smtquake_lang::sexpr::{Forest, Sexpr};
-use smtquake_lang::{Command, Dialect, Script};
-use smtquake_solver::Reply;
+use super::asserted_model::AssertedModel;
+use super::dossier::read_output;
+use super::fault::Fault;
+use super::trigger::Trigger;
+use super::{build, forced};
 
-use crate::oracle::{Kind, core_script};
-use crate::store::Listed;
+pub struct Asserted {
+    pub text: String,
+    /// The commands between its logic and its check.
+    pub commands: String,
+    /// Whether the solver with the bug has read it without complaint.
+    pub is_tried: bool,
+}
 
-/// Constants are pinned by equations, and functions get the model's definitions.
-pub fn asserted(input: &str, script: &Script, bug: &Listed, model: &str, reply: &Reply) -> Option<String> {
-    let (kind, check) = (bug.finding.kind, bug.finding.check);
-    let core =
-        (kind == Kind::InvalidCore).then(|| core_script(script, check, reply.checks.get(check)?)).flatten();
-    let (script, query) =
-        core.as_ref().map_or_else(|| (script, script.query(check)), |core| (core, core.query(0)));
-    let escapes =
-        if model.contains("(model") && model.contains("\\x") { Escapes::Legacy } else { Escapes::Standard };
-    let read = read_model(model, script, &query, escapes).ok()?;
-    let model = print_model(&Arc::new(read.terms), &read.model, |_| true);
-    let forest = Forest::read(&model).ok()?;
-    let entries: Vec<Sexpr> = forest.roots().next()?.items().collect();
-    let name_of = |entry: &Sexpr| entry.item(1).map(Sexpr::text).unwrap_or_default().to_owned();
-    let mut definitions: HashMap<String, Sexpr> = entries
-        .iter()
-        .filter(|entry| entry.head() == Some("define-fun"))
-        .map(|entry| (name_of(entry), *entry))
-        .collect();
+pub struct Proof<'p> {
+    pub trigger: &'p Trigger,
+    pub check: usize,
+    /// What the model is a model of: the check, or its unsat core.
+    pub query: &'p Query,
+    pub fault: Fault,
+    pub build: Option<&'p Solver>,
+    pub flags: &'p [String],
+}
 
-    let print =
-        |commands: Vec<Command>| print_script(&Script { commands, ..script.clone() }, Dialect::standard());
-    let declarations = || query.declarations.iter().map(|&position| script.commands[position].clone());
-    let is_symbol = |command: &Command| {
-        matches!(command, Command::Declare(_) | Command::Define(_) | Command::DefineRecursive(_))
-    };
-    let (mut symbols, mut pins) = (String::new(), String::new());
-    for command in declarations().filter(is_symbol) {
-        let name = if let Command::Declare(id) = command {
-            Some(symbol(&script.terms.symbol(id).name).into_owned())
-        } else {
-            None
-        };
-        match name
-            .as_ref()
-            .and_then(|name| definitions.remove(name)?.exactly::<5>().map(|parts| (name, parts)))
-        {
-            Some((name, [_, _, params, sort, body])) if params.item(0).is_some() => {
-                symbols +=
-                    &format!("(define-fun {name} {} {} {})\n", params.text(), sort.text(), body.text());
+impl Proof<'_> {
+    /// A script whose heading our evaluator has proved on that very text, or why there is none.
+    pub fn asserted(&self, model: &AssertedModel) -> Result<Asserted, &'static str> {
+        const UNPROVED: &str = "our evaluator could not prove its answer from its text alone";
+        let (answer, heading) = match self.fault {
+            Fault::FalseModel => {
+                (Answer::Unsat, "unsat: the solver's own model, asserted, contradicts the input")
             }
-            pinned => {
-                symbols += &print(vec![command]);
-                pins.extend(pinned.map(|(name, parts)| format!("(assert (= {name} {}))\n", parts[4].text())));
+            Fault::SatisfiableCore => {
+                (Answer::Sat, "sat: this is the solver's unsat core, with a witness asserted")
+            }
+            _ => (Answer::Sat, "sat: this is the input, with a witness asserted"),
+        };
+        let statement = self.trigger.statement(self.check, &self.query.assertions).ok_or(UNPROVED)?;
+        let mut reason = UNPROVED;
+        // Closing the universes takes a quantifier, so it is done only where the answer hangs on it.
+        for commands in [false, true].map(|is_closed| model.commands(&statement, is_closed)) {
+            for preamble in self.preambles(&commands) {
+                let text = format!("; Expected {heading}.\n{preamble}{commands}(check-sat)\n");
+                if forced::decide(&text) != Some(answer) {
+                    continue;
+                }
+                let run = self.build.map(|solver| build::run(solver, self.flags, &text));
+                if !run.iter().flatten().any(|run| read_output(run, &text).is_rejected) {
+                    return Ok(Asserted { text, commands, is_tried: run.flatten().is_some() });
+                }
+                reason = "the solver rejects the model's values as input";
             }
         }
+        Err(reason)
     }
-    let helpers = entries
-        .iter()
-        .filter(|entry| definitions.contains_key(&name_of(entry)) && entry.head() == Some("define-fun"));
-    // What a model says of division by zero is no definition that a script could make.
-    let helpers: String = helpers
-        .filter(|entry| model.matches(&name_of(entry)).count() > 1)
-        .map(|it| format!("{}\n", it.text()))
-        .collect();
 
-    let expected = match kind {
-        Kind::InvalidModel => "unsat: the solver's own model, asserted, contradicts the input",
-        Kind::InvalidCore => "sat: this is the solver's unsat core, with a witness asserted",
-        _ => "sat: this is the input, with more assertions that spell out a witness",
-    };
-    let sorts = print(declarations().filter(|command| !is_symbol(command)).collect());
-    let assertions = print(query.assertions.iter().map(|&term| Command::Assert(term)).collect());
-    let logic = smtquake_lang::logic::Features::of_script(script).widest_logic();
-    let members = members(&entries);
-    let text = format!(
-        "; Expected {expected}.\n(set-logic {logic})\n{sorts}{members}{helpers}{symbols}{assertions}{pins}(check-sat)\n"
-    );
-    Some(in_spellings_of(input, &text))
+    /// The options and the logic to try, plainest first.
+    fn preambles(&self, commands: &str) -> Vec<String> {
+        let logic = self.trigger.before(self.check, |command| matches!(command, Command::SetLogic(_)));
+        let Ok(script) = read_script(&format!("{logic}{commands}")) else { return Vec::new() };
+        let features = Features::of_script(&script);
+        let mut logics = [logic, format!("(set-logic {})\n", features.widest_logic())];
+        if outgrows(&script, &features, &self.trigger.script) {
+            logics.reverse();
+        }
+        let is_needed = |command: &Command| matches!(command, Command::SetOption(..));
+        let own = self.trigger.before(self.check, is_needed);
+        // A model may hold values, such as constant arrays, that a solver reads only under an option.
+        let needs = Needs {
+            extended_arrays: features.needs(Gate::ExtendedArrays),
+            extended_sets: features.needs(Gate::ExtendedSets),
+            ..Needs::default()
+        };
+        let gates = self.build.iter().flat_map(|solver| solver.arguments(&needs));
+        let gates =
+            gates.filter_map(|flag| Some(format!("(set-option :{} true)\n", flag.strip_prefix("--")?)));
+        let mut options = vec![String::new(), gates.collect()];
+        options.push(own + &options[1]);
+        options.dedup();
+        options
+            .iter()
+            .flat_map(|options| logics.iter().map(move |logic| format!("{options}{logic}")))
+            .collect()
+    }
 }
 
-/// The solver read the input, so each operator keeps the name that it has there.
-fn in_spellings_of(input: &str, text: &str) -> String {
-    let spellings = |text| Some(read_source(&Forest::read(text).ok()?).ok()?.spellings);
-    let theirs: HashMap<_, &str> =
-        spellings(input).into_iter().flatten().map(|(span, op)| (op, &input[span])).collect();
-    let mut ours = spellings(text).unwrap_or_default();
-    ours.sort_by_key(|(span, _)| std::cmp::Reverse(span.start));
-    ours.dedup_by_key(|(span, _)| span.start);
-    let mut text = text.to_owned();
-    for (span, op) in ours {
-        theirs.get(&op).into_iter().for_each(|name| text.replace_range(span.clone(), name));
-    }
-    text
+/// Whether the model has brought in something that the input's logic may not allow.
+fn outgrows(script: &Script, features: &Features, input: &Script) -> bool {
+    let had = Features::of_script(input);
+    let is_same = features.theories.is_subset(&had.theories)
+        && features.ops.iter().all(|op| op.standard || had.ops.contains(op));
+    script.logic().is_some_and(|logic| !is_same && !features.fits(logic))
 }
 
-/// Declares the members of uninterpreted sorts, tells them apart, and closes the universes.
-fn members(entries: &[Sexpr]) -> String {
-    let declared: Vec<&Sexpr> = entries.iter().filter(|entry| entry.head() == Some("declare-fun")).collect();
-    let mut text = String::new();
-    for universe in declared.chunk_by(|a, b| a.item(3).map(Sexpr::text) == b.item(3).map(Sexpr::text)) {
-        text.extend(universe.iter().map(|member| format!("{}\n", member.text())));
-        let names: Vec<&str> = universe.iter().filter_map(|member| member.item(1)).map(Sexpr::text).collect();
-        text.extend((names.len() > 1).then(|| format!("(assert (distinct {}))\n", names.join(" "))));
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn asserted(input: &str, model: &str, fault: Fault) -> Option<String> {
+        let trigger = Trigger::read(&format!("{input}(check-sat)"), "z3").unwrap();
+        let query = trigger.script.query(0);
+        let proof = Proof { trigger: &trigger, check: 0, query: &query, fault, build: None, flags: &[] };
+        Some(proof.asserted(&AssertedModel::of(&trigger, &query, model)?).ok()?.text)
     }
-    let closures = entries.iter().filter(|entry| entry.head() == Some("forall"));
-    text + &closures
-        .map(|closure| format!("(assert {})\n", closure.text().replacen("(or ", "(or false ", 1)))
-        .collect::<String>()
+
+    #[test]
+    fn a_true_or_ill_sorted_model_is_not_said_to_contradict_the_input() {
+        let input = "(declare-const x Int)(assert (> x 0))";
+        assert_eq!(asserted(input, "((define-fun x () Int 1))", Fault::FalseModel), None);
+        assert_eq!(asserted(input, "((define-fun x () Real 0.5))", Fault::FalseModel), None);
+        assert_eq!(asserted(input, "((define-fun x () Int 0))", Fault::WrongUnsat), None);
+        assert!(asserted(input, "((define-fun x () Int 0))", Fault::FalseModel).is_some());
+    }
+
+    #[test]
+    fn the_inputs_spellings_stay() {
+        let input = r#"(declare-const s (FiniteSet Int))(assert (= (set.size s) (str.to.int "\u0031")))"#;
+        let model = "((define-fun s () (Set Int) (as set.empty (Set Int))))";
+        let text = asserted(input, model, Fault::FalseModel).unwrap();
+        assert!(text.contains(r#"(assert (= (set.size s) (str.to.int "\u0031")))"#), "{text}");
+        assert!(text.contains("(assert (= s (as set.empty (FiniteSet Int))))"), "{text}");
+    }
+
+    #[test]
+    fn a_parameter_loses_a_reserved_name() {
+        let model = "((define-fun f ((@a Int)) Int @a))";
+        let text = asserted("(declare-fun f (Int) Int)(assert (> (f 0) 0))", model, Fault::FalseModel);
+        assert!(text.unwrap().contains("(define-fun f ((_a Int)) Int _a)"));
+    }
+
+    #[test]
+    fn what_a_model_says_of_division_by_zero_is_asserted() {
+        let model = "((define-fun x () Int 0) (define-fun div0 ((a Int) (b Int)) Int 3))";
+        let text =
+            asserted("(declare-const x Int)(assert (> (div 7 x) 4))", model, Fault::FalseModel).unwrap();
+        assert!(text.contains("(assert (= (div 7 0) 3))") && !text.contains("div0"), "{text}");
+    }
+
+    #[test]
+    fn a_definition_comes_after_those_that_it_mentions() {
+        let input = "(declare-fun f (Int) Int)(declare-fun g (Int) Int)(assert (> (f 1) (g 1)))";
+        let model = "((define-fun f ((a Int)) Int (g a)) (define-fun g ((a Int)) Int (k!0 a))
+                      (define-fun k!0 ((a Int)) Int a))";
+        let text = asserted(input, model, Fault::FalseModel).unwrap();
+        let defined: Vec<_> =
+            text.lines().filter_map(|it| it.strip_prefix("(define-fun ")?.split(' ').next()).collect();
+        assert_eq!(defined, ["k!0", "g", "f"]);
+    }
+
+    #[test]
+    fn a_universe_is_closed_only_where_the_answer_hangs_on_it() {
+        let model = "((declare-fun U!val!0 () U) (forall ((x U)) (= x U!val!0)) (define-fun u () U U!val!0))";
+        let closes = |assertion: &str| {
+            let input = format!("(declare-sort U 0)(declare-const u U)(assert {assertion})");
+            asserted(&input, model, Fault::FalseModel).unwrap().contains("(forall ((x U)) (= x U!val!0))")
+        };
+        assert!(closes("(exists ((v U)) (distinct u v))") && !closes("(distinct u u)"));
+    }
 }

@@ -1,89 +1,152 @@
-//! A bug as a test in its solver's own regression suite.
+//! A bug as a test in its solver's own regression suite. One is written only if it is known to fail on the bug.
 
-use smtquake_lang::eval::refute;
-use smtquake_lang::sexpr::{Forest, Sexpr};
-use smtquake_solver::{Answer, Reply};
+use std::collections::BTreeMap;
 
-use super::dossier::File;
-use crate::oracle::is_check;
-use crate::oracle::{Document, Kind, is_sampled_sat};
-use crate::store::Listed;
+use serde::{Deserialize, Serialize};
+use smtquake_lang::Command;
+use smtquake_solver::{Run, Solver, options};
 
-/// The files have no expected output where we cannot prove one.
-pub fn files(document: &Document, bug: &Listed, reply: &Reply) -> Vec<File> {
-    let name = format!("smtquake-{}", bug.id);
-    let file = |extension: &str, text: String| File { name: format!("{name}.{extension}"), text };
-    let (script, answers) = (script(document.text(), bug), answers(document, bug, reply));
-    let lines = |prefix: &str| {
-        answers.iter().flatten().map(|answer| format!("{prefix}{answer}\n")).collect::<String>()
-    };
-    let expected = |extension| answers.as_ref().map(|_| file(extension, lines("")));
-    let flags = &bug.command[1.min(bug.command.len())..];
-    let own_check = |option: &str| match bug.finding.kind {
-        Kind::InvalidModel if !script.contains(option) => format!("(set-option :{option} true)\n"),
-        _ => String::new(),
-    };
-    let files = match bug.family.as_str() {
-        "z3" => {
-            let settings = flags
-                .iter()
-                .filter_map(|flag| flag.split_once('='))
-                .filter(|(name, _)| !name.starts_with('-'));
-            let settings: String =
-                settings.map(|(name, value)| format!("(set-option :{name} {value})\n")).collect();
-            [Some(file("smt2", settings + &own_check("model_validate") + &script)), expected("expected.out")]
-        }
-        "cvc5" | "cvc4" => {
-            let command_line = if flags.is_empty() {
-                String::new()
-            } else {
-                format!("; COMMAND-LINE: {}\n", flags.join(" "))
-            };
-            [
-                Some(file(
-                    "smt2",
-                    command_line + &lines("; EXPECT: ") + &own_check("check-models") + &script,
-                )),
-                None,
-            ]
-        }
-        "bitwuzla" => match answers.as_deref() {
-            Some([only]) => [Some(file("smt2", format!("(set-info :status {only})\n{script}"))), None],
-            _ => [Some(file("smt2", script)), expected("expect")],
-        },
-        "yices2" => [Some(file("smt2", script)), expected("smt2.gold")],
-        _ => [Some(file("smt2", script)), expected("expected")],
-    };
-    files.into_iter().flatten().collect()
+use super::build;
+use super::candidates::{Case, Step, Test};
+use super::dossier::{File, read_output};
+use super::fault::Fault;
+use super::suite::{Rendered, Suite, on_one_line};
+use crate::store::{Listed, digest};
+
+/// How z3 words the failure of its own checks. cvc5 aborts.
+const OWN_CHECK_FAILURES: [&str; 2] = ["an invalid model was generated", "could not be validated"];
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Regression {
+    pub files: Vec<File>,
+    /// Whether it was run on the buggy build. If not, it has the commands of the stored run.
+    pub is_tried: bool,
+    /// Whether an expected answer is only the solver's own.
+    pub trusts_solver: bool,
 }
 
-/// The trigger up to the check that fails, with nothing that prints but the checks.
-fn script(text: &str, bug: &Listed) -> String {
-    let Ok(forest) = Forest::read(text) else { return text.to_owned() };
-    let is_crash = bug.finding.kind == Kind::Crash;
-    let is_query = |command: &Sexpr| command.head().is_some_and(|head| head.starts_with("get-"));
-    let mut checks = 0;
-    let commands = forest.roots().filter(|command| is_crash || !is_query(command)).take_while(|command| {
-        let is_wanted = is_crash || checks <= bug.finding.check;
-        checks += usize::from(is_check(*command));
-        is_wanted
+/// The tests that have failed on their builds, by a digest of the bug's trigger. They outlast those builds.
+pub type TriedTests = BTreeMap<String, Regression>;
+
+/// The test, or why there is none.
+pub fn of(
+    bug: &Listed,
+    input: &str,
+    case: &Case,
+    build: Option<&Solver>,
+    tried: &mut TriedTests,
+) -> Result<Regression, &'static str> {
+    let (_, flags) = build::without_wrapper(&bug.command, &bug.family);
+    let settings = || {
+        flags.iter().map(|flag| flag.trim_start_matches('-')).map(|it| it.split_once('=').unwrap_or((it, "")))
+    };
+    match case.fault {
+        Fault::FlakyCrash => return Err("a test would pass in the runs that do not crash"),
+        Fault::Slow => return Err("a suite compares output, and the answer is only late"),
+        _ if settings().any(|(name, value)| options::changes_meaning(name, value)) => {
+            return Err("a flag changes the input's meaning, so we do not know what a fixed build prints");
+        }
+        _ => {}
+    }
+    let key = digest(&format!("{}\n{:?}\n{flags:?}\n{input}", bug.id, bug.release), 32);
+    if let Some(regression) =
+        tried.get(&key).filter(|it| it.files.iter().all(|file| !file.name.contains('/')))
+    {
+        return Ok(regression.clone());
+    }
+
+    let (suite, name) = (Suite::of(&bug.family), format!("smtquake-{}", bug.id));
+    let tests = case.tests();
+    let mut rendered =
+        tests.iter().filter_map(|test| Some((test, suite.render(test, &name, flags)?))).peekable();
+    if rendered.peek().is_none() {
+        return Err("we cannot prove the right answer, so we do not know what a fixed build prints");
+    }
+    let regression = |(test, rendered): (&Test, Rendered), is_tried| Regression {
+        files: rendered.files,
+        is_tried,
+        trusts_solver: test.trusts_solver,
+    };
+    // A build may have been fixed in place, or may show the bug only under its wrapper.
+    if let Some(solver) = build.filter(|solver| shows_bug(solver, flags, input, case)) {
+        let fails = |(test, rendered): &(&Test, Rendered)| {
+            let run = build::run(solver, &rendered.flags, &rendered.files[0].text);
+            run.is_some_and(|run| fails_by_bug(&run, test, rendered, case.fault))
+        };
+        let found = rendered
+            .find(fails)
+            .ok_or("no test that the suite can express failed on this build by this bug")?;
+        let found = regression(found, true);
+        tried.insert(key, found.clone());
+        return Ok(found);
+    }
+    // An unsafe option may print more than we expect.
+    let is_quiet = case.trigger.script.commands.iter().all(|command| match command {
+        Command::SetOption(name, value) => options::is_safe(name, value),
+        _ => true,
     });
-    commands.map(|command| format!("{}\n", command.text())).collect()
+    let found = rendered.find(|(test, _)| test.is_as_stored && is_quiet && !case.stored.is_rejected);
+    let found =
+        found.ok_or("the build that shows the bug is not at hand, so no test could be tried on it")?;
+    Ok(regression(found, false))
 }
 
-/// Checks before the one that fails keep the answers that the solver gave.
-fn answers(document: &Document, bug: &Listed, reply: &Reply) -> Option<Vec<&'static str>> {
-    let (script, finding) = (document.script()?, &bug.finding);
-    let is_crash = finding.kind == Kind::Crash;
-    let last = if is_crash { document.check_count().checked_sub(1)? } else { finding.check };
-    let answer = |check: usize| match (reply.checks.get(check).map(|it| it.answer), finding.kind) {
-        (Some(Answer::Sat), _) if check < finding.check => Some("sat"),
-        (Some(Answer::Unsat), _) if check < finding.check => Some("unsat"),
-        (_, Kind::WrongUnsat) if check == finding.check && finding.proved => Some("sat"),
-        (_, Kind::InvalidCore) if check == finding.check => Some("unsat"),
-        _ if refute(&script.terms, &script.query(check).assertions).is_some() => Some("unsat"),
-        _ => is_sampled_sat(script, check).then_some("sat"),
+/// Whether the build still replies to the trigger as it did.
+fn shows_bug(solver: &Solver, flags: &[String], input: &str, case: &Case) -> bool {
+    build::run(solver, flags, input).is_some_and(|run| {
+        let output = read_output(&run, input);
+        let [now, then] = [&output, case.stored]
+            .map(|output| output.checks.get(case.check).map(|it| (it.answer, &it.model, &it.lists)));
+        if case.fault == Fault::Crash { output.has_crashed } else { now.is_some() && now == then }
+    })
+}
+
+/// Whether the run fails the test, and by nothing that would fail a fixed build too, such as a warning.
+fn fails_by_bug(run: &Run, test: &Test, rendered: &Rendered, fault: Fault) -> bool {
+    // Bitwuzla adds a complaint to an answer that is not the stated status.
+    let [stdout, stderr] = [&run.stdout, &run.stderr].map(|bytes| {
+        let text = String::from_utf8_lossy(bytes);
+        text.split_inclusive('\n').filter(|line| !line.contains("' but status is '")).collect::<String>()
+    });
+    let is_own_check = |line: &str| OWN_CHECK_FAILURES.iter().any(|words| line.contains(words));
+    let mut lines = stdout.lines().chain(stderr.lines());
+    if lines.any(|line| (line.starts_with("(error") && !is_own_check(line)) || line == "unsupported") {
+        return false;
+    }
+    let is_of_answer =
+        matches!(fault, Fault::WrongUnsat | Fault::WrongSat | Fault::Disagreement | Fault::Incomplete);
+    if read_output(run, &rendered.files[0].text).has_crashed {
+        return test.own_check.is_some()
+            || matches!(fault, Fault::Crash | Fault::RejectedModel | Fault::RejectedValidModel);
+    }
+    if fault == Fault::Crash || !stderr.trim().is_empty() {
+        return false;
+    }
+    if is_own_check(&stdout) && !is_of_answer {
+        return true;
+    }
+    if !test.faulty_replies.is_empty() {
+        return test.faulty_replies.iter().all(|reply| on_one_line(&stdout).contains(&on_one_line(reply)));
+    }
+    // A release that lays a value out in another way would fail with the right one too.
+    let layout = |text: &str| text.trim().replace("false", "true");
+    if matches!(test.steps.last(), Some(Step::Truth(..))) && layout(&stdout) != layout(&rendered.expected) {
+        return false;
+    }
+    let is_compared = |line: &&str| {
+        !is_own_check(line)
+            && (!rendered.compares_only_answers || matches!(*line, "sat" | "unsat" | "unknown"))
     };
-    // A crash may need its queries, whose replies we cannot foretell.
-    (0..=last).map(answer).collect::<Option<_>>().filter(|_| !is_crash || !document.text().contains("(get-"))
+    let printed: Vec<&str> = stdout.lines().filter(is_compared).flat_map(words).collect();
+    let expected: Vec<&str> = words(&rendered.expected).collect();
+    let is_decided = |word: &&str| {
+        expected.contains(word)
+            || matches!(*word, "sat" | "unsat" | "true" | "false")
+            || (*word == "unknown" && fault == Fault::Incomplete)
+    };
+    !printed.is_empty() && printed != expected && printed.iter().all(is_decided)
+}
+
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|it: char| it.is_whitespace() || "()".contains(it)).filter(|word| !word.is_empty())
 }
