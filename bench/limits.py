@@ -50,25 +50,23 @@ def string(size: int) -> str:
     return f'(assert (< x (str.len "{"a" * size}")))'
 
 
-# Each shape, with the largest sizes that a script and a seed may have, rounded down.
-SHAPES: list[tuple[Callable[[int], str], int, int]] = [
-    (atoms, 7_999_000, 1_999_000),
-    (numerals, 1_650_000, 410_000),
-    (nesting, 1_650_000, 410_000),
-    (declarations, 875_000, 218_000),
-    (assertions, 2_666_000, 666_000),
-    (string, 67_000_000, 16_700_000),
+# Each shape, with about the largest size for a script, for a seed and for a file to reduce.
+SHAPES: list[tuple[Callable[[int], str], dict[str, int]]] = [
+    (atoms, {"script": 7_999_000, "seed": 1_999_000, "reduced": 1_999_000}),
+    (numerals, {"script": 1_500_000, "seed": 380_000, "reduced": 1_999_000}),
+    (nesting, {"script": 1_500_000, "seed": 380_000, "reduced": 999_000}),
+    (declarations, {"script": 820_000, "seed": 205_000, "reduced": 499_000}),
+    (assertions, {"script": 2_666_000, "seed": 666_000, "reduced": 666_000}),
+    (string, {"script": 67_000_000, "seed": 16_700_000, "reduced": 134_000_000}),
 ]
-# The shapes whose size the reducer's lower limit on atoms and lists halves.
-HALVED_FOR_REDUCE = (atoms, assertions)
-# Each command, and whether it takes the script as a seed.
+# Each command, and which of those limits it has.
 COMMANDS = {
-    "parse": ("parse --print a.smt2", False),
-    "eval": ("eval a.smt2 --model solver.model", False),
-    "check": ("check a.smt2 --solver ./z3", False),
-    "reduce": ("reduce --max-calls 6 a.smt2 out.smt2 wc -c", False),
-    "generate": ("generate a.smt2 --count 6 --rng-seed 1 --out cases", True),
-    "fuzz": ("fuzz a.smt2 --solver ./z3 --jobs 2 --tests 12 --time 20 --no-reduce", True),
+    "parse": ("parse --print a.smt2", "script"),
+    "eval": ("eval a.smt2 --model solver.model", "script"),
+    "check": ("check a.smt2 --solver ./z3", "script"),
+    "reduce": ("reduce --max-calls 6 a.smt2 out.smt2 wc -c", "reduced"),
+    "generate": ("generate a.smt2 --count 6 --rng-seed 1 --out cases", "seed"),
+    "fuzz": ("fuzz a.smt2 --solver ./z3 --jobs 2 --tests 12 --time 20 --no-reduce", "seed"),
 }
 
 
@@ -103,12 +101,9 @@ def main() -> None:
     commands = [name for name in COMMANDS if name in named] or list(COMMANDS)
     shapes = [shape for shape in SHAPES if shape[0].__name__ in named] or SHAPES
     print(f"| MB | {' | '.join(commands)} |\n|---|{'---|' * len(commands)}")
-    for shape, script_size, seed_size in shapes:
-        cells = []
-        for name in commands:
-            words, is_seed = COMMANDS[name]
-            size = script_size // 2 if name == "reduce" and shape in HALVED_FOR_REDUCE else script_size
-            cells.append(peak(words, shape(seed_size if is_seed else size)))
+    for shape, sizes in shapes:
+        runs = [COMMANDS[name] for name in commands]
+        cells = [peak(words, shape(sizes[limit])) for words, limit in runs]
         print(f"| {shape.__name__} | {' | '.join(cells)} |", flush=True)
 
 

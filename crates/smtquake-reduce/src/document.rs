@@ -10,7 +10,7 @@ use crate::facts::Facts;
 
 pub(crate) const NONE: u32 = u32::MAX;
 /// The most atoms and lists. It is fewer than can be read, since a search holds several documents.
-const MAX_NODES: usize = 4_000_000;
+const MAX_NODES: usize = 2_000_000;
 
 /// Names a node for as long as edits leave it in place.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -147,9 +147,9 @@ fn memory_counts_against_the_budget_for_every_sort() {
         format!("(= 0 (seq.len (seq.power (seq.unit {big}) 9000)))"),
         format!("(= 0 (set.card (set.range {big} (+ {big} 4000))))"),
         format!(
-            "(let ((r (re.++ {}))) (distinct {}))",
+            "(let ((r (re.++ {}))) (or {}))",
             many("(str.to_re \"a#\")"),
-            many("(re.++ r (str.to_re \"b#\"))")
+            many("(str.in_re \"\" (re.++ r (str.to_re \"b#\")))")
         ),
         format!("(= 0 (seq.len (seq.map (lambda ((x Int)) {big}) (seq.power (seq.unit 1) 4000))))"),
     ];

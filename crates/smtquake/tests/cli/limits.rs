@@ -46,7 +46,7 @@ fn what_would_not_fit_in_memory_is_refused_with_the_limit() {
     for (words, limit) in [
         ("parse atoms.smt2", "more than 8000000 atoms and lists"),
         ("check atoms.smt2 --solver z3", "more than 8000000 atoms and lists"),
-        ("reduce atoms.smt2 out.smt2 true", "more than 4000000 atoms and lists"),
+        ("reduce atoms.smt2 out.smt2 true", "more than 2000000 atoms and lists"),
         ("generate seed.smt2 --out cases", "more than 2000000 atoms and lists"),
         ("eval a.smt2 --model large.model", "large.model: it is larger than 32 MiB"),
         ("check a.smt2 --solver z3 --witness large.model", "large.model: it is larger than 32 MiB"),
