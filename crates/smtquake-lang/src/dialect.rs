@@ -69,14 +69,14 @@ impl Syntax {
     }
 }
 
-/// Whether the solver reads a script with no complaint.
-pub type Accepts = Box<dyn Fn(&str) -> bool + Send + Sync>;
+/// Whether the solver reads a script with no complaint. `None` if it did not say.
+pub type Accepts = Box<dyn Fn(&str) -> Option<bool> + Send + Sync>;
 
 /// Each question is asked once, when it first comes up.
 pub struct Dialect {
     accepts: Option<Accepts>,
     ops: Vec<OnceLock<Option<&'static str>>>,
-    answers: Mutex<FxHashMap<String, bool>>,
+    answers: Mutex<FxHashMap<String, Option<bool>>>,
     /// Whether the solver reads `\u{…}` and has all the standard's characters. If not, it is sent
     /// only literals that need no escape.
     pub standard_strings: bool,
@@ -104,19 +104,26 @@ impl Dialect {
         self.accepts.is_some()
     }
 
-    /// Whether the solver reads this script with no complaint.
+    /// Whether the solver is known to read this script with no complaint.
     pub fn accepts(&self, script: &str) -> bool {
-        let Some(accepts) = &self.accepts else { return true };
-        self.answer(script).unwrap_or_else(|| {
+        self.probe(script) == Some(true)
+    }
+
+    fn probe(&self, script: &str) -> Option<bool> {
+        let Some(accepts) = &self.accepts else { return Some(true) };
+        let answers = || self.answers.lock().unwrap_or_else(PoisonError::into_inner);
+        let known = answers().get(script).copied();
+        known.unwrap_or_else(|| {
             let answer = accepts(script);
-            self.answers.lock().unwrap_or_else(PoisonError::into_inner).insert(script.into(), answer);
+            answers().insert(script.into(), answer);
             answer
         })
     }
 
     /// What `accepts` has said of this script, without asking the solver.
     pub fn answer(&self, script: &str) -> Option<bool> {
-        self.answers.lock().unwrap_or_else(PoisonError::into_inner).get(script).copied()
+        let answers = self.answers.lock().unwrap_or_else(PoisonError::into_inner);
+        answers.get(script).map(|answer| *answer == Some(true))
     }
 
     /// The solver's name for the operator, if it has it.
@@ -153,13 +160,17 @@ impl Dialect {
         }
         let reads = |script: &str, spelling| {
             let logic = if matches!(syntax, Syntax::Apply | Syntax::Currying) { "HO_ALL" } else { "ALL" };
-            self.accepts(&format!("(set-logic {logic}){}(check-sat)", script.replace('%', spelling)))
+            self.probe(&format!("(set-logic {logic}){}(check-sat)", script.replace('%', spelling)))
         };
         // z3's `Set` is an array, which may be infinite.
-        let is_array = |spelling| {
-            syntax == Syntax::SetSort && reads("(declare-const s (% Bool))(assert (select s true))", spelling)
+        let may_be_array = |spelling| {
+            syntax == Syntax::SetSort
+                && reads("(declare-const s (% Bool))(assert (select s true))", spelling) != Some(false)
         };
-        spellings.iter().copied().find(|spelling| reads(script, spelling) && !is_array(spelling))
+        spellings
+            .iter()
+            .copied()
+            .find(|spelling| reads(script, spelling) == Some(true) && !may_be_array(spelling))
     }
 
     pub fn has_logic(&self, logic: &str) -> bool {

@@ -23,8 +23,6 @@ pub struct Candidate<'a> {
 pub enum Stop {
     Interrupted,
     OutOfTime,
-    /// The observer needs no smaller case.
-    Enough,
     Failed(String),
 }
 

@@ -22,6 +22,7 @@ pub use family::{Family, Needs};
 pub use fault::FaultPlace;
 pub use process::watchdog::temporary_script;
 pub use process::{Ending, Limits, Run, run};
+pub use reply::responses as commands;
 pub use reply::{Answer, CheckReply, Crash, Plan, Reply};
 pub use reuse::{Counter, Transcript};
 pub use session::{Pace, Served, Session};

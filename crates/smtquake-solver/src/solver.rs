@@ -190,11 +190,6 @@ impl Solver {
         settings.find_map(|setting| knowledge.argument(&setting)).map(|doubt| doubt.to_string())
     }
 
-    /// Whether there is a doubt about the user's arguments or `extra`.
-    pub fn changes_meaning(&self, extra: &[String]) -> bool {
-        self.doubt_about_arguments(extra).is_some()
-    }
-
     /// The absolute error that its help allows in the value of each application of a transcendental function.
     pub fn tolerance(&self) -> Option<f64> {
         let name = self.family.quirks().tolerance_option?;

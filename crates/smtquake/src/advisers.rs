@@ -95,7 +95,8 @@ impl<'a> Advisers<'a> {
     ) -> impl Iterator<Item = Hearing<'s>> {
         let (features, pace) = (Features::of_script(script), Pace { patience, statistics: false });
         let asked = solvers.filter_map(move |solver| {
-            let reads = solver.dialect().lacks(&features).is_none() && !solver.solver().changes_meaning(&[]);
+            let reads = solver.dialect().lacks(&features).is_none()
+                && solver.solver().doubt_about_arguments(&[]).is_none();
             reads.then(|| {
                 Question::of_script(script, &features, solver, &[], true)
                     .ask_at(solver, &self.limits, pace)

@@ -1,28 +1,125 @@
-//! `smtquake.toml`: a campaign's settings, as the flags of `fuzz` that the command line leaves out.
+//! `smtquake.toml`: settings, as the flags of `fuzz`. Each command takes those that mean the same to it.
 
 use std::collections::BTreeMap;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow, bail, ensure};
 use clap::parser::ValueSource;
-use clap::{Arg, ArgMatches, Command};
+use clap::{Arg, ArgAction, ArgMatches, Command};
 use toml::{Spanned, Value};
 
-use crate::input::read_text;
+use crate::commands::fuzz;
+use crate::input::read_settings;
 
 const FILE: &str = "smtquake.toml";
 const VERSION: i64 = 1;
 /// The settings that name files. They start from the folder of the file that holds them.
 const PATHS: [&str; 4] = ["seeds", "out", "known", "grammars"];
 
-/// The words that the file adds to those which gave `given`.
-pub fn words(command: &Command, given: &ArgMatches) -> Result<Vec<String>> {
+/// The long flags of `fuzz` that a command takes from the file, by the command's last word.
+fn shared_with(command: &str) -> &'static [&'static str] {
+    match command {
+        "check" | "replay" | "learn" => &["solver", "trust-option", "timeout", "memory", "oracle"],
+        "reduce" | "bisect" | "coverage" => &["solver", "trust-option", "timeout", "memory"],
+        "generate" | "sample" => &["solver"],
+        "report" => &["out", "known"],
+        "bugs" => &["out"],
+        _ => &[],
+    }
+}
+
+/// Gives `--config` and `--no-config` to the commands that read the file.
+pub fn with_flags(command: Command) -> Command {
+    let names: Vec<String> = command.get_subcommands().map(|it| it.get_name().to_owned()).collect();
+    let command = names.iter().fold(command, |command, name| command.mut_subcommand(name, with_flags));
+    if shared_with(command.get_name()).is_empty()
+        || command.get_arguments().any(|arg| arg.get_id() == "config")
+    {
+        return command;
+    }
+    let config =
+        Arg::new("config").long("config").value_name("FILE").value_parser(clap::value_parser!(PathBuf));
+    let no_config =
+        Arg::new("no_config").long("no-config").action(ArgAction::SetTrue).conflicts_with("config");
+    command
+        .next_help_heading(None)
+        .arg(config.help("Settings, which flags override [default: smtquake.toml, if it is there]"))
+        .arg(no_config.help("Read no settings from a file"))
+}
+
+/// The program's words, with the settings that they leave out. It exits if they are wrong as they are.
+pub fn complete(program: &Command, mut words: Vec<OsString>) -> Result<Vec<OsString>> {
+    let matches = program.clone().get_matches_from(&words);
+    let (mut command, mut given, mut position) = (program, &matches, 1);
+    while let Some((name, inner)) = given.subcommand() {
+        (command, given) = (command.find_subcommand(name).unwrap_or(command), inner);
+        position += 1 + words[position..].iter().position(|word| word == name).unwrap_or(0);
+    }
+    let settings = match command.get_name() {
+        "fuzz" => self::words(given)?,
+        name if shared_with(name).is_empty() => Vec::new(),
+        _ => shared_words(command, given)?,
+    };
+    words.splice(position..position, settings.into_iter().map(Into::into));
+    Ok(words)
+}
+
+/// The words that the file adds to those of `fuzz` which gave `given`.
+pub fn words(given: &ArgMatches) -> Result<Vec<String>> {
+    let open = read(given)?.into_iter().filter(|(arg, _)| !is_given(given, arg.get_id().as_str()));
+    Ok(open.flat_map(|(_, words)| words).collect())
+}
+
+fn shared_words(command: &Command, given: &ArgMatches) -> Result<Vec<String>> {
+    // These name what is run in another way than by --solver.
+    let runs_something_else = ["command", "git", "releases"].iter().any(|id| is_given(given, id));
+    let mut all = Vec::new();
+    for (setting, mut words) in if is_given(given, "command") { Vec::new() } else { read(given)? } {
+        let Some(long) = setting.get_long().filter(|long| shared_with(command.get_name()).contains(long))
+        else {
+            continue;
+        };
+        let is_it = |arg: &&Arg| match long {
+            "out" => arg.get_id() == "folder",
+            _ => arg.get_long() == Some(long) || arg.get_all_aliases().is_some_and(|all| all.contains(&long)),
+        };
+        let own = command.get_arguments().find(is_it).filter(|arg| !is_given(given, arg.get_id().as_str()));
+        match own {
+            Some(_) if long == "solver" && runs_something_else => {}
+            Some(own) if own.is_positional() => {
+                let folder = words.last().and_then(|word| word.strip_prefix("--out="));
+                all.extend(folder.map(as_positional));
+            }
+            Some(own) => {
+                if !matches!(own.get_action(), ArgAction::Append) {
+                    words.truncate(1);
+                }
+                all.extend(words);
+            }
+            None => {}
+        }
+    }
+    Ok(all)
+}
+
+fn is_given(given: &ArgMatches, id: &str) -> bool {
+    given.try_contains_id(id).unwrap_or(false) && given.value_source(id) == Some(ValueSource::CommandLine)
+}
+
+fn as_positional(path: &str) -> String {
+    if path.starts_with('-') { format!("./{path}") } else { path.to_owned() }
+}
+
+/// Each setting of the file, as a flag of `fuzz` and its words.
+fn read(given: &ArgMatches) -> Result<Vec<(Arg, Vec<String>)>> {
+    let command = &fuzz::Arguments::command();
     let named = given.get_one::<PathBuf>("config").map(PathBuf::as_path);
     let path = named.unwrap_or(Path::new(FILE));
     if given.get_flag("no_config") || (named.is_none() && !path.exists()) {
         return Ok(Vec::new());
     }
-    let text = read_text(path)?;
+    let text = read_settings(path)?;
     let at = |offset: usize, cause: &dyn std::fmt::Display| {
         anyhow!(
             "{}:{}: {cause}",
@@ -38,7 +135,7 @@ pub fn words(command: &Command, given: &ArgMatches) -> Result<Vec<String>> {
     for (key, value) in version.into_iter().chain(settings) {
         let setting =
             Setting { command, folder: path.parent().unwrap_or(Path::new("")), key: key.get_ref(), value };
-        words.extend(setting.words(given).map_err(|error| at(key.span().start, &error))?);
+        words.extend(setting.words().map_err(|error| at(key.span().start, &error))?);
     }
     Ok(words)
 }
@@ -51,14 +148,14 @@ struct Setting<'s> {
 }
 
 impl Setting<'_> {
-    fn words(&self, given: &ArgMatches) -> Result<Vec<String>> {
+    fn words(&self) -> Result<Option<(Arg, Vec<String>)>> {
         let Setting { command, key, value, .. } = *self;
         if key == "version" {
             ensure!(
                 value.as_integer() == Some(VERSION),
                 "this smtquake reads only version {VERSION}; upgrade it"
             );
-            return Ok(Vec::new());
+            return Ok(None);
         }
         let settings = || {
             command.get_arguments().filter(|arg| !["config", "no_config"].contains(&arg.get_id().as_str()))
@@ -78,8 +175,7 @@ impl Setting<'_> {
             let message = error.to_string();
             bail!("{}", message.split("\n\n").next().unwrap_or_default().trim_start_matches("error: "));
         }
-        let is_overridden = given.value_source(arg.get_id().as_str()) == Some(ValueSource::CommandLine);
-        Ok(if is_overridden { Vec::new() } else { words })
+        Ok(Some((arg.clone(), words)))
     }
 
     fn word(&self, arg: &Arg, value: &Value) -> Result<Option<String>> {
@@ -99,8 +195,7 @@ impl Setting<'_> {
         };
         Ok(Some(match arg.get_long() {
             Some(long) => format!("--{long}={text}"),
-            None if text.starts_with('-') => format!("./{text}"),
-            None => text,
+            None => as_positional(&text),
         }))
     }
 

@@ -11,8 +11,10 @@ mod coverage;
 mod grammar;
 mod input;
 mod oracle;
+mod output;
 mod recipe;
 mod reduce;
+mod replay;
 mod report;
 mod store;
 mod sync;
@@ -29,7 +31,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// Finds bugs in SMT solvers, proves that they are bugs, shrinks them and writes the report.
 ///
-/// Exit status: 0 nothing found, 1 a finding, 2 the call or the input was wrong.
+/// Exit status: 0 nothing found, 1 a finding, 2 the call or the input was wrong, or nothing could be tested.
 #[derive(Parser)]
 #[command(version, max_term_width = 110)]
 #[command(
@@ -83,22 +85,19 @@ enum Command {
 /// How a command ended, short of an error.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Status {
-    Clean = 0,
-    Found = 1,
+    Clean,
+    /// It found nothing, but that says nothing. The command has already said why.
+    Untested,
+    Found,
     /// Some input was wrong. The command has already said which.
-    BadInput = 2,
+    BadInput,
 }
 
-/// The command line, after the settings of a campaign that it leaves to `smtquake.toml`.
+/// The command line, after the settings that it leaves to `smtquake.toml`.
 fn read_arguments() -> Result<Cli> {
-    let mut matches = Cli::command().get_matches();
-    if let Some(("fuzz", given)) = matches.subcommand() {
-        let settings = config::words(&commands::fuzz::Arguments::command(), given)?;
-        let mut words: Vec<_> = std::env::args_os().collect();
-        words.splice(2..2, settings.into_iter().map(Into::into));
-        matches = Cli::command().get_matches_from(words);
-    }
-    Ok(Cli::from_arg_matches(&matches)?)
+    let command = config::with_flags(Cli::command());
+    let words = config::complete(&command, std::env::args_os().collect())?;
+    Ok(Cli::from_arg_matches(&command.get_matches_from(words))?)
 }
 
 fn run() -> Result<Status> {
@@ -120,7 +119,7 @@ fn run() -> Result<Status> {
         Command::Coverage(arguments) => coverage::run(&arguments),
         Command::Completions { shell } => {
             let mut script = Vec::new();
-            clap_complete::generate(shell, &mut Cli::command(), "smtquake", &mut script);
+            clap_complete::generate(shell, &mut config::with_flags(Cli::command()), "smtquake", &mut script);
             console::say(String::from_utf8_lossy(&script).trim_end());
             Ok(Status::Clean)
         }
@@ -132,5 +131,9 @@ fn main() -> ExitCode {
         console::note(format_args!("error: {}", format!("{error:#}").trim_start_matches("error: ")));
         Status::BadInput
     });
-    ExitCode::from(status as u8)
+    ExitCode::from(match status {
+        Status::Clean => 0,
+        Status::Found => 1,
+        Status::Untested | Status::BadInput => 2,
+    })
 }

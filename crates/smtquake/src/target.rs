@@ -8,12 +8,17 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result};
 use smtquake_lang::Dialect;
 use smtquake_solver::{
-    Answer, Ending, Limits, Needs, Pace, Plan, Reply, Run, Served, Session, Solver, temporary_script,
+    Answer, Ending, FaultPlace, Limits, Needs, Pace, Plan, Reply, Run, Served, Session, Solver,
+    temporary_script,
 };
 
+use crate::store::{shell_words, without_secrets};
 use crate::sync::lock;
 
+/// The time limit of the first probe. Later ones get several times what it took, and at least `PROBE_TIME`.
+const FIRST_PROBE_TIME: Duration = Duration::from_secs(10);
 const PROBE_TIME: Duration = Duration::from_secs(2);
+const PROBE_TIME_FACTOR: u32 = 4;
 /// Holds in a release whose string literals are not the standard's.
 const ODD_ESCAPES: &str = r#"(or (distinct (str.len "\u{41}") 1) (distinct (str.len "\x41") 4))"#;
 
@@ -50,7 +55,8 @@ impl Spent {
 
 pub struct Target {
     line: Arc<Line>,
-    dialect: OnceLock<Dialect>,
+    dialect: Arc<OnceLock<Dialect>>,
+    start_failure: OnceLock<Option<String>>,
 }
 
 /// The part that the dialect's probes share.
@@ -73,11 +79,20 @@ impl Target {
         Target::with(solver, Some(prober))
     }
 
+    /// The same build with other arguments, which reads what this one reads.
+    pub fn with_command(&self, command: Vec<String>) -> Target {
+        let (mut solver, dialect) = (self.solver().clone(), Arc::clone(&self.dialect));
+        solver.command = command;
+        self.dialect();
+        Target { dialect, ..Target::new(solver) }
+    }
+
     fn with(solver: Solver, prober: Option<Solver>) -> Target {
         let (idle, calls, probes_end, may_reuse) = Default::default();
         Target {
             line: Arc::new(Line { solver, prober, idle, calls, probes_end, may_reuse }),
-            dialect: OnceLock::new(),
+            dialect: Arc::default(),
+            start_failure: OnceLock::new(),
         }
     }
 
@@ -98,7 +113,7 @@ impl Target {
         &self.line.solver.name
     }
 
-    /// From then on its dialect takes everything unasked, so that a slow solver cannot hold a campaign up.
+    /// From then on no probe runs, so that a slow solver cannot hold a campaign up.
     pub fn end_probes_at(&self, end: Instant) {
         self.line.probes_end.get_or_init(|| end);
     }
@@ -125,32 +140,53 @@ impl Target {
             .unwrap_or_default()
     }
 
+    /// `None` if it does not die of a fault, or cannot be traced.
+    pub fn place_of_fault(&self, arguments: &[String], script: &str, limits: &Limits) -> Option<FaultPlace> {
+        self.line.calls.fetch_add(1, Ordering::Relaxed);
+        saved(script).and_then(|file| self.solver().place_of_fault(arguments, &file, limits)).ok()?
+    }
+
     /// Runs a saved file in a fresh process.
     pub fn run_file(&self, arguments: &[String], file: &std::path::Path, limits: &Limits) -> Result<Run> {
         self.line.calls.fetch_add(1, Ordering::Relaxed);
         self.solver().run_file(arguments, file, limits).with_context(|| self.line.cannot_run())
     }
 
+    /// Its own message, if it cannot run the simplest script.
+    pub fn start_failure(&self) -> Option<&str> {
+        self.start_failure.get_or_init(|| self.solver().start_failure()).as_deref()
+    }
+
+    /// Its name, program and version, for the user to check.
+    pub fn identity(&self) -> String {
+        let Solver { name, family, version, command, .. } = self.solver();
+        let release =
+            version.as_ref().map_or("no known version".into(), |version| format!("{family} {version}"));
+        format!("{name}: {} ({release})", shell_words(&without_secrets(command)))
+    }
+
     pub fn dialect(&self) -> &Dialect {
         self.dialect.get_or_init(|| {
-            let line = Arc::clone(&self.line);
-            let answers = |formula: &str, expected| {
-                let reply = line.probe(&format!("(set-logic ALL)(assert {formula})(check-sat)"));
-                reply.map(|reply| reply.checks.first().is_some_and(|c| c.trusted && c.answer == expected))
+            let (line, started) = (Arc::clone(&self.line), Instant::now());
+            let asserting = |formula: &str| format!("(set-logic ALL)(assert {formula})(check-sat)");
+            let answer =
+                |reply: Reply| reply.checks.first().filter(|check| check.trusted).map(|check| check.answer);
+            let Some(on_true) = line.probe(&asserting("true"), FIRST_PROBE_TIME).map(answer) else {
+                // It hangs on the simplest script, and would on every probe. Tests have to show that.
+                return Dialect::probing(Box::new(|_| Some(true)), false);
             };
-            let Some(is_sane) = answers("true", Answer::Sat) else {
-                // It hangs on the simplest script, and would on every probe.
-                return Dialect::probing(Box::new(|_| true), true);
+            let time = PROBE_TIME.max(started.elapsed() * PROBE_TIME_FACTOR);
+            let on = |formula: &str| line.probe(&asserting(formula), time).and_then(answer);
+            let standard_strings = match (on_true, on(ODD_ESCAPES)) {
+                (Some(Answer::Sat), Some(Answer::Unsat)) => true,
+                // One that is wrong however escapes are read has no dialect as an excuse.
+                (Some(Answer::Unsat), Some(Answer::Sat | Answer::Unsat)) => true,
+                (Some(Answer::Sat), Some(Answer::Sat)) => {
+                    on(&format!("(not {ODD_ESCAPES})")) == Some(Answer::Sat)
+                }
+                _ => false,
             };
-            let odd_escapes = is_sane
-                && answers(ODD_ESCAPES, Answer::Sat) == Some(true)
-                && answers(&format!("(not {ODD_ESCAPES})"), Answer::Unsat) == Some(true);
-            // Only a plain refusal means no: a crash on a probe is a bug to be found.
-            let accepts = move |script: &str| {
-                line.accepts_in_scope(script)
-                    || line.probe(script).is_none_or(|reply| reply.rejection.is_none())
-            };
-            Dialect::probing(Box::new(accepts), !odd_escapes)
+            Dialect::probing(Box::new(move |script| line.accepts(script, time)), standard_strings)
         })
     }
 }
@@ -180,10 +216,21 @@ impl Line {
         format!("cannot run the solver `{}`", self.solver.name)
     }
 
+    /// `None` if it did not say in time. Only a plain refusal means no: a crash on a probe is a bug to be found.
+    fn accepts(&self, script: &str, time: Duration) -> Option<bool> {
+        if self.accepts_in_scope(script, time) {
+            return Some(true);
+        }
+        // A probe that is hard to solve can still be read.
+        let reply =
+            self.probe(script, time).or_else(|| self.probe(&script.replace("(check-sat)", ""), time))?;
+        Some(reply.rejection.is_none())
+    }
+
     /// A quick way to a yes: a reused process takes a scope without setting itself up again.
-    fn accepts_in_scope(&self, script: &str) -> bool {
+    fn accepts_in_scope(&self, script: &str, time: Duration) -> bool {
         let scope = self.reuses_processes().then(|| self.solver.probe_as_scope(script)).flatten();
-        let reply = scope.and_then(|scope| self.probe(&scope));
+        let reply = scope.and_then(|scope| self.probe(&scope, time));
         reply.is_some_and(|reply| reply.rejection.is_none() && !reply.checks.is_empty())
     }
 
@@ -192,8 +239,10 @@ impl Line {
     }
 
     /// `None` if the solver neither ended nor refused anything in time.
-    fn probe(&self, script: &str) -> Option<Reply> {
-        if self.probes_end.get().is_some_and(|end| Instant::now() >= *end) {
+    fn probe(&self, script: &str, time: Duration) -> Option<Reply> {
+        let time =
+            self.probes_end.get().map_or(time, |end| end.saturating_duration_since(Instant::now()).min(time));
+        if time.is_zero() {
             return None;
         }
         let needs = Needs {
@@ -204,7 +253,7 @@ impl Line {
             extended_arrays: true,
             ..Needs::default()
         };
-        let limits = Limits { time: PROBE_TIME, ..Limits::default() };
+        let limits = Limits { time, ..Limits::default() };
         let arguments = self.solver.arguments(&needs);
         let run = match &self.prober {
             Some(prober) => prober.session().ok()?.run(&arguments, script, &limits).ok()?,
@@ -212,6 +261,9 @@ impl Line {
         };
         let reply =
             self.solver.read(&run, &Plan { checks: script.matches("(check-sat").count(), models: false });
-        (run.ending != Ending::TimeLimit || reply.rejection.is_some()).then_some(reply)
+        (matches!(run.ending, Ending::Exit(_) | Ending::Signal(_))
+            || reply.crash.is_some()
+            || reply.rejection.is_some())
+        .then_some(reply)
     }
 }

@@ -58,7 +58,11 @@ impl Peer {
         let probed = solver.clone();
         let accepts = move |script: &str| probe(&probed, script).rejection.is_none();
         let name = format!("{} {}", solver.family.name(), solver.version.as_deref().unwrap_or("?"));
-        Peer { name, solver, dialect: Dialect::probing(Box::new(accepts), standard_strings) }
+        Peer {
+            name,
+            solver,
+            dialect: Dialect::probing(Box::new(move |script| Some(accepts(script))), standard_strings),
+        }
     }
 
     pub fn escapes(&self) -> Escapes {

@@ -14,6 +14,8 @@ pub const QUIRKS: Quirks = Quirks {
     read_help: help::columns,
     review: include_str!("reviews/bitwuzla.txt"),
     tolerance_option: None,
+    rounds_decimals: false,
+    lists_assumptions_in_cores: false,
     flags: |needs| vec![(needs.incremental, &["--incremental"])],
     // It fails through C's `assert`, which is read for every family.
     failure: |_| None,

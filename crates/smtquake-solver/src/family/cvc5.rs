@@ -16,6 +16,8 @@ pub const QUIRKS: Quirks = Quirks {
     read_help: help::flags,
     review: include_str!("reviews/cvc.txt"),
     tolerance_option: None,
+    rounds_decimals: false,
+    lists_assumptions_in_cores: false,
     flags,
     failure,
     piping: Some(Piping {

@@ -59,6 +59,10 @@ pub(crate) struct Quirks {
     pub review: &'static str,
     /// The option whose default is its tolerance for transcendental functions.
     pub tolerance_option: Option<&'static str>,
+    /// Whether it prints an algebraic number as a rounded decimal, with no mark.
+    pub rounds_decimals: bool,
+    /// Whether an unsat core lists the assumptions that it needs, besides the named assertions.
+    pub lists_assumptions_in_cores: bool,
     pub flags: fn(&Needs) -> Vec<Flag>,
     /// Reads the family's own report of a failure, if these lines start with one.
     pub failure: fn(&[&str]) -> Option<Crash>,
@@ -76,6 +80,8 @@ const OTHER: Quirks = Quirks {
     read_help: |_| Vec::new(),
     review: "",
     tolerance_option: None,
+    rounds_decimals: false,
+    lists_assumptions_in_cores: false,
     flags: |_| Vec::new(),
     failure: |_| None,
     piping: None,
@@ -86,6 +92,41 @@ impl Family {
 
     pub fn name(self) -> &'static str {
         self.quirks().name
+    }
+
+    pub fn rounds_decimals(self) -> bool {
+        self.quirks().rounds_decimals
+    }
+
+    pub fn lists_assumptions_in_cores(self) -> bool {
+        self.quirks().lists_assumptions_in_cores
+    }
+
+    /// Whether this is one of the flags that we add for a script that needs them.
+    pub fn may_add(self, flag: &str) -> bool {
+        (self.quirks().flags)(&Needs::default()).iter().any(|(_, spellings)| spellings.contains(&flag))
+    }
+
+    /// The words of a wrapper such as `env` or `nice`, the solver's program, and its own arguments.
+    pub fn split_command(self, command: &[String]) -> (&[String], &str, &[String]) {
+        let is_bare = |word: &str| !word.starts_with('-') && (word.starts_with('/') || !word.contains('='));
+        let is_value =
+            |at: usize| at > 0 && command[at - 1].starts_with('-') && !command[at - 1].contains('=');
+        let stem = self.name().trim_end_matches('2');
+        let is_named =
+            |&at: &usize| command[at].rsplit('/').next().is_some_and(|name| name.starts_with(stem));
+        let bare = || (0..command.len()).filter(|&at| at == 0 || is_bare(&command[at]));
+        // A flag's value may be named after the solver too, as in `z3 --log z3.log`.
+        let last = bare().rfind(|&at| !is_value(at));
+        match last.filter(is_named).or_else(|| bare().find(is_named)).or(last) {
+            Some(at) => (&command[..at], &command[at], &command[at + 1..]),
+            None => (&[], "", &[]),
+        }
+    }
+
+    /// The inverse of [`Family::name`].
+    pub fn named(name: &str) -> Family {
+        Family::KNOWN.into_iter().find(|family| family.name() == name).unwrap_or(Family::Other)
     }
 
     pub(crate) fn quirks(self) -> &'static Quirks {

@@ -15,6 +15,8 @@ pub const QUIRKS: Quirks = Quirks {
     read_help: help::flags,
     review: include_str!("reviews/yices2.txt"),
     tolerance_option: None,
+    rounds_decimals: true,
+    lists_assumptions_in_cores: false,
     flags: |needs| vec![(needs.incremental, &["--incremental"]), (needs.models, &["--smt2-model-format"])],
     failure,
     piping: None,

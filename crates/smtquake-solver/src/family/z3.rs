@@ -16,6 +16,8 @@ pub const QUIRKS: Quirks = Quirks {
     read_help: help::parameters,
     review: include_str!("reviews/z3.txt"),
     tolerance_option: Some("smt.arith.nl.transcendental_tolerance"),
+    rounds_decimals: false,
+    lists_assumptions_in_cores: true,
     flags: |_| Vec::new(),
     failure,
     piping: Some(Piping {

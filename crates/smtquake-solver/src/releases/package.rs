@@ -19,7 +19,7 @@ impl Package {
             family: Family::Cvc5,
             project: "cvc5",
             driver: Some(include_str!("../../drivers/run_cvc5.py")),
-            unusable_versions: &[],
+            unusable_versions: &["1.0.7", "1.0.8"],
         },
         Package {
             family: Family::Bitwuzla,

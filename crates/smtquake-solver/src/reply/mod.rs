@@ -3,12 +3,14 @@
 mod crash;
 mod items;
 mod reports;
+pub mod responses;
 pub(crate) mod site;
 
 pub use crash::Crash;
 
 use crate::{Ending, Run};
 use items::Item;
+use responses::{Printed, Response};
 
 /// How the drivers of the Python releases start the report of their own fault.
 const DRIVER_FAULT: &str = "smtquake driver fault";
@@ -38,6 +40,8 @@ pub struct CheckReply {
     pub model: Option<String>,
     /// The other lists that it printed before the next answer: values, or an unsat core.
     pub lists: Vec<String>,
+    /// The queries about its result, once [`Reply::match_commands`] has found them.
+    pub responses: Vec<Response>,
     /// The solver's own check of the model failed.
     pub self_check_failed: bool,
 }
@@ -49,6 +53,8 @@ pub struct Reply {
     /// The first thing that the solver refused.
     pub rejection: Option<String>,
     pub crash: Option<Crash>,
+    /// What came before the first answer, and after each.
+    pub printed: Vec<Vec<Printed>>,
 }
 
 pub(crate) fn read(run: &Run, plan: &Plan) -> Reply {
@@ -85,6 +91,12 @@ impl Reply {
         self.rejection.get_or_insert_with(|| site::shorten(reason));
     }
 
+    fn record(&mut self, printed: Printed) {
+        let answers = self.checks.len();
+        self.printed.resize_with(answers + 1, Vec::new);
+        self.printed[answers].push(printed);
+    }
+
     fn distrust_all(&mut self, reason: &str) {
         self.reject(reason);
         self.checks.iter_mut().for_each(|check| check.trusted = false);
@@ -96,14 +108,28 @@ fn read_answers(items: &[Item], plan: &Plan) -> Reply {
     let mut awaits_model = false;
     let mut skipped_a_check = false;
     for item in items {
+        match *item {
+            Item::Line("timeout" | "interrupted" | "memout" | "success") => {}
+            Item::Line(line) if read_answer(line).is_some() || line.starts_with(';') => {}
+            Item::Line(line) => reply.record(Printed::Line(line.into())),
+            Item::List(text) => reply.record(Printed::List(text.into())),
+            Item::Error(message) => reply.record(Printed::Error(message.into())),
+        }
         let last = reply.checks.last_mut();
         match *item {
             Item::Line("timeout" | "interrupted" | "memout") => skipped_a_check = true,
             Item::Line(line) => {
                 if let Some(answer) = read_answer(line) {
                     let trusted = reply.rejection.is_none() && !skipped_a_check;
-                    let (model, lists) = Default::default();
-                    reply.checks.push(CheckReply { answer, trusted, model, lists, self_check_failed: false });
+                    let (model, lists, responses) = Default::default();
+                    reply.checks.push(CheckReply {
+                        answer,
+                        trusted,
+                        model,
+                        lists,
+                        responses,
+                        self_check_failed: false,
+                    });
                     awaits_model = plan.models;
                 } else if is_rejection(line) {
                     reply.reject(line);

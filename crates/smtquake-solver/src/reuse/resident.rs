@@ -12,6 +12,7 @@ use crate::{Ending, Limits, Pace, Served, Solver};
 /// Printed after a script, and before its statistics. The drivers know how the first starts.
 const DONE: &str = "smtquake-done-7c1e94b2";
 const STATISTICS: &str = "smtquake-statistics-7c1e94b2";
+const GET_STATISTICS: &str = "(get-info :all-statistics)\n";
 /// Starts a line of arguments for a driver, each after a zero byte.
 const ARGUMENTS: &str = ";smtquake-arguments";
 /// A process retires after this many scripts or bytes, which bounds its leaks and our transcript.
@@ -84,7 +85,7 @@ impl Resident {
         let head = if self.scopes.is_none() { shape.head } else { "" };
         let is_warm = self.scripts > 0 && head.is_empty();
         let patience = if is_warm { pace.patience } else { self.protocol.with_start_up(pace.patience) };
-        let ask = ["(echo \"", STATISTICS, "\")\n(get-info :all-statistics)\n"];
+        let ask = ["(echo \"", STATISTICS, "\")\n", GET_STATISTICS];
         let ask = if pace.statistics { ask.concat() } else { String::new() };
         let input = framed(&[head, shape.body, "\n", &ask, shape.undo], &self.protocol.piping);
         let (mut run, server) = self.server.exchange(&input, limits, patience, is_done)?;
@@ -92,11 +93,17 @@ impl Resident {
         let mut counters = Vec::new();
         if let Some(start) = pace.statistics.then(|| mark_start(&run.stdout, STATISTICS)).flatten() {
             counters = statistics::read(&String::from_utf8_lossy(&run.stdout.split_off(start)));
-            // The script itself had ended well.
-            run.ending = Ending::Exit(0);
+            // The script itself had ended well, so only a death is news.
+            if !matches!(run.ending, Ending::Signal(_) | Ending::Exit(2..)) {
+                run.ending = Ending::Exit(0);
+            }
         }
 
-        let transcript = self.transcript.with(shape, self.scopes.is_none());
+        let transcript = self.transcript.with(
+            shape,
+            if pace.statistics { GET_STATISTICS } else { "" },
+            self.scopes.is_none(),
+        );
         let served = Served { run, counters, transcript: transcript.clone(), stumble: None };
         let (head, count) = self.scopes.unwrap_or_else(|| (shape.head.to_owned(), 0));
         let (scopes, scripts) = (shape.is_scope().then_some((head, count + 1)), self.scripts + 1);

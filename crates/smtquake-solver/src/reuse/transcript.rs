@@ -13,6 +13,8 @@ pub struct Transcript(Option<Arc<Entry>>);
 struct Entry {
     head: Box<str>,
     body: Box<str>,
+    /// What we asked after the script. A solver can crash in that too.
+    query: &'static str,
     undo: &'static str,
     /// Whether the process was as after a reset.
     is_from_reset: bool,
@@ -30,10 +32,15 @@ impl Transcript {
         self.0.as_ref().map_or(0, |entry| entry.bytes)
     }
 
-    pub(super) fn with(&self, &Shape { head, body, undo, .. }: &Shape, is_from_reset: bool) -> Transcript {
+    pub(super) fn with(
+        &self,
+        &Shape { head, body, undo, .. }: &Shape,
+        query: &'static str,
+        is_from_reset: bool,
+    ) -> Transcript {
         let (scripts, bytes) = (self.scripts() + 1, self.bytes() + body.len());
         let (head, body, before) = (head.into(), body.into(), self.clone());
-        Transcript(Some(Arc::new(Entry { head, body, undo, is_from_reset, before, scripts, bytes })))
+        Transcript(Some(Arc::new(Entry { head, body, query, undo, is_from_reset, before, scripts, bytes })))
     }
 
     /// The last `count` scripts as one.
@@ -45,7 +52,7 @@ impl Transcript {
             if is_reset || entry.is_from_reset {
                 text.extend([if is_reset { "" } else { RESET }, &entry.head]);
             }
-            text.extend([entry.body.trim_end(), "\n", entry.undo]);
+            text.extend([entry.body.trim_end(), "\n", entry.query, entry.undo]);
             is_reset = entry.undo == RESET;
         }
         text

@@ -118,8 +118,10 @@ fn a_seed_with_a_recursion_that_may_not_end_is_refused() {
 #[test]
 fn nothing_that_the_dialect_refuses_is_generated() {
     let refused = ["str.replace", "Seq", "FloatingPoint", "Float32", "bvxor", "(+ "];
-    let dialect =
-        Dialect::probing(Box::new(move |script| !refused.iter().any(|word| script.contains(word))), false);
+    let dialect = Dialect::probing(
+        Box::new(move |script| Some(!refused.iter().any(|word| script.contains(word)))),
+        false,
+    );
     let all = with_context(6, Focus::default(), |context| {
         let context = &mut Context { rng: context.rng, dialect: &dialect, ..*context };
         cases(Method::default(), &seed(SEEDS[2]), 1000, context)

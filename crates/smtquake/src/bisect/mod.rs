@@ -11,7 +11,7 @@ use serde::Serialize;
 use smtquake_solver::{Family, Limits, Solver, interrupt, on_path, releases};
 
 use crate::Status;
-use crate::commands::shared::{SolverFlags, open_targets};
+use crate::commands::shared::SolverFlags;
 use crate::console::{note, say, say_json};
 use crate::input::{in_file, read_text, read_witnesses};
 use crate::oracle::{Document, Finding, Kind, Sought, Verdict, offered_models, verdict};
@@ -106,7 +106,7 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
         _ if arguments.repository.git.is_some() => git::bisect(&arguments.repository, specs, &mut probe)?,
         Some(family) => test_all(published(family)?, &mut probe)?,
         None => test_all(
-            open_targets(specs)?.into_iter().map(|it| (it.name().to_owned(), Ok(it))).collect(),
+            arguments.solvers.open()?.into_iter().map(|it| (it.name().to_owned(), Ok(it))).collect(),
             &mut probe,
         )?,
     };

@@ -6,7 +6,10 @@ use smtquake_lang::logic::Features;
 use smtquake_lang::theory::Theory;
 use smtquake_lang::{Command, Script};
 
-use crate::oracle::Finding;
+use smtquake_solver::Family;
+
+use crate::oracle::{Finding, Kind};
+use crate::store::bug_id;
 
 /// Operators that only tie a formula together, or spell a constant. Triggers of one bug differ in them.
 const GLUE: &str = "< <= > >= + - str.++ str.len seq.++ seq.len seq.unit \
@@ -68,6 +71,16 @@ pub fn guessed_cause(finding: &Finding, uses: &BTreeSet<String>) -> String {
 /// A crash's site, or else the form.
 pub fn reduced_cause(finding: &Finding, form: &[String]) -> String {
     cause(finding, "reduced", form)
+}
+
+/// What cannot be reduced has no form. Crashes go by their site or signal, and each wrong answer stands alone.
+pub fn flaky_id(finding: &Finding, family: Family, script: &str) -> String {
+    let cause = match (finding.kind, finding.telling_site()) {
+        (_, Some(site)) => site.to_owned(),
+        (Kind::Crash, None) => format!("flaky, {}", finding.site.as_deref().unwrap_or_default()),
+        _ => script.to_owned(),
+    };
+    bug_id(finding.kind, family, &cause)
 }
 
 fn cause(finding: &Finding, stage: &str, parts: &[String]) -> String {

@@ -1,4 +1,4 @@
-//! From a finding to a stored bug, and away from the bugs that are known.
+//! From a finding to a stored bug or a place in the queue, and away from the bugs that are common.
 
 use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
@@ -6,76 +6,80 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use smtquake_lang::Rng;
 use smtquake_lang::logic::Features;
-use smtquake_solver::Limits;
+use smtquake_solver::{Limits, interrupt};
 use smtquake_strategy::Case;
 
 use super::test::Test;
 use super::{Campaign, group};
-use crate::oracle::{Finding, Hearing, confirm, confirm_after_earlier};
-use crate::store::{Added, Common, Evidence, bug_id, is_telling, shell_words};
+use crate::oracle::{
+    Confirmed, Finding, Hearing, Kind, confirm, confirm_after_earlier, confirm_flaky, confirm_steady,
+};
+use crate::store::{Added, Common, Evidence, Likeness, bug_id, details, is_telling, save_unconfirmed};
 use crate::sync::lock;
 use crate::target::Target;
 
-/// How many findings that look alike wait for their reduction, each on its own. More are only counted.
+/// How many findings that use the same operators are listed while they wait for their reduction. More are queued.
 const MOST_WAITING: usize = 2;
 /// Cases with all the parts of a bug's form are passed over once it has been found this often.
 const COMMON: u64 = 5;
 /// Never all of them: they may hold other bugs.
 const MOST_PASSED_OVER: f64 = 0.75;
-/// However common a bug is, this share of the findings that look like it is reduced to make sure.
-const LEAST_CHECKED: f64 = 0.05;
 /// Most findings that have to wait for their reduction turn out to be repeats.
 const UNREDUCED_WORTH: f64 = 0.1;
-/// The share of the time that may go to running transcripts again.
+/// The share of the time that may go to running transcripts again, after a start that short campaigns need.
 const REPLAY_SHARE: f64 = 0.02;
+const REPLAY_HEAD_START: Duration = Duration::from_secs(2);
 /// A second run gets this, and ten times what the first took. A fault in memory may crash one run and hang the next.
 const CONFIRM_TIME: Duration = Duration::from_secs(2);
 
 impl Campaign<'_> {
-    /// A finding that does not repeat in a fresh process is dropped. A new bug is printed once it is on disk.
-    /// Gives its worth to the bandit: 1 for a bug that is known to be new.
-    pub(super) fn keep(
-        &self,
-        finding: &Finding,
-        hearing: &Hearing,
-        test: Test,
-        rng: &mut Rng,
-    ) -> Result<f64> {
-        let (family, text, origin) = (hearing.target.solver().family, &hearing.question.text, test.origin);
+    /// Stores a finding that repeats in a fresh process, and counts one that does not. A new bug is printed once
+    /// it is on disk. Gives its worth to the bandit: 1 for a bug that is known to be new.
+    pub(super) fn keep(&self, finding: &Finding, hearing: &Hearing, test: Test) -> Result<f64> {
+        let (family, text) = (hearing.target.solver().family, &hearing.question.text);
         let uses = group::uses(&test.case.script, test.features, text);
         let guess = bug_id(finding.kind, family, &group::guessed_cause(finding, &uses));
-        // Looking alike makes no repeat of a wrong answer: only its reduction can tell.
-        let awaits_reduction = finding.telling_site().is_none() && self.plan.reduce_share > 0.0;
-        let is_counted = if awaits_reduction {
-            self.count_if_crowded(&guess) || self.count_if_common(finding, family.name(), &uses, rng)
-        } else {
-            lock(&self.store).count_repeat(&guess, text.len())
-        };
-        if is_counted {
+        // Only a crash's site shows a repeat. All else takes a reduction.
+        let has_site = finding.telling_site().is_some();
+        if has_site && lock(&self.store).count_repeat(&guess, text.len()) {
             return Ok(0.0);
         }
-        let Some((finding, hearing)) = self.confirm(finding, hearing)? else {
-            self.explain(
-                "dropped",
-                Some(format!("what did not repeat: {finding} It came of {}.", origin.seed)),
-            );
+        let is_reducing = self.plan.reduce_share > 0.0;
+        let likeness = if has_site { None } else { self.likeness(finding, hearing, &guess, &uses) };
+        let Some((finding, hearing)) = self.confirm(finding, hearing, likeness.is_none(), test)? else {
             return Ok(0.0);
         };
-        let found_at = self.earlier.seconds + self.started.elapsed().as_secs_f64();
+        let evidence = Evidence::of(&finding, &hearing, test.origin);
+        let own_id = bug_id(finding.kind, family, &evidence.script);
+        let cannot_store =
+            |_: &anyhow::Error| self.progress.note(format_args!("cannot store this finding:\n{evidence}"));
+
         let mut store = lock(&self.store);
-        let is_taken = awaits_reduction && store.listed(&guess).is_some();
-        let id = if is_taken { bug_id(finding.kind, family, text) } else { guess.clone() };
-        let added = store.add(&id, &Evidence { finding: &finding, hearing: &hearing, origin }, found_at);
-        drop(store);
-        let added = added.inspect_err(|_| {
-            let (command, witness) =
-                (shell_words(&hearing.command()), finding.witness.as_deref().unwrap_or_default());
-            self.progress
-                .note(format_args!("cannot store this finding: {finding}\n; {command}\n{text}{witness}"));
-        })?;
-        if added == Added::Repeat {
+        let found_at = store.started_at + self.started.elapsed().as_secs_f64();
+        let likeness = likeness.filter(|_| finding.flaky.is_none());
+        let id = match likeness {
+            Some(likeness) => {
+                store
+                    .enqueue(&own_id, evidence.clone(), likeness, found_at, !is_reducing)
+                    .inspect_err(cannot_store)?;
+                if is_reducing {
+                    return Ok(0.0);
+                }
+                // With no reduction, the list has to go by what a case uses. The queue still has each one.
+                guess.clone()
+            }
+            None if has_site => guess.clone(),
+            None if finding.flaky.is_some() => group::flaky_id(&finding, family, &evidence.script),
+            None if store.listed(&guess).is_some() => own_id,
+            None => guess.clone(),
+        };
+        if store.count_repeat(&id, evidence.script.len())
+            || store.add(&id, &evidence, found_at).inspect_err(cannot_store)? == Added::Repeat
+        {
             return Ok(0.0);
         }
+        drop(store);
+        let awaits_reduction = is_reducing && !has_site && finding.flaky.is_none();
         if awaits_reduction {
             lock(&self.waiting).entry(guess).or_default().push(id.clone());
         }
@@ -86,57 +90,79 @@ impl Campaign<'_> {
         })
     }
 
+    /// One that goes to the queue is run once, and again when its turn comes.
     fn confirm<'t>(
         &self,
         finding: &Finding,
         hearing: &Hearing<'t>,
-    ) -> Result<Option<(Finding, Hearing<'t>)>> {
-        let time = (hearing.run.wall * 10 + CONFIRM_TIME).min(self.plan.limits.time);
-        let limits = Limits { time, ..self.plan.limits };
-        let mut confirmed = confirm(finding, hearing, &limits)?;
-        let may_replay = *lock(&self.replaying) <= self.started.elapsed().mul_f64(REPLAY_SHARE);
+        is_listed: bool,
+        test: Test,
+    ) -> Result<Confirmed<'t>> {
+        let (solver, limits) = (hearing.target.solver(), self.limits_to_confirm(hearing));
+        let mut confirmed = if is_listed { confirm_steady } else { confirm }(finding, hearing, &limits)?;
+        let may_replay =
+            *lock(&self.replaying) <= REPLAY_HEAD_START + self.started.elapsed().mul_f64(REPLAY_SHARE);
         if confirmed.is_none() && may_replay {
             let started = Instant::now();
             confirmed = confirm_after_earlier(finding, hearing, &limits)?;
             *lock(&self.replaying) += started.elapsed();
         }
+        if confirmed.is_none() && !solver.is_replaced() {
+            let flaky = group::flaky_id(finding, solver.family, &hearing.question.text);
+            if finding.kind == Kind::Crash && lock(&self.store).count_repeat(&flaky, usize::MAX) {
+                return Ok(None);
+            }
+            confirmed = confirm_flaky(finding, hearing, &limits)?;
+        }
         // Another build may read the script in another way, and a half-written one crashes on anything.
-        Ok(confirmed.filter(|_| !hearing.target.solver().is_replaced()))
+        if solver.is_replaced() {
+            return Ok(None);
+        }
+        if confirmed.is_none() {
+            lock(&self.tally).add_unconfirmed();
+            save_unconfirmed(&self.plan.folder, &Evidence::of(finding, hearing, test.origin));
+            let why = if interrupt::requested() { "was cut short" } else { "did not repeat" };
+            self.explain("dropped", Some(format!("what {why}: {finding} It came of {}.", test.origin.seed)));
+        }
+        Ok(confirmed)
     }
 
-    /// Mostly takes a finding for a common bug of its kind whose whole form it has. The rest are reduced.
-    /// With no time left to tell, it also goes to a rare bug whose form is telling.
-    fn count_if_common(
+    pub(super) fn limits_to_confirm(&self, hearing: &Hearing) -> Limits {
+        Limits { time: (hearing.run.wall * 10 + CONFIRM_TIME).min(self.plan.limits.time), ..self.plan.limits }
+    }
+
+    /// The bug that a finding looks like, if there is one. With `--known` each finding has to be reduced.
+    fn likeness(
         &self,
         finding: &Finding,
-        family: &str,
+        hearing: &Hearing,
+        guess: &str,
         uses: &BTreeSet<String>,
-        rng: &mut Rng,
-    ) -> bool {
-        let (can_reduce, mut store) = (self.has_time_to_reduce(), lock(&self.store));
-        let alike = store.common(family, 1).filter(|bug| {
-            (bug.kind, bug.site) == (finding.kind, &finding.site)
-                && bug.form.iter().all(|part| uses.contains(part))
-        });
-        let is_told = |bug: &Common| bug.form.iter().any(|part| is_telling(part));
-        let Some(bug) = alike.max_by_key(|bug| (is_told(bug), bug.count)) else { return false };
-        let chance = if !can_reduce && is_told(&bug) {
-            0.0
+    ) -> Option<Likeness> {
+        let (mut waiting, store) = (lock(&self.waiting), lock(&self.store));
+        let (resembles, is_specific) = if self.plan.reduce_share == 0.0 {
+            (store.listed(guess)?.id, false)
+        } else if self.has_overtime() {
+            return None;
         } else {
-            (COMMON as f64 / bug.count as f64).max(LEAST_CHECKED)
+            waiting.retain(|_, ids| {
+                ids.retain(|id| store.is_unreduced(id));
+                !ids.is_empty()
+            });
+            let own_details = details::details(&hearing.question.text);
+            let has_literal = |bug: &Common| details::share_a_literal(&bug.standing.details, &own_details);
+            let has_form = |bug: &Common| bug.standing.form.iter().all(|part| uses.contains(part));
+            let is_specific = |bug: &Common| !bug.standing.is_wide() || has_literal(bug);
+            let bugs = store.common(hearing.target.solver().family.name(), 0);
+            let alike = bugs.filter(|bug| (bug.kind, bug.site) == (finding.kind, &finding.site));
+            let alike = alike.filter(|bug| has_form(bug) || has_literal(bug));
+            match alike.max_by_key(|bug| (is_specific(bug), bug.count)) {
+                Some(bug) => (bug.id.to_owned(), is_specific(&bug)),
+                None => (waiting.get(guess).filter(|ids| ids.len() >= MOST_WAITING)?[0].clone(), false),
+            }
         };
-        let id = bug.id.to_owned();
-        !rng.chance(chance) && store.count_repeat(&id, usize::MAX)
-    }
-
-    fn count_if_crowded(&self, guess: &str) -> bool {
-        let (mut waiting, mut store) = (lock(&self.waiting), lock(&self.store));
-        waiting.retain(|_, ids| {
-            ids.retain(|id| store.is_unreduced(id));
-            !ids.is_empty()
-        });
-        let crowd = waiting.get(guess).filter(|ids| ids.len() >= MOST_WAITING);
-        crowd.is_some_and(|ids| store.count_repeat(&ids[0], usize::MAX))
+        let features = uses.iter().cloned().chain([finding.kind.name().to_owned()]).collect();
+        Some(Likeness { features, resembles, is_specific })
     }
 
     /// Whether to pass over a case that would most likely show a common bug once more.
@@ -147,17 +173,14 @@ impl Campaign<'_> {
         target: &Target,
         rng: &mut Rng,
     ) -> bool {
-        let family = target.solver().family.name();
-        let old = self.plan.known.bugs.iter().filter(|bug| bug.count >= COMMON && bug.family == family);
-        let old = old.map(|bug| (&bug.standing.form[..], bug.count));
-        let uses = group::uses(&case.script, features, "");
+        let uses = std::cell::LazyCell::new(|| group::uses(&case.script, features, ""));
         let store = lock(&self.store);
-        let all = store.common(family, COMMON).map(|bug| (bug.form, bug.count)).chain(old);
         // A seed's flags go on its cases only later, and on the cases of few seeds.
-        let alike = all.filter(|(form, _)| {
-            form.iter().all(|it| uses.contains(it)) && form.iter().any(|it| is_telling(it))
+        let alike = store.common(target.solver().family.name(), COMMON).filter(|bug| {
+            let form = &bug.standing.form;
+            form.iter().any(|it| is_telling(it)) && form.iter().all(|it| uses.contains(it))
         });
-        let count = alike.map(|(_, count)| count).max().unwrap_or(COMMON);
+        let count = alike.map(|bug| bug.count).max().unwrap_or(COMMON);
         rng.chance((1.0 - COMMON as f64 / count as f64).min(MOST_PASSED_OVER))
     }
 }

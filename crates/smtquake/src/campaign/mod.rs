@@ -3,6 +3,7 @@
 mod bandit;
 mod behaviour;
 mod choice;
+mod dequeue;
 mod group;
 mod keep;
 mod patience;
@@ -31,9 +32,9 @@ use smtquake_solver::{Limits, interrupt};
 use crate::advisers::Advisers;
 use crate::console::count;
 use crate::input::SeedFile;
-use crate::oracle::Optional;
+use crate::oracle::{Optional, Verdict};
 use crate::recipe::Recipe;
-use crate::store::{KeptSeeds, Known, ModelCache, Store, Totals, bytes_used};
+use crate::store::{KeptSeeds, Known, ModelCache, Store, Totals, bytes_used, without_secrets};
 use crate::sync::lock;
 use crate::target::{Spent, Target};
 use bandit::Harvest;
@@ -117,6 +118,10 @@ struct Campaign<'c> {
     waiting: Mutex<HashMap<String, Vec<String>>>,
     /// For each solver, the installed releases of its family.
     releases: Vec<OnceLock<Vec<Target>>>,
+    /// For each solver, its command as bugs store it.
+    stored_commands: Vec<Vec<String>>,
+    /// Whether a solver shows a bug, by that one's first trigger and the solver's name.
+    replayed: Mutex<HashMap<(PathBuf, String), Verdict>>,
     /// Set by an error, and when a solver is replaced.
     is_halted: AtomicBool,
 }
@@ -140,7 +145,7 @@ pub fn run(plan: &mut Plan, store: Store) -> Result<(Summary, Store)> {
         has_warned_of_disk: AtomicBool::new(false),
     };
     let mut stage = 0;
-    let summary = loop {
+    let mut summary = loop {
         let summary = run_stage(plan, &lasting, stage);
         if summary.is_err() || !reopen::replaced_solvers(plan, &lasting)? {
             lasting.progress.finish();
@@ -148,6 +153,20 @@ pub fn run(plan: &mut Plan, store: Store) -> Result<(Summary, Store)> {
         }
         stage += 1;
     };
+    let is_gone = |target: &&Target| {
+        target.solver().is_replaced()
+            && !interrupt::requested()
+            && !target.solver().reopen().is_ok_and(|it| it.works())
+    };
+    let gone = plan
+        .targets
+        .iter()
+        .find(is_gone)
+        .map(|it| format!("{} was removed or broken during the run", it.name()));
+    summary.untested = gone.or_else(|| summary.why_untested());
+    if let Some(reason) = &summary.untested {
+        lock(&lasting.store).save_as_untested(reason)?;
+    }
     Ok((summary, lasting.store.into_inner().unwrap_or_else(|poisoned| poisoned.into_inner())))
 }
 
@@ -170,6 +189,12 @@ fn run_stage(plan: &Plan, lasting: &Lasting, stage: u64) -> Result<Summary> {
         replaying: Mutex::default(),
         waiting: Mutex::default(),
         releases: plan.targets.iter().map(|_| OnceLock::new()).collect(),
+        stored_commands: plan
+            .targets
+            .iter()
+            .map(|target| without_secrets(&target.solver().command))
+            .collect(),
+        replayed: Mutex::default(),
         is_halted: AtomicBool::new(false),
     };
     if let Some(time) = plan.time.filter(|_| !plan.known.is_given) {
@@ -207,7 +232,9 @@ fn run_stage(plan: &Plan, lasting: &Lasting, stage: u64) -> Result<Summary> {
             campaign.progress.show(&campaign.summary(), bugs, campaign.time_left());
         }
     });
-    outcome.and(campaign.save()).and_then(|()| campaign.mind_the_disk())?;
+    let bugs = lock(&campaign.store).list();
+    let outcome = outcome.and_then(|()| bugs.iter().try_for_each(|bug| campaign.tell_from_known(bug)));
+    outcome.and(campaign.mind_the_disk().map(drop)).and(campaign.save())?;
 
     let summary = campaign.summary();
     if let Some(reason) = lock(&campaign.schedule)
@@ -252,6 +279,7 @@ impl Campaign<'_> {
     fn work(&self, mut rng: Rng) -> Result<()> {
         while !self.is_over() {
             self.shrink_backlog()?;
+            self.reduce_queued(false)?;
             let next = lock(&self.schedule).next();
             let turn = match next {
                 Next::Visit(turn) => turn,
@@ -278,7 +306,8 @@ impl Campaign<'_> {
             let reason = lock(&self.schedule).hear(&turn, result, harvest);
             self.explain("skipped", reason);
         }
-        self.shrink_backlog()
+        self.shrink_backlog()?;
+        self.reduce_queued(true)
     }
 
     fn has_new_solver(&self) -> bool {
@@ -335,12 +364,23 @@ impl Campaign<'_> {
         let solver_calls = counts.solver_calls + self.calls();
         let seconds = self.started.elapsed().as_secs_f64();
         let reduce_seconds = lock(&self.ledger).spent.as_secs_f64();
-        Summary { seeds_used, seeds_skipped, solver_calls, seconds, reduce_seconds, ..counts }
+        let dropped = lock(&self.store).dropped;
+        Summary { seeds_used, seeds_skipped, dropped, solver_calls, seconds, reduce_seconds, ..counts }
     }
 
     fn save(&self) -> Result<()> {
-        let Summary { tests, solver_calls, rejected, timeouts, seconds, answers, strategies, .. } =
-            self.summary();
+        let Summary {
+            tests,
+            solver_calls,
+            rejected,
+            timeouts,
+            unconfirmed,
+            dropped,
+            seconds,
+            answers,
+            strategies,
+            ..
+        } = self.summary();
         let [answers, strategies] = [answers, strategies]
             .map(|counts| counts.into_iter().map(|(name, count)| (name.into(), count)).collect());
         let mut store = lock(&self.store);
@@ -350,6 +390,9 @@ impl Campaign<'_> {
             solver_calls,
             rejected,
             timeouts,
+            unconfirmed,
+            dropped,
+            untested: None,
             seconds,
             answers,
             strategies,

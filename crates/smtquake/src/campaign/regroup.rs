@@ -1,12 +1,14 @@
-//! Where a reduced trigger belongs: by its form, its stack, and the installed releases that show it.
+//! Where a reduced trigger belongs: by its form, its stack, and the builds that show it.
 
 use std::time::Duration;
 
-use smtquake_solver::{Limits, Solver, releases};
+use anyhow::Result;
+use smtquake_solver::{Limits, Solver, interrupt, releases};
 
 use super::{Campaign, group};
-use crate::oracle::{Document, Finding, Hearing, Kind, Sought, verdict};
-use crate::store::{Placing, Release, Standing, bug_id, version_key};
+use crate::oracle::{Document, Finding, Hearing, Kind, Sought, Verdict, verdict};
+use crate::replay::replay_on;
+use crate::store::{Listed, Placing, Release, Standing, bug_id, first_fix, shell_words, version_key};
 use crate::sync::lock;
 use crate::target::Target;
 
@@ -20,66 +22,98 @@ impl Campaign<'_> {
         let suspect = hearing.target;
         let (family, text) = (suspect.solver().family, document.text());
         let form = document.script().map(|script| group::form(script, text));
-        let cause = group::reduced_cause(finding, form.as_deref().unwrap_or(&[text.to_owned()]));
-        let id = bug_id(finding.kind, family, &cause);
-        let mut standing = Standing { form: form.unwrap_or_default(), ..Standing::default() };
+        let mut standing = Standing { form: form.clone().unwrap_or_default(), ..Standing::default() };
+        standing.add_details(finding, text);
+        let parts = form.map_or(vec![text.to_owned()], |form| [form, standing.details.clone()].concat());
+        let id = bug_id(finding.kind, family, &group::reduced_cause(finding, &parts));
         if finding.kind == Kind::Crash && finding.telling_site().is_none() {
             let limits = Limits { time: DEBUGGER_TIME, ..self.plan.limits };
             standing.stack = suspect.stack_at_fault(&hearing.question.arguments, text, &limits);
         }
 
-        // Only as far as its first fix, unless it turns out to be new.
-        let found_in = version_key(suspect.solver().version.as_deref().unwrap_or_default());
         let others = self.releases_like(suspect);
+        let version = |target: &Target| target.solver().version.clone().unwrap_or_default();
         let test = |release: &Target| {
             let limits = Limits { time: RELEASE_TIME, ..self.plan.limits };
-            let verdict =
-                verdict(document, finding.witness.as_slice(), Sought::Like(finding), release, &limits);
-            let status = verdict
-                .ok()
-                .filter(|_| !smtquake_solver::interrupt::requested())
-                .map_or("skipped", |it| it.word());
-            Release { version: release.solver().version.clone().unwrap_or_default(), status: status.into() }
+            let status = match release.solver().command[0] == suspect.solver().command[0] {
+                true => "bad",
+                false => {
+                    verdict(document, finding.witness.as_slice(), Sought::Like(finding), release, &limits)
+                        .ok()
+                        .filter(|_| !interrupt::requested())
+                        .map_or("skipped", |it| it.word())
+                }
+            };
+            Release { version: version(release), status: status.into() }
         };
-        let key = |release: &Target| version_key(release.solver().version.as_deref().unwrap_or_default());
-        for release in others.iter().filter(|release| key(release) > found_in).map(test) {
-            standing.fixed_in = (release.status == "good").then(|| release.version.clone());
+        // From the last release up to its own as far as the first that passes, unless it turns out to be new.
+        let found_in = version(suspect);
+        let own = others.partition_point(|it| version_key(&version(it)) <= version_key(&found_in));
+        for release in others[own.saturating_sub(1)..].iter().map(test) {
+            let has_passed = release.status == "good";
             standing.releases.push(release);
-            if standing.fixed_in.is_some() {
+            if has_passed {
                 break;
             }
         }
+        standing.fixed_in = first_fix(&standing.releases, &found_in);
 
         let all = lock(&self.store).list();
-        let namesake = all.iter().find(|bug| bug.reduced && (bug.id == id || bug.aliases.contains(&id)));
-        let is_apart = namesake
-            .is_some_and(|bug| finding.telling_site().is_none() && bug.standing.is_apart_from(&standing));
-        let kin = || all.iter().find(|bug| bug.is_kin(finding, family.name(), &standing));
-        if let Some(bug) = namesake.filter(|_| !is_apart).or_else(kin) {
-            return Placing { id: bug.id.clone(), alias: namesake.is_none().then_some(id), standing };
+        let has_id = |bug: &Listed| bug.id == id || bug.aliases.contains(&id);
+        let mut same =
+            all.iter().filter(|bug| bug.reduced && bug.has_cause_of(&id, finding, family.name(), &standing));
+        let is_fixed = |bug: &Listed| {
+            let triggers = lock(&self.store).triggers(&bug.id);
+            finding.telling_site().is_none() && matches!(self.replay_once(&triggers, suspect), Verdict::Clean)
+        };
+        let is_taken = all.iter().any(|bug| bug.reduced && has_id(bug));
+        if let Some(bug) = same.find(|bug| !is_fixed(bug)) {
+            return Placing { id: bug.id.clone(), alias: (!is_taken).then_some(id), standing };
         }
-        let is_tested =
-            |release: &&Target| standing.releases.iter().any(|it| version_key(&it.version) == key(release));
-        let rest: Vec<Release> =
-            others.iter().filter(|it| !is_tested(it) && key(it) != found_in).map(test).collect();
-        let own = suspect.solver().version.clone().map(|version| Release { version, status: "bad".into() });
-        standing.releases.extend(rest.into_iter().chain(own));
+        let is_untested = |other: &&Target| standing.releases.iter().all(|it| it.version != version(other));
+        let rest: Vec<Release> = others.iter().filter(is_untested).map(test).collect();
+        standing.releases.extend(rest);
         standing.releases.sort_by_key(|release| version_key(&release.version));
-        // Its form's id belongs to another bug, so it goes by its whole canonical text.
-        Placing { id: if is_apart { bug_id(finding.kind, family, text) } else { id }, alias: None, standing }
+        // If its form's id belongs to another bug, it goes by its whole canonical text.
+        Placing { id: if is_taken { bug_id(finding.kind, family, text) } else { id }, alias: None, standing }
     }
 
-    /// The installed releases of the suspect's family, with its arguments, oldest first.
+    /// Whether this build has the bug of these triggers. A bug that it lacks cannot be what it shows.
+    fn replay_once(&self, triggers: &[Listed], target: &Target) -> Verdict {
+        let key = (triggers.first().map(|it| it.file.clone()).unwrap_or_default(), target.name().to_owned());
+        if let Some(verdict) = lock(&self.replayed).get(&key) {
+            return verdict.clone();
+        }
+        let verdict = replay_on(triggers, target, &self.plan.limits);
+        let verdict = verdict.unwrap_or_else(|error| Verdict::Skipped(format!("{error:#}")));
+        lock(&self.replayed).insert(key, verdict.clone());
+        verdict
+    }
+
+    /// Notes which of the known bugs that look like this one its build does not show.
+    pub(super) fn tell_from_known(&self, bug: &Listed) -> Result<()> {
+        let suspect = self.suspect(&bug.finding.solver, &bug.release, &bug.command);
+        let Some(suspect) = suspect.filter(|_| bug.finding.telling_site().is_none()) else { return Ok(()) };
+        for old in self.plan.known.matching(bug) {
+            let is_shown = matches!(self.replay_once(old, suspect), Verdict::Shows(_));
+            if !is_shown && !interrupt::requested() {
+                lock(&self.store).tell_apart(&bug.id, &old[0].id)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The installed releases of the suspect's family, with its own arguments, oldest first.
     fn releases_like(&self, suspect: &Target) -> &[Target] {
         let position = self.plan.targets.iter().position(|target| std::ptr::eq(target, suspect));
         let Some(releases) = position.map(|position| &self.releases[position]) else { return &[] };
         releases.get_or_init(|| {
-            let Solver { family, command, .. } = suspect.solver();
-            let arguments = crate::store::shell_words(&command[1..]);
+            let Solver { family, command, trusted_options, .. } = suspect.solver();
+            let arguments = shell_words(family.split_command(command).2);
             let installed = releases::installed().into_iter().filter(|release| release.family == *family);
             let opened = installed.filter_map(|release| {
                 let mut solver = Solver::open(&format!("{family}@{} {arguments}", release.version)).ok()?;
-                solver.version = Some(release.version);
+                (solver.version, solver.trusted_options) = (Some(release.version), trusted_options.clone());
                 Some(Target::new(solver))
             });
             opened.collect()

@@ -2,15 +2,15 @@
 
 use std::collections::HashSet;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::path::Path;
+
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow};
 use smtquake_reduce::Stop;
 use smtquake_solver::interrupt;
 
-use super::{Campaign, group};
-use crate::input::read_text;
+use super::Campaign;
+use crate::input::{read_model_text, read_text};
 use crate::oracle::{Document, Finding, Kind};
 use crate::reduce::{Budget, Reduced, Trigger, needs_references, reduce_finding};
 use crate::store::{Added, Evidence, Listed};
@@ -21,10 +21,9 @@ use crate::target::Target;
 const HEAD_START: Duration = Duration::from_secs(60);
 const LONGEST: Duration = Duration::from_secs(60);
 /// What a reduction reaches in this time is final. A shorter one that is cut off is left to the next run.
-const FAIR: Duration = Duration::from_secs(10);
+pub(super) const FAIR: Duration = Duration::from_secs(10);
 const SHORTEST: Duration = Duration::from_millis(200);
-/// A reduction ends early at a known form, once the trigger is near that bug's size: half as much again, and this.
-const SLACK: usize = 60;
+
 /// With `--known`, a bug has to be reduced to be recognised, so reductions may go on this long past the end.
 const OVERTIME: Duration = Duration::from_secs(120);
 const MOST_REFERENCES: usize = 2;
@@ -34,6 +33,7 @@ pub struct Ledger {
     /// With the whole time of the reductions under way.
     promised: Duration,
     pub spent: Duration,
+    pub spent_on_queue: Duration,
     /// The bugs that this run has taken up.
     taken: HashSet<String>,
 }
@@ -44,10 +44,10 @@ impl Campaign<'_> {
         let bug = lock(&self.store).listed(id);
         // Another job may have found it waiting already.
         let Some(bug) = bug.filter(|bug| !bug.reduced) else { return Ok(None) };
-        let added = self.shrink(&bug)?;
+        let added = if bug.finding.flaky.is_none() { self.shrink(&bug)? } else { None };
         self.save()?;
         if added != Some(Added::Repeat) {
-            self.print_bug(id);
+            self.print_bug(id)?;
         }
         Ok(added)
     }
@@ -65,7 +65,7 @@ impl Campaign<'_> {
             now.into_iter()
                 .for_each(|now| self.progress.note(format_args!("bug {} is now bug {now}", bug.id)));
             if added == Added::NewBug {
-                self.print_bug(&bug.id);
+                self.print_bug(&bug.id)?;
             }
         }
         Ok(())
@@ -75,12 +75,27 @@ impl Campaign<'_> {
         self.time_on_offer(&lock(&self.ledger)).is_some()
     }
 
-    fn print_bug(&self, id: &str) {
-        let bug = Vec::from_iter(lock(&self.store).listed(id));
-        self.plan.known.mark(bug).iter().for_each(|bug| self.progress.bug(format_args!("{bug}\n")));
+    fn print_bug(&self, id: &str) -> Result<()> {
+        let listed = || Vec::from_iter(lock(&self.store).listed(id));
+        listed().iter().try_for_each(|bug| self.tell_from_known(bug))?;
+        self.plan.known.mark(listed()).iter().for_each(|bug| self.progress.bug(format_args!("{bug}\n")));
+        Ok(())
     }
 
-    fn has_overtime(&self) -> bool {
+    /// The solver under test that a stored finding is of.
+    pub(super) fn suspect(
+        &self,
+        name: &str,
+        release: &Option<String>,
+        command: &[String],
+    ) -> Option<&Target> {
+        self.plan.targets.iter().zip(&self.stored_commands).find_map(|(target, own)| {
+            (target.name() == name && target.solver().version == *release && command.starts_with(own))
+                .then_some(target)
+        })
+    }
+
+    pub(super) fn has_overtime(&self) -> bool {
         let end = self.plan.time.map(|time| time + OVERTIME);
         self.plan.known.is_given
             && self.plan.reduce_share > 0.0
@@ -102,13 +117,9 @@ impl Campaign<'_> {
 
     /// `None` if the bug stays as it was.
     fn shrink(&self, bug: &Listed) -> Result<Option<Added>> {
-        let is_suspect = |target: &&Target| {
-            let solver = target.solver();
-            solver.name == bug.finding.solver
-                && solver.version == bug.release
-                && bug.command.starts_with(&solver.command)
+        let Some(suspect) = self.suspect(&bug.finding.solver, &bug.release, &bug.command) else {
+            return Ok(None);
         };
-        let Some(suspect) = self.plan.targets.iter().find(is_suspect) else { return Ok(None) };
         let mut ledger = lock(&self.ledger);
         let Some(time) = self.time_on_offer(&ledger).filter(|_| ledger.taken.insert(bug.id.clone())) else {
             return Ok(None);
@@ -136,22 +147,20 @@ impl Campaign<'_> {
             }
         };
         let finding = &reduction.evidence.finding;
-        let is_final = reduction
-            .stopped
-            .is_none_or(|stop| stop == Stop::Enough || (stop == Stop::OutOfTime && time >= FAIR));
+        let is_final = reduction.stopped.is_none_or(|stop| stop == Stop::OutOfTime && time >= FAIR);
         let (document, started) = (Document::read(&hearing.question.text)?, Instant::now());
         let placing = is_final.then(|| self.place(finding, &document, &hearing));
         let mut ledger = lock(&self.ledger);
         (ledger.promised, ledger.spent) =
             (ledger.promised + started.elapsed(), ledger.spent + started.elapsed());
         drop(ledger);
-        let evidence = Evidence { finding, hearing: &hearing, origin: &bug.origin };
+        let evidence = Evidence::of(finding, &hearing, &bug.origin);
         lock(&self.store).add_reduced(bug, &evidence, placing).map(Some)
     }
 
     fn reduce<'r>(&'r self, bug: &Listed, suspect: &'r Target, budget: &'r Budget) -> Result<Reduced<'r>> {
-        let text = read_text(Path::new(&bug.file))?;
-        let witness = bug.witness.as_ref().map(|path| read_text(Path::new(path))).transpose()?;
+        let text = read_text(&bug.file)?;
+        let witness = bug.witness.as_deref().map(read_model_text).transpose()?;
         let finding = Finding { witness, ..bug.finding.clone() };
         let wanted = if needs_references(&finding) { MOST_REFERENCES } else { 0 };
         let is_peer =
@@ -160,18 +169,7 @@ impl Campaign<'_> {
         let limits = if self.has_overtime() { self.plan.limits } else { self.limits() };
         let storm = bug.origin.strategy == "storm";
 
-        let is_alike =
-            |old: &&Listed| old.reduced && old.family == bug.family && old.finding.kind == finding.kind;
-        let own = lock(&self.store).list();
-        let alike: Vec<&Listed> = own.iter().chain(&self.plan.known.bugs).filter(is_alike).collect();
-        let is_known = |text: &str| {
-            let mut near =
-                alike.iter().filter(|old| text.len() <= old.bytes + old.bytes / 2 + SLACK).peekable();
-            let document = near.peek().and_then(|_| Document::read(text).ok());
-            let form = document.as_ref().and_then(Document::script).map(|script| group::form(script, text));
-            near.any(|old| finding.telling_site().is_none() && Some(&old.standing.form) == form.as_ref())
-        };
         let trigger = Trigger { text: &text, finding: &finding, suspect, references, limits, storm };
-        reduce_finding(trigger, budget, &is_known)
+        reduce_finding(trigger, budget)
     }
 }

@@ -8,7 +8,17 @@ use smtquake_solver::Ending;
 use smtquake_strategy::{Case, Expect};
 
 use super::bandit::Harvest;
-use crate::oracle::Hearing;
+use crate::oracle::{Hearing, Unjudged};
+
+/// A solver that says sat or unsat in fewer than one test of this many has not been tested.
+const LEAST_ANSWERED: u64 = 10;
+
+/// The tests that one solver got, and those in which it said sat or unsat.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct SolverTally {
+    pub tests: u64,
+    pub answered: u64,
+}
 
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Summary {
@@ -19,6 +29,16 @@ pub struct Summary {
     /// Cases whose last check has a known or presumed answer.
     pub expected: u64,
     pub timeouts: u64,
+    /// Runs that ended with no answer that we can read, and no reason.
+    pub unreadable: u64,
+    /// Answers and responses that evaluation could neither confirm nor refute, by what they are.
+    pub unjudged: BTreeMap<String, u64>,
+    /// Findings that did not repeat, and queued ones for which there was no room.
+    pub unconfirmed: u64,
+    pub dropped: u64,
+    pub solvers: BTreeMap<String, SolverTally>,
+    /// Why finding no bug says nothing.
+    pub untested: Option<String>,
     pub seconds: f64,
     pub seeds_used: usize,
     pub seeds_skipped: usize,
@@ -37,6 +57,23 @@ pub struct Summary {
     pub reduce_seconds: f64,
 }
 
+impl Summary {
+    pub(super) fn why_untested(&self) -> Option<String> {
+        if self.tests == 0 {
+            return Some("no test was run".into());
+        } else if self.solvers.is_empty() {
+            return Some("no solver reads any of the cases".into());
+        }
+        let mut silent = self.solvers.iter().filter(|(_, it)| it.answered * LEAST_ANSWERED < it.tests);
+        silent.next().map(|(name, SolverTally { tests, answered })| {
+            format!(
+                "{name} answered sat or unsat in only {answered} of {}",
+                crate::console::count(*tests, "test")
+            )
+        })
+    }
+}
+
 #[derive(Default)]
 pub struct Tally {
     /// Tests that a worker has taken, finished or not.
@@ -52,12 +89,39 @@ impl Tally {
         counts.expected += u64::from(!matches!(case.expect.last(), None | Some(Expect::Nothing)));
         counts.rejected += u64::from(hearings.iter().all(Hearing::is_rejected));
         for hearing in hearings {
+            let words = || (0..hearing.question.plan.checks).map(|check| hearing.word(check));
+            let own = counts.solvers.entry(hearing.target.name().to_owned()).or_default();
+            own.tests += 1;
+            own.answered += u64::from(words().any(|word| matches!(word, "sat" | "unsat")));
+            counts.unreadable += u64::from(words().any(|word| word == "none"));
             counts.timeouts += u64::from(hearing.run.ending == Ending::TimeLimit);
             for check in (0..hearing.reply.checks.len()).filter(|&check| hearing.reply.checks[check].trusted)
             {
                 *counts.answers.entry(hearing.word(check)).or_default() += 1;
             }
         }
+    }
+
+    /// Leaves out the answers that the case itself bears out.
+    pub fn add_unjudged(&mut self, case: &Case, hearings: &[Hearing], unjudged: &[Unjudged]) {
+        let mut add = |what: &str| *self.counts.unjudged.entry(what.to_owned()).or_default() += 1;
+        for Unjudged { check, what, hearing, .. } in unjudged.iter().filter(|it| it.hearing < hearings.len())
+        {
+            match (what.as_str(), check.and_then(|check| case.expect.get(check))) {
+                (Unjudged::UNSAT, Some(Expect::Unsat)) => {}
+                (Unjudged::SAT, Some(Expect::Sat(_))) if !hearings[*hearing].question.plan.models => {}
+                (Unjudged::SAT, Some(Expect::Sat(_))) => add("model"),
+                (Unjudged::SAT | Unjudged::UNSAT, _) => add(what),
+                _ if what.starts_with('`') => add(what.trim_matches('`')),
+                _ => add("conflict"),
+            }
+        }
+        let doubted = hearings.iter().filter(|hearing| hearing.question.doubt.is_some());
+        doubted.flat_map(|hearing| &hearing.reply.checks).for_each(|_| add("under an option in doubt"));
+    }
+
+    pub fn add_unconfirmed(&mut self) {
+        self.counts.unconfirmed += 1;
     }
 
     pub fn add_turn(&mut self, harvest: &Harvest) {

@@ -10,7 +10,9 @@ use smtquake_solver::{Answer, Ending, Limits, Pace};
 use smtquake_strategy::{Case, Expect};
 
 use super::{Campaign, patience};
-use crate::oracle::{Hearing, Optional, Question, Subject, core_script, judge, without_settings};
+use crate::oracle::{
+    Hearing, Judgement, Optional, Question, Subject, assess, core_script, judge, without_settings,
+};
 use crate::store::Origin;
 use crate::sync::lock;
 use crate::target::{Spent, Target};
@@ -74,7 +76,7 @@ impl<'c> Campaign<'c> {
                 (self.limits(), if is_long { Duration::MAX } else { reader.patience(is_quick) });
             let pace = Pace { patience, statistics: !self.plan.is_uniform };
             let mut hearing = ask(script, features, reader.target, options, models, &limits, pace)?;
-            if hearing.run.ending == Ending::TimeLimit {
+            if hearing.run.ending == Ending::TimeLimit && hearing.reply.crash.is_none() {
                 hearing = self.second_chance(hearing, patience, rng)?;
             } else if !hearing.is_rejected() {
                 let usual = &mut reader.usual[usize::from(is_quick)];
@@ -102,7 +104,6 @@ impl<'c> Campaign<'c> {
         test: Test,
         mut hearings: Vec<Hearing<'h>>,
         bugs: &mut f64,
-        rng: &mut Rng,
     ) -> Result<bool> {
         let Test { case, origin, .. } = test;
         let tested = hearings.len();
@@ -128,17 +129,18 @@ impl<'c> Campaign<'c> {
             steps: steps_for(test, &hearings),
             oracles: &self.plan.oracles,
         };
-        let mut findings = judge(&subject, &hearings);
+        let Judgement { mut findings, unjudged } = assess(&subject, &hearings);
+        lock(&self.tally).add_unjudged(case, &hearings[..tested], &unjudged);
         // Later checks of one run mostly repeat its first wrong one.
         findings.retain(|finding| finding.hearing < tested);
         findings.sort_by_key(|finding| (finding.hearing, finding.kind, !finding.proved, finding.check));
         findings.dedup_by_key(|finding| (finding.hearing, finding.kind));
         for finding in &findings {
-            *bugs += Spent::aside(|| self.keep(finding, &hearings[finding.hearing], test, rng))?;
+            *bugs += Spent::aside(|| self.keep(finding, &hearings[finding.hearing], test))?;
         }
         let stumbles: Vec<Hearing> = hearings[..tested].iter().filter_map(Hearing::stumbled).collect();
         for crash in judge(&Subject::default(), &stumbles) {
-            *bugs += Spent::aside(|| self.keep(&crash, &stumbles[crash.hearing], test, rng))?;
+            *bugs += Spent::aside(|| self.keep(&crash, &stumbles[crash.hearing], test))?;
         }
         Ok(is_read && in_time && findings.is_empty() && stumbles.is_empty())
     }
@@ -151,7 +153,7 @@ impl<'c> Campaign<'c> {
             (0..case.expect.len()).flat_map(|check| hearings.iter().map(move |it| (check, it)))
         {
             if let Some(reply) = hearing.judged(check).filter(|reply| reply.answer == Answer::Unsat) {
-                let core = core_script(&case.script, check, reply);
+                let core = core_script(&case.script, check, reply, hearing.target.solver().family);
                 let patience = patience::for_case(hearing.target, Some(hearing.cost()), 0, false);
                 let of_core = core.and_then(|core| {
                     self.advisers.model_text(&core, std::iter::once(hearing.target), patience)

@@ -56,6 +56,8 @@ impl<'c> Campaign<'c> {
         };
         let seed = match Seed::new(&script, target.dialect()) {
             Ok(seed) => Arc::new(seed),
+            // No probe runs after the end, so the solver only seems to lack something.
+            Err(_) if self.must_stop() => return Ok(Visited::Cut),
             Err(reason) => return Ok(Visited::BadForSolver(in_seed(&reason))),
         };
         let mut trials = turn.trials.clone();
@@ -113,14 +115,18 @@ impl<'c> Campaign<'c> {
             let hearings = self.hear(test, &mut readers, context.rng)?;
             let has_ending = |ending| hearings.iter().any(|hearing| hearing.run.ending == ending);
             // A call that the campaign's end cut short is no test.
-            if self.must_stop() && (has_ending(Ending::TimeLimit) || has_ending(Ending::Interrupted)) {
+            let has_crashed = hearings.iter().any(|hearing| hearing.reply.crash.is_some());
+            if self.must_stop()
+                && !has_crashed
+                && (has_ending(Ending::TimeLimit) || has_ending(Ending::Interrupted))
+            {
                 break;
             }
             timeouts += u64::from(has_ending(Ending::TimeLimit));
             lock(&self.tally).add_test(strategy.name(), &case, &hearings);
             harvest.is_watched |= hearings.iter().any(|hearing| !hearing.counters.is_empty());
             let is_novel = self.is_novel(&hearings);
-            let went_well = self.judge_case(test, hearings, &mut harvest.bugs, context.rng)?;
+            let went_well = self.judge_case(test, hearings, &mut harvest.bugs)?;
             harvest.tests += f64::from(went_well);
             harvest.novelties += f64::from(is_novel);
             if is_novel && went_well && plan.recipe.is_all_endless() && !features.foreign {

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::slurm::{self, Queued};
-use crate::grammar::output::{Readers, present_contents, replace_durably};
+use crate::output::{Readers, present_contents, replace_durably};
 use crate::store::{read_versioned, write_atomically};
 
 pub const VERSION: u32 = 1;

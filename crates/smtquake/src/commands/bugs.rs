@@ -5,8 +5,9 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Args;
 
+use super::shared::report_damage;
 use crate::Status;
-use crate::console::{count, say, say_json};
+use crate::console::{count, note, say, say_json};
 use crate::store::Store;
 
 #[derive(Args)]
@@ -28,6 +29,15 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
     } else {
         bugs.iter().for_each(|bug| say(format_args!("{bug}\n")));
         say(format_args!("{} in {}", count(bugs.len(), "bug"), count(store.totals.tests, "test")));
+        store.unlisted().iter().for_each(say);
     }
-    Ok(if bugs.is_empty() { Status::Clean } else { Status::Found })
+    let status = match &store.totals.untested {
+        _ if !bugs.is_empty() => Status::Found,
+        Some(reason) => {
+            note(format_args!("error: not tested: {reason}"));
+            Status::Untested
+        }
+        None => Status::Clean,
+    };
+    Ok(report_damage(&store).max(status))
 }

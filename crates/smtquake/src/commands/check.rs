@@ -6,17 +6,19 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 use clap::Args;
 use serde::Serialize;
-use smtquake_solver::interrupt;
+use smtquake_solver::{Ending, interrupt};
 
 use super::shared::SolverFlags;
 use crate::Status;
-use crate::console::{note, say, say_json};
+use crate::console::{count, note, say, say_json};
 use crate::input::{SeedFile, find_scripts, in_file, read_witnesses};
-use crate::oracle::{Document, Finding, try_document};
+use crate::oracle::{Document, Finding, Hearing, Unjudged, try_document};
 use crate::target::Target;
 
 #[derive(Args)]
-#[command(after_help = "Example:\n  smtquake check suspect.smt2 --solver z3 --solver cvc5")]
+#[command(
+    after_help = "Exit status: 1 for a finding, and 2 if a file cannot be read or no solver ran it.\n\nExample:\n  smtquake check suspect.smt2 --solver z3 --solver cvc5"
+)]
 pub struct Arguments {
     /// Scripts, or folders of .smt2 files
     #[arg(required = true, value_name = "FILE")]
@@ -36,6 +38,12 @@ struct Checked {
     file: String,
     answers: BTreeMap<String, Vec<&'static str>>,
     findings: Vec<Finding>,
+    unjudged: Vec<Unjudged>,
+    /// Each solver's program and version.
+    solvers: Vec<String>,
+    /// Why finding nothing says nothing.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    untested: Option<String>,
     /// The first thing that each solver refused.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     rejections: BTreeMap<String, String>,
@@ -51,7 +59,8 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
     let targets = arguments.solvers.open()?;
     let mut status = Status::Clean;
     for file in &files {
-        let mut checked = Checked { file: file.path.display().to_string(), ..Checked::default() };
+        let solvers = targets.iter().map(Target::identity).collect();
+        let mut checked = Checked { file: file.path.display().to_string(), solvers, ..Checked::default() };
         if let Err(error) = check(file, arguments, &targets, &mut checked) {
             note(format_args!("error: {error:#}"));
             (checked.error, status) = (Some(format!("{error:#}")), Status::BadInput);
@@ -61,6 +70,9 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
         }
         if !checked.findings.is_empty() {
             status = status.max(Status::Found);
+        } else if let Some(reason) = &checked.untested {
+            note(format_args!("error: {}: not tested: {reason}", checked.file));
+            status = status.max(Status::Untested);
         }
         if arguments.json { say_json(&checked) } else { describe(&checked) }
     }
@@ -80,12 +92,32 @@ fn check(file: &SeedFile, arguments: &Arguments, targets: &[Target], checked: &m
     )?;
     for hearing in &trial.hearings {
         let name = hearing.target.name().to_owned();
-        let rejection = hearing.reply.rejection.clone().filter(|_| hearing.is_rejected());
+        let rejection = hearing.failure();
         checked.rejections.extend(rejection.map(|rejection| (name.clone(), rejection)));
         checked.answers.insert(name, (0..document.check_count()).map(|check| hearing.word(check)).collect());
     }
-    (checked.findings, checked.reason) = (trial.findings, document.doubt());
+    checked.untested = why_untested(&trial.hearings);
+    (checked.findings, checked.unjudged, checked.reason) = (trial.findings, trial.unjudged, document.doubt());
     Ok(())
+}
+
+/// A solver that runs out of time or memory has been tested, unless it does so on any script.
+fn why_untested(hearings: &[Hearing]) -> Option<String> {
+    let has_run = |hearing: &Hearing| match (hearing.word(0), hearing.question.plan.checks) {
+        ("none", 0) => hearing.run.ending == Ending::Exit(0) && hearing.failure().is_none(),
+        ("rejected" | "none", _) => false,
+        ("timeout" | "memout", _) => hearing.target.solver().works(),
+        _ => true,
+    };
+    let cannot_start = |hearing: &Hearing| {
+        let failure = (!has_run(hearing)).then(|| hearing.target.start_failure())??;
+        Some(format!("{} does not start: {failure}", hearing.target.name()))
+    };
+    let reason = match hearings.iter().all(Hearing::is_rejected) {
+        true => "every solver rejects it",
+        false => "no solver answers it",
+    };
+    hearings.iter().find_map(cannot_start).or_else(|| (!hearings.iter().any(has_run)).then(|| reason.into()))
 }
 
 fn describe(checked: &Checked) {
@@ -104,11 +136,23 @@ fn describe(checked: &Checked) {
         say(format_args!("  only crashes were judged: {reason}"));
     }
     let several_checks = checked.answers.values().any(|answers| answers.len() > 1);
+    let place = |check: Option<usize>| {
+        check.filter(|_| several_checks).map(|it| format!("at check {it}: ")).unwrap_or_default()
+    };
     for finding in &checked.findings {
-        let place = if several_checks { format!("at check {}: ", finding.check) } else { String::new() };
-        say(format_args!("  {place}{finding}"));
+        say(format_args!("  {}{finding}", place(Some(finding.check))));
+    }
+    let same =
+        |a: &Unjudged, b: &Unjudged| (&a.solver, &a.what, &a.reason) == (&b.solver, &b.what, &b.reason);
+    for run in checked.unjudged.chunk_by(same) {
+        let more = if run.len() > 1 {
+            format!(" (and at {})", count(run.len() - 1, "more check"))
+        } else {
+            String::new()
+        };
+        say(format_args!("  not judged: {}{}{more}", place(run[0].check), run[0]));
     }
     if checked.findings.is_empty() {
-        say("  no finding");
+        say(if checked.untested.is_some() { "  not tested" } else { "  no finding" });
     }
 }

@@ -4,17 +4,18 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use clap::{Args, FromArgMatches};
 use serde::Serialize;
 
-use super::shared::{SolverFlags, cores, duration};
+use super::shared::{SolverFlags, cores, duration, report_damage};
 use crate::Status;
 use crate::campaign::{self, Plan, Shard, Summary};
 use crate::console::{count, note, say, say_json};
 use crate::input::{ensure_present, find_seeds};
 use crate::recipe::RecipeFlags;
 use crate::store::{Known, Listed, Store, Totals};
+use crate::target::Target;
 
 pub const DEFAULT_FOLDER: &str = "smtquake-out";
 
@@ -81,6 +82,8 @@ struct Fuzzed<'f> {
     #[serde(flatten)]
     summary: &'f Summary,
     rng_seed: u64,
+    /// The findings of the whole folder that wait for a reduction.
+    queued: usize,
     totals: &'f Totals,
     bugs: &'f [Listed],
 }
@@ -93,7 +96,7 @@ impl Arguments {
     /// From these words and the file of settings. Also gives all of those as words.
     pub fn read(words: &[String]) -> Result<(Arguments, Vec<String>)> {
         let given = Arguments::command().try_get_matches_from(words)?;
-        let words = [crate::config::words(&Arguments::command(), &given)?, words.to_vec()].concat();
+        let words = [crate::config::words(&given)?, words.to_vec()].concat();
         Ok((Arguments::read_alone(&words)?, words))
     }
 
@@ -104,7 +107,20 @@ impl Arguments {
     /// Fails where `plan` would, short of reading the seeds.
     pub fn check(&self) -> Result<()> {
         ensure_present(&self.seeds)?;
-        self.recipe.recipe(true).and(self.solvers.open()).and(Known::read(&self.known)).map(drop)
+        self.recipe.recipe(true).and(self.targets()).and(Known::read(&self.known)).map(drop)
+    }
+
+    fn targets(&self) -> Result<Vec<Target>> {
+        let targets = self.solvers.open()?;
+        for target in &targets {
+            if let Some(failure) = target.start_failure() {
+                bail!("the solver `{}` does not start: {failure}", target.name());
+            }
+            if let Some(doubt) = target.solver().doubt_about_arguments(&[]) {
+                note(format_args!("warning: only the crashes of {} are judged: {doubt}", target.name()));
+            }
+        }
+        Ok(targets)
     }
 
     pub fn plan(&self, folder: PathBuf) -> Result<Plan> {
@@ -112,7 +128,7 @@ impl Arguments {
         Ok(Plan {
             seeds: shard.seeds(find_seeds(&self.seeds)?, recipe.is_all_endless()),
             recipe,
-            targets: self.solvers.open()?,
+            targets: self.targets()?,
             limits: self.solvers.limits(),
             oracles: self.solvers.oracles.clone(),
             time: self.time,
@@ -145,16 +161,24 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
         say_json(&Fuzzed {
             summary: &summary,
             rng_seed: plan.recipe.rng_seed,
+            queued: store.queued_count(),
             totals: &store.totals,
             bugs: &bugs,
         });
     } else {
-        describe(&summary, &bugs, &plan);
+        describe(&summary, &bugs, &plan, &store);
     }
-    Ok(if bugs.iter().all(|bug| bug.known) { Status::Clean } else { Status::Found })
+    let mut status = report_damage(&store);
+    if let Some(reason) = &summary.untested {
+        note(format_args!("error: not tested: {reason}"));
+        status = status.max(Status::Untested);
+    }
+    // With known bugs only, a finding that no reduction has reached may be a new one.
+    let has_new = bugs.iter().any(|bug| !bug.known) || (plan.known.is_given && store.queued_count() > 0);
+    Ok(status.max(if has_new { Status::Found } else { Status::Clean }))
 }
 
-fn describe(summary: &Summary, bugs: &[Listed], plan: &Plan) {
+fn describe(summary: &Summary, bugs: &[Listed], plan: &Plan, store: &Store) {
     say(format_args!(
         "{} of {} in {:.1} s: {}, {} rejected, {}",
         count(summary.tests, "test"),
@@ -164,8 +188,35 @@ fn describe(summary: &Summary, bugs: &[Listed], plan: &Plan) {
         summary.rejected,
         count(summary.timeouts, "time-out"),
     ));
+    let answers = |word| summary.answers.get(word).copied().unwrap_or(0);
+    let [sat, unsat, unknown] = ["sat", "unsat", "unknown"].map(answers);
+    say(format_args!(
+        "answers: {sat} sat, {unsat} unsat, {unknown} unknown, {} unreadable",
+        summary.unreadable
+    ));
+    if !summary.unjudged.is_empty() {
+        let parts: Vec<String> =
+            summary.unjudged.iter().map(|(what, number)| format!("{number} {what}")).collect();
+        say(format_args!("not judged: {}", parts.join(", ")));
+    }
+    for idle in plan
+        .targets
+        .iter()
+        .filter(|it| !summary.solvers.is_empty() && !summary.solvers.contains_key(it.name()))
+    {
+        say(format_args!("{} got no test: it reads none of the cases", idle.name()));
+    }
+    store.unlisted().iter().for_each(say);
     if bugs.is_empty() {
-        return say("no bug found");
+        let (tests, answered) =
+            summary.solvers.values().fold((0, 0), |sum, it| (sum.0 + it.tests, sum.1 + it.answered));
+        return match &summary.untested {
+            Some(reason) => say(format_args!("not tested: {reason}")),
+            None if 2 * answered < tests => {
+                say(format_args!("no bug found, but only {answered} of {tests} runs gave sat or unsat"))
+            }
+            None => say("no bug found"),
+        };
     }
     let proved = bugs.iter().filter(|bug| bug.finding.proved).count();
     let folder = plan.folder.display().to_string();

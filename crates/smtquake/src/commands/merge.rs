@@ -41,8 +41,9 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
     } else {
         let (bugs, tests) = (count(store.bug_count(), "bug"), count(store.totals.tests, "test"));
         say(format_args!("{} now has {bugs} in {tests}", arguments.out.display()));
+        store.unlisted().iter().for_each(say);
     }
-    Ok(Status::Clean)
+    Ok(super::shared::report_damage(&store))
 }
 
 pub fn merge(out: &Path, folders: &[PathBuf]) -> Result<Store> {

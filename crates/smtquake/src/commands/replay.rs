@@ -2,16 +2,16 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use clap::Args;
 use serde::Serialize;
-use smtquake_solver::{Limits, interrupt};
+use smtquake_solver::Limits;
 
-use super::shared::SolverFlags;
+use super::shared::{SolverFlags, report_damage};
 use crate::Status;
-use crate::console::{count, say, say_json};
-use crate::input::{in_file, read_text};
-use crate::oracle::{Document, Sought, Verdict, verdict};
+use crate::console::{count, note, say, say_json};
+use crate::oracle::Verdict;
+use crate::replay::{replay_evidence, replay_on};
 use crate::store::{Listed, Store};
 use crate::target::Target;
 
@@ -37,6 +37,8 @@ struct Replayed {
     status: &'static str,
     /// Why a bug that did not show still counts as open.
     reason: Option<String>,
+    /// The solvers that it was run on, each with its program and version.
+    replayed_on: Vec<String>,
 }
 
 pub fn run(arguments: &Arguments) -> Result<Status> {
@@ -44,49 +46,76 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
     let (targets, limits) = (arguments.solvers.open()?, arguments.solvers.limits());
     let mut all = Vec::new();
     for bug in store.list() {
-        let (status, reason) = match replay(&store.triggers(&bug.id), &targets, &limits)? {
+        let triggers = store.triggers(&bug.id);
+        let mut verdicts = Vec::new();
+        let suspects = of_family(&targets, &bug.family);
+        for &target in &suspects {
+            let is_another = arguments.solvers.solvers.is_empty()
+                && triggers.iter().all(|it| it.command.first() != target.solver().command.first());
+            verdicts.push(match replay_on(&triggers, target, &limits)? {
+                Verdict::Clean if is_another => Verdict::Skipped(format!(
+                    "{} on PATH does not show it, but it was found in another program; name the build with --solver",
+                    target.name()
+                )),
+                verdict => verdict,
+            });
+        }
+        let (status, reason) = match worst(verdicts) {
             Verdict::Shows(_) => ("open", None),
             Verdict::Skipped(reason) => ("open", Some(reason)),
             Verdict::Clean => ("fixed", None),
         };
         if !arguments.json {
-            let doubt = reason
-                .as_ref()
-                .map(|reason| format!(" (not shown to be fixed: {reason})"))
-                .unwrap_or_default();
-            say(format_args!("{status:<5} {} {:<13} {}{doubt}", bug.id, bug.finding.kind.name(), bug.file));
+            let doubt = reason.as_ref().map(|reason| format!(" (not shown to be fixed: {reason})"));
+            let (kind, file) = (bug.finding.kind.name(), bug.file.display());
+            say(format_args!("{status:<5} {} {kind:<13} {file}{}", bug.id, doubt.unwrap_or_default()));
         }
-        all.push(Replayed { bug, status, reason });
+        let replayed_on = suspects.iter().map(|target| target.identity()).collect();
+        all.push(Replayed { bug, status, reason, replayed_on });
     }
     let open = all.iter().filter(|replayed| replayed.status == "open").count();
+    let queued = open_in_queue(&store, &all, &targets, &limits)?;
+    if queued > 0 {
+        let findings = count(queued, "finding");
+        note(format_args!(
+            "still open: {findings} in the queue that no open bug explains; resume the campaign to reduce them"
+        ));
+    }
     if arguments.json {
         say_json(&all);
     } else {
         say(format_args!("{}: {open} open, {} fixed", count(all.len(), "bug"), all.len() - open));
     }
-    Ok(if open > 0 { Status::Found } else { Status::Clean })
+    Ok(report_damage(&store).max(if open + queued > 0 { Status::Found } else { Status::Clean }))
 }
 
-/// A bug is fixed if no trigger shows it, and one at least runs to its end.
-fn replay(triggers: &[Listed], targets: &[Target], limits: &Limits) -> Result<Verdict> {
-    let mut outcome = Verdict::Skipped("it has no trigger".into());
-    for trigger in triggers {
-        let (path, is_kin) =
-            (trigger.file.as_ref(), |target: &&Target| target.solver().family.name() == trigger.family);
-        let text = read_text(path)?;
-        let document = Document::read(&text).map_err(|error| in_file(path, &error))?;
-        let witnesses =
-            Vec::from_iter(trigger.witness.as_ref().map(|path| read_text(path.as_ref())).transpose()?);
-        let has_kin = targets.iter().any(|target| is_kin(&target));
-        for target in targets.iter().filter(|target| is_kin(target) || !has_kin) {
-            let verdict = verdict(&document, &witnesses, Sought::Like(&trigger.finding), target, limits)?;
-            ensure!(!interrupt::requested(), "interrupted");
-            match verdict {
-                Verdict::Shows(_) => return Ok(verdict),
-                Verdict::Skipped(_) if matches!(outcome, Verdict::Clean) => {}
-                _ => outcome = verdict,
-            }
+/// With none of that family, one of another, whose verdict says so.
+fn of_family<'t>(targets: &'t [Target], family: &str) -> Vec<&'t Target> {
+    let own: Vec<&Target> = targets.iter().filter(|target| target.solver().family.name() == family).collect();
+    if own.is_empty() { targets.iter().take(1).collect() } else { own }
+}
+
+fn worst(verdicts: Vec<Verdict>) -> Verdict {
+    let rank = |verdict: &Verdict| match verdict {
+        Verdict::Shows(_) => 0,
+        Verdict::Skipped(_) => 1,
+        Verdict::Clean => 2,
+    };
+    verdicts.into_iter().min_by_key(rank).unwrap_or(Verdict::Clean)
+}
+
+/// The queued findings that still show, though the bug that they look like is fixed.
+fn open_in_queue(store: &Store, bugs: &[Replayed], targets: &[Target], limits: &Limits) -> Result<usize> {
+    let mut open = 0;
+    for queued in store.queued() {
+        let queued = queued?;
+        let resembles = store.listed(&queued.likeness.resembles).map(|bug| bug.id);
+        if bugs.iter().any(|it| it.status == "open" && Some(&it.bug.id) == resembles.as_ref()) {
+            continue;
         }
+        let suspects = of_family(targets, &queued.evidence.trigger.family).into_iter();
+        let verdicts = suspects.map(|target| replay_evidence(&queued.evidence, target, limits));
+        open += usize::from(matches!(worst(verdicts.collect::<Result<_>>()?), Verdict::Shows(_)));
     }
-    Ok(outcome)
+    Ok(open)
 }

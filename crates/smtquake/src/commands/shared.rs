@@ -7,15 +7,21 @@ use anyhow::{Result, ensure};
 use clap::Args;
 use smtquake_solver::{Limits, Solver, interrupt, on_path};
 
+use crate::Status;
+use crate::console::note;
 use crate::oracle::Optional;
+use crate::store::Store;
 use crate::target::Target;
 
 #[derive(Args)]
 pub struct SolverFlags {
     /// A solver: a program with its arguments, or an installed release such as z3@4.8.7. May be repeated.
-    /// [default: the solvers on PATH]
+    /// [default: those of smtquake.toml, or else those on PATH]
     #[arg(long = "solver", value_name = "[NAME=]COMMAND")]
     pub solvers: Vec<String>,
+    /// An option or tactic that smtquake does not know, and that keeps a script's meaning. May be repeated.
+    #[arg(long = "trust-option", value_name = "NAME")]
+    pub trusted_options: Vec<String>,
     /// The longest that one solver call may take
     #[arg(long, value_name = "T", value_parser = duration, default_value = "10s")]
     pub timeout: Duration,
@@ -34,17 +40,29 @@ impl SolverFlags {
 
     /// The solvers that were named, or else those on PATH. Never empty.
     pub fn open(&self) -> Result<Vec<Target>> {
-        open_or_find(&self.solvers)
+        let targets = open_or_find(&self.solvers, &self.trusted_options)?;
+        announce(&targets);
+        Ok(targets)
     }
 }
 
+/// Says which programs are run.
+pub fn announce(targets: &[Target]) {
+    targets.iter().for_each(|target| note(format_args!("solver {}", target.identity())));
+}
+
+/// Says which stored bugs cannot be read. With one of those, a list that looks clean is not.
+pub fn report_damage(store: &Store) -> Status {
+    store.damage.iter().for_each(|damage| note(format_args!("error: {damage}")));
+    if store.damage.is_empty() { Status::Clean } else { Status::BadInput }
+}
+
 /// The solvers that `specs` name, or else those on PATH. Never empty.
-pub fn open_or_find(specs: &[String]) -> Result<Vec<Target>> {
+pub fn open_or_find(specs: &[String], trusted_options: &[String]) -> Result<Vec<Target>> {
     interrupt::install();
-    let targets = match specs {
-        [] => on_path().into_iter().map(Target::new).collect(),
-        _ => open_targets(specs)?,
-    };
+    let mut solvers = if specs.is_empty() { on_path() } else { open_solvers(specs)? };
+    solvers.iter_mut().for_each(|solver| solver.trusted_options = trusted_options.to_vec());
+    let targets: Vec<Target> = solvers.into_iter().map(Target::new).collect();
     ensure!(
         !targets.is_empty(),
         "no solver is on PATH; name one with --solver, or run `smtquake solvers install z3@latest`"
@@ -52,21 +70,28 @@ pub fn open_or_find(specs: &[String]) -> Result<Vec<Target>> {
     Ok(targets)
 }
 
-/// Opens solvers and gives each a name of its own.
+/// Opens the solvers that were named, if any, and says which they are.
 pub fn open_targets(specs: &[String]) -> Result<Vec<Target>> {
-    let mut targets: Vec<Target> = Vec::new();
+    let targets: Vec<Target> = open_solvers(specs)?.into_iter().map(Target::new).collect();
+    announce(&targets);
+    Ok(targets)
+}
+
+/// Gives each a name of its own.
+fn open_solvers(specs: &[String]) -> Result<Vec<Solver>> {
+    let mut solvers: Vec<Solver> = Vec::new();
     for spec in specs {
         let mut solver = Solver::open(spec)?;
         let first_choice = solver.name.clone();
         for number in 2.. {
-            if targets.iter().all(|target| target.name() != solver.name) {
+            if solvers.iter().all(|other| other.name != solver.name) {
                 break;
             }
             solver.name = format!("{first_choice}-{number}");
         }
-        targets.push(Target::new(solver));
+        solvers.push(solver);
     }
-    Ok(targets)
+    Ok(solvers)
 }
 
 /// `90s`, `10m`, `2h`, or a bare number of seconds.

@@ -56,7 +56,6 @@ struct Table {
 }
 
 pub fn run(Arguments { gcov, campaign }: &Arguments) -> Result<Status> {
-    ensure!(campaign.config.is_none(), "coverage takes its settings as flags");
     let mut plan = campaign.plan(campaign.out.clone().unwrap_or(DEFAULT_FOLDER.into()))?;
     let [target] = &plan.targets[..] else { bail!("coverage is of one solver; name it with --solver") };
     let (solver, folder, chosen) =

@@ -3,8 +3,6 @@
 mod chat;
 mod check;
 mod learn;
-#[path = "../output/mod.rs"]
-pub mod output;
 mod reading;
 mod sample;
 

@@ -8,7 +8,7 @@ use smtquake_lang::Script;
 use smtquake_lang::logic::Features;
 use smtquake_solver::{Ending, Limits, Needs, Plan, interrupt};
 
-use crate::commands::shared::{duration, open_or_find};
+use crate::commands::shared::{announce, duration, open_or_find};
 use crate::oracle::{Hearing, Question};
 use crate::target::Target;
 
@@ -29,7 +29,7 @@ pub struct ReaderFlags {
 
 impl ReaderFlags {
     pub fn open(&self) -> Result<Vec<Target>> {
-        open_or_find(&self.solvers)
+        open_or_find(&self.solvers, &[]).inspect(|targets| announce(targets))
     }
 
     pub fn limits(&self) -> Limits {
@@ -55,7 +55,7 @@ pub fn refusal_of_text(text: &str, target: &Target, limits: &Limits) -> Result<O
     };
     let plan = Plan { checks: text.matches("(check-sat)").count(), models: false };
     let question =
-        Question { text: text.into(), arguments: target.solver().arguments(&needs), plan, judged: false };
+        Question { text: text.into(), arguments: target.solver().arguments(&needs), plan, doubt: None };
     reason(&question.ask(target, limits)?)
 }
 

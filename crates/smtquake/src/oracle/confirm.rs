@@ -1,17 +1,25 @@
 //! Repeating a finding as a maintainer would: from a file, in a fresh process.
 
-use anyhow::Result;
-use smtquake_solver::{Limits, Plan};
+use std::time::{Duration, Instant};
 
-use super::{Document, Finding, Hearing, Kind, Question, Subject, judge};
+use anyhow::Result;
+use smtquake_solver::{Limits, Plan, interrupt};
+
+use super::{Document, Finding, Hearing, Kind, Question, Rate, Subject, judge};
+
+/// A crash that shows in this many runs in a row is taken to show in all. Fewer do for a slow one.
+const STEADY_RUNS: u32 = 10;
+/// The runs by which a rate is measured: at most, for a crash and for a wrong answer, and at least.
+const MOST_RUNS: [u32; 2] = [24, 6];
+const LEAST_RUNS: u32 = 6;
+/// Past this, the least number of runs has to do.
+const MEASURING_TIME: Duration = Duration::from_secs(5);
+
+/// A finding as it showed again, and the run that showed it.
+pub type Confirmed<'t> = Option<(Finding, Hearing<'t>)>;
 
 /// Runs the hearing's text again, and judges the reply by that text and the witness's alone.
-/// Gives the finding as it then shows, and the new hearing.
-pub fn confirm<'t>(
-    finding: &Finding,
-    first: &Hearing<'t>,
-    limits: &Limits,
-) -> Result<Option<(Finding, Hearing<'t>)>> {
+pub fn confirm<'t>(finding: &Finding, first: &Hearing<'t>, limits: &Limits) -> Result<Confirmed<'t>> {
     let second = [first.question.clone().ask_afresh(first.target, limits)?];
 
     let repeated = if finding.proved {
@@ -35,13 +43,45 @@ pub fn confirm<'t>(
     Ok(repeated.map(|again| (Finding { hearing: 0, ..again }, second)))
 }
 
+/// As `confirm`, but a crash has to show several times in a row.
+pub fn confirm_steady<'t>(finding: &Finding, first: &Hearing<'t>, limits: &Limits) -> Result<Confirmed<'t>> {
+    let (started, mut runs) = (Instant::now(), 0);
+    loop {
+        let confirmed = confirm(finding, first, limits)?;
+        runs += 1;
+        if confirmed.is_none()
+            || finding.kind != Kind::Crash
+            || runs == STEADY_RUNS
+            || started.elapsed() > MEASURING_TIME
+        {
+            return Ok(confirmed);
+        }
+    }
+}
+
+/// For a proved finding that a run has failed to show: counts how often it does show. `None` if never.
+pub fn confirm_flaky<'t>(finding: &Finding, first: &Hearing<'t>, limits: &Limits) -> Result<Confirmed<'t>> {
+    let most = if finding.proved { MOST_RUNS[usize::from(finding.kind != Kind::Crash)] } else { 0 };
+    // The run that failed counts too.
+    let (started, mut rate, mut confirmed) = (Instant::now(), Rate { shown: 0, runs: 1 }, None);
+    while rate.runs < most && (rate.runs < LEAST_RUNS || started.elapsed() < MEASURING_TIME) {
+        let again = confirm(finding, first, limits)?;
+        if interrupt::requested() {
+            break;
+        }
+        rate = Rate { shown: rate.shown + u32::from(again.is_some()), runs: rate.runs + 1 };
+        confirmed = confirmed.or(again);
+    }
+    Ok(confirmed.map(|(finding, hearing)| (finding.into_flaky(rate), hearing)))
+}
+
 /// For a finding that a fresh process does not show: confirms it after the scripts that its process had run
-/// before. The hearing's text is then that transcript.
+/// before, and with the commands that followed each. The hearing's text is then that transcript.
 pub fn confirm_after_earlier<'t>(
     finding: &Finding,
     first: &Hearing<'t>,
     limits: &Limits,
-) -> Result<Option<(Finding, Hearing<'t>)>> {
+) -> Result<Confirmed<'t>> {
     let all = if finding.proved { first.transcript.scripts() } else { 0 };
     for count in [2, 30].into_iter().filter(|&count| count < all).chain((all > 0).then_some(all)) {
         let text = first.transcript.text(count);
@@ -51,8 +91,8 @@ pub fn confirm_after_earlier<'t>(
             ..finding.clone()
         };
         let question = Question { text, plan: Plan { checks, models: true }, ..first.question.clone() };
-        if let Some(confirmed) = confirm(&later, &question.answered(first.target, first.run.clone()), limits)?
-        {
+        let hearing = question.answered(first.target, first.run.clone());
+        if let Some(confirmed) = confirm_steady(&later, &hearing, limits)? {
             return Ok(Some(confirmed));
         }
     }

@@ -6,18 +6,15 @@ use smtquake_lang::logic::Features;
 use smtquake_lang::read::{Source, read_source};
 use smtquake_lang::sexpr::{Forest, Sexpr};
 use smtquake_lang::{Error, Script};
-use smtquake_solver::{Needs, Plan, options};
+use smtquake_solver::{Needs, Plan, Solver, commands, options};
 
-use super::queries::GET_UNSAT_CORE;
+use super::queries::{CORE_QUERIES, GET_VALUE};
 use super::question::{self, GET_MODEL, PRODUCE_MODELS, Question};
 use crate::target::Target;
 
-/// Commands that print a bare word, which could pass for an answer.
-const PRINT_BARE: [&str; 6] = ["eval", "simplify", "display", "help", "labels", "get-option"];
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Form {
-    /// A model is asked for after each check, and the script's other queries and unsafe options are dropped.
+    /// A model is asked for after each check, and the queries that we do not judge and unsafe options are dropped.
     WithModels,
     /// With its own queries and options: some bugs need them, and some hide when models are asked for.
     AsWritten,
@@ -66,6 +63,13 @@ impl<'t> Document<'t> {
         self.commands().filter(|&command| is_check(command)).count()
     }
 
+    /// What the text asks for as it stands.
+    pub fn plan(&self) -> Plan {
+        let commands: Vec<Sexpr> = self.commands().collect();
+        let with_model = commands.windows(2).filter(|pair| is_check(pair[0]) && pair[1].text() == GET_MODEL);
+        Plan { checks: self.check_count(), models: with_model.count() == self.check_count() }
+    }
+
     /// The commands that a solver runs.
     fn commands(&self) -> impl Iterator<Item = Sexpr<'_>> {
         self.forest.roots().take_while(|command| command.head() != Some("exit"))
@@ -78,12 +82,19 @@ impl<'t> Document<'t> {
     }
 
     pub fn question_with(&self, target: &Target, form: Form, options: &[String]) -> Question {
-        let (mut patches, is_plain) = self.command_patches(form);
-        let mut judged = is_plain && self.script().is_some() && !target.solver().changes_meaning(options);
+        let solver = target.solver();
+        let (mut patches, doubt) = self.command_patches(solver, form);
+        let mut doubt = self.doubt().or(doubt).or_else(|| solver.doubt_about_arguments(options));
+        let models = form == Form::WithModels;
+        let asks_for_values = self.commands().any(|it| matches!(it.head(), Some("get-model" | GET_VALUE)));
         let needs = match &self.source {
             Ok((source, features)) => {
                 patches.extend(self.dialect_patches(source, features, target));
-                judged &= !source.has_escapes || target.dialect().standard_strings;
+                if source.has_escapes && !target.dialect().standard_strings {
+                    doubt.get_or_insert(
+                        "this release is not known to read string escapes as the standard does".into(),
+                    );
+                }
                 question::needs(&source.script, features)
             }
             Err(_) => self.guessed_needs(),
@@ -92,21 +103,21 @@ impl<'t> Document<'t> {
             text: patched(self.text(), patches),
             arguments: question::arguments(
                 target,
-                &Needs { models: form == Form::WithModels, ..needs },
+                &Needs { models: models || asks_for_values, ..needs },
                 options,
             ),
-            plan: Plan { checks: self.check_count(), models: form == Form::WithModels },
-            judged,
+            plan: Plan { checks: self.check_count(), models },
+            doubt,
         }
     }
 
-    /// Also says whether the output will hold nothing that could be misread.
-    fn command_patches(&self, form: Form) -> (Vec<Patch>, bool) {
-        let commands: Vec<Sexpr> = self.commands().collect();
+    /// Also says why answers cannot be judged with the commands that stay.
+    fn command_patches(&self, solver: &Solver, form: Form) -> (Vec<Patch>, Option<String>) {
+        let all: Vec<Sexpr> = self.commands().collect();
         let with_models = form == Form::WithModels;
-        let (mut patches, mut is_plain) = (Vec::new(), true);
-        for (position, &command) in commands.iter().enumerate() {
-            let before = position.checked_sub(1).map(|position| commands[position]);
+        let (mut patches, mut first_doubt, mut has_result) = (Vec::new(), None, false);
+        for (position, &command) in all.iter().enumerate() {
+            let before = position.checked_sub(1).map(|position| all[position]);
             let starts = before.is_none_or(|before| before.head() == Some("reset"));
             let Range { start, end } = command.span();
             if with_models && starts && command.text() != PRODUCE_MODELS {
@@ -114,38 +125,30 @@ impl<'t> Document<'t> {
             }
             if with_models
                 && is_check(command)
-                && commands.get(position + 1).is_none_or(|next| next.text() != GET_MODEL)
+                && all.get(position + 1).is_none_or(|next| next.text() != GET_MODEL)
             {
                 patches.push((end..end, format!("\n{GET_MODEL}")));
             }
             let name = command.head().unwrap_or_default();
+            has_result = is_check(command) || (has_result && commands::keeps_result(name));
+            let doubt = doubt_about(command, solver);
             let dropped = match setting(command) {
                 Some((name, _)) if name.ends_with("-output-channel") => true,
                 Some(_) if command.text() == PRODUCE_MODELS => with_models && !starts,
-                Some((name, value)) if !options::is_safe(name, value) => {
-                    is_plain &= with_models;
-                    with_models
-                }
-                Some(_) => false,
+                Some(_) => with_models && doubt.is_some(),
                 // Solvers abort when their answer differs from the stated status.
                 None if name == "set-info" => command.item(1).is_some_and(|key| key.text() == ":status"),
                 None if name == "echo" => true,
                 None if command.text() == GET_MODEL && before.is_some_and(is_check) => false,
-                // We check the reply to a query that directly follows a check.
-                None if (name == "get-value" || command.text() == GET_UNSAT_CORE)
-                    && follows_check(&commands[..position]) =>
-                {
-                    false
-                }
-                None if PRINT_BARE.contains(&name) => {
-                    is_plain &= with_models;
-                    with_models
-                }
-                None => with_models && (name.starts_with("get-") || name == "apply"),
+                None if has_result && (name == GET_VALUE || CORE_QUERIES.contains(&name)) => false,
+                None => with_models && commands::is_query(name),
             };
-            patches.extend(dropped.then(|| (start..end, String::new())));
+            match dropped {
+                true => patches.push((start..end, String::new())),
+                false => first_doubt = first_doubt.or(doubt),
+            }
         }
-        (patches, is_plain)
+        (patches, first_doubt)
     }
 
     /// Puts the solver's own names in place of those that it does not know.
@@ -175,12 +178,26 @@ impl<'t> Document<'t> {
     }
 }
 
-fn follows_check(before: &[Sexpr]) -> bool {
-    before.iter().rfind(|command| command.text() != GET_MODEL).is_some_and(|&command| is_check(command))
+/// Why no answer can be judged in a run that has this command.
+fn doubt_about(command: Sexpr, solver: &Solver) -> Option<String> {
+    let name = command.head()?;
+    if let Some((option, value)) = setting(command) {
+        let may_garble = || format!("the option `{option}` may change how the solver reads or prints");
+        return solver
+            .doubt_about_option(option, value)
+            .or_else(|| (!options::is_harmless(option, value)).then(may_garble));
+    }
+    match name {
+        "check-sat-using" => {
+            let tactic: Vec<&str> = command.items().skip(1).map(Sexpr::text).collect();
+            solver.doubt_about_tactic(&tactic.join(" "))
+        }
+        _ => commands::prints_bare(name).then(|| format!("what `{name}` prints could pass for an answer")),
+    }
 }
 
 pub fn is_check(command: Sexpr) -> bool {
-    matches!(command.head(), Some("check-sat" | "check-sat-assuming" | "check-sat-using"))
+    command.head().is_some_and(commands::is_check)
 }
 
 /// The name and value of a `set-option`.

@@ -37,6 +37,13 @@ impl Kind {
     }
 }
 
+/// How many of some runs showed a finding.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Rate {
+    pub shown: u32,
+    pub runs: u32,
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Finding {
     pub kind: Kind,
@@ -53,6 +60,9 @@ pub struct Finding {
     /// The options in force that the solver's makers call expert or experimental.
     #[serde(default)]
     pub expert_options: Vec<String>,
+    /// Only of a finding that does not show in every run.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub flaky: Option<Rate>,
     /// The model that proves a `wrong-unsat` or an `invalid-core`.
     #[serde(skip)]
     pub witness: Option<String>,
@@ -65,6 +75,13 @@ impl Finding {
     /// Where it crashed. A bare signal is no site.
     pub fn telling_site(&self) -> Option<&str> {
         self.site.as_deref().filter(|site| !site.starts_with("SIG"))
+    }
+
+    /// What proves a crash is that it repeats. A wrong answer is proved by evaluation, however rare it is.
+    pub(super) fn into_flaky(self, rate: Rate) -> Finding {
+        let evidence =
+            format!("{} It is flaky: it showed in {} of {} runs.", self.evidence, rate.shown, rate.runs);
+        Finding { proved: self.proved && self.kind != Kind::Crash, evidence, flaky: Some(rate), ..self }
     }
 
     /// A proved one, against the hearing at that position.
@@ -86,6 +103,7 @@ impl Finding {
             evidence,
             site: None,
             expert_options,
+            flaky: None,
             witness: None,
             hearing,
         }

@@ -3,14 +3,16 @@
 use std::collections::HashSet;
 
 use smtquake_lang::Script;
-use smtquake_lang::eval::{DEFAULT_BUDGET, doubtful_definition, refute_within};
+use smtquake_lang::eval::{DEFAULT_BUDGET, doubtful_definition};
 use smtquake_lang::logic::Features;
 use smtquake_lang::script::Query;
 use smtquake_solver::Answer;
 
-use super::models::{has_wide_character, name_assertion, sample_witness, touches_dispute};
-use super::queries::{core_script, wrong_value};
-use super::{Finding, Hearing, Kind, ModelVerdict, Optional, judge_model, judge_model_within, optional};
+use super::models::{
+    has_wide_character, judge_model_at, name_assertion, refute_at, sample_witness, touches_dispute,
+};
+use super::queries::{CORE_QUERIES, GET_VALUE, claimed_unsat, judge_values};
+use super::{Finding, Hearing, Kind, ModelVerdict, Optional, Unjudged, judge_model, optional};
 
 /// How far apart two checks of one run may be to be held against each other.
 const NEARBY: usize = 4;
@@ -31,20 +33,36 @@ pub struct Subject<'s> {
     pub oracles: &'s [Optional],
 }
 
-/// At most one finding for each hearing and check. A crash counts as proved; the caller repeats it.
+#[derive(Default)]
+pub struct Judgement {
+    /// At most one for each hearing and check. A crash counts as proved; the caller repeats it.
+    pub findings: Vec<Finding>,
+    /// The replies that evaluation could neither confirm nor refute.
+    pub unjudged: Vec<Unjudged>,
+}
+
 pub fn judge(subject: &Subject, hearings: &[Hearing]) -> Vec<Finding> {
-    let mut findings: Vec<Finding> = (0..hearings.len()).filter_map(|at| crash(hearings, at)).collect();
+    assess(subject, hearings).findings
+}
+
+pub fn assess(subject: &Subject, hearings: &[Hearing]) -> Judgement {
+    let mut judgement = Judgement::default();
+    judgement.findings.extend((0..hearings.len()).filter_map(|at| crash(hearings, at)));
     if let Some(script) = subject.script {
         let answered = hearings.iter().map(|hearing| hearing.reply.checks.len()).max().unwrap_or(0);
         for index in 0..answered {
-            findings
-                .extend(Check { subject, script, query: script.query(index), index, hearings }.findings());
+            let check = Check { subject, script, query: script.query(index), index, hearings };
+            let findings = check.findings(&mut judgement.unjudged);
+            judgement.findings.extend(findings);
         }
     }
+    let Judgement { findings, unjudged } = &mut judgement;
     findings.extend(optional::findings(subject.oracles, subject.script, hearings));
     findings.sort_by_key(|finding| (finding.check, finding.hearing, !finding.proved, finding.kind));
     findings.dedup_by_key(|finding| (finding.check, finding.hearing));
-    findings
+    let guilty: HashSet<_> = findings.iter().map(|finding| (Some(finding.check), finding.hearing)).collect();
+    unjudged.retain(|it| !guilty.contains(&(it.check, it.hearing)));
+    judgement
 }
 
 fn crash(hearings: &[Hearing], at: usize) -> Option<Finding> {
@@ -66,39 +84,62 @@ struct Check<'c> {
     hearings: &'c [Hearing<'c>],
 }
 
-impl Check<'_> {
-    fn findings(&self) -> Vec<Finding> {
-        let (sat, unsat) = (self.saying(Answer::Sat), self.saying(Answer::Unsat));
-        let models: Vec<(usize, Option<ModelVerdict>)> =
-            sat.iter().map(|&at| (at, self.model_of(at))).collect();
-        let is_true = |model: &Option<ModelVerdict>| matches!(model, Some(ModelVerdict::True(_)));
-        if !sat.is_empty()
-            && !models.iter().any(|(_, model)| is_true(model))
-            && let Some(position) = refute_within(&self.script.terms, &self.query.assertions, self.steps())
-        {
-            let assertion = name_assertion(self.script, &self.query, position);
-            let is_alone = self.query.assertions.len() == 1;
-            let scope = if is_alone { "under every reading" } else { "wherever the others hold" };
-            let evidence = format!("It answered sat, but {assertion} is false {scope}.");
-            return sat.iter().map(|&at| self.finding(at, Kind::WrongSat, evidence.clone())).collect();
-        }
+/// The verdict on the model of a hearing that said sat, or why there is none.
+type JudgedModel = (usize, Result<ModelVerdict, String>);
 
-        let mut findings: Vec<Finding> =
-            models.iter().filter_map(|(at, model)| self.bad_model(*at, model.as_ref()?)).collect();
-        findings.extend(unsat.iter().filter_map(|&at| self.bad_unsat(at, &models)));
-        // A true model that gave no finding needs characters that the other side does not have.
-        let is_settled = |model: &Option<ModelVerdict>| {
-            is_true(model) || matches!(model, Some(ModelVerdict::Unknown { is_disputed: true, .. }))
-        };
-        if !findings.iter().any(|finding| finding.proved)
-            && !sat.is_empty()
-            && !unsat.is_empty()
-            && !models.iter().any(|(_, model)| is_settled(model))
-            && self.has_one_meaning()
-        {
-            findings.extend(self.disagreement(&sat, &unsat));
+/// A model that satisfies a query.
+struct Witness {
+    source: String,
+    text: String,
+}
+
+impl Check<'_> {
+    fn findings(&self, unjudged: &mut Vec<Unjudged>) -> Vec<Finding> {
+        let (sat, unsat) = (self.saying(Answer::Sat), self.saying(Answer::Unsat));
+        let models: Vec<JudgedModel> = sat.iter().map(|&at| (at, self.model_of(at))).collect();
+        let has_true_model = models.iter().any(|(_, model)| matches!(model, Ok(ModelVerdict::True(_))));
+
+        let mut findings = Vec::new();
+        for (at, model) in &models {
+            let wrong_sat = if has_true_model { None } else { self.wrong_sat(*at) };
+            findings.extend(wrong_sat.or_else(|| self.bad_model(*at, model, unjudged)));
+        }
+        if findings.iter().any(|finding| finding.kind == Kind::WrongSat) {
+            return findings;
+        }
+        findings.extend(unsat.iter().filter_map(|&at| self.bad_unsat(at, &models, unjudged)));
+        if !findings.iter().any(|finding| finding.proved) && !sat.is_empty() && !unsat.is_empty() {
+            match self.excuse_for_conflict(&models) {
+                None => findings.extend(self.disagreement(&sat, &unsat)),
+                Some(excuse) => {
+                    let what = format!("its conflict with the sat of {}", self.names(&sat));
+                    unjudged.extend(unsat.iter().map(|&at| self.unjudged(at, &what, &excuse)));
+                }
+            }
         }
         findings
+    }
+
+    /// Why one solver's sat and another's unsat may both be right.
+    fn excuse_for_conflict(&self, models: &[JudgedModel]) -> Option<String> {
+        let of_model = |(_, model): &JudgedModel| match model {
+            Ok(ModelVerdict::True(_)) => {
+                Some("the model holds only as one solver reads the script".to_owned())
+            }
+            Ok(ModelVerdict::Unknown { is_disputed: true, reason, .. }) => Some(reason.clone()),
+            _ => None,
+        };
+        let is_approximate = |(at, _): &JudgedModel| {
+            Features::of_terms(&self.script.terms, &self.query.assertions)
+                .has(smtquake_lang::theory::Theory::Transcendentals)
+                && self.hearings[*at].target.solver().tolerance().is_some()
+        };
+        let excuse = if !self.has_one_meaning() {
+            Some("solvers give an operator or a recursion in it different meanings")
+        } else {
+            models.iter().any(is_approximate).then_some("sat holds only within a tolerance")
+        };
+        models.iter().find_map(of_model).or(excuse.map(String::from))
     }
 
     /// Solvers differ on some operators, and on whether a recursion with no end is an axiom or a macro.
@@ -116,79 +157,136 @@ impl Check<'_> {
         (0..self.hearings.len()).filter(|&at| self.hearings[at].said(self.index, answer)).collect()
     }
 
+    fn names(&self, side: &[usize]) -> String {
+        side.iter().map(|&at| self.hearings[at].target.name()).collect::<Vec<_>>().join(" and ")
+    }
+
     fn finding(&self, at: usize, kind: Kind, evidence: String) -> Finding {
         Finding::new(self.hearings, at, self.index, kind, evidence)
     }
 
-    /// `None` if it gave no model that we can read.
-    fn model_of(&self, at: usize) -> Option<ModelVerdict> {
-        let hearing = &self.hearings[at];
-        let text = hearing.judged(self.index)?.model.as_ref()?;
-        judge_model_within(
-            text,
-            self.script,
-            &self.query,
-            || !hearing.target.dialect().standard_strings,
-            self.steps(),
-        )
-        .ok()
+    fn unjudged(&self, at: usize, what: &str, reason: &str) -> Unjudged {
+        Unjudged::new(self.hearings, at, Some(self.index), what, reason)
     }
 
-    fn bad_model(&self, at: usize, model: &ModelVerdict) -> Option<Finding> {
-        let failed_own_check = self.hearings[at].judged(self.index)?.self_check_failed;
+    /// Judges a model as this hearing's solver means it.
+    fn judge_as(
+        &self,
+        at: usize,
+        text: &str,
+        script: &Script,
+        query: &Query,
+    ) -> Result<ModelVerdict, String> {
+        let target = self.hearings[at].target;
+        let maybe_legacy = || !target.dialect().standard_strings;
+        judge_model_at(self.hearings[at].precision(), text, script, query, maybe_legacy, self.steps())
+            .map_err(|error| format!("we cannot read line {} of its model: {}", error.line, error.cause))
+    }
+
+    fn model_of(&self, at: usize) -> Result<ModelVerdict, String> {
+        let text = self.hearings[at].judged(self.index).and_then(|reply| reply.model.as_ref());
+        self.judge_as(at, text.ok_or("it gave no model")?, self.script, &self.query)
+    }
+
+    fn wrong_sat(&self, at: usize) -> Option<Finding> {
+        let (terms, assertions) = (&self.script.terms, &self.query.assertions);
+        let position = refute_at(self.hearings[at].precision(), terms, assertions, self.steps())?;
+        let assertion = name_assertion(self.script, &self.query, position);
+        let scope = if assertions.len() == 1 { "under every reading" } else { "wherever the others hold" };
+        Some(self.finding(at, Kind::WrongSat, format!("It answered sat, but {assertion} is false {scope}.")))
+    }
+
+    fn bad_model(
+        &self,
+        at: usize,
+        model: &Result<ModelVerdict, String>,
+        unjudged: &mut Vec<Unjudged>,
+    ) -> Option<Finding> {
+        let reply = self.hearings[at].judged(self.index)?;
+        let invalid =
+            |fault: &str| self.finding(at, Kind::InvalidModel, format!("It answered sat, but {fault}."));
         match model {
-            ModelVerdict::False(fault) => {
-                Some(self.finding(at, Kind::InvalidModel, format!("It answered sat, but {fault}.")))
-            }
-            ModelVerdict::True(_) if failed_own_check => {
+            Ok(ModelVerdict::False(fault)) => return Some(invalid(fault)),
+            Ok(ModelVerdict::True(_)) if reply.self_check_failed => {
                 let evidence = "Its own check rejects its model, though every assertion is true under it.";
                 let site = Some("its own check of a valid model".into());
-                Some(Finding { site, ..self.finding(at, Kind::Crash, evidence.into()) })
+                return Some(Finding { site, ..self.finding(at, Kind::Crash, evidence.into()) });
             }
-            ModelVerdict::Unknown { reason, is_open: false, .. } if failed_own_check => {
+            Ok(ModelVerdict::True(_)) => {}
+            Ok(ModelVerdict::Unknown { reason, is_open: false, .. }) if reply.self_check_failed => {
                 let evidence = format!("Its own check rejects its model; we cannot tell, since {reason}.");
-                Some(Finding { proved: false, ..self.finding(at, Kind::InvalidModel, evidence) })
+                return Some(Finding { proved: false, ..self.finding(at, Kind::InvalidModel, evidence) });
             }
-            _ => {
-                let (hearing, reply) = (&self.hearings[at], self.hearings[at].judged(self.index)?);
-                let maybe_legacy = !reply.lists.is_empty() && !hearing.target.dialect().standard_strings;
-                let fault = wrong_value(self.script, &self.query, self.index, reply, maybe_legacy)?;
-                Some(self.finding(at, Kind::InvalidModel, format!("It answered sat, but {fault}.")))
+            Ok(ModelVerdict::Unknown { reason, .. }) | Err(reason) => {
+                unjudged.push(self.unjudged(at, Unjudged::SAT, reason))
             }
         }
+
+        let judge = |text: &str, script: &Script, query: &Query| self.judge_as(at, text, script, query).ok();
+        let models = reply.responses.iter().filter(|it| it.command == "get-model").filter_map(|it| it.list());
+        for text in models.filter(|text| Some(*text) != reply.model.as_deref()) {
+            if let Some(ModelVerdict::False(fault)) = judge(text, self.script, &self.query) {
+                return Some(invalid(&format!("{fault} that a later `get-model` gives")));
+            }
+        }
+        reply.responses.iter().find(|response| response.command == GET_VALUE)?;
+        let values = judge_values(self.script, &self.query, self.index, reply, &judge);
+        unjudged.extend(values.unjudged.map(|reason| self.unjudged(at, "`get-value`", &reason)));
+        values.fault.as_deref().map(invalid)
     }
 
-    fn bad_unsat(&self, at: usize, models: &[(usize, Option<ModelVerdict>)]) -> Option<Finding> {
+    fn bad_unsat(&self, at: usize, models: &[JudgedModel], unjudged: &mut Vec<Unjudged>) -> Option<Finding> {
         let theirs = models.iter().filter_map(|(other, model)| match model {
-            Some(ModelVerdict::True(text)) => {
-                Some((format!("the model of {}", self.hearings[*other].target.name()), text.clone()))
-            }
+            Ok(ModelVerdict::True(text)) => Some(Witness {
+                source: format!("the model of {}", self.hearings[*other].target.name()),
+                text: text.clone(),
+            }),
             _ => None,
         });
         let narrower = self.narrower_sat_check(at);
         let own = narrower.and_then(|check| self.hearings[at].judged(check)?.model.clone());
-        let own = own.map(|text| ("its own model of a narrower check".to_owned(), text));
-        if let Some((source, witness)) = self.witness(at, self.script, &self.query, theirs.chain(own.clone()))
-        {
-            let evidence = format!("It answered unsat, but every assertion is true under {source}.");
-            return Some(Finding { witness: Some(witness), ..self.finding(at, Kind::WrongUnsat, evidence) });
+        let as_witness = |text| Witness { source: "its own model of a narrower check".into(), text };
+        match self.witness(at, self.script, &self.query, theirs.chain(own.clone().map(as_witness))) {
+            Ok(Witness { source, text }) => {
+                let evidence = format!("It answered unsat, but every assertion is true under {source}.");
+                return Some(Finding { witness: Some(text), ..self.finding(at, Kind::WrongUnsat, evidence) });
+            }
+            Err(reason) => unjudged.push(self.unjudged(at, Unjudged::UNSAT, &reason)),
         }
         // A false model of the narrower check is that check's own finding.
-        let is_undecided = |(_, text): &(String, String)| {
+        let is_undecided = |text: &String| {
             let verdict = judge_model(text, self.script, &self.query, || true);
             matches!(verdict, Ok(ModelVerdict::Unknown { is_disputed: false, .. }))
         };
         if let Some(check) =
             narrower.filter(|_| own.as_ref().is_none_or(is_undecided) && self.has_one_meaning())
         {
+            let which = if check < self.index { "an earlier" } else { "a later" };
             let evidence =
-                format!("It answered unsat, and sat at check {check}, which has these assertions too.");
+                format!("It answered unsat, and sat at {which} check that has these assertions too.");
             return Some(Finding { proved: false, ..self.finding(at, Kind::Disagreement, evidence) });
         }
-        let core = core_script(self.script, self.index, self.hearings[at].judged(self.index)?)?;
-        let (_, witness) = self.witness(at, &core, &core.query(0), std::iter::empty())?;
-        let evidence = "Its unsat core is satisfiable: all of it is true under the witness.".into();
-        Some(Finding { witness: Some(witness), ..self.finding(at, Kind::InvalidCore, evidence) })
+        CORE_QUERIES.iter().find_map(|command| self.bad_core(at, command, unjudged))
+    }
+
+    fn bad_core(&self, at: usize, command: &str, unjudged: &mut Vec<Unjudged>) -> Option<Finding> {
+        let (reply, family) =
+            (self.hearings[at].judged(self.index)?, self.hearings[at].target.solver().family);
+        reply.responses.iter().find(|response| response.command == command)?;
+        let witness = match claimed_unsat(self.script, self.index, reply, command, family).transpose()? {
+            Ok(core) => self.witness(at, &core, &core.query(0), std::iter::empty()),
+            Err(reason) => Err(reason.to_owned()),
+        };
+        let witness = witness
+            .map_err(|reason| unjudged.push(self.unjudged(at, &format!("`{command}`"), &reason)))
+            .ok()?;
+        let evidence = match command == CORE_QUERIES[0] {
+            true => "Its unsat core is satisfiable: all of it is true under the witness.",
+            false => {
+                "Its unsat assumptions are satisfiable: they and the assertions are true under the witness."
+            }
+        };
+        Some(Finding { witness: Some(witness.text), ..self.finding(at, Kind::InvalidCore, evidence.into()) })
     }
 
     /// A nearby check that the same run called sat, though it has all of this one's assertions.
@@ -202,54 +300,62 @@ impl Check<'_> {
         })
     }
 
-    /// The first model that satisfies the query, and where it is from: `offered`, or ours.
+    /// The first model that satisfies the query, of `offered` and then of ours. Otherwise why the first is none.
     fn witness(
         &self,
         at: usize,
         script: &Script,
         query: &Query,
-        offered: impl Iterator<Item = (String, String)>,
-    ) -> Option<(String, String)> {
+        offered: impl Iterator<Item = Witness>,
+    ) -> Result<Witness, String> {
         let tries = Some(self.subject.samples).filter(|&tries| tries > 0);
         let sampled = tries.into_iter().filter_map(|tries| sample_witness(script, query, tries));
-        let ours = self
-            .subject
-            .witnesses
-            .iter()
-            .cloned()
-            .chain(sampled)
-            .map(|text| ("the witness".to_owned(), text));
-        offered.chain(ours).find_map(|(source, text)| {
-            let Ok(ModelVerdict::True(text)) = judge_model(&text, script, query, || true) else {
-                return None;
+        let ours = self.subject.witnesses.iter().cloned().chain(sampled);
+        let mut first_flaw = None;
+        for Witness { source, text } in
+            offered.chain(ours.map(|text| Witness { source: "the witness".into(), text }))
+        {
+            let flaw = match judge_model(&text, script, query, || true) {
+                Ok(ModelVerdict::True(text))
+                    if has_wide_character(&text) && !self.hearings[at].target.dialect().standard_strings =>
+                {
+                    "it needs a character that this release may not have".into()
+                }
+                Ok(ModelVerdict::True(text)) if touches_dispute(&text, script, query) => {
+                    "it applies an operator where that has no agreed meaning".into()
+                }
+                Ok(ModelVerdict::True(text)) => return Ok(Witness { source, text }),
+                Ok(ModelVerdict::False(reason) | ModelVerdict::Unknown { reason, .. }) => reason,
+                Err(error) => format!("we cannot read its line {}: {}", error.line, error.cause),
             };
-            let is_in_reach =
-                !has_wide_character(&text) || self.hearings[at].target.dialect().standard_strings;
-            (is_in_reach && !touches_dispute(&text, script, query)).then_some((source, text))
-        })
+            first_flaw.get_or_insert(format!("{source} proves nothing, since {flaw}"));
+        }
+        Err(first_flaw.unwrap_or(Unjudged::NO_WITNESS.into()))
     }
 
+    /// The minority is the suspect, unless the case was built to have an answer. In a tie both sides are.
     fn disagreement(&self, sat: &[usize], unsat: &[usize]) -> Vec<Finding> {
-        let names = |side: &[usize]| {
-            side.iter().map(|&at| self.hearings[at].target.name()).collect::<Vec<_>>().join(" and ")
-        };
-        // In a tie the unsat side is the suspect: the other has at least offered a model.
-        let blames_sat =
-            self.subject.presumed.map_or(sat.len() < unsat.len(), |answer| answer == Answer::Unsat);
-        let (suspects, said, others, they_said) =
-            if blames_sat { (sat, "sat", unsat, "unsat") } else { (unsat, "unsat", sat, "sat") };
-        let kind = match self.subject.presumed {
-            None => Kind::Disagreement,
-            Some(_) if blames_sat => Kind::WrongSat,
-            Some(_) => Kind::WrongUnsat,
-        };
-        let evidence = format!(
-            "It answered {said} and {} answered {they_said}; evaluation cannot settle it.",
-            names(others)
-        );
-        suspects
-            .iter()
-            .map(|&at| Finding { proved: false, ..self.finding(at, kind, evidence.clone()) })
-            .collect()
+        let mut findings = Vec::new();
+        for (side, others, answer, [said, they_said], wrong) in [
+            (sat, unsat, Answer::Sat, ["sat", "unsat"], Kind::WrongSat),
+            (unsat, sat, Answer::Unsat, ["unsat", "sat"], Kind::WrongUnsat),
+        ] {
+            let (kind, conclusion) = match self.subject.presumed {
+                Some(presumed) if presumed != answer => (wrong, ""),
+                None if side.len() < others.len() => (Kind::Disagreement, ""),
+                None if side.len() == others.len() => {
+                    (Kind::Disagreement, ", and we do not know which is wrong")
+                }
+                _ => continue,
+            };
+            let evidence = format!(
+                "It answered {said} and {} answered {they_said}; evaluation cannot settle it{conclusion}.",
+                self.names(others)
+            );
+            let unproved =
+                |&at: &usize| Finding { proved: false, ..self.finding(at, kind, evidence.clone()) };
+            findings.extend(side.iter().map(unproved));
+        }
+        findings
     }
 }

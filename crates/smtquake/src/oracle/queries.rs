@@ -1,101 +1,242 @@
-//! The replies to `get-value` and `get-unsat-core`, put as questions that a model can settle.
+//! The responses to `get-value`, `get-unsat-core` and `get-unsat-assumptions`, put as questions that a model
+//! can settle.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use smtquake_lang::logic::Features;
-use smtquake_lang::print::print_term;
+use smtquake_lang::print::{print_term, symbol};
 use smtquake_lang::script::Query;
-use smtquake_lang::sexpr::Forest;
+use smtquake_lang::sexpr::{Forest, Sexpr};
 use smtquake_lang::term::{Attribute, Symbol};
 use smtquake_lang::theory::Theory;
 use smtquake_lang::{Command, Head, Script, TermId, Terms};
-use smtquake_solver::CheckReply;
+use smtquake_solver::{CheckReply, Family, commands};
 
-use super::{ModelVerdict, judge_model};
+use super::ModelVerdict;
 
-pub(super) const GET_UNSAT_CORE: &str = "(get-unsat-core)";
+pub(super) const GET_VALUE: &str = "get-value";
+pub(super) const CORE_QUERIES: [&str; 2] = ["get-unsat-core", "get-unsat-assumptions"];
 
-/// The query that follows a check, if no other but `get-model` does.
-fn only_query(script: &Script, check: usize) -> Option<&Command> {
-    let (position, _) = script.live().enumerate().filter(|(_, command)| command.is_check()).nth(check)?;
-    let rest = script.commands[position + 1..].iter().take_while(|command| !command.is_check());
-    let is_model_request =
-        |command: &&Command| matches!(command, Command::Other(text) if text == super::question::GET_MODEL);
-    let mut rest = rest.filter(|command| !is_model_request(command));
-    let first = rest.next()?;
-    rest.all(|command| !matches!(command, Command::GetValue(_) | Command::Other(_))).then_some(first)
+/// Judges a model's text for a script and one of its queries.
+pub(super) type JudgeModel<'j> = &'j dyn Fn(&str, &Script, &Query) -> Option<ModelVerdict>;
+
+/// The name of a command that prints, or that leaves a check's result as it is.
+pub(super) fn query_name(command: &Command) -> Option<&str> {
+    match command {
+        Command::GetValue(_) => Some(GET_VALUE),
+        Command::SetOption(..) => Some("set-option"),
+        Command::SetInfo(..) => Some("set-info"),
+        Command::Other(text) => {
+            let mut words = text.split(|it: char| it.is_whitespace() || "()".contains(it));
+            words.find(|word| !word.is_empty()).filter(|name| commands::keeps_result(name))
+        }
+        _ => None,
+    }
 }
 
-/// Says which term the solver gave another value than its own model does.
-pub(super) fn wrong_value(
+/// A check's own command, and those after it that can ask about its result.
+pub(super) fn check_and_queries(script: &Script, check: usize) -> Option<(&Command, &[Command])> {
+    let (position, own) = script.live().enumerate().filter(|(_, command)| command.is_check()).nth(check)?;
+    let rest = &script.commands[position + 1..];
+    Some((own, &rest[..rest.iter().take_while(|command| query_name(command).is_some()).count()]))
+}
+
+/// What the `get-value` commands after one check have shown.
+#[derive(Default)]
+pub(super) struct Values {
+    /// What is wrong, as a clause.
+    pub fault: Option<String>,
+    /// Why some value was not judged.
+    pub unjudged: Option<String>,
+}
+
+/// Holds the values against the solver's model, and those of constants against the assertions.
+pub(super) fn judge_values(
     script: &Script,
     query: &Query,
     check: usize,
     reply: &CheckReply,
-    maybe_legacy: bool,
-) -> Option<String> {
-    let (Command::GetValue(asked), Some(model), [list]) =
-        (only_query(script, check)?, &reply.model, &reply.lists[..])
-    else {
-        return None;
+    judge: JudgeModel,
+) -> Values {
+    let mut values = Values::default();
+    let (pairs, is_whole) = given_values(script, check, reply);
+    values.unjudged = (!is_whole).then(|| "it gave no values that we can read".into());
+    let is_constant = |term: TermId| match script.terms.node(term).head {
+        Head::Call(id) => {
+            let declared = script.terms.symbol(id);
+            (declared.params.is_empty() && declared.definition.is_none()).then_some(declared)
+        }
+        _ => None,
     };
-    let forest = Forest::read(list).ok()?;
-    let pairs = forest.roots().next()?.items().map(|pair| pair.exactly::<2>()).collect::<Option<Vec<_>>>()?;
-    asked.iter().zip(&pairs).filter(|_| asked.len() == pairs.len()).find_map(|(&term, [_, value])| {
-        // Solvers give approximate or formal values for these.
-        let features = Features::of_terms(&script.terms, &[term]);
-        if features.is_disputed()
-            || features.has(Theory::Transcendentals)
-            || features.has(Theory::Quantifiers)
-        {
-            return None;
+    let (mut pairs, inexact): (Vec<_>, Vec<_>) =
+        pairs.into_iter().partition(|(term, value)| is_exact(&script.terms, *term, value));
+    if !inexact.is_empty() {
+        values.unjudged = Some("solvers give approximate or formal values for such terms".into());
+    }
+    let mut seen = HashSet::new();
+    pairs.retain(|pair| seen.insert(pair.clone()));
+    let mut defined = HashSet::new();
+    let constants = pairs.iter().filter(|(term, _)| defined.insert(*term)).filter_map(|(term, value)| {
+        let constant = is_constant(*term)?;
+        Some(format!("(define-fun {} () {} {value})\n", symbol(&constant.name), constant.sort()))
+    });
+    let constants = format!("({})", constants.collect::<String>());
+
+    let (model, source) = match &reply.model {
+        Some(model) => (model, "its model"),
+        None => (&constants, "its other values"),
+    };
+    for (term, value) in &pairs {
+        match value_under(model, *term, value, script, query, judge) {
+            Some(true) => {}
+            Some(false) => {
+                let [term, value] = [&print_term(&script.terms, *term), value]
+                    .map(|text| text.chars().take(100).collect::<String>());
+                values.fault = Some(format!(
+                    "`get-value` gives {value} for {term}, which has another value under {source}"
+                ));
+                return values;
+            }
+            None => values.unjudged = Some(format!("a term has no known value under {source}")),
         }
-        // Nothing says that two replies name the members of a declared sort alike.
-        let is_abstract =
-            |word: &str| word.starts_with('@') || word.starts_with("|@") || word.contains("!val!");
-        if value.text().split(|it: char| it.is_whitespace() || "()".contains(it)).any(is_abstract) {
-            return None;
-        }
-        // The value joins the model under a new name, and so is read as the model's own values are.
-        let (mut terms, sort) = (Terms::fork(&script.terms), script.terms.sort(term).clone());
-        let name = (0..)
-            .map(|number| format!("value{number}"))
-            .find(|name| !terms.has_name(name) && !model.contains(name))?;
-        let symbol = terms.add_symbol(Symbol::new(name.as_str(), vec![], sort.clone()));
-        let named = terms.call(symbol, &[]);
-        let equation = terms.op("=", &[named, term])?;
-        let asking =
-            restated(script, query, Arc::new(terms), [Command::Declare(symbol), Command::Assert(equation)]);
-        let model = format!("{model}\n(define-fun {name} () {sort} {})", value.text());
-        let verdict = judge_model(&model, &asking, &asking.query(0), || maybe_legacy).ok()?;
-        matches!(verdict, ModelVerdict::False(fault) if !fault.contains("ill-sorted")).then(|| {
-            let term: String = print_term(&script.terms, term).chars().take(100).collect();
-            format!("`get-value` gives {} for {term}, which has another value under its model", value.brief())
-        })
-    })
+    }
+    if constants != "()"
+        && let Some(ModelVerdict::False(fault)) = judge(&constants, script, query)
+        && !fault.contains("ill-sorted")
+    {
+        values.fault = Some(fault.replace("the model", "the values that `get-value` gives"));
+    }
+    values
 }
 
-/// The check again, without the named assertions that the solver's unsat core leaves out.
-pub fn core_script(script: &Script, check: usize, reply: &CheckReply) -> Option<Script> {
-    let (Command::Other(asked), [list]) = (only_query(script, check)?, &reply.lists[..]) else { return None };
-    let has_tactic = script.commands.iter().any(|command| matches!(command, Command::CheckUsing(_)));
-    let forest = Forest::read(list).ok().filter(|_| asked == GET_UNSAT_CORE && !has_tactic)?;
-    let core: Vec<&str> = forest.roots().next()?.items().filter_map(|name| name.symbol()).collect();
-    let is_left_out = |term: &TermId| {
-        let node = script.terms.node(*term);
-        let Head::Note(attributes) = &node.head else { return false };
-        // With a second name inside, the core could hold the assertion under that one.
-        matches!(&attributes[..], [Attribute::Named(name)] if !core.contains(&&**name))
-            && !matches!(script.terms.node(node.args[0]).head, Head::Note(_))
-    };
-    let query = script.query(check);
-    let kept = query
-        .assertions
+/// Each term that was asked for with its value's text, and whether every `get-value` was answered.
+fn given_values(script: &Script, check: usize, reply: &CheckReply) -> (Vec<(TermId, String)>, bool) {
+    let queries = check_and_queries(script, check).map_or(&[][..], |(_, queries)| queries);
+    let asked =
+        queries.iter().filter_map(|it| if let Command::GetValue(terms) = it { Some(terms) } else { None });
+    let mut responses = reply.responses.iter().filter(|response| response.command == GET_VALUE);
+    let (mut pairs, mut is_whole) = (Vec::new(), true);
+    for terms in asked {
+        let values = responses.next().and_then(|response| {
+            let forest = Forest::read(response.list()?).ok()?;
+            let value = |pair: Sexpr| pair.exactly::<2>().map(|[_, value]| value.text().to_owned());
+            forest.roots().next()?.items().map(value).collect::<Option<Vec<String>>>()
+        });
+        match values.filter(|values| values.len() == terms.len()) {
+            Some(values) => pairs.extend(terms.iter().copied().zip(values)),
+            None => is_whole = false,
+        }
+    }
+    (pairs, is_whole)
+}
+
+fn is_exact(terms: &Terms, term: TermId, value: &str) -> bool {
+    let features = Features::of_terms(terms, &[term]);
+    // Nothing says that two replies name the members of a declared sort alike.
+    let is_abstract = |word: &str| word.starts_with('@') || word.starts_with("|@") || word.contains("!val!");
+    !features.is_disputed()
+        && !features.has(Theory::Transcendentals)
+        && !features.has(Theory::Quantifiers)
+        && !value.split(|it: char| it.is_whitespace() || "()".contains(it)).any(is_abstract)
+}
+
+/// Whether the term has this value under the model. The value joins the model under a new name, and so is read
+/// as the model's own values are.
+fn value_under(
+    model: &str,
+    term: TermId,
+    value: &str,
+    script: &Script,
+    query: &Query,
+    judge: JudgeModel,
+) -> Option<bool> {
+    let (mut terms, sort) = (Terms::fork(&script.terms), script.terms.sort(term).clone());
+    let name = (0..)
+        .map(|number| format!("value{number}"))
+        .find(|name| !terms.has_name(name) && !model.contains(name))?;
+    let symbol = terms.add_symbol(Symbol::new(name.as_str(), vec![], sort.clone()));
+    let named = terms.call(symbol, &[]);
+    let equation = terms.op("=", &[named, term])?;
+    let asking =
+        restated(script, query, Arc::new(terms), [Command::Declare(symbol), Command::Assert(equation)]);
+    match judge(&format!("{model}\n(define-fun {name} () {sort} {value})"), &asking, &asking.query(0))? {
+        ModelVerdict::True(_) => Some(true),
+        ModelVerdict::False(fault) if !fault.contains("ill-sorted") => Some(false),
+        _ => None,
+    }
+}
+
+/// The first unsat core or list of unsat assumptions that leaves something out, as a script.
+pub fn core_script(script: &Script, check: usize, reply: &CheckReply, family: Family) -> Option<Script> {
+    CORE_QUERIES
         .iter()
-        .filter(|term| !is_left_out(term))
-        .map(|&term| Command::Assert(script.terms.bare(term)));
-    let kept: Vec<Command> = kept.collect();
-    (kept.len() < query.assertions.len()).then(|| restated(script, &query, script.terms.clone(), kept))
+        .find_map(|command| claimed_unsat(script, check, reply, command, family).ok().flatten())
+}
+
+/// What the response to one of `CORE_QUERIES` says is unsat, or why we cannot tell. `None` if it is the whole
+/// check.
+pub(super) fn claimed_unsat(
+    script: &Script,
+    check: usize,
+    reply: &CheckReply,
+    command: &str,
+    family: Family,
+) -> Result<Option<Script>, &'static str> {
+    const UNREAD: &str = "it gave no list that we can read";
+    let list =
+        reply.responses.iter().find(|it| it.command == command).and_then(|it| it.list()).ok_or(UNREAD)?;
+    let forest = Forest::read(list).map_err(|_| UNREAD)?;
+    let listed: HashSet<String> = forest.roots().next().ok_or(UNREAD)?.items().map(spelling).collect();
+    if script.commands.iter().any(|command| matches!(command, Command::CheckUsing(_))) {
+        return Err("a tactic need not keep track of cores");
+    }
+
+    let (terms, query) = (&script.terms, script.query(check));
+    let assumed = match check_and_queries(script, check) {
+        Some((Command::CheckAssuming(assumptions), _)) => assumptions.len(),
+        _ => 0,
+    };
+    let (assertions, assumptions) = query.assertions.split_at(query.assertions.len() - assumed);
+    let is_core = command == CORE_QUERIES[0];
+    let mut known = HashSet::new();
+    let mut kept = Vec::new();
+    for &assertion in assertions {
+        let name = only_name(terms, assertion);
+        kept.extend(name.is_none_or(|name| !is_core || listed.contains(name)).then_some(assertion));
+        known.extend(name.map(String::from));
+    }
+    // By the standard a core holds names only, and the assumptions count without being listed.
+    let lists_assumptions = !is_core || family.lists_assumptions_in_cores();
+    for &assumption in assumptions {
+        let text = print_term(terms, assumption);
+        let own = Forest::read(&text).ok().and_then(|forest| forest.roots().next().map(spelling));
+        let is_listed = own.as_ref().is_none_or(|own| listed.contains(own));
+        kept.extend((is_listed || !lists_assumptions).then_some(assumption));
+        known.extend(own);
+    }
+    if !listed.is_subset(&known) {
+        return Err("it lists something that is neither a name nor an assumption as written");
+    }
+    let is_whole = kept.len() == query.assertions.len();
+    let kept = kept.into_iter().map(|term| Command::Assert(terms.bare(term)));
+    Ok((!is_whole).then(|| restated(script, &query, terms.clone(), kept)))
+}
+
+/// The same for two ways of writing one term, as far as space and bars go.
+fn spelling(term: Sexpr) -> String {
+    let part = |part: Sexpr<'_>| {
+        if part.is_list() { "(".into() } else { part.symbol().unwrap_or(part.text()).to_owned() }
+    };
+    term.descendants().map(part).collect::<Vec<_>>().join(" ")
+}
+
+/// With a second name inside, a core could hold the assertion under that one.
+fn only_name(terms: &Terms, assertion: TermId) -> Option<&str> {
+    let node = terms.node(assertion);
+    let Head::Note(attributes) = &node.head else { return None };
+    let [Attribute::Named(name)] = &attributes[..] else { return None };
+    (!matches!(terms.node(node.args[0]).head, Head::Note(_))).then_some(name)
 }
 
 /// A script of the query's declarations, other commands and one check.

@@ -5,12 +5,14 @@ use std::time::Duration;
 use anyhow::Result;
 use smtquake_lang::logic::Features;
 use smtquake_lang::print::print_script;
+use smtquake_lang::sexpr::Forest;
 use smtquake_lang::theory::{Gate, Theory};
 use smtquake_lang::{Command, Dialect, Script, Sort};
 use smtquake_solver::{
     Answer, CheckReply, Counter, Ending, Limits, Needs, Pace, Plan, Reply, Run, Served, Transcript,
 };
 
+use super::models::Precision;
 use crate::target::Target;
 
 pub(super) const PRODUCE_MODELS: &str = "(set-option :produce-models true)";
@@ -22,8 +24,8 @@ pub struct Question {
     /// What follows the solver's own command, before the file.
     pub arguments: Vec<String>,
     pub plan: Plan,
-    /// Whether the solver reads the text as we do. If not, only a crash is a finding.
-    pub judged: bool,
+    /// Why the solver may not read the text as we do. Then only a crash is a finding.
+    pub doubt: Option<String>,
 }
 
 pub struct Hearing<'t> {
@@ -84,7 +86,9 @@ impl Question {
         commands.extend(models.then(|| Command::Other(PRODUCE_MODELS.into())));
         for command in &script.commands {
             if let Command::SetOption(name, value) = command
-                && ((models && name == "produce-models") || !takes(name, value))
+                && ((models && name == "produce-models")
+                    || target.solver().doubt_about_option(name, value).is_some()
+                    || !takes(name, value))
             {
                 continue;
             }
@@ -95,12 +99,23 @@ impl Question {
         if !options.is_empty() {
             text.insert_str(0, &format!("; COMMAND-LINE: {}\n", options.join(" ")));
         }
+        let mut tactics = script
+            .commands
+            .iter()
+            .filter_map(|it| if let Command::CheckUsing(tactic) = it { Some(tactic) } else { None });
         Question {
             text,
             arguments: arguments(target, &Needs { models, ..needs(script, features) }, options),
             plan: Plan { checks: script.check_count(), models },
-            judged: !target.solver().changes_meaning(options),
+            doubt: tactics
+                .find_map(|tactic| target.solver().doubt_about_tactic(tactic))
+                .or_else(|| target.solver().doubt_about_arguments(options)),
         }
+    }
+
+    /// A stored trigger, with the arguments that it had.
+    pub fn as_saved(document: &super::Document, arguments: Vec<String>) -> Question {
+        Question { text: document.text().to_owned(), arguments, plan: document.plan(), doubt: None }
     }
 
     pub fn ask<'t>(self, target: &'t Target, limits: &Limits) -> Result<Hearing<'t>> {
@@ -120,12 +135,34 @@ impl Question {
 
     pub fn answered(self, target: &Target, served: impl Into<Served>) -> Hearing<'_> {
         let Served { run, counters, transcript, stumble } = served.into();
-        let reply = target.solver().read(&run, &self.plan);
+        let reply = read_reply(&self.text, &run, &self.plan);
         Hearing { target, question: self, run, reply, counters, transcript, stumble }
     }
 }
 
+/// Reads a run of this text, and gives each query its response.
+pub fn read_reply(text: &str, run: &Run, plan: &Plan) -> Reply {
+    let mut reply = Reply::of(run, plan);
+    // Most cases ask for models only, and those need no matching.
+    if text.matches("get-").count() > if plan.models { plan.checks } else { 0 }
+        && let Ok(forest) = Forest::read(text)
+    {
+        let names: Vec<&str> = forest.roots().map(|command| command.head().unwrap_or_default()).collect();
+        reply.match_commands(&names);
+    }
+    reply
+}
+
 impl Hearing<'_> {
+    /// How exact its solver's makers say that `sat` and a model are.
+    pub(super) fn precision(&self) -> Precision {
+        let solver = self.target.solver();
+        Precision {
+            rounds_decimals: solver.family.rounds_decimals(),
+            transcendental_tolerance: solver.tolerance(),
+        }
+    }
+
     /// The hearing of the reused process, if that died and the fresh one did not.
     pub fn stumbled(&self) -> Option<Self> {
         let run = self.stumble.clone().filter(|_| self.reply.crash.is_none())?;
@@ -142,7 +179,7 @@ impl Hearing<'_> {
 
     /// The reply to a check, if it is about the script as we read it.
     pub fn judged(&self, check: usize) -> Option<&CheckReply> {
-        self.reply.checks.get(check).filter(|reply| reply.trusted && self.question.judged)
+        self.reply.checks.get(check).filter(|reply| reply.trusted && self.question.doubt.is_none())
     }
 
     pub fn said(&self, check: usize, answer: Answer) -> bool {
@@ -162,6 +199,13 @@ impl Hearing<'_> {
             (_, Ending::MemoryLimit) => "memout",
             _ => "none",
         }
+    }
+
+    /// What the solver said in place of running the script: that it cannot start, or its first refusal.
+    pub fn failure(&self) -> Option<String> {
+        let is_silent = self.reply.checks.is_empty() && matches!(self.word(0), "rejected" | "none");
+        let rejection = self.reply.rejection.as_deref().filter(|_| self.is_rejected());
+        is_silent.then(|| self.target.start_failure()).flatten().or(rejection).map(String::from)
     }
 
     /// Whether the solver refused the script before it answered the last check.

@@ -1,10 +1,14 @@
 //! Whether one more build of a solver shows a bug that is known from another.
 
 use anyhow::Result;
-use smtquake_solver::{Answer, Limits};
+use smtquake_solver::{Answer, Ending, Limits};
 
-use super::{Document, Finding, Kind, Optional, try_document};
+use super::{Document, Finding, Kind, Optional, Rate, Unjudged, try_document};
 use crate::target::Target;
+
+/// A flaky finding is looked for until the chance of having missed it is this small, within a number of runs.
+const CHANCE_OF_MISSING: f64 = 0.001;
+const MOST_RUNS: u32 = 200;
 
 #[derive(Clone, Debug)]
 pub enum Verdict {
@@ -56,6 +60,29 @@ pub fn verdict(
     target: &Target,
     limits: &Limits,
 ) -> Result<Verdict> {
+    let runs =
+        if let Sought::Like(Finding { flaky: Some(rate), .. }) = sought { runs_to_see(*rate) } else { 1 };
+    for _ in 1..runs {
+        let verdict = verdict_of_one_run(document, witnesses, sought, target, limits)?;
+        if !matches!(verdict, Verdict::Clean) {
+            return Ok(verdict);
+        }
+    }
+    verdict_of_one_run(document, witnesses, sought, target, limits)
+}
+
+fn runs_to_see(Rate { shown, runs }: Rate) -> u32 {
+    let miss = 1.0 - f64::from(shown.max(1)) / f64::from(runs.max(shown) + 1);
+    (CHANCE_OF_MISSING.log(miss).ceil() as u32).clamp(1, MOST_RUNS)
+}
+
+fn verdict_of_one_run(
+    document: &Document,
+    witnesses: &[String],
+    sought: Sought,
+    target: &Target,
+    limits: &Limits,
+) -> Result<Verdict> {
     let kind = match sought {
         Sought::Any => None,
         Sought::Kind(kind) => Some(kind),
@@ -89,20 +116,33 @@ pub fn verdict(
             return Ok(Verdict::Shows(Box::new(finding.clone())));
         }
     }
-    Ok(match hearing.word(check) {
-        "rejected" => Verdict::Skipped(format!(
-            "it rejects the input: {}",
-            hearing.reply.rejection.as_deref().unwrap_or("?")
-        )),
-        "timeout" => Verdict::Skipped("it timed out".into()),
-        "memout" => Verdict::Skipped("it ran out of memory".into()),
-        "crash" => Verdict::Skipped("it crashed once, and not again".into()),
-        "none" if document.check_count() > 0 => Verdict::Skipped("it gave no answer".into()),
-        _ if document.script().is_some() && !hearing.question.judged && kind != Some(Kind::Crash) => {
-            Verdict::Skipped("it reads the input in its own way".into())
+    if matches!(hearing.word(check), "rejected" | "none")
+        && let Some(failure) = target.start_failure()
+    {
+        return Ok(Verdict::Skipped(format!("it does not start: {failure}")));
+    }
+    // A build that gives the same answer, which we can no longer judge, has shown no fix.
+    let doubted = match kind {
+        Some(Kind::WrongUnsat) => Unjudged::UNSAT,
+        Some(Kind::WrongSat | Kind::InvalidModel) => Unjudged::SAT,
+        _ => "",
+    };
+    let unjudged = trial.unjudged.iter().find(|it| it.check == Some(check) && it.what == doubted);
+    let doubt = hearing.question.doubt.as_ref().filter(|_| kind != Some(Kind::Crash));
+    let doubt = doubt.filter(|_| document.script().is_some() || kind.is_some());
+    Ok(Verdict::Skipped(match (hearing.word(check), unjudged, doubt) {
+        ("rejected", ..) => {
+            format!("it rejects the input: {}", hearing.reply.rejection.as_deref().unwrap_or("?"))
         }
-        _ => Verdict::Clean,
-    })
+        ("timeout", ..) => "it timed out".into(),
+        ("memout", ..) => "it ran out of memory".into(),
+        ("crash", ..) => "it crashed once, and not again".into(),
+        ("none", ..) if document.check_count() > 0 => "it gave no answer".into(),
+        ("none", ..) if hearing.run.ending != Ending::Exit(0) => "it did not run the input to its end".into(),
+        (.., Some(doubt)) => doubt.clone(),
+        (_, Some(unjudged), _) => format!("it answers {doubted}, and {}", unjudged.reason),
+        _ => return Ok(Verdict::Clean),
+    }))
 }
 
 /// The models that these solvers give for the document. Each may turn out to be a witness against another.

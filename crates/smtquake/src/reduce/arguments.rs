@@ -48,6 +48,9 @@ pub struct Arguments {
     /// `[NAME=]COMMAND [ARGS]`, whose bug to find and keep; repeatable [default: those on PATH]
     #[arg(long = "solver", value_name = "SOLVER")]
     pub solvers: Vec<String>,
+    /// An option or tactic that smtquake does not know, and that keeps a script's meaning; repeatable
+    #[arg(long = "trust-option", value_name = "NAME")]
+    pub trusted_options: Vec<String>,
     /// A model that satisfies IN [default: the .model file beside IN]
     #[arg(long, value_name = "MODEL")]
     pub witness: Option<PathBuf>,

@@ -13,10 +13,11 @@ use super::finding::{Reduced, Shrinking, Trigger};
 use super::keeper::{Shown, needs_references, oracles_for};
 use super::progress::Reporter;
 use crate::Status;
-use crate::commands::shared::open_or_find;
+use crate::commands::shared::{announce, open_or_find};
 use crate::console::{count, note, say, say_json};
 use crate::input::{in_file, read_witnesses, witness_path};
 use crate::oracle::{Document, Finding, Hearing, Kind, try_document};
+use crate::store::{shell_words, without_secrets};
 use crate::target::Target;
 
 #[derive(Default, Serialize)]
@@ -88,7 +89,11 @@ impl Job<'_> {
 
     fn keep_bug(&self) -> Result<Summary> {
         let Arguments { solvers, timeout, memout, .. } = self.arguments;
-        let (mut targets, usual) = (open_or_find(solvers)?, Limits::default());
+        let (mut targets, usual) =
+            (open_or_find(solvers, &self.arguments.trusted_options)?, Limits::default());
+        if self.arguments.verbosity() >= 0 {
+            announce(&targets);
+        }
         if self.input.path.extension().is_some_and(|extension| extension == "sy") {
             targets = targets.iter().map(reading_sygus).collect();
         }
@@ -131,6 +136,11 @@ impl Job<'_> {
         let (text, suspect, storm) = (&*hearing.question.text, hearing.target, arguments.storm);
         let trigger = Trigger { text, finding, suspect, references, limits, storm };
         let mut shrinking = Shrinking::start(trigger, &self.budget)?;
+        if shrinking.keeps_only_a_signal() {
+            self.tell(format_args!(
+                "warning: the place of the fault cannot be traced, so only the signal is kept"
+            ));
+        }
         if let Some(time) = arguments.timeout {
             shrinking.limit_time(time);
         }
@@ -153,7 +163,12 @@ impl Job<'_> {
         let summary = self.summarize(&reduction, flakiness)?;
         let finding = reduction.evidence.finding;
         let witness = finding.witness.as_ref().map(|_| model_path.display().to_string());
-        Ok(Summary { finding: Some(finding), command: shrinking.shortest_command()?, witness, ..summary })
+        Ok(Summary {
+            finding: Some(finding),
+            command: without_secrets(&shrinking.shortest_command()?),
+            witness,
+            ..summary
+        })
     }
 
     fn tell(&self, line: std::fmt::Arguments) {
@@ -172,7 +187,7 @@ impl Job<'_> {
             Some(Stop::Failed(cause)) => bail!("{cause}"),
             Some(Stop::Interrupted) => note(format_args!("interrupted; {kept}")),
             Some(Stop::OutOfTime) => note(format_args!("the budget ran out; {kept}")),
-            None | Some(Stop::Enough) => {}
+            None => {}
         }
         if let Some(flakiness) = &flakiness {
             note(format_args!("warning: {flakiness}"));
@@ -220,7 +235,7 @@ fn references<'t>(finding: &Finding, hearings: &[Hearing<'t>]) -> Vec<&'t Target
 fn explain(document: &Document, hearings: &[Hearing], findings: &[Finding]) -> String {
     let replies = hearings.iter().map(|hearing| {
         let words: Vec<&str> = (0..document.check_count().max(1)).map(|check| hearing.word(check)).collect();
-        let rejection = hearing.reply.rejection.as_ref().filter(|_| hearing.is_rejected());
+        let rejection = hearing.failure();
         let rejection = rejection.map(|rejection| format!(" ({rejection})")).unwrap_or_default();
         format!("{}: {}{rejection}", hearing.target.name(), words.join(" "))
     });
@@ -235,8 +250,10 @@ fn describe(summary: &Summary, output: &str) {
     let calls = count(*solver_calls, "solver call");
     say(format_args!("{output}: {bytes_out} of {bytes_in} bytes, after {calls} in {seconds:.1} s"));
     if let Some(finding) = &summary.finding {
-        let words = summary.command.iter().map(String::as_str).chain([output]);
-        say(format_args!("  {finding}\n  run:     {}", shlex::try_join(words).unwrap_or_default()));
+        say(format_args!(
+            "  {finding}\n  run:     {}",
+            shell_words(&[&summary.command[..], &[output.to_owned()]].concat())
+        ));
     }
     if let Some(witness) = &summary.witness {
         say(format_args!("  witness: {witness}"));

@@ -11,8 +11,8 @@ use anyhow::{Context, Result, ensure};
 use smtquake_reduce::Document;
 
 use super::arguments::Arguments;
-use crate::grammar::output::{ChecksummedFile, Readers, ensure_folder_exists, file_id, replace_durably};
 use crate::input::{in_file, read_text, witness_path};
+use crate::output::{ChecksummedFile, Readers, ensure_folder_exists, file_id, replace_durably};
 
 /// How a script, a Linux program and a Java or Python archive start.
 const PROGRAM_STARTS: [&[u8]; 3] = [b"#!", b"\x7fELF", b"PK\x03\x04"];

@@ -46,30 +46,25 @@ pub struct Reduced<'a> {
 }
 
 /// Reduces a finding as far as the budget allows. It is an error if the trigger does not show it again.
-/// It ends early at a text that `is_enough` accepts.
-pub fn reduce_finding<'a>(
-    trigger: Trigger<'_, 'a>,
-    budget: &'a Budget,
-    is_enough: &dyn Fn(&str) -> bool,
-) -> Result<Reduced<'a>> {
+pub fn reduce_finding<'a>(trigger: Trigger<'_, 'a>, budget: &'a Budget) -> Result<Reduced<'a>> {
     let settings = Settings { layout: Layout::Indented, ..Settings::default() };
     let mut shrinking = Shrinking::start(trigger, budget)?;
     let (text, shown) = (shrinking.text.clone(), shrinking.shown.clone());
     if shrinking.try_reuse()? {
-        let reduced = shrinking.run(&settings, &mut Until(is_enough))?;
+        let reduced = shrinking.run(&settings, &mut Unobserved)?;
         if reduced.repeated.is_some() {
             return Ok(reduced);
         }
         (shrinking.text, shrinking.shown) = (text, shown);
     }
-    shrinking.run(&settings, &mut Until(is_enough))
+    shrinking.run(&settings, &mut Unobserved)
 }
 
-struct Until<'u>(&'u dyn Fn(&str) -> bool);
+struct Unobserved;
 
-impl Observer<Shown> for Until<'_> {
-    fn improved(&mut self, text: &str, _: &Shown) -> Result<(), Stop> {
-        if self.0(text) { Err(Stop::Enough) } else { Ok(()) }
+impl Observer<Shown> for Unobserved {
+    fn improved(&mut self, _: &str, _: &Shown) -> Result<(), Stop> {
+        Ok(())
     }
 }
 
@@ -95,11 +90,23 @@ impl<'a> Shrinking<'a> {
                 .for_each(witness::forget_division_by_zero);
             let (finding, options, command, time) =
                 (finding.clone(), options.clone(), Vec::new(), limits.time);
-            let mut keeper =
-                Keeper { suspect, references: references.clone(), limits, patience: None, allowed, budget };
-            if let Some((shown, _)) =
+            let mut keeper = Keeper {
+                suspect,
+                references: references.clone(),
+                limits,
+                patience: None,
+                allowed,
+                place: None,
+                budget,
+            };
+            if let Some((shown, hearing)) =
                 keeper.show(&text, &Shown { finding, options, command, witnesses, time }, None)?
             {
+                if shown.finding.kind == Kind::Crash && shown.finding.telling_site().is_none() {
+                    // A place that varies from run to run would let no candidate pass.
+                    let place = || keeper.place_of_fault(&hearing, None);
+                    keeper.place = place().filter(|first| place().as_ref() == Some(first));
+                }
                 keeper.limits.time = time_limit_after(shown.time).min(limits.time);
                 return Ok(Shrinking { keeper, text: text.clone(), shown, storm });
             }
@@ -119,6 +126,12 @@ impl<'a> Shrinking<'a> {
             }
         }
         Ok(self.keeper.patience.is_some())
+    }
+
+    /// Whether another crash by the same signal could take the place of this one.
+    pub fn keeps_only_a_signal(&self) -> bool {
+        let finding = &self.shown.finding;
+        finding.kind == Kind::Crash && finding.telling_site().is_none() && self.keeper.place.is_none()
     }
 
     /// Gives each run this long, in place of the limit that came of the first.

@@ -5,7 +5,7 @@ use std::time::Duration;
 use anyhow::Result;
 use smtquake_lang::{Script, Value};
 use smtquake_reduce::{Candidate, Predicate, Stop};
-use smtquake_solver::{Answer, CheckReply, Ending, Limits, Pace, Reply, Run, Solver};
+use smtquake_solver::{Answer, CheckReply, Ending, FaultPlace, Limits, Pace, Reply, Run};
 
 use super::budget::Budget;
 use super::values::value_of;
@@ -60,6 +60,8 @@ pub struct Keeper<'a> {
     /// If candidates share a process, the processor time that each gets.
     pub patience: Option<Duration>,
     pub allowed: Allowed,
+    /// Where a crash by a bare signal has to fault. The signal alone would let another crash take its place.
+    pub place: Option<FaultPlace>,
     pub budget: &'a Budget,
 }
 
@@ -111,6 +113,12 @@ impl<'a> Keeper<'a> {
             hearings.extend(self.ask_references(&document, Form::WithModels)?);
             finding = kept(&hearings);
         }
+        if finding.is_some()
+            && self.place.is_some()
+            && self.place != self.place_of_fault(&hearings[0], command)
+        {
+            return Ok(None);
+        }
         Ok(finding.map(|mut finding| {
             let tidied = finding.witness.as_ref().zip(document.script());
             let tidied =
@@ -123,14 +131,20 @@ impl<'a> Keeper<'a> {
         }))
     }
 
+    pub fn place_of_fault(&self, hearing: &Hearing, command: Option<&[String]>) -> Option<FaultPlace> {
+        self.budget.spend(1);
+        let (text, limits) = (&hearing.question.text, Limits { time: self.limits.time * 2, ..self.limits });
+        match command {
+            Some(command) => self.suspect.with_command(command.to_vec()).place_of_fault(&[], text, &limits),
+            None => self.suspect.place_of_fault(&hearing.question.arguments, text, &limits),
+        }
+    }
+
     /// `None` if the oracle would first have to change the text, since the result must work as it stands.
     fn question(&self, document: &Document, base: &Shown) -> Option<Question> {
-        let forms = match base.finding.kind {
-            Kind::InvalidModel => &[Form::WithModels][..],
-            _ => &[Form::WithModels, Form::AsWritten],
-        };
-        let mut questions =
-            forms.iter().map(|&form| document.question_with(self.suspect, form, &base.options));
+        let mut questions = [Form::WithModels, Form::AsWritten]
+            .into_iter()
+            .map(|form| document.question_with(self.suspect, form, &base.options));
         questions.find(|question| question.text == document.text())
     }
 
@@ -155,9 +169,7 @@ impl<'a> Keeper<'a> {
             }
             (None, None) => question.ask_afresh(target, limits)?,
             (Some(command), _) => {
-                let mut solver: Solver = target.solver().clone();
-                solver.command = command.to_vec();
-                let run = Target::new(solver).run_saved(&[], &question.text, limits)?;
+                let run = target.with_command(command.to_vec()).run_saved(&[], &question.text, limits)?;
                 question.answered(target, run)
             }
         };
@@ -174,8 +186,14 @@ impl<'a> Keeper<'a> {
 
     /// What the oracle would find if the suspect gave this answer to every check.
     fn supposing(&self, answer: Answer, question: Question, subject: &Subject) -> Vec<Finding> {
-        let check =
-            CheckReply { answer, trusted: true, model: None, lists: Vec::new(), self_check_failed: false };
+        let check = CheckReply {
+            answer,
+            trusted: true,
+            model: None,
+            lists: Vec::new(),
+            responses: Vec::new(),
+            self_check_failed: false,
+        };
         let reply = Reply { checks: vec![check; question.plan.checks], ..Reply::default() };
         let (wall, cpu) = Default::default();
         let run = Run { stdout: Vec::new(), stderr: Vec::new(), ending: Ending::Exit(0), wall, cpu };
@@ -191,7 +209,7 @@ impl Predicate for Keeper<'_> {
         let (question, script) = (self.question(&document, base)?, document.script());
         let is_crash = base.finding.kind == Kind::Crash;
         if (script.is_none() && !self.allowed.ill_formed)
-            || (!is_crash && (!question.judged || question.plan.checks == 0))
+            || (!is_crash && (question.doubt.is_some() || question.plan.checks == 0))
             || (!is_crash
                 && !self.allowed.literal_zero_divisor
                 && script.is_some_and(has_literal_zero_divisor))

@@ -9,25 +9,14 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use smtquake_lang::sexpr::Forest;
-use smtquake_solver::{Ending, Limits, Run, Solver};
+use smtquake_solver::{Ending, Family, Limits, Run, Solver};
 
 use crate::store::Listed;
 
-/// A command's solver and that solver's own flags, without the words of a wrapper such as `env` or `nice`.
-pub fn without_wrapper<'c>(command: &'c [String], family: &str) -> (&'c str, &'c [String]) {
-    let is_bare = |word: &str| !word.starts_with('-') && (word.starts_with('/') || !word.contains('='));
-    let is_value = |at: usize| command[at - 1].starts_with('-') && !command[at - 1].contains('=');
-    let is_named = |word: &str| {
-        word.rsplit('/').next().is_some_and(|name| name.starts_with(family.trim_end_matches('2')))
-    };
-    let bare = || (0..command.len()).filter(|&at| at == 0 || is_bare(&command[at]));
-    // A flag's value may be named after the solver too, as in `z3 --log z3.log`.
-    let program = bare()
-        .rfind(|&at| at == 0 || !is_value(at))
-        .filter(|&at| is_named(&command[at]))
-        .or_else(|| bare().find(|&at| is_named(&command[at])))
-        .or_else(|| bare().rfind(|&at| at == 0 || !is_value(at)));
-    program.map_or(("", &[]), |at| (&command[at], &command[at + 1..]))
+/// A bug's solver and that solver's own flags, without the words of a wrapper such as `env` or `nice`.
+pub fn program_and_flags(bug: &Listed) -> (&str, &[String]) {
+    let (_, program, flags) = Family::named(&bug.family).split_command(&bug.command);
+    (program, flags)
 }
 
 pub struct Builds {
@@ -44,7 +33,7 @@ impl Builds {
 
     /// The build in which the bug was found, if it is still there.
     pub fn of(&self, bug: &Listed) -> Option<Solver> {
-        let (program, _) = without_wrapper(&bug.command, &bug.family);
+        let (program, _) = program_and_flags(bug);
         let mut opened = self.opened.borrow_mut();
         let solver = opened.entry(program.to_owned()).or_insert_with(|| self.open(program)).clone()?;
         (solver.family.name() == bug.family && solver.version.is_some() && solver.version == bug.release)
@@ -116,7 +105,7 @@ mod tests {
             ("yices2", "/bin/nice yices-smt2 --mcsat", "yices-smt2 --mcsat"),
         ] {
             let words: Vec<String> = command.split(' ').map(str::to_owned).collect();
-            let (program, flags) = without_wrapper(&words, family);
+            let (_, program, flags) = Family::named(family).split_command(&words);
             assert_eq!(format!("{program} {}", flags.join(" ")).trim_end(), expected);
         }
     }

@@ -8,7 +8,7 @@ use smtquake_lang::Script;
 use smtquake_lang::logic::Features;
 use smtquake_lang::script::Query;
 use smtquake_lang::theory::Theory;
-use smtquake_solver::{Answer, Ending, Plan, Reply, Run};
+use smtquake_solver::{Answer, Ending, Family, Plan, Run};
 
 use super::asserted_model::AssertedModel;
 use super::build::{self, Builds};
@@ -18,7 +18,7 @@ use super::printable;
 use super::proof::{Asserted, Proof};
 use super::regression::{self, Regression, TriedTests};
 use super::trigger::Trigger;
-use crate::oracle::{Document, ModelVerdict, core_script, judge_model};
+use crate::oracle::{Document, ModelVerdict, core_script, judge_model, read_reply};
 use crate::store::{Listed, shell_words};
 
 const MOST_OUTPUT: usize = 4000;
@@ -53,16 +53,16 @@ pub struct CheckOutput {
 }
 
 /// The only place in the reports that reads a solver's replies.
-pub fn read_output(run: &Run, script: &str) -> Output {
+pub fn read_output(run: &Run, script: &str, family: Family) -> Output {
     let document = Document::read(script).ok();
-    let plan = Plan { checks: document.as_ref().map_or(0, Document::check_count), models: true };
-    let reply = Reply::of(run, &plan);
+    let plan = document.as_ref().map_or(Plan { checks: 0, models: false }, Document::plan);
+    let reply = read_reply(script, run, &plan);
     let script = document.as_ref().and_then(Document::script);
     let checks = reply.checks.iter().enumerate().map(|(index, check)| CheckOutput {
         answer: check.answer,
         model: check.model.clone(),
-        lists: check.lists.clone(),
-        core: script.and_then(|script| core_script(script, index, check)),
+        lists: check.lists.iter().filter(|list| Some(*list) != check.model.as_ref()).cloned().collect(),
+        core: script.and_then(|script| core_script(script, index, check, family)),
     });
     Output {
         checks: checks.collect(),
@@ -103,27 +103,27 @@ impl Dossier {
             damage: Vec::new(),
         };
         let (file, bytes) = (dossier.bug.file.clone(), dossier.bug.bytes);
-        let output_file = Path::new(&file).with_extension("out");
+        let output_file = file.with_extension("out");
         let stdout = dossier.read(&output_file);
         let may_be_silent = matches!(dossier.fault, Fault::Crash | Fault::FlakyCrash | Fault::Slow);
         if stdout.as_ref().is_some_and(Vec::is_empty) && !may_be_silent {
             dossier.damage.push(format!("{} is empty", output_file.display()));
         }
         let stdout = stdout.unwrap_or_default();
-        let whole = String::from_utf8_lossy(&stdout);
+        let whole = dossier.bug.trigger.secrets.hide(&String::from_utf8_lossy(&stdout));
         dossier.output = printable(&whole.chars().take(MOST_OUTPUT).collect::<String>());
         dossier.output.extend((whole.chars().count() > MOST_OUTPUT).then_some("\n…"));
-        match dossier.read(Path::new(&file)).map(String::from_utf8) {
+        match dossier.read(&file).map(String::from_utf8) {
             Some(Ok(input)) if input.len() == bytes && Document::read(&input).is_ok() => {
                 let (wall, cpu) = Default::default();
                 let run = Run { stdout, stderr: Vec::new(), ending: Ending::Exit(0), wall, cpu };
-                let stored = read_output(&run, &input);
+                let stored = read_output(&run, &input, Family::named(&dossier.bug.family));
                 dossier.input = input;
                 dossier.examine(&stored, builds, tried);
             }
-            Some(_) => {
-                dossier.damage.push(format!("{file} is not the script of {bytes} bytes that was stored"))
-            }
+            Some(_) => dossier
+                .damage
+                .push(format!("{} is not the script of {bytes} bytes that was stored", file.display())),
             None => {}
         }
         dossier
@@ -144,8 +144,7 @@ impl Dossier {
         self.theories = theories.filter(|theory| *theory != Theory::Core).map(Theory::name).collect();
         self.theories.extend(self.theories.is_empty().then_some("core"));
 
-        let (check, flags) =
-            (self.bug.finding.check, build::without_wrapper(&self.bug.command, &self.bug.family).1);
+        let (check, flags) = (self.bug.finding.check, build::program_and_flags(&self.bug).1);
         let flags = &flags.to_vec();
         let replies = stored.checks.get(check);
         let mut query = trigger.script.query(check);
@@ -196,11 +195,11 @@ impl Dossier {
     /// The stored witness in the input's spellings, if that text makes every assertion true.
     fn witness(&mut self, trigger: &Trigger, query: &Query) -> Option<String> {
         let path = self.bug.witness.clone()?;
-        let text = trigger.respell(&String::from_utf8_lossy(&self.read(Path::new(&path))?));
+        let text = trigger.respell(&String::from_utf8_lossy(&self.read(&path)?));
         if matches!(judge_model(&text, &trigger.script, query, || false), Ok(ModelVerdict::True(_))) {
             return Some(text);
         }
-        self.damage.push(format!("{path} does not make every assertion true"));
+        self.damage.push(format!("{} does not make every assertion true", path.display()));
         None
     }
 

@@ -1,7 +1,7 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <testsuites>
-<testsuite name="smtquake" tests="{{ bugs|length + 1 }}" failures="{{ bugs|length - known }}" errors="0" skipped="{{ known }}" time="{{ seconds }}">
-<testcase classname="smtquake" name="campaign" time="{{ seconds }}"><system-out>{{ tests }} tests</system-out></testcase>
+<testsuite name="smtquake" tests="{{ bugs|length + 1 }}" failures="{{ bugs|length - known }}" errors="{{ 1 if error else 0 }}" skipped="{{ known }}" time="{{ seconds }}">
+<testcase classname="smtquake" name="campaign" time="{{ seconds }}">{% if error %}<error message="{{ error }}"/>{% endif %}<system-out>{{ tests }} tests{% for note in notes %}; {{ note }}{% endfor %}</system-out></testcase>
 {% for bug in bugs %}
 <testcase classname="{{ bug.solver }}" name="{{ bug.id }} {{ bug.title }}">
 {% if bug.known %}

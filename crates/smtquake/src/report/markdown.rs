@@ -6,7 +6,7 @@ use super::printable;
 use super::suite::Suite;
 use crate::console::count;
 use crate::oracle::Kind;
-use crate::store::Totals;
+use crate::store::Store;
 
 /// Text that stays text: no markup, link, mention or table cell comes of it.
 fn plain(text: &str) -> String {
@@ -100,7 +100,8 @@ fn regression(dossier: &Dossier) -> String {
     format!("The test in `regression/` is for {}. {failing}{trust}", Suite::of(&dossier.bug.family).place())
 }
 
-pub fn summary(dossiers: &[Dossier], totals: &Totals) -> String {
+pub fn summary(dossiers: &[Dossier], store: &Store) -> String {
+    let totals = &store.totals;
     let known = dossiers.iter().filter(|dossier| dossier.bug.known).count();
     let unproved = match dossiers.iter().filter(|it| !it.bug.known && !it.bug.finding.proved).count() {
         0 => String::new(),
@@ -113,6 +114,10 @@ pub fn summary(dossiers: &[Dossier], totals: &Totals) -> String {
         totals.seconds,
         count(known, "known bug"),
     );
+    let untested = totals.untested.iter().map(|reason| format!("Not tested: {reason}"));
+    for note in untested.chain(store.unlisted()).chain(store.damage.iter().cloned()) {
+        text += &format!("\n{}.\n", plain(&note));
+    }
     if !dossiers.is_empty() {
         text +=
             "\n| Bug | Status | Kind | Solver | Proved | Times | Title |\n|---|---|---|---|---|---|---|\n";

@@ -78,9 +78,9 @@ pub fn write(campaign: &Path, store: &Store, known: &Known) -> Result<Written> {
 
     let report_of = |dossier: &Dossier| format!("bugs/{}/report.md", dossier.bug.id);
     let mut files = vec![
-        File::new("index.html", page::html(&dossiers, &store.totals, &store.timeline)?),
-        File::new("summary.md", markdown::summary(&dossiers, &store.totals)),
-        File::new("junit.xml", page::junit(&dossiers, &store.totals)?),
+        File::new("index.html", page::html(&dossiers, store)?),
+        File::new("summary.md", markdown::summary(&dossiers, store)),
+        File::new("junit.xml", page::junit(&dossiers, store)?),
     ];
     for dossier in &dossiers {
         let in_place = |file: File| File::new(format!("bugs/{}/{}", dossier.bug.id, file.name), file.text);
@@ -97,7 +97,8 @@ pub fn write(campaign: &Path, store: &Store, known: &Known) -> Result<Written> {
     let damage = dossiers.iter().flat_map(|dossier| {
         dossier.damage.iter().map(|cause| format!("bug {} is damaged: {cause}", dossier.bug.id))
     });
-    let errors: Vec<String> = damage.chain(published.errors.iter().cloned()).collect();
+    let errors: Vec<String> =
+        damage.chain(store.damage.iter().cloned()).chain(published.errors.iter().cloned()).collect();
     published.notes.iter().for_each(note);
     errors.iter().for_each(|error| note(format_args!("error: {error}")));
     let path = |name: &str| published.paths.get(name).map(|path| path.display().to_string());

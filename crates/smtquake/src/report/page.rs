@@ -9,7 +9,7 @@ use minijinja::{Environment, Value, context};
 use super::dossier::Dossier;
 use super::highlight::pieces;
 use super::{markdown, plot, printable};
-use crate::store::{Timeline, Totals, shell_words};
+use crate::store::{Store, shell_words};
 
 /// The name's extension turns escaping on.
 fn render(name: &'static str, template: &'static str, values: Value) -> Result<String> {
@@ -32,25 +32,27 @@ fn facts(dossier: &Dossier) -> Value {
     }
 }
 
-pub fn html(dossiers: &[Dossier], totals: &Totals, timeline: &Timeline) -> Result<String> {
+pub fn html(dossiers: &[Dossier], store: &Store) -> Result<String> {
+    let (totals, timeline) = (&store.totals, &store.timeline);
     let entry = |dossier: &Dossier| {
         let bug = &dossier.bug;
         let makers = [slice::from_ref(&bug.origin.strategy), &bug.origin.layers].concat();
         context! {
-            theories => dossier.theories,
-            count => bug.count,
-            reduced => bug.reduced,
-            expected => dossier.expected(),
-            experts => bug.finding.expert_options,
-            affected => dossier.affected(),
-            origin => printable(&format!("{} from {}", makers.join(" + "), bug.origin.seed)),
-            command => printable(&shell_words(&bug.command)) + " input.smt2",
-            input => pieces(&dossier.input),
-            model => bug.witness.as_ref().and(dossier.model.as_deref()).filter(|model| model.contains("define-fun")).map(pieces),
-            output => dossier.output.trim_end(),
-            files => dossier.files().into_iter().map(|file| file.name).collect::<Vec<_>>(),
-            ..facts(dossier)
-        }
+                    theories => dossier.theories,
+                    count => bug.count,
+                    reduced => bug.reduced,
+        flaky => bug.finding.flaky.is_some(),
+                    expected => dossier.expected(),
+                    experts => bug.finding.expert_options,
+                    affected => dossier.affected(),
+                    origin => printable(&format!("{} from {}", makers.join(" + "), bug.origin.seed)),
+                    command => printable(&shell_words(&bug.command)) + " input.smt2",
+                    input => pieces(&dossier.input),
+                    model => bug.witness.as_ref().and(dossier.model.as_deref()).filter(|model| model.contains("define-fun")).map(pieces),
+                    output => dossier.output.trim_end(),
+                    files => dossier.files().into_iter().map(|file| file.name).collect::<Vec<_>>(),
+                    ..facts(dossier)
+                }
     };
     let choices =
         |values: fn(&Dossier) -> Vec<String>| dossiers.iter().flat_map(values).collect::<BTreeSet<_>>();
@@ -60,25 +62,32 @@ pub fn html(dossiers: &[Dossier], totals: &Totals, timeline: &Timeline) -> Resul
         ("theory", choices(|dossier| dossier.theories.iter().map(|name| name.to_string()).collect())),
     ];
     let values = context! {
-        bugs => dossiers.iter().map(entry).collect::<Vec<_>>(),
-        proved => dossiers.iter().filter(|dossier| dossier.bug.finding.proved).count(),
-        tests => totals.tests,
-        time => plot::clock(totals.seconds),
-        filters,
-        lines => [("Bugs over time", plot::bugs_over_time(dossiers, totals)), ("Tests a second", plot::tests_a_second(totals, timeline))],
-        bars => [("Answers", plot::answers(totals)), ("Yield: bugs in tests", plot::yields(dossiers, totals))],
-    };
+            bugs => dossiers.iter().map(entry).collect::<Vec<_>>(),
+            proved => dossiers.iter().filter(|dossier| dossier.bug.finding.proved).count(),
+            tests => totals.tests,
+            time => plot::clock(timeline.end()),
+    untested => totals.untested.as_deref().map(printable),
+    notes => store.unlisted().iter().chain(&store.damage).map(|note| printable(note)).collect::<Vec<_>>(),
+            filters,
+            lines => [("Bugs over time", plot::bugs_over_time(dossiers, timeline)), ("Tests a second", plot::tests_a_second(timeline))],
+            bars => [("Answers", plot::answers(totals)), ("Yield: bugs in tests", plot::yields(dossiers, totals))],
+        };
     render("page.html", include_str!("page.html"), values)
 }
 
-pub fn junit(dossiers: &[Dossier], totals: &Totals) -> Result<String> {
+pub fn junit(dossiers: &[Dossier], store: &Store) -> Result<String> {
+    let totals = &store.totals;
+    let untested = totals.untested.iter().map(|reason| format!("not tested: {reason}"));
+    let errors: Vec<String> = untested.chain(store.damage.iter().cloned()).collect();
     let entry =
         |dossier: &Dossier| context! { report => printable(&markdown::report(dossier)), ..facts(dossier) };
     let values = context! {
-        bugs => dossiers.iter().map(entry).collect::<Vec<_>>(),
-        known => dossiers.iter().filter(|dossier| dossier.bug.known).count(),
-        tests => totals.tests,
-        seconds => format!("{:.1}", totals.seconds),
-    };
+            bugs => dossiers.iter().map(entry).collect::<Vec<_>>(),
+            known => dossiers.iter().filter(|dossier| dossier.bug.known).count(),
+            tests => totals.tests,
+            error => printable(&errors.join("; ")),
+    notes => store.unlisted(),
+    seconds => format!("{:.1}", totals.seconds),
+        };
     render("junit.xml", include_str!("junit.xml"), values)
 }

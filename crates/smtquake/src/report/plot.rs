@@ -41,10 +41,10 @@ pub fn clock(seconds: f64) -> String {
     humantime::format_duration(std::time::Duration::from_secs(seconds.round() as u64)).to_string()
 }
 
-pub fn bugs_over_time(dossiers: &[Dossier], totals: &Totals) -> Line {
+pub fn bugs_over_time(dossiers: &[Dossier], timeline: &Timeline) -> Line {
     let mut times: Vec<f64> = dossiers.iter().map(|dossier| dossier.bug.found_at).collect();
     times.sort_by(f64::total_cmp);
-    let end = times.last().map_or(totals.seconds, |last| last.max(totals.seconds));
+    let end = times.last().map_or(timeline.end(), |last| last.max(timeline.end()));
     let steps = times
         .iter()
         .enumerate()
@@ -52,18 +52,17 @@ pub fn bugs_over_time(dossiers: &[Dossier], totals: &Totals) -> Line {
     line(&[(0.0, 0.0)].into_iter().chain(steps).chain([(end, times.len() as f64)]).collect::<Vec<_>>(), end)
 }
 
-pub fn tests_a_second(totals: &Totals, timeline: &Timeline) -> Line {
+pub fn tests_a_second(timeline: &Timeline) -> Line {
     let marks: Vec<(f64, u64)> = [(0.0, 0)]
         .into_iter()
         .chain(timeline.0.iter().copied().step_by(timeline.0.len() / MOST_SPANS + 1))
-        .chain([(totals.seconds, totals.tests)])
+        .chain(timeline.0.last().copied())
         .collect();
-    let spans =
-        marks.windows(2).filter(|pair| pair[1].0 - pair[0].0 > 0.5 || marks.len() == 2).flat_map(|pair| {
-            let rate = pair[1].1.saturating_sub(pair[0].1) as f64 / (pair[1].0 - pair[0].0).max(0.001);
-            [(pair[0].0, rate), (pair[1].0, rate)]
-        });
-    line(&spans.collect::<Vec<_>>(), totals.seconds)
+    let spans = marks.windows(2).filter(|pair| pair[1].0 > pair[0].0).flat_map(|pair| {
+        let rate = pair[1].1.saturating_sub(pair[0].1) as f64 / (pair[1].0 - pair[0].0).max(0.001);
+        [(pair[0].0, rate), (pair[1].0, rate)]
+    });
+    line(&spans.collect::<Vec<_>>(), timeline.end())
 }
 
 fn bars(rows: Vec<(String, f64, String)>) -> Vec<Bar> {

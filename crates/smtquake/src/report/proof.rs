@@ -5,6 +5,7 @@ use smtquake_lang::read::read_script;
 use smtquake_lang::script::Query;
 use smtquake_lang::theory::Gate;
 use smtquake_lang::{Command, Script};
+use smtquake_solver::Family;
 use smtquake_solver::{Answer, Needs, Solver};
 
 use super::asserted_model::AssertedModel;
@@ -54,7 +55,7 @@ impl Proof<'_> {
                     continue;
                 }
                 let run = self.build.map(|solver| build::run(solver, self.flags, &text));
-                if !run.iter().flatten().any(|run| read_output(run, &text).is_rejected) {
+                if !run.iter().flatten().any(|run| read_output(run, &text, Family::Other).is_rejected) {
                     return Ok(Asserted { text, commands, is_tried: run.flatten().is_some() });
                 }
                 reason = "the solver rejects the model's values as input";

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 use smtquake_lang::Command;
-use smtquake_solver::{Run, Solver, options};
+use smtquake_solver::{Family, Run, Solver, options};
 
 use super::build;
 use super::candidates::{Case, Step, Test};
@@ -36,7 +36,7 @@ pub fn of(
     build: Option<&Solver>,
     tried: &mut TriedTests,
 ) -> Result<Regression, &'static str> {
-    let (_, flags) = build::without_wrapper(&bug.command, &bug.family);
+    let (_, flags) = build::program_and_flags(bug);
     let settings = || {
         flags.iter().map(|flag| flag.trim_start_matches('-')).map(|it| it.split_once('=').unwrap_or((it, "")))
     };
@@ -94,7 +94,7 @@ pub fn of(
 /// Whether the build still replies to the trigger as it did.
 fn shows_bug(solver: &Solver, flags: &[String], input: &str, case: &Case) -> bool {
     build::run(solver, flags, input).is_some_and(|run| {
-        let output = read_output(&run, input);
+        let output = read_output(&run, input, solver.family);
         let [now, then] = [&output, case.stored]
             .map(|output| output.checks.get(case.check).map(|it| (it.answer, &it.model, &it.lists)));
         if case.fault == Fault::Crash { output.has_crashed } else { now.is_some() && now == then }
@@ -115,7 +115,7 @@ fn fails_by_bug(run: &Run, test: &Test, rendered: &Rendered, fault: Fault) -> bo
     }
     let is_of_answer =
         matches!(fault, Fault::WrongUnsat | Fault::WrongSat | Fault::Disagreement | Fault::Incomplete);
-    if read_output(run, &rendered.files[0].text).has_crashed {
+    if read_output(run, &rendered.files[0].text, Family::Other).has_crashed {
         return test.own_check.is_some()
             || matches!(fault, Fault::Crash | Fault::RejectedModel | Fault::RejectedValidModel);
     }

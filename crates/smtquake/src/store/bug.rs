@@ -9,15 +9,18 @@ use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 use smtquake_solver::Family;
 
-use super::Standing;
 use super::files::{digest, read_json, sync_folder, write_json};
+use super::layout::{BUGS, entries, is_hash, is_part, is_trigger_file, name_of};
 use super::totals::add_counts;
 use super::trigger::Trigger;
+use super::{Evidence, Standing, shell_words};
 use crate::console::count;
 use crate::input::witness_path;
-use crate::oracle::{Finding, Hearing, Kind};
+use crate::oracle::{Finding, Kind};
 
-const RECORD: &str = "bug.json";
+pub(super) const RECORD: &str = "bug.json";
+/// Lies in a new bug's folder until that has its record.
+const UNFINISHED: &str = ".unfinished";
 /// The smallest triggers are kept.
 pub const MAX_TRIGGERS: usize = 5;
 const MAX_ALIASES: usize = 2000;
@@ -35,13 +38,6 @@ pub struct Origin {
     pub layers: Vec<String>,
     pub seed: String,
     pub rng_seed: u64,
-}
-
-/// A confirmed finding, with the run that confirmed it.
-pub struct Evidence<'e> {
-    pub finding: &'e Finding,
-    pub hearing: &'e Hearing<'e>,
-    pub origin: &'e Origin,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -80,10 +76,12 @@ pub struct Listed {
     pub release: Option<String>,
     #[serde(flatten)]
     pub origin: Origin,
-    pub file: String,
+    #[serde(serialize_with = "as_text")]
+    pub file: PathBuf,
     pub bytes: usize,
     pub command: Vec<String>,
-    pub witness: Option<String>,
+    #[serde(serialize_with = "as_text_or_null")]
+    pub witness: Option<PathBuf>,
     pub reduced: bool,
     /// The trigger that `file` was reduced from.
     pub original: Option<String>,
@@ -92,6 +90,29 @@ pub struct Listed {
     pub standing: Standing,
     /// Whether a campaign that `--known` names has it.
     pub known: bool,
+    #[serde(skip)]
+    pub trigger: Trigger,
+}
+
+/// JSON cannot hold a path that is not UTF-8.
+fn as_text<S: serde::Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_str(&path.display())
+}
+
+fn as_text_or_null<S: serde::Serializer>(path: &Option<PathBuf>, serializer: S) -> Result<S::Ok, S::Error> {
+    path.as_deref().map(Path::to_string_lossy).serialize(serializer)
+}
+
+/// Whether a run is writing this bug's first files, or was killed while it did, before the bug was printed.
+pub(super) fn is_unfinished(folder: &Path) -> bool {
+    folder.join(UNFINISHED).exists() && !folder.join(RECORD).exists()
+}
+
+/// Removes a bug's own files, and its folder unless a user has put something there.
+pub(super) fn remove_folder(folder: &Path) {
+    let own = entries(folder).into_iter().filter(|file| is_trigger_file(file) || is_part(file));
+    own.chain([folder.join(RECORD), folder.join(UNFINISHED)]).for_each(|file| drop(fs::remove_file(file)));
+    let _ = fs::remove_dir(folder);
 }
 
 impl Bug {
@@ -109,58 +130,74 @@ impl Bug {
         }
     }
 
-    /// A folder with no record is one whose first write was cut off, before its bug was printed.
-    pub(super) fn read_all(campaign: &Path) -> Result<Vec<Bug>> {
-        let entries = fs::read_dir(campaign.join("bugs")).into_iter().flatten().flatten();
-        let records = entries.map(|entry| entry.path().join(RECORD)).filter(|record| record.is_file());
-        // A running campaign may regroup a bug at any moment, and a killed one may have left both folders.
-        let read =
-            records.filter_map(|record| Some(read_json(&record)).filter(|it| it.is_ok() || record.exists()));
-        let mut bugs: Vec<Bug> = read.collect::<Result<_>>()?;
-        let replaced: HashSet<String> = bugs
-            .iter()
-            .flat_map(|bug| bug.aliases.iter().filter(|alias| **alias != bug.id).cloned())
-            .collect();
-        // Names go into paths, and a folder may come from anywhere.
-        let is_plain = |name: &str| {
-            !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
-        };
-        for bug in &bugs {
-            let triggers = bug
-                .triggers
-                .iter()
-                .flat_map(|trigger| [trigger].into_iter().chain(trigger.original.as_deref()));
-            let is_sound = is_plain(&bug.id) && triggers.into_iter().all(|trigger| is_plain(&trigger.name));
-            ensure!(
-                is_sound,
-                "the bug {} in {} is damaged: a name in it is no plain word",
-                bug.id,
-                campaign.display()
-            );
+    /// Also says what is wrong with each bug that cannot be read.
+    pub(super) fn read_all(campaign: &Path) -> (Vec<Bug>, Vec<String>) {
+        let (mut bugs, mut unread) = (Vec::new(), Vec::new());
+        for folder in entries(&campaign.join(BUGS)).into_iter().filter(|it| is_hash(name_of(it), 12)) {
+            match Bug::read(&folder) {
+                Ok(bug) => bugs.push(bug),
+                Err(error) => unread.push((folder, error)),
+            }
         }
+        // A running campaign may regroup a bug at any moment, and a killed one may have left both folders.
+        let aliases = bugs.iter().flat_map(|bug| bug.aliases.iter().filter(|alias| **alias != bug.id));
+        let replaced: HashSet<String> = aliases.cloned().collect();
         bugs.retain(|bug| !replaced.contains(&bug.id));
-        Ok(bugs)
+        let is_lost = |folder: &Path| {
+            let has_files =
+                entries(folder).iter().any(|file| is_trigger_file(file) || name_of(file) == RECORD);
+            has_files
+                && !replaced.contains(name_of(folder))
+                && !is_unfinished(folder)
+                && Bug::read(folder).is_err()
+        };
+        let damage = unread.into_iter().filter(|(folder, _)| is_lost(folder)).map(|(folder, error)| {
+            let (id, folder) = (name_of(&folder), folder.display());
+            format!(
+                "bug {id} is left out: {error:#}. `smtquake check {folder}` judges the triggers that it has"
+            )
+        });
+        (bugs, damage.collect())
+    }
+
+    fn read(folder: &Path) -> Result<Bug> {
+        let record = folder.join(RECORD);
+        let mut bug: Bug = read_json(&record)?;
+        let damaged = || format!("{} is damaged", record.display());
+        ensure!(bug.id == name_of(folder), "{}: it is the record of another bug", damaged());
+        ensure!(!bug.triggers.is_empty(), "{}: it names no trigger", damaged());
+        bug.triggers.iter().try_for_each(Trigger::check_names).with_context(damaged)?;
+        bug.triggers.iter_mut().for_each(Trigger::hide_secrets);
+        // Records of the first release have no details.
+        if bug.reduced && bug.standing.is_wide() && bug.standing.details.is_empty() {
+            let text = fs::read_to_string(bug.triggers[0].script(folder)).unwrap_or_default();
+            bug.standing.add_details(&bug.triggers[0].finding, &text);
+        }
+        Ok(bug)
     }
 
     pub(super) fn folder(&self, campaign: &Path) -> PathBuf {
-        campaign.join("bugs").join(&self.id)
+        campaign.join(BUGS).join(&self.id)
     }
 
     pub(super) fn create_folder(&self, campaign: &Path) -> Result<PathBuf> {
         let folder = self.folder(campaign);
         if !folder.is_dir() {
-            fs::create_dir_all(&folder).with_context(|| format!("cannot create {}", folder.display()))?;
-            sync_folder(&campaign.join("bugs"));
+            let created = fs::create_dir_all(&folder).and_then(|()| fs::write(folder.join(UNFINISHED), ""));
+            created.with_context(|| format!("cannot create {}", folder.display()))?;
+            sync_folder(&campaign.join(BUGS));
         }
         Ok(folder)
     }
 
     pub(super) fn write_record(&self, campaign: &Path) -> Result<()> {
-        write_json(&self.folder(campaign).join(RECORD), self)
+        let folder = self.folder(campaign);
+        write_json(&folder.join(RECORD), self).map(|()| drop(fs::remove_file(folder.join(UNFINISHED))))
     }
 
     pub(super) fn wants(&self, bytes: usize) -> bool {
-        bytes < self.triggers.get(MAX_TRIGGERS - 1).map_or(usize::MAX, |largest| largest.bytes)
+        bytes != usize::MAX
+            && self.triggers.get(MAX_TRIGGERS - 1).is_none_or(|last| (false, bytes) < last.rank())
     }
 
     pub(super) fn count_repeat(&mut self, run: &str) {
@@ -177,25 +214,25 @@ impl Bug {
     }
 
     /// The record is written after the files that it names, and before any file is removed.
-    pub(super) fn add(&mut self, campaign: &Path, evidence: &Evidence, run: &str) -> Result<()> {
+    pub(super) fn add(&mut self, campaign: &Path, evidence: &Evidence, run: Option<&str>) -> Result<()> {
         let folder = self.create_folder(campaign)?;
-        let trigger = Trigger::of(evidence);
+        let trigger = evidence.trigger.clone();
         let originals = self.triggers.iter().filter_map(|known| known.original.as_deref());
         if self.triggers.iter().chain(originals).all(|known| known.name != trigger.name) {
-            trigger.write(&folder, evidence)?;
+            evidence.write(&folder)?;
             self.triggers.push(trigger);
         }
-        self.count_repeat(run);
+        run.into_iter().for_each(|run| self.count_repeat(run));
         self.keep_smallest(campaign)
     }
 
     /// Puts a reduced trigger in the place of the one in `file`, which stays as its original.
     pub(super) fn add_reduced(&mut self, campaign: &Path, file: &Path, evidence: &Evidence) -> Result<()> {
-        let (folder, mut reduced) = (self.folder(campaign), Trigger::of(evidence));
+        let (folder, mut reduced) = (self.folder(campaign), evidence.trigger.clone());
         if self.triggers.iter().any(|known| known.name == reduced.name) {
             return self.keep_smallest(campaign);
         }
-        reduced.write(&folder, evidence)?;
+        evidence.write(&folder)?;
         let position = self.triggers.iter().position(|known| known.script(&folder) == file);
         let mut replaced = position.map(|position| self.triggers.remove(position));
         // A reduction that was cut off and taken up again still has one original.
@@ -229,12 +266,12 @@ impl Bug {
         self.found_at = self.found_at.min(other.found_at);
         (self.count, self.reduced) = (self.count + other.count, true);
         self.keep_smallest(campaign)?;
-        let _ = fs::remove_file(from.join(RECORD)).and_then(|()| fs::remove_dir_all(&from));
+        remove_folder(&from);
         Ok(())
     }
 
     fn keep_smallest(&mut self, campaign: &Path) -> Result<()> {
-        self.triggers.sort_by_key(|trigger| trigger.bytes);
+        self.triggers.sort_by_key(Trigger::rank);
         let dropped = self.triggers.split_off(self.triggers.len().min(MAX_TRIGGERS));
         self.has_unsaved_count = true;
         self.save_count(campaign)?;
@@ -275,17 +312,19 @@ impl Bug {
         let file = trigger.script(&self.folder(campaign));
         let witness = trigger.has_witness.then(|| witness_path(&file, trigger.finding.check));
         Some(Listed {
+            trigger: trigger.clone(),
             id: self.id.clone(),
             aliases: self.aliases.clone(),
             finding: trigger.finding,
-            count: self.count,
+            // One from the queue may be in the count of the bug that it looked like.
+            count: self.count.max(1),
             family: trigger.family,
             release: trigger.release,
             origin: trigger.origin,
-            file: file.display().to_string(),
+            file,
             bytes: trigger.bytes,
             command: trigger.command,
-            witness: witness.map(|path| path.display().to_string()),
+            witness,
             reduced: self.reduced,
             found_at: self.found_at,
             standing: self.standing.clone(),
@@ -295,22 +334,24 @@ impl Bug {
     }
 }
 
-pub fn shell_words(words: &[String]) -> String {
-    // Only a zero byte cannot be quoted, and no argument of a process holds one.
-    shlex::try_join(words.iter().map(String::as_str)).unwrap_or_default()
-}
-
 impl fmt::Display for Listed {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         let Listed { id, finding, origin, .. } = self;
-        let command = shell_words(&[&self.command[..], std::slice::from_ref(&self.file)].concat());
+        let command = shell_words(&[&self.command[..], &[self.file.display().to_string()]].concat());
         writeln!(formatter, "{}bug {id}: {finding}", if self.known { "known " } else { "" })?;
         writeln!(formatter, "  run:     {command}")?;
         if let Some(witness) = &self.witness {
-            writeln!(formatter, "  witness: {witness}")?;
+            writeln!(formatter, "  witness: {}", witness.display())?;
         }
         if !self.standing.stack.is_empty() {
             writeln!(formatter, "  stack:   {}", self.standing.stack.join(" < "))?;
+        }
+        if !self.standing.differs_from.is_empty() {
+            let old = self.standing.differs_from.join(", ");
+            writeln!(
+                formatter,
+                "  new:     it looks like the known bug {old}, but this build does not show that"
+            )?;
         }
         if let Some(release) = &self.standing.fixed_in {
             writeln!(formatter, "  fixed:   in {} {release}", self.family)?;

@@ -8,8 +8,8 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use sha2::{Digest, Sha256};
 
-pub use crate::grammar::output::{PART_PREFIX, sync_folder};
-use crate::grammar::output::{Readers, replace_durably};
+pub use crate::output::{PART_PREFIX, sync_folder};
+use crate::output::{Readers, replace_durably};
 
 /// When this returns, the file outlasts a power cut. One that is replaced keeps its mode.
 pub fn write_atomically(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {

@@ -1,13 +1,10 @@
-//! What tells reduced bugs apart besides their id, and which bugs earlier campaigns already have.
+//! What tells reduced bugs apart besides their id.
 
-use std::path::PathBuf;
-
-use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use smtquake_lang::theory::Theory;
 
-use super::{Listed, Store};
+use super::{Listed, details};
 use crate::oracle::{Finding, Kind};
 
 /// With this many releases at hand, the same first fix is strong evidence of the same cause.
@@ -18,9 +15,15 @@ const MANY_RELEASES: usize = 10;
 pub struct Standing {
     /// The settings, or else the operators, that the reduced trigger needs.
     pub form: Vec<String>,
+    /// Of a form that names only theories: what else its trigger needs.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub details: Vec<String>,
+    /// The bugs of `--known` that it looks like, and that its build does not show.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub differs_from: Vec<String>,
     /// The releases at hand that it was run on, oldest first.
     pub releases: Vec<Release>,
-    /// The first of those, after the one where it was found, that does not show it.
+    /// The first of those, after the one where it was found, that does not show it though the one before does.
     pub fixed_in: Option<String>,
     /// Of a crash by a bare signal: the innermost functions, if gdb could tell.
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -44,7 +47,26 @@ pub fn is_telling(part: &str) -> bool {
     Theory::ALL.iter().all(|(_, name)| *name != part)
 }
 
+/// `releases` are oldest first. A fault that no release is seen to have was fixed in none.
+pub fn first_fix(releases: &[Release], found_in: &str) -> Option<String> {
+    let tested: Vec<&Release> = releases.iter().filter(|release| release.status != "skipped").collect();
+    let is_later = |release: &Release| version_key(&release.version) > version_key(found_in);
+    let first_good = tested.iter().position(|release| release.status == "good" && is_later(release))?;
+    (tested[first_good.checked_sub(1)?].status == "bad").then(|| tested[first_good].version.clone())
+}
+
 impl Standing {
+    /// Whether its form could be that of many bugs.
+    pub fn is_wide(&self) -> bool {
+        !self.form.iter().any(|part| is_telling(part))
+    }
+
+    pub fn add_details(&mut self, finding: &Finding, text: &str) {
+        if self.is_wide() && finding.telling_site().is_none() {
+            self.details = details::details(text);
+        }
+    }
+
     /// Whether the release that fixes one still shows the other.
     pub fn is_apart_from(&self, other: &Standing) -> bool {
         let outlives = |a: &Standing, b: &Standing| {
@@ -57,9 +79,30 @@ impl Standing {
 }
 
 impl Listed {
+    /// Whether a reduced finding, which would have this id alone, is this bug.
+    pub fn has_cause_of(&self, id: &str, finding: &Finding, family: &str, standing: &Standing) -> bool {
+        let (own, has_id) = (&self.standing, self.id == id || self.aliases.iter().any(|alias| alias == id));
+        if finding.telling_site().is_some() || finding.flaky.is_some() {
+            return has_id;
+        }
+        let is_alike = (self.finding.kind, self.finding.proved, &self.finding.site)
+            == (finding.kind, finding.proved, &finding.site)
+            && self.family == family;
+        let has_form = own.form == standing.form && !own.form.is_empty();
+        let has_signature = match own.is_wide() && standing.is_wide() {
+            true => {
+                ((has_id || (is_alike && has_form))
+                    && details::are_compatible(&own.details, &standing.details))
+                    || (is_alike && details::share_a_literal(&own.details, &standing.details))
+            }
+            false => has_id || (is_alike && has_form),
+        };
+        (has_signature && !own.is_apart_from(standing)) || self.is_kin(finding, family, standing)
+    }
+
     /// Whether a finding with another form has this bug's cause: it faults in the same place, or one release fixes
     /// both and their forms overlap.
-    pub fn is_kin(&self, finding: &Finding, family: &str, standing: &Standing) -> bool {
+    fn is_kin(&self, finding: &Finding, family: &str, standing: &Standing) -> bool {
         let own = &self.standing;
         let shared = own.form.iter().filter(|part| standing.form.contains(part));
         let holds_other = shared.clone().count() == own.form.len().min(standing.form.len());
@@ -82,30 +125,16 @@ impl Listed {
     }
 }
 
-/// The bugs of the campaigns that `--known` names.
-#[derive(Default)]
-pub struct Known {
-    pub bugs: Vec<Listed>,
-    pub is_given: bool,
-}
-
-impl Known {
-    pub fn read(folders: &[PathBuf]) -> Result<Known> {
-        let lists =
-            folders.iter().map(|folder| Ok(Store::open(folder)?.list())).collect::<Result<Vec<_>>>()?;
-        Ok(Known { bugs: lists.into_iter().flatten().collect(), is_given: !folders.is_empty() })
-    }
-
-    pub fn has(&self, bug: &Listed) -> bool {
-        let is_named = |bug: &Listed, id: &String| bug.id == *id || bug.aliases.contains(id);
-        self.bugs.iter().any(|old| {
-            let has_id = is_named(old, &bug.id) || is_named(bug, &old.id);
-            (has_id && !old.standing.is_apart_from(&bug.standing))
-                || old.is_kin(&bug.finding, &bug.family, &bug.standing)
-        })
-    }
-
-    pub fn mark(&self, bugs: Vec<Listed>) -> Vec<Listed> {
-        bugs.into_iter().map(|bug| Listed { known: self.has(&bug), ..bug }).collect()
-    }
+#[test]
+fn only_a_release_that_follows_a_bad_one_is_a_fix() {
+    let fix = |statuses: [&str; 3], found_in| {
+        let release =
+            |(version, status): (&str, &str)| Release { version: version.into(), status: status.into() };
+        first_fix(&["1.0", "2.0", "3.0"].into_iter().zip(statuses).map(release).collect::<Vec<_>>(), found_in)
+    };
+    assert_eq!(fix(["bad", "skipped", "good"], "1.0").as_deref(), Some("3.0"));
+    assert_eq!(fix(["bad", "good", "good"], "1.5").as_deref(), Some("2.0"));
+    assert_eq!(fix(["good", "good", "good"], "1.0"), None);
+    assert_eq!(fix(["bad", "good", "good"], "2.5"), None);
+    assert_eq!(fix(["skipped", "good", "good"], "0.5"), None);
 }

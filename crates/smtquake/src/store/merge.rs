@@ -9,8 +9,9 @@ use sha2::{Digest, Sha256};
 
 use super::bug::{Bug, MAX_TRIGGERS};
 use super::kept::MOST_KEPT;
+use super::layout::{Hashed, MODELS, SEEDS};
 use super::totals::add_counts;
-use super::{MODELS, SEEDS, Store, Timeline, Totals, write_atomically};
+use super::{Store, Totals, write_atomically};
 
 const MOST_ALIASES: usize = 10_000;
 
@@ -35,14 +36,24 @@ impl Store {
             let bug = self.join(&group)?;
             self.bugs.insert(bug.id.clone(), bug);
         }
-        for (run, totals) in sources().flat_map(|store| &store.runs) {
-            let known = self.runs.entry(run.clone()).or_default();
-            if (totals.seconds, totals.tests) >= (known.seconds, known.tests) {
-                *known = totals.clone();
+        for source in sources() {
+            for (run, totals) in &source.runs {
+                let known = self.runs.entry(run.clone()).or_default();
+                if (totals.seconds, totals.tests) >= (known.seconds, known.tests) {
+                    *known = totals.clone();
+                }
+            }
+            for (run, timeline) in &source.timelines {
+                let known = self.timelines.entry(run.clone()).or_default();
+                if (timeline.0.last(), &timeline.0) >= (known.0.last(), &known.0) {
+                    *known = timeline.clone();
+                }
             }
         }
-        (self.totals, self.timeline) = (Totals::of(self.runs.values()), Timeline::default());
+        self.totals = Totals::of(self.runs.values());
         self.save()?;
+        self.merge_queues(others)?;
+        self.damage.extend(others.iter().flat_map(|other| other.damage.clone()));
         self.sweep();
         self.copy_caches(others, MODELS, usize::MAX)?;
         self.copy_caches(others, SEEDS, MOST_KEPT)
@@ -77,7 +88,7 @@ impl Store {
             let files = trigger.files(&member.bug.folder(member.folder)).into_iter();
             let contents: Vec<_> =
                 files.map(|file| Sha256::digest(fs::read(file).unwrap_or_default())).collect();
-            (trigger.bytes, trigger.name.clone(), json(trigger), contents)
+            (trigger.rank(), trigger.name.clone(), json(trigger), contents)
         });
         triggers.dedup_by_key(|(trigger, _)| trigger.name.clone());
         triggers.truncate(MAX_TRIGGERS);
@@ -95,21 +106,20 @@ impl Store {
         Ok(joined)
     }
 
-    /// Keeps the first `most` files by name, and of two with one name the lesser.
-    fn copy_caches(&self, others: &[Store], part: &str, most: usize) -> Result<()> {
-        let (folder, mut files) = (self.folder.join(part), BTreeMap::<_, Vec<_>>::new());
+    /// Keeps the first `most` files by name, and of two models with one name the lesser.
+    fn copy_caches(&self, others: &[Store], part: Hashed, most: usize) -> Result<()> {
+        let (folder, mut files) = (self.folder.join(part.folder), BTreeMap::<_, Vec<_>>::new());
         for store in [self].into_iter().chain(others) {
-            let entries = fs::read_dir(store.folder.join(part)).into_iter().flatten().flatten();
-            for entry in entries.filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b".")) {
-                files.entry(entry.file_name()).or_default().push(entry.path());
+            for file in part.files(&store.folder) {
+                files.entry(file.file_name().unwrap_or_default().to_owned()).or_default().push(file);
             }
         }
         for (position, (name, copies)) in files.into_iter().enumerate() {
             let own = folder.join(name);
             if position >= most {
-                let _ = fs::remove_file(own);
+                part.remove(&own);
             } else if let Some(least) = copies.iter().filter_map(|copy| fs::read(copy).ok()).min()
-                && fs::read(&own).ok().as_ref() != Some(&least)
+                && fs::read(&own).ok().is_none_or(|own| part == MODELS && own != least)
             {
                 fs::create_dir_all(&folder).with_context(|| format!("cannot create {}", folder.display()))?;
                 write_atomically(&own, least)?;

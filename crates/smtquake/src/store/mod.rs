@@ -1,14 +1,21 @@
 //! The campaign folder. `docs/campaigns.md` describes its files.
 
 mod bug;
+pub mod details;
 mod files;
 mod kept;
 mod kin;
+mod known;
+mod layout;
 mod merge;
 mod models;
+mod queue;
 mod room;
+mod secrets;
+mod timeline;
 mod totals;
 mod trigger;
+mod unconfirmed;
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
@@ -18,23 +25,30 @@ use std::time::SystemTime;
 
 use anyhow::{Context, Result, bail, ensure};
 use bug::Bug;
-pub use bug::{Evidence, Listed, Origin, bug_id, shell_words};
+pub use bug::{Listed, Origin, bug_id};
 pub use files::{digest, read_versioned, write_atomically, write_json};
 pub use kept::{KeptSeeds, MOST_KEPT};
-pub use kin::{Known, Release, Standing, is_telling, version_key};
+pub use kin::{Release, Standing, first_fix, is_telling, version_key};
+pub use known::Known;
 pub use models::ModelCache;
+use queue::Queue;
+pub use queue::{Likeness, Queued};
 use rustix::fs::{FlockOperation, flock};
+pub use secrets::{assignment, shell_words, variable_in, without_secrets};
 use serde::{Deserialize, Serialize};
+pub use timeline::Timeline;
+pub use trigger::{Evidence, Trigger};
+pub use unconfirmed::save_unconfirmed;
 
+use crate::console::count;
 use crate::oracle::{Finding, Kind};
 use files::sync_folder;
 pub use room::bytes_used;
-pub use totals::{Timeline, Totals};
+pub use totals::Totals;
 
 const VERSION: u32 = 1;
 const RECORD: &str = "campaign.json";
-const MODELS: &str = "models";
-const SEEDS: &str = "seeds";
+const LOCK: &str = "lock";
 
 /// The bug that a reduced trigger starts or joins.
 pub struct Placing {
@@ -47,12 +61,13 @@ pub struct Placing {
 #[derive(Default, Serialize, Deserialize)]
 struct Record {
     version: u32,
-    #[serde(default)]
     totals: Totals,
     #[serde(default)]
     runs: BTreeMap<String, Totals>,
     #[serde(default)]
     timeline: Timeline,
+    #[serde(default)]
+    timelines: BTreeMap<String, Timeline>,
 }
 
 pub struct Store {
@@ -60,6 +75,15 @@ pub struct Store {
     /// What all runs on the folder have added up to.
     pub totals: Totals,
     pub timeline: Timeline,
+    timelines: BTreeMap<String, Timeline>,
+    /// The campaign's seconds at which this run begins.
+    pub started_at: f64,
+    /// What is wrong with each bug or queued finding that cannot be read.
+    pub damage: Vec<String>,
+    /// Read only by `claim`.
+    pub queue: Queue,
+    /// The queued findings for which this run had no room.
+    pub dropped: u64,
     /// Each run has a random name, by which a merge knows it again.
     runs: BTreeMap<String, Totals>,
     run: String,
@@ -73,7 +97,8 @@ pub struct Common<'c> {
     pub id: &'c str,
     pub kind: Kind,
     pub site: &'c Option<String>,
-    pub form: &'c [String],
+    pub standing: &'c Standing,
+    /// With the queued findings that look like it.
     pub count: u64,
 }
 
@@ -89,26 +114,45 @@ impl Store {
     pub fn open(folder: &Path) -> Result<Store> {
         let path = folder.join(RECORD);
         ensure!(path.is_file(), "{} is not a campaign: it has no {RECORD}", folder.display());
-        let Record { totals, mut runs, timeline, .. } = read_versioned(&path, VERSION)?;
+        let Record { totals, mut runs, timeline, mut timelines, .. } = read_versioned(&path, VERSION)?;
         // Counts that no run is named for go under a name that comes of the record itself.
         let nameless = digest(&serde_json::to_string(&totals)?, 12);
         if runs.is_empty() && totals.runs > 0 {
             runs.insert(nameless.clone(), totals.clone());
         }
-        let mut bugs = Bug::read_all(folder)?;
-        for bug in bugs.iter_mut().filter(|bug| bug.counts.is_empty()) {
+        if timelines.is_empty() {
+            timelines = Timeline::of_runs(&timeline, &runs);
+        }
+        let timeline = Timeline::sum(&timelines);
+        let (mut bugs, damage) = Bug::read_all(folder);
+        for bug in bugs.iter_mut().filter(|bug| bug.counts.is_empty() && bug.count > 0) {
             bug.counts.insert(nameless.clone(), bug.count);
         }
         let bugs = bugs.into_iter().map(|bug| (bug.id.clone(), bug)).collect();
         let run = format!("{:016x}", RandomState::new().hash_one(SystemTime::now()));
-        Ok(Store { folder: folder.to_owned(), totals, timeline, runs, run, bugs, _lock: None })
+        Ok(Store {
+            folder: folder.to_owned(),
+            started_at: timeline.end(),
+            timelines,
+            damage,
+            queue: Queue::default(),
+            dropped: 0,
+            totals,
+            timeline,
+            runs,
+            run,
+            bugs,
+            _lock: None,
+        })
     }
 
     /// Starts a campaign or resumes one, for this process alone.
     pub fn claim(folder: &Path) -> Result<Store> {
         let cannot_write = || format!("cannot write to {}", folder.display());
-        fs::create_dir_all(folder.join("bugs")).with_context(cannot_write)?;
-        let lock = File::create(folder.join("lock")).with_context(cannot_write)?;
+        Store::check_claim(folder)?;
+        fs::create_dir_all(folder).with_context(cannot_write)?;
+        let lock =
+            File::options().append(true).create(true).open(folder.join(LOCK)).with_context(cannot_write)?;
         if flock(&lock, FlockOperation::NonBlockingLockExclusive) == Err(rustix::io::Errno::WOULDBLOCK) {
             bail!("another campaign is running in {}", folder.display());
         }
@@ -116,9 +160,31 @@ impl Store {
             write_json(&folder.join(RECORD), &Record { version: VERSION, ..Record::default() })?;
             sync_folder(&folder.join(".."));
         }
-        let store = Store { _lock: Some(lock), ..Store::open(folder)? };
+        fs::create_dir_all(folder.join(layout::BUGS)).with_context(cannot_write)?;
+        let mut store = Store { _lock: Some(lock), ..Store::open(folder)? };
         store.sweep();
+        store.load_queue();
         Ok(store)
+    }
+
+    /// Refuses a folder that is neither empty nor a campaign, before anything is written to it.
+    fn check_claim(folder: &Path) -> Result<()> {
+        // What a first run leaves if it is killed at once, or a file system has of its own.
+        let is_nothing = |path: &PathBuf| match layout::name_of(path) {
+            LOCK => path.symlink_metadata().is_ok_and(|it| it.is_file() && it.len() == 0),
+            name => name == "lost+found" || layout::is_part(path),
+        };
+        let (first, record) =
+            (layout::entries(folder).into_iter().find(|path| !is_nothing(path)), folder.join(RECORD));
+        match first {
+            _ if record.exists() => read_versioned::<Record>(&record, VERSION).map(drop),
+            Some(first) => bail!(
+                "{} is neither empty nor a campaign: it holds {}, and no {RECORD}; name a new folder",
+                folder.display(),
+                first.file_name().unwrap_or_default().display()
+            ),
+            None => Ok(()),
+        }
     }
 
     pub fn bug_count(&self) -> usize {
@@ -136,7 +202,12 @@ impl Store {
     }
 
     pub fn unreduced(&self) -> Vec<Listed> {
-        self.bugs.values().filter(|bug| !bug.reduced).filter_map(|bug| bug.listed(&self.folder)).collect()
+        self.bugs
+            .values()
+            .filter(|bug| !bug.reduced)
+            .filter_map(|bug| bug.listed(&self.folder))
+            .filter(|bug| bug.finding.flaky.is_none())
+            .collect()
     }
 
     pub fn is_unreduced(&self, id: &str) -> bool {
@@ -145,11 +216,11 @@ impl Store {
 
     /// The reduced bugs of a family that have been found this often.
     pub fn common(&self, family: &str, least: u64) -> impl Iterator<Item = Common<'_>> {
-        self.bugs.values().filter(move |bug| bug.count >= least).filter_map(move |bug| {
+        self.bugs.values().filter(|bug| bug.reduced).filter_map(move |bug| {
             let Finding { kind, ref site, .. } =
                 bug.triggers.first().filter(|it| it.family == family)?.finding;
-            let common = Common { id: &bug.id, kind, site, form: &bug.standing.form, count: bug.count };
-            (!common.form.is_empty()).then_some(common)
+            let count = bug.count + self.queue.resembling(&bug.id);
+            (count >= least).then_some(Common { id: &bug.id, kind, site, standing: &bug.standing, count })
         })
     }
 
@@ -178,11 +249,21 @@ impl Store {
 
     /// Stores a confirmed finding. It is on disk when this returns.
     pub fn add(&mut self, id: &str, evidence: &Evidence, found_at: f64) -> Result<Added> {
+        self.add_in_run(id, evidence, found_at, Some(self.run.clone()))
+    }
+
+    fn add_in_run(
+        &mut self,
+        id: &str,
+        evidence: &Evidence,
+        found_at: f64,
+        run: Option<String>,
+    ) -> Result<Added> {
         let id = &self.present_id(id);
         let known = self.bugs.get(id).cloned();
         let added = if known.is_some() { Added::Repeat } else { Added::NewBug };
         let mut bug = known.unwrap_or_else(|| Bug::new(id, found_at));
-        bug.add(&self.folder, evidence, &self.run)?;
+        bug.add(&self.folder, evidence, run.as_deref())?;
         self.bugs.insert(id.to_owned(), bug);
         Ok(added)
     }
@@ -202,7 +283,7 @@ impl Store {
             bug.aliases.extend(alias);
             bug.standing = standing;
         }
-        bug.add_reduced(&self.folder, Path::new(&old.file), evidence)?;
+        bug.add_reduced(&self.folder, &old.file, evidence)?;
         self.bugs.insert(id.clone(), bug.clone());
         let Some(new_id) = new_id.filter(|new_id| *new_id != id) else { return Ok(Added::NewBug) };
         let known = self.bugs.get(&new_id).cloned();
@@ -214,17 +295,58 @@ impl Store {
         Ok(added)
     }
 
+    /// Records that a bug is not the known bug `old`, which it looks like.
+    pub fn tell_apart(&mut self, id: &str, old: &str) -> Result<()> {
+        let Some(bug) = self.bugs.get_mut(&self.present_id(id)) else { return Ok(()) };
+        bug.standing.differs_from.push(old.to_owned());
+        bug.write_record(&self.folder)
+    }
+
     /// Takes the counts of this run so far.
     pub fn set_run_totals(&mut self, totals: Totals) {
+        let timeline =
+            self.timelines.entry(self.run.clone()).or_insert_with(|| Timeline(vec![(self.started_at, 0)]));
+        timeline.mark(self.started_at + totals.seconds, totals.tests);
         self.runs.insert(self.run.clone(), totals);
         self.totals = Totals::of(self.runs.values());
     }
 
+    /// Ends this run with the reason why it says nothing.
+    pub fn save_as_untested(&mut self, reason: &str) -> Result<()> {
+        let totals = self.runs.get(&self.run).cloned().unwrap_or_default();
+        self.set_run_totals(Totals { untested: Some(reason.to_owned()), ..totals });
+        self.save()
+    }
+
+    /// A sentence for each kind of finding that the list of bugs leaves out.
+    pub fn unlisted(&self) -> Vec<String> {
+        let kinds = [
+            (
+                self.queued_count() as u64,
+                "queued",
+                "like a listed bug, but not yet reduced; resuming the campaign reduces them, rarest first",
+            ),
+            (self.totals.dropped, "dropped", "the commonest of the queue, which had no more room"),
+            (
+                self.totals.unconfirmed,
+                "unconfirmed",
+                "not seen again in a fresh process; see unconfirmed/ in the campaign's folder",
+            ),
+        ];
+        let present = kinds.into_iter().filter(|(number, ..)| *number > 0);
+        present
+            .map(|(number, state, what)| format!("{}: {what}", count(number, &format!("{state} finding"))))
+            .collect()
+    }
+
     /// Writes the totals and the counts of repeats.
     pub fn save(&mut self) -> Result<()> {
-        self.timeline.mark(&self.totals);
+        self.timeline = Timeline::sum(&self.timelines);
         self.bugs.values_mut().try_for_each(|bug| bug.save_count(&self.folder))?;
         let (totals, runs, timeline) = (self.totals.clone(), self.runs.clone(), self.timeline.clone());
-        write_json(&self.folder.join(RECORD), &Record { version: VERSION, totals, runs, timeline })
+        write_json(
+            &self.folder.join(RECORD),
+            &Record { version: VERSION, totals, runs, timeline, timelines: self.timelines.clone() },
+        )
     }
 }

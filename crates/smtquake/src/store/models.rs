@@ -3,19 +3,20 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::{MODELS, digest, write_atomically};
+use super::layout::MODELS;
+use super::write_atomically;
 
 pub struct ModelCache {
-    folder: PathBuf,
+    campaign: PathBuf,
 }
 
 impl ModelCache {
     pub fn new(campaign: &Path) -> ModelCache {
-        ModelCache { folder: campaign.join(MODELS) }
+        ModelCache { campaign: campaign.to_owned() }
     }
 
     fn path(&self, script: &str) -> PathBuf {
-        self.folder.join(digest(script, 32)).with_extension("model")
+        MODELS.path(&self.campaign, script)
     }
 
     pub fn get(&self, script: &str) -> Option<String> {
@@ -24,7 +25,7 @@ impl ModelCache {
 
     /// A model that cannot be kept is asked for again, so a failure costs only time.
     pub fn put(&self, script: &str, model: &str) {
-        if fs::create_dir_all(&self.folder).is_ok() {
+        if fs::create_dir_all(self.campaign.join(MODELS.folder)).is_ok() {
             let _ = write_atomically(&self.path(script), model);
         }
     }

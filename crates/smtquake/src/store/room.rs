@@ -4,79 +4,71 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use walkdir::WalkDir;
 
-use super::files::PART_PREFIX;
-use super::{MODELS, SEEDS, Store};
+use super::Store;
+use super::bug::{is_unfinished, remove_folder};
+use super::layout::{ALL_HASHED, BUGS, MODELS, QUEUE, SEEDS, entries, is_part, is_trigger_file, name_of};
 
 /// Trimming goes down to this share of the cap, so that it is not needed again at once.
 const TRIMMED_SHARE: f64 = 0.8;
 
-fn files(folder: &Path) -> impl Iterator<Item = (PathBuf, u64)> {
-    let entries = WalkDir::new(folder).into_iter().flatten().filter(|entry| entry.file_type().is_file());
-    entries.filter_map(|entry| Some((entry.path().to_owned(), entry.metadata().ok()?.len())))
+fn size(file: &Path) -> u64 {
+    file.symlink_metadata().map_or(0, |it| it.len())
+}
+
+fn size_of_bug(folder: &Path) -> u64 {
+    let is_ours = |file: &&PathBuf| is_trigger_file(file) || name_of(file) == super::bug::RECORD;
+    entries(folder).iter().filter(is_ours).map(|file| size(file)).sum()
 }
 
 /// Of all that a campaign writes there.
-pub fn bytes_used(folder: &Path) -> u64 {
-    ["bugs", MODELS, SEEDS]
-        .iter()
-        .flat_map(|part| files(&folder.join(part)).collect::<Vec<_>>())
-        .map(|file| file.1)
-        .sum()
+pub fn bytes_used(campaign: &Path) -> u64 {
+    let hashed = ALL_HASHED.iter().flat_map(|part| part.files(campaign)).map(|file| size(&file));
+    hashed.chain(entries(&campaign.join(BUGS)).iter().map(|folder| size_of_bug(folder))).sum()
 }
 
 impl Store {
-    /// Removes kept seeds, cached models, and then all of each bug but its smallest trigger, until it is
-    /// within `cap`. Says whether that was enough.
+    /// Removes kept seeds, cached models, all of each bug but its smallest trigger, and then the commonest
+    /// findings of the queue, until it is within `cap`. Says whether that was enough.
     pub fn trim(&mut self, cap: u64) -> Result<bool> {
         let mut excess = bytes_used(&self.folder).saturating_sub((cap as f64 * TRIMMED_SHARE) as u64);
-        for (file, bytes) in
-            [SEEDS, MODELS].iter().flat_map(|part| files(&self.folder.join(part)).collect::<Vec<_>>())
-        {
-            if excess > 0 && fs::remove_file(file).is_ok() {
-                excess = excess.saturating_sub(bytes);
+        for part in [SEEDS, MODELS] {
+            for file in part.files(&self.folder) {
+                let bytes = size(&file);
+                if excess > 0 && part.remove(&file) {
+                    excess = excess.saturating_sub(bytes);
+                }
             }
         }
         for bug in self.bugs.values_mut() {
             if excess == 0 {
                 break;
             }
-            let size = |folder: &Path| files(folder).map(|file| file.1).sum::<u64>();
-            let (before, ()) = (size(&bug.folder(&self.folder)), bug.keep_only_smallest(&self.folder)?);
-            excess = excess.saturating_sub(before.saturating_sub(size(&bug.folder(&self.folder))));
+            let before = size_of_bug(&bug.folder(&self.folder));
+            bug.keep_only_smallest(&self.folder)?;
+            excess = excess.saturating_sub(before.saturating_sub(size_of_bug(&bug.folder(&self.folder))));
+        }
+        for id in if excess > 0 { self.queue.commonest_first() } else { Vec::new() } {
+            if excess > 0 {
+                excess = excess.saturating_sub(size(&QUEUE.named(&self.folder, &id)));
+                self.drop_queued(&id);
+            }
         }
         Ok(bytes_used(&self.folder) <= cap)
     }
 
-    /// Removes half-written files, and the files of bugs that no record names.
+    /// Removes half-written files, and the folders of bugs that were regrouped or never finished.
     pub(super) fn sweep(&self) {
-        let entries =
-            |folder: PathBuf| fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
-        let is_part = |path: &PathBuf| {
-            path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(PART_PREFIX.as_bytes()))
-        };
-        let mut litter: Vec<PathBuf> = ["", MODELS, SEEDS]
-            .iter()
-            .flat_map(|part| entries(self.folder.join(part)))
-            .filter(is_part)
-            .collect();
-        for folder in entries(self.folder.join("bugs")) {
-            let id = folder.file_name().unwrap_or_default().to_string_lossy().into_owned();
-            let is_listed = self.bugs.contains_key(&id);
-            let is_replaced = !is_listed && self.present_id(&id) != id;
-            // What a user has put there stays.
-            let is_ours = |path: &PathBuf| {
-                let name = path.file_name().unwrap_or_default().to_string_lossy();
-                is_part(path)
-                    || (name.starts_with("trigger-") && !is_listed)
-                    || (is_replaced && name == "bug.json")
-            };
-            litter.extend(entries(folder.clone()).filter(is_ours));
-            litter.extend((!is_listed).then_some(folder));
+        let bugs = entries(&self.folder.join(BUGS));
+        for folder in &bugs {
+            let id = name_of(folder);
+            if !self.bugs.contains_key(id) && (self.present_id(id) != id || is_unfinished(folder)) {
+                remove_folder(folder);
+            }
         }
-        for path in litter {
-            let _ = fs::remove_file(&path).or_else(|_| fs::remove_dir(&path));
+        let hashed = ALL_HASHED.iter().map(|part| self.folder.join(part.folder));
+        for folder in hashed.chain(bugs).chain([self.folder.clone()]) {
+            entries(&folder).iter().filter(|file| is_part(file)).for_each(|file| drop(fs::remove_file(file)));
         }
     }
 }

@@ -146,8 +146,8 @@ fn limits_are_no_findings_and_bad_calls_are_errors() {
 fn shared_traps_give_no_finding_alone_or_together() {
     let alone = OLD_AND_NEW.split("--solver ").skip(1).map(|solver| format!("--solver {solver}"));
     for solvers in alone.chain([OLD_AND_NEW.to_owned()]) {
-        let output = Lab::new().run(&format!("check '{}' --timeout 2s {solvers}", shared("traps")));
-        assert_eq!(output.code, 0, "{output:?}");
+        let output = Lab::new().run(&format!("check '{}' --timeout 2s {solvers} --json", shared("traps")));
+        output.json_lines().iter().for_each(|checked| assert_eq!(findings(checked), [""; 0], "{checked}"));
     }
 }
 
@@ -217,4 +217,117 @@ fn a_finding_names_the_expert_options_in_force() {
     let checked =
         check(&lab, "(set-option :nl-ext-purify true)(set-logic ALL)(check-sat)", "--solver ./flip5");
     assert_eq!(checked["findings"][0]["expert_options"], json!(["nl-ext-purify"]));
+}
+
+#[test]
+fn an_option_that_changes_the_meaning_or_is_unknown_gives_no_finding_however_it_is_set() {
+    let lab = lab();
+    let division = "(set-logic QF_BV)(assert (= (bvurem #x5 #x0) #x2))";
+    for script in [
+        format!("{division}(check-sat-using (then (with simplify :hi_div0 false) (! smt :hi_div0 false)))"),
+        "(set-option :smt.arith.nl.transcendental false)(assert (< (exp 2.0) 1.0))(check-sat)".into(),
+        "(assert (= (cos 1.0) 0.54030230586813977))(check-sat)".into(),
+    ] {
+        let checked = check(&lab, &script, "--solver z3@5.5.0 --solver cvc5 --timeout 2s");
+        assert_eq!(findings(&checked), [""; 0], "{checked}");
+    }
+    lab.stand_in("future", r#"grep -qs smt.guess -- "$1" && exec echo sat; exec z3 "$@""#);
+    let script = "(set-option :smt.guess true)(assert false)(check-sat)";
+    let checked = check(&lab, script, "--solver ./future");
+    assert_eq!(findings(&checked), [""; 0]);
+    assert!(checked["unjudged"][0]["reason"].as_str().unwrap().contains("--trust-option smt.guess"));
+    let trusted = check(&lab, script, "--solver ./future --trust-option smt.guess");
+    assert_eq!(findings(&trusted), ["wrong-sat future true 0"]);
+}
+
+#[test]
+fn a_probe_without_an_answer_is_no_yes() {
+    let lab = lab();
+    let script = r#"(set-logic ALL)(assert (= "\u{61}" "a"))(check-sat)"#;
+
+    let old = smtquake_solver::releases::install("z3@4.8.7").unwrap().program;
+    for fault in ["exec sleep 99", "exec echo unknown"] {
+        lab.stand_in("old", &format!(r#"grep -qs x41 -- "$1" && {fault}; exec {} "$@""#, old.display()));
+        let checked = check(&lab, script, "--solver ./old");
+        assert_eq!([&checked["answers"]["old"], &checked["findings"]], [&json!(["unsat"]), &json!([])]);
+    }
+}
+
+#[test]
+fn a_tie_blames_neither_side_alone() {
+    let script = "(set-logic QF_LIA)(declare-const n Int)(assert (< n n))(check-sat)";
+    let checked = check(&lab(), script, "--solver z3 --solver ./flip");
+    assert_eq!(findings(&checked), ["disagreement z3 false 0", "disagreement flip false 0"]);
+    assert!(checked["findings"][0]["evidence"].as_str().unwrap().contains("we do not know which is wrong"));
+}
+
+#[test]
+fn each_query_is_judged_by_its_own_response() {
+    let lab = lab();
+    // Its values are wrong only after `get-assertions`.
+    lab.stand_in("stale", r#"grep -qs get-assertions -- "$1" || exec z3 "$@"; z3 "$@" | sed s/123457/7/"#);
+    let start = format!("(set-option :produce-assertions true){NARROW}(get-assertions)");
+    for query in ["(get-value (n))", "(get-model)", "(get-info :name)(get-value ((+ n 1)))(get-value (n))"] {
+        let checked = check(&lab, &format!("{start}{query}"), "--solver ./stale --solver z3");
+        assert_eq!(findings(&checked), ["invalid-model stale true 0"], "{query}");
+    }
+}
+
+#[test]
+fn cores_and_unsat_assumptions_are_judged_after_assumptions() {
+    let lab = lab();
+    lab.stand_in("forgetful", r#"z3 "$@" | sed 's/(not low)//'"#);
+    for (option, query) in [("cores", "core"), ("assumptions", "assumptions")] {
+        let script = format!(
+            "(set-option :produce-unsat-{option} true)(set-logic QF_UF)(declare-const low Bool)(declare-const idle Bool)
+             (declare-const high Bool)(assert (! (or low high) :named either))
+             (check-sat-assuming (idle (not low) (not high)))(get-unsat-{query})"
+        );
+        let checked = check(&lab, &script, "--solver z3 --solver cvc5 --solver cvc4 --solver ./forgetful");
+        assert_eq!(findings(&checked), ["invalid-core forgetful true 0"], "{query}");
+    }
+}
+
+#[test]
+fn what_goes_unjudged_is_said_with_its_reason() {
+    let lab = lab();
+    let unjudged = |script: &str, flags: &str| {
+        lab.write("a.smt2", script);
+        let output = lab.run(&format!("check a.smt2 {flags}"));
+        assert_eq!(output.code, 0, "{output:?}");
+        output
+            .stdout
+            .lines()
+            .filter_map(|line| line.strip_prefix("  not judged: "))
+            .collect::<Vec<_>>()
+            .join("\n")
+    };
+    assert_eq!(unjudged(NARROW, "--solver z3"), "");
+    assert_eq!(unjudged("(assert (< 2 1))(check-sat)", "--solver z3"), "");
+    assert!(
+        unjudged(&format!("{NARROW}(apply simplify)"), "--solver z3")
+            .contains("`apply`: smtquake has no oracle")
+    );
+    lab.write("w.model", "((define-fun m () Int 5))");
+    let unfit = unjudged(NARROW, "--solver ./flip --witness w.model");
+    assert!(
+        unfit.starts_with("flip: unsat: the witness proves nothing, since") && unfit.contains("`n`"),
+        "{unfit}"
+    );
+    let disputed = "(set-logic ALL)(assert (= (^ 0.0 0.0) 0.0))(check-sat)";
+    assert!(
+        unjudged(disputed, "--solver z3@4.11.0 --solver cvc5")
+            .contains("its conflict with the sat of z3@4.11.0")
+    );
+}
+
+#[test]
+#[ignore = "reads ../shared"]
+fn shared_false_alarms_give_no_finding() {
+    for solver in ["z3@5.5.0", "cvc5@1.4.2", "bitwuzla@latest", crate::support::yices()] {
+        let (alarms, traps) = (shared("faults/false-alarms"), shared("traps"));
+        let output =
+            Lab::new().run(&format!("check '{alarms}' '{traps}' --timeout 2s --solver {solver} --json"));
+        output.json_lines().iter().for_each(|checked| assert_eq!(findings(checked), [""; 0], "{checked}"));
+    }
 }

@@ -44,6 +44,18 @@ impl Lab {
         fs::set_permissions(self.path(name), Permissions::from_mode(0o755)).unwrap();
     }
 
+    /// A z3 that first runs these shell lines, in which `has TEXT` says whether the script holds that text.
+    pub fn z3_with(&self, name: &str, lines: &str) {
+        let start = r#"for file; do :; done; has() { [ -f "$file" ] && grep -qF -e "$1" -- "$file"; }"#;
+        self.stand_in(name, &format!("{start}\n{lines}\nexec z3 \"$@\""));
+    }
+
+    pub fn compile(&self, name: &str, source: &str) {
+        self.write(&format!("{name}.c"), source);
+        let output = self.shell(&format!("gcc {name}.c -o {name}"));
+        assert_eq!(output.code, 0, "{output:?}");
+    }
+
     /// `./flip`: z3 with sat and unsat swapped.
     pub fn flipping_solver(&self) {
         self.stand_in("flip", r#"z3 "$@" | sed -e 's/^sat$/unsat/;t' -e 's/^unsat$/sat/'"#);
@@ -132,3 +144,6 @@ pub fn yices() -> &'static str {
         program.to_str().unwrap().to_owned()
     })
 }
+
+/// For a campaign that tests each seed as it is, once.
+pub const EACH_SEED_ONCE: &str = "--strategy identity --layer none --jobs 1 --rng-seed 1";

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use sha2::{Digest, Sha256};
 
-use crate::grammar::output::{Readers, file_id, present_contents, replace};
+use crate::output::{Readers, file_id, present_contents, replace};
 
 const LIST: &str = ".smtquake-generated";
 const HEADING: &str =

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 
-use crate::grammar::output::{ChecksummedFile, Readers, file_id};
+use crate::output::{ChecksummedFile, Readers, file_id};
 
 const PURPOSE: &str = "a learnt grammar";
 

@@ -1,0 +1,109 @@
+//! What a solver said, or was asked, that no oracle has confirmed or refuted.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use serde::Serialize;
+use smtquake_lang::Script;
+use smtquake_lang::eval::refute;
+use smtquake_solver::{Answer, commands};
+
+use super::Hearing;
+use super::queries::{CORE_QUERIES, GET_VALUE, query_name};
+
+/// These say nothing about the formula.
+const WITHOUT_CLAIM: [&str; 4] = ["echo", "get-info", "get-option", "help"];
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Unjudged {
+    pub solver: String,
+    /// `None` if it is about the whole script.
+    pub check: Option<usize>,
+    pub what: String,
+    pub reason: String,
+    #[serde(skip)]
+    pub hearing: usize,
+}
+
+impl Unjudged {
+    pub const SAT: &str = "sat";
+    pub const UNSAT: &str = "unsat";
+    pub const NO_WITNESS: &str = "we found neither a witness nor a refutation";
+
+    pub(super) fn new(
+        hearings: &[Hearing],
+        at: usize,
+        check: Option<usize>,
+        what: &str,
+        reason: &str,
+    ) -> Self {
+        let solver = hearings[at].target.name().to_owned();
+        Unjudged { solver, check, what: what.into(), reason: reason.into(), hearing: at }
+    }
+
+    /// Whether it is an unsat, or a part of one, that our evaluator bears out.
+    pub(super) fn is_confirmed(&self, script: &Script) -> bool {
+        self.what == Unjudged::UNSAT
+            && self
+                .check
+                .is_some_and(|check| refute(&script.terms, &script.query(check).assertions).is_some())
+    }
+}
+
+impl fmt::Display for Unjudged {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "{}: {}: {}", self.solver, self.what, self.reason)
+    }
+}
+
+/// The checks and queries of a script that never came before an oracle.
+pub(super) fn passed_over(script: &Script, hearings: &[Hearing], at: usize) -> Vec<Unjudged> {
+    let hearing = &hearings[at];
+    if let Some(doubt) = &hearing.question.doubt {
+        return vec![Unjudged::new(hearings, at, None, "all but crashes", doubt)];
+    }
+    let mut unjudged = Vec::new();
+    let mut queries: BTreeMap<(&str, &str), usize> = BTreeMap::new();
+    let (mut checks, mut has_result) = (0, false);
+    for command in script.live() {
+        if command.is_check() {
+            let reason = missing_answer(hearing, checks);
+            unjudged
+                .extend(reason.map(|reason| Unjudged::new(hearings, at, Some(checks), "the check", reason)));
+            checks += 1;
+        }
+        let name = query_name(command);
+        has_result = command.is_check() || (has_result && name.is_some());
+        let Some(name) = name.filter(|name| commands::is_query(name) && !WITHOUT_CLAIM.contains(name)) else {
+            continue;
+        };
+        let needed = match name {
+            "get-model" | GET_VALUE => Some(Answer::Sat),
+            _ => CORE_QUERIES.contains(&name).then_some(Answer::Unsat),
+        };
+        let reason = match needed {
+            None => "smtquake has no oracle for it",
+            Some(_) if !has_result => "it does not follow a check",
+            Some(answer) if !hearing.said(checks - 1, answer) => "the check before it has no such result",
+            Some(_) => continue,
+        };
+        *queries.entry((name, reason)).or_default() += 1;
+    }
+    unjudged.extend(queries.into_iter().map(|((name, reason), times)| {
+        let what = if times == 1 { format!("`{name}`") } else { format!("`{name}`, {times} times") };
+        Unjudged::new(hearings, at, None, &what, reason)
+    }));
+    unjudged
+}
+
+fn missing_answer(hearing: &Hearing, check: usize) -> Option<&'static str> {
+    Some(match hearing.word(check) {
+        "sat" | "unsat" => return None,
+        "unknown" => "it answered unknown",
+        "rejected" => "it rejected a command",
+        "timeout" => "it ran out of time",
+        "memout" => "it ran out of memory",
+        "crash" => "it had crashed",
+        _ => "it printed no answer that we can read",
+    })
+}
