@@ -3,7 +3,6 @@
 use anyhow::{Result, ensure};
 use smtquake_solver::{Limits, Needs, interrupt};
 
-use crate::input::{read_model_text, read_text};
 use crate::oracle::{Document, Sought, Verdict, verdict};
 use crate::store::{Evidence, Listed, Trigger, assignment, variable_in};
 use crate::target::Target;
@@ -22,7 +21,7 @@ const ALL_NEEDS: Needs = Needs {
 pub fn replay_on(triggers: &[Listed], target: &Target, limits: &Limits) -> Result<Verdict> {
     let (mut outcome, mut damage) = (Verdict::Skipped("it has no trigger".into()), None);
     for stored in triggers {
-        let evidence = match read(stored) {
+        let evidence = match stored.evidence() {
             Ok(evidence) => evidence,
             Err(error) => {
                 damage = Some(Verdict::Skipped(format!("{error:#}")));
@@ -42,16 +41,6 @@ pub fn replay_on(triggers: &[Listed], target: &Target, limits: &Limits) -> Resul
         }
     }
     Ok(damage.unwrap_or(outcome))
-}
-
-fn read(stored: &Listed) -> Result<Evidence> {
-    let witness = stored.witness.as_deref().map(read_model_text).transpose()?;
-    Ok(Evidence {
-        trigger: stored.trigger.clone(),
-        script: read_text(&stored.file)?,
-        witness,
-        output: String::new(),
-    })
 }
 
 pub fn replay_evidence(evidence: &Evidence, target: &Target, limits: &Limits) -> Result<Verdict> {

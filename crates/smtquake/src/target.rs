@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result};
 use smtquake_lang::Dialect;
 use smtquake_solver::{
-    Answer, Ending, FaultPlace, Limits, Needs, Pace, Plan, Reply, Run, Served, Session, Solver,
+    Answer, Ending, FaultPlace, Limits, Needs, Pace, Plan, Reply, Run, Served, Session, Solver, interrupt,
     temporary_script,
 };
 
@@ -66,6 +66,7 @@ struct Line {
     prober: Option<Solver>,
     idle: Mutex<Vec<Session>>,
     calls: AtomicU64,
+    unanswered_probes: AtomicU64,
     probes_end: OnceLock<Instant>,
     may_reuse: AtomicBool,
 }
@@ -88,9 +89,9 @@ impl Target {
     }
 
     fn with(solver: Solver, prober: Option<Solver>) -> Target {
-        let (idle, calls, probes_end, may_reuse) = Default::default();
+        let (idle, calls, unanswered_probes, probes_end, may_reuse) = Default::default();
         Target {
-            line: Arc::new(Line { solver, prober, idle, calls, probes_end, may_reuse }),
+            line: Arc::new(Line { solver, prober, idle, calls, unanswered_probes, probes_end, may_reuse }),
             dialect: Arc::default(),
             start_failure: OnceLock::new(),
         }
@@ -121,6 +122,11 @@ impl Target {
     /// How often it has been run, probes included.
     pub fn calls(&self) -> u64 {
         self.line.calls.load(Ordering::Relaxed)
+    }
+
+    /// What these asked about is taken to be missing from its dialect.
+    pub fn unanswered_probes(&self) -> u64 {
+        self.line.unanswered_probes.load(Ordering::Relaxed)
     }
 
     /// Runs a script from a clean state. Any number of threads may call it.
@@ -222,9 +228,14 @@ impl Line {
             return Some(true);
         }
         // A probe that is hard to solve can still be read.
-        let reply =
-            self.probe(script, time).or_else(|| self.probe(&script.replace("(check-sat)", ""), time))?;
-        Some(reply.rejection.is_none())
+        let reply = self.probe(script, time).or_else(|| self.probe(&script.replace("(check-sat)", ""), time));
+        if reply.is_none()
+            && !interrupt::requested()
+            && self.probes_end.get().is_none_or(|end| Instant::now() < *end)
+        {
+            self.unanswered_probes.fetch_add(1, Ordering::Relaxed);
+        }
+        Some(reply?.rejection.is_none())
     }
 
     /// A quick way to a yes: a reused process takes a scope without setting itself up again.

@@ -59,13 +59,14 @@ impl Campaign<'_> {
         let likeness = likeness.filter(|_| finding.flaky.is_none());
         let id = match likeness {
             Some(likeness) => {
+                // With no reduction, the list has to go by what a case uses. The queue still has each one.
+                let is_grouped = !is_reducing && store.is_unreduced(&guess);
                 store
-                    .enqueue(&own_id, evidence.clone(), likeness, found_at, !is_reducing)
+                    .enqueue(&own_id, evidence.clone(), likeness, found_at, is_grouped)
                     .inspect_err(cannot_store)?;
-                if is_reducing {
+                if !is_grouped {
                     return Ok(0.0);
                 }
-                // With no reduction, the list has to go by what a case uses. The queue still has each one.
                 guess.clone()
             }
             None if has_site => guess.clone(),

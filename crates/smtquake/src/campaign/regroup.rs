@@ -92,7 +92,7 @@ impl Campaign<'_> {
 
     /// Notes which of the known bugs that look like this one its build does not show.
     pub(super) fn tell_from_known(&self, bug: &Listed) -> Result<()> {
-        let suspect = self.suspect(&bug.finding.solver, &bug.release, &bug.command);
+        let suspect = self.suspect(&bug.trigger);
         let Some(suspect) = suspect.filter(|_| bug.finding.telling_site().is_none()) else { return Ok(()) };
         for old in self.plan.known.matching(bug) {
             let is_shown = matches!(self.replay_once(old, suspect), Verdict::Shows(_));

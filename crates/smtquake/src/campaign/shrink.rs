@@ -10,10 +10,10 @@ use smtquake_reduce::Stop;
 use smtquake_solver::interrupt;
 
 use super::Campaign;
-use crate::input::{read_model_text, read_text};
-use crate::oracle::{Document, Finding, Kind};
+
+use crate::oracle::{Document, Kind};
 use crate::reduce::{Budget, Reduced, Trigger, needs_references, reduce_finding};
-use crate::store::{Added, Evidence, Listed};
+use crate::store::{Added, Evidence, Listed, Placing};
 use crate::sync::lock;
 use crate::target::Target;
 
@@ -21,7 +21,7 @@ use crate::target::Target;
 const HEAD_START: Duration = Duration::from_secs(60);
 const LONGEST: Duration = Duration::from_secs(60);
 /// What a reduction reaches in this time is final. A shorter one that is cut off is left to the next run.
-pub(super) const FAIR: Duration = Duration::from_secs(10);
+const FAIR: Duration = Duration::from_secs(10);
 const SHORTEST: Duration = Duration::from_millis(200);
 
 /// With `--known`, a bug has to be reduced to be recognised, so reductions may go on this long past the end.
@@ -36,6 +36,13 @@ pub struct Ledger {
     pub spent_on_queue: Duration,
     /// The bugs that this run has taken up.
     taken: HashSet<String>,
+}
+
+pub enum Outcome {
+    /// With its place among the bugs, unless the reduction was cut off.
+    Reduced(Box<Evidence>, Option<Placing>),
+    Failed,
+    NotNow,
 }
 
 impl Campaign<'_> {
@@ -75,7 +82,7 @@ impl Campaign<'_> {
         self.time_on_offer(&lock(&self.ledger)).is_some()
     }
 
-    fn print_bug(&self, id: &str) -> Result<()> {
+    pub(super) fn print_bug(&self, id: &str) -> Result<()> {
         let listed = || Vec::from_iter(lock(&self.store).listed(id));
         listed().iter().try_for_each(|bug| self.tell_from_known(bug))?;
         self.plan.known.mark(listed()).iter().for_each(|bug| self.progress.bug(format_args!("{bug}\n")));
@@ -83,15 +90,12 @@ impl Campaign<'_> {
     }
 
     /// The solver under test that a stored finding is of.
-    pub(super) fn suspect(
-        &self,
-        name: &str,
-        release: &Option<String>,
-        command: &[String],
-    ) -> Option<&Target> {
+    pub(super) fn suspect(&self, stored: &crate::store::Trigger) -> Option<&Target> {
         self.plan.targets.iter().zip(&self.stored_commands).find_map(|(target, own)| {
-            (target.name() == name && target.solver().version == *release && command.starts_with(own))
-                .then_some(target)
+            (target.name() == stored.finding.solver
+                && target.solver().version == stored.release
+                && stored.command.starts_with(own))
+            .then_some(target)
         })
     }
 
@@ -117,33 +121,48 @@ impl Campaign<'_> {
 
     /// `None` if the bug stays as it was.
     fn shrink(&self, bug: &Listed) -> Result<Option<Added>> {
-        let Some(suspect) = self.suspect(&bug.finding.solver, &bug.release, &bug.command) else {
-            return Ok(None);
-        };
+        let Some(suspect) = self.suspect(&bug.trigger) else { return Ok(None) };
+        match self.reduce_in_time(&bug.id, || bug.evidence(), suspect)? {
+            Outcome::Reduced(evidence, placing) => {
+                lock(&self.store).add_reduced(bug, &evidence, placing).map(Some)
+            }
+            Outcome::Failed | Outcome::NotNow => Ok(None),
+        }
+    }
+
+    pub(super) fn reduce_in_time(
+        &self,
+        id: &str,
+        read: impl FnOnce() -> Result<Evidence>,
+        suspect: &Target,
+    ) -> Result<Outcome> {
         let mut ledger = lock(&self.ledger);
-        let Some(time) = self.time_on_offer(&ledger).filter(|_| ledger.taken.insert(bug.id.clone())) else {
-            return Ok(None);
+        let Some(time) = self.time_on_offer(&ledger).filter(|_| ledger.taken.insert(id.to_owned())) else {
+            return Ok(Outcome::NotNow);
         };
         ledger.promised += time;
         drop(ledger);
 
         let budget = Budget::new(Some(time), None);
         // A fault of ours on one trigger must not cost the campaign.
-        let reduced = catch_unwind(AssertUnwindSafe(|| self.reduce(bug, suspect, &budget)))
-            .unwrap_or_else(|_| Err(anyhow!("smtquake failed on it")));
+        let reduce =
+            || read().and_then(|stored| Ok((self.reduce(&stored, suspect, &budget)?, stored.trigger.origin)));
+        let reduced =
+            catch_unwind(AssertUnwindSafe(reduce)).unwrap_or_else(|_| Err(anyhow!("smtquake failed on it")));
         let mut ledger = lock(&self.ledger);
         (ledger.promised, ledger.spent) =
             (ledger.promised - time + budget.elapsed(), ledger.spent + budget.elapsed());
         drop(ledger);
 
-        let (reduction, hearing) = match reduced {
-            _ if suspect.solver().is_replaced() => return Ok(None),
-            Ok(Reduced { reduction, repeated: Some(hearing) }) => (reduction, hearing),
+        let (reduction, hearing, origin) = match reduced {
+            _ if suspect.solver().is_replaced() => return Ok(Outcome::NotNow),
+            Ok((Reduced { reduction, repeated: Some(hearing) }, origin)) => (reduction, hearing, origin),
+            _ if self.must_stop() => return Ok(Outcome::NotNow),
             failed => {
                 let reason =
                     failed.map_or_else(|error| format!("{error:#}"), |_| "the result did not repeat".into());
-                self.explain("did not reduce", Some(format!("bug {}: {reason}", bug.id)));
-                return Ok(None);
+                self.explain("did not reduce", Some(format!("bug {id}: {reason}")));
+                return Ok(Outcome::Failed);
             }
         };
         let finding = &reduction.evidence.finding;
@@ -154,22 +173,24 @@ impl Campaign<'_> {
         (ledger.promised, ledger.spent) =
             (ledger.promised + started.elapsed(), ledger.spent + started.elapsed());
         drop(ledger);
-        let evidence = Evidence::of(finding, &hearing, &bug.origin);
-        lock(&self.store).add_reduced(bug, &evidence, placing).map(Some)
+        Ok(Outcome::Reduced(Box::new(Evidence::of(finding, &hearing, &origin)), placing))
     }
 
-    fn reduce<'r>(&'r self, bug: &Listed, suspect: &'r Target, budget: &'r Budget) -> Result<Reduced<'r>> {
-        let text = read_text(&bug.file)?;
-        let witness = bug.witness.as_deref().map(read_model_text).transpose()?;
-        let finding = Finding { witness, ..bug.finding.clone() };
+    fn reduce<'r>(
+        &'r self,
+        stored: &Evidence,
+        suspect: &'r Target,
+        budget: &'r Budget,
+    ) -> Result<Reduced<'r>> {
+        let finding = stored.finding();
         let wanted = if needs_references(&finding) { MOST_REFERENCES } else { 0 };
         let is_peer =
             |other: &&Target| finding.kind != Kind::Slow || other.solver().family == suspect.solver().family;
         let references = self.advisers.independent_of(suspect).filter(is_peer).take(wanted).collect();
         let limits = if self.has_overtime() { self.plan.limits } else { self.limits() };
-        let storm = bug.origin.strategy == "storm";
+        let storm = stored.trigger.origin.strategy == "storm";
 
-        let trigger = Trigger { text: &text, finding: &finding, suspect, references, limits, storm };
+        let trigger = Trigger { text: &stored.script, finding: &finding, suspect, references, limits, storm };
         reduce_finding(trigger, budget)
     }
 }

@@ -157,6 +157,12 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
     if summary.seeds_skipped > 0 && !arguments.verbose {
         note(format_args!("skipped {}; --verbose says why", count(summary.seeds_skipped, "seed")));
     }
+    for target in plan.targets.iter().filter(|target| target.unanswered_probes() > 0) {
+        let (name, probes) = (target.name(), count(target.unanswered_probes(), "probe"));
+        note(format_args!(
+            "warning: {name} did not end on {probes} of what it reads, and got no test of those features"
+        ));
+    }
     if arguments.json {
         say_json(&Fuzzed {
             summary: &summary,

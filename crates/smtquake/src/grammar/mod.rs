@@ -17,7 +17,7 @@ use smtquake_strategy::grammar::{Grammar, built_in, built_in_text};
 
 use crate::Status;
 use crate::console::{say, say_json};
-use crate::input::{in_file, read_text};
+use crate::input::{in_file, read_settings};
 
 #[derive(Args)]
 #[command(after_help = "Example:\n  smtquake grammar print strings > mine.grammar\n  \
@@ -70,6 +70,6 @@ fn theory_named(name: &str) -> Option<Theory> {
 pub fn load(path: &Path) -> Result<Arc<Grammar>> {
     match path.to_str().and_then(theory_named).filter(|_| !path.is_file()) {
         Some(theory) => Ok(built_in(theory).clone()),
-        None => Ok(Arc::new(Grammar::read(&read_text(path)?).map_err(|error| in_file(path, &error))?)),
+        None => Ok(Arc::new(Grammar::read(&read_settings(path)?).map_err(|error| in_file(path, &error))?)),
     }
 }

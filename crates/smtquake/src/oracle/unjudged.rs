@@ -98,12 +98,13 @@ pub(super) fn passed_over(script: &Script, hearings: &[Hearing], at: usize) -> V
 
 fn missing_answer(hearing: &Hearing, check: usize) -> Option<&'static str> {
     Some(match hearing.word(check) {
-        "sat" | "unsat" => return None,
+        // The crash is a finding.
+        "sat" | "unsat" | "crash" => return None,
         "unknown" => "it answered unknown",
-        "rejected" => "it rejected a command",
+        "rejected" => "it refused a command",
         "timeout" => "it ran out of time",
         "memout" => "it ran out of memory",
-        "crash" => "it had crashed",
+
         _ => "it printed no answer that we can read",
     })
 }

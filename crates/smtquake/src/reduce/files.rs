@@ -11,7 +11,7 @@ use anyhow::{Context, Result, ensure};
 use smtquake_reduce::Document;
 
 use super::arguments::Arguments;
-use crate::input::{in_file, read_text, witness_path};
+use crate::input::{in_file, read_bytes, read_text, witness_path};
 use crate::output::{ChecksummedFile, Readers, ensure_folder_exists, file_id, replace_durably};
 
 /// How a script, a Linux program and a Java or Python archive start.
@@ -42,7 +42,7 @@ pub struct Input {
 impl Input {
     /// For a command, which has to get the very bytes.
     pub fn as_bytes(path: &Path) -> Result<Input> {
-        let bytes = fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
+        let bytes = read_bytes(path)?;
         match String::from_utf8(bytes) {
             Ok(text) => Input::new(path, text, Encoding::Utf8),
             Err(error) => {

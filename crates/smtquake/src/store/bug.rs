@@ -15,7 +15,7 @@ use super::totals::add_counts;
 use super::trigger::Trigger;
 use super::{Evidence, Standing, shell_words};
 use crate::console::count;
-use crate::input::witness_path;
+use crate::input::{read_model_text, read_text, witness_path};
 use crate::oracle::{Finding, Kind};
 
 pub(super) const RECORD: &str = "bug.json";
@@ -330,6 +330,19 @@ impl Bug {
             standing: self.standing.clone(),
             known: false,
             original: trigger.original.map(|it| it.script(&self.folder(campaign)).display().to_string()),
+        })
+    }
+}
+
+impl Listed {
+    /// Reads its script and its witness.
+    pub fn evidence(&self) -> Result<Evidence> {
+        let witness = self.witness.as_deref().map(read_model_text).transpose()?;
+        Ok(Evidence {
+            trigger: self.trigger.clone(),
+            script: read_text(&self.file)?,
+            witness,
+            output: String::new(),
         })
     }
 }

@@ -70,6 +70,11 @@ impl Evidence {
         Evidence { trigger, script, witness: finding.witness.clone(), output }
     }
 
+    /// With its witness.
+    pub fn finding(&self) -> Finding {
+        Finding { witness: self.witness.clone(), ..self.trigger.finding.clone() }
+    }
+
     /// Whether the script is still the one that the trigger's name was made of.
     pub fn is_as_stored(&self) -> bool {
         self.trigger.name == name(&self.trigger.finding.solver, &self.script)

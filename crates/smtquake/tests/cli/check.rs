@@ -98,7 +98,7 @@ fn an_option_that_changes_the_meaning_leaves_only_crashes() {
     let lab = lab();
     let script = "(set-logic QF_LRA)(declare-const x Real)(assert (= (* 2 x) 1))(check-sat)";
     for (option, solver) in
-        [("", "'cvc5 --solve-real-as-int'"), ("(set-option :solve-real-as-int true)", "./flip")]
+        [("", "'cvc5 --solve-real-as-int'"), ("(set-option :solve-real-as-int true)", "cvc5")]
     {
         let checked = check(&lab, &format!("{option}{script}"), &format!("--solver z3 --solver {solver}"));
         assert_eq!(findings(&checked), [""; 0]);
@@ -122,7 +122,8 @@ fn what_only_looks_wrong_gives_no_finding() {
         lab.write(&format!("files/{number}.smt2"), script);
     }
     let output = lab.run(&format!("check files --timeout 2s {OLD_AND_NEW}"));
-    assert_eq!((output.code, output.stdout.matches("no finding").count()), (0, scripts.len()), "{output:?}");
+    assert_eq!(output.stdout.matches("no finding").count(), scripts.len() - 1, "{output:?}");
+    output.assert_error("5.smt2: not tested: every solver rejects it");
 }
 
 #[test]
@@ -224,7 +225,7 @@ fn an_option_that_changes_the_meaning_or_is_unknown_gives_no_finding_however_it_
     let lab = lab();
     let division = "(set-logic QF_BV)(assert (= (bvurem #x5 #x0) #x2))";
     for script in [
-        format!("{division}(check-sat-using (then (with simplify :hi_div0 false) (! smt :hi_div0 false)))"),
+        format!("{division}(check-sat-using (with (then simplify smt) :hi_div0 false))"),
         "(set-option :smt.arith.nl.transcendental false)(assert (< (exp 2.0) 1.0))(check-sat)".into(),
         "(assert (= (cos 1.0) 0.54030230586813977))(check-sat)".into(),
     ] {

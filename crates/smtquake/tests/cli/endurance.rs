@@ -102,9 +102,10 @@ fn a_solver_that_misbehaves_neither_stops_the_campaign_nor_makes_a_bug() {
         "kill -KILL $$",
     ];
     for fault in faults {
-        lab.stand_in("moody", &format!("grep -qs '(not' -- \"$1\" && {{ {fault}; }}\nexec z3 \"$@\""));
+        lab.stand_in("moody", &format!("grep -qs '(declare-.* a .*Int)$' -- \"$1\" && grep -qs get-model -- \"$1\" && mkdir done && {{ {fault}; }}\nexec z3 \"$@\""));
         let output = lab.run("fuzz seed.smt2 --solver ./moody --strategy storm --layer none --tests 6 --timeout 500ms --memory 200 --json");
         assert_eq!((output.code, output.json()["tests"].as_u64()), (0, Some(6)), "{fault}: {output:?}");
+        std::fs::remove_dir(lab.path("done")).unwrap();
     }
 }
 

@@ -65,7 +65,7 @@ fn the_same_folder_resumes_and_ids_hold_across_campaigns() {
 }
 
 #[test]
-fn crashes_group_by_site_and_one_that_does_not_repeat_is_dropped() {
+fn crashes_group_by_site_and_one_that_does_not_repeat_is_counted() {
     let lab = lab();
     let abort = r#"echo "solver: main.c:7: solve: Assertion \`x' failed." >&2; kill -ABRT $$"#;
     lab.stand_in("brittle", &format!(r#"grep -qs "(not" -- "$1" && {{ {abort}; }}; echo unknown"#));
@@ -75,10 +75,11 @@ fn crashes_group_by_site_and_one_that_does_not_repeat_is_dropped() {
 
     lab.stand_in(
         "flaky",
-        &format!(r#"grep -qs "(and" -- "$1" && mkdir done && {{ {abort}; }}; echo unknown"#),
+        &format!(r#"grep -qs "(and" -- "$1" && grep -qs "(declare-.* a " -- "$1" && grep -qs get-model -- "$1" && mkdir done && {{ {abort}; }}; exec z3 "$@""#),
     );
-    assert_eq!(lab.run(&format!("fuzz seeds --solver ./flaky --tests 20 --jobs 1 --out b {STORM}")).code, 0);
-    assert!(lab.path("done").exists());
+    let output = lab.run(&format!("fuzz seeds --solver ./flaky --tests 20 --jobs 1 --out b {STORM}"));
+    assert_eq!((output.code, &output.json()["unconfirmed"]), (0, &json!(1)), "{output:?}");
+    assert!(lab.shell("cat b/unconfirmed/*").stdout.contains("; crash in flaky"));
 }
 
 #[test]

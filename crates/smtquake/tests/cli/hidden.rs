@@ -30,7 +30,7 @@ fn findings_that_look_like_a_wide_bug_wait_on_disk_and_are_told_apart() {
         .for_each(|number| lab.write(&format!("later/{number}.smt2"), format!("(assert (= 5150 {number}))")));
     lab.write("later/literal.smt2", "(assert (= 8086 1))");
     fuzz(&lab, "first.smt2 --solver ./wrong --out out");
-    let (_, unreduced) = fuzz(&lab, "first.smt2 later --solver ./wrong --out out --no-reduce");
+    let (_, unreduced) = fuzz(&lab, "later --solver ./wrong --out out --no-reduce");
     assert_eq!([&unreduced["queued"], &json!(field(&unreduced, "id").len())], [4, 1], "{unreduced}");
     assert!(lab.run("bugs out").stdout.contains("4 queued findings"));
 

@@ -16,7 +16,7 @@ fn lab() -> Lab {
 fn a_solver_that_does_not_start_is_named_with_its_own_message() {
     let lab = lab();
     for (solver, message) in
-        [("./dead", "libz3.so"), ("'z3 smt.arith.slover=2'", "slover"), ("true", "no answer")]
+        [("./dead", "libz3.so"), ("'z3 smt.arith.slover=2'", "slover"), ("true", "prints nothing")]
     {
         for command in ["fuzz a.smt2 --tests 1", "check a.smt2"] {
             let output = lab.run(&format!("{command} --solver {solver}"));
@@ -60,7 +60,7 @@ fn a_file_that_every_solver_rejects_is_no_pass() {
         .assert_error("bags.smt2: not tested: every solver rejects it");
     let output = lab.run("check bags.smt2 --solver z3 --solver cvc5");
     assert!(
-        output.code == 0 && output.stdout.contains("not judged: z3: the check: it rejected"),
+        output.code == 0 && output.stdout.contains("not judged: z3: the check: it refused"),
         "{output:?}"
     );
 }
