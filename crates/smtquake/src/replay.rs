@@ -7,16 +7,6 @@ use crate::oracle::{Document, Sought, Verdict, verdict};
 use crate::store::{Evidence, Listed, Trigger, assignment, variable_in};
 use crate::target::Target;
 
-const ALL_NEEDS: Needs = Needs {
-    incremental: true,
-    models: true,
-    strings: true,
-    odd_floats: true,
-    extended_sets: true,
-    extended_arrays: true,
-    higher_order: true,
-};
-
 /// `Clean` if no trigger shows the bug, none is damaged, and one at least runs to its end.
 pub fn replay_on(triggers: &[Listed], target: &Target, limits: &Limits) -> Result<Verdict> {
     let (mut outcome, mut damage) = (Verdict::Skipped("it has no trigger".into()), None);
@@ -79,7 +69,7 @@ fn as_stored(trigger: &Trigger, script: &str, target: &Target) -> Result<Option<
 
     let from_script = solver.seed_arguments(script).into_iter().next().unwrap_or_default();
     let is_refused =
-        |word: &String| family.may_add(word) && !target.solver().arguments(&ALL_NEEDS).contains(word);
+        |word: &String| family.may_add(word) && !target.solver().arguments(&Needs::ALL).contains(word);
     let mut missing: Vec<String> =
         arguments.iter().filter(|word| !from_script.contains(word) && !is_refused(word)).cloned().collect();
     let own = family.split_command(&given).2;

@@ -39,6 +39,18 @@ pub struct Needs {
     pub higher_order: bool,
 }
 
+impl Needs {
+    pub const ALL: Needs = Needs {
+        incremental: true,
+        models: true,
+        strings: true,
+        odd_floats: true,
+        extended_sets: true,
+        extended_arrays: true,
+        higher_order: true,
+    };
+}
+
 /// Whether a flag is needed, and its spellings. The first that a build accepts is used.
 type Flag = (bool, &'static [&'static str]);
 

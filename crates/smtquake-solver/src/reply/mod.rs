@@ -192,7 +192,16 @@ fn refuses_model(message: &str) -> bool {
 /// A query that the last answer does not allow, such as `(get-value …)` after `unsat`, changes nothing.
 fn refuses_query(message: &str) -> bool {
     let message = site::without_position(message).to_ascii_lowercase();
-    let starts = ["model is not available", "unsat core is not available", "cannot get ", "can only get "];
+    let starts = [
+        "model is not available",
+        "unsat core is not available",
+        "unsat assumptions is not available",
+        "no unsat assumptions",
+        "no unsat core",
+        "the context is unsatisfiable",
+        "cannot get ",
+        "can only get ",
+    ];
     starts.iter().any(|start| message.starts_with(start))
 }
 

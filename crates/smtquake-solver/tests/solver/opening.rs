@@ -82,15 +82,7 @@ fn a_bad_spec_is_a_clear_error() {
 
 #[test]
 fn each_build_gets_flags_that_it_accepts() {
-    let needs = Needs {
-        incremental: true,
-        models: true,
-        strings: true,
-        odd_floats: true,
-        extended_sets: true,
-        extended_arrays: true,
-        higher_order: true,
-    };
+    let needs = Needs::ALL;
     let script = "(set-logic QF_BV)(push 1)(assert false)(check-sat)(pop 1)(check-sat)";
     for spec in ["z3", "cvc5", "cvc4", "cvc5@latest", "bitwuzla@latest"] {
         let reply = ask(&solver(spec), needs, script, Plan { checks: 2, models: false });

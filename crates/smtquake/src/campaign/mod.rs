@@ -164,10 +164,10 @@ pub fn run(plan: &mut Plan, store: Store) -> Result<(Summary, Store)> {
         .find(is_gone)
         .map(|it| format!("{} was removed or broken during the run", it.name()));
     summary.untested = gone.or_else(|| summary.why_untested());
-    if let Some(reason) = &summary.untested {
-        lock(&lasting.store).save_as_untested(reason)?;
-    }
-    Ok((summary, lasting.store.into_inner().unwrap_or_else(|poisoned| poisoned.into_inner())))
+    let mut store = lasting.store.into_inner().unwrap_or_else(|poisoned| poisoned.into_inner());
+    store.set_run_totals(summary.totals());
+    store.save()?;
+    Ok((summary, store))
 }
 
 fn run_stage(plan: &Plan, lasting: &Lasting, stage: u64) -> Result<Summary> {
@@ -369,34 +369,9 @@ impl Campaign<'_> {
     }
 
     fn save(&self) -> Result<()> {
-        let Summary {
-            tests,
-            solver_calls,
-            rejected,
-            timeouts,
-            unconfirmed,
-            dropped,
-            seconds,
-            answers,
-            strategies,
-            ..
-        } = self.summary();
-        let [answers, strategies] = [answers, strategies]
-            .map(|counts| counts.into_iter().map(|(name, count)| (name.into(), count)).collect());
+        let totals = self.summary().totals();
         let mut store = lock(&self.store);
-        store.set_run_totals(Totals {
-            runs: 1,
-            tests,
-            solver_calls,
-            rejected,
-            timeouts,
-            unconfirmed,
-            dropped,
-            untested: None,
-            seconds,
-            answers,
-            strategies,
-        });
+        store.set_run_totals(totals);
         store.save()
     }
 

@@ -9,9 +9,10 @@ use smtquake_strategy::{Case, Expect};
 
 use super::bandit::Harvest;
 use crate::oracle::{Hearing, Unjudged};
+use crate::store::Totals;
 
 /// A solver that says sat or unsat in fewer than one test of this many has not been tested.
-const LEAST_ANSWERED: u64 = 10;
+const LEAST_ANSWERED: u64 = 5;
 
 /// The tests that one solver got, and those in which it said sat or unsat.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -58,6 +59,26 @@ pub struct Summary {
 }
 
 impl Summary {
+    /// The part that the folder keeps.
+    pub(super) fn totals(&self) -> Totals {
+        let owned = |counts: &BTreeMap<&str, u64>| {
+            counts.iter().map(|(name, count)| (name.to_string(), *count)).collect()
+        };
+        Totals {
+            runs: 1,
+            tests: self.tests,
+            solver_calls: self.solver_calls,
+            rejected: self.rejected,
+            timeouts: self.timeouts,
+            unconfirmed: self.unconfirmed,
+            dropped: self.dropped,
+            untested: self.untested.clone(),
+            seconds: self.seconds,
+            answers: owned(&self.answers),
+            strategies: owned(&self.strategies),
+        }
+    }
+
     pub(super) fn why_untested(&self) -> Option<String> {
         if self.tests == 0 {
             return Some("no test was run".into());

@@ -4,11 +4,11 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use clap::{Args, FromArgMatches};
 use serde::Serialize;
 
-use super::shared::{SolverFlags, cores, duration, report_damage};
+use super::shared::{SolverFlags, cores, duration, ensure_started, report_damage};
 use crate::Status;
 use crate::campaign::{self, Plan, Shard, Summary};
 use crate::console::{count, note, say, say_json};
@@ -112,10 +112,8 @@ impl Arguments {
 
     fn targets(&self) -> Result<Vec<Target>> {
         let targets = self.solvers.open()?;
+        ensure_started(&targets)?;
         for target in &targets {
-            if let Some(failure) = target.start_failure() {
-                bail!("the solver `{}` does not start: {failure}", target.name());
-            }
             if let Some(doubt) = target.solver().doubt_about_arguments(&[]) {
                 note(format_args!("warning: only the crashes of {} are judged: {doubt}", target.name()));
             }
@@ -157,7 +155,9 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
     if summary.seeds_skipped > 0 && !arguments.verbose {
         note(format_args!("skipped {}; --verbose says why", count(summary.seeds_skipped, "seed")));
     }
-    for target in plan.targets.iter().filter(|target| target.unanswered_probes() > 0) {
+    for target in
+        plan.targets.iter().filter(|target| target.unanswered_probes() > 0 && !target.solver().is_replaced())
+    {
         let (name, probes) = (target.name(), count(target.unanswered_probes(), "probe"));
         note(format_args!(
             "warning: {name} did not end on {probes} of what it reads, and got no test of those features"
@@ -217,7 +217,7 @@ fn describe(summary: &Summary, bugs: &[Listed], plan: &Plan, store: &Store) {
         let (tests, answered) =
             summary.solvers.values().fold((0, 0), |sum, it| (sum.0 + it.tests, sum.1 + it.answered));
         return match &summary.untested {
-            Some(reason) => say(format_args!("not tested: {reason}")),
+            Some(_) => say("not tested"),
             None if 2 * answered < tests => {
                 say(format_args!("no bug found, but only {answered} of {tests} runs gave sat or unsat"))
             }

@@ -3,7 +3,7 @@
 use std::num::NonZeroUsize;
 use std::time::Duration;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use clap::Args;
 use smtquake_solver::{Limits, Solver, interrupt, on_path};
 
@@ -51,6 +51,14 @@ pub fn announce(targets: &[Target]) {
     targets.iter().for_each(|target| note(format_args!("solver {}", target.identity())));
 }
 
+/// To the dialect's probes, a solver that does not start would only seem to lack everything.
+pub fn ensure_started(targets: &[Target]) -> Result<()> {
+    match targets.iter().find_map(|target| Some((target.name(), target.start_failure()?))) {
+        Some((name, failure)) => bail!("the solver `{name}` does not start: {failure}"),
+        None => Ok(()),
+    }
+}
+
 /// Says which stored bugs cannot be read. With one of those, a list that looks clean is not.
 pub fn report_damage(store: &Store) -> Status {
     store.damage.iter().for_each(|damage| note(format_args!("error: {damage}")));
@@ -74,7 +82,7 @@ pub fn open_or_find(specs: &[String], trusted_options: &[String]) -> Result<Vec<
 pub fn open_targets(specs: &[String]) -> Result<Vec<Target>> {
     let targets: Vec<Target> = open_solvers(specs)?.into_iter().map(Target::new).collect();
     announce(&targets);
-    Ok(targets)
+    ensure_started(&targets).map(|()| targets)
 }
 
 /// Gives each a name of its own.

@@ -8,7 +8,7 @@ use smtquake_lang::Script;
 use smtquake_lang::logic::Features;
 use smtquake_solver::{Ending, Limits, Needs, Plan, interrupt};
 
-use crate::commands::shared::{announce, duration, open_or_find};
+use crate::commands::shared::{announce, duration, ensure_started, open_or_find};
 use crate::oracle::{Hearing, Question};
 use crate::target::Target;
 
@@ -29,7 +29,9 @@ pub struct ReaderFlags {
 
 impl ReaderFlags {
     pub fn open(&self) -> Result<Vec<Target>> {
-        open_or_find(&self.solvers, &[]).inspect(|targets| announce(targets))
+        let targets = open_or_find(&self.solvers, &[])?;
+        announce(&targets);
+        ensure_started(&targets).map(|()| targets)
     }
 
     pub fn limits(&self) -> Limits {

@@ -311,13 +311,6 @@ impl Store {
         self.totals = Totals::of(self.runs.values());
     }
 
-    /// Ends this run with the reason why it says nothing.
-    pub fn save_as_untested(&mut self, reason: &str) -> Result<()> {
-        let totals = self.runs.get(&self.run).cloned().unwrap_or_default();
-        self.set_run_totals(Totals { untested: Some(reason.to_owned()), ..totals });
-        self.save()
-    }
-
     /// A sentence for each kind of finding that the list of bugs leaves out.
     pub fn unlisted(&self) -> Vec<String> {
         let kinds = [

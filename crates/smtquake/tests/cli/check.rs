@@ -332,3 +332,11 @@ fn shared_false_alarms_give_no_finding() {
         output.json_lines().iter().for_each(|checked| assert_eq!(findings(checked), [""; 0], "{checked}"));
     }
 }
+
+#[test]
+fn a_query_that_the_answer_does_not_allow_voids_no_later_check() {
+    let script = "(set-option :produce-unsat-assumptions true)(set-logic QF_UF)(declare-const p Bool)
+        (check-sat-assuming (p))(get-unsat-assumptions)(check-sat-assuming (p (not p)))(get-value (p))(check-sat)";
+    let checked = check(&lab(), script, &format!("--solver z3 --solver y={}", crate::support::yices()));
+    assert_eq!(checked["answers"], json!({"z3": ["sat", "unsat", "sat"], "y": ["sat", "unsat", "sat"]}));
+}

@@ -18,7 +18,9 @@ fn a_solver_that_does_not_start_is_named_with_its_own_message() {
     for (solver, message) in
         [("./dead", "libz3.so"), ("'z3 smt.arith.slover=2'", "slover"), ("true", "prints nothing")]
     {
-        for command in ["fuzz a.smt2 --tests 1", "check a.smt2"] {
+        for command in
+            ["fuzz a.smt2 --tests 1", "check a.smt2", "generate a.smt2 --out cases", "grammar check ints"]
+        {
             let output = lab.run(&format!("{command} --solver {solver}"));
             output.assert_error("does not start");
             output.assert_error(message);
