@@ -11,7 +11,7 @@ use smtquake_strategy::{Case, Expect};
 
 use super::{Campaign, patience};
 use crate::oracle::{
-    Hearing, Judgement, Optional, Question, Subject, assess, core_script, judge, without_settings,
+    Finding, Hearing, Judgement, Optional, Question, Subject, assess, core_script, judge, without_settings,
 };
 use crate::store::Origin;
 use crate::sync::lock;
@@ -131,6 +131,9 @@ impl<'c> Campaign<'c> {
         };
         let Judgement { mut findings, unjudged } = assess(&subject, &hearings);
         lock(&self.tally).add_unjudged(case, &hearings[..tested], &unjudged);
+        if test.features.foreign {
+            findings = findings.into_iter().map(Finding::without_proof_in_text).collect();
+        }
         // Later checks of one run mostly repeat its first wrong one.
         findings.retain(|finding| finding.hearing < tested);
         findings.sort_by_key(|finding| (finding.hearing, finding.kind, !finding.proved, finding.check));

@@ -77,6 +77,21 @@ impl Finding {
         self.site.as_deref().filter(|site| !site.starts_with("SIG"))
     }
 
+    /// For a case with operators that only its grammar knows. Its saved text cannot be evaluated again.
+    pub fn without_proof_in_text(self) -> Finding {
+        let kind = match self.kind {
+            Kind::Crash => return self,
+            _ if !self.proved => return self,
+            Kind::WrongUnsat | Kind::WrongSat => Kind::Disagreement,
+            kind => kind,
+        };
+        let evidence = format!(
+            "{} This cannot be checked on its text, which has operators that we do not know.",
+            self.evidence
+        );
+        Finding { kind, proved: false, evidence, witness: None, ..self }
+    }
+
     /// What proves a crash is that it repeats. A wrong answer is proved by evaluation, however rare it is.
     pub(super) fn into_flaky(self, rate: Rate) -> Finding {
         let evidence =

@@ -61,6 +61,7 @@ pub struct Placing {
 #[derive(Default, Serialize, Deserialize)]
 struct Record {
     version: u32,
+    #[serde(default)]
     totals: Totals,
     #[serde(default)]
     runs: BTreeMap<String, Totals>,
@@ -177,7 +178,12 @@ impl Store {
         let (first, record) =
             (layout::entries(folder).into_iter().find(|path| !is_nothing(path)), folder.join(RECORD));
         match first {
-            _ if record.exists() => read_versioned::<Record>(&record, VERSION).map(drop),
+            _ if record.exists() => {
+                let fields: BTreeMap<String, serde_json::Value> = read_versioned(&record, VERSION)?;
+                let is_ours = fields.contains_key("totals") || fields.keys().eq(["version"]);
+                ensure!(is_ours, "{} is not the record of a campaign; name a new folder", record.display());
+                Ok(())
+            }
             Some(first) => bail!(
                 "{} is neither empty nor a campaign: it holds {}, and no {RECORD}; name a new folder",
                 folder.display(),

@@ -96,10 +96,11 @@ fn foreign_cases_raise_no_false_alarm_and_still_find_disagreements_and_crashes()
         lab.stand_in("faulty", &format!("{is_hit} && {fault}; exec {} \"$@\"", z3.display()));
         let summary = fuzz(kind, "--solver ./faulty");
         let bugs = summary["bugs"].as_array().unwrap();
-        assert!(
-            !bugs.is_empty() && bugs.iter().all(|bug| bug["kind"] == kind && bug["solver"] == "faulty"),
-            "{summary}"
-        );
+        let is_fair = |bug: &serde_json::Value| {
+            bug["solver"] == "faulty" || bug["evidence"].as_str().unwrap().contains("we do not know which")
+        };
+        assert!(!bugs.is_empty() && bugs.iter().all(|bug| bug["kind"] == kind && is_fair(bug)), "{summary}");
+        assert_eq!(summary["unconfirmed"], 0);
     }
 }
 

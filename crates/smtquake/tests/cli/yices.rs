@@ -37,3 +37,9 @@ fn a_campaign_tests_it() {
     assert_eq!([&summary["bugs"], &summary["untested"]], [&json!([]), &json!(null)]);
     assert!(summary["answers"]["sat"].as_u64() > Some(30), "{summary}");
 }
+
+#[test]
+fn its_model_that_gives_a_constant_the_value_of_a_let_s_variable_is_invalid() {
+    let script = "(set-logic QF_LIA)(declare-const n Int)(assert (= n 5))(assert (let ((n 7) (m n)) (and (= n 7) (= m 5))))(check-sat)";
+    assert_eq!(check(&Lab::new(), script, yices())["findings"][0]["kind"], "invalid-model");
+}
