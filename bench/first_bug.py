@@ -43,7 +43,7 @@ def first_bug(arguments: argparse.Namespace, method: str) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("seeds", nargs="*", default=["crates/smtquake/seeds"])
+    parser.add_argument("seeds", nargs="*", default=["crates/smtquake-files/seeds"])
     parser.add_argument("--smtquake", default="target/release/smtquake")
     parser.add_argument("--solvers", default="z3@4.8.7,cvc4")
     parser.add_argument("--methods", default=METHODS)

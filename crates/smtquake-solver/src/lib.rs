@@ -12,10 +12,12 @@ mod process;
 pub mod releases;
 mod reply;
 mod reuse;
+pub mod secrets;
 mod session;
 mod solver;
 mod spec;
 mod stack;
+pub mod tls;
 
 pub use error::Error;
 pub use family::{Family, Needs};

@@ -7,10 +7,10 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, anyhow, bail, ensure};
 use clap::parser::ValueSource;
 use clap::{Arg, ArgAction, ArgMatches, Command};
+use smtquake_files::input::read_settings;
 use toml::{Spanned, Value};
 
 use crate::commands::fuzz;
-use crate::input::read_settings;
 
 const FILE: &str = "smtquake.toml";
 const VERSION: i64 = 1;

@@ -3,11 +3,16 @@
 use std::fmt::Display;
 use std::io::{self, Write};
 
+use indicatif::ProgressBar;
+use parking_lot::Mutex;
 use serde::Serialize;
+
+/// The line that a campaign keeps redrawing. Other lines go above it.
+pub static LIVE_LINE: Mutex<Option<ProgressBar>> = Mutex::new(None);
 
 /// A result, on standard output.
 pub fn say(line: impl Display) {
-    let _ = writeln!(io::stdout().lock(), "{line}");
+    write_line(io::stdout(), line);
 }
 
 /// A result as one line of JSON.
@@ -17,13 +22,13 @@ pub fn say_json(value: &impl Serialize) {
 
 /// Progress or a warning, on standard error.
 pub fn note(line: impl Display) {
-    let _ = writeln!(io::stderr().lock(), "{line}");
+    write_line(io::stderr(), line);
 }
 
-/// `1 bug`, `2 bugs`.
-pub fn count(number: impl TryInto<u64>, noun: &str) -> String {
-    match number.try_into().unwrap_or(u64::MAX) {
-        1 => format!("1 {noun}"),
-        number => format!("{number} {noun}s"),
+fn write_line(mut stream: impl Write, line: impl Display) {
+    let mut write = || drop(stream.write_all(format!("{line}\n").as_bytes()));
+    match LIVE_LINE.lock().as_ref() {
+        Some(live) => live.suspend(write),
+        None => write(),
     }
 }

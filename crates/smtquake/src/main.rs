@@ -1,24 +1,10 @@
 //! The command line: reads the arguments, runs one command, and turns its outcome into an exit status.
 
-mod advisers;
-mod bisect;
-mod campaign;
-mod cluster;
 mod commands;
 mod config;
 mod console;
-mod coverage;
-mod grammar;
-mod input;
-mod oracle;
-mod output;
-mod recipe;
-mod reduce;
-mod replay;
-mod report;
-mod store;
-mod sync;
-mod target;
+mod log;
+mod progress;
 
 use std::process::ExitCode;
 
@@ -52,19 +38,19 @@ enum Command {
     /// Judge the solvers' answers on given files
     Check(commands::check::Arguments),
     /// Shrink a file while it keeps a solver's bug, or a command's behaviour as with ddSMT
-    Reduce(Box<reduce::Arguments>),
+    Reduce(Box<commands::reduce::Arguments>),
     /// Write a campaign's page, its reports for a tracker, and files for CI
-    Report(report::Arguments),
+    Report(commands::report::Arguments),
     /// Find the first release or commit with a bug, and the first without it
-    Bisect(bisect::Arguments),
+    Bisect(commands::bisect::Arguments),
     /// Run a campaign's bugs on another build, and say which are fixed
     Replay(commands::replay::Arguments),
     /// Join campaigns into one
     Merge(commands::merge::Arguments),
     /// Run a campaign as a Slurm job array
-    Cluster(cluster::Arguments),
+    Cluster(commands::cluster::Arguments),
     /// Measure how much of a gcov-built solver each strategy reaches
-    Coverage(Box<coverage::Arguments>),
+    Coverage(Box<commands::coverage::Arguments>),
     /// Judge a model
     Eval(commands::eval::Arguments),
     /// Read and sort-check scripts
@@ -72,7 +58,7 @@ enum Command {
     /// Write cases to files
     Generate(commands::generate::Arguments),
     /// Print, sample, check or learn a generator for the strategy once4all
-    Grammar(grammar::Arguments),
+    Grammar(commands::grammar::Arguments),
     /// List the solvers at hand, or install a release
     Solvers(commands::solvers::Arguments),
     /// Print a shell's completions
@@ -102,21 +88,21 @@ fn read_arguments() -> Result<Cli> {
 
 fn run() -> Result<Status> {
     match read_arguments()?.command {
-        Command::Reduce(arguments) => reduce::run(&arguments),
+        Command::Reduce(arguments) => commands::reduce::run(&arguments),
         Command::Fuzz(arguments) => commands::fuzz::run(&arguments),
         Command::Bugs(arguments) => commands::bugs::run(&arguments),
         Command::Check(arguments) => commands::check::run(&arguments),
         Command::Eval(arguments) => commands::eval::run(&arguments),
         Command::Parse(arguments) => commands::parse::run(&arguments),
         Command::Generate(arguments) => commands::generate::run(&arguments),
-        Command::Grammar(arguments) => grammar::run(&arguments),
-        Command::Report(arguments) => report::run(&arguments),
-        Command::Bisect(arguments) => bisect::run(&arguments),
+        Command::Grammar(arguments) => commands::grammar::run(&arguments),
+        Command::Report(arguments) => commands::report::run(&arguments),
+        Command::Bisect(arguments) => commands::bisect::run(&arguments),
         Command::Replay(arguments) => commands::replay::run(&arguments),
         Command::Solvers(arguments) => commands::solvers::run(&arguments),
         Command::Merge(arguments) => commands::merge::run(&arguments),
-        Command::Cluster(arguments) => cluster::run(&arguments),
-        Command::Coverage(arguments) => coverage::run(&arguments),
+        Command::Cluster(arguments) => commands::cluster::run(&arguments),
+        Command::Coverage(arguments) => commands::coverage::run(&arguments),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut config::with_flags(Cli::command()), "smtquake", &mut script);
@@ -127,6 +113,7 @@ fn run() -> Result<Status> {
 }
 
 fn main() -> ExitCode {
+    log::install();
     let status = run().unwrap_or_else(|error| {
         console::note(format_args!("error: {}", format!("{error:#}").trim_start_matches("error: ")));
         Status::BadInput

@@ -7,12 +7,12 @@ use std::time::Duration;
 
 use sha2::{Digest, Sha256};
 use ureq::config::RedirectAuthHeaders;
-use ureq::tls::{Certificate, RootCerts, TlsConfig};
+use ureq::tls::TlsConfig;
 use ureq::{Agent, Proxy, ResponseExt};
 
 use super::location::Location;
 use super::{Settings, Wheel};
-use crate::{Error, interrupt};
+use crate::{Error, interrupt, tls};
 
 const LARGEST_PAGE: u64 = 64 << 20;
 const LARGEST_WHEEL: u64 = 1 << 30;
@@ -56,7 +56,7 @@ impl Client {
         let retries = settings.get("retries").and_then(|text| text.parse().ok()).unwrap_or(DEFAULT_RETRIES);
         let configuration = Agent::config_builder()
             .proxy(proxy)
-            .tls_config(TlsConfig::builder().root_certs(trusted_roots(settings)?).build())
+            .tls_config(tls_settings(settings)?)
             .redirect_auth_headers(RedirectAuthHeaders::SameHost)
             .timeout_connect(timeout)
             .timeout_recv_response(timeout)
@@ -176,22 +176,12 @@ fn failed(location: &Location, reason: impl ToString) -> Error {
 }
 
 /// The bundle that pip would use, else the system's certificates, else the built-in ones.
-fn trusted_roots(settings: &Settings) -> Result<RootCerts, Error> {
+fn tls_settings(settings: &Settings) -> Result<TlsConfig, Error> {
     let from_variable = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
     let bundle = settings.get("cert").map(str::to_owned);
     let bundle =
         bundle.or_else(|| from_variable("REQUESTS_CA_BUNDLE")).or_else(|| from_variable("CURL_CA_BUNDLE"));
-    let found = match bundle.as_deref().map(Path::new) {
-        Some(path) if fs::metadata(path).map_err(Error::at(path))?.is_dir() => {
-            rustls_native_certs::load_certs_from_paths(None, Some(path))
-        }
-        Some(path) => rustls_native_certs::load_certs_from_paths(Some(path), None),
-        None => rustls_native_certs::load_native_certs(),
-    };
-    let roots: Vec<_> = found.certs.iter().map(|der| Certificate::from_der(der).to_owned()).collect();
-    match bundle {
-        Some(path) if roots.is_empty() => Err(Error::IndexSetting(format!("{path} holds no certificate"))),
-        None if roots.is_empty() => Ok(RootCerts::WebPki),
-        _ => Ok(RootCerts::new_with_certs(&roots)),
-    }
+    let Some(path) = bundle.as_deref().map(Path::new) else { return Ok(tls::system()) };
+    fs::metadata(path).map_err(Error::at(path))?;
+    tls::bundle(path).ok_or_else(|| Error::IndexSetting(format!("{} holds no certificate", path.display())))
 }

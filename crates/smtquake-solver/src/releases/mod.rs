@@ -22,7 +22,7 @@ use package::Package;
 use platform::Platform;
 use settings::Settings;
 use store::Store;
-use version::Version;
+pub use version::Version;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Release {

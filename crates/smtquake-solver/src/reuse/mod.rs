@@ -1,6 +1,4 @@
 //! One process for many scripts: each goes down a pipe, and is followed by `(reset)` or `(pop 1)`.
-//!
-//! Forking a solver after its set-up was measured too. Copying its pages costs about as much as a fresh start.
 
 mod resident;
 mod shape;

@@ -4,11 +4,12 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
+use smtquake_files::count;
+use smtquake_triage::store::Store;
 
 use super::shared::report_damage;
 use crate::Status;
-use crate::console::{count, note, say, say_json};
-use crate::store::Store;
+use crate::console::{note, say, say_json};
 
 #[derive(Args)]
 #[command(after_help = "Exit status: 1 if the campaign has a bug.\n\nExample:\n  smtquake bugs smtquake-out")]

@@ -6,14 +6,14 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 use clap::Args;
 use serde::Serialize;
+use smtquake_files::count;
+use smtquake_files::input::{SeedFile, find_scripts, in_file, read_witnesses};
+use smtquake_oracle::{Document, Finding, Hearing, Target, Unjudged, try_document};
 use smtquake_solver::{Ending, interrupt};
 
 use super::shared::SolverFlags;
 use crate::Status;
-use crate::console::{count, note, say, say_json};
-use crate::input::{SeedFile, find_scripts, in_file, read_witnesses};
-use crate::oracle::{Document, Finding, Hearing, Unjudged, try_document};
-use crate::target::Target;
+use crate::console::{note, say, say_json};
 
 #[derive(Args)]
 #[command(

@@ -5,13 +5,14 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use clap::Args;
 use serde::Serialize;
+use smtquake_files::count;
+use smtquake_files::input::{in_file, read_model_text, read_text, witness_path};
 use smtquake_lang::eval::DEFAULT_BUDGET;
 use smtquake_lang::read::read_script;
+use smtquake_oracle::{ModelVerdict, Precision, judge_model_at};
 
 use crate::Status;
-use crate::console::{count, say, say_json};
-use crate::input::{in_file, read_model_text, read_text, witness_path};
-use crate::oracle::{ModelVerdict, Precision, judge_model_at};
+use crate::console::{say, say_json};
 
 #[derive(Args)]
 #[command(after_help = "Exit status: 1 if the model makes an assertion false.\n\n\

@@ -7,15 +7,17 @@ use std::time::Duration;
 use anyhow::Result;
 use clap::{Args, FromArgMatches};
 use serde::Serialize;
+use smtquake_campaign::{Plan, Shard, Summary};
+use smtquake_files::count;
+use smtquake_files::input::{ensure_present, find_seeds};
+use smtquake_oracle::Target;
+use smtquake_triage::store::{Known, Listed, Store, Totals};
 
+use super::recipe::RecipeFlags;
 use super::shared::{SolverFlags, cores, duration, ensure_started, report_damage};
-use crate::Status;
-use crate::campaign::{self, Plan, Shard, Summary};
-use crate::console::{count, note, say, say_json};
-use crate::input::{ensure_present, find_seeds};
-use crate::recipe::RecipeFlags;
-use crate::store::{Known, Listed, Store, Totals};
-use crate::target::Target;
+use crate::console::{note, say, say_json};
+use crate::progress::Progress;
+use crate::{Status, log};
 
 pub const DEFAULT_FOLDER: &str = "smtquake-out";
 
@@ -139,8 +141,6 @@ impl Arguments {
             is_uniform: self.uniform,
             is_fresh: self.fresh,
             known: Known::read(&self.known)?,
-            verbose: self.verbose,
-            bugs_to_stderr: self.json,
         })
     }
 }
@@ -150,7 +150,9 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
         arguments.shard.map_or(DEFAULT_FOLDER.into(), |shard| format!("{DEFAULT_FOLDER}-{}", shard.number));
     let mut plan = arguments.plan(arguments.out.clone().unwrap_or(default.into()))?;
     let store = Store::claim(&plan.folder)?;
-    let (summary, store) = campaign::run(&mut plan, store)?;
+    log::set_verbose(arguments.verbose);
+    let progress = Progress::new(arguments.json);
+    let (summary, store) = smtquake_campaign::run(&mut plan, store, &|event| progress.show(event))?;
     let bugs = plan.known.mark(store.list());
     if summary.seeds_skipped > 0 && !arguments.verbose {
         note(format_args!("skipped {}; --verbose says why", count(summary.seeds_skipped, "seed")));

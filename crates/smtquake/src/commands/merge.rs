@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use clap::Args;
 use serde::Serialize;
+use smtquake_files::count;
+use smtquake_triage::store::{Listed, Store, Totals};
 
 use crate::Status;
-use crate::console::{count, say, say_json};
-use crate::store::{Listed, Store, Totals};
+use crate::console::{say, say_json};
 
 /// A campaign that is still running can regroup a bug while we copy it.
 const TRIES: usize = 3;

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Args;
 use serde::Serialize;
+use smtquake_files::input::{SeedFile, find_scripts, in_file};
 use smtquake_lang::Dialect;
 use smtquake_lang::print::print_script;
 use smtquake_lang::read::read_source;
@@ -12,7 +13,6 @@ use smtquake_lang::sexpr::Forest;
 
 use crate::Status;
 use crate::console::{note, say, say_json};
-use crate::input::{SeedFile, find_scripts, in_file};
 
 #[derive(Args)]
 #[command(after_help = "Exit status: 2 if a file cannot be read or is ill-sorted.\n\n\

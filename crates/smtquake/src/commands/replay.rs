@@ -5,15 +5,15 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Args;
 use serde::Serialize;
+use smtquake_files::count;
+use smtquake_oracle::{Target, Verdict};
 use smtquake_solver::Limits;
+use smtquake_triage::replay::{replay_evidence, replay_on};
+use smtquake_triage::store::{Listed, Store};
 
 use super::shared::{SolverFlags, report_damage};
 use crate::Status;
-use crate::console::{count, note, say, say_json};
-use crate::oracle::Verdict;
-use crate::replay::{replay_evidence, replay_on};
-use crate::store::{Listed, Store};
-use crate::target::Target;
+use crate::console::{note, say, say_json};
 
 #[derive(Args)]
 #[command(

@@ -5,13 +5,13 @@ use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
 use clap::Args;
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+use smtquake_oracle::{Kind, Optional, Target};
 use smtquake_solver::{Limits, Solver, interrupt, on_path};
+use smtquake_triage::store::Store;
 
 use crate::Status;
 use crate::console::note;
-use crate::oracle::Optional;
-use crate::store::Store;
-use crate::target::Target;
 
 #[derive(Args)]
 pub struct SolverFlags {
@@ -29,7 +29,7 @@ pub struct SolverFlags {
     #[arg(long, value_name = "MB", default_value_t = 2048, value_parser = clap::value_parser!(u32).range(1..))]
     pub memory: u32,
     /// Also report these, which are no wrong answers
-    #[arg(long = "oracle", value_name = "O,…", value_delimiter = ',')]
+    #[arg(long = "oracle", value_name = "O,…", value_delimiter = ',', value_parser = oracle())]
     pub oracles: Vec<Optional>,
 }
 
@@ -116,4 +116,19 @@ pub fn duration(text: &str) -> Result<Duration, String> {
 
 pub fn cores() -> NonZeroUsize {
     std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN)
+}
+
+pub fn kind() -> impl TypedValueParser<Value = Kind> {
+    let named = |name: String| Kind::ALL.into_iter().find(|kind| kind.name() == name).ok_or("no such kind");
+    PossibleValuesParser::new(Kind::ALL.map(Kind::name)).try_map(named)
+}
+
+fn oracle() -> impl TypedValueParser<Value = Optional> {
+    let values = [
+        PossibleValue::new("incomplete").help("`unknown` in a decidable logic, with no limit hit"),
+        PossibleValue::new("slow")
+            .help("a second or more, and ten times what another release of the family takes"),
+    ];
+    PossibleValuesParser::new(values)
+        .map(|name| if name == "slow" { Optional::Slow } else { Optional::Incomplete })
 }

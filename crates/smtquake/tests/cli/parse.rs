@@ -41,7 +41,7 @@ fn prints_the_same_script_however_it_was_saved() {
 #[test]
 fn every_built_in_seed_is_well_sorted_and_embedded() {
     let lab = Lab::new();
-    let seeds = lab.run(&format!("parse '{}/seeds' --json", env!("CARGO_MANIFEST_DIR")));
+    let seeds = lab.run(&format!("parse '{}/../smtquake-files/seeds' --json", env!("CARGO_MANIFEST_DIR")));
     assert_eq!(seeds.code, 0, "{seeds:?}");
     let generated = lab.run("generate --strategy identity --count 1000 --out cases --json").json();
     assert_eq!(generated["written"], seeds.json_lines().len());

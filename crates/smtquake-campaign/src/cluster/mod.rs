@@ -1,0 +1,6 @@
+//! A campaign as a Slurm job array.
+
+pub mod slurm;
+mod submission;
+
+pub use submission::{EndMark, Submission, VERSION, task_folder};

@@ -1,0 +1,213 @@
+//! One run of a campaign: starts the jobs, watches the solvers and the disk, and saves.
+
+use std::sync::mpsc::{RecvTimeoutError, channel};
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use parking_lot::Mutex;
+use smtquake_lang::Rng;
+use smtquake_oracle::{ReferenceSolvers, Target};
+use smtquake_solver::interrupt;
+use smtquake_triage::store::{KeptSeeds, Listed, ModelCache, Store, bytes_used};
+use smtquake_triage::{Clock, Ledger, Settings, Triage};
+use tracing::info;
+
+use crate::advisers::Advisers;
+use crate::schedule::{Schedule, Scope};
+use crate::tally::Tally;
+use crate::worker::Worker;
+use crate::{Event, Listener, Plan, Summary, feedback, reopen};
+
+const TICK: Duration = Duration::from_millis(250);
+const SAVE_INTERVAL: Duration = Duration::from_secs(2);
+/// Measuring the folder takes at most one part in this many of the time.
+const DISK_CHECK_RARITY: u32 = 200;
+
+/// With the reason why the first was skipped.
+#[derive(Debug)]
+pub struct NoSeed(String);
+
+impl std::fmt::Display for NoSeed {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(formatter, "no seed can be used; the first: {}", self.0)
+    }
+}
+
+impl std::error::Error for NoSeed {}
+
+/// A run goes on in a new stage each time that a solver is rebuilt. This is what its stages share.
+struct Run<'r> {
+    store: Mutex<Store>,
+    tally: Mutex<Tally>,
+    clock: Clock,
+    listener: Listener<'r>,
+    earlier_runs: u64,
+}
+
+pub fn run(plan: &mut Plan, store: Store, listener: Listener) -> Result<(Summary, Store)> {
+    let (earlier_runs, clock) = (store.totals.runs, Clock::start(plan.time));
+    let run = Run { store: Mutex::new(store), tally: Mutex::default(), clock, listener, earlier_runs };
+    let summary = run.all_stages(plan);
+    listener(Event::Finished);
+    let (mut summary, mut store) = (summary?, run.store.into_inner());
+
+    let is_gone = |target: &&Target| {
+        target.solver().is_replaced()
+            && !interrupt::requested()
+            && !target.solver().reopen().is_ok_and(|it| it.works())
+    };
+    let gone = plan
+        .targets
+        .iter()
+        .find(is_gone)
+        .map(|it| format!("{} was removed or broken during the run", it.name()));
+    summary.untested = gone.or_else(|| summary.why_untested());
+    store.set_run_totals(summary.totals());
+    store.save()?;
+    Ok((summary, store))
+}
+
+impl Run<'_> {
+    fn all_stages(&self, plan: &mut Plan) -> Result<Summary> {
+        let (mut ledger, mut stage) = (Ledger::default(), 0);
+        loop {
+            let summary;
+            (summary, ledger) = self.stage(plan, stage, ledger)?;
+            self.clock.set_halted(false);
+            let tests = plan.tests;
+            let is_over = || self.clock.must_stop() || !self.tally.lock().has_tests_left(tests);
+            if !reopen::replaced_solvers(&mut plan.targets, is_over)? {
+                return Ok(summary);
+            }
+            stage += 1;
+        }
+    }
+
+    fn stage(&self, plan: &Plan, stage: u64, ledger: Ledger) -> Result<(Summary, Ledger)> {
+        // Each shard, run and job draws other numbers.
+        let first_stream =
+            (u64::from(plan.shard.number - 1) << 48) ^ (self.earlier_runs << 28) ^ (stage << 16);
+        let stream = |job: usize| Rng::stream(plan.recipe.rng_seed, first_stream + job as u64);
+        for target in &plan.targets {
+            if !plan.is_fresh {
+                target.allow_reuse();
+            }
+            // With known bugs, reductions go on past the end, and they need probes.
+            if let Some(end) = self.clock.end().filter(|_| !plan.known.is_given) {
+                target.end_probes_at(end);
+            }
+        }
+
+        let (references, kept) = (ReferenceSolvers::new(&plan.targets), KeptSeeds::new(&plan.folder));
+        let kept_before =
+            if plan.is_uniform || !plan.recipe.is_all_endless() { Vec::new() } else { kept.list() };
+        let settings = Settings {
+            targets: &plan.targets,
+            references: &references,
+            limits: plan.limits,
+            jobs: plan.jobs,
+            reduce_share: plan.reduce_share,
+            known: &plan.known,
+            on_bug: &|bug: &Listed| (self.listener)(Event::Bug(bug)),
+        };
+        let scope = Scope {
+            recipe: &plan.recipe,
+            seeds: &plan.seeds,
+            solvers: plan.targets.len(),
+            is_uniform: plan.is_uniform,
+            tests: plan.tests,
+        };
+        let worker = Worker {
+            plan,
+            clock: &self.clock,
+            tally: &self.tally,
+            triage: Triage::new(settings, &self.store, &self.clock, ledger),
+            advisers: Advisers::new(&references, &plan.limits, Some(ModelCache::new(&plan.folder))),
+            schedule: Mutex::new(Schedule::new(scope, kept_before, stream(0))),
+            feedback: plan.targets.iter().map(|_| Mutex::new(feedback::all())).collect(),
+            kept,
+        };
+        if stage == 0 {
+            worker.survey();
+            (self.listener)(Event::Started { plan, is_resumed: self.earlier_runs > 0 });
+        }
+        self.save(&worker)?;
+        let outcome = self.supervise(&worker, (1..=plan.jobs).map(stream));
+        let ledger = outcome.and_then(|()| worker.triage.finish());
+        let (trimmed, saved) = (self.trim(plan), self.save(&worker));
+        let ledger = ledger.and_then(|ledger| trimmed.and(saved).map(|()| ledger))?;
+
+        let summary = self.summary(&worker);
+        if summary.seeds_skipped == plan.seeds.len()
+            && !worker.has_new_solver()
+            && let Some(reason) = worker.schedule.lock().first_reason()
+        {
+            return Err(NoSeed(reason).into());
+        }
+        self.tally.lock().add_calls(worker.calls());
+        Ok((summary, ledger))
+    }
+
+    /// Runs a job for each stream of random numbers, until all have ended.
+    fn supervise(&self, worker: &Worker, streams: impl Iterator<Item = Rng>) -> Result<()> {
+        std::thread::scope(|scope| {
+            let (sender, endings) = channel();
+            for (rng, sender) in streams.zip(std::iter::repeat(sender)) {
+                scope.spawn(move || sender.send(worker.work(rng)));
+            }
+            let (mut outcome, mut next_save, mut next_trim) =
+                (Ok(()), Instant::now() + SAVE_INTERVAL, Instant::now());
+            loop {
+                let now = Instant::now();
+                let step = match endings.recv_timeout(TICK) {
+                    Ok(ending) => ending,
+                    Err(RecvTimeoutError::Disconnected) => return outcome,
+                    Err(RecvTimeoutError::Timeout) if now >= next_save => {
+                        next_save = now + SAVE_INTERVAL;
+                        self.save(worker)
+                    }
+                    Err(RecvTimeoutError::Timeout) if now >= next_trim => {
+                        let started = Instant::now();
+                        let trimmed = self.trim(worker.plan);
+                        next_trim = Instant::now() + SAVE_INTERVAL.max(started.elapsed() * DISK_CHECK_RARITY);
+                        trimmed
+                    }
+                    Err(RecvTimeoutError::Timeout) => Ok(()),
+                };
+                if step.is_err() || worker.has_new_solver() {
+                    self.clock.set_halted(true);
+                }
+                outcome = outcome.and(step);
+                let bugs = self.store.lock().bug_count();
+                let summary = &self.summary(worker);
+                (self.listener)(Event::Progress { summary, bugs, time_left: self.clock.time_left() });
+            }
+        })
+    }
+
+    fn summary(&self, worker: &Worker) -> Summary {
+        let mut summary = self.tally.lock().summary();
+        (summary.seeds_used, summary.seeds_skipped) = worker.schedule.lock().used_and_skipped();
+        summary.solver_calls += worker.calls();
+        summary.seconds = self.clock.elapsed().as_secs_f64();
+        summary.reduce_seconds = worker.triage.reduction_time().as_secs_f64();
+        let store = self.store.lock();
+        Summary { dropped: store.dropped, unconfirmed: store.unconfirmed, ..summary }
+    }
+
+    fn save(&self, worker: &Worker) -> Result<()> {
+        let totals = self.summary(worker).totals();
+        let mut store = self.store.lock();
+        store.set_run_totals(totals);
+        store.save()
+    }
+
+    /// Brings the folder back under its cap.
+    fn trim(&self, plan: &Plan) -> Result<()> {
+        let is_over = bytes_used(&plan.folder) > plan.max_disk && !self.store.lock().trim(plan.max_disk)?;
+        if is_over && !std::mem::replace(&mut self.tally.lock().has_warned_of_disk, true) {
+            info!("warning: the bugs' smallest triggers alone take more than --max-disk; they are all kept");
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,173 @@
+//! The counts of one run.
+
+use std::collections::BTreeMap;
+
+use rustix::time::{ClockId, clock_gettime};
+use serde::Serialize;
+use smtquake_oracle::{Hearing, Unjudged};
+use smtquake_solver::Ending;
+use smtquake_strategy::{Case, Expect};
+use smtquake_triage::store::Totals;
+
+use super::bandit::Harvest;
+
+/// A solver that says sat or unsat in fewer than one test of this many has not been tested.
+const LEAST_ANSWERED: u64 = 5;
+
+/// The tests that one solver got, and those in which it said sat or unsat.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct SolverTally {
+    pub tests: u64,
+    pub answered: u64,
+}
+
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Summary {
+    pub tests: u64,
+    pub solver_calls: u64,
+    /// Cases that no solver would read.
+    pub rejected: u64,
+    /// Cases whose last check has a known or presumed answer.
+    pub expected: u64,
+    pub timeouts: u64,
+    /// Runs that ended with no answer that we can read, and no reason.
+    pub unreadable: u64,
+    /// Answers and responses that evaluation could neither confirm nor refute, by what they are.
+    pub unjudged: BTreeMap<String, u64>,
+    /// Findings that did not repeat, and queued ones for which there was no room.
+    pub unconfirmed: u64,
+    pub dropped: u64,
+    pub solvers: BTreeMap<String, SolverTally>,
+    /// Why finding no bug says nothing.
+    pub untested: Option<String>,
+    pub seconds: f64,
+    pub seeds_used: usize,
+    pub seeds_skipped: usize,
+    /// Cases that became seeds.
+    pub seeds_kept: u64,
+    /// Checks by the solvers' answer.
+    pub answers: BTreeMap<&'static str, u64>,
+    /// Tests by their strategy.
+    pub strategies: BTreeMap<&'static str, u64>,
+    /// The CPU time of smtquake itself.
+    pub own_cpu_seconds: f64,
+    /// The wall time of the solver calls outside reduction, and of those among them that timed out.
+    pub solver_seconds: f64,
+    pub timeout_seconds: f64,
+    /// The wall time that the jobs together spent on reduction.
+    pub reduce_seconds: f64,
+}
+
+impl Summary {
+    /// The part that the folder keeps.
+    pub(super) fn totals(&self) -> Totals {
+        let owned = |counts: &BTreeMap<&str, u64>| {
+            counts.iter().map(|(name, count)| (name.to_string(), *count)).collect()
+        };
+        Totals {
+            runs: 1,
+            tests: self.tests,
+            solver_calls: self.solver_calls,
+            rejected: self.rejected,
+            timeouts: self.timeouts,
+            unconfirmed: self.unconfirmed,
+            dropped: self.dropped,
+            untested: self.untested.clone(),
+            seconds: self.seconds,
+            answers: owned(&self.answers),
+            strategies: owned(&self.strategies),
+        }
+    }
+
+    pub(super) fn why_untested(&self) -> Option<String> {
+        if self.tests == 0 {
+            return Some("no test was run".into());
+        } else if self.solvers.is_empty() {
+            return Some("no solver reads any of the cases".into());
+        }
+        let mut silent = self.solvers.iter().filter(|(_, it)| it.answered * LEAST_ANSWERED < it.tests);
+        silent.next().map(|(name, SolverTally { tests, answered })| {
+            format!(
+                "{name} answered sat or unsat in only {answered} of {}",
+                smtquake_files::count(*tests, "test")
+            )
+        })
+    }
+}
+
+#[derive(Default)]
+pub struct Tally {
+    /// Tests that a worker has taken, finished or not.
+    begun: u64,
+    pub has_warned_of_disk: bool,
+    counts: Summary,
+}
+
+impl Tally {
+    pub fn has_tests_left(&self, most: Option<u64>) -> bool {
+        most.is_none_or(|most| self.begun < most)
+    }
+
+    pub fn begin_test(&mut self, most: Option<u64>) -> bool {
+        let may = self.has_tests_left(most);
+        self.begun += u64::from(may);
+        may
+    }
+
+    pub fn add_test(&mut self, strategy: &'static str, case: &Case, hearings: &[Hearing]) {
+        let counts = &mut self.counts;
+        counts.tests += 1;
+        *counts.strategies.entry(strategy).or_default() += 1;
+        counts.expected += u64::from(!matches!(case.expect.last(), None | Some(Expect::Nothing)));
+        counts.rejected += u64::from(hearings.iter().all(Hearing::is_rejected));
+        for hearing in hearings {
+            let words = || (0..hearing.question.plan.checks).map(|check| hearing.word(check));
+            let own = counts.solvers.entry(hearing.target.name().to_owned()).or_default();
+            own.tests += 1;
+            own.answered += u64::from(words().any(|word| matches!(word, "sat" | "unsat")));
+            counts.unreadable += u64::from(words().any(|word| word == "none"));
+            counts.timeouts += u64::from(hearing.run.ending == Ending::TimeLimit);
+            for check in (0..hearing.reply.checks.len()).filter(|&check| hearing.reply.checks[check].trusted)
+            {
+                *counts.answers.entry(hearing.word(check)).or_default() += 1;
+            }
+        }
+    }
+
+    /// Leaves out the answers that the case itself bears out.
+    pub fn add_unjudged(&mut self, case: &Case, hearings: &[Hearing], unjudged: &[Unjudged]) {
+        let mut add = |what: &str| *self.counts.unjudged.entry(what.to_owned()).or_default() += 1;
+        for Unjudged { check, what, hearing, .. } in unjudged.iter().filter(|it| it.hearing < hearings.len())
+        {
+            match (what.as_str(), check.and_then(|check| case.expect.get(check))) {
+                (Unjudged::UNSAT, Some(Expect::Unsat)) => {}
+                (Unjudged::SAT, Some(Expect::Sat(_))) if !hearings[*hearing].question.plan.models => {}
+                (Unjudged::SAT, Some(Expect::Sat(_))) => add("model"),
+                (Unjudged::SAT | Unjudged::UNSAT, _) => add(what),
+                _ if what.starts_with('`') => add(what.trim_matches('`')),
+                _ => add("conflict"),
+            }
+        }
+        let doubted = hearings.iter().filter(|hearing| hearing.question.doubt.is_some());
+        doubted.flat_map(|hearing| &hearing.reply.checks).for_each(|_| add("under an option in doubt"));
+    }
+
+    pub fn add_turn(&mut self, harvest: &Harvest) {
+        self.counts.solver_seconds += harvest.solver_seconds;
+        self.counts.timeout_seconds += harvest.timeout_seconds;
+    }
+
+    pub fn add_kept(&mut self) {
+        self.counts.seeds_kept += 1;
+    }
+
+    /// The calls of solvers that have since been opened anew.
+    pub fn add_calls(&mut self, calls: u64) {
+        self.counts.solver_calls += calls;
+    }
+
+    pub fn summary(&self) -> Summary {
+        let cpu = clock_gettime(ClockId::ProcessCPUTime);
+        Summary { own_cpu_seconds: cpu.tv_sec as f64 + cpu.tv_nsec as f64 / 1e9, ..self.counts.clone() }
+    }
+}

@@ -1,0 +1,114 @@
+//! What each job does: it takes a turn, tests its cases, and lets triage catch up.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use parking_lot::Mutex;
+use smtquake_lang::Rng;
+use smtquake_oracle::{Spent, Target};
+use smtquake_solver::Limits;
+use smtquake_triage::store::KeptSeeds;
+use smtquake_triage::{Clock, Triage};
+use tracing::{debug, info};
+
+use crate::Plan;
+use crate::advisers::Advisers;
+use crate::bandit::Harvest;
+use crate::feedback::Feedback;
+use crate::schedule::{Next, Schedule, Turn, Visited};
+use crate::tally::Tally;
+
+/// Seeds are read before any work for this long at most. The rest are read when their turn comes.
+const SURVEY_TIME: Duration = Duration::from_secs(2);
+/// In bytes. A larger one would cost more to read than a turn has.
+pub const LARGEST_SEED: u64 = 64 << 20;
+/// How long a job sleeps while the others have all the seeds that are left.
+const IDLE_TIME: Duration = Duration::from_millis(5);
+
+/// What the jobs share, for as long as the solvers' programs stay the same.
+pub struct Worker<'w> {
+    pub plan: &'w Plan,
+    pub clock: &'w Clock,
+    pub tally: &'w Mutex<Tally>,
+    pub triage: Triage<'w>,
+    pub advisers: Advisers<'w>,
+    pub schedule: Mutex<Schedule<'w>>,
+    /// For each solver.
+    pub feedback: Vec<Mutex<Vec<Box<dyn Feedback>>>>,
+    pub kept: KeptSeeds,
+}
+
+impl Worker<'_> {
+    pub fn survey(&self) {
+        let seeds = self.plan.seeds.iter().enumerate();
+        for (position, file) in seeds.take_while(|_| self.clock.elapsed() < SURVEY_TIME && !self.is_over()) {
+            if let Err(error) = file.read_within(LARGEST_SEED) {
+                let reason = self.schedule.lock().drop_seed(position, format!("{error:#}"));
+                reason.iter().for_each(|reason| debug!("skipped {reason}"));
+            }
+        }
+    }
+
+    /// A solver that is being replaced cannot be started, and that is no error.
+    pub fn work(&self, rng: Rng) -> Result<()> {
+        self.take_turns(rng).or_else(|error| if self.has_new_solver() { Ok(()) } else { Err(error) })
+    }
+
+    fn take_turns(&self, mut rng: Rng) -> Result<()> {
+        while !self.is_over() {
+            self.triage.catch_up(false)?;
+            let next = self.schedule.lock().next();
+            match next {
+                Next::Visit(turn) => self.take_turn(&turn, &mut rng)?,
+                Next::Wait => std::thread::sleep(IDLE_TIME),
+                Next::Done => break,
+            }
+        }
+        self.triage.catch_up(true)
+    }
+
+    fn take_turn(&self, turn: &Turn, rng: &mut Rng) -> Result<()> {
+        let (started, mut harvest, mut new_bugs) = (Instant::now(), Harvest::default(), Vec::new());
+        Spent::take();
+        // A fault of ours on one seed must not cost the campaign.
+        let visit = AssertUnwindSafe(|| self.visit(turn, &mut harvest, &mut new_bugs, rng));
+        let visited = catch_unwind(visit).unwrap_or_else(|_| {
+            let path = turn.file.path.display();
+            info!("warning: smtquake failed on {path}, and goes on without it");
+            Ok(Visited::BadSeed(format!("{path}: smtquake failed on it")))
+        });
+        let Spent { all, timed_out } = Spent::take();
+        // Reducing a repeat takes time and earns nothing, which steers the scheduler away from it.
+        for bug in new_bugs {
+            harvest.bugs += self.triage.settle(bug)?;
+        }
+        [harvest.seconds, harvest.solver_seconds, harvest.timeout_seconds] =
+            [started.elapsed(), all, timed_out].map(|time| time.as_secs_f64());
+        self.tally.lock().add_turn(&harvest);
+        let reason = self.schedule.lock().hear(turn, visited?, harvest);
+        reason.iter().for_each(|reason| debug!("skipped {reason}"));
+        Ok(())
+    }
+
+    pub fn has_new_solver(&self) -> bool {
+        self.plan.targets.iter().any(|target| target.solver().is_replaced())
+    }
+
+    pub fn is_over(&self) -> bool {
+        self.clock.must_stop() || !self.tally.lock().has_tests_left(self.plan.tests)
+    }
+
+    /// Takes one of the tests that are left.
+    pub fn begin_test(&self) -> bool {
+        !self.clock.must_stop() && self.tally.lock().begin_test(self.plan.tests)
+    }
+
+    pub fn limits(&self) -> Limits {
+        self.clock.within(self.plan.limits)
+    }
+
+    pub fn calls(&self) -> u64 {
+        self.plan.targets.iter().map(Target::calls).sum::<u64>() + self.advisers.references.outside_calls()
+    }
+}

@@ -1,0 +1,144 @@
+//! The second step: one small question for each operator, whose answer is its rank as the standard writes it.
+
+use serde_json::{Value, json};
+use smtquake_lang::sexpr::{Forest, Kind, Sexpr};
+use smtquake_strategy::grammar::{flatten, rule_name};
+
+use super::documentation::Documentation;
+use crate::chat::Prompt;
+
+const MAX_ARGUMENTS: usize = 5;
+const MAX_INDICES: usize = 3;
+const MAX_MENTIONS: usize = 4;
+/// The same question would get the same wrong answer.
+const RETRY_TEMPERATURE: f64 = 0.7;
+
+/// Made-up operators in the styles that documentation has: name, text and rank.
+const EXAMPLES: [(&str, &str, &str); 7] = [
+    ("box.put", "; Puts a number in a box\n(box.put Box Real Real Box)", "(box.put Box Real Real Box)"),
+    ("box.empty", "* (box.empty Box)", "(box.empty Box)"),
+    ("box.weigh", "(box.weigh b) is the weight of the box b, a real number.", "(box.weigh Box Real)"),
+    ("list.cut", "* (list.cut ((List E) Real E) (List E))", "(list.cut (List Int) Real Int (List Int))"),
+    ("box.turn", "((_ box.turn n) Box Box)", "((_ box.turn 2) Box Box)"),
+    ("box.same", "(box.same Box Box Bool :chainable)", "(box.same Box Box Bool)"),
+    ("box.fits", "; Whether it fits\n(box.fits Real Box Bool)", "(box.fits Real Box Bool)"),
+];
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Rank {
+    /// What a term starts with: the name, `(_ name 2)` or `(as name Sort)`.
+    identifier: String,
+    pub arguments: Vec<String>,
+    pub result: String,
+}
+
+/// What is needed to ask about one operator.
+pub struct Enquiry<'e> {
+    pub name: &'e str,
+    pub sorts: &'e [String],
+    pub documentation: &'e Documentation,
+}
+
+impl Enquiry<'_> {
+    /// Each failure brings more of the documentation, and `complaint` says what was wrong the last time.
+    pub fn prompt(&self, failures: usize, complaint: Option<&str>, seed: u32) -> Prompt {
+        let task = format!(
+            "You read the documentation of an SMT-LIB operator and give its rank: its name, the sort of each \
+             argument, then the sort of the result. After the examples, the sorts are {}.",
+            self.sorts.join(", ")
+        );
+        let mut messages = vec![("system", task)];
+        for (name, text, rank) in EXAMPLES {
+            messages.push(("user", format!("Operator: {name}\n{text}")));
+            messages.push(("assistant", format!(r#"{{"rank": "{rank}"}}"#)));
+        }
+        let text = self.documentation.about(self.name, self.sorts, (1 + failures / 2).min(MAX_MENTIONS));
+        let complaint =
+            complaint.map_or(String::new(), |complaint| format!("Your last answer failed: {complaint}\n"));
+        messages.push(("user", format!("{complaint}Operator: {}\n{text}", self.name)));
+        let schema = json!({
+            "type": "object",
+            "properties": { "rank": { "type": "string", "pattern": self.pattern() } },
+            "required": ["rank"],
+            "additionalProperties": false,
+        });
+        Prompt { messages, schema, temperature: if failures == 0 { 0.0 } else { RETRY_TEMPERATURE }, seed }
+    }
+
+    fn pattern(&self) -> String {
+        let escape = |text: &str| -> String {
+            text.chars()
+                .flat_map(|c| "\\^$.|?*+()[]{}".contains(c).then_some('\\').into_iter().chain([c]))
+                .collect()
+        };
+        let name = escape(self.name);
+        let head = match self.documentation.shows("_", self.name) {
+            true => format!(r"({name}|\(_ {name}( [0-9]{{1,2}}){{1,{MAX_INDICES}}}\))"),
+            false => name,
+        };
+        let sorts: Vec<String> = self.sorts.iter().map(|sort| escape(sort)).collect();
+        format!(r"^\({head}( ({})){{1,{}}}\)$", sorts.join("|"), MAX_ARGUMENTS + 1)
+    }
+
+    /// Only the operator's name, small numerals and the listed sorts get from a reply into a grammar.
+    pub fn read(&self, reply: &Value) -> Result<Rank, String> {
+        let form = || format!(r#"the reply must be {{"rank": "({} SORT…)"}}"#, self.name);
+        let forest = Forest::read(reply["rank"].as_str().ok_or_else(form)?).map_err(|_| form())?;
+        let mut items = forest.roots().next().ok_or_else(form)?.items();
+        let head = items.next().filter(|&head| self.is_identifier(head)).ok_or_else(form)?;
+        let mut sorts: Vec<String> =
+            items.take_while(|item| item.kind() != Kind::Keyword).map(flatten).collect();
+        if sorts.len() > MAX_ARGUMENTS + 1 || !sorts.iter().all(|sort| self.sorts.contains(sort)) {
+            return Err(format!(
+                "a rank has up to {} of the sorts {}",
+                MAX_ARGUMENTS + 1,
+                self.sorts.join(", ")
+            ));
+        }
+        let result = sorts.pop().ok_or_else(form)?;
+        let identifier = match self.documentation.shows("as", self.name) {
+            true => format!("(as {} {result})", flatten(head)),
+            false => flatten(head),
+        };
+        Ok(Rank { identifier, arguments: sorts, result })
+    }
+
+    fn is_identifier(&self, head: Sexpr) -> bool {
+        let is_index = |index: Sexpr| index.kind() == Kind::Numeral && index.text().len() <= 3;
+        match &head.items().collect::<Vec<_>>()[..] {
+            [marker, name, indices @ ..] => {
+                (marker.text(), name.text()) == ("_", self.name)
+                    && (1..=MAX_INDICES).contains(&indices.len())
+                    && indices.iter().copied().all(is_index)
+            }
+            _ => head.text() == self.name,
+        }
+    }
+}
+
+impl Rank {
+    fn applied(&self, arguments: Vec<String>) -> String {
+        if arguments.is_empty() {
+            self.identifier.clone()
+        } else {
+            format!("({} {})", self.identifier, arguments.join(" "))
+        }
+    }
+
+    pub fn production(&self) -> String {
+        self.applied(self.arguments.iter().map(|sort| rule_name(sort)).collect())
+    }
+
+    /// Commands that a solver reads only if the operator has this rank.
+    pub fn probe(&self) -> String {
+        let names: Vec<String> = (1..=self.arguments.len()).map(|place| format!("argument{place}")).collect();
+        let declarations =
+            names.iter().zip(&self.arguments).map(|(name, sort)| format!("(declare-fun {name} () {sort})\n"));
+        format!(
+            "{}(define-fun result () {} {})",
+            declarations.collect::<String>(),
+            self.result,
+            self.applied(names.clone())
+        )
+    }
+}

@@ -1,0 +1,221 @@
+//! A script as someone wrote it. A solver gets that very text, with as few changes as judging needs.
+
+use std::ops::Range;
+
+use smtquake_lang::logic::Features;
+use smtquake_lang::read::{Source, read_source};
+use smtquake_lang::sexpr::{Forest, Sexpr};
+use smtquake_lang::{Error, Script};
+use smtquake_solver::{Needs, Plan, Solver, commands, options};
+
+use super::queries::{CORE_QUERIES, GET_VALUE};
+use super::question::{self, GET_MODEL, PRODUCE_MODELS, Question};
+use crate::Target;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Form {
+    /// A model is asked for after each check, and the queries that we do not judge and unsafe options are dropped.
+    WithModels,
+    /// With its own queries and options: some bugs need them, and some hide when models are asked for.
+    AsWritten,
+}
+
+pub struct Document<'t> {
+    forest: Forest<'t>,
+    source: Result<(Source, Features), Error>,
+}
+
+type Patch = (Range<usize>, String);
+
+impl<'t> Document<'t> {
+    /// Fails only if the text is not S-expressions.
+    pub fn read(text: &'t str) -> Result<Self, Error> {
+        let forest = Forest::read(text)?;
+        let source = read_source(&forest).map(|source| {
+            let features = Features::of_script(&source.script);
+            (source, features)
+        });
+        Ok(Document { forest, source })
+    }
+
+    pub fn text(&self) -> &'t str {
+        self.forest.text()
+    }
+
+    /// The sorted script, if its answers can be judged.
+    pub fn script(&self) -> Option<&Script> {
+        Some(&self.source.as_ref().ok()?.0.script).filter(|_| self.doubt().is_none())
+    }
+
+    /// Why only a crash can be a finding on this text.
+    pub fn doubt(&self) -> Option<String> {
+        let source = match &self.source {
+            Ok((source, _)) => source,
+            Err(error) => return Some(format!("line {}: {}", error.line, error.cause)),
+        };
+        let mut settings = self.commands().filter_map(setting);
+        let changing = settings.find(|(name, value)| options::changes_meaning(name, value));
+        let changed = changing.map(|(name, _)| format!("the option `{name}` changes the script's meaning"));
+        source.script.doubt.clone().or(changed)
+    }
+
+    pub fn check_count(&self) -> usize {
+        self.commands().filter(|&command| is_check(command)).count()
+    }
+
+    /// What the text asks for as it stands.
+    pub fn plan(&self) -> Plan {
+        let commands: Vec<Sexpr> = self.commands().collect();
+        let with_model = commands.windows(2).filter(|pair| is_check(pair[0]) && pair[1].text() == GET_MODEL);
+        Plan { checks: self.check_count(), models: with_model.count() == self.check_count() }
+    }
+
+    /// The commands that a solver runs.
+    fn commands(&self) -> impl Iterator<Item = Sexpr<'_>> {
+        self.forest.roots().take_while(|command| command.head() != Some("exit"))
+    }
+
+    /// With the safe options of the text's first `COMMAND-LINE` comment.
+    pub fn question(&self, target: &Target, form: Form) -> Question {
+        let options = target.solver().seed_arguments(self.text()).into_iter().next().unwrap_or_default();
+        self.question_with(target, form, &options)
+    }
+
+    pub fn question_with(&self, target: &Target, form: Form, options: &[String]) -> Question {
+        let solver = target.solver();
+        let (mut patches, doubt) = self.command_patches(solver, form);
+        let mut doubt = self.doubt().or(doubt).or_else(|| solver.doubt_about_arguments(options));
+        let models = form == Form::WithModels;
+        let asks_for_values = self.commands().any(|it| matches!(it.head(), Some("get-model" | GET_VALUE)));
+        let needs = match &self.source {
+            Ok((source, features)) => {
+                patches.extend(self.dialect_patches(source, features, target));
+                if source.has_escapes && !target.dialect().standard_strings {
+                    doubt.get_or_insert(
+                        "this release is not known to read string escapes as the standard does".into(),
+                    );
+                }
+                question::needs(&source.script, features)
+            }
+            Err(_) => self.guessed_needs(),
+        };
+        Question {
+            text: patched(self.text(), patches),
+            arguments: question::arguments(
+                target,
+                &Needs { models: models || asks_for_values, ..needs },
+                options,
+            ),
+            plan: Plan { checks: self.check_count(), models },
+            doubt,
+        }
+    }
+
+    /// Also says why answers cannot be judged with the commands that stay.
+    fn command_patches(&self, solver: &Solver, form: Form) -> (Vec<Patch>, Option<String>) {
+        let all: Vec<Sexpr> = self.commands().collect();
+        let with_models = form == Form::WithModels;
+        let (mut patches, mut first_doubt, mut has_result) = (Vec::new(), None, false);
+        for (position, &command) in all.iter().enumerate() {
+            let before = position.checked_sub(1).map(|position| all[position]);
+            let starts = before.is_none_or(|before| before.head() == Some("reset"));
+            let Range { start, end } = command.span();
+            if with_models && starts && command.text() != PRODUCE_MODELS {
+                patches.push((start..start, format!("{PRODUCE_MODELS}\n")));
+            }
+            if with_models
+                && is_check(command)
+                && all.get(position + 1).is_none_or(|next| next.text() != GET_MODEL)
+            {
+                patches.push((end..end, format!("\n{GET_MODEL}")));
+            }
+            let name = command.head().unwrap_or_default();
+            has_result = is_check(command) || (has_result && commands::keeps_result(name));
+            let doubt = doubt_about(command, solver);
+            let dropped = match setting(command) {
+                Some((name, _)) if name.ends_with("-output-channel") => true,
+                Some(_) if command.text() == PRODUCE_MODELS => with_models && !starts,
+                Some(_) => with_models && doubt.is_some(),
+                // Solvers abort when their answer differs from the stated status.
+                None if name == "set-info" => command.item(1).is_some_and(|key| key.text() == ":status"),
+                None if name == "echo" => true,
+                None if command.text() == GET_MODEL && before.is_some_and(is_check) => false,
+                None if has_result && (name == GET_VALUE || CORE_QUERIES.contains(&name)) => false,
+                None => with_models && commands::is_query(name),
+            };
+            match dropped {
+                true => patches.push((start..end, String::new())),
+                false => first_doubt = first_doubt.or(doubt),
+            }
+        }
+        (patches, first_doubt)
+    }
+
+    /// Puts the solver's own names in place of those that it does not know.
+    fn dialect_patches(&self, source: &Source, features: &Features, target: &Target) -> Vec<Patch> {
+        let respell = |(span, op): &(Range<usize>, smtquake_lang::theory::OpRef)| {
+            let mut spellings = op.names.iter().chain(&op.aliases);
+            let written = spellings.find(|name| **name == &self.text()[span.clone()])?;
+            let own = target.dialect().op(op).filter(|own| own != written)?;
+            (!target.dialect().accepts_op_as(op, written)).then(|| (span.clone(), own.to_owned()))
+        };
+        let logics = self.commands().filter(|command| command.head() == Some("set-logic"));
+        let unknown = logics.filter_map(|command| command.item(1)).filter(|logic| {
+            !target.dialect().has_logic(logic.text()) && target.dialect().has_logic(features.widest_logic())
+        });
+        let widened = unknown.map(|logic| (logic.span(), features.widest_logic().to_owned()));
+        source.spellings.iter().filter_map(respell).chain(widened).collect()
+    }
+
+    fn guessed_needs(&self) -> Needs {
+        let has = |words: &[&str]| words.iter().any(|word| self.text().contains(word));
+        Needs {
+            incremental: self.check_count() > 1 || has(&["(push"]),
+            strings: has(&["String", "Seq", "str."]),
+            odd_floats: has(&["FloatingPoint", "Float16", "Float128"]),
+            ..Needs::default()
+        }
+    }
+}
+
+/// Why no answer can be judged in a run that has this command.
+fn doubt_about(command: Sexpr, solver: &Solver) -> Option<String> {
+    let name = command.head()?;
+    if let Some((option, value)) = setting(command) {
+        let may_garble = || format!("the option `{option}` may change how the solver reads or prints");
+        return solver
+            .doubt_about_option(option, value)
+            .or_else(|| (!options::is_harmless(option, value)).then(may_garble));
+    }
+    match name {
+        "check-sat-using" => {
+            let tactic: Vec<&str> = command.items().skip(1).map(Sexpr::text).collect();
+            solver.doubt_about_tactic(&tactic.join(" "))
+        }
+        _ => commands::prints_bare(name).then(|| format!("what `{name}` prints could pass for an answer")),
+    }
+}
+
+pub fn is_check(command: Sexpr) -> bool {
+    command.head().is_some_and(commands::is_check)
+}
+
+/// The name and value of a `set-option`.
+fn setting<'f>(command: Sexpr<'f>) -> Option<(&'f str, &'f str)> {
+    let name = command.item(1).filter(|_| command.head() == Some("set-option"))?;
+    Some((name.text().trim_start_matches(':'), command.item(2).map_or("", Sexpr::text)))
+}
+
+/// A patch inside one that came before is void.
+fn patched(text: &str, mut patches: Vec<Patch>) -> String {
+    patches.sort_by_key(|(span, _)| (span.start, span.end));
+    let (mut out, mut copied) = (String::with_capacity(text.len() + 64), 0);
+    for (span, replacement) in patches {
+        if span.start >= copied {
+            out += &text[copied..span.start];
+            out += &replacement;
+            copied = span.end;
+        }
+    }
+    out + &text[copied..]
+}

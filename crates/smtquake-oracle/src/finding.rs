@@ -1,0 +1,147 @@
+//! What one solver did wrong at one check.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use super::Hearing;
+
+/// The strongest comes first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Kind {
+    WrongUnsat,
+    WrongSat,
+    InvalidModel,
+    InvalidCore,
+    Crash,
+    Disagreement,
+    Incomplete,
+    Slow,
+}
+
+impl Kind {
+    pub const ALL: [Kind; 8] = [
+        Kind::WrongUnsat,
+        Kind::WrongSat,
+        Kind::InvalidModel,
+        Kind::InvalidCore,
+        Kind::Crash,
+        Kind::Disagreement,
+        Kind::Incomplete,
+        Kind::Slow,
+    ];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Kind::WrongUnsat => "wrong-unsat",
+            Kind::WrongSat => "wrong-sat",
+            Kind::InvalidModel => "invalid-model",
+            Kind::Crash => "crash",
+            Kind::Disagreement => "disagreement",
+            Kind::InvalidCore => "invalid-core",
+            Kind::Incomplete => "incomplete",
+            Kind::Slow => "slow",
+        }
+    }
+}
+
+/// How many of some runs showed a finding.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Rate {
+    pub shown: u32,
+    pub runs: u32,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Finding {
+    pub kind: Kind,
+    pub solver: String,
+    pub proved: bool,
+    pub check: usize,
+    /// What the solver said at that check, or why it said nothing.
+    #[serde(default)]
+    pub answer: String,
+    pub evidence: String,
+    /// Where a crash happened.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub site: Option<String>,
+    /// The options in force that the solver's makers call expert or experimental.
+    #[serde(default)]
+    pub expert_options: Vec<String>,
+    /// Only of a finding that does not show in every run.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub flaky: Option<Rate>,
+    /// The model that proves a `wrong-unsat` or an `invalid-core`.
+    #[serde(skip)]
+    pub witness: Option<String>,
+    /// The position of the hearing that shows it.
+    #[serde(skip)]
+    pub hearing: usize,
+}
+
+impl Finding {
+    /// Where it crashed. A bare signal is no site.
+    pub fn telling_site(&self) -> Option<&str> {
+        self.site.as_deref().filter(|site| !site.starts_with("SIG"))
+    }
+
+    /// For a case with operators that only its grammar knows. Its saved text cannot be evaluated again.
+    pub fn without_proof_in_text(self) -> Finding {
+        let kind = match self.kind {
+            Kind::Crash => return self,
+            _ if !self.proved => return self,
+            Kind::WrongUnsat | Kind::WrongSat => Kind::Disagreement,
+            kind => kind,
+        };
+        let evidence = format!(
+            "{} This cannot be checked on its text, which has operators that we do not know.",
+            self.evidence
+        );
+        Finding { kind, proved: false, evidence, witness: None, ..self }
+    }
+
+    /// What proves a crash is that it repeats. A wrong answer is proved by evaluation, however rare it is.
+    pub(super) fn into_flaky(self, rate: Rate) -> Finding {
+        let evidence =
+            format!("{} It is flaky: it showed in {} of {} runs.", self.evidence, rate.shown, rate.runs);
+        Finding { proved: self.proved && self.kind != Kind::Crash, evidence, flaky: Some(rate), ..self }
+    }
+
+    /// A proved one, against the hearing at that position.
+    pub(super) fn new(
+        hearings: &[Hearing],
+        hearing: usize,
+        check: usize,
+        kind: Kind,
+        evidence: String,
+    ) -> Finding {
+        let (solver, expert_options) =
+            (hearings[hearing].target.name().to_owned(), hearings[hearing].expert_options());
+        Finding {
+            kind,
+            solver,
+            proved: true,
+            check,
+            answer: hearings[hearing].word(check).into(),
+            evidence,
+            site: None,
+            expert_options,
+            flaky: None,
+            witness: None,
+            hearing,
+        }
+    }
+}
+
+impl fmt::Display for Finding {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        let Finding { kind, solver, evidence, .. } = self;
+        let proof = if self.proved { "proved" } else { "not proved" };
+        write!(formatter, "{} in {solver} ({proof}): {evidence}", kind.name())?;
+        match self.expert_options[..] {
+            [] => Ok(()),
+            _ => write!(formatter, " Expert or experimental options: {}.", self.expert_options.join(", ")),
+        }
+    }
+}

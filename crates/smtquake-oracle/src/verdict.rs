@@ -1,0 +1,159 @@
+//! Whether one more build of a solver shows a bug that is known from another.
+
+use anyhow::Result;
+use smtquake_solver::{Answer, Ending, Limits};
+
+use super::{Document, Finding, Kind, Optional, Rate, Unjudged, try_document};
+use crate::Target;
+
+/// A flaky finding is looked for until the chance of having missed it is this small, within a number of runs.
+const CHANCE_OF_MISSING: f64 = 0.001;
+const MOST_RUNS: u32 = 200;
+
+#[derive(Clone, Debug)]
+pub enum Verdict {
+    Shows(Box<Finding>),
+    Clean,
+    /// It rejected the input, ran out of time, or failed in another way, so it says nothing of the bug.
+    Skipped(String),
+}
+
+/// What is looked for.
+#[derive(Clone, Copy)]
+pub enum Sought<'s> {
+    Any,
+    Kind(Kind),
+    /// A stored finding. One without proof shows wherever its answer is given again.
+    Like(&'s Finding),
+}
+
+impl Verdict {
+    pub fn word(&self) -> &'static str {
+        match self {
+            Verdict::Shows(_) => "bad",
+            Verdict::Clean => "good",
+            Verdict::Skipped(_) => "skipped",
+        }
+    }
+
+    /// A build that shows another kind of bug says nothing of this one.
+    pub fn narrowed(self, kind: Kind) -> Verdict {
+        match self {
+            Verdict::Shows(finding) if finding.kind != kind => {
+                // A sat with a bad model is still the right answer where unsat was the wrong one.
+                let is_mended = (kind, finding.kind) == (Kind::WrongUnsat, Kind::InvalidModel);
+                if is_mended {
+                    Verdict::Clean
+                } else {
+                    Verdict::Skipped(format!("another bug: {}", finding.kind.name()))
+                }
+            }
+            verdict => verdict,
+        }
+    }
+}
+
+pub fn verdict(
+    document: &Document,
+    witnesses: &[String],
+    sought: Sought,
+    target: &Target,
+    limits: &Limits,
+) -> Result<Verdict> {
+    let runs =
+        if let Sought::Like(Finding { flaky: Some(rate), .. }) = sought { runs_to_see(*rate) } else { 1 };
+    for _ in 1..runs {
+        let verdict = verdict_of_one_run(document, witnesses, sought, target, limits)?;
+        if !matches!(verdict, Verdict::Clean) {
+            return Ok(verdict);
+        }
+    }
+    verdict_of_one_run(document, witnesses, sought, target, limits)
+}
+
+fn runs_to_see(Rate { shown, runs }: Rate) -> u32 {
+    let miss = 1.0 - f64::from(shown.max(1)) / f64::from(runs.max(shown) + 1);
+    (CHANCE_OF_MISSING.log(miss).ceil() as u32).clamp(1, MOST_RUNS)
+}
+
+fn verdict_of_one_run(
+    document: &Document,
+    witnesses: &[String],
+    sought: Sought,
+    target: &Target,
+    limits: &Limits,
+) -> Result<Verdict> {
+    let kind = match sought {
+        Sought::Any => None,
+        Sought::Kind(kind) => Some(kind),
+        Sought::Like(finding) => Some(finding.kind),
+    };
+    let oracles = if kind == Some(Kind::Incomplete) { &[Optional::Incomplete][..] } else { &[] };
+    let trial = try_document(document, witnesses, std::slice::from_ref(target), limits, oracles)?;
+    let is_firm = |finding: &&Finding| finding.proved || Some(finding.kind) == kind;
+    let best = trial
+        .findings
+        .iter()
+        .filter(is_firm)
+        .min_by_key(|finding| (Some(finding.kind) != kind, finding.kind));
+    if let Some(finding) = best {
+        let shows = Verdict::Shows(Box::new(finding.clone()));
+        return Ok(kind.map_or(shows.clone(), |kind| shows.narrowed(kind)));
+    }
+
+    let hearing = &trial.hearings[0];
+    let last = document.check_count().saturating_sub(1);
+    let check = if let Sought::Like(finding) = sought { finding.check.min(last) } else { last };
+    if let Sought::Like(finding) = sought
+        && !finding.proved
+    {
+        let is_again = match finding.kind {
+            Kind::Slow => hearing.run.wall >= super::optional::SLOW_TIME,
+            Kind::InvalidModel | Kind::Incomplete | Kind::Crash => false,
+            _ => hearing.word(check) == finding.answer,
+        };
+        if is_again {
+            return Ok(Verdict::Shows(Box::new(finding.clone())));
+        }
+    }
+    if matches!(hearing.word(check), "rejected" | "none")
+        && let Some(failure) = target.start_failure()
+    {
+        return Ok(Verdict::Skipped(format!("it does not start: {failure}")));
+    }
+    // A build that gives the same answer, which we can no longer judge, has shown no fix.
+    let doubted = match kind {
+        Some(Kind::WrongUnsat) => Unjudged::UNSAT,
+        Some(Kind::WrongSat | Kind::InvalidModel) => Unjudged::SAT,
+        _ => "",
+    };
+    let unjudged = trial.unjudged.iter().find(|it| it.check == Some(check) && it.what == doubted);
+    let doubt = hearing.question.doubt.as_ref().filter(|_| kind != Some(Kind::Crash));
+    let doubt = doubt.filter(|_| document.script().is_some() || kind.is_some());
+    Ok(Verdict::Skipped(match (hearing.word(check), unjudged, doubt) {
+        ("rejected", ..) => {
+            format!("it rejects the input: {}", hearing.reply.rejection.as_deref().unwrap_or("?"))
+        }
+        ("timeout", ..) => "it timed out".into(),
+        ("memout", ..) => "it ran out of memory".into(),
+        ("crash", ..) => "it crashed once, and not again".into(),
+        ("none", ..) if document.check_count() > 0 => "it gave no answer".into(),
+        ("none", ..) if hearing.run.ending != Ending::Exit(0) => "it did not run the input to its end".into(),
+        (.., Some(doubt)) => doubt.clone(),
+        (_, Some(unjudged), _) => format!("it answers {doubted}, and {}", unjudged.reason),
+        _ => return Ok(Verdict::Clean),
+    }))
+}
+
+/// The models that these solvers give for the document. Each may turn out to be a witness against another.
+pub fn offered_models<'t>(
+    document: &Document,
+    solvers: impl IntoIterator<Item = &'t Target>,
+    limits: &Limits,
+) -> Vec<String> {
+    let judged = solvers.into_iter().filter(|_| document.script().is_some());
+    let hearings = judged
+        .filter_map(|solver| document.question(solver, super::Form::WithModels).ask(solver, limits).ok());
+    let replies = hearings.flat_map(|hearing| hearing.reply.checks);
+    replies.filter(|reply| reply.answer == Answer::Sat).filter_map(|reply| reply.model).collect()
+}

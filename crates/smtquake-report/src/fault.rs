@@ -1,0 +1,123 @@
+//! What a finding lets us claim, and the words for it. Without proof, the words say only what was seen.
+
+use smtquake_oracle::{Finding, Kind};
+
+/// Finer than a finding's kind, since one kind covers several claims.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fault {
+    WrongUnsat,
+    WrongSat,
+    /// An assertion is false under the model.
+    FalseModel,
+    IllSortedModel,
+    /// `get-value` contradicts the model or the assertions.
+    WrongValue,
+    /// The solver's own check rejects a model that we cannot evaluate.
+    RejectedModel,
+    /// The solver's own check rejects a model that we find true.
+    RejectedValidModel,
+    SatisfiableCore,
+    Crash,
+    FlakyCrash,
+    /// One of two answers is wrong, and we do not know which.
+    Disagreement,
+    Incomplete,
+    Slow,
+}
+
+impl Fault {
+    pub fn of(finding: &Finding) -> Fault {
+        let says = |words: &str| finding.evidence.contains(words);
+        match (finding.kind, finding.proved) {
+            (Kind::WrongUnsat, true) => Fault::WrongUnsat,
+            (Kind::WrongSat, true) => Fault::WrongSat,
+            (Kind::InvalidModel, true) if says("`get-value`") => Fault::WrongValue,
+            (Kind::InvalidModel, true) if says("the model is ill-sorted") => Fault::IllSortedModel,
+            (Kind::InvalidModel, true) => Fault::FalseModel,
+            (Kind::InvalidModel, false) => Fault::RejectedModel,
+            (Kind::InvalidCore, true) => Fault::SatisfiableCore,
+            (Kind::Crash, true) if says("own check rejects its model") => Fault::RejectedValidModel,
+            (Kind::Crash, true) => Fault::Crash,
+            (Kind::Crash, false) => Fault::FlakyCrash,
+            (Kind::WrongUnsat | Kind::WrongSat | Kind::InvalidCore, false) | (Kind::Disagreement, _) => {
+                Fault::Disagreement
+            }
+            (Kind::Incomplete, _) => Fault::Incomplete,
+            (Kind::Slow, _) => Fault::Slow,
+        }
+    }
+
+    pub fn title(self) -> &'static str {
+        match self {
+            Fault::WrongUnsat => "Unsat on a satisfiable formula",
+            Fault::WrongSat => "Sat on an unsatisfiable formula",
+            Fault::FalseModel => "Invalid model",
+            Fault::IllSortedModel => "Ill-sorted model",
+            Fault::WrongValue => "Inconsistent reply to get-value",
+            Fault::RejectedModel => "The solver's own check rejects its model",
+            Fault::RejectedValidModel => "The solver's own check rejects a valid model",
+            Fault::SatisfiableCore => "Satisfiable unsat core",
+            Fault::Crash => "Crash",
+            Fault::FlakyCrash => "Flaky crash",
+            Fault::Disagreement => "Conflicting answers",
+            Fault::Incomplete => "Unknown in a decidable logic",
+            Fault::Slow => "Slow answer",
+        }
+    }
+
+    pub fn expected(self) -> &'static str {
+        match self {
+            Fault::WrongUnsat => "sat",
+            Fault::WrongSat => "unsat",
+            Fault::FalseModel => "a model that satisfies the assertions, or unsat if there is none",
+            Fault::IllSortedModel => {
+                "a model whose values have the declared sorts, or unsat if there is none"
+            }
+            Fault::WrongValue => "values that all come from one model of the assertions",
+            Fault::RejectedModel => "a model that passes the solver's own check, or unsat if there is none",
+            Fault::RejectedValidModel => "sat, with no complaint about the model",
+            Fault::SatisfiableCore => "a core that is unsatisfiable, or sat if there is none",
+            Fault::Crash => "an answer or an error message",
+            Fault::FlakyCrash => "an answer or an error message in every run",
+            Fault::Disagreement => "answers that agree; we do not know which one is right",
+            Fault::Incomplete => "sat or unsat",
+            Fault::Slow => "an answer about as fast as the other solver gave it",
+        }
+    }
+
+    /// Why it is not proved.
+    pub fn caveat(self) -> Option<&'static str> {
+        Some(match self {
+            Fault::RejectedModel => "either the model or the solver's check of it may be at fault.",
+            Fault::FlakyCrash => "it does not crash in every run, so the command may have to be repeated.",
+            Fault::Disagreement => "this answer may be the right one.",
+            Fault::Incomplete => "unknown is never a wrong answer.",
+            Fault::Slow => "times vary with the machine and its load.",
+            _ => return None,
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn fault(kind: &str, proved: bool, evidence: &str) -> Fault {
+        let finding =
+            json!({ "kind": kind, "solver": "z3", "proved": proved, "check": 0, "evidence": evidence });
+        Fault::of(&serde_json::from_value(finding).unwrap())
+    }
+
+    #[test]
+    fn without_proof_no_side_is_called_right() {
+        for kind in ["wrong-unsat", "wrong-sat", "disagreement"] {
+            assert_eq!(fault(kind, false, "").title(), "Conflicting answers");
+            assert!(fault(kind, false, "").expected().contains("we do not know which"));
+        }
+        assert_eq!(fault("crash", false, "").title(), "Flaky crash");
+        assert_eq!(fault("invalid-model", false, ""), Fault::RejectedModel);
+        assert_eq!(fault("invalid-model", true, "`get-value` gives 1 for x"), Fault::WrongValue);
+    }
+}

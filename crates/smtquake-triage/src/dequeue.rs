@@ -1,0 +1,90 @@
+//! Takes findings from the queue, rarest first, at a pace that leaves time for the bugs that look new.
+
+use std::time::Instant;
+
+use anyhow::Result;
+use smtquake_oracle::{Document, Question, Target, confirm_flaky, confirm_steady};
+use smtquake_solver::interrupt;
+use tracing::{debug, info};
+
+use crate::minimize::Outcome;
+use crate::store::{Added, Evidence, Likeness, Queued, Trigger};
+use crate::{Triage, signature};
+
+/// The part of the time for reduction that may go to the queue: while it has findings that only a wide
+/// signature explains, and while all have the whole form of a specific one.
+const SHARES: [f64; 2] = [0.6, 0.15];
+
+impl Triage<'_> {
+    /// With `is_last`, no test is left that the time could go to.
+    pub(super) fn reduce_queued(&self, is_last: bool) -> Result<()> {
+        while self.has_time_to_reduce() {
+            let earned = self.clock.elapsed().mul_f64(self.settings.reduce_share * self.settings.jobs as f64);
+            let spent = self.ledger().spent_on_queue;
+            let is_due = SHARES.map(|share| is_last || spent < earned.mul_f64(share));
+            if !is_due[0] {
+                break;
+            }
+            let is_wanted = |likeness: &Likeness, trigger: &Trigger| {
+                is_due[usize::from(likeness.is_specific)] && self.suspect(trigger).is_some()
+            };
+            let mut store = self.store.lock();
+            let Some(id) = store.queue.rarest(is_wanted).map(|(id, _)| id.to_owned()) else { break };
+            let (queued, started) = (store.take_queued(&id), Instant::now());
+            drop(store);
+            match queued {
+                Ok(queued) => self.reduce_one(&id, queued)?,
+                Err(error) => info!("warning: {error:#}"),
+            }
+            self.ledger().spent_on_queue += started.elapsed();
+        }
+        Ok(())
+    }
+
+    /// A finding whose reduction is cut off stays in the queue for the next run.
+    fn reduce_one(&self, id: &str, mut queued: Queued) -> Result<()> {
+        let Some(suspect) = self.suspect(&queued.evidence.trigger) else { return Ok(()) };
+        let Some(evidence) = self.confirm_again(&queued.evidence, suspect)? else {
+            if !interrupt::requested() && !suspect.solver().is_replaced() {
+                // As after a fix of the bug that it looked like.
+                self.store.lock().add_unconfirmed(&queued.evidence);
+                self.store.lock().discard_queued(id);
+            }
+            return Ok(());
+        };
+        queued.evidence = evidence;
+        let Evidence { trigger: Trigger { finding, .. }, script, .. } = &queued.evidence;
+        let (listed_as, reduced) = match finding.flaky {
+            Some(_) => (signature::flaky_id(finding, suspect.solver().family, script), None),
+            None => match self.reduce_in_time(id, || Ok(queued.evidence.clone()), suspect)? {
+                Outcome::Reduced(evidence, Some(placing)) => (id.to_owned(), Some((evidence, placing))),
+                Outcome::Failed => (id.to_owned(), None),
+                Outcome::Reduced(_, None) | Outcome::NotNow => return Ok(()),
+            },
+        };
+        let mut store = self.store.lock();
+        let mut added = store.list_queued(id, &listed_as, &queued)?;
+        if let Some(((evidence, placing), bug)) = reduced.zip(store.listed(id)) {
+            added = store.add_reduced(&bug, &evidence, Some(placing))?;
+        }
+        drop(store);
+        if added == Added::NewBug { self.announce(&listed_as) } else { Ok(()) }
+    }
+
+    /// `None` if it no longer shows.
+    fn confirm_again(&self, stored: &Evidence, suspect: &Target) -> Result<Option<Evidence>> {
+        let finding = stored.finding();
+        if !finding.proved {
+            return Ok(Some(stored.clone()));
+        }
+        let arguments = stored.trigger.command[suspect.solver().command.len()..].to_vec();
+        let question = Question::as_saved(&Document::read(&stored.script)?, arguments);
+        let hearing = question.ask_afresh(suspect, &self.settings.limits)?;
+        let limits = self.limits_to_confirm(&hearing);
+        if confirm_steady(&finding, &hearing, &limits)?.is_some() {
+            return Ok(Some(stored.clone()));
+        }
+        let flaky = confirm_flaky(&finding, &hearing, &limits)?.filter(|_| !suspect.solver().is_replaced());
+        Ok(flaky.map(|(finding, hearing)| Evidence::of(&finding, &hearing, &stored.trigger.origin)))
+    }
+}

@@ -1,0 +1,116 @@
+//! From findings to bugs: confirming, queueing, reducing, grouping and storing them, and finding them again in
+//! other builds.
+
+pub mod bisect;
+mod clock;
+mod dequeue;
+mod minimize;
+pub mod reduce;
+mod regroup;
+pub mod replay;
+pub mod signature;
+pub mod store;
+mod submit;
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::OnceLock;
+use std::time::Duration;
+
+use anyhow::Result;
+use parking_lot::Mutex;
+use smtquake_oracle::{ReferenceSolvers, Target, Verdict};
+use smtquake_solver::Limits;
+use smtquake_solver::secrets::without_secrets;
+
+use store::{Known, Listed, Store, Trigger};
+
+pub use clock::Clock;
+pub use minimize::Ledger;
+pub use submit::{Pending, Source};
+
+pub struct Settings<'s> {
+    pub targets: &'s [Target],
+    pub references: &'s ReferenceSolvers<'s>,
+    pub limits: Limits,
+    pub jobs: usize,
+    /// The most of the jobs' time that goes to reduction, from 0 to 1.
+    pub reduce_share: f64,
+    pub known: &'s Known,
+    /// Is told of each new bug, once that is on disk.
+    pub on_bug: &'s (dyn Fn(&Listed) + Sync),
+}
+
+/// The triage of one campaign, for as long as its solvers stay the same. Any number of jobs may use it.
+pub struct Triage<'t> {
+    settings: Settings<'t>,
+    store: &'t Mutex<Store>,
+    clock: &'t Clock,
+    state: Mutex<State>,
+    /// For each solver, its command as bugs store it, and the installed releases of its family.
+    stored_commands: Vec<Vec<String>>,
+    releases: Vec<OnceLock<Vec<Target>>>,
+}
+
+#[derive(Default)]
+struct State {
+    ledger: Ledger,
+    /// The time that has gone to running transcripts again.
+    replaying: Duration,
+    /// For each first guess at an id, the bugs that wait for their reduction.
+    waiting: HashMap<String, Vec<String>>,
+    /// Whether a solver shows a bug, by that one's first trigger and the solver's name.
+    replayed: HashMap<(PathBuf, String), Verdict>,
+}
+
+impl<'t> Triage<'t> {
+    /// `ledger` has the time that this run's reductions have taken so far.
+    pub fn new(settings: Settings<'t>, store: &'t Mutex<Store>, clock: &'t Clock, ledger: Ledger) -> Self {
+        Triage {
+            stored_commands: settings
+                .targets
+                .iter()
+                .map(|it| without_secrets(&it.solver().command))
+                .collect(),
+            releases: settings.targets.iter().map(|_| OnceLock::new()).collect(),
+            state: Mutex::new(State { ledger, ..State::default() }),
+            settings,
+            store,
+            clock,
+        }
+    }
+
+    /// Reduces what has had to wait, as far as its share of the time allows. With `is_last`, no test is left
+    /// that the time could go to.
+    pub fn catch_up(&self, is_last: bool) -> Result<()> {
+        self.shrink_backlog()?;
+        self.reduce_queued(is_last)
+    }
+
+    pub fn reduction_time(&self) -> Duration {
+        self.state.lock().ledger.spent
+    }
+
+    /// Holds every bug against the known ones, those of earlier runs included.
+    pub fn finish(&self) -> Result<Ledger> {
+        let bugs = self.store.lock().list();
+        bugs.iter().try_for_each(|bug| self.tell_from_known(bug))?;
+        Ok(self.state.lock().ledger.clone())
+    }
+
+    /// The solver under test that a stored finding is of.
+    fn suspect(&self, stored: &Trigger) -> Option<&Target> {
+        self.settings.targets.iter().zip(&self.stored_commands).find_map(|(target, command)| {
+            let is_same_build =
+                target.name() == stored.finding.solver && target.solver().version == stored.release;
+            (is_same_build && stored.command.starts_with(command)).then_some(target)
+        })
+    }
+
+    fn announce(&self, id: &str) -> Result<()> {
+        let listed = || Vec::from_iter(self.store.lock().listed(id));
+        listed().iter().try_for_each(|bug| self.tell_from_known(bug))?;
+        self.settings.known.mark(listed()).iter().for_each(self.settings.on_bug);
+        Ok(())
+    }
+}

@@ -1,0 +1,187 @@
+//! Reduces new bugs within a share of the campaign's time, and regroups them by what is left.
+
+use std::collections::HashSet;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, anyhow};
+use parking_lot::{MappedMutexGuard, MutexGuard};
+use smtquake_oracle::{Document, Kind, Target};
+use smtquake_reduce::Stop;
+use smtquake_solver::interrupt;
+use tracing::{debug, info};
+
+use crate::Triage;
+use crate::reduce::{Budget, Reduced, Trigger, needs_references, reduce_finding};
+use crate::store::{Added, Evidence, Listed, Placing};
+
+/// A campaign with no `--time` counts as this much longer than it has run, so that short ones reduce too.
+const HEAD_START: Duration = Duration::from_secs(60);
+const LONGEST: Duration = Duration::from_secs(60);
+/// What a reduction reaches in this time is final. A shorter one that is cut off is left to the next run.
+const FAIR: Duration = Duration::from_secs(10);
+const SHORTEST: Duration = Duration::from_millis(200);
+
+/// With `--known`, a bug has to be reduced to be recognised, so reductions may go on this long past the end.
+const OVERTIME: Duration = Duration::from_secs(120);
+const MOST_REFERENCES: usize = 2;
+
+/// Where the time for reduction has gone.
+#[derive(Clone, Default)]
+pub struct Ledger {
+    /// With the whole time of the reductions under way.
+    promised: Duration,
+    pub spent: Duration,
+    pub spent_on_queue: Duration,
+    /// The bugs that this run has taken up.
+    taken: HashSet<String>,
+    /// The new bugs that the job which found them is about to take up.
+    pub(crate) reserved: HashSet<String>,
+}
+
+pub enum Outcome {
+    /// With its place among the bugs, unless the reduction was cut off.
+    Reduced(Box<Evidence>, Option<Placing>),
+    Failed,
+    NotNow,
+}
+
+impl Triage<'_> {
+    pub(super) fn ledger(&self) -> MappedMutexGuard<'_, Ledger> {
+        MutexGuard::map(self.state.lock(), |state| &mut state.ledger)
+    }
+
+    /// Reduces a bug that has just been stored, if there is time, and prints it unless it proves to be known.
+    pub(super) fn announce_bug(&self, id: &str) -> Result<Option<Added>> {
+        let bug = self.store.lock().listed(id);
+        // Another job may have found it waiting already.
+        let Some(bug) = bug.filter(|bug| !bug.reduced) else { return Ok(None) };
+        let added = if bug.finding.flaky.is_none() { self.shrink(&bug)? } else { None };
+        self.store.lock().save()?;
+        if added != Some(Added::Repeat) {
+            self.announce(id)?;
+        }
+        Ok(added)
+    }
+
+    /// Reduces the bugs that had to wait, those of earlier runs included.
+    pub(super) fn shrink_backlog(&self) -> Result<()> {
+        if !self.has_time_to_reduce() {
+            return Ok(());
+        }
+        let mut waiting = self.store.lock().unreduced();
+        let reserved = self.ledger().reserved.clone();
+        waiting.retain(|bug| !reserved.contains(&bug.id));
+        waiting.sort_by_key(|bug| (!bug.finding.proved, bug.bytes));
+        for bug in waiting {
+            let Some(added) = self.shrink(&bug)? else { continue };
+            let now = self.store.lock().listed(&bug.id).map(|bug| bug.id).filter(|now| *now != bug.id);
+            now.into_iter().for_each(|now| info!("bug {} is now bug {now}", bug.id));
+            if added == Added::NewBug {
+                self.announce(&bug.id)?;
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn has_time_to_reduce(&self) -> bool {
+        self.time_on_offer(&self.ledger()).is_some()
+    }
+
+    pub(super) fn has_overtime(&self) -> bool {
+        let end = self.clock.length.map(|time| time + OVERTIME);
+        self.settings.known.is_given
+            && self.settings.reduce_share > 0.0
+            && end.is_none_or(|end| self.clock.elapsed() < end)
+    }
+
+    fn time_on_offer(&self, ledger: &Ledger) -> Option<Duration> {
+        if self.has_overtime() {
+            return (!interrupt::requested()).then_some(FAIR);
+        }
+        let length = self.clock.length.unwrap_or(self.clock.elapsed() + HEAD_START);
+        let of_one_job = length.mul_f64(self.settings.reduce_share);
+        let left = of_one_job.mul_f64(self.settings.jobs as f64).saturating_sub(ledger.promised);
+        let time = left.min(of_one_job).min(LONGEST).min(self.clock.time_left().unwrap_or(Duration::MAX));
+        // Without an end, more time will come, and it is better to wait for it.
+        let least = if self.clock.length.is_some() { SHORTEST } else { FAIR };
+        (time >= least && !self.clock.must_stop()).then_some(time)
+    }
+
+    /// `None` if the bug stays as it was.
+    fn shrink(&self, bug: &Listed) -> Result<Option<Added>> {
+        let Some(suspect) = self.suspect(&bug.trigger) else { return Ok(None) };
+        match self.reduce_in_time(&bug.id, || bug.evidence(), suspect)? {
+            Outcome::Reduced(evidence, placing) => {
+                self.store.lock().add_reduced(bug, &evidence, placing).map(Some)
+            }
+            Outcome::Failed | Outcome::NotNow => Ok(None),
+        }
+    }
+
+    pub(super) fn reduce_in_time(
+        &self,
+        id: &str,
+        read: impl FnOnce() -> Result<Evidence>,
+        suspect: &Target,
+    ) -> Result<Outcome> {
+        let mut ledger = self.ledger();
+        let Some(time) = self.time_on_offer(&ledger).filter(|_| ledger.taken.insert(id.to_owned())) else {
+            return Ok(Outcome::NotNow);
+        };
+        ledger.promised += time;
+        drop(ledger);
+
+        let budget = Budget::new(Some(time), None);
+        // A fault of ours on one trigger must not cost the campaign.
+        let reduce =
+            || read().and_then(|stored| Ok((self.reduce(&stored, suspect, &budget)?, stored.trigger.origin)));
+        let reduced =
+            catch_unwind(AssertUnwindSafe(reduce)).unwrap_or_else(|_| Err(anyhow!("smtquake failed on it")));
+        let mut ledger = self.ledger();
+        (ledger.promised, ledger.spent) =
+            (ledger.promised - time + budget.elapsed(), ledger.spent + budget.elapsed());
+        drop(ledger);
+
+        let (reduction, hearing, origin) = match reduced {
+            _ if suspect.solver().is_replaced() => return Ok(Outcome::NotNow),
+            Ok((Reduced { reduction, repeated: Some(hearing) }, origin)) => (reduction, hearing, origin),
+            _ if self.clock.must_stop() => return Ok(Outcome::NotNow),
+            failed => {
+                let reason =
+                    failed.map_or_else(|error| format!("{error:#}"), |_| "the result did not repeat".into());
+                debug!("did not reduce bug {id}: {reason}");
+                return Ok(Outcome::Failed);
+            }
+        };
+        let finding = &reduction.evidence.finding;
+        let is_final = reduction.stopped.is_none_or(|stop| stop == Stop::OutOfTime && time >= FAIR);
+        let (document, started) = (Document::read(&hearing.question.text)?, Instant::now());
+        let placing = is_final.then(|| self.place(finding, &document, &hearing));
+        let mut ledger = self.ledger();
+        (ledger.promised, ledger.spent) =
+            (ledger.promised + started.elapsed(), ledger.spent + started.elapsed());
+        drop(ledger);
+        Ok(Outcome::Reduced(Box::new(Evidence::of(finding, &hearing, &origin)), placing))
+    }
+
+    fn reduce<'r>(
+        &'r self,
+        stored: &Evidence,
+        suspect: &'r Target,
+        budget: &'r Budget,
+    ) -> Result<Reduced<'r>> {
+        let finding = stored.finding();
+        let wanted = if needs_references(&finding) { MOST_REFERENCES } else { 0 };
+        let is_peer =
+            |other: &&Target| finding.kind != Kind::Slow || other.solver().family == suspect.solver().family;
+        let references =
+            self.settings.references.independent_of(suspect).filter(is_peer).take(wanted).collect();
+        let limits =
+            if self.has_overtime() { self.settings.limits } else { self.clock.within(self.settings.limits) };
+        let storm = stored.trigger.origin.strategy == "storm";
+
+        let trigger = Trigger { text: &stored.script, finding: &finding, suspect, references, limits, storm };
+        reduce_finding(trigger, budget)
+    }
+}

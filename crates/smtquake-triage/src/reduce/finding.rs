@@ -1,0 +1,248 @@
+//! Reduces one finding within a budget: STORM's minimization, the options, the text, and the options again.
+
+use std::time::Duration;
+
+use anyhow::{Result, anyhow, bail};
+use smtquake_lang::sexpr::{Forest, Sexpr};
+use smtquake_oracle::{Document, Finding, Hearing, Kind, Target};
+use smtquake_reduce::{Layout, Observer, Progress, Reduction, Settings, Stop, reduce};
+use smtquake_solver::{Limits, interrupt};
+
+use super::budget::{Budget, time_limit_after};
+use super::keeper::{Allowed, Keeper, Shown, has_literal_zero_divisor};
+use super::{storm, witness};
+
+const LEAST_PATIENCE: Duration = Duration::from_millis(20);
+
+/// A finding, and all that it takes to see it again.
+pub struct Trigger<'t, 'a> {
+    /// Exactly what the solver got.
+    pub text: &'t str,
+    /// With its witness, if it has one.
+    pub finding: &'t Finding,
+    pub suspect: &'a Target,
+    /// The solvers that contradict it or are quicker. Only a finding without proof needs them.
+    pub references: Vec<&'a Target>,
+    pub limits: Limits,
+    /// Whether STORM's minimization goes first.
+    pub storm: bool,
+}
+
+/// A reduction under way. Its case always shows the finding.
+pub struct Shrinking<'a> {
+    keeper: Keeper<'a>,
+    /// Without the comment that holds its options.
+    text: String,
+    shown: Shown,
+    storm: bool,
+}
+
+/// A reduction that has ended. `reduction.text` is the whole file.
+pub struct Reduced<'a> {
+    pub reduction: Reduction<Shown>,
+    /// A second run of the result, if that showed the finding too.
+    pub repeated: Option<Hearing<'a>>,
+}
+
+/// Reduces a finding as far as the budget allows. It is an error if the trigger does not show it again.
+pub fn reduce_finding<'a>(trigger: Trigger<'_, 'a>, budget: &'a Budget) -> Result<Reduced<'a>> {
+    let settings = Settings { layout: Layout::Indented, ..Settings::default() };
+    let mut shrinking = Shrinking::start(trigger, budget)?;
+    let (text, shown) = (shrinking.text.clone(), shrinking.shown.clone());
+    if shrinking.try_reuse()? {
+        let reduced = shrinking.run(&settings, &mut Unobserved)?;
+        if reduced.repeated.is_some() {
+            return Ok(reduced);
+        }
+        (shrinking.text, shrinking.shown) = (text, shown);
+    }
+    shrinking.run(&settings, &mut Unobserved)
+}
+
+struct Unobserved;
+
+impl Observer<Shown> for Unobserved {
+    fn improved(&mut self, _: &str, _: &Shown) -> Result<(), Stop> {
+        Ok(())
+    }
+}
+
+impl<'a> Shrinking<'a> {
+    /// Sees the finding once more, and learns from that run what candidates may do.
+    pub fn start(trigger: Trigger<'_, 'a>, budget: &'a Budget) -> Result<Shrinking<'a>> {
+        let Trigger { text, finding, suspect, references, limits, storm } = trigger;
+        let options = suspect.solver().seed_arguments(text).into_iter().next().unwrap_or_default();
+        let is_option_line =
+            |line: &&str| line.trim_start().starts_with(';') && line.contains("COMMAND-LINE:");
+        let text: String = text.split_inclusive('\n').filter(|line| !is_option_line(line)).collect();
+        let document = Document::read(&text)?;
+        let strict = Allowed {
+            ill_formed: document.script().is_none(),
+            literal_zero_divisor: document.script().is_some_and(has_literal_zero_divisor),
+            ..Allowed::default()
+        };
+        for allowed in [strict, Allowed { rejection: true, division_by_zero: true, ..strict }] {
+            let mut witnesses: Vec<String> = finding.witness.iter().cloned().collect();
+            witnesses
+                .iter_mut()
+                .filter(|_| !allowed.division_by_zero)
+                .for_each(witness::forget_division_by_zero);
+            let (finding, options, command, time) =
+                (finding.clone(), options.clone(), Vec::new(), limits.time);
+            let mut keeper = Keeper {
+                suspect,
+                references: references.clone(),
+                limits,
+                patience: None,
+                allowed,
+                place: None,
+                budget,
+            };
+            if let Some((shown, hearing)) =
+                keeper.show(&text, &Shown { finding, options, command, witnesses, time }, None)?
+            {
+                if shown.finding.kind == Kind::Crash && shown.finding.telling_site().is_none() {
+                    // A place that varies from run to run would let no candidate pass.
+                    let place = || keeper.place_of_fault(&hearing, None);
+                    keeper.place = place().filter(|first| place().as_ref() == Some(first));
+                }
+                keeper.limits.time = time_limit_after(shown.time).min(limits.time);
+                return Ok(Shrinking { keeper, text: text.clone(), shown, storm });
+            }
+        }
+        if interrupt::requested() {
+            bail!("interrupted");
+        }
+        bail!("`{}` is flaky: its {} did not show on a second run", suspect.name(), finding.kind.name())
+    }
+
+    /// Lets the candidates of the next `run` share a process, if the finding shows there too.
+    fn try_reuse(&mut self) -> Result<bool> {
+        if self.keeper.suspect.reuses_processes() && self.shown.finding.kind != Kind::Slow {
+            self.keeper.patience = Some(self.shown.time * 2 + LEAST_PATIENCE);
+            if self.keeper.show(&self.text, &self.shown, None)?.is_none() {
+                self.keeper.patience = None;
+            }
+        }
+        Ok(self.keeper.patience.is_some())
+    }
+
+    /// Whether another crash by the same signal could take the place of this one.
+    pub fn keeps_only_a_signal(&self) -> bool {
+        let finding = &self.shown.finding;
+        finding.kind == Kind::Crash && finding.telling_site().is_none() && self.keeper.place.is_none()
+    }
+
+    /// Gives each run this long, in place of the limit that came of the first.
+    pub fn limit_time(&mut self, time: Duration) {
+        self.keeper.limits.time = time;
+    }
+
+    /// `observer` hears of each better file, the first one included.
+    pub fn run(&mut self, settings: &Settings, observer: &mut dyn Observer<Shown>) -> Result<Reduced<'a>> {
+        let mut observer = WholeFiles(observer);
+        let prepared = self.prepare(&mut observer);
+        let (text, evidence, keeper) = (self.text.clone(), self.shown.clone(), &self.keeper);
+        let mut reduction = match prepared {
+            Ok(()) => {
+                reduce(&text, evidence, keeper, settings, &mut observer).map_err(|error| anyhow!(error))?
+            }
+            Err(stop) => {
+                Reduction { text, evidence, checks: 0, payoffs: Default::default(), stopped: Some(stop) }
+            }
+        };
+        (self.text, self.shown) = (reduction.text, reduction.evidence);
+        reduction.stopped = reduction.stopped.or_else(|| self.drop_options(&mut observer).err());
+
+        // With time to spare, so that a busy machine is not taken for a flaky solver.
+        (self.keeper.limits.time, self.keeper.patience) = (self.keeper.limits.time * 4, None);
+        let repeated = self.keeper.show(&self.text, &self.shown, None)?.map(|(_, hearing)| hearing);
+        let (text, evidence) = (self.shown.file(&self.text), self.shown.clone());
+        Ok(Reduced { reduction: Reduction { text, evidence, ..reduction }, repeated })
+    }
+
+    /// The shortest command line that shows the finding on the present text.
+    pub fn shortest_command(&self) -> Result<Vec<String>> {
+        let mut command = self.shown.command.clone();
+        for position in (1..command.len()).rev() {
+            // A flag goes together with a value that follows it.
+            let has_value = command.get(position + 1).is_some_and(|next| !is_option(next));
+            for words in (1..=1 + usize::from(has_value)).rev().filter(|_| is_option(&command[position])) {
+                let shorter = [&command[..position], &command[position + words..]].concat();
+                if self.keeper.budget.proceed().is_ok()
+                    && self.keeper.show(&self.text, &self.shown, Some(&shorter))?.is_some()
+                {
+                    command = shorter;
+                    break;
+                }
+            }
+        }
+        Ok(command)
+    }
+
+    fn prepare(&mut self, observer: &mut WholeFiles) -> Result<(), Stop> {
+        observer.improved(&self.text, &self.shown)?;
+        if self.storm {
+            observer.checked(Progress { bytes: self.text.len(), checks: 0, pass: "storm" });
+            let (text, shown) = (self.text.clone(), self.shown.clone());
+            storm::minimize(&self.keeper, text, shown, |text, shown| {
+                (self.text, self.shown) = (text.to_owned(), shown.clone());
+                observer.improved(text, shown)
+            })?;
+        }
+        let bare = without_model_requests(&self.text);
+        if self.shown.finding.kind != Kind::InvalidModel
+            && bare != self.text
+            && let Some(shown) = self.keeper.test(&bare, &self.shown)?
+        {
+            (self.text, self.shown) = (bare, shown);
+            observer.improved(&self.text, &self.shown)?;
+        }
+        self.drop_options(observer)
+    }
+
+    fn drop_options(&mut self, observer: &mut WholeFiles) -> Result<(), Stop> {
+        for position in (0..self.shown.options.len()).rev() {
+            let mut fewer = self.shown.clone();
+            fewer.options.remove(position);
+            observer.checked(Progress { bytes: self.text.len(), checks: 0, pass: "options" });
+            if let Some(shown) = self.keeper.test(&self.text, &fewer)? {
+                self.shown = shown;
+                observer.improved(&self.text, &self.shown)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The reducer works on the text without its options, and the caller wants to hear of the file with them.
+struct WholeFiles<'o>(&'o mut dyn Observer<Shown>);
+
+impl Observer<Shown> for WholeFiles<'_> {
+    fn improved(&mut self, text: &str, shown: &Shown) -> Result<(), Stop> {
+        self.0.improved(&shown.file(text), shown)
+    }
+
+    fn checked(&mut self, progress: Progress) {
+        self.0.checked(progress);
+    }
+}
+
+fn is_option(word: &str) -> bool {
+    word.starts_with('-') || word.contains('=')
+}
+
+/// They have to go all at once: a `get-model` alone would be an error, which voids the later answers.
+fn without_model_requests(text: &str) -> String {
+    let Ok(forest) = Forest::read(text) else { return text.to_owned() };
+    let is_request = |command: &Sexpr| {
+        command.head() == Some("get-model")
+            || command.item(1).is_some_and(|key| key.text() == ":produce-models")
+    };
+    let (mut bare, mut from) = (String::new(), 0);
+    for span in forest.roots().filter(is_request).map(|request| request.span()) {
+        bare += &text[from..span.start];
+        from = span.end;
+    }
+    bare + &text[from..]
+}

@@ -1,0 +1,297 @@
+//! The test that keeps one finding. Every verdict is the oracle's, on the very text that would be saved.
+
+use std::time::Duration;
+
+use anyhow::Result;
+use smtquake_lang::{Script, Value};
+use smtquake_oracle::{
+    Document, Finding, Form, Hearing, Kind, Optional, Question, Subject, Target, judge, slow_from,
+};
+use smtquake_reduce::{Candidate, Predicate, Stop};
+use smtquake_solver::{Answer, CheckReply, Ending, FaultPlace, Limits, Pace, Reply, Run};
+
+use super::budget::Budget;
+use super::values::value_of;
+use super::witness;
+
+/// A candidate of at most this many bytes that its witness no longer satisfies may find another.
+const SMALL: usize = 600;
+const SAMPLES: usize = 64;
+/// A slow candidate has to last this much longer than the oracle asks, or the result would end at the very edge.
+const SLOW_MARGIN: f64 = 1.25;
+
+/// What is known of a text that shows the finding.
+#[derive(Clone, Debug)]
+pub struct Shown {
+    pub finding: Finding,
+    /// The solver options that the case asks for.
+    pub options: Vec<String>,
+    /// The solver's whole command line, without the file.
+    pub command: Vec<String>,
+    /// Models that may satisfy a check.
+    pub witnesses: Vec<String>,
+    pub time: Duration,
+}
+
+impl Shown {
+    /// The text as it is run and saved: with its options, where `check` looks for them.
+    pub fn file(&self, text: &str) -> String {
+        match self.options[..] {
+            [] => text.to_owned(),
+            _ => format!("; COMMAND-LINE: {}\n{text}", self.options.join(" ")),
+        }
+    }
+}
+
+/// What a candidate may do only if the trigger did.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Allowed {
+    pub ill_formed: bool,
+    pub rejection: bool,
+    pub literal_zero_divisor: bool,
+    /// A proof that rests on what a model says of division by zero.
+    pub division_by_zero: bool,
+}
+
+pub struct Keeper<'a> {
+    pub suspect: &'a Target,
+    /// The solvers that contradict it or are quicker, for a finding that evaluation cannot prove.
+    pub references: Vec<&'a Target>,
+    pub limits: Limits,
+    /// If candidates share a process, the processor time that each gets.
+    pub patience: Option<Duration>,
+    pub allowed: Allowed,
+    /// Where a crash by a bare signal has to fault. The signal alone would let another crash take its place.
+    pub place: Option<FaultPlace>,
+    pub budget: &'a Budget,
+}
+
+impl<'a> Keeper<'a> {
+    /// Both parts of the test, for a text that keeps the names of the one before.
+    pub fn test(&self, text: &str, base: &Shown) -> Result<Option<Shown>, Stop> {
+        self.proceed()?;
+        let screened = self.screen(Candidate { text, renamed: &[], introduced: &[] }, base);
+        screened.map_or(Ok(None), |screened| self.check(text, screened))
+    }
+
+    /// Runs `text` on the suspect, or on `command` in its place, and gives the finding if it is the one to keep.
+    pub fn show(
+        &self,
+        text: &str,
+        base: &Shown,
+        command: Option<&[String]>,
+    ) -> Result<Option<(Shown, Hearing<'a>)>> {
+        let file = base.file(text);
+        let Ok(document) = Document::read(&file) else { return Ok(None) };
+        let Some(question) = self.question(&document, base) else { return Ok(None) };
+        let mut limits = self.limits;
+        let mut others = Vec::new();
+        if base.finding.kind == Kind::Slow {
+            others = self.ask_references(&document, Form::AsWritten)?;
+            let answered = others
+                .iter()
+                .filter(|other| matches!(other.word(question.plan.checks.max(1) - 1), "sat" | "unsat"));
+            let Some(quickest) = answered.map(|other| other.run.wall).min() else { return Ok(None) };
+            limits.time = slow_from(quickest).mul_f64(SLOW_MARGIN);
+        }
+        let mut hearings = vec![self.ask(self.suspect, question, command, &limits)?];
+        hearings.append(&mut others);
+        if hearings[0].reply.rejection.is_some()
+            && base.finding.kind == Kind::Crash
+            && !self.allowed.rejection
+        {
+            return Ok(None);
+        }
+        let oracles = oracles_for(base.finding.kind);
+        let subject =
+            Subject { script: document.script(), witnesses: &base.witnesses, oracles, ..Subject::default() };
+        let kept = |hearings: &[Hearing]| {
+            judge(&subject, hearings).into_iter().find(|it| is_same(it, &base.finding))
+        };
+        let mut finding = kept(&hearings);
+        let has_answered = hearings[0].reply.checks.iter().any(|check| check.answer != Answer::Unknown);
+        if finding.is_none() && is_unproved_answer(&base.finding) && has_answered {
+            hearings.extend(self.ask_references(&document, Form::WithModels)?);
+            finding = kept(&hearings);
+        }
+        if finding.is_some()
+            && self.place.is_some()
+            && self.place != self.place_of_fault(&hearings[0], command)
+        {
+            return Ok(None);
+        }
+        Ok(finding.map(|mut finding| {
+            let tidied = finding.witness.as_ref().zip(document.script());
+            let tidied =
+                tidied.and_then(|(witness, script)| witness::tidy(witness, text, script, finding.check));
+            finding.witness = tidied.or(finding.witness);
+            let witnesses = finding.witness.iter().cloned().collect();
+            let (command, time) = (hearings[0].command(), hearings.iter().map(|it| it.run.wall).max());
+            let (options, time) = (base.options.clone(), time.unwrap_or_default());
+            (Shown { finding, options, command, witnesses, time }, hearings.swap_remove(0))
+        }))
+    }
+
+    pub fn place_of_fault(&self, hearing: &Hearing, command: Option<&[String]>) -> Option<FaultPlace> {
+        self.budget.spend(1);
+        let (text, limits) = (&hearing.question.text, Limits { time: self.limits.time * 2, ..self.limits });
+        match command {
+            Some(command) => self.suspect.with_command(command.to_vec()).place_of_fault(&[], text, &limits),
+            None => self.suspect.place_of_fault(&hearing.question.arguments, text, &limits),
+        }
+    }
+
+    /// `None` if the oracle would first have to change the text, since the result must work as it stands.
+    fn question(&self, document: &Document, base: &Shown) -> Option<Question> {
+        let mut questions = [Form::WithModels, Form::AsWritten]
+            .into_iter()
+            .map(|form| document.question_with(self.suspect, form, &base.options));
+        questions.find(|question| question.text == document.text())
+    }
+
+    fn ask_references(&self, document: &Document, form: Form) -> Result<Vec<Hearing<'a>>> {
+        let ask = |&reference| {
+            self.ask(reference, document.question_with(reference, form, &[]), None, &self.limits)
+        };
+        self.references.iter().map(ask).collect()
+    }
+
+    fn ask<'t>(
+        &self,
+        target: &'t Target,
+        question: Question,
+        command: Option<&[String]>,
+        limits: &Limits,
+    ) -> Result<Hearing<'t>> {
+        self.budget.spend(1);
+        let mut hearing = match (command, self.patience) {
+            (None, Some(patience)) => {
+                question.ask_at(target, limits, Pace { patience, statistics: false })?
+            }
+            (None, None) => question.ask_afresh(target, limits)?,
+            (Some(command), _) => {
+                let run = target.with_command(command.to_vec()).run_saved(&[], &question.text, limits)?;
+                question.answered(target, run)
+            }
+        };
+        if !self.allowed.division_by_zero {
+            hearing
+                .reply
+                .checks
+                .iter_mut()
+                .flat_map(|check| &mut check.model)
+                .for_each(witness::forget_division_by_zero);
+        }
+        Ok(hearing)
+    }
+
+    /// What the oracle would find if the suspect gave this answer to every check.
+    fn supposing(&self, answer: Answer, question: Question, subject: &Subject) -> Vec<Finding> {
+        let check = CheckReply {
+            answer,
+            trusted: true,
+            model: None,
+            lists: Vec::new(),
+            responses: Vec::new(),
+            self_check_failed: false,
+        };
+        let reply = Reply { checks: vec![check; question.plan.checks], ..Reply::default() };
+        let (wall, cpu) = Default::default();
+        let run = Run { stdout: Vec::new(), stderr: Vec::new(), ending: Ending::Exit(0), wall, cpu };
+        judge(subject, &[Hearing { reply, ..question.answered(self.suspect, run) }])
+    }
+}
+
+impl Predicate for Keeper<'_> {
+    type Evidence = Shown;
+
+    fn screen(&self, candidate: Candidate, base: &Shown) -> Option<Shown> {
+        let document = Document::read(candidate.text).ok()?;
+        let (question, script) = (self.question(&document, base)?, document.script());
+        let is_crash = base.finding.kind == Kind::Crash;
+        if (script.is_none() && !self.allowed.ill_formed)
+            || (!is_crash && (question.doubt.is_some() || question.plan.checks == 0))
+            || (!is_crash
+                && !self.allowed.literal_zero_divisor
+                && script.is_some_and(has_literal_zero_divisor))
+        {
+            return None;
+        }
+        let witnesses: Vec<String> = base.witnesses.iter().map(|it| witness::follow(it, candidate)).collect();
+        let answer = match base.finding.kind {
+            Kind::WrongUnsat if base.finding.proved => Answer::Unsat,
+            Kind::WrongSat if base.finding.proved => Answer::Sat,
+            _ => return Some(Shown { witnesses, ..base.clone() }),
+        };
+        let samples = if candidate.text.len() <= SMALL { SAMPLES } else { 0 };
+        let subject = Subject { script, witnesses: &witnesses, samples, ..Subject::default() };
+        let provable = self.supposing(answer, question, &subject);
+        let witnesses = provable.iter().filter_map(|finding| finding.witness.clone()).collect();
+        (!provable.is_empty()).then(|| Shown { witnesses, ..base.clone() })
+    }
+
+    fn check(&self, text: &str, screened: Shown) -> Result<Option<Shown>, Stop> {
+        let shown = self.show(text, &screened, None).map_err(|error| Stop::Failed(format!("{error:#}")))?;
+        let has_margin = |hearing: &Hearing| {
+            screened.finding.kind != Kind::Slow || hearing.run.ending == Ending::TimeLimit
+        };
+        Ok(shown.filter(|(_, hearing)| has_margin(hearing)).map(|(shown, _)| shown))
+    }
+
+    fn value(&self, script: &str, term: &str, shown: &Shown) -> Option<String> {
+        value_of(script, term, shown.finding.witness.as_deref())
+    }
+
+    fn proceed(&self) -> Result<(), Stop> {
+        self.budget.proceed()
+    }
+}
+
+/// The oracles that are off by default and that find this kind.
+pub fn oracles_for(kind: Kind) -> &'static [Optional] {
+    match kind {
+        Kind::Incomplete => &[Optional::Incomplete],
+        Kind::Slow => &[Optional::SlowerThanAny],
+        _ => &[],
+    }
+}
+
+pub fn needs_references(finding: &Finding) -> bool {
+    is_unproved_answer(finding) || finding.kind == Kind::Slow
+}
+
+fn is_unproved_answer(finding: &Finding) -> bool {
+    !finding.proved && matches!(finding.kind, Kind::Disagreement | Kind::WrongUnsat | Kind::WrongSat)
+}
+
+/// A finding may gain a proof on the way, and then never loses it.
+fn is_same(new: &Finding, old: &Finding) -> bool {
+    let is_wrong_answer = matches!(new.kind, Kind::Disagreement | Kind::WrongUnsat | Kind::WrongSat);
+    new.hearing == 0
+        && new.site == old.site
+        && (new.proved || !old.proved)
+        && (new.kind == old.kind || (is_unproved_answer(old) && is_wrong_answer))
+}
+
+pub fn has_literal_zero_divisor(script: &Script) -> bool {
+    let terms = &script.terms;
+    let is_zero = |value: &Value| *value == Value::int(0) || *value == Value::rational(0);
+    terms.reachable(&script.roots()).into_iter().map(|term| terms.node(term)).any(|node| {
+        matches!(node.op_name(), "div" | "mod" | "rem" | "/")
+            && node.args.iter().skip(1).any(|&divisor| terms.node(divisor).constant().is_some_and(is_zero))
+    })
+}
+
+/// The solvers whose replies the finding rests on.
+pub fn references<'t>(finding: &Finding, hearings: &[Hearing<'t>]) -> Vec<&'t Target> {
+    let answer = |hearing: &Hearing| hearing.word(finding.check);
+    let answered =
+        hearings.iter().filter(|other| needs_references(finding) && matches!(answer(other), "sat" | "unsat"));
+    match finding.kind {
+        Kind::Slow => answered.min_by_key(|other| other.run.wall).map(|it| it.target).into_iter().collect(),
+        _ => answered
+            .filter(|other| answer(other) != answer(&hearings[finding.hearing]))
+            .map(|it| it.target)
+            .collect(),
+    }
+}

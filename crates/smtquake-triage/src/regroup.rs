@@ -1,0 +1,125 @@
+//! Where a reduced trigger belongs: by its form, its stack, and the builds that show it.
+
+use std::time::Duration;
+
+use anyhow::Result;
+use smtquake_oracle::{Document, Finding, Hearing, Kind, Sought, Target, Verdict, verdict};
+use smtquake_solver::releases::{self, Version};
+use smtquake_solver::secrets::shell_words;
+use smtquake_solver::{Limits, Solver, interrupt};
+use tracing::{debug, info};
+
+use crate::Triage;
+use crate::replay::replay_on;
+use crate::signature::{self, Release, Standing, bug_id, first_fix};
+use crate::store::{Listed, Placing};
+
+/// A reduced trigger is answered at once, or not at all.
+const RELEASE_TIME: Duration = Duration::from_secs(1);
+/// Of wall time, with room for a busy machine.
+const DEBUGGER_TIME: Duration = Duration::from_secs(20);
+
+impl Triage<'_> {
+    pub(super) fn place(&self, finding: &Finding, document: &Document, hearing: &Hearing) -> Placing {
+        let suspect = hearing.target;
+        let (family, text) = (suspect.solver().family, document.text());
+        let form = document.script().map(|script| signature::form(script, text));
+        let mut standing = Standing { form: form.clone().unwrap_or_default(), ..Standing::default() };
+        standing.add_details(finding, text);
+        let parts = form.map_or(vec![text.to_owned()], |form| [form, standing.details.clone()].concat());
+        let id = bug_id(finding.kind, family, &signature::reduced_cause(finding, &parts));
+        if finding.kind == Kind::Crash && finding.telling_site().is_none() {
+            let limits = Limits { time: DEBUGGER_TIME, ..self.settings.limits };
+            standing.stack = suspect.stack_at_fault(&hearing.question.arguments, text, &limits);
+        }
+
+        let others = self.releases_like(suspect);
+        let version = |target: &Target| target.solver().version.clone().unwrap_or_default();
+        let test = |release: &Target| {
+            let limits = Limits { time: RELEASE_TIME, ..self.settings.limits };
+            let status = match release.solver().command[0] == suspect.solver().command[0] {
+                true => "bad",
+                false => {
+                    verdict(document, finding.witness.as_slice(), Sought::Like(finding), release, &limits)
+                        .ok()
+                        .filter(|_| !interrupt::requested())
+                        .map_or("skipped", |it| it.word())
+                }
+            };
+            Release { version: version(release), status: status.into() }
+        };
+        // From the last release up to its own as far as the first that passes, unless it turns out to be new.
+        let found_in = version(suspect);
+        let own =
+            others.partition_point(|it| Version::of_build(&version(it)) <= Version::of_build(&found_in));
+        for release in others[own.saturating_sub(1)..].iter().map(test) {
+            let has_passed = release.status == "good";
+            standing.releases.push(release);
+            if has_passed {
+                break;
+            }
+        }
+        standing.fixed_in = first_fix(&standing.releases, &found_in);
+
+        let all = self.store.lock().list();
+        let has_id = |bug: &Listed| bug.id == id || bug.aliases.contains(&id);
+        let mut same =
+            all.iter().filter(|bug| bug.reduced && bug.has_cause_of(&id, finding, family.name(), &standing));
+        let is_fixed = |bug: &Listed| {
+            let triggers = self.store.lock().triggers(&bug.id);
+            finding.telling_site().is_none() && matches!(self.replay_once(&triggers, suspect), Verdict::Clean)
+        };
+        let is_taken = all.iter().any(|bug| bug.reduced && has_id(bug));
+        if let Some(bug) = same.find(|bug| !is_fixed(bug)) {
+            return Placing { id: bug.id.clone(), alias: (!is_taken).then_some(id), standing };
+        }
+        let is_untested = |other: &&Target| standing.releases.iter().all(|it| it.version != version(other));
+        let rest: Vec<Release> = others.iter().filter(is_untested).map(test).collect();
+        standing.releases.extend(rest);
+        standing.releases.sort_by_key(|release| Version::of_build(&release.version));
+        // If its form's id belongs to another bug, it goes by its whole canonical text.
+        Placing { id: if is_taken { bug_id(finding.kind, family, text) } else { id }, alias: None, standing }
+    }
+
+    /// Whether this build has the bug of these triggers. A bug that it lacks cannot be what it shows.
+    fn replay_once(&self, triggers: &[Listed], target: &Target) -> Verdict {
+        let key = (triggers.first().map(|it| it.file.clone()).unwrap_or_default(), target.name().to_owned());
+        if let Some(verdict) = self.state.lock().replayed.get(&key) {
+            return verdict.clone();
+        }
+        let verdict = replay_on(triggers, target, &self.settings.limits);
+        let verdict = verdict.unwrap_or_else(|error| Verdict::Skipped(format!("{error:#}")));
+        self.state.lock().replayed.insert(key, verdict.clone());
+        verdict
+    }
+
+    /// Notes which of the known bugs that look like this one its build does not show.
+    pub(super) fn tell_from_known(&self, bug: &Listed) -> Result<()> {
+        let suspect = self.suspect(&bug.trigger);
+        let Some(suspect) = suspect.filter(|_| bug.finding.telling_site().is_none()) else { return Ok(()) };
+        for old in self.settings.known.matching(bug) {
+            let is_shown = matches!(self.replay_once(old, suspect), Verdict::Shows(_));
+            if !is_shown && !interrupt::requested() {
+                self.store.lock().tell_apart(&bug.id, &old[0].id)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The installed releases of the suspect's family, with its own arguments, oldest first.
+    fn releases_like(&self, suspect: &Target) -> &[Target] {
+        let position = self.settings.targets.iter().position(|target| std::ptr::eq(target, suspect));
+        let Some(releases) = position.map(|position| &self.releases[position]) else { return &[] };
+        releases.get_or_init(|| {
+            let Solver { family, command, trusted_options, .. } = suspect.solver();
+            let arguments = shell_words(family.split_command(command).2);
+            let installed = releases::installed().into_iter().filter(|release| release.family == *family);
+            let opened = installed.filter_map(|release| {
+                let mut solver = Solver::open(&format!("{family}@{} {arguments}", release.version)).ok()?;
+                (solver.version, solver.trusted_options) = (Some(release.version), trusted_options.clone());
+                Some(Target::new(solver))
+            });
+            opened.collect()
+        })
+    }
+}

@@ -1,0 +1,304 @@
+//! When two findings are one bug. No other file decides that.
+
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+use smtquake_files::records::digest;
+use smtquake_lang::logic::Features;
+use smtquake_lang::sexpr::{self, Forest};
+use smtquake_lang::theory::Theory;
+use smtquake_lang::{Command, Script};
+use smtquake_oracle::{Finding, Kind};
+use smtquake_solver::Family;
+use smtquake_solver::releases::Version;
+
+use crate::store::{Common, Listed};
+
+/// With this many releases at hand, the same first fix is strong evidence of the same cause.
+const MANY_RELEASES: usize = 10;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Standing {
+    /// The settings, or else the operators, that the reduced trigger needs.
+    pub form: Vec<String>,
+    /// Of a form that names only theories: what else its trigger needs.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub details: Vec<String>,
+    /// The bugs of `--known` that it looks like, and that its build does not show.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub differs_from: Vec<String>,
+    /// The releases at hand that it was run on, oldest first.
+    pub releases: Vec<Release>,
+    /// The first of those, after the one where it was found, that does not show it though the one before does.
+    pub fixed_in: Option<String>,
+    /// Of a crash by a bare signal: the innermost functions, if gdb could tell.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub stack: Vec<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Release {
+    pub version: String,
+    /// `bad`, `good` or `skipped`.
+    pub status: String,
+}
+
+/// Whether a part of a form says more than which theory it is in.
+fn is_telling(part: &str) -> bool {
+    Theory::ALL.iter().all(|(_, name)| *name != part)
+}
+
+/// `releases` are oldest first. A fault that no release is seen to have was fixed in none.
+pub fn first_fix(releases: &[Release], found_in: &str) -> Option<String> {
+    let tested: Vec<&Release> = releases.iter().filter(|release| release.status != "skipped").collect();
+    let is_later = |release: &Release| Version::of_build(&release.version) > Version::of_build(found_in);
+    let first_good = tested.iter().position(|release| release.status == "good" && is_later(release))?;
+    (tested[first_good.checked_sub(1)?].status == "bad").then(|| tested[first_good].version.clone())
+}
+
+impl Standing {
+    /// Whether its form could be that of many bugs.
+    pub fn is_wide(&self) -> bool {
+        !self.form.iter().any(|part| is_telling(part))
+    }
+
+    /// Whether a case that uses these has its whole form.
+    pub fn is_within(&self, uses: &BTreeSet<String>) -> bool {
+        self.form.iter().all(|part| uses.contains(part))
+    }
+
+    pub fn add_details(&mut self, finding: &Finding, text: &str) {
+        if self.is_wide() && finding.telling_site().is_none() {
+            self.details = details(text);
+        }
+    }
+
+    /// Whether the release that fixes one still shows the other.
+    pub fn is_apart_from(&self, other: &Standing) -> bool {
+        let outlives = |a: &Standing, b: &Standing| {
+            a.releases
+                .iter()
+                .any(|release| release.status == "bad" && Some(&release.version) == b.fixed_in.as_ref())
+        };
+        outlives(self, other) || outlives(other, self)
+    }
+}
+
+impl Listed {
+    /// Whether it is a bug of another campaign. Before a reduction, an id that comes of no site is only a guess.
+    pub fn is_known_as(&self, old: &Listed) -> bool {
+        let has_cause =
+            |bug: &Listed| bug.reduced || bug.finding.telling_site().is_some() || bug.finding.flaky.is_some();
+        has_cause(self)
+            && has_cause(old)
+            && old.has_cause_of(&self.id, &self.finding, &self.family, &self.standing)
+    }
+
+    /// Whether a reduced finding, which would have this id alone, is this bug.
+    pub fn has_cause_of(&self, id: &str, finding: &Finding, family: &str, standing: &Standing) -> bool {
+        let (own, has_id) = (&self.standing, self.id == id || self.aliases.iter().any(|alias| alias == id));
+        if finding.telling_site().is_some() || finding.flaky.is_some() {
+            return has_id;
+        }
+        let is_alike = (self.finding.kind, self.finding.proved, &self.finding.site)
+            == (finding.kind, finding.proved, &finding.site)
+            && self.family == family;
+        let has_form = own.form == standing.form && !own.form.is_empty();
+        let has_signature = match own.is_wide() && standing.is_wide() {
+            true => {
+                ((has_id || (is_alike && has_form)) && are_compatible(&own.details, &standing.details))
+                    || (is_alike && share_a_literal(&own.details, &standing.details))
+            }
+            false => has_id || (is_alike && has_form),
+        };
+        (has_signature && !own.is_apart_from(standing)) || self.is_kin(finding, family, standing)
+    }
+
+    /// Whether a finding with another form has this bug's cause: it faults in the same place, or one release fixes
+    /// both and their forms overlap.
+    fn is_kin(&self, finding: &Finding, family: &str, standing: &Standing) -> bool {
+        let own = &self.standing;
+        let shared = own.form.iter().filter(|part| standing.form.contains(part));
+        let holds_other = shared.clone().count() == own.form.len().min(standing.form.len());
+        let (shares_cause, kinds) =
+            (shared.clone().any(|part| is_telling(part)), [self.finding.kind, finding.kind]);
+        // One bad rewrite gives a wrong answer on one formula and a false model on the next.
+        let is_wrong = |kind: &Kind| matches!(kind, Kind::WrongUnsat | Kind::WrongSat | Kind::InvalidModel);
+        let overlaps = match own.releases.len() {
+            MANY_RELEASES.. => {
+                (kinds[0] == kinds[1] || kinds.iter().all(is_wrong)) && (holds_other || shares_cause)
+            }
+            _ => kinds[0] == kinds[1] && holds_other && shares_cause,
+        };
+        let has_same_fix = own.fixed_in.is_some() && own.fixed_in == standing.fixed_in;
+        let has_same_stack =
+            !own.stack.is_empty() && own.stack == standing.stack && !own.is_apart_from(standing);
+        (self.finding.proved, &self.finding.site) == (finding.proved, &finding.site)
+            && self.family == family
+            && (has_same_stack || (has_same_fix && overlaps))
+    }
+}
+
+/// The same in every campaign and for every release. `cause` is the crash's site or the trigger's form.
+pub fn bug_id(kind: Kind, family: Family, cause: &str) -> String {
+    digest(&format!("{}\n{family}\n{cause}", kind.name()), 12)
+}
+
+/// Operators that only tie a formula together, or spell a constant. Triggers of one bug differ in them.
+const GLUE: &str = "< <= > >= + - str.++ str.len seq.++ seq.len seq.unit \
+                    seq.empty str.to_re fp +zero -zero +oo -oo NaN";
+
+/// The tactics and options of a script and of its text.
+fn settings(script: &Script, text: &str) -> BTreeSet<String> {
+    let commands = script.commands.iter().flat_map(|command| match command {
+        Command::CheckUsing(tactic) => {
+            let words = tactic.split(|it: char| it.is_whitespace() || "()".contains(it));
+            words.filter(|word| !["", "then", "smt"].contains(word)).map(String::from).collect()
+        }
+        Command::SetOption(name, value) if name != "produce-models" => vec![format!("{name}={value}")],
+        _ => Vec::new(),
+    });
+    let flags = text.lines().next().and_then(|line| line.strip_prefix("; COMMAND-LINE:")).unwrap_or_default();
+    commands.chain(flags.split_whitespace().map(String::from)).collect()
+}
+
+fn operators(features: &Features) -> impl Iterator<Item = String> {
+    let telling = features
+        .ops
+        .iter()
+        .filter(|op| op.theory != Theory::Core && !GLUE.split(' ').any(|name| name == op.name()));
+    telling.map(|op| op.name().to_owned())
+}
+
+fn theories(features: &Features) -> impl Iterator<Item = String> {
+    features.theories.iter().filter(|theory| **theory != Theory::Core).map(|theory| theory.name().to_owned())
+}
+
+/// All that could be part of a bug's form.
+pub fn uses(script: &Script, features: &Features, text: &str) -> BTreeSet<String> {
+    settings(script, text).into_iter().chain(operators(features)).chain(theories(features)).collect()
+}
+
+/// A reduced trigger without what varies between the triggers of one bug: its names, constants, Boolean
+/// structure and glue. Where settings survived reduction, they and the theories stand for it.
+pub fn form(script: &Script, text: &str) -> Vec<String> {
+    let (features, mut form) = (Features::of_script(script), settings(script, text));
+    if form.is_empty() && operators(&features).next().is_some() {
+        return BTreeSet::from_iter(operators(&features)).into_iter().collect();
+    }
+    if form.is_empty() {
+        form.extend(script.commands.iter().filter_map(|command| match command {
+            Command::Push(_) => Some("push".to_owned()),
+            Command::CheckAssuming(_) => Some("check-sat-assuming".to_owned()),
+            _ => None,
+        }));
+    }
+    form.into_iter().chain(theories(&features)).collect()
+}
+
+/// A crash's site, or else all that the unreduced trigger uses.
+pub fn guessed_cause(finding: &Finding, uses: &BTreeSet<String>) -> String {
+    cause(finding, "guess", &Vec::from_iter(uses.iter().cloned()))
+}
+
+/// A crash's site, or else the form.
+pub fn reduced_cause(finding: &Finding, form: &[String]) -> String {
+    cause(finding, "reduced", form)
+}
+
+/// What cannot be reduced has no form. Crashes go by their site or signal, and each wrong answer stands alone.
+pub fn flaky_id(finding: &Finding, family: Family, script: &str) -> String {
+    let cause = match (finding.kind, finding.telling_site()) {
+        (_, Some(site)) => site.to_owned(),
+        (Kind::Crash, None) => format!("flaky, {}", finding.site.as_deref().unwrap_or_default()),
+        _ => script.to_owned(),
+    };
+    bug_id(finding.kind, family, &cause)
+}
+
+fn cause(finding: &Finding, stage: &str, parts: &[String]) -> String {
+    finding.telling_site().map(String::from).unwrap_or_else(|| {
+        let proof = if finding.proved { "proved" } else { "unproved" };
+        format!("{stage}, {proof}, {}: {}", finding.site.as_deref().unwrap_or("no signal"), parts.join(" "))
+    })
+}
+
+/// The operators that a form leaves out, other than comparisons, which any formula needs.
+const COMMON_OPERATORS: [&str; 8] =
+    ["+", "-", "str.++", "str.len", "seq.++", "seq.len", "seq.unit", "str.to_re"];
+/// A literal of this many digits or characters outlasts a reduction only if the bug needs it.
+const LONG_LITERAL: usize = 3;
+
+/// The script's long numerals and strings, or if it has none its common operators.
+fn details(text: &str) -> Vec<String> {
+    let Ok(forest) = Forest::read(text) else { return Vec::new() };
+    let literals = forest.preorder().filter_map(|atom| match atom.kind() {
+        sexpr::Kind::Numeral | sexpr::Kind::Decimal => {
+            Some(atom.text().trim_end_matches(".0")).filter(|digits| digits.len() >= LONG_LITERAL)
+        }
+        sexpr::Kind::String => Some(atom.text()).filter(|quoted| quoted.len() >= LONG_LITERAL + 2),
+        _ => None,
+    });
+    let mut found: BTreeSet<&str> = literals.collect();
+    if found.is_empty() {
+        // A minus before one numeral only spells a constant.
+        let applications = forest.preorder().filter(|it| it.head() != Some("-") || it.item(2).is_some());
+        found.extend(applications.filter_map(|it| it.head()).filter(|name| COMMON_OPERATORS.contains(name)));
+    }
+    found.into_iter().map(String::from).collect()
+}
+
+fn share_a_literal(first: &[String], second: &[String]) -> bool {
+    first.iter().any(|detail| !COMMON_OPERATORS.contains(&detail.as_str()) && second.contains(detail))
+}
+
+fn are_compatible(first: &[String], second: &[String]) -> bool {
+    (first.is_empty() && second.is_empty()) || first.iter().any(|detail| second.contains(detail))
+}
+
+/// The reduced bug that an unreduced finding looks most like, and whether that is by more than a theory. It is a
+/// guess, and only decides when the finding is reduced.
+pub fn most_alike<'b>(
+    bugs: impl Iterator<Item = Common<'b>>,
+    finding: &Finding,
+    uses: &BTreeSet<String>,
+    text: &str,
+) -> Option<(String, bool)> {
+    let own_details = details(text);
+    let has_literal = |bug: &Common| share_a_literal(&bug.standing.details, &own_details);
+    let is_specific = |bug: &Common| !bug.standing.is_wide() || has_literal(bug);
+    let same_kind = bugs.filter(|bug| (bug.kind, bug.site) == (finding.kind, &finding.site));
+    let alike = same_kind.filter(|bug| bug.standing.is_within(uses) || has_literal(bug));
+    alike.max_by_key(|bug| (is_specific(bug), bug.count)).map(|bug| (bug.id.to_owned(), is_specific(&bug)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_release_that_follows_a_bad_one_is_a_fix() {
+        let fix = |statuses: [&str; 3], found_in| {
+            let release =
+                |(version, status): (&str, &str)| Release { version: version.into(), status: status.into() };
+            first_fix(
+                &["1.0", "2.0", "3.0"].into_iter().zip(statuses).map(release).collect::<Vec<_>>(),
+                found_in,
+            )
+        };
+        assert_eq!(fix(["bad", "skipped", "good"], "1.0").as_deref(), Some("3.0"));
+        assert_eq!(fix(["bad", "good", "good"], "1.5").as_deref(), Some("2.0"));
+        assert_eq!(fix(["good", "good", "good"], "1.0"), None);
+        assert_eq!(fix(["bad", "good", "good"], "2.5"), None);
+        assert_eq!(fix(["skipped", "good", "good"], "0.5"), None);
+    }
+
+    #[test]
+    fn long_literals_come_before_operators() {
+        assert_eq!(details("(assert (< (+ 4242.0 7) (str.len \"abc\" \"a\")))"), ["\"abc\"", "4242"]);
+        assert_eq!(details("(assert (< (+ x 7) (- 1)))"), ["+"]);
+        assert!(!are_compatible(&details("(= 4242 0)"), &details("(= 9191 0)")));
+        assert!(are_compatible(&details("(= 2 0)"), &details("(< 7 0)")));
+    }
+}

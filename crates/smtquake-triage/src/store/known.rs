@@ -1,0 +1,47 @@
+//! The bugs of the campaigns that `--known` names.
+
+use std::fs;
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+
+use super::{Listed, Store};
+
+#[derive(Default)]
+pub struct Known {
+    /// Each bug as each of its triggers shows it, smallest first. Never empty.
+    bugs: Vec<Vec<Listed>>,
+    pub is_given: bool,
+}
+
+impl Known {
+    pub fn read(folders: &[PathBuf]) -> Result<Known> {
+        let mut bugs = Vec::new();
+        for folder in folders {
+            let store = Store::open(folder)?;
+            ensure!(store.damage.is_empty(), "{}", store.damage.join("\n"));
+            bugs.extend(store.list().iter().map(|bug| store.triggers(&bug.id)));
+        }
+        Ok(Known { bugs, is_given: !folders.is_empty() })
+    }
+
+    /// The known bugs that this one is, unless its build is found not to have them.
+    pub fn matching<'k>(&'k self, bug: &Listed) -> impl Iterator<Item = &'k [Listed]> + use<'k> {
+        let is_same_script = |old: &Listed| {
+            (old.bytes, old.finding.kind) == (bug.bytes, bug.finding.kind)
+                && old.family == bug.family
+                && fs::read(&old.file).is_ok_and(|old| fs::read(&bug.file).is_ok_and(|new| new == old))
+        };
+        let is_match = move |triggers: &&Vec<Listed>| {
+            let old = &triggers[0];
+
+            !bug.standing.differs_from.contains(&old.id)
+                && (bug.is_known_as(old) || triggers.iter().any(is_same_script))
+        };
+        self.bugs.iter().filter(is_match).map(Vec::as_slice).collect::<Vec<_>>().into_iter()
+    }
+
+    pub fn mark(&self, bugs: Vec<Listed>) -> Vec<Listed> {
+        bugs.into_iter().map(|bug| Listed { known: self.matching(&bug).next().is_some(), ..bug }).collect()
+    }
+}

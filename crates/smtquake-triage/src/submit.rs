@@ -1,0 +1,199 @@
+//! From a finding to a stored bug or a place in the queue, and away from the bugs that are common.
+
+use std::collections::BTreeSet;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use smtquake_lang::logic::Features;
+use smtquake_lang::{Rng, Script};
+use smtquake_oracle::{
+    Confirmed, Finding, Hearing, Kind, Target, confirm, confirm_after_earlier, confirm_flaky, confirm_steady,
+};
+use smtquake_solver::{Limits, interrupt};
+use tracing::{debug, info};
+
+use crate::Triage;
+use crate::signature::{self, bug_id};
+use crate::store::{Added, Evidence, Likeness, Origin};
+
+/// How many findings that use the same operators are listed while they wait for their reduction. More are queued.
+const MOST_WAITING: usize = 2;
+/// Cases with all the parts of a bug's form are passed over once it has been found this often.
+const COMMON: u64 = 5;
+/// Never all of them: they may hold other bugs.
+const MOST_PASSED_OVER: f64 = 0.75;
+/// Most findings that have to wait for their reduction turn out to be repeats.
+const UNREDUCED_WORTH: f64 = 0.1;
+/// The share of the time that may go to running transcripts again, after a start that short campaigns need.
+const REPLAY_SHARE: f64 = 0.02;
+const REPLAY_HEAD_START: Duration = Duration::from_secs(2);
+/// A second run gets this, and ten times what the first took. A fault in memory may crash one run and hang the next.
+const CONFIRM_TIME: Duration = Duration::from_secs(2);
+
+/// The case that a finding is of.
+#[derive(Clone, Copy)]
+pub struct Source<'s> {
+    pub script: &'s Script,
+    pub features: &'s Features,
+    pub origin: &'s Origin,
+}
+
+/// A finding that is on disk as a new bug, and has yet to be reduced and announced.
+#[must_use]
+pub struct Pending {
+    id: String,
+    /// Whether a reduction may show it to be a repeat.
+    may_be_repeat: bool,
+}
+
+impl Triage<'_> {
+    /// Stores a finding that repeats in a fresh process, and counts one that does not.
+    pub fn submit(&self, finding: &Finding, hearing: &Hearing, source: Source) -> Result<Option<Pending>> {
+        let (family, text) = (hearing.target.solver().family, &hearing.question.text);
+        let uses = signature::uses(source.script, source.features, text);
+        let guess = bug_id(finding.kind, family, &signature::guessed_cause(finding, &uses));
+        // Only a crash's site shows a repeat. All else takes a reduction.
+        let has_site = finding.telling_site().is_some();
+        if has_site && self.store.lock().count_repeat(&guess, text.len()) {
+            return Ok(None);
+        }
+        let is_reducing = self.settings.reduce_share > 0.0;
+        let likeness = if has_site { None } else { self.likeness(finding, hearing, &guess, &uses) };
+        let Some((finding, hearing)) = self.confirm(finding, hearing, likeness.is_none(), source)? else {
+            return Ok(None);
+        };
+        let evidence = Evidence::of(&finding, &hearing, source.origin);
+        let own_id = bug_id(finding.kind, family, &evidence.script);
+        let cannot_store = |_: &anyhow::Error| info!("cannot store this finding:\n{evidence}");
+
+        let mut store = self.store.lock();
+        let found_at = store.started_at + self.clock.elapsed().as_secs_f64();
+        let likeness = likeness.filter(|_| finding.flaky.is_none());
+        let id = match likeness {
+            Some(likeness) => {
+                // With no reduction, the list has to go by what a case uses. The queue still has each one.
+                let is_grouped = !is_reducing && store.is_unreduced(&guess);
+                store
+                    .enqueue(&own_id, evidence.clone(), likeness, found_at, is_grouped)
+                    .inspect_err(cannot_store)?;
+                if !is_grouped {
+                    return Ok(None);
+                }
+                guess.clone()
+            }
+            None if has_site => guess.clone(),
+            None if finding.flaky.is_some() => signature::flaky_id(&finding, family, &evidence.script),
+            None if store.listed(&guess).is_some() => own_id,
+            None => guess.clone(),
+        };
+        if store.count_repeat(&id, evidence.script.len())
+            || store.add(&id, &evidence, found_at).inspect_err(cannot_store)? == Added::Repeat
+        {
+            return Ok(None);
+        }
+        drop(store);
+        let may_be_repeat = is_reducing && !has_site && finding.flaky.is_none();
+        let mut state = self.state.lock();
+        state.ledger.reserved.insert(id.clone());
+        if may_be_repeat {
+            state.waiting.entry(guess).or_default().push(id.clone());
+        }
+        Ok(Some(Pending { id, may_be_repeat }))
+    }
+
+    /// Reduces a new bug if there is time, and announces it unless it proves to be a repeat. Gives its reward:
+    /// 1 for a bug that is known to be new.
+    pub fn settle(&self, Pending { id, may_be_repeat }: Pending) -> Result<f64> {
+        let added = self.announce_bug(&id)?;
+        self.ledger().reserved.remove(&id);
+        Ok(match added {
+            Some(Added::Repeat) => 0.0,
+            None if may_be_repeat => UNREDUCED_WORTH,
+            _ => 1.0,
+        })
+    }
+
+    /// One that goes to the queue is run once, and again when its turn comes.
+    fn confirm<'t>(
+        &self,
+        finding: &Finding,
+        hearing: &Hearing<'t>,
+        is_listed: bool,
+        source: Source,
+    ) -> Result<Confirmed<'t>> {
+        let (solver, limits) = (hearing.target.solver(), self.limits_to_confirm(hearing));
+        let mut confirmed = if is_listed { confirm_steady } else { confirm }(finding, hearing, &limits)?;
+        let may_replay =
+            self.state.lock().replaying <= REPLAY_HEAD_START + self.clock.elapsed().mul_f64(REPLAY_SHARE);
+        if confirmed.is_none() && may_replay {
+            let started = Instant::now();
+            confirmed = confirm_after_earlier(finding, hearing, &limits)?;
+            self.state.lock().replaying += started.elapsed();
+        }
+        if confirmed.is_none() && !solver.is_replaced() {
+            let flaky = signature::flaky_id(finding, solver.family, &hearing.question.text);
+            if finding.kind == Kind::Crash && self.store.lock().count_repeat(&flaky, usize::MAX) {
+                return Ok(None);
+            }
+            confirmed = confirm_flaky(finding, hearing, &limits)?;
+        }
+        // Another build may read the script in another way, and a half-written one crashes on anything.
+        if solver.is_replaced() {
+            return Ok(None);
+        }
+        if confirmed.is_none() {
+            self.store.lock().add_unconfirmed(&Evidence::of(finding, hearing, source.origin));
+            let why = if interrupt::requested() { "was cut short" } else { "did not repeat" };
+            debug!("dropped what {why}: {finding} It came of {}.", source.origin.seed);
+        }
+        Ok(confirmed)
+    }
+
+    pub(super) fn limits_to_confirm(&self, hearing: &Hearing) -> Limits {
+        Limits {
+            time: (hearing.run.wall * 10 + CONFIRM_TIME).min(self.settings.limits.time),
+            ..self.settings.limits
+        }
+    }
+
+    /// The bug that a finding looks like, if there is one. With `--known` each finding has to be reduced.
+    fn likeness(
+        &self,
+        finding: &Finding,
+        hearing: &Hearing,
+        guess: &str,
+        uses: &BTreeSet<String>,
+    ) -> Option<Likeness> {
+        let (mut state, store) = (self.state.lock(), self.store.lock());
+        let waiting = &mut state.waiting;
+        let (resembles, is_specific) = if self.settings.reduce_share == 0.0 {
+            (store.listed(guess)?.id, false)
+        } else if self.has_overtime() {
+            return None;
+        } else {
+            waiting.retain(|_, ids| {
+                ids.retain(|id| store.is_unreduced(id));
+                !ids.is_empty()
+            });
+            let bugs = store.common(hearing.target.solver().family.name(), 0);
+            match signature::most_alike(bugs, finding, uses, &hearing.question.text) {
+                Some(alike) => alike,
+                None => (waiting.get(guess).filter(|ids| ids.len() >= MOST_WAITING)?[0].clone(), false),
+            }
+        };
+        let features = uses.iter().cloned().chain([finding.kind.name().to_owned()]).collect();
+        Some(Likeness { features, resembles, is_specific })
+    }
+
+    /// Whether to pass over a case that would most likely show a common bug once more.
+    pub fn should_skip(&self, script: &Script, features: &Features, target: &Target, rng: &mut Rng) -> bool {
+        let uses = std::cell::LazyCell::new(|| signature::uses(script, features, ""));
+        let store = self.store.lock();
+        // A seed's flags go on its cases only later, and on the cases of few seeds.
+        let alike = store
+            .common(target.solver().family.name(), COMMON)
+            .filter(|bug| !bug.standing.is_wide() && bug.standing.is_within(&uses));
+        let count = alike.map(|bug| bug.count).max().unwrap_or(COMMON);
+        rng.chance((1.0 - COMMON as f64 / count as f64).min(MOST_PASSED_OVER))
+    }
+}

@@ -1,0 +1,126 @@
+//! `bisect`: finds the first build that shows a bug, and the first that no longer does.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::{Result, bail, ensure};
+use clap::Args;
+use smtquake_files::input::{in_file, read_text, read_witnesses};
+use smtquake_oracle::{Document, Kind, Target, Verdict, offered_models};
+use smtquake_solver::{Family, interrupt, on_path};
+use smtquake_triage::bisect::{Bisected, Probe, conclude, git, published, test_all};
+
+use super::shared::{SolverFlags, duration, kind};
+use crate::Status;
+use crate::console::{say, say_json};
+
+#[derive(Args)]
+#[command(after_help = "Exit status: 1 if a build shows the bug.\n\nExamples:\n  \
+    smtquake bisect bug.smt2 --solver z3@4.8.7 --solver z3@4.8.14 --solver z3@latest\n  \
+    smtquake bisect bug.smt2 --releases z3\n  \
+    smtquake bisect bug.smt2 --git ~/z3 --range z3-4.8.7..z3-4.8.9 \\\n    \
+    --build 'cmake -B build && make -C build shell' --solver build/z3")]
+pub struct Arguments {
+    file: PathBuf,
+    #[command(flatten)]
+    solvers: SolverFlags,
+    /// Go through this solver's published releases, installing them as needed
+    #[arg(long, value_name = "FAMILY", value_parser = ["z3", "cvc5", "bitwuzla"], conflicts_with_all = ["solvers", "git"])]
+    releases: Option<String>,
+    #[command(flatten)]
+    repository: CommitFlags,
+    /// A model that may satisfy the script [default: the .model file beside it]
+    #[arg(long, value_name = "MODEL")]
+    witness: Option<PathBuf>,
+    /// Which bug, if builds show several [default: the commonest; with --git the first that is seen]
+    #[arg(long, value_parser = kind())]
+    kind: Option<Kind>,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Commits")]
+struct CommitFlags {
+    /// Go through this repository's commits. --solver then names the program inside a build
+    /// [default: the executable that the build wrote last]
+    #[arg(long, value_name = "REPO", requires = "build")]
+    git: Option<PathBuf>,
+    /// The shell command that builds a checkout
+    #[arg(long, value_name = "CMD", requires = "git")]
+    build: Option<String>,
+    /// OLD..NEW with both ends, or a commit with all before it. Merges count as one commit
+    #[arg(long, value_name = "RANGE", default_value = "HEAD")]
+    range: String,
+    /// The longest that one build may take
+    #[arg(long, value_name = "T", value_parser = duration, default_value = "3h")]
+    build_timeout: Duration,
+    /// Where builds are kept [default: ~/.cache/smtquake/builds]
+    #[arg(long, value_name = "DIR")]
+    cache: Option<PathBuf>,
+}
+
+pub fn run(arguments: &Arguments) -> Result<Status> {
+    interrupt::install();
+    let text = read_text(&arguments.file)?;
+    let document = Document::read(&text).map_err(|error| in_file(&arguments.file, &error))?;
+    let witnesses = read_witnesses(&arguments.file, document.check_count(), arguments.witness.as_deref())?;
+    let mut probe =
+        Probe { document: &document, witnesses, kind: arguments.kind, limits: arguments.solvers.limits() };
+    let specs = &arguments.solvers.solvers;
+    if arguments.releases.is_none() && arguments.repository.git.is_none() && specs.is_empty() {
+        bail!("name the builds: --solver for each in order, or --releases, or --git with --build");
+    }
+    if probe.witnesses.is_empty() {
+        let others: Vec<Target> = on_path().into_iter().map(Target::new).collect();
+        probe.witnesses = offered_models(&document, &others, &probe.limits);
+    }
+
+    let CommitFlags { git, build, range, build_timeout, cache } = &arguments.repository;
+    let verdicts = match (git.as_deref().zip(build.as_deref()), &arguments.releases) {
+        (Some((repository, build)), _) => {
+            let history = git::History {
+                repository,
+                build,
+                build_timeout: *build_timeout,
+                range,
+                cache: cache.clone(),
+            };
+            git::bisect(history, specs, &mut probe)?
+        }
+        (None, Some(family)) => test_all(published(Family::named(family))?, &mut probe)?,
+        (None, None) => test_all(
+            arguments.solvers.open()?.into_iter().map(|it| (it.name().to_owned(), Ok(it))).collect(),
+            &mut probe,
+        )?,
+    };
+    ensure!(
+        verdicts.iter().any(|(_, verdict)| !matches!(verdict, Verdict::Skipped(_))),
+        "every build was skipped, so nothing is known"
+    );
+    let bisected = conclude(verdicts);
+    if arguments.json {
+        say_json(&bisected)
+    } else {
+        describe(&bisected)
+    }
+    Ok(if bisected.first_bad.is_some() { Status::Found } else { Status::Clean })
+}
+
+fn describe(bisected: &Bisected) {
+    let (Some(bad), Some(finding)) = (&bisected.first_bad, &bisected.finding) else {
+        return say("no build that was tested shows a bug");
+    };
+    let doubt = |skipped: &[String]| match skipped {
+        [] => String::new(),
+        [only] => format!(" (or {only}, which was skipped)"),
+        [first, .., last] => format!(" (or one from {first} to {last}, which were skipped)"),
+    };
+    say(finding);
+    say(format_args!("first bad:   {bad}{}", doubt(&bisected.maybe_bad)));
+    match &bisected.first_fixed {
+        Some(fixed) => say(format_args!("first fixed: {fixed}{}", doubt(&bisected.maybe_fixed))),
+        None => say("first fixed: none"),
+    }
+}

@@ -1,0 +1,104 @@
+//! The flags that choose strategies and layers.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+use clap::Args;
+use clap::builder::{PossibleValue, PossibleValuesParser};
+use smtquake_campaign::{Recipe, fresh_seed, load_grammar};
+use smtquake_lang::theory::{self, Theory};
+use smtquake_strategy::storm::Bounds;
+use smtquake_strategy::{Focus, LAYERS, Layer, STRATEGIES, Settings, Strategy};
+
+const NO_LAYER: &str = "none";
+const SKELETONS: &str = "skeletons";
+
+#[derive(Args)]
+#[command(next_help_heading = "Making cases")]
+pub struct RecipeFlags {
+    /// How cases are made [default: a mix]
+    #[arg(long = "strategy", value_name = "S,…", value_delimiter = ',', value_parser = strategy_names())]
+    strategies: Vec<String>,
+    /// Changes that go on every case [default: in `fuzz`, each on a share of the cases]
+    #[arg(long = "layer", value_name = "L,…", value_delimiter = ',', value_parser = layer_names())]
+    layers: Vec<String>,
+    /// Leave these out of the default mix, to measure what they bring
+    #[arg(long, value_name = "NAME,…", value_delimiter = ',', value_parser = part_names())]
+    without: Vec<String>,
+    /// Aim at these theories
+    #[arg(long = "theory", value_name = "T,…", value_delimiter = ',', value_parser = Theory::ALL.map(|(_, name)| name))]
+    theories: Vec<String>,
+    /// Aim at these operators, by any of their names
+    #[arg(long = "operator", value_name = "OP,…", value_delimiter = ',', allow_hyphen_values = true)]
+    operators: Vec<String>,
+    /// A grammar file, or a theory's name, for once4all to fill its holes from. May be repeated.
+    /// [default: the built-in generators]
+    #[arg(long = "grammar", value_name = "FILE")]
+    grammars: Vec<PathBuf>,
+    /// The start of the random numbers [default: a fresh one, which is printed]
+    #[arg(long, value_name = "K")]
+    pub rng_seed: Option<u64>,
+    /// STORM's bound on the depth of a formula
+    #[arg(long, value_name = "N", default_value_t = Bounds::default().depth, value_parser = clap::value_parser!(u32).range(1..))]
+    storm_depth: u32,
+    /// STORM's bound on the assertions of a case
+    #[arg(long, value_name = "N", default_value_t = Bounds::default().assertions, value_parser = clap::value_parser!(u32).range(1..))]
+    storm_assertions: u32,
+}
+
+fn strategy_names() -> PossibleValuesParser {
+    STRATEGIES.iter().map(|strategy| PossibleValue::new(strategy.name()).help(strategy.about())).into()
+}
+
+fn layer_names() -> PossibleValuesParser {
+    let layers = LAYERS.iter().map(|layer| PossibleValue::new(layer.name()).help(layer.about()));
+    layers.chain([PossibleValue::new(NO_LAYER).help("turns all layers off")]).into()
+}
+
+fn part_names() -> PossibleValuesParser {
+    let layers = LAYERS.iter().map(|layer| layer.name());
+    STRATEGIES.iter().map(|strategy| strategy.name()).chain(layers).chain([SKELETONS]).into()
+}
+
+impl RecipeFlags {
+    /// `mix_layers` says whether layers that the user did not name go on a share of the cases.
+    pub fn recipe(&self, mix_layers: bool) -> Result<Recipe> {
+        let is_named = |names: &[String], name: &str| names.iter().any(|named| named == name);
+        ensure!(
+            !is_named(&self.layers, NO_LAYER) || self.layers.len() == 1,
+            "`--layer {NO_LAYER}` cannot go with other layers"
+        );
+        let share = |strategy: &dyn Strategy| match self.strategies[..] {
+            _ if is_named(&self.without, strategy.name()) => 0,
+            [] => strategy.default_share(),
+            _ => is_named(&self.strategies, strategy.name()).into(),
+        };
+        let chance = |layer: &dyn Layer| match self.layers[..] {
+            _ if is_named(&self.without, layer.name()) => 0.0,
+            [] if mix_layers => layer.default_chance(),
+            _ => is_named(&self.layers, layer.name()).into(),
+        };
+
+        let theories = Theory::ALL.iter().filter(|(_, name)| is_named(&self.theories, name));
+        let mut focus =
+            Focus { theories: theories.map(|(theory, _)| *theory).collect(), operators: Vec::new() };
+        for name in &self.operators {
+            let rows = Some(theory::named(name)).filter(|rows| !rows.is_empty());
+            focus.operators.extend(rows.with_context(|| format!("no theory has the operator `{name}`"))?);
+        }
+        let storm = Bounds { depth: self.storm_depth, assertions: self.storm_assertions };
+        ensure!(
+            self.grammars.is_empty() || self.strategies.is_empty() || is_named(&self.strategies, "once4all"),
+            "only the strategy once4all uses --grammar"
+        );
+        let grammars = self.grammars.iter().map(|path| load_grammar(path)).collect::<Result<_>>()?;
+        ensure!(STRATEGIES.iter().any(|&strategy| share(strategy) > 0), "--without leaves no strategy");
+        let without_skeletons = is_named(&self.without, SKELETONS);
+        Ok(Recipe {
+            strategies: STRATEGIES.iter().map(|&s| (s, share(s))).filter(|(_, share)| *share > 0).collect(),
+            layers: LAYERS.iter().map(|&l| (l, chance(l))).filter(|(_, chance)| *chance > 0.0).collect(),
+            settings: Settings { focus, grammars, storm, without_skeletons },
+            rng_seed: self.rng_seed.unwrap_or_else(fresh_seed),
+        })
+    }
+}

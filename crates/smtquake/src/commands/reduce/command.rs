@@ -1,0 +1,246 @@
+//! The `reduce` command: chooses what to keep, runs the reducer, and says how it went.
+
+use anyhow::{Result, bail, ensure};
+use serde::Serialize;
+use smtquake_files::count;
+use smtquake_files::input::{in_file, read_witnesses, witness_path};
+use smtquake_oracle::{Document, Finding, Hearing, Kind, Target, try_document};
+use smtquake_reduce::{Reduction, Stop, reduce};
+use smtquake_solver::secrets::{shell_words, without_secrets};
+use smtquake_solver::{Family, Limits, interrupt};
+use smtquake_triage::reduce::behaviour::Behaviour;
+use smtquake_triage::reduce::files::{Destination, Input, claim_witness_file};
+use smtquake_triage::reduce::{Budget, Reduced, Shown, Shrinking, Trigger, oracles_for, references};
+
+use super::arguments::Arguments;
+use super::progress::Reporter;
+use crate::commands::shared::{announce, open_or_find};
+use crate::console::{note, say, say_json};
+use crate::{Status, log};
+
+#[derive(Default, Serialize)]
+struct Summary {
+    bytes_in: usize,
+    bytes_out: usize,
+    solver_calls: u64,
+    seconds: f64,
+    /// False after Ctrl-C, `--max-time` or `--max-calls`.
+    finished: bool,
+    flaky: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    finding: Option<Finding>,
+    /// The shortest command line that shows the finding, without the file.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    command: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    witness: Option<String>,
+}
+
+/// What every form of the command works with.
+struct Job<'a> {
+    arguments: &'a Arguments,
+    input: Input,
+    output: Destination,
+    budget: Budget,
+}
+
+pub fn run(arguments: &Arguments) -> Result<Status> {
+    interrupt::install();
+    log::set_verbose(arguments.verbosity() > 0);
+    if arguments.dump_config {
+        note(format_args!("{arguments:#?}"));
+    }
+    let read = if arguments.command.is_empty() { Input::as_text } else { Input::as_bytes };
+    let input = read(&arguments.input)?;
+    if arguments.parser_test {
+        say(input.document()?.text().trim_end());
+        return Ok(Status::Clean);
+    }
+    let output = Destination::new(&arguments.paths())?;
+    let job = Job { arguments, input, output, budget: Budget::new(arguments.max_time, arguments.max_calls) };
+    let summary = if arguments.command.is_empty() { job.keep_bug()? } else { job.keep_behaviour()? };
+    if arguments.json {
+        say_json(&summary);
+    } else if arguments.verbosity() >= 0 {
+        describe(&summary, &arguments.output.display().to_string());
+    }
+    Ok(Status::Clean)
+}
+
+impl Job<'_> {
+    fn keep_behaviour(&self) -> Result<Summary> {
+        let behaviour = Behaviour::observe(self.arguments.watches()?, &self.input, &self.budget)?;
+        let Input { path, text, encoding } = &self.input;
+        let save = |text: &str, (): &()| self.output.write(&encoding.bytes(text));
+        save(text, &())?;
+        let settings = self.arguments.settings();
+        let reduction = reduce(
+            text,
+            (),
+            &behaviour,
+            &settings,
+            &mut Reporter::new(self.arguments, &self.budget, text, save),
+        )
+        .map_err(|error| in_file(path, &error))?;
+        let flakiness = if reduction.stopped.is_none() { behaviour.confirm(&reduction.text)? } else { None };
+        self.summarize(&reduction, flakiness)
+    }
+
+    fn keep_bug(&self) -> Result<Summary> {
+        let Arguments { solvers, timeout, memout, .. } = self.arguments;
+        let (mut targets, usual) =
+            (open_or_find(solvers, &self.arguments.trusted_options)?, Limits::default());
+        if self.arguments.verbosity() >= 0 {
+            announce(&targets);
+        }
+        if self.input.path.extension().is_some_and(|extension| extension == "sy") {
+            targets = targets.iter().map(reading_sygus).collect();
+        }
+        let memory = memout.map_or(usual.memory, |megabytes| megabytes << 20);
+        let limits = Limits { time: timeout.unwrap_or(usual.time), memory, ..usual };
+        let summary = self.keep_finding(&targets, limits)?;
+        let solver_calls = summary.solver_calls.max(targets.iter().map(Target::calls).sum());
+        Ok(Summary { solver_calls, seconds: self.budget.elapsed().as_secs_f64(), ..summary })
+    }
+
+    fn keep_finding(&self, targets: &[Target], limits: Limits) -> Result<Summary> {
+        let (arguments, path) = (self.arguments, &*self.input.path);
+        let document = Document::read(&self.input.text).map_err(|error| in_file(path, &error))?;
+        let witnesses = read_witnesses(path, document.check_count(), arguments.witness.as_deref())?;
+        let oracles = [Kind::Incomplete, Kind::Slow]
+            .into_iter()
+            .find(|kind| arguments.kind.as_deref() == Some(kind.name()));
+        let trial = try_document(&document, &witnesses, targets, &limits, oracles.map_or(&[], oracles_for))?;
+        ensure!(!interrupt::requested(), "interrupted during the first run");
+        let is_wanted =
+            |finding: &&Finding| arguments.kind.as_ref().is_none_or(|kind| kind == finding.kind.name());
+        let Some(finding) = trial.findings.iter().filter(is_wanted).min_by_key(|it| (!it.proved, it.kind))
+        else {
+            let wanted = arguments.kind.as_deref().unwrap_or("bug");
+            bail!(
+                "{} shows no {wanted}: {}",
+                path.display(),
+                explain(&document, &trial.hearings, &trial.findings)
+            );
+        };
+        let hearing = &trial.hearings[finding.hearing];
+        ensure!(
+            finding.proved || finding.kind != Kind::Crash,
+            "`{}` is flaky: its crash did not repeat",
+            finding.solver
+        );
+        self.tell(format_args!("keeping {finding}"));
+
+        let references = references(finding, &trial.hearings);
+        let (text, suspect, storm) = (&*hearing.question.text, hearing.target, arguments.storm);
+        let trigger = Trigger { text, finding, suspect, references, limits, storm };
+        let mut shrinking = Shrinking::start(trigger, &self.budget)?;
+        if shrinking.keeps_only_a_signal() {
+            self.tell(format_args!(
+                "warning: the place of the fault cannot be traced, so only the signal is kept"
+            ));
+        }
+        if let Some(time) = arguments.timeout {
+            shrinking.limit_time(time);
+        }
+
+        let model_path = witness_path(&arguments.output, 0);
+        ensure!(model_path != arguments.output, "OUT cannot end in .model, which is the name of its witness");
+        let has_witness = finding.witness.is_some() || !finding.proved;
+        let model = has_witness.then(|| claim_witness_file(&arguments.paths())).transpose()?;
+        let save = |file: &str, shown: &Shown| {
+            if let Some((model, witness)) = model.as_ref().zip(shown.finding.witness.as_ref()) {
+                model.write(witness)?;
+            }
+            self.output.write(file.as_bytes())
+        };
+        let Reduced { reduction, repeated } =
+            shrinking.run(&arguments.settings(), &mut Reporter::new(arguments, &self.budget, text, save))?;
+        let flakiness = (repeated.is_none() && !interrupt::requested()).then(|| {
+            format!("`{}` is flaky: a second run of the result did not show its bug", finding.solver)
+        });
+        let summary = self.summarize(&reduction, flakiness)?;
+        let finding = reduction.evidence.finding;
+        let witness = finding.witness.as_ref().map(|_| model_path.display().to_string());
+        Ok(Summary {
+            finding: Some(finding),
+            command: without_secrets(&shrinking.shortest_command()?),
+            witness,
+            ..summary
+        })
+    }
+
+    fn tell(&self, line: std::fmt::Arguments) {
+        if self.arguments.verbosity() >= 0 {
+            note(line);
+        }
+    }
+
+    fn summarize<Evidence>(
+        &self,
+        reduction: &Reduction<Evidence>,
+        flakiness: Option<String>,
+    ) -> Result<Summary> {
+        let kept = format!("{} holds the best result so far", self.arguments.output.display());
+        match &reduction.stopped {
+            Some(Stop::Failed(cause)) => bail!("{cause}"),
+            Some(Stop::Interrupted) => note(format_args!("interrupted; {kept}")),
+            Some(Stop::OutOfTime) => note(format_args!("the budget ran out; {kept}")),
+            None => {}
+        }
+        if let Some(flakiness) = &flakiness {
+            note(format_args!("warning: {flakiness}"));
+        }
+        for (mutator, payoff) in reduction.payoffs.iter().filter(|_| self.arguments.profile) {
+            note(format_args!("{mutator:<28} {:>5} of {:>5} checks passed", payoff.successes, payoff.checks));
+        }
+        Ok(Summary {
+            bytes_in: self.input.encoding.bytes(&self.input.text).len(),
+            bytes_out: self.input.encoding.bytes(&reduction.text).len(),
+            solver_calls: self.budget.calls() as u64,
+            seconds: self.budget.elapsed().as_secs_f64(),
+            finished: reduction.stopped.is_none(),
+            flaky: flakiness.is_some(),
+            ..Summary::default()
+        })
+    }
+}
+
+/// The oracle's files end in `.smt2`, so a solver that goes by the extension has to be told.
+fn reading_sygus(target: &Target) -> Target {
+    let mut solver = target.solver().clone();
+    let has_language = solver.command.iter().any(|word| word.starts_with("--lang"));
+    if matches!(solver.family, Family::Cvc4 | Family::Cvc5) && !has_language {
+        solver.command.push("--lang=sygus2".into());
+    }
+    Target::new(solver)
+}
+
+/// What the solvers did in place of showing the wanted finding.
+fn explain(document: &Document, hearings: &[Hearing], findings: &[Finding]) -> String {
+    let replies = hearings.iter().map(|hearing| {
+        let words: Vec<&str> = (0..document.check_count().max(1)).map(|check| hearing.word(check)).collect();
+        let rejection = hearing.failure();
+        let rejection = rejection.map(|rejection| format!(" ({rejection})")).unwrap_or_default();
+        format!("{}: {}{rejection}", hearing.target.name(), words.join(" "))
+    });
+    let doubt = document.doubt().map(|doubt| format!("only crashes were judged: {doubt}"));
+    let others =
+        findings.iter().map(|finding| format!("there is a {} in {}", finding.kind.name(), finding.solver));
+    replies.chain(doubt).chain(others).collect::<Vec<_>>().join("; ")
+}
+
+fn describe(summary: &Summary, output: &str) {
+    let Summary { bytes_in, bytes_out, solver_calls, seconds, .. } = summary;
+    let calls = count(*solver_calls, "solver call");
+    say(format_args!("{output}: {bytes_out} of {bytes_in} bytes, after {calls} in {seconds:.1} s"));
+    if let Some(finding) = &summary.finding {
+        say(format_args!(
+            "  {finding}\n  run:     {}",
+            shell_words(&[&summary.command[..], &[output.to_owned()]].concat())
+        ));
+    }
+    if let Some(witness) = &summary.witness {
+        say(format_args!("  witness: {witness}"));
+    }
+}

@@ -1,0 +1,85 @@
+//! What a running campaign shows: one live line on a terminal, and plain lines in a pipe.
+
+use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
+use smtquake_campaign::{Event, Plan, Summary};
+use smtquake_files::count;
+use smtquake_oracle::Target;
+
+use crate::console::{LIVE_LINE, note, say};
+
+const LINE_INTERVAL: Duration = Duration::from_secs(10);
+
+pub struct Progress {
+    last_line: Mutex<Instant>,
+    /// Whether standard output is kept for something else, such as JSON.
+    bugs_to_stderr: bool,
+}
+
+impl Progress {
+    pub fn new(bugs_to_stderr: bool) -> Progress {
+        Progress { last_line: Mutex::new(Instant::now()), bugs_to_stderr }
+    }
+
+    pub fn show(&self, event: Event) {
+        match event {
+            Event::Started { plan, is_resumed } => note(opening(plan, is_resumed)),
+            Event::Progress { summary, bugs, time_left } => self.update(status(summary, bugs, time_left)),
+            Event::Bug(bug) if self.bugs_to_stderr => note(format_args!("{bug}\n")),
+            Event::Bug(bug) => say(format_args!("{bug}\n")),
+            Event::Finished => LIVE_LINE.lock().take().iter().for_each(|line| line.finish_and_clear()),
+        }
+    }
+
+    fn update(&self, line: String) {
+        let live = LIVE_LINE.lock().get_or_insert_with(spinner).clone();
+        let mut last_line = self.last_line.lock();
+        if !live.is_hidden() {
+            live.set_message(line);
+            live.tick();
+        } else if last_line.elapsed() >= LINE_INTERVAL {
+            *last_line = Instant::now();
+            note(line);
+        }
+    }
+}
+
+fn spinner() -> indicatif::ProgressBar {
+    let style = indicatif::ProgressStyle::with_template("{spinner} {wide_msg}");
+    indicatif::ProgressBar::new_spinner()
+        .with_style(style.unwrap_or_else(|_| indicatif::ProgressStyle::default_spinner()))
+}
+
+fn opening(Plan { targets, seeds, jobs, recipe, folder, .. }: &Plan, is_resumed: bool) -> String {
+    let name = |target: &Target| match &target.solver().version {
+        Some(version) if !target.name().contains(version) => format!("{} ({version})", target.name()),
+        _ => target.name().to_owned(),
+    };
+    format!(
+        "{} {} with {} and {}, --rng-seed {}, into {}",
+        if is_resumed { "resuming: fuzzing" } else { "fuzzing" },
+        targets.iter().map(name).collect::<Vec<_>>().join(", "),
+        count(seeds.len(), "seed"),
+        count(*jobs, "job"),
+        recipe.rng_seed,
+        folder.display(),
+    )
+}
+
+fn status(summary: &Summary, bugs: usize, time_left: Option<Duration>) -> String {
+    let answers = |word| summary.answers.get(word).copied().unwrap_or(0);
+    let clock = |seconds: u64| humantime::format_duration(Duration::from_secs(seconds)).to_string();
+    let time =
+        time_left.map_or_else(|| clock(summary.seconds as u64), |left| clock(left.as_secs()) + " left");
+    format!(
+        "{time} | {} | {}, {:.0}/s | {} sat, {} unsat, {} unknown, {}",
+        count(bugs, "bug"),
+        count(summary.tests, "test"),
+        summary.tests as f64 / summary.seconds.max(0.001),
+        answers("sat"),
+        answers("unsat"),
+        answers("unknown"),
+        count(summary.timeouts, "time-out"),
+    )
+}
