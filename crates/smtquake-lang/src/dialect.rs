@@ -6,35 +6,16 @@ use rustc_hash::FxHashMap;
 
 use crate::domain::float::{Float, Rounding};
 use crate::logic::Features;
-use crate::print::Printer;
+pub use crate::logic::Syntax;
+use crate::model::Model;
+use crate::printer::{Printer, Spellings};
 use crate::rng::Rng;
 use crate::sample::{self, Palette};
 use crate::script::{Command, Script};
 use crate::sort::Sort;
-use crate::term::{Binder, Symbol, TermId, Terms};
+use crate::term::{Binder, Head, Symbol, TermId, Terms};
 use crate::theory::{self, OpRef};
-use crate::{Model, Value};
-
-/// A construct that is no operator, and that not every solver has.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Syntax {
-    Quantifier,
-    Datatype,
-    Update,
-    Match,
-    ArrayLambda,
-    Comprehension,
-    Recursion,
-    Tactic,
-    SetSort,
-    Choice,
-    /// Applying a function that is no symbol.
-    Apply,
-    /// A negative number as what a constant array holds.
-    SignedElement,
-    /// Taking a function of two arguments for one that gives a function.
-    Currying,
-}
+use crate::value::Value;
 
 impl Syntax {
     /// Its spellings, and a script with `%` for one.
@@ -177,11 +158,6 @@ impl Dialect {
         logic == "ALL" || self.accepts(&format!("(set-logic {logic})(check-sat)"))
     }
 
-    /// Whether `ALL` is higher-order already. It is in z3, whose `HO_ALL` lacks some of its own operators.
-    pub(crate) fn has_functions_in_all(&self) -> bool {
-        self.is_probed() && self.accepts("(set-logic ALL)(declare-const f (-> Int Int))(check-sat)")
-    }
-
     pub fn has_sort(&self, sort: &Sort) -> bool {
         let reads = |logic: &str, sort: &str| {
             self.accepts(&format!("(set-logic {logic})(declare-const a {sort})(declare-const b {sort})(assert (distinct a b))(check-sat)"))
@@ -240,6 +216,24 @@ impl Dialect {
     }
 }
 
+impl Spellings for Dialect {
+    fn is_probed(&self) -> bool {
+        Dialect::is_probed(self)
+    }
+    fn accepts(&self, script: &str) -> bool {
+        Dialect::accepts(self, script)
+    }
+    fn has_logic(&self, logic: &str) -> bool {
+        Dialect::has_logic(self, logic)
+    }
+    fn op(&self, op: OpRef) -> Option<&'static str> {
+        Dialect::op(self, op)
+    }
+    fn syntax(&self, syntax: Syntax) -> Option<&'static str> {
+        Dialect::syntax(self, syntax)
+    }
+}
+
 /// A script that applies the operator once, to variables where it can; free sorts become `filler`.
 fn example(op: OpRef, filler: Sort) -> Option<Script> {
     let mut rng = Rng::new(0);
@@ -287,7 +281,7 @@ fn example(op: OpRef, filler: Sort) -> Option<Script> {
             (_, Sort::RoundingMode) => terms.constant(Value::Rounding(Rounding::Rne), sort.clone()),
             (false, _) => declare(&mut terms, sort)?,
             (true, Sort::Fun(function)) => {
-                let crate::Head::Call(symbol) =
+                let Head::Call(symbol) =
                     declare(&mut terms, sort).map(|term| terms.node(term).head.clone())?
                 else {
                     return None;

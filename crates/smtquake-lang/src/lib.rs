@@ -1,15 +1,25 @@
 //! SMT-LIB as data: S-expressions, sorts, terms, theories, printing, values and evaluation.
 //!
 //! Nothing here does I/O, and nothing recurses on the depth of a term.
+//!
+//! The modules stand on four floors, the lowest first. Each imports only from those named before it.
+//!
+//! 1. Sorts and terms: `error`, `sexpr`, `rng`, `memory`, `domain`, `sort`, `id`, `value`, `operator`, `term`
+//! 2. The operator table: `theory`
+//! 3. Evaluating, reading and printing: `script`, `model`, `eval`, `logic`, `read`, `printer`
+//! 4. Sampling and dialects: `sample`, `dialect`, `print`
 
 pub mod dialect;
 pub mod domain;
 mod error;
 pub mod eval;
+mod id;
 pub mod logic;
 mod memory;
 pub mod model;
+mod operator;
 pub mod print;
+mod printer;
 pub mod read;
 pub mod rng;
 pub mod sample;

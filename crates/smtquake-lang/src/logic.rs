@@ -2,15 +2,37 @@
 
 use std::collections::BTreeSet;
 
+use dashu_ratio::RBig;
 use rustc_hash::FxHashSet;
 
-use crate::dialect::Syntax;
+use crate::eval::Evaluator;
+use crate::model::Model;
 use crate::script::{Command, Script};
-use crate::sort::{Name, Sort};
+use crate::sort::{Name, Sort, is_foreign};
 use crate::term::{Binder, Head, Node, TermId, Terms};
 use crate::theory::{self, Gate, OpRef, Theory};
 use crate::value::Value;
-use crate::{Evaluator, Model, RBig};
+
+/// A construct that is no operator, and that not every solver has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Syntax {
+    Quantifier,
+    Datatype,
+    Update,
+    Match,
+    ArrayLambda,
+    Comprehension,
+    Recursion,
+    Tactic,
+    SetSort,
+    Choice,
+    /// Applying a function that is no symbol.
+    Apply,
+    /// A negative number as what a constant array holds.
+    SignedElement,
+    /// Taking a function of two arguments for one that gives a function.
+    Currying,
+}
 
 #[derive(Clone, Debug, Default)]
 pub struct Features {
@@ -142,7 +164,7 @@ impl Features {
     }
 
     fn add_name(&mut self, name: &Name) {
-        self.foreign |= crate::print::is_foreign(name);
+        self.foreign |= is_foreign(name);
         if !theory::named(name).is_empty() {
             self.shadowing.insert(name.clone());
         }

@@ -1,7 +1,8 @@
 //! SMT-LIB's `=` on values, which is more than having the same form.
 
 use super::{Evaluator, Unknown};
-use crate::theory::{all_hold, compare};
+use crate::operator::{ILL_SORTED, all_hold};
+use crate::theory::compare;
 use crate::value::{Fill, Size, Value};
 
 impl Evaluator<'_> {
@@ -28,7 +29,7 @@ impl Evaluator<'_> {
     }
 
     fn tables_equal(&mut self, a: &Value, b: &Value) -> Result<bool, Unknown> {
-        let (Value::Table(left), Value::Table(right)) = (a, b) else { return Err(crate::theory::ILL_SORTED) };
+        let (Value::Table(left), Value::Table(right)) = (a, b) else { return Err(ILL_SORTED) };
         let keys: std::collections::BTreeSet<_> = left.entries.keys().chain(right.entries.keys()).collect();
         self.spend(keys.len())?;
         let listed = all_hold(keys.iter().map(|key| {

@@ -1,12 +1,12 @@
 //! Comparing arrays or functions that are given by formulas, by what they give at chosen points.
 
 use super::domain::tuples;
+use super::random::{self, Palette};
 use super::{Evaluator, Unknown};
+use crate::operator::all_hold;
 use crate::rng::Rng;
-use crate::sample::{self, Palette};
 use crate::sort::Sort;
 use crate::term::{SymbolId, TermId};
-use crate::theory::all_hold;
 use crate::value::{Fill, Size, Table, Value};
 
 const MAX_POINTS: usize = 4096;
@@ -29,7 +29,7 @@ impl Evaluator<'_> {
                 let guess = |_| {
                     params
                         .iter()
-                        .map(|sort| sample::value(sort, self.model, &Palette::default(), &mut rng))
+                        .map(|sort| random::value(sort, self.model, &Palette::default(), &mut rng))
                         .collect()
                 };
                 ((0..GUESSES).filter_map(guess).collect(), undecided)
@@ -67,7 +67,7 @@ impl Evaluator<'_> {
                     tables.iter().try_for_each(|table| self.special_values(table, position, &mut values))?;
                     values.sort();
                     values.dedup();
-                    values.push(sample::other_than(&values, sort, self.model)?);
+                    values.push(random::other_than(&values, sort, self.model)?);
                     values
                 }
             });

@@ -1,13 +1,13 @@
 //! Arrays and functions as values: making tables of them where that is exact, and applying them.
 
 use super::domain::tuples;
+use super::random;
 use super::{Evaluator, Outcome, Unknown};
 use crate::memory::ALLOCATION;
 use crate::model::{Meaning, Model};
-use crate::sample;
+use crate::operator::ILL_SORTED;
 use crate::sort::Sort;
 use crate::term::{Head, SymbolId, TermId};
-use crate::theory::ILL_SORTED;
 use crate::value::{Entries, Fill, Size, Table, Value, commonest};
 
 /// The most points at which a function is worked out ahead.
@@ -201,7 +201,7 @@ impl Evaluator<'_> {
             self.compared_values(variable, variables, body, &mut points, 0)?;
             points.sort();
             points.dedup();
-            let stand_in = sample::other_than(&points, sort, self.model)?;
+            let stand_in = random::other_than(&points, sort, self.model)?;
             points.push(stand_in.clone());
             stand_ins.push(stand_in);
             lists.push(points);

@@ -5,8 +5,8 @@ use smallvec::SmallVec;
 
 use super::{Evaluator, Outcome, SELECTOR, Unknown};
 use crate::model::Meaning;
+use crate::operator::{ILL_SORTED, Lazy, Theory};
 use crate::term::{Binder, Definition, Head, Node, SymbolId, TermId};
-use crate::theory::{Call, ILL_SORTED, Lazy, Theory};
 use crate::value::Value;
 
 /// How deep calls of defined functions may go.
@@ -224,7 +224,7 @@ impl<'t> Evaluator<'t> {
                     (Some(tolerance), Theory::Transcendentals, [Value::Real(argument)]) => {
                         self.approximately(op, node, argument, tolerance)
                     }
-                    _ => (op.meaning)(&mut Call { evaluator: self, node, indices, args }),
+                    _ => self.meaning(op, node, indices, args),
                 }
             }
             (Head::Construct(constructor), _) => Value::record(*constructor, args.to_vec()),

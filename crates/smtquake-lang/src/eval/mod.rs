@@ -7,8 +7,10 @@ mod equality;
 mod extension;
 mod function;
 mod machine;
+mod operator;
 mod partial;
 mod quantifier;
+pub(crate) mod random;
 mod termination;
 mod tolerance;
 mod verdict;
@@ -26,6 +28,7 @@ pub use verdict::{
 use crate::model::Model;
 use crate::term::{SymbolId, TermId, Terms};
 use crate::value::Value;
+pub use crate::value::{Outcome, Unknown};
 
 /// Steps for one evaluator: a second or so of work.
 pub const DEFAULT_BUDGET: u64 = 5_000_000;
@@ -39,21 +42,8 @@ const MAX_NESTING: u32 = 96;
 /// What is unspecified when a selector meets another constructor; no operator has this name.
 const SELECTOR: &str = "a selector";
 
-pub type Outcome = Result<Value, Unknown>;
 /// The outcomes of closed terms under one model.
 pub type Valuation = FxHashMap<TermId, Outcome>;
-
-/// Why there is no value.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Unknown {
-    Unassigned(SymbolId),
-    Unspecified(&'static str),
-    Disputed(&'static str),
-    Undecided(&'static str),
-    Quantifier,
-    Recursion(SymbolId),
-    Budget,
-}
 
 impl Unknown {
     pub fn explain(self, terms: &Terms) -> String {
@@ -159,7 +149,7 @@ impl<'t> Evaluator<'t> {
     }
 
     pub fn truth(&mut self, formula: TermId) -> Result<bool, Unknown> {
-        self.value(formula)?.as_bool().ok_or(crate::theory::ILL_SORTED)
+        self.value(formula)?.as_bool().ok_or(crate::operator::ILL_SORTED)
     }
 
     fn enter(&mut self, bindings: impl IntoIterator<Item = (SymbolId, Outcome)>) {

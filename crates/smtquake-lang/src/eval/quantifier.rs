@@ -5,12 +5,12 @@ use std::sync::Arc;
 use dashu_int::IBig;
 use dashu_ratio::RBig;
 
+use super::random::{self, Palette};
 use super::{Evaluator, Outcome, Unknown};
+use crate::operator::ILL_SORTED;
 use crate::rng::Rng;
-use crate::sample::{self, Palette};
 use crate::sort::Sort;
 use crate::term::{Binder, SymbolId, TermId};
-use crate::theory::ILL_SORTED;
 use crate::value::Value;
 
 /// The most instances of a quantifier that are listed in full.
@@ -88,7 +88,7 @@ impl Evaluator<'_> {
         let mut rng = Rng::new(0);
         let tries = (TRIES >> (2 * self.scopes.len().min(8))).max(4);
         let guess =
-            |_| sorts.iter().map(|sort| sample::value(sort, self.model, &palette, &mut rng)).collect();
+            |_| sorts.iter().map(|sort| random::value(sort, self.model, &palette, &mut rng)).collect();
         (0..tries).filter_map(guess).collect()
     }
 

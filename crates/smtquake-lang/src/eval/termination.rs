@@ -102,7 +102,7 @@ impl Walk<'_> {
                     && self.is_built_by(whole, *constructor)
             }
             (Head::Op(op, _), &[from, step]) if op.name() == "-" && self.is_param(from) => {
-                matches!(self.terms.node(step).constant(), Some(crate::Value::Int(step)) if *step > IBig::ZERO)
+                matches!(self.terms.node(step).constant(), Some(crate::value::Value::Int(step)) if *step > IBig::ZERO)
                     && self.is_bounded_below()
             }
             _ => false,

@@ -5,8 +5,8 @@ use dashu_ratio::RBig;
 
 use super::{Evaluator, Outcome, Unknown};
 use crate::domain::real::Real;
+use crate::operator::{ILL_SORTED, OpRef};
 use crate::term::Node;
-use crate::theory::{Call, ILL_SORTED, OpRef};
 use crate::value::Value;
 
 /// A double is within `2^-52` of the number that it stands for, relatively.
@@ -37,9 +37,7 @@ impl<'t> Evaluator<'t> {
         let rounded = scaled_down(argument, DOUBLE_BITS)
             .and_then(|radius| argument.give_or_take(&radius, label("input")));
         let args = [Value::Real(rounded.ok_or(Unknown::Budget)?)];
-        let Value::Real(result) =
-            (op.meaning)(&mut Call { evaluator: self, node, indices: &[], args: &args })?
-        else {
+        let Value::Real(result) = self.meaning(op, node, &[], &args)? else {
             return Err(ILL_SORTED);
         };
         let widened = || {

@@ -69,7 +69,7 @@ impl Reader {
         })
     }
 
-    fn mismatch(&self, at: Sexpr, args: &[TermId]) -> crate::Error {
+    fn mismatch(&self, at: Sexpr, args: &[TermId]) -> crate::error::Error {
         let sorts: Vec<String> = args.iter().take(8).map(|&arg| self.terms.sort(arg).to_string()).collect();
         at.error(format!("`{}` does not take arguments of sorts ({})", at.brief(), sorts.join(" ")))
     }

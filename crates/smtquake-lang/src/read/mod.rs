@@ -22,7 +22,7 @@ pub use rounded::Rounded;
 use scope::Scope;
 
 use crate::error::Error;
-use crate::script::Script;
+use crate::script::{Command, Script};
 use crate::sexpr::{Forest, Sexpr};
 use crate::term::Terms;
 use crate::theory::OpRef;
@@ -150,10 +150,9 @@ fn read_as(forest: &Forest, flavour: Flavour, first_serial: usize, most_bytes: u
     let mut exited = false;
     for sexpr in forest.roots() {
         // No solver reads on after `exit`.
-        let command =
-            if exited { crate::Command::Other(sexpr.text().into()) } else { reader.command(sexpr)? };
+        let command = if exited { Command::Other(sexpr.text().into()) } else { reader.command(sexpr)? };
         reader.ensure_room(sexpr)?;
-        exited |= matches!(command, crate::Command::Exit);
+        exited |= matches!(command, Command::Exit);
         commands.push(command);
     }
     let script = Script { terms: Arc::new(reader.terms), commands, doubt: reader.doubt };

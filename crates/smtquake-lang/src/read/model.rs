@@ -272,7 +272,7 @@ impl Reader {
                 )
                 .ok_or_else(|| body.error("not a function"))?;
         } else {
-            let value = crate::Evaluator::new(&self.terms, &Model::default())
+            let value = crate::eval::Evaluator::new(&self.terms, &Model::default())
                 .with_budget(10_000)
                 .value(definition.body)
                 .ok();

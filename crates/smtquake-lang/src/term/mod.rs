@@ -13,21 +13,16 @@ use smallvec::SmallVec;
 
 pub(crate) use cases::Cases;
 
+pub use crate::id::{SymbolId, TermId};
 use crate::memory::if_unshared;
+use crate::operator::OpRef;
 use crate::sort::{Name, Sort};
-use crate::theory::OpRef;
 use crate::value::Value;
 
 /// A node, with its entry in the table that interns it.
 const NODE_BYTES: usize = size_of::<Node>() + 32;
 /// A symbol, with its name and its entry in a scope.
 const SYMBOL_BYTES: usize = size_of::<Symbol>() + 192;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct TermId(u32);
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct SymbolId(u32);
 
 pub type Args = SmallVec<[TermId; 4]>;
 pub type Indices = SmallVec<[u32; 2]>;

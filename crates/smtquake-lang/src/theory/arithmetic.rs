@@ -5,12 +5,10 @@ use std::cmp::Ordering;
 use dashu_base::{Abs, BitTest, DivEuclid, RemEuclid, Signed, UnsignedAbs};
 use dashu_int::IBig;
 
-use super::call::{ILL_SORTED, all_hold, decided, value};
-use super::{Call, Op, op, own};
+use super::{Call, ILL_SORTED, Op, all_hold, decided, op, own, value};
 use crate::domain::real::Real;
-use crate::eval::{Outcome, Unknown};
 use crate::sort::Sort;
-use crate::value::{BitVec, Value};
+use crate::value::{BitVec, Outcome, Unknown, Value};
 
 /// The longest integer that a product or a power may give, in bits.
 const MAX_BITS: usize = 1 << 20;

@@ -3,11 +3,9 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::call::{ILL_SORTED, all_hold, value};
-use super::{Call, Gate, Op, op, opaque, own};
-use crate::eval::{Outcome, Unknown};
+use super::{Call, Gate, ILL_SORTED, Op, all_hold, op, opaque, own, value};
 use crate::sort::{Signature, Sort};
-use crate::value::{Entries, Fill, Value};
+use crate::value::{Entries, Fill, Outcome, Unknown, Value};
 
 const BY_FORMULA: Unknown = Unknown::Undecided("an array given by a formula");
 
@@ -71,11 +69,11 @@ fn select(call: &mut Call) -> Outcome {
 fn store(call: &mut Call) -> Outcome {
     let (table, [_, index @ .., element]) = (call.table(0)?, call.args) else { return Err(ILL_SORTED) };
     let key = index.iter().map(Value::key).collect::<Result<_, _>>()?;
-    call.evaluator.store(call.sort(), table, key, element.clone())
+    call.evaluator.store(call.sort, table, key, element.clone())
 }
 
 fn constant(call: &mut Call) -> Outcome {
-    call.evaluator.table(call.sort(), Fill::Value(call.args[0].clone()), Entries::new())
+    call.evaluator.table(call.sort, Fill::Value(call.args[0].clone()), Entries::new())
 }
 
 /// Both bounds are included, and bit-vectors are unsigned.
@@ -115,11 +113,7 @@ fn map_sort(_: &[u32], args: &[&Sort], _: Option<&Sort>) -> Option<Sort> {
 fn map(call: &mut Call) -> Outcome {
     let function = &call.args[0];
     pointwise(call, 1, |call, elements| call.evaluator.apply(function, elements)).or_else(|_| {
-        call.evaluator.table(
-            call.sort(),
-            Fill::Map(function.clone(), call.args[1..].to_vec()),
-            Entries::new(),
-        )
+        call.evaluator.table(call.sort, Fill::Map(function.clone(), call.args[1..].to_vec()), Entries::new())
     })
 }
 
@@ -148,6 +142,6 @@ fn pointwise(call: &mut Call, first: usize, combine: impl Fn(&mut Call, &[Value]
         entries.insert(key.clone(), combine(call, &held.collect::<Vec<_>>())?);
     }
     let fill = Fill::Value(combine(call, &defaults)?);
-    let sort = if call.sort().signature().is_some() { call.sort() } else { call.arg_sort(first) };
+    let sort = if call.sort.signature().is_some() { call.sort } else { call.arg_sort(first) };
     call.evaluator.table(sort, fill, entries)
 }

@@ -2,20 +2,19 @@
 
 use dashu_int::IBig;
 
-use super::call::value;
 use super::collection::{
     all, cardinality, choose, counts, empty, filter, fold, gather, is_included, map, merge, some,
     unless_present,
 };
-use super::{Call, Op, opaque, own};
-use crate::eval::{Outcome, Unknown};
+use super::{Call, Op, opaque, own, value};
+use crate::value::{Outcome, Unknown};
 
 pub(super) fn rows() -> Vec<Op> {
     const BINARY: &str = "(Bag E) (Bag E) -> (Bag E)";
     const MANY: &str = "(Bag E) (Bag E) (Bag E) ... -> (Bag E)";
     vec![
         own("bag.empty", "-> (Bag E)", empty),
-        own("bag", "E Int -> (Bag E)", |c| gather(c.sort(), [(c.args[0].clone(), c.int(1)?.clone())])),
+        own("bag", "E Int -> (Bag E)", |c| gather(c.sort, [(c.args[0].clone(), c.int(1)?.clone())])),
         own("bag.union_disjoint", BINARY, |c| merge(c, |a, b| a + b)),
         own("bag.union_disjoint", MANY, |c| merge(c, |a, b| a + b)).read_only(),
         own("bag.union_max", BINARY, |c| merge(c, Ord::max)),
@@ -49,5 +48,5 @@ fn count(call: &Call) -> Result<IBig, Unknown> {
 }
 
 fn each_once(call: &mut Call) -> Outcome {
-    gather(call.sort(), counts(call, 0)?.into_keys().map(|member| (member, IBig::ONE)))
+    gather(call.sort, counts(call, 0)?.into_keys().map(|member| (member, IBig::ONE)))
 }

@@ -3,12 +3,10 @@
 use dashu_base::{BitTest, RemEuclid, Signed};
 use dashu_int::{IBig, UBig};
 
-use super::call::{ILL_SORTED, value};
-use super::{Call, Op, op, own};
-use crate::eval::{Outcome, Unknown};
+use super::{Call, ILL_SORTED, Op, op, own, value};
 use crate::rng::Rng;
 use crate::sort::Sort;
-use crate::value::BitVec;
+use crate::value::{BitVec, Outcome, Unknown};
 
 pub(super) fn rows() -> Vec<Op> {
     let mut rows = structure();
@@ -112,7 +110,7 @@ fn structure() -> Vec<Op> {
                 Some((vec![low + width - 1, low], vec![Sort::BitVec(from)]))
             }),
         op("repeat", "V -> W", |c| {
-            let (part, whole) = (c.bits(0)?, c.sort().width().ok_or(ILL_SORTED)?);
+            let (part, whole) = (c.bits(0)?, c.sort.width().ok_or(ILL_SORTED)?);
             wrap(c, (UBig::ones(whole as usize) / UBig::ones(part.width as usize) * &part.bits).into())
         })
         .rule(|indices, args, _| resized(indices, args, |count, width| count * width))
@@ -155,7 +153,7 @@ fn extension(op: Op) -> Op {
 
 /// The number at the result's width.
 fn wrap(call: &Call, number: IBig) -> Outcome {
-    value(BitVec::wrap(call.sort().width().ok_or(ILL_SORTED)?, number))
+    value(BitVec::wrap(call.sort.width().ok_or(ILL_SORTED)?, number))
 }
 
 fn bit(set: bool) -> Outcome {
@@ -219,7 +217,7 @@ fn overflows_signed(call: &Call, exact: IBig) -> Outcome {
 }
 
 fn concat(call: &mut Call) -> Outcome {
-    call.spend(call.args.len() * (call.sort().width().unwrap_or(0) as usize / 1024))?;
+    call.spend(call.args.len() * (call.sort.width().unwrap_or(0) as usize / 1024))?;
     let parts = call.all(Call::bits)?;
     wrap(call, parts.iter().fold(UBig::ZERO, |high, low| (high << low.width as usize) | &low.bits).into())
 }

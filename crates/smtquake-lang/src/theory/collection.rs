@@ -5,11 +5,9 @@ use std::sync::Arc;
 
 use dashu_int::IBig;
 
-use super::Call;
-use super::call::{ILL_SORTED, all_hold, value};
-use crate::eval::{Outcome, Unknown};
+use super::{Call, ILL_SORTED, all_hold, value};
 use crate::sort::Sort;
-use crate::value::Value;
+use crate::value::{Outcome, Unknown, Value};
 
 /// The most items whose every order a fold tries.
 const MAX_FOLDED: usize = 10;
@@ -37,7 +35,7 @@ pub(super) fn gather(sort: &Sort, members: impl IntoIterator<Item = (Value, IBig
 }
 
 pub(super) fn empty(call: &mut Call) -> Outcome {
-    gather(call.sort(), [])
+    gather(call.sort, [])
 }
 
 /// Combines the arguments' counts, member by member, from the left.
@@ -53,7 +51,7 @@ pub(super) fn merge(call: &mut Call, combine: fn(IBig, IBig) -> IBig) -> Outcome
             *count = combine(count.clone(), next.get(member).cloned().unwrap_or_default());
         }
     }
-    gather(call.sort(), total)
+    gather(call.sort, total)
 }
 
 /// Keeps the first count only where the second is zero.
@@ -73,7 +71,7 @@ pub(super) fn cardinality(call: &Call) -> Result<IBig, Unknown> {
 /// Only a collection with one member leaves no choice.
 pub(super) fn choose(call: &mut Call) -> Outcome {
     let only = <[Value; 1]>::try_from(Vec::from_iter(counts(call, 0)?.into_keys()));
-    only.map(|[member]| member).map_err(|_| Unknown::Unspecified(call.node.op_name()))
+    only.map(|[member]| member).map_err(|_| Unknown::Unspecified(call.op_name))
 }
 
 fn image(call: &mut Call, member: &Value) -> Outcome {
@@ -87,7 +85,7 @@ fn holds(call: &mut Call, member: &Value) -> Result<bool, Unknown> {
 pub(super) fn map(call: &mut Call) -> Outcome {
     let images = counts(call, 1)?.into_iter().map(|(member, count)| Ok((image(call, &member)?, count)));
     let images = images.collect::<Result<Vec<_>, _>>()?;
-    gather(call.sort(), images)
+    gather(call.sort, images)
 }
 
 pub(super) fn filter(call: &mut Call) -> Outcome {
@@ -95,7 +93,7 @@ pub(super) fn filter(call: &mut Call) -> Outcome {
     for (member, count) in counts(call, 1)? {
         kept.extend(holds(call, &member)?.then_some((member, count)));
     }
-    gather(call.sort(), kept)
+    gather(call.sort, kept)
 }
 
 pub(super) fn all(call: &mut Call) -> Outcome {
@@ -127,7 +125,7 @@ pub(super) fn fold_in_any_order(call: &mut Call, members: &Counts) -> Outcome {
             match totals.get(subset) {
                 None => totals.push(total),
                 Some(earlier) if call.evaluator.equal(earlier, &total)? => {}
-                Some(_) => return Err(Unknown::Unspecified(call.node.op_name())),
+                Some(_) => return Err(Unknown::Unspecified(call.op_name)),
             }
         }
     }

@@ -2,11 +2,10 @@
 
 use std::cmp::Ordering;
 
-use super::call::{all_hold, value};
-use super::{Call, Lazy, Op, op, own};
-use crate::eval::Outcome;
+use super::{Call, Lazy, Op, all_hold, op, own, value};
 use crate::rng::Rng;
 use crate::sort::Sort;
+use crate::value::Outcome;
 
 pub(super) fn rows() -> Vec<Op> {
     vec![

@@ -2,11 +2,9 @@
 
 use dashu_int::UBig;
 
-use super::call::ILL_SORTED;
-use super::{Call, Op, own};
-use crate::eval::{Outcome, Unknown};
+use super::{Call, ILL_SORTED, Op, own};
 use crate::sort::Sort;
-use crate::value::Value;
+use crate::value::{Outcome, Unknown, Value};
 
 pub(super) fn rows() -> Vec<Op> {
     vec![
@@ -19,7 +17,7 @@ pub(super) fn rows() -> Vec<Op> {
 }
 
 fn order<'t>(call: &Call<'_, 't>) -> Result<&'t UBig, Unknown> {
-    if let Sort::Field(order) = call.sort() { Ok(order) } else { Err(ILL_SORTED) }
+    if let Sort::Field(order) = call.sort { Ok(order) } else { Err(ILL_SORTED) }
 }
 
 /// From the last argument to the first.

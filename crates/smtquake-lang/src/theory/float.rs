@@ -5,13 +5,11 @@ use std::cmp::Ordering;
 use dashu_int::IBig;
 use dashu_ratio::RBig;
 
-use super::call::{ILL_SORTED, decided, value};
-use super::{Call, Op, op, opaque, own};
+use super::{Call, ILL_SORTED, Op, decided, op, opaque, own, value};
 use crate::domain::float::{Float, Format, Rounding};
 use crate::domain::real::Real;
-use crate::eval::{Outcome, Unknown};
 use crate::sort::Sort;
-use crate::value::{BitVec, Value};
+use crate::value::{BitVec, Outcome, Unknown, Value};
 
 const FORMAT: &[(u32, u32)] = &[(2, 11), (2, 53)];
 
@@ -95,7 +93,7 @@ fn conversions() -> Vec<Op> {
         }),
         own("fp.to_ieee_bv | to_ieee_bv", "F -> V", |c| match c.float(0)? {
             float if float.is_nan() => c.disputed(),
-            float => value(BitVec::new(c.sort().width().ok_or(ILL_SORTED)?, float.bits())),
+            float => value(BitVec::new(c.sort.width().ok_or(ILL_SORTED)?, float.bits())),
         })
         .rule(|indices, args, _| match (indices, args) {
             ([], [Sort::Float(format)]) => Some(Sort::BitVec(format.exponent + format.significand)),
@@ -111,7 +109,7 @@ fn conversions() -> Vec<Op> {
 }
 
 fn format(call: &Call) -> Result<Format, Unknown> {
-    if let Sort::Float(format) = call.sort() { Ok(*format) } else { Err(ILL_SORTED) }
+    if let Sort::Float(format) = call.sort { Ok(*format) } else { Err(ILL_SORTED) }
 }
 
 fn from_fields(call: &mut Call) -> Outcome {
@@ -141,7 +139,7 @@ fn chain(call: &Call, holds: fn(Ordering) -> bool) -> Outcome {
 fn extreme(call: &mut Call, wanted: Ordering) -> Outcome {
     let (a, b) = (call.float(0)?, call.float(1)?);
     if a.is_zero() && b.is_zero() && a != b {
-        let name = call.node.op_name();
+        let name = call.op_name;
         let chosen = call.unspecified(name, call.args)?;
         return if call.args.contains(&chosen) { Ok(chosen) } else { Err(Unknown::Unspecified(name)) };
     }
@@ -161,6 +159,6 @@ fn to_bits(call: &mut Call, signed: bool) -> Outcome {
         Some(_) => call.disputed(),
         // A number too large to write out may still fit a vector this wide.
         None if width >= 1 << 20 => Err(Unknown::Budget),
-        None => call.unspecified(call.node.op_name(), call.args),
+        None => call.unspecified(call.op_name, call.args),
     }
 }

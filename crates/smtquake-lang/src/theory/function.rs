@@ -1,9 +1,8 @@
 //! Applying a function value, to all its arguments or to the first few.
 
 use super::{Call, Op, op};
-use crate::eval::Outcome;
 use crate::sort::Sort;
-use crate::value::{Entries, Fill};
+use crate::value::{Entries, Fill, Outcome};
 
 pub(super) fn rows() -> Vec<Op> {
     vec![op("@", "(-> A B) A -> B", apply).rule(|_, args, _| match args {
@@ -20,7 +19,7 @@ pub(super) fn rows() -> Vec<Op> {
 
 fn apply(call: &mut Call) -> Outcome {
     let (function, given) = (&call.args[0], &call.args[1..]);
-    if !matches!(call.sort(), Sort::Fun(_)) {
+    if !matches!(call.sort, Sort::Fun(_)) {
         return call.evaluator.apply(function, given);
     }
     let table = call.table(0)?;
@@ -31,10 +30,8 @@ fn apply(call: &mut Call) -> Outcome {
                 .entries
                 .iter()
                 .filter_map(|(key, value)| Some((key.strip_prefix(given)?.to_vec(), value.clone())));
-            call.evaluator.table(call.sort(), table.fill.clone(), rest.collect())
+            call.evaluator.table(call.sort, table.fill.clone(), rest.collect())
         }
-        _ => {
-            call.evaluator.table(call.sort(), Fill::Partial(function.clone(), given.to_vec()), Entries::new())
-        }
+        _ => call.evaluator.table(call.sort, Fill::Partial(function.clone(), given.to_vec()), Entries::new()),
     }
 }

@@ -9,10 +9,9 @@ use dashu_int::IBig;
 use super::collection::{Counts, counts, fold_in_any_order, gather};
 use super::tuple::{columns, fields, project, projected, projecting_to};
 use super::{Call, Gate, Op, own};
-use crate::eval::{Outcome, Unknown};
 use crate::rng::Rng;
 use crate::sort::Sort;
-use crate::value::Value;
+use crate::value::{Outcome, Unknown, Value};
 
 pub(super) fn relation_rows() -> Vec<Op> {
     vec![
@@ -148,7 +147,7 @@ fn each_row(call: &mut Call, change: impl Fn(&Value) -> Outcome) -> Outcome {
     let changed =
         counts(call, 0)?.into_iter().map(|(row, count)| Ok((call.evaluator.counted(change(&row))?, count)));
     let changed = changed.collect::<Result<Vec<_>, _>>()?;
-    gather(call.sort(), changed)
+    gather(call.sort, changed)
 }
 
 /// The rows that `combine` makes of each pair of the two arguments' rows.
@@ -164,7 +163,7 @@ fn pair_up(call: &mut Call, combine: impl Fn(&[Value], &[Value]) -> Option<Vec<V
             }
         }
     }
-    gather(call.sort(), rows)
+    gather(call.sort, rows)
 }
 
 fn join(call: &mut Call) -> Outcome {
@@ -204,7 +203,7 @@ fn closure(call: &mut Call) -> Outcome {
             }
         }
     }
-    gather(call.sort(), rows)
+    gather(call.sort, rows)
 }
 
 /// What is related to at least that many values. With a bound of zero that would be the universe.
@@ -215,7 +214,7 @@ fn join_image(call: &mut Call) -> Outcome {
     }
     let kept = successors(call)?.into_iter().filter(|(_, next)| IBig::from(next.len()) >= *least);
     let rows = kept.map(|(start, _)| Ok((Value::record(0, vec![start.clone()])?, IBig::ONE)));
-    gather(call.sort(), rows.collect::<Result<Vec<_>, _>>()?)
+    gather(call.sort, rows.collect::<Result<Vec<_>, _>>()?)
 }
 
 /// Applies `summary` to each part whose rows agree in the indexed columns. Whether no rows make no
@@ -230,7 +229,7 @@ fn by_parts(call: &mut Call, summary: fn(&mut Call, Counts) -> Outcome) -> Outco
     }
     let summaries = parts.into_values().map(|part| Ok((summary(call, part)?, IBig::ONE)));
     let summaries = summaries.collect::<Result<Vec<_>, _>>()?;
-    gather(call.sort(), summaries)
+    gather(call.sort, summaries)
 }
 
 fn group(call: &mut Call) -> Outcome {

@@ -2,11 +2,9 @@
 
 use dashu_int::IBig;
 
-use super::call::value;
 use super::word::{extract, find, index_of, last_index_of, power, replace, replace_all, reverse, update};
-use super::{Call, Op, opaque, own};
-use crate::eval::{Outcome, Unknown};
-use crate::value::Value;
+use super::{Call, Op, opaque, own, value};
+use crate::value::{Outcome, Unknown, Value};
 
 pub(super) fn rows() -> Vec<Op> {
     vec![

@@ -2,23 +2,19 @@
 
 use dashu_int::IBig;
 
-use super::call::value;
 use super::collection::{
     all, choose, counts, empty, filter, fold, gather, is_included, map, merge, some, unless_present,
 };
-use super::{Call, Gate, Op, opaque, own};
-use crate::eval::{Outcome, Unknown};
+use super::{Call, Gate, Op, opaque, own, value};
 use crate::sort::Sort;
-use crate::value::Value;
+use crate::value::{Outcome, Unknown, Value};
 
 const MAX_RANGE: usize = 4096;
 
 pub(super) fn rows() -> Vec<Op> {
     vec![
         own("set.empty emptyset", "-> (Set E)", empty),
-        own("set.singleton singleton", "E -> (Set E)", |c| {
-            gather(c.sort(), [(c.args[0].clone(), IBig::ONE)])
-        }),
+        own("set.singleton singleton", "E -> (Set E)", |c| gather(c.sort, [(c.args[0].clone(), IBig::ONE)])),
         own("set.union union", "(Set E) (Set E) -> (Set E)", |c| merge(c, Ord::max)),
         own("set.union union", "(Set E) (Set E) (Set E) ... -> (Set E)", |c| merge(c, Ord::max)).read_only(),
         own("set.inter set.intersect intersection", "(Set E) (Set E) -> (Set E)", |c| merge(c, Ord::min)),
@@ -65,7 +61,7 @@ pub(super) fn rows() -> Vec<Op> {
 fn insert(call: &mut Call) -> Outcome {
     let last = call.args.len() - 1;
     let new = call.args[..last].iter().map(|member| (member.clone(), IBig::ONE));
-    gather(call.sort(), new.chain(counts(call, last)?))
+    gather(call.sort, new.chain(counts(call, last)?))
 }
 
 /// Both bounds are members.
@@ -74,5 +70,5 @@ fn range(call: &mut Call) -> Outcome {
     let count = usize::try_from((high - low + IBig::ONE).max(IBig::ZERO)).ok();
     let count = count.filter(|&count| count <= MAX_RANGE).ok_or(Unknown::Budget)?;
     call.spend(count * call.args[0].copy_steps())?;
-    gather(call.sort(), (0..count).map(|step| (Value::Int(low + IBig::from(step)), IBig::ONE)))
+    gather(call.sort, (0..count).map(|step| (Value::Int(low + IBig::from(step)), IBig::ONE)))
 }

@@ -3,15 +3,13 @@
 use dashu_base::Signed;
 use dashu_int::IBig;
 
-use super::call::{decided, value};
 use super::word::{
     extract, find, index_of, last_index_of, position, power, replace, replace_all, reverse, update,
 };
-use super::{Call, Op, op, opaque, own};
+use super::{Call, Op, decided, op, opaque, own, value};
 use crate::domain::regex::{MAX_CHAR, Regex};
-use crate::eval::{Outcome, Unknown};
 use crate::sort::Sort;
-use crate::value::Value;
+use crate::value::{Outcome, Unknown, Value};
 
 pub(super) fn rows() -> Vec<Op> {
     let mut rows = vec![

@@ -5,10 +5,9 @@ use std::cmp::Ordering;
 use dashu_int::IBig;
 
 use super::arithmetic::sign;
-use super::call::{decided, value};
-use super::{Call, Op, opaque, own};
+use super::{Call, Op, decided, opaque, own, value};
 use crate::domain::real::Real;
-use crate::eval::{Outcome, Unknown};
+use crate::value::{Outcome, Unknown};
 
 pub(super) fn rows() -> Vec<Op> {
     const UNARY: &str = "Real -> Real";

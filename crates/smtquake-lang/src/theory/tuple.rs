@@ -1,11 +1,9 @@
 //! cvc5's built-in datatypes: tuples and nullable values.
 
-use super::call::{ILL_SORTED, value};
-use super::{Call, Op, own};
-use crate::eval::{Outcome, Unknown};
+use super::{Call, ILL_SORTED, Op, own, value};
 use crate::rng::Rng;
 use crate::sort::Sort;
-use crate::value::Value;
+use crate::value::{Outcome, Unknown, Value};
 
 pub(super) fn rows() -> Vec<Op> {
     vec![

@@ -3,8 +3,7 @@
 use dashu_int::IBig;
 
 use super::Call;
-use crate::eval::Unknown;
-use crate::value::Value;
+use crate::value::{Unknown, Value};
 
 /// A character or a sequence's element.
 pub(super) trait Item: Clone + PartialEq {
@@ -112,7 +111,7 @@ pub(super) fn reverse<T: Clone>(word: &[T]) -> Vec<T> {
 /// The word as many times as the second argument says. z3 writes long values in its models so.
 pub(super) fn power<T: Item>(call: &mut Call, word: &[T]) -> Result<Vec<T>, Unknown> {
     if *call.int(1)? < IBig::ZERO {
-        return Err(Unknown::Disputed(call.node.op_name()));
+        return Err(Unknown::Disputed(call.op_name));
     }
     let times = call.int(1)?;
     let total = |each: usize| usize::try_from(times * IBig::from(each)).map_err(|_| Unknown::Budget);

@@ -1,5 +1,6 @@
 //! What terms evaluate to. A value does not carry its sort.
 
+mod memory;
 mod table;
 
 use std::cmp::Ordering;
@@ -14,7 +15,7 @@ use dashu_ratio::RBig;
 use crate::domain::float::{Float, Rounding};
 use crate::domain::real::Real;
 use crate::domain::regex::Regex;
-use crate::eval::{Outcome, Unknown};
+use crate::id::SymbolId;
 pub(crate) use table::commonest;
 pub use table::{Entries, Fill, Table};
 
@@ -22,6 +23,20 @@ pub use table::{Entries, Fill, Table};
 const MAX_DEPTH: u32 = 600;
 /// The most nodes in a datatype value written out, as comparing one ignores sharing.
 const MAX_NODES: u32 = 1 << 18;
+
+pub type Outcome = Result<Value, Unknown>;
+
+/// Why there is no value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Unknown {
+    Unassigned(SymbolId),
+    Unspecified(&'static str),
+    Disputed(&'static str),
+    Undecided(&'static str),
+    Quantifier,
+    Recursion(SymbolId),
+    Budget,
+}
 
 /// The derived comparisons are structural: they agree with SMT-LIB's `=` on canonical values only.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -5,9 +5,8 @@ use std::sync::Arc;
 
 use rpds::RedBlackTreeMapSync;
 
-use super::{Extent, Size, Value};
-use crate::eval::{Outcome, Unknown};
-use crate::term::{SymbolId, TermId};
+use super::{Extent, Outcome, Size, Unknown, Value};
+use crate::id::{SymbolId, TermId};
 
 /// The most nodes in a table's keys and elements, written out.
 const MAX_NODES: u32 = 1 << 20;

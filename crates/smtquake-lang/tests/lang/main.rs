@@ -2,6 +2,7 @@
 
 mod dialects;
 mod evaluation;
+mod floors;
 mod limits;
 mod manual;
 mod models;

@@ -1,11 +1,14 @@
 //! Sorts. Each describes itself, a datatype's constructors included, so none needs a context.
 
+pub(crate) mod random;
+
 use std::hash::{Hash, Hasher};
 use std::sync::{Arc, LazyLock};
 
 use dashu_int::UBig;
 
 use crate::domain::float::Format;
+use crate::memory::if_unshared;
 
 /// The widest bit-vector.
 pub const MAX_WIDTH: u32 = 1 << 24;
@@ -13,6 +16,19 @@ pub const MAX_WIDTH: u32 = 1 << 24;
 pub const MAX_SORT_NODES: usize = 500;
 
 pub type Name = Arc<str>;
+
+/// Starts a foreign name. No symbol of the standard has this character.
+pub(crate) const FOREIGN: char = '\u{1}';
+
+/// The name of a sort or operator that a solver has and we do not know. It is printed as written, so it
+/// may be `(_ name 3)`; it is never declared, and has no value in a model of ours.
+pub fn foreign_name(written: &str) -> String {
+    format!("{FOREIGN}{written}")
+}
+
+pub fn is_foreign(name: &str) -> bool {
+    name.starts_with(FOREIGN)
+}
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Sort {
@@ -185,7 +201,21 @@ impl Sort {
 
     /// Whether it is a solver's own sort, of whose members we know nothing.
     pub fn is_foreign(&self) -> bool {
-        matches!(self, Sort::Uninterpreted(applied) if crate::print::is_foreign(&applied.0))
+        matches!(self, Sort::Uninterpreted(applied) if is_foreign(&applied.0))
+    }
+
+    /// The heap memory that this sort alone holds.
+    pub(crate) fn unshared_bytes(&self) -> usize {
+        let parts = || self.parts().map(|part| size_of::<Sort>() + part.unshared_bytes()).sum::<usize>();
+        match self {
+            Sort::Array(map) | Sort::Fun(map) => if_unshared(map, |it| size_of_val(it) + parts()),
+            Sort::Seq(element) | Sort::Set(element) | Sort::Bag(element) => if_unshared(element, |_| parts()),
+            Sort::Tuple(fields) => if_unshared(fields, |it| size_of_val(it) + parts()),
+            Sort::Uninterpreted(applied) => if_unshared(applied, |it| size_of_val(it) + parts()),
+            Sort::Sibling(applied) => if_unshared(applied, |it| size_of_val(it) + parts()),
+            Sort::Datatype(datatype) => if_unshared(datatype, |it| size_of_val(it) + parts()),
+            _ => 0,
+        }
     }
 
     pub fn is_numeric(&self) -> bool {

@@ -11,9 +11,8 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use crate::rng::Rng;
-use crate::sample;
 use crate::sexpr::{Forest, Sexpr};
-use crate::sort::{Signature, Sort};
+use crate::sort::{Signature, Sort, random};
 
 pub struct Typing {
     pub result: Sort,
@@ -58,7 +57,7 @@ struct Bound {
     chooses_indices: bool,
 }
 
-pub(super) struct Shape {
+pub(crate) struct Shape {
     args: Vec<(Pattern, bool)>,
     variadic: bool,
     result: Pattern,
@@ -190,10 +189,10 @@ impl Bound {
                 let offered = (0..6).map(|_| any_sort(rng)).find(|sort| admits(letter, sort));
                 let sort = offered.unwrap_or_else(|| match letter {
                     b'N' => rng.one_of([Sort::Int, Sort::Real]),
-                    b'V' | b'W' => sample::bit_vec_sort(rng),
-                    b'F' | b'G' => sample::float_sort(rng),
+                    b'V' | b'W' => random::bit_vec_sort(rng),
+                    b'F' | b'G' => random::float_sort(rng),
                     b'T' | b'U' | b'R' => Sort::tuple((0..=rng.below(3)).map(|_| any_sort(rng)).collect()),
-                    _ => sample::field_sort(rng),
+                    _ => random::field_sort(rng),
                 });
                 self.sorts.push((letter, sort));
             }
@@ -299,7 +298,7 @@ impl Shape {
         let mut bound = Bound { indices, chooses_indices: true, ..Bound::default() };
         let result = match (wanted, &self.result) {
             (Some(sort), _) => sort.clone(),
-            (None, Pattern::IndexedFloat) => sample::float_sort(rng),
+            (None, Pattern::IndexedFloat) => random::float_sort(rng),
             (None, pattern) => bound.complete(pattern, rng, any_sort)?,
         };
         if !self.result.bind(&result, &mut bound) {

@@ -2,16 +2,18 @@
 
 use std::sync::Arc;
 
-use super::Printer;
 use super::atom::member_name;
-use crate::dialect::Dialect;
+use super::{Printer, Spellings};
 use crate::model::{Meaning, Model};
 use crate::term::{Definition, SymbolId, Terms};
 use crate::value::Value;
 
-/// Writes the symbols that `wanted` accepts and the model's own helpers. A value that has no
-/// written form is left out.
-pub fn print_model(terms: &Arc<Terms>, model: &Model, wanted: impl Fn(SymbolId) -> bool) -> String {
+pub fn write_model(
+    terms: &Arc<Terms>,
+    model: &Model,
+    dialect: &dyn Spellings,
+    wanted: impl Fn(SymbolId) -> bool,
+) -> String {
     let mut terms = Terms::fork(terms);
     let meanings = model.meanings().filter(|(symbol, _)| wanted(*symbol) || model.helpers().contains(symbol));
     let definitions: Vec<(SymbolId, Definition)> = meanings
@@ -21,7 +23,7 @@ pub fn print_model(terms: &Arc<Terms>, model: &Model, wanted: impl Fn(SymbolId) 
         })
         .collect();
 
-    let mut printer = Printer::new(&terms, Dialect::standard());
+    let mut printer = Printer::new(&terms, dialect);
     printer.put("(\n");
     for universe in &model.universes {
         let members: Vec<String> =

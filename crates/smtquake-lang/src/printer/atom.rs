@@ -8,10 +8,9 @@ use dashu_int::{IBig, UBig};
 use dashu_ratio::RBig;
 
 use super::Printer;
-use crate::dialect::Syntax;
 use crate::domain::float::{Float, Rounding};
-use crate::logic::{is_plain_character, numeral};
-use crate::sort::{Group, Sort};
+use crate::logic::{Syntax, is_plain_character, numeral};
+use crate::sort::{FOREIGN, Group, Sort};
 use crate::term::TermId;
 use crate::value::Value;
 
@@ -22,19 +21,6 @@ const RESERVED: &[&str] = &[
     "get-model", "get-value", "pop", "push", "reset", "set-info", "set-logic", "set-option", "BINARY",
     "DECIMAL", "HEXADECIMAL", "NUMERAL", "STRING", "include", "simplify",
 ];
-
-/// Starts a foreign name. No symbol of the standard has this character.
-const FOREIGN: char = '\u{1}';
-
-/// The name of a sort or operator that a solver has and we do not know. It is printed as written, so it
-/// may be `(_ name 3)`; it is never declared, and has no value in a model of ours.
-pub fn foreign_name(written: &str) -> String {
-    format!("{FOREIGN}{written}")
-}
-
-pub fn is_foreign(name: &str) -> bool {
-    name.starts_with(FOREIGN)
-}
 
 /// The name, between bars if it needs them.
 pub fn symbol(name: &str) -> Cow<'_, str> {

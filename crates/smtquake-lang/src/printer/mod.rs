@@ -8,18 +8,32 @@ mod term;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-pub use atom::{foreign_name, is_foreign, symbol};
-pub use model::print_model;
+pub use atom::symbol;
+pub(crate) use model::write_model;
 
-use crate::dialect::Dialect;
-use crate::script::{Command, Script};
+use crate::logic::Syntax;
+use crate::script::Command;
 use crate::sort::Name;
 use crate::term::{SymbolId, TermId, Terms};
 use crate::theory::OpRef;
 
-pub struct Printer<'p> {
+/// What the printer asks of a dialect, whose methods of these names say more.
+pub(crate) trait Spellings {
+    fn is_probed(&self) -> bool;
+    fn accepts(&self, script: &str) -> bool;
+    fn has_logic(&self, logic: &str) -> bool;
+    fn op(&self, op: OpRef) -> Option<&'static str>;
+    fn syntax(&self, syntax: Syntax) -> Option<&'static str>;
+
+    /// Whether `ALL` is higher-order already. It is in z3, whose `HO_ALL` lacks some of its own operators.
+    fn has_functions_in_all(&self) -> bool {
+        self.is_probed() && self.accepts("(set-logic ALL)(declare-const f (-> Int Int))(check-sat)")
+    }
+}
+
+pub(crate) struct Printer<'p> {
     terms: &'p Terms,
-    dialect: &'p Dialect,
+    dialect: &'p dyn Spellings,
     /// The spelling under test, while the dialect is finding it out.
     probed: Option<(OpRef, &'static str)>,
     out: String,
@@ -34,19 +48,8 @@ pub struct Printer<'p> {
     counter: u32,
 }
 
-pub fn print_script(script: &Script, dialect: &Dialect) -> String {
-    Printer::new(&script.terms, dialect).script(&script.commands)
-}
-
-/// One term, for a message.
-pub fn print_term(terms: &Terms, term: TermId) -> String {
-    let mut printer = Printer::new(terms, Dialect::standard());
-    printer.term(term);
-    printer.out
-}
-
 impl<'p> Printer<'p> {
-    pub fn new(terms: &'p Terms, dialect: &'p Dialect) -> Self {
+    pub fn new(terms: &'p Terms, dialect: &'p dyn Spellings) -> Self {
         let (out, taken, variables, shared) = Default::default();
         Printer {
             terms,
@@ -62,7 +65,12 @@ impl<'p> Printer<'p> {
         }
     }
 
-    pub(crate) fn probing(terms: &'p Terms, dialect: &'p Dialect, op: OpRef, name: &'static str) -> Self {
+    pub(crate) fn probing(
+        terms: &'p Terms,
+        dialect: &'p dyn Spellings,
+        op: OpRef,
+        name: &'static str,
+    ) -> Self {
         Printer { probed: Some((op, name)), ..Printer::new(terms, dialect) }
     }
 
@@ -72,6 +80,11 @@ impl<'p> Printer<'p> {
             self.command(command, commands);
             self.out.push('\n');
         }
+        self.out
+    }
+
+    pub fn single_term(mut self, term: TermId) -> String {
+        self.term(term);
         self.out
     }
 

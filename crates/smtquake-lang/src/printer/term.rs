@@ -5,7 +5,7 @@ use std::fmt::Write;
 use rustc_hash::FxHashSet;
 
 use super::{Printer, sharing, symbol};
-use crate::dialect::Syntax;
+use crate::logic::Syntax;
 use crate::sort::{DatatypeSort, Name, Sort};
 use crate::term::{Attribute, Binder, Head, Node, SymbolId, TermId};
 use crate::theory;

@@ -7,14 +7,29 @@ use dashu_int::{IBig, UBig};
 use crate::domain::float::{Float, Rounding};
 use crate::domain::real::Real;
 use crate::domain::regex::Regex;
-use crate::eval::{Evaluator, Outcome, Unknown};
+use crate::id::TermId;
 use crate::sort::Sort;
-use crate::term::Node;
-use crate::value::{BitVec, Record, Table, Value};
+use crate::value::{BitVec, Entries, Fill, Outcome, Record, Table, Unknown, Value};
+
+/// What a meaning asks of the evaluator, whose methods of these names say more.
+pub trait Evaluate<'t> {
+    fn sort_of(&self, term: TermId) -> &'t Sort;
+    fn budget(&mut self) -> &mut u64;
+    fn spend(&mut self, steps: usize) -> Result<(), Unknown>;
+    fn allocate(&mut self, bytes: usize) -> Result<(), Unknown>;
+    fn counted(&mut self, outcome: Outcome) -> Outcome;
+    fn equal(&mut self, a: &Value, b: &Value) -> Result<bool, Unknown>;
+    fn apply(&mut self, function: &Value, args: &[Value]) -> Outcome;
+    fn table(&mut self, sort: &Sort, fill: Fill, entries: Entries) -> Outcome;
+    fn store(&mut self, sort: &Sort, array: &Table, key: Vec<Value>, element: Value) -> Outcome;
+    fn completion(&mut self, name: &str, sorts: &[Sort], result: &Sort, args: &[Value]) -> Option<Outcome>;
+}
 
 pub struct Call<'c, 't> {
-    pub evaluator: &'c mut Evaluator<'t>,
-    pub node: &'t Node,
+    pub evaluator: &'c mut dyn Evaluate<'t>,
+    pub op_name: &'static str,
+    pub sort: &'t Sort,
+    pub arg_terms: &'t [TermId],
     pub indices: &'t [u32],
     pub args: &'c [Value],
 }
@@ -53,12 +68,8 @@ impl<'c, 't> Call<'c, 't> {
         (0..self.args.len()).map(|position| get(self, position)).collect()
     }
 
-    pub fn sort(&self) -> &'t Sort {
-        &self.node.sort
-    }
-
     pub fn arg_sort(&self, position: usize) -> &'t Sort {
-        self.evaluator.terms().sort(self.node.args[position])
+        self.evaluator.sort_of(self.arg_terms[position])
     }
 
     /// Pays for work that grows with the arguments, before it is done.
@@ -73,22 +84,22 @@ impl<'c, 't> Call<'c, 't> {
             .map(|arg| self.args.iter().position(|own| own == arg))
             .map(|position| self.arg_sort(position.unwrap_or(0)).clone())
             .collect();
-        let open = Err(Unknown::Unspecified(self.node.op_name()));
-        self.evaluator.completion(name_in_model, &sorts, self.sort(), args).unwrap_or(open)
+        let open = Err(Unknown::Unspecified(self.op_name));
+        self.evaluator.completion(name_in_model, &sorts, self.sort, args).unwrap_or(open)
     }
 
     /// Solvers' documents differ or are silent on these arguments.
     pub fn disputed(&self) -> Outcome {
-        Err(Unknown::Disputed(self.node.op_name()))
+        Err(Unknown::Disputed(self.op_name))
     }
 }
 
 /// A bounded computation's result as an outcome.
-pub(super) fn decided(result: Option<impl Into<Value>>) -> Outcome {
+pub(crate) fn decided(result: Option<impl Into<Value>>) -> Outcome {
     result.map(Into::into).ok_or(Unknown::Budget)
 }
 
-pub(super) fn value(result: impl Into<Value>) -> Outcome {
+pub(crate) fn value(result: impl Into<Value>) -> Outcome {
     Ok(result.into())
 }
 
