@@ -7,7 +7,6 @@ use rustc_hash::FxHashMap;
 use crate::domain::float::{Float, Rounding};
 use crate::logic::Features;
 pub use crate::logic::Syntax;
-use crate::model::Model;
 use crate::printer::{Printer, Spellings};
 use crate::rng::Rng;
 use crate::sample::{self, Palette};
@@ -294,8 +293,7 @@ fn example(op: OpRef, filler: Sort) -> Option<Script> {
             (true, Sort::Int) => terms.constant(Value::int(2), Sort::Int),
             (true, Sort::Real) => terms.constant(Value::rational(2), Sort::Real),
             (true, Sort::String) => terms.constant(Value::string("a"), Sort::String),
-            (true, _) => terms
-                .literal(&sample::value(sort, &Model::default(), &Palette::default(), &mut rng)?, sort)?,
+            (true, _) => sample::literal(&mut terms, sort, &Palette::default(), &mut rng)?,
         });
     }
     let applied = terms.apply(op, &instance.indices, &args, Some(&instance.result))?;

@@ -179,6 +179,13 @@ impl Features {
         }
     }
 
+    /// The sorts in a fixed order, so that random choices among them repeat.
+    pub fn ordered_sorts(&self) -> Vec<Sort> {
+        let mut sorts: Vec<Sort> = self.sorts.iter().cloned().collect();
+        sorts.sort_by_cached_key(Sort::to_string);
+        sorts
+    }
+
     pub fn has(&self, theory: Theory) -> bool {
         self.theories.contains(&theory)
     }

@@ -5,10 +5,15 @@ use crate::model::{Model, Universe};
 use crate::rng::Rng;
 use crate::sort::Sort;
 pub use crate::sort::random::{bit_vec_sort, field_sort, float_sort, simple_sort};
-use crate::term::{SymbolId, Terms};
+use crate::term::{SymbolId, TermId, Terms};
+
+/// A random value of the sort, written out.
+pub fn literal(terms: &mut Terms, sort: &Sort, palette: &Palette, rng: &mut Rng) -> Option<TermId> {
+    terms.literal(&value(sort, &Model::default(), palette, rng)?, sort)
+}
 
 /// The uninterpreted sorts that these sorts are built from, datatypes' fields included.
-pub fn uninterpreted_in(sorts: impl IntoIterator<Item = Sort>) -> Vec<Sort> {
+fn uninterpreted_in(sorts: impl IntoIterator<Item = Sort>) -> Vec<Sort> {
     let mut found: Vec<Sort> = Vec::new();
     let mut pending: Vec<Sort> = sorts.into_iter().collect();
     let mut seen = rustc_hash::FxHashSet::default();
@@ -35,16 +40,30 @@ pub fn assignment(
     palette: &Palette,
     rng: &mut Rng,
 ) -> Model {
-    let sorts = symbols.iter().map(|&symbol| terms.symbol(symbol).sort()).chain(other_sorts.iter().cloned());
     let mut model = Model::default();
-    model.universes = uninterpreted_in(sorts)
-        .into_iter()
-        .map(|sort| Universe { sort, known_members: rng.between(1, 4), closed: true })
-        .collect();
+    complete(&mut model, terms, symbols, other_sorts, palette, rng);
+    model
+}
+
+/// As `assignment`, into a model that keeps the universes that it has.
+pub fn complete(
+    model: &mut Model,
+    terms: &Terms,
+    symbols: &[SymbolId],
+    other_sorts: &[Sort],
+    palette: &Palette,
+    rng: &mut Rng,
+) {
+    let sorts = symbols.iter().map(|&symbol| terms.symbol(symbol).sort()).chain(other_sorts.iter().cloned());
+    for sort in uninterpreted_in(sorts) {
+        let known_members = rng.between(1, 4);
+        if model.universes.iter().all(|known| known.sort != sort) {
+            model.universes.push(Universe { sort, known_members, closed: true });
+        }
+    }
     for &symbol in symbols {
-        if let Some(value) = value(&terms.symbol(symbol).sort(), &model, palette, rng) {
+        if let Some(value) = value(&terms.symbol(symbol).sort(), model, palette, rng) {
             model.assign(symbol, value);
         }
     }
-    model
 }

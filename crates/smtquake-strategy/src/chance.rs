@@ -32,18 +32,13 @@ pub struct Sampler {
 
 impl Sampler {
     pub fn new(script: &Script, query: &Query, context: &Context) -> Sampler {
-        let (terms, mut palette) = (&script.terms, Palette::default());
-        palette.any_character = context.dialect.standard_strings;
+        let terms = &script.terms;
+        let palette = Palette::of_literals(terms, &query.assertions, context.dialect.standard_strings);
         let declared: Vec<SymbolId> = script.declared(query).collect();
         let mut features = Features::default();
         declared.iter().for_each(|&symbol| features.add_sort(&terms.symbol(symbol).sort()));
-        for node in terms.reachable(&query.assertions).into_iter().map(|term| terms.node(term)) {
-            palette.add(&node.sort, node.constant().cloned());
-            features.add_sort(&node.sort);
-        }
-        let mut sorts: Vec<Sort> = features.sorts.into_iter().collect();
-        sorts.sort_by_cached_key(Sort::to_string);
-        Sampler { declared, sorts, palette }
+        terms.reachable(&query.assertions).into_iter().for_each(|term| features.add_sort(terms.sort(term)));
+        Sampler { declared, sorts: features.ordered_sorts(), palette }
     }
 
     pub fn draw(&self, terms: &Terms, context: &mut Context) -> Model {

@@ -52,11 +52,7 @@ impl Seed {
             }
         }
 
-        let mut palette = Palette::default();
-        palette.any_character = dialect.standard_strings;
-        for node in terms.reachable(&assertions).into_iter().map(|term| terms.node(term)) {
-            palette.add(&node.sort, node.constant().cloned());
-        }
+        let palette = Palette::of_literals(&terms, &assertions, dialect.standard_strings);
         let options = script
             .commands
             .iter()
@@ -110,9 +106,7 @@ impl Seed {
 
     /// Every sort in the seed, in a fixed order.
     pub fn sorts(&self) -> Vec<Sort> {
-        let mut sorts: Vec<Sort> = self.features.sorts.iter().cloned().collect();
-        sorts.sort_by_cached_key(Sort::to_string);
-        sorts
+        self.features.ordered_sorts()
     }
 }
 

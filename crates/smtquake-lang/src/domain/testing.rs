@@ -1,18 +1,18 @@
 //! Seeded randomness for the tests of the domains.
 
 use dashu_int::UBig;
-use rand_chacha::ChaCha8Rng;
-use rand_core::{Rng, SeedableRng};
 
-pub struct Dice(ChaCha8Rng);
+use crate::rng::Rng;
+
+pub struct Dice(Rng);
 
 impl Dice {
     pub fn new(seed: u64) -> Dice {
-        Dice(ChaCha8Rng::seed_from_u64(seed))
+        Dice(Rng::new(seed))
     }
 
     pub fn below(&mut self, bound: u64) -> u64 {
-        self.0.next_u64() % bound
+        self.0.word() % bound
     }
 
     /// A number of at most `length` bits, often with the long runs that provoke carries and ties.

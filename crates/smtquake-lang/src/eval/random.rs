@@ -11,7 +11,7 @@ use crate::domain::regex::{MAX_CHAR, Regex};
 use crate::model::Model;
 use crate::rng::Rng;
 use crate::sort::Sort;
-use crate::term::Terms;
+use crate::term::{TermId, Terms};
 use crate::value::{BitVec, Entries, Fill, Value};
 
 /// The most bits of a number that is sampled for a symbol, since a script may declare very many.
@@ -26,6 +26,15 @@ pub struct Palette {
 }
 
 impl Palette {
+    /// The literals in these terms and in the definitions that they call.
+    pub fn of_literals(terms: &Terms, roots: &[TermId], any_character: bool) -> Self {
+        let mut palette = Palette { any_character, ..Palette::default() };
+        for node in terms.reachable(roots).into_iter().map(|term| terms.node(term)) {
+            palette.add(&node.sort, node.constant().cloned());
+        }
+        palette
+    }
+
     pub fn add(&mut self, sort: &Sort, values: impl IntoIterator<Item = Value>) {
         match self.favoured.get_mut(sort) {
             Some(known) => known.extend(values),
@@ -106,17 +115,17 @@ pub fn string(palette: &Palette, rng: &mut Rng) -> Vec<u32> {
 
 /// A value of the sort; `None` where none could be built, as for a very deep datatype.
 pub fn value(sort: &Sort, model: &Model, palette: &Palette, rng: &mut Rng) -> Option<Value> {
-    Sampler { model, palette, rng, fuel: 400 }.value(sort, 0)
+    ValueSampler { model, palette, rng, fuel: 400 }.value(sort, 0)
 }
 
-struct Sampler<'s> {
+struct ValueSampler<'s> {
     model: &'s Model,
     palette: &'s Palette,
     rng: &'s mut Rng,
     fuel: u32,
 }
 
-impl Sampler<'_> {
+impl ValueSampler<'_> {
     fn all(&mut self, sorts: &[Sort], depth: u32) -> Option<Vec<Value>> {
         sorts.iter().map(|sort| self.value(sort, depth + 1)).collect()
     }

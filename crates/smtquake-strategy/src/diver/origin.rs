@@ -184,23 +184,7 @@ fn complete(
         |command: &Command| if let Command::Declare(symbol) = command { Some(*symbol) } else { None };
     let open: Vec<SymbolId> =
         declarations.iter().filter_map(declared).filter(|&one| model.get(one).is_none()).collect();
-    let sorts =
-        open.iter().map(|&symbol| terms.symbol(symbol).sort()).chain(vocabulary.sorts().iter().cloned());
-    for universe in
-        sample::assignment(terms, &[], &sorts.collect::<Vec<_>>(), vocabulary.palette(), context.rng)
-            .universes
-    {
-        if model.universes.iter().all(|known| known.sort != universe.sort) {
-            model.universes.push(universe);
-        }
-    }
-    for symbol in open {
-        if let Some(value) =
-            sample::value(&terms.symbol(symbol).sort(), model, vocabulary.palette(), context.rng)
-        {
-            model.assign(symbol, value);
-        }
-    }
+    sample::complete(model, terms, &open, vocabulary.sorts(), vocabulary.palette(), context.rng);
 }
 
 fn subformulas(seed: &Seed) -> Vec<TermId> {

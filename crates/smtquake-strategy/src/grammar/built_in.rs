@@ -7,7 +7,7 @@ use smtquake_lang::read::read_script;
 use smtquake_lang::sample::{self, Palette};
 use smtquake_lang::term::Symbol;
 use smtquake_lang::theory::{self, Instance, OpRef, Theory};
-use smtquake_lang::{Command, Model, Rng, Sort, TermId, Terms, Value};
+use smtquake_lang::{Command, Rng, Sort, TermId, Terms, Value};
 
 use super::compile::has_literals;
 use super::{Grammar, VERSION, rule_name};
@@ -255,7 +255,7 @@ fn literal(terms: &mut Terms, sort: &Sort, place: usize, rng: &mut Rng) -> Optio
         Sort::Int => Value::int(rng.between(2, 3)),
         Sort::Real => Value::rational(rng.between(2, 3)),
         Sort::String => Value::string(rng.one_of([["0", "a"], ["b", "z"]][place.min(1)])),
-        _ if has_literals(sort) => sample::value(sort, &Model::default(), &Palette::default(), rng)?,
+        _ if has_literals(sort) => return sample::literal(terms, sort, &Palette::default(), rng),
         _ => return None,
     };
     terms.literal(&value, sort)

@@ -74,8 +74,7 @@ impl Bounds<'_, '_> {
     }
 
     fn random(&mut self, sort: &Sort) -> Option<TermId> {
-        let value = sample::value(sort, &Model::default(), self.palette, self.context.rng)?;
-        self.terms.literal(&value, sort)
+        sample::literal(self.terms, sort, self.palette, self.context.rng)
     }
 
     /// The term's value under the witness, or a step away from it.
