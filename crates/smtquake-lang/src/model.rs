@@ -55,7 +55,7 @@ impl Model {
         self.meanings.insert(symbol, Meaning::Defined(definition));
     }
 
-    /// The symbols that the model brought itself: parts of other definitions, and `div0` and its kin.
+    /// The symbols that the model brought itself: parts of other definitions, and `div0` and the like.
     pub fn helpers(&self) -> &[SymbolId] {
         &self.helpers
     }

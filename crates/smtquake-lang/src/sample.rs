@@ -8,8 +8,8 @@ pub use crate::sort::random::{bit_vec_sort, field_sort, float_sort, simple_sort}
 use crate::term::{SymbolId, TermId, Terms};
 
 /// A random value of the sort, written out.
-pub fn literal(terms: &mut Terms, sort: &Sort, palette: &Palette, rng: &mut Rng) -> Option<TermId> {
-    terms.literal(&value(sort, &Model::default(), palette, rng)?, sort)
+pub fn literal(terms: &mut Terms, sort: &Sort, dictionary: &Palette, rng: &mut Rng) -> Option<TermId> {
+    terms.literal(&value(sort, &Model::default(), dictionary, rng)?, sort)
 }
 
 /// The uninterpreted sorts that these sorts are built from, datatypes' fields included.
@@ -37,11 +37,11 @@ pub fn assignment(
     terms: &Terms,
     symbols: &[SymbolId],
     other_sorts: &[Sort],
-    palette: &Palette,
+    dictionary: &Palette,
     rng: &mut Rng,
 ) -> Model {
     let mut model = Model::default();
-    complete(&mut model, terms, symbols, other_sorts, palette, rng);
+    complete(&mut model, terms, symbols, other_sorts, dictionary, rng);
     model
 }
 
@@ -51,7 +51,7 @@ pub fn complete(
     terms: &Terms,
     symbols: &[SymbolId],
     other_sorts: &[Sort],
-    palette: &Palette,
+    dictionary: &Palette,
     rng: &mut Rng,
 ) {
     let sorts = symbols.iter().map(|&symbol| terms.symbol(symbol).sort()).chain(other_sorts.iter().cloned());
@@ -62,7 +62,7 @@ pub fn complete(
         }
     }
     for &symbol in symbols {
-        if let Some(value) = value(&terms.symbol(symbol).sort(), model, palette, rng) {
+        if let Some(value) = value(&terms.symbol(symbol).sort(), model, dictionary, rng) {
             model.assign(symbol, value);
         }
     }

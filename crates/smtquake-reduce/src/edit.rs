@@ -14,7 +14,7 @@ pub(crate) struct Edit {
     pub renamed: Vec<(String, String)>,
     pub introduced: Vec<Introduced>,
     /// It seldom works, so it waits until the likely edits have run out.
-    pub is_long_shot: bool,
+    pub is_unlikely: bool,
 }
 
 impl Edit {
@@ -52,12 +52,12 @@ impl Edit {
         cut(outer.span().start..first.span().start).and(cut(last.span().end..outer.span().end))
     }
 
-    pub fn long_shot_if(self, is_long_shot: bool) -> Edit {
-        Edit { is_long_shot, ..self }
+    pub fn unlikely_if(self, is_unlikely: bool) -> Edit {
+        Edit { is_unlikely, ..self }
     }
 
-    pub fn long_shot(self) -> Edit {
-        self.long_shot_if(true)
+    pub fn unlikely(self) -> Edit {
+        self.unlikely_if(true)
     }
 
     /// Both edits, or only this one if they clash.

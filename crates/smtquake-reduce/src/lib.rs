@@ -7,14 +7,14 @@ mod layout;
 pub mod mutators;
 mod order;
 mod passes;
-mod payoff;
 mod predicate;
 mod search;
+mod statistics;
 mod strategy;
 mod sweep;
 
 pub use document::Document;
 pub use layout::Layout;
-pub use payoff::Payoff;
 pub use predicate::{Candidate, Introduced, Observer, Predicate, Progress, Stop};
+pub use statistics::PassCounts;
 pub use strategy::{Direction, Reduction, Settings, Strategy, reduce};

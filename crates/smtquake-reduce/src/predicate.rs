@@ -1,4 +1,4 @@
-//! What the caller supplies: the test that a case must pass, and who hears of progress.
+//! What the caller supplies: the test that a case must pass, and an observer of progress.
 
 /// A constant that a candidate declares in place of a term.
 #[derive(Clone, Debug, PartialEq, Eq)]

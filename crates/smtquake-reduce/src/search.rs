@@ -9,13 +9,13 @@ use crate::document::{Document, Node, NodeId};
 use crate::edit::Edit;
 use crate::mutators::Context;
 use crate::order::Rule;
-use crate::payoff::Payoffs;
 use crate::predicate::{Candidate, Observer, Predicate, Progress, Stop};
+use crate::statistics::Statistics;
 use crate::strategy::Settings;
 use crate::sweep::{sweep, unused_sites};
 
 /// An edit that failed gets another check only once the case has shrunk below this share of its size.
-const SECOND_CHANCE: f64 = 0.7;
+const RETRY_SHARE: f64 = 0.7;
 
 type Fingerprint = [u64; 2];
 
@@ -63,15 +63,15 @@ pub(crate) struct Search<'a, P: Predicate> {
     observer: &'a mut dyn Observer<P::Evidence>,
     pub settings: &'a Settings,
     current: Rc<Case<P::Evidence>>,
-    /// The best case, while a detour has the current one elsewhere.
-    home: Option<Rc<Case<P::Evidence>>>,
+    /// The best case, while lookahead has the current one elsewhere.
+    start: Option<Rc<Case<P::Evidence>>>,
     pub best_text: String,
     pub best_evidence: P::Evidence,
     verdicts: FxHashMap<Fingerprint, Option<P::Evidence>>,
     entered: FxHashSet<Fingerprint>,
     /// For each edit that failed, with or without sweeping, the tokens of the case at that time.
     failed_edits: FxHashMap<(u64, bool), usize>,
-    pub payoffs: Payoffs,
+    pub payoffs: Statistics,
     pub checks: usize,
     pub sweeps: bool,
 }
@@ -93,9 +93,9 @@ impl<'a, P: Predicate> Search<'a, P> {
             verdicts: FxHashMap::from_iter([(fingerprint(original), Some(evidence.clone()))]),
             entered: FxHashSet::from_iter([fingerprint(document.text())]),
             current: Case::new(document, evidence),
-            home: None,
+            start: None,
             failed_edits: FxHashMap::default(),
-            payoffs: Payoffs::default(),
+            payoffs: Statistics::default(),
             checks: 0,
             sweeps: settings.mutators.has("erase-node"),
         }
@@ -165,7 +165,7 @@ impl<'a, P: Predicate> Search<'a, P> {
         if self
             .failed_edits
             .get(&signature)
-            .is_some_and(|&then| base.tokens as f64 >= SECOND_CHANCE * then as f64)
+            .is_some_and(|&then| base.tokens as f64 >= RETRY_SHARE * then as f64)
         {
             return None;
         }
@@ -227,7 +227,7 @@ impl<'a, P: Predicate> Search<'a, P> {
     }
 
     fn publish(&mut self) -> Result<(), Stop> {
-        if self.home.is_some() {
+        if self.start.is_some() {
             return Ok(());
         }
         self.set_best(self.current.document.text().to_owned(), self.current.evidence.clone())
@@ -248,18 +248,18 @@ impl<'a, P: Predicate> Search<'a, P> {
         }
     }
 
-    /// Lets `explore` go through larger cases, and comes back unless it ends with fewer tokens.
-    pub fn detour(&mut self, explore: impl FnOnce(&mut Self) -> Result<(), Stop>) -> Result<bool, Stop> {
-        let home = self.current();
-        self.home = Some(Rc::clone(&home));
-        let finished = explore(self);
-        self.home = None;
-        let has_paid = self.tokens() < home.tokens;
-        if has_paid {
+    /// Lets `steps` go through larger cases, and comes back unless it ends with fewer tokens.
+    pub fn explore(&mut self, steps: impl FnOnce(&mut Self) -> Result<(), Stop>) -> Result<bool, Stop> {
+        let start = self.current();
+        self.start = Some(Rc::clone(&start));
+        let finished = steps(self);
+        self.start = None;
+        let has_shrunk = self.tokens() < start.tokens;
+        if has_shrunk {
             self.publish()?;
         } else {
-            self.current = home;
+            self.current = start;
         }
-        finished.map(|()| has_paid)
+        finished.map(|()| has_shrunk)
     }
 }

@@ -11,13 +11,13 @@ use crate::layout::Layout;
 use crate::mutators::{BINARY_REDUCTION, ERASE_NODE, Mutator, Selection, Stage};
 use crate::order::Rule;
 use crate::passes::Effort;
-use crate::payoff::Payoff;
 use crate::predicate::{Observer, Predicate, Stop};
 use crate::search::{Search, Trial};
+use crate::statistics::PassCounts;
 use crate::sweep::unused_sites;
 
-/// Detours may add this many checks, or a quarter of the checks so far if that is more.
-const DETOUR_CHECKS: usize = 40;
+/// Lookahead may add this many checks, or a quarter of the checks so far if that is more.
+const LOOKAHEAD_CHECKS: usize = 40;
 /// Where rewriting is all that was asked for, the text may grow this many times, and this many bytes more.
 const REWRITE_GROWTH: (usize, usize) = (16, 1 << 16);
 
@@ -56,7 +56,7 @@ pub struct Reduction<Evidence> {
     pub text: String,
     pub evidence: Evidence,
     pub checks: usize,
-    pub payoffs: BTreeMap<&'static str, Payoff>,
+    pub payoffs: BTreeMap<&'static str, PassCounts>,
     pub stopped: Option<Stop>,
 }
 
@@ -85,7 +85,7 @@ impl<P: Predicate> Search<'_, P> {
             self.rewrite_only()?;
         }
         for mutator in self.enabled(&[Stage::Cosmetic]) {
-            let effort = if self.tokens() > 500 { Effort::Hasty } else { Effort::Likely };
+            let effort = if self.tokens() > 500 { Effort::Quick } else { Effort::Likely };
             self.bisect_levels(mutator, Rule::NoMoreTokens, effort, |_| true)?;
         }
         self.respace(self.settings.layout.render(&self.current().document))
@@ -127,7 +127,7 @@ impl<P: Predicate> Search<'_, P> {
     fn hierarchical(&mut self) -> Result<(), Stop> {
         self.prune_commands()?;
         let cuts = self.enabled(&[Stage::Cut]);
-        while self.shrinks_below(0.7, |search| search.walk(&cuts, Effort::Hasty, |_| true))? {}
+        while self.shrinks_below(0.7, |search| search.walk(&cuts, Effort::Quick, |_| true))? {}
         self.finish()
     }
 
@@ -136,9 +136,9 @@ impl<P: Predicate> Search<'_, P> {
         let (tidy, cuts) = (self.enabled(&[Stage::Tidy]), self.enabled(&[Stage::Cut]));
         let round = |search: &mut Self| {
             for mutator in &tidy {
-                search.bisect_levels(mutator, Rule::Simpler, Effort::Hasty, |_| true)?;
+                search.bisect_levels(mutator, Rule::Simpler, Effort::Quick, |_| true)?;
             }
-            search.walk(&cuts, Effort::Hasty, |_| true)
+            search.walk(&cuts, Effort::Quick, |_| true)
         };
         while self.shrinks_below(0.7, round)? {}
         self.finish()
@@ -147,19 +147,19 @@ impl<P: Predicate> Search<'_, P> {
     /// Every mutator on every node, with more effort each time that less effort finds nothing.
     fn finish(&mut self) -> Result<(), Stop> {
         let (all, cuts) = (self.all_that_shrink(), self.enabled(&[Stage::Cut]));
-        let openers: Vec<_> =
+        let growing: Vec<_> =
             all.iter().copied().filter(|mutator| mutator.may_grow && !cuts.is_empty()).collect();
-        let mut detour_checks = DETOUR_CHECKS.max(self.checks / 4);
-        let mut detours = |search: &mut Self| {
+        let mut lookahead_checks = LOOKAHEAD_CHECKS.max(self.checks / 4);
+        let mut lookahead = |search: &mut Self| {
             let before = search.checks;
-            search.try_detours(&openers, &cuts, before + detour_checks)?;
-            detour_checks = detour_checks.saturating_sub(search.checks - before);
+            search.look_ahead(&growing, &cuts, before + lookahead_checks)?;
+            lookahead_checks = lookahead_checks.saturating_sub(search.checks - before);
             Ok(())
         };
         self.walk(&all, Effort::Likely, |_| true)?;
         while self.shrinks_below(1.0, |search| search.walk(&all, Effort::Thorough, |_| true))?
             || self.shrinks_below(1.0, Self::erase_without_sweeping)?
-            || self.shrinks_below(1.0, &mut detours)?
+            || self.shrinks_below(1.0, &mut lookahead)?
         {}
         Ok(())
     }

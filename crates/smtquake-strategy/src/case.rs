@@ -9,11 +9,11 @@ use smtquake_lang::{Model, Script};
 pub enum Expect {
     /// Our evaluator found the assertions true under this model, which belongs to the script's arena.
     Sat(Arc<Model>),
-    /// Sat by another solver's word on some formulas that our evaluator cannot decide.
+    /// Presumed sat: another solver says so of some formulas that our evaluator cannot decide.
     Vouched,
     /// `eval::refute` shows it.
     Unsat,
-    /// Unsat if its seeds are, as a solver or their `:status` says.
+    /// Presumed unsat: it is if its seeds are, as a solver or their `:status` says.
     VouchedUnsat,
     Nothing,
 }

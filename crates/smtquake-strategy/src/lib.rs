@@ -1,7 +1,6 @@
 //! Turns seeds and random numbers into test cases. Nothing here runs a process or opens a file.
 
 mod case;
-mod chance;
 mod classic;
 pub mod diver;
 pub mod grammar;
@@ -11,6 +10,7 @@ mod once4all;
 mod seed;
 pub mod storm;
 pub mod terms;
+mod witness;
 
 use std::sync::Arc;
 
@@ -70,10 +70,10 @@ pub type Partners<'p> = &'p dyn Fn(&mut Rng) -> Option<Seed>;
 
 /// The cases of one seed.
 pub trait Generator {
-    /// `None` once it has made its fill.
+    /// `None` once it has made all its cases.
     fn next(&mut self, context: &mut Context) -> Option<Case>;
 
-    /// Hears whether the solvers answered the last case in time and with no finding.
+    /// Tells it whether the solvers answered the last case in time and with no finding.
     fn hear(&mut self, _went_well: bool) {}
 }
 

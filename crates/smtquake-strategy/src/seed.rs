@@ -20,7 +20,7 @@ pub struct Seed {
     pub assertions: Vec<TermId>,
     pub features: Features,
     /// The seed's literals, for sampling.
-    pub palette: Palette,
+    pub dictionary: Palette,
     /// Whether its `:status` says unsat, which may be wrong.
     pub is_stated_unsat: bool,
 }
@@ -38,8 +38,9 @@ impl Seed {
         let query = query.ok_or("it asserts nothing")?;
 
         let mut terms = (*script.terms).clone();
-        let mut tidy =
-            |terms: &mut Terms, term| speakable(terms, term, dialect).unwrap_or_else(|| unnamed(terms, term));
+        let mut tidy = |terms: &mut Terms, term| {
+            without_escapes(terms, term, dialect).unwrap_or_else(|| unnamed(terms, term))
+        };
         let assertions = terms.rewrite(&query.assertions, &mut tidy);
         let declarations = needed(script, &query);
         for symbol in declarations.iter().flat_map(symbols_of) {
@@ -52,7 +53,7 @@ impl Seed {
             }
         }
 
-        let palette = Palette::of_literals(&terms, &assertions, dialect.standard_strings);
+        let dictionary = Palette::of_literals(&terms, &assertions, dialect.standard_strings);
         let options = script
             .commands
             .iter()
@@ -69,7 +70,7 @@ impl Seed {
             declarations,
             assertions,
             features: Features::default(),
-            palette,
+            dictionary,
             is_stated_unsat,
         };
         seed.features = Features::of_script(&seed.script());
@@ -145,7 +146,7 @@ fn unnamed(terms: &mut Terms, term: TermId) -> TermId {
 }
 
 /// For a solver without the standard's escapes: the literal with letters in place of what needs one.
-fn speakable(terms: &mut Terms, term: TermId, dialect: &Dialect) -> Option<TermId> {
+fn without_escapes(terms: &mut Terms, term: TermId, dialect: &Dialect) -> Option<TermId> {
     let Value::String(word) = terms.node(term).constant().filter(|_| !dialect.standard_strings)? else {
         return None;
     };

@@ -4,11 +4,11 @@ use dashu_int::UBig;
 
 use crate::rng::Rng;
 
-pub struct Dice(Rng);
+pub struct TestRng(Rng);
 
-impl Dice {
-    pub fn new(seed: u64) -> Dice {
-        Dice(Rng::new(seed))
+impl TestRng {
+    pub fn new(seed: u64) -> TestRng {
+        TestRng(Rng::new(seed))
     }
 
     pub fn below(&mut self, bound: u64) -> u64 {

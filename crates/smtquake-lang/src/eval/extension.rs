@@ -22,7 +22,7 @@ impl Evaluator<'_> {
     ) -> Result<bool, Unknown> {
         let undecided = Err(Unknown::Undecided("the equality of arrays or functions given by formulas"));
         let Some(params) = tables.iter().find_map(|table| self.params_of(table)) else { return undecided };
-        let (points, verdict) = match self.telling_points(&params, tables) {
+        let (points, verdict) = match self.representative_points(&params, tables) {
             Some(points) => (points, Ok(true)),
             None => {
                 let mut rng = Rng::new(0);
@@ -54,7 +54,7 @@ impl Evaluator<'_> {
     }
 
     /// Points that between them stand for every point.
-    fn telling_points(&mut self, params: &[Sort], tables: [&Table; 2]) -> Option<Vec<Vec<Value>>> {
+    fn representative_points(&mut self, params: &[Sort], tables: [&Table; 2]) -> Option<Vec<Vec<Value>>> {
         matches!(tables[0].domain, Size::Exactly(_) | Size::Vast).then_some(())?;
         let mut lists = Vec::new();
         for (position, sort) in params.iter().enumerate() {

@@ -77,18 +77,18 @@ impl Evaluator<'_> {
         if self.spend(below.len()).is_err() {
             return Vec::new();
         }
-        let mut palette = Palette::default();
+        let mut dictionary = Palette::default();
         let of_interest = |term: &TermId| sorts.contains(terms.sort(*term)) && terms.node(*term).size < 40;
         for term in below.into_iter().filter(of_interest).take(48) {
             if let Ok(value) = self.value(term) {
-                palette.add(terms.sort(term), neighbours(&value).chain([value.clone()]));
+                dictionary.add(terms.sort(term), neighbours(&value).chain([value.clone()]));
             }
         }
         // Seeded alike each time, so that a verdict repeats.
         let mut rng = Rng::new(0);
         let tries = (TRIES >> (2 * self.scopes.len().min(8))).max(4);
         let guess =
-            |_| sorts.iter().map(|sort| random::value(sort, self.model, &palette, &mut rng)).collect();
+            |_| sorts.iter().map(|sort| random::value(sort, self.model, &dictionary, &mut rng)).collect();
         (0..tries).filter_map(guess).collect()
     }
 

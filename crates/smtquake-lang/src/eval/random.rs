@@ -17,7 +17,7 @@ use crate::value::{BitVec, Entries, Fill, Value};
 /// The most bits of a number that is sampled for a symbol, since a script may declare very many.
 const MAX_SAMPLED_BITS: u32 = 8192;
 
-/// What sampling favours besides the edges.
+/// The values that sampling favours besides the edge values, like the dictionary of a byte fuzzer.
 #[derive(Clone, Debug, Default)]
 pub struct Palette {
     favoured: rustc_hash::FxHashMap<Sort, Vec<Value>>,
@@ -28,11 +28,11 @@ pub struct Palette {
 impl Palette {
     /// The literals in these terms and in the definitions that they call.
     pub fn of_literals(terms: &Terms, roots: &[TermId], any_character: bool) -> Self {
-        let mut palette = Palette { any_character, ..Palette::default() };
+        let mut dictionary = Palette { any_character, ..Palette::default() };
         for node in terms.reachable(roots).into_iter().map(|term| terms.node(term)) {
-            palette.add(&node.sort, node.constant().cloned());
+            dictionary.add(&node.sort, node.constant().cloned());
         }
-        palette
+        dictionary
     }
 
     pub fn add(&mut self, sort: &Sort, values: impl IntoIterator<Item = Value>) {
@@ -103,10 +103,10 @@ fn float(format: Format, rng: &mut Rng) -> Float {
     Float::from_bits(format, &(((sign | exponent) << fraction_bits as usize) | rng.one_of(fraction)))
 }
 
-pub fn string(palette: &Palette, rng: &mut Rng) -> Vec<u32> {
+pub fn string(dictionary: &Palette, rng: &mut Rng) -> Vec<u32> {
     let alphabet = rng.one_of::<&[u8], 5>([b"ab", b"ab", b"abcAZ", b"0019", b"a0- /:\"~"]);
     let length = rng.one_of([0, 0, 1, 1, 1, 2, 2, 3, 4, 7]);
-    let character = |_| match palette.any_character && rng.chance(0.04) {
+    let character = |_| match dictionary.any_character && rng.chance(0.04) {
         true => rng.one_of([0, 0x0a, 0x5c, 0x7f, 0x80, 0xff, 0x100, 0xd800, MAX_CHAR]),
         false => alphabet[rng.below(alphabet.len())].into(),
     };
@@ -114,13 +114,13 @@ pub fn string(palette: &Palette, rng: &mut Rng) -> Vec<u32> {
 }
 
 /// A value of the sort; `None` where none could be built, as for a very deep datatype.
-pub fn value(sort: &Sort, model: &Model, palette: &Palette, rng: &mut Rng) -> Option<Value> {
-    ValueSampler { model, palette, rng, fuel: 400 }.value(sort, 0)
+pub fn value(sort: &Sort, model: &Model, dictionary: &Palette, rng: &mut Rng) -> Option<Value> {
+    ValueSampler { model, dictionary, rng, fuel: 400 }.value(sort, 0)
 }
 
 struct ValueSampler<'s> {
     model: &'s Model,
-    palette: &'s Palette,
+    dictionary: &'s Palette,
     rng: &'s mut Rng,
     fuel: u32,
 }
@@ -143,7 +143,7 @@ impl ValueSampler<'_> {
         self.fuel = self.fuel.checked_sub(1).filter(|_| depth < 24 && !sort.is_too_large())?;
         let is_small = |value: &&Value| value.cloned_bytes() <= MAX_SAMPLED_BITS as usize / 8;
         if let Some(favoured) =
-            self.rng.pick(self.palette.of(sort)).filter(|_| self.rng.chance(0.5)).filter(is_small)
+            self.rng.pick(self.dictionary.of(sort)).filter(|_| self.rng.chance(0.5)).filter(is_small)
         {
             return Some(favoured.clone());
         }
@@ -152,8 +152,8 @@ impl ValueSampler<'_> {
             Sort::Bool => rng.chance(0.5).into(),
             Sort::Int => integer(rng).into(),
             Sort::Real => Value::rational(rational(rng)),
-            Sort::String => string(self.palette, rng).into(),
-            Sort::RegLan => Regex::word(&string(self.palette, rng)).into(),
+            Sort::String => string(self.dictionary, rng).into(),
+            Sort::RegLan => Regex::word(&string(self.dictionary, rng)).into(),
             Sort::RoundingMode => Value::Rounding(rng.one_of(Rounding::ALL)),
             Sort::BitVec(width) => {
                 BitVec::new(*width, bit_vec((*width).min(MAX_SAMPLED_BITS), rng).bits).into()

@@ -35,11 +35,11 @@ enum Pattern {
     IndexedBitVec,
     /// A float whose format is the two indices.
     IndexedFloat,
-    Applied(Former, Vec<Pattern>),
+    Applied(Compound, Vec<Pattern>),
 }
 
 #[derive(Clone, Copy, Debug)]
-enum Former {
+enum Compound {
     Array,
     Fun,
     Seq,
@@ -78,7 +78,8 @@ fn admits(letter: u8, sort: &Sort) -> bool {
 impl Pattern {
     /// Panics on a slip in the table, which any test that reads a script would meet.
     fn parse(sexpr: Sexpr) -> Pattern {
-        let applied = |former| Pattern::Applied(former, sexpr.items().skip(1).map(Pattern::parse).collect());
+        let applied =
+            |compound| Pattern::Applied(compound, sexpr.items().skip(1).map(Pattern::parse).collect());
         match sexpr.head().unwrap_or(sexpr.text()) {
             "Bool" => Pattern::Exact(Sort::Bool),
             "Int" => Pattern::Exact(Sort::Int),
@@ -91,13 +92,13 @@ impl Pattern {
                 None => Pattern::IndexedBitVec,
             },
             "Float" => Pattern::IndexedFloat,
-            "Array" => applied(Former::Array),
-            "->" => applied(Former::Fun),
-            "Seq" => applied(Former::Seq),
-            "Set" => applied(Former::Set),
-            "Bag" => applied(Former::Bag),
-            "Tuple" => applied(Former::Tuple),
-            "Nullable" => applied(Former::Nullable),
+            "Array" => applied(Compound::Array),
+            "->" => applied(Compound::Fun),
+            "Seq" => applied(Compound::Seq),
+            "Set" => applied(Compound::Set),
+            "Bag" => applied(Compound::Bag),
+            "Tuple" => applied(Compound::Tuple),
+            "Nullable" => applied(Compound::Nullable),
             "lit" => Pattern::parse(sexpr.item(1).expect("`lit` takes a sort")),
             letter if letter.len() == 1 => Pattern::Var(letter.as_bytes()[0]),
             other => panic!("`{other}` in the operator table is no sort"),
@@ -126,16 +127,16 @@ impl Pattern {
             (Pattern::IndexedFloat, Sort::Float(format)) => {
                 bound.set_indices(&[format.exponent, format.significand])
             }
-            (Pattern::Applied(Former::Array, parts), Sort::Array(_))
-            | (Pattern::Applied(Former::Fun, parts), Sort::Fun(_))
-            | (Pattern::Applied(Former::Seq, parts), Sort::Seq(_))
-            | (Pattern::Applied(Former::Set, parts), Sort::Set(_))
-            | (Pattern::Applied(Former::Bag, parts), Sort::Bag(_))
-            | (Pattern::Applied(Former::Tuple, parts), Sort::Tuple(_)) => {
+            (Pattern::Applied(Compound::Array, parts), Sort::Array(_))
+            | (Pattern::Applied(Compound::Fun, parts), Sort::Fun(_))
+            | (Pattern::Applied(Compound::Seq, parts), Sort::Seq(_))
+            | (Pattern::Applied(Compound::Set, parts), Sort::Set(_))
+            | (Pattern::Applied(Compound::Bag, parts), Sort::Bag(_))
+            | (Pattern::Applied(Compound::Tuple, parts), Sort::Tuple(_)) => {
                 parts.len() == sort.parts().count()
                     && parts.iter().zip(sort.parts()).all(|(part, sort)| part.bind(sort, bound))
             }
-            (Pattern::Applied(Former::Nullable, parts), _) if sort.is_nullable() => {
+            (Pattern::Applied(Compound::Nullable, parts), _) if sort.is_nullable() => {
                 parts.iter().zip(sort.parts()).all(|(part, sort)| part.bind(sort, bound))
             }
             _ => false,
@@ -150,18 +151,18 @@ impl Pattern {
             }
             Pattern::IndexedBitVec => Sort::bit_vec((*bound.indices.first()?).into()),
             Pattern::IndexedFloat => Sort::float(*bound.indices.first()?, *bound.indices.get(1)?),
-            Pattern::Applied(former, parts) => {
+            Pattern::Applied(compound, parts) => {
                 let mut parts = parts.iter().map(|part| part.resolve(bound)).collect::<Option<Vec<_>>>()?;
-                if let Former::Tuple = former {
+                if let Compound::Tuple = compound {
                     return Some(Sort::tuple(parts));
                 }
                 let last = parts.pop()?;
-                Some(match former {
-                    Former::Array => Sort::Array(Arc::new(Signature { params: parts, result: last })),
-                    Former::Nullable => Sort::nullable(last),
-                    Former::Seq => Sort::Seq(Arc::new(last)),
-                    Former::Set => Sort::Set(Arc::new(last)),
-                    Former::Bag => Sort::Bag(Arc::new(last)),
+                Some(match compound {
+                    Compound::Array => Sort::Array(Arc::new(Signature { params: parts, result: last })),
+                    Compound::Nullable => Sort::nullable(last),
+                    Compound::Seq => Sort::Seq(Arc::new(last)),
+                    Compound::Set => Sort::Set(Arc::new(last)),
+                    Compound::Bag => Sort::Bag(Arc::new(last)),
                     _ => Sort::function(parts, last),
                 })
             }
@@ -234,8 +235,8 @@ impl Shape {
     /// Whether a sort is a set or a bag where the signature's result is.
     pub fn has_form_of(&self, sort: &Sort) -> bool {
         match self.result {
-            Pattern::Applied(Former::Set, _) => matches!(sort, Sort::Set(_)),
-            Pattern::Applied(Former::Bag, _) => matches!(sort, Sort::Bag(_)),
+            Pattern::Applied(Compound::Set, _) => matches!(sort, Sort::Set(_)),
+            Pattern::Applied(Compound::Bag, _) => matches!(sort, Sort::Bag(_)),
             _ => true,
         }
     }

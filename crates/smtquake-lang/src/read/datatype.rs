@@ -7,7 +7,7 @@ use super::{Reader, Result, list, malformed, numeral, parts, symbol};
 use crate::sexpr::Sexpr;
 use crate::sort::{Constructor, Datatype, Group, Sort};
 
-struct Draft<'f> {
+struct DatatypeSyntax<'f> {
     name: &'f str,
     params: Vec<Arc<String>>,
     constructors: Vec<Sexpr<'f>>,
@@ -17,18 +17,18 @@ pub(super) fn parameters(sexpr: Sexpr) -> Result<Vec<Arc<String>>> {
     list(sexpr)?.map(|param| Ok(Arc::new(symbol(param)?.into()))).collect()
 }
 
-fn draft<'f>(name: Sexpr<'f>, body: Sexpr<'f>) -> Result<Draft<'f>> {
+fn syntax<'f>(name: Sexpr<'f>, body: Sexpr<'f>) -> Result<DatatypeSyntax<'f>> {
     let (params, constructors) = match body.exactly() {
         Some([par, params, constructors]) if par.text() == "par" => (parameters(params)?, constructors),
         _ => (Vec::new(), body),
     };
-    Ok(Draft { name: symbol(name)?, params, constructors: list(constructors)?.collect() })
+    Ok(DatatypeSyntax { name: symbol(name)?, params, constructors: list(constructors)?.collect() })
 }
 
 impl Reader {
     pub(super) fn declare_datatype(&mut self, command: Sexpr) -> Result<Arc<Group>> {
         let [_, name, body] = parts(command, "(declare-datatype name (constructor…))")?;
-        self.group(command, vec![draft(name, body)?], false)
+        self.group(command, vec![syntax(name, body)?], false)
     }
 
     pub(super) fn declare_datatypes(&mut self, command: Sexpr) -> Result<Arc<Group>> {
@@ -37,43 +37,44 @@ impl Reader {
         if !is_old && heads.items().count() != list(bodies)?.count() {
             return Err(command.error("each datatype needs one list of constructors"));
         }
-        let mut drafts = Vec::new();
+        let mut syntaxes = Vec::new();
         for (position, body) in list(bodies)?.enumerate() {
-            drafts.push(if is_old {
+            syntaxes.push(if is_old {
                 let name = body.item(0).ok_or_else(|| malformed(body, "(name constructor…)"))?;
-                Draft {
+                DatatypeSyntax {
                     name: symbol(name)?,
                     params: parameters(heads)?,
                     constructors: body.items().skip(1).collect(),
                 }
             } else {
                 let [name, arity] = parts(heads.item(position).unwrap_or(heads), "(name arity)")?;
-                let draft = draft(name, body)?;
-                if numeral::<usize>(arity)? != draft.params.len() {
+                let syntax = syntax(name, body)?;
+                if numeral::<usize>(arity)? != syntax.params.len() {
                     return Err(arity.error(format!(
                         "`{}` has {} parameters",
-                        draft.name,
-                        draft.params.len()
+                        syntax.name,
+                        syntax.params.len()
                     )));
                 }
-                draft
+                syntax
             });
         }
-        self.group(command, drafts, is_old)
+        self.group(command, syntaxes, is_old)
     }
 
     /// In the old syntax a datatype names its siblings without their parameters.
-    fn group(&mut self, command: Sexpr, drafts: Vec<Draft>, is_old: bool) -> Result<Arc<Group>> {
+    fn group(&mut self, command: Sexpr, syntaxes: Vec<DatatypeSyntax>, is_old: bool) -> Result<Arc<Group>> {
         let mark = self.scope.sorts.mark();
-        for (index, draft) in drafts.iter().enumerate() {
-            let own_params = draft.params.iter().cloned().map(Sort::Parameter).collect();
+        for (index, syntax) in syntaxes.iter().enumerate() {
+            let own_params = syntax.params.iter().cloned().map(Sort::Parameter).collect();
             let binding = match is_old {
                 true => SortBinding::Alias(vec![], Sort::Sibling(Arc::new((index, own_params)))),
-                false => SortBinding::Sibling(index, draft.params.len()),
+                false => SortBinding::Sibling(index, syntax.params.len()),
             };
-            self.scope.sorts.bind(draft.name, binding);
+            self.scope.sorts.bind(syntax.name, binding);
         }
-        let datatypes = drafts.into_iter().map(|draft| self.datatype(draft)).collect::<Result<Vec<_>>>()?;
+        let datatypes =
+            syntaxes.into_iter().map(|syntax| self.datatype(syntax)).collect::<Result<Vec<_>>>()?;
         self.scope.sorts.undo(mark);
         if let Some(empty) = first_without_values(&datatypes)
             && command.head() != Some("declare-codatatypes")
@@ -84,11 +85,11 @@ impl Reader {
         Ok(Arc::new(Group { serial: self.groups, datatypes }))
     }
 
-    fn datatype(&mut self, draft: Draft) -> Result<Datatype> {
-        let constructors = self.with_parameters(&draft.params, |reader| {
-            draft.constructors.iter().map(|&constructor| reader.constructor(constructor)).collect()
+    fn datatype(&mut self, syntax: DatatypeSyntax) -> Result<Datatype> {
+        let constructors = self.with_parameters(&syntax.params, |reader| {
+            syntax.constructors.iter().map(|&constructor| reader.constructor(constructor)).collect()
         })?;
-        Ok(Datatype { name: draft.name.into(), params: draft.params, constructors })
+        Ok(Datatype { name: syntax.name.into(), params: syntax.params, constructors })
     }
 
     pub(super) fn with_parameters<T>(

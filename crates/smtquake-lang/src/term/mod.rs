@@ -234,8 +234,8 @@ impl Terms {
     /// Interns a node. The caller answers for its sort.
     pub fn make(&mut self, head: Head, args: &[TermId], sort: Sort) -> TermId {
         // Only their sorts tell apart the constructors of many datatypes.
-        let telling_sort = matches!(head, Head::Construct(_)).then_some(&sort);
-        let hash = FxBuildHasher.hash_one((&head, args, telling_sort));
+        let distinguishing_sort = matches!(head, Head::Construct(_)).then_some(&sort);
+        let hash = FxBuildHasher.hash_one((&head, args, distinguishing_sort));
         let newest = args.iter().map(|arg| arg.0).max().unwrap_or(0);
         for layer in self.layers().take_while(|layer| newest as usize <= layer.count()) {
             let same = |entry: &(u64, TermId)| {

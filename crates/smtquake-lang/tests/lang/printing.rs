@@ -59,8 +59,8 @@ fn sampled_values_of_every_sort_survive_printing_as_a_model_and_as_a_literal() {
     let sorts = "Bool,Int,Real,String,RoundingMode,(_ BitVec 1),(_ BitVec 300),Float16,(_ FloatingPoint 2 2),\
         (_ FiniteField 7),(Array Bool Real),(Array Int (Array (_ BitVec 2) String)),(Seq Real),(Set (Tuple Int Bool)),\
         (Bag String),(Nullable Int),(-> Int Bool Int),Tree,U,(Array Int U)";
-    let mut palette = Palette::default();
-    palette.any_character = true;
+    let mut dictionary = Palette::default();
+    dictionary.any_character = true;
     let mut rng = Rng::new(3);
     for sort in sorts.split(',') {
         let declarations = format!(
@@ -71,7 +71,7 @@ fn sampled_values_of_every_sort_survive_printing_as_a_model_and_as_a_literal() {
         let symbols: Vec<_> = script.declared(&query).collect();
         let mut distinct = std::collections::BTreeSet::new();
         for _ in 0..60 {
-            let model = sample::assignment(&script.terms, &symbols, &[], &palette, &mut rng);
+            let model = sample::assignment(&script.terms, &symbols, &[], &dictionary, &mut rng);
             let printed = print_model(&script.terms, &model, |_| true);
             let mut again = read_model(&printed, &script, &query, Escapes::Standard).unwrap();
             assert_eq!(satisfies(&script, &query, &again.terms, &again.model), Truth::True);

@@ -12,20 +12,20 @@ pub struct Ground<'d> {
     pub terms: Terms,
     pub dialect: &'d Dialect,
     pub rng: Rng,
-    palette: Palette,
+    dictionary: Palette,
 }
 
 impl<'d> Ground<'d> {
     pub fn new(dialect: &'d Dialect, rng: Rng) -> Self {
-        Ground { terms: Terms::default(), dialect, rng, palette: Palette::default() }
+        Ground { terms: Terms::default(), dialect, rng, dictionary: Palette::default() }
     }
 
     /// A formula that is unsatisfiable if the solver agrees with us. `None` where we give no value, or
     /// where the solver lacks something that the draw used.
     pub fn denial(&mut self, op: OpRef) -> Option<TermId> {
         // Arguments are drawn from one another, so that equal and overlapping ones are common.
-        self.palette = Palette::default();
-        self.palette.any_character = self.dialect.standard_strings;
+        self.dictionary = Palette::default();
+        self.dictionary.any_character = self.dialect.standard_strings;
         let mut application = self.application(op, None, 0)?;
         if *self.terms.sort(application) == Sort::RegLan {
             let word = self.argument(&Sort::String, 0)?;
@@ -73,7 +73,7 @@ impl<'d> Ground<'d> {
             Sort::Fun(_) => self.function(sort),
             Sort::Array(map) if map.params.len() > 1 => self.function(sort),
             _ => {
-                let value = sample::value(sort, &Model::default(), &self.palette, &mut self.rng)?;
+                let value = sample::value(sort, &Model::default(), &self.dictionary, &mut self.rng)?;
                 self.remember(&value, sort);
                 self.terms.literal(&value, sort)
             }
@@ -82,17 +82,17 @@ impl<'d> Ground<'d> {
 
     fn remember(&mut self, value: &Value, sort: &Sort) {
         if self.rng.chance(0.5) {
-            self.palette.add(sort, [value.clone()]);
+            self.dictionary.add(sort, [value.clone()]);
         }
         match (value, sort.element()) {
             (Value::String(word), _) => {
                 let start = self.rng.below(word.len());
                 let end = start + self.rng.below(word.len() - start + 1);
-                self.palette.add(sort, [word[start..end].to_vec().into()]);
+                self.dictionary.add(sort, [word[start..end].to_vec().into()]);
             }
-            (Value::Seq(items), Some(element)) => self.palette.add(element, items.iter().cloned()),
-            (Value::Set(members), Some(element)) => self.palette.add(element, members.iter().cloned()),
-            (Value::Bag(members), Some(element)) => self.palette.add(element, members.keys().cloned()),
+            (Value::Seq(items), Some(element)) => self.dictionary.add(element, items.iter().cloned()),
+            (Value::Set(members), Some(element)) => self.dictionary.add(element, members.iter().cloned()),
+            (Value::Bag(members), Some(element)) => self.dictionary.add(element, members.keys().cloned()),
             _ => {}
         }
     }
@@ -111,7 +111,7 @@ impl<'d> Ground<'d> {
 
     /// One character, as cvc5 refuses other bounds; rarely any string, where a solver takes it.
     fn bound_of_range(&mut self) -> Option<TermId> {
-        let mut word = sample::string(&self.palette, &mut self.rng);
+        let mut word = sample::string(&self.dictionary, &mut self.rng);
         let takes_any = r#"(set-logic ALL)(assert (str.in_re "a" (re.range "" "bc")))(check-sat)"#;
         if !(self.rng.chance(0.05) && self.dialect.accepts(takes_any)) {
             word.resize(1, 'a'.into());

@@ -29,9 +29,7 @@ fn is_affordable(symbol: &Symbol, value: Node) -> bool {
 pub fn substitute_binding(name: Node) -> Option<Edit> {
     let (symbol, site) = introduced_as(name, &[Kind::Let])?;
     let value = site.item(1).filter(|&value| is_affordable(symbol, value))?;
-    Some(
-        Edit::erase(site).and(Edit::replace_all(name.uses(), value)).long_shot_if(grows(symbol, site, value)),
-    )
+    Some(Edit::erase(site).and(Edit::replace_all(name.uses(), value)).unlikely_if(grows(symbol, site, value)))
 }
 
 pub fn eliminate_let(node: Node) -> Option<Edit> {
@@ -61,7 +59,7 @@ pub fn inline(name: Node) -> Option<Edit> {
         Edit::replace(call, text + &name.document.text()[from..body.span().end])
     };
     let edit: Edit = name.uses().map(call_of).map(written_out).collect();
-    (!edit.is_empty()).then(|| edit.long_shot_if(grows(symbol, site, body)))
+    (!edit.is_empty()).then(|| edit.unlikely_if(grows(symbol, site, body)))
 }
 
 pub fn forget_definition(command: Node) -> Option<Edit> {
@@ -71,7 +69,7 @@ pub fn forget_definition(command: Node) -> Option<Edit> {
     // A constant's body is a term like any other, and cuts reach it anyway.
     Some(
         Edit::replace(command, format!("(declare-fun {name} ({sorts}) {sort})"))
-            .long_shot_if(sorts.is_empty()),
+            .unlikely_if(sorts.is_empty()),
     )
 }
 
@@ -119,7 +117,7 @@ pub fn eliminate_variable(node: Node) -> Option<Vec<Edit>> {
         let assertion = node.parent().filter(|parent| parent.head() == "assert");
         let equation = assertion.map_or_else(|| Edit::replace(node, "true"), Edit::erase);
         let edit = equation.and(Edit::replace_all(uses.into_iter().filter(|&used| used != variable), term));
-        Some(edit.long_shot_if(!is_asserted || (term.is_list() && !term.is_literal())))
+        Some(edit.unlikely_if(!is_asserted || (term.is_list() && !term.is_literal())))
     });
     Some(edits.collect())
 }

@@ -135,7 +135,7 @@ pub fn narrow(name: Node) -> Option<Vec<Edit>> {
     let mut edits: Vec<Edit> = [1, 4, old / 2].into_iter().filter(|&new| new < old).map(narrow_all).collect();
     if symbol.kind == Kind::Declared {
         let declaration = Edit::replace(site.items().last()?, "(_ BitVec 1)");
-        edits.push(declaration.and(Edit::replace_all(name.uses(), zero_extended(name, old - 1))).long_shot());
+        edits.push(declaration.and(Edit::replace_all(name.uses(), zero_extended(name, old - 1))).unlikely());
     }
     Some(edits)
 }

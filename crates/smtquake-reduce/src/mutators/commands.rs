@@ -132,7 +132,7 @@ pub fn simplify_logic(command: Node) -> Option<Vec<Edit>> {
     Some(
         [Edit::replace(logic, "ALL")]
             .into_iter()
-            .chain(smaller.map(|it| Edit::replace(logic, it).long_shot()))
+            .chain(smaller.map(|it| Edit::replace(logic, it).unlikely()))
             .collect(),
     )
 }

@@ -5,16 +5,16 @@ use crate::facts::Kind;
 use crate::strategy::Direction;
 
 /// From a script and a term to the term's value.
-type Valuer<'a> = Box<dyn Fn(&str, &str) -> Option<String> + 'a>;
+type ValueOf<'a> = Box<dyn Fn(&str, &str) -> Option<String> + 'a>;
 
 pub(crate) struct Context<'a> {
     pub direction: Direction,
-    valuer: Valuer<'a>,
+    value_of: ValueOf<'a>,
 }
 
 impl<'a> Context<'a> {
-    pub fn new(direction: Direction, valuer: Valuer<'a>) -> Self {
-        Context { direction, valuer }
+    pub fn new(direction: Direction, value_of: ValueOf<'a>) -> Self {
+        Context { direction, value_of }
     }
 
     /// The predicate's value for a term, which it gets inside the `let`s around it.
@@ -37,6 +37,6 @@ impl<'a> Context<'a> {
         let earlier = term.document.roots().take_while(|root| !root.contains(term));
         let declarations =
             earlier.filter(|root| ["declare-", "define-"].iter().any(|it| root.head().starts_with(it)));
-        (self.valuer)(&declarations.map(Node::text).collect::<String>(), &closed)
+        (self.value_of)(&declarations.map(Node::text).collect::<String>(), &closed)
     }
 }

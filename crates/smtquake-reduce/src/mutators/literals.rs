@@ -88,7 +88,7 @@ fn respell(node: Node, spellings: impl IntoIterator<Item = String>) -> Vec<Edit>
     let spellings: Vec<String> = spellings.into_iter().filter(|text| text != node.text()).collect();
     let together =
         spellings.iter().filter(|_| copies[0] == node).map(|text| Edit::replace_all(copies.clone(), text));
-    together.chain(spellings.first().map(|text| Edit::replace(node, text).long_shot())).collect()
+    together.chain(spellings.first().map(|text| Edit::replace(node, text).unlikely())).collect()
 }
 
 /// Two, then a value with half the digits, then a tenth: a large number gets few steps, not the least value.

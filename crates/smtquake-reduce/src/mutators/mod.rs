@@ -53,7 +53,7 @@ pub struct Mutator {
     pub name: &'static str,
     pub help: &'static str,
     pub(crate) stage: Stage,
-    /// Its edits can be worth a detour through a larger case.
+    /// Its edits can be worth making though the case grows.
     pub(crate) may_grow: bool,
     proposer: Proposer,
 }

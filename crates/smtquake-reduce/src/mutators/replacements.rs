@@ -38,18 +38,18 @@ fn is_asserted(node: Node) -> bool {
 pub fn by_value(node: Node, context: &Context) -> Option<Vec<Edit>> {
     let targets = targets(node).filter(|_| !node.is_literal() && !is_asserted(node))?;
     let value = context.value(targets[0])?;
-    Some(vec![Edit::replace_all(targets, value).long_shot_if(is_leaf(node))])
+    Some(vec![Edit::replace_all(targets, value).unlikely_if(is_leaf(node))])
 }
 
 pub fn by_constant(node: Node) -> Option<Vec<Edit>> {
     let targets = targets(node)?;
     // Erasing the term says what a neutral constant says, and an absorbing one was tried on the parent.
     let is_in_junction = node.parent().is_some_and(|parent| matches!(parent.head(), "and" | "or"));
-    let is_long_shot = is_leaf(node) || is_in_junction || is_asserted(node);
+    let is_unlikely = is_leaf(node) || is_in_junction || is_asserted(node);
     let constants = simple_constants(targets[0]).into_iter();
     Some(
         constants
-            .map(|constant| Edit::replace_all(targets.clone(), constant).long_shot_if(is_long_shot))
+            .map(|constant| Edit::replace_all(targets.clone(), constant).unlikely_if(is_unlikely))
             .collect(),
     )
 }
@@ -81,7 +81,7 @@ pub fn by_variable(node: Node, context: &Context) -> Option<Vec<Edit>> {
             let moved = Edit::insert_before(targets[0].command(), declaration.to_string());
             edit = edit.and(moved).and(Edit::erase(declaration));
         }
-        edit.long_shot_if(rank > 0)
+        edit.unlikely_if(rank > 0)
     });
     Some(edits.collect())
 }
@@ -125,7 +125,7 @@ pub fn isolate_subterm(node: Node, context: &Context) -> Option<Vec<Edit>> {
         let equations = other
             .into_iter()
             .flat_map(move |other| ["=", "distinct"].map(|it| format!("({it} {part} {other})")));
-        equations.map(|equation| Edit::replace(node, equation).long_shot())
+        equations.map(|equation| Edit::replace(node, equation).unlikely())
     });
     Some(edits.collect())
 }

@@ -36,9 +36,9 @@ pub fn erase_item(node: Node) -> Option<Edit> {
 
 pub fn erase(node: Node) -> Option<Edit> {
     let Some(parent) = node.parent() else {
-        return Some(Edit::erase(node).long_shot_if(is_only_check(node)));
+        return Some(Edit::erase(node).unlikely_if(is_only_check(node)));
     };
-    let is_long_shot = match (node.role(), parent.role()) {
+    let is_unlikely = match (node.role(), parent.role()) {
         (Role::Syntax, _) => return None,
         // A nonterminal needs one production.
         (Role::Free, Role::Syntax) => parent.item(1).is_none(),
@@ -63,7 +63,7 @@ pub fn erase(node: Node) -> Option<Edit> {
         }
         (Role::Term, _) => return None,
     };
-    Some(Edit::erase(node).long_shot_if(is_long_shot))
+    Some(Edit::erase(node).unlikely_if(is_unlikely))
 }
 
 pub fn hoist(node: Node) -> Option<Vec<Edit>> {
@@ -98,8 +98,8 @@ pub fn hoist(node: Node) -> Option<Vec<Edit>> {
     let others =
         node.descendants().skip(1).take_while(|_| is_small).filter(fits).chain(node.items().filter(fits));
     let is_dull = |inner: Node| !inner.is_list() && (node.role() == Role::Free || inner.is_literal());
-    let likely = likely.into_iter().map(|inner| Edit::hoist(node, inner).long_shot_if(is_dull(inner)));
-    Some(likely.chain(others.map(|inner| Edit::hoist(node, inner).long_shot())).collect())
+    let likely = likely.into_iter().map(|inner| Edit::hoist(node, inner).unlikely_if(is_dull(inner)));
+    Some(likely.chain(others.map(|inner| Edit::hoist(node, inner).unlikely())).collect())
 }
 
 /// A variable of a `let` leads on to the term that it stands for.

@@ -12,8 +12,8 @@ use crate::order::Rule;
 use crate::predicate::{Predicate, Stop};
 use crate::search::{Search, Trial};
 
-/// The failed batches after which a hasty pass leaves the rest for when the case is smaller.
-const HASTY_PATIENCE: usize = 3;
+/// The failed batches after which a quick pass leaves the rest for when the case is smaller.
+const MAX_QUICK_FAILURES: usize = 3;
 
 struct Batch {
     nodes: Vec<NodeId>,
@@ -56,7 +56,7 @@ impl<P: Predicate> Search<'_, P> {
         }
     }
 
-    /// Returns the nodes that failed alone, or `None` if it ran out of patience.
+    /// Returns the nodes that failed alone, or `None` if it gave up after too many failures.
     pub fn bisect(
         &mut self,
         mutator: &'static Mutator,
@@ -90,7 +90,7 @@ impl<P: Predicate> Search<'_, P> {
                 failed.extend(queue.pop_front());
             }
             failures += failed.len();
-            if effort == Effort::Hasty && failures >= HASTY_PATIENCE {
+            if effort == Effort::Quick && failures >= MAX_QUICK_FAILURES {
                 return Ok(None);
             }
             for Batch { nodes: mut first, .. } in failed {

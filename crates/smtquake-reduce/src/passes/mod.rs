@@ -1,21 +1,21 @@
-//! The ways to go through a document with mutators: many nodes at once, one at a time, or by a detour.
+//! The ways to go through a document with mutators: many nodes at once, one at a time, or with lookahead.
 
 mod bisect;
-mod detour;
+mod lookahead;
 mod walk;
 
 /// How much a pass tries.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Effort {
-    /// Likely edits, of the mutators that have paid so far.
-    Hasty,
+    /// Likely edits, of the mutators that have often passed so far.
+    Quick,
     Likely,
-    /// Long shots too.
+    /// Unlikely edits too.
     Thorough,
 }
 
 impl Effort {
     fn allows(self, edit: &crate::edit::Edit) -> bool {
-        self == Effort::Thorough || !edit.is_long_shot
+        self == Effort::Thorough || !edit.is_unlikely
     }
 }

@@ -7,8 +7,8 @@ use smtquake_lang::theory::{self, OpRef, Theory};
 use smtquake_lang::{Sort, TermId, Terms};
 
 use super::occurrence::Occurrence;
-use crate::chance::{Sampler, fit_logic};
 use crate::grammar::Reach;
+use crate::witness::{Sampler, fit_logic};
 use crate::{Case, Context, Expect, Generator, Seed};
 
 const CHAIN_LENGTH: usize = 300;
@@ -18,7 +18,7 @@ const MAX_TRIES: usize = 200;
 const SAMPLES: usize = 2;
 
 /// What a mutation may use.
-pub struct Material {
+pub struct Candidates {
     /// The generated operators of the seed's theories that the solver has; those in focus many times over.
     pub operators: Vec<OpRef>,
     /// The seed's subterms.
@@ -26,10 +26,10 @@ pub struct Material {
 }
 
 /// Gives a term to stand at the occurrence.
-pub type Mutation = fn(&mut Terms, &Occurrence, &Material, &mut Context) -> Option<TermId>;
+pub type Mutation = fn(&mut Terms, &Occurrence, &Candidates, &mut Context) -> Option<TermId>;
 
 #[derive(Clone)]
-struct Link {
+struct Mutant {
     terms: Arc<Terms>,
     assertions: Vec<TermId>,
     /// The terms that mutations brought in.
@@ -40,12 +40,12 @@ struct Link {
 pub struct Chain {
     seed: Arc<Seed>,
     mutation: Mutation,
-    material: Material,
+    candidates: Candidates,
     sampler: Sampler,
     /// The seed, the last mutant that went well, and the last mutant.
-    first: Link,
-    base: Link,
-    last: Link,
+    first: Mutant,
+    base: Mutant,
+    last: Mutant,
     made: usize,
 }
 
@@ -74,14 +74,14 @@ impl Chain {
         operators.extend(aimed.into_iter().cycle().take(operators.len()));
 
         let script = seed.script();
-        let first = Link {
+        let first = Mutant {
             terms: seed.terms.clone(),
             assertions: seed.assertions.clone(),
             new: vec![],
             expect: Expect::Nothing,
         };
         Ok(Box::new(Chain {
-            material: Material { operators, subterms: seed.terms.postorder(&seed.assertions) },
+            candidates: Candidates { operators, subterms: seed.terms.postorder(&seed.assertions) },
             sampler: Sampler::new(&script, &script.query(0), context),
             seed: seed.clone(),
             mutation,
@@ -95,7 +95,7 @@ impl Chain {
     fn mutate(&self, terms: &mut Terms, assertions: &mut [TermId], context: &mut Context) -> Option<TermId> {
         (0..MAX_TRIES).find_map(|_| {
             let occurrence = Occurrence::draw(terms, assertions, context.rng)?;
-            let new = (self.mutation)(terms, &occurrence, &self.material, context)?;
+            let new = (self.mutation)(terms, &occurrence, &self.candidates, context)?;
             let is_change = new != occurrence.term && terms.sort(new) == terms.sort(occurrence.term);
             (is_change && self.is_readable(terms, new, context)).then(|| {
                 occurrence.replace(terms, assertions, new);
@@ -121,7 +121,7 @@ impl Generator for Chain {
         if self.made.is_multiple_of(RESTART) {
             self.base = self.first.clone();
         }
-        let Link { terms, mut assertions, mut new, expect } = self.base.clone();
+        let Mutant { terms, mut assertions, mut new, expect } = self.base.clone();
         let mut terms = Terms::fork(&terms);
         for _ in 0..context.rng.between(1, 2) {
             new.push(self.mutate(&mut terms, &mut assertions, context)?);
@@ -129,7 +129,7 @@ impl Generator for Chain {
         let mut script = self.seed.script_with(Arc::new(terms), &[], &assertions);
         fit_logic(&mut script, &new, context);
         let expect = self.sampler.expect(&script, &expect, SAMPLES, context);
-        self.last = Link { terms: script.terms.clone(), assertions, new, expect: expect.clone() };
+        self.last = Mutant { terms: script.terms.clone(), assertions, new, expect: expect.clone() };
         Some(Case { script, expect: vec![expect] })
     }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use smtquake_lang::term::Binder;
 use smtquake_lang::{Head, TermId, Terms};
 
-use super::chain::{Chain, Material};
+use super::chain::{Candidates, Chain};
 use super::occurrence::Occurrence;
 use crate::{Context, Generator, Seed, Strategy};
 
@@ -32,7 +32,7 @@ impl Strategy for OpFuzz {
 fn swap_operator(
     terms: &mut Terms,
     at: &Occurrence,
-    material: &Material,
+    candidates: &Candidates,
     context: &mut Context,
 ) -> Option<TermId> {
     let node = terms.node(at.term).clone();
@@ -47,7 +47,7 @@ fn swap_operator(
         _ => return None,
     };
     let sorts: Vec<_> = node.args.iter().map(|&arg| terms.sort(arg)).collect();
-    let mut fitting = material.operators.clone();
+    let mut fitting = candidates.operators.clone();
     fitting.retain(|&op| {
         let takes_any_terms = (0..sorts.len()).all(|place| !op.wants_literal(place));
         // Some solvers read `(and p)`, but not all.

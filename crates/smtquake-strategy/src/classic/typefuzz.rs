@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use smtquake_lang::{Sort, TermId, Terms};
 
-use super::chain::{Chain, Material};
+use super::chain::{Candidates, Chain};
 use super::occurrence::{Occurrence, stands_alone};
 use crate::{Context, Generator, Seed, Strategy};
 
@@ -34,11 +34,11 @@ impl Strategy for TypeFuzz {
 fn grow_application(
     terms: &mut Terms,
     at: &Occurrence,
-    material: &Material,
+    candidates: &Candidates,
     context: &mut Context,
 ) -> Option<TermId> {
     let (sort, scope) = (terms.sort(at.term).clone(), at.scope(terms));
-    let giving: Vec<_> = material.operators.iter().filter(|op| op.may_give(&sort)).collect();
+    let giving: Vec<_> = candidates.operators.iter().filter(|op| op.may_give(&sort)).collect();
     let op = **context.rng.pick(&giving)?;
     let is_usable = |term: &TermId| {
         let node = terms.node(*term);
@@ -46,7 +46,7 @@ fn grow_application(
             && stands_alone(terms, *term)
             && node.free().iter().all(|var| scope.contains(var))
     };
-    let pool: Vec<TermId> = material.subterms.iter().chain([&at.term]).copied().filter(is_usable).collect();
+    let pool: Vec<TermId> = candidates.subterms.iter().chain([&at.term]).copied().filter(is_usable).collect();
     let instance = op.instantiate(Some(&sort), context.rng, &mut |rng| {
         let sort = rng.pick(&pool).map(|&term| terms.sort(term));
         sort.filter(|sort| !matches!(sort, Sort::RegLan | Sort::Fun(_))).cloned().unwrap_or(Sort::Bool)

@@ -108,7 +108,7 @@ impl Constraint {
         let sort = maker.terms.sort(term).clone();
         match self {
             Constraint::Any | Constraint::Unknown => Some(Vec::new()),
-            Constraint::Exactly(value) => Some(vec![maker.corner(term, value)?]),
+            Constraint::Exactly(value) => Some(vec![maker.pin_by_bounds(term, value)?]),
             Constraint::Between(range) if sort.is_numeric() => bounds(range, "<=", term, maker),
             Constraint::Between(range) => bounds(range, "bvule", term, maker),
             Constraint::Signed(range) => bounds(range, "bvsle", term, maker),

@@ -4,38 +4,38 @@
 //! the same model still satisfies it. A pre-analysis says where that is likely.
 
 mod analysis;
+mod base;
 mod constraint;
 mod formula;
 mod language;
 mod mutation;
-mod origin;
-mod pose;
+mod pinning;
 mod rules;
 
 use std::cell::OnceCell;
 use std::sync::Arc;
 
 pub use analysis::{Analysis, Site};
+use base::{Base, Solved};
 pub use constraint::{Constraint, Interval};
 use formula::Formula;
 pub use language::Language;
 use mutation::Mutation;
-use origin::{Origin, Solved};
-use pose::Pose;
-pub(crate) use pose::is_proved_from_text;
+use pinning::Pinning;
+pub(crate) use pinning::is_proved_from_text;
 
 use crate::{Case, Context, Generator, Seed, Strategy};
 
 /// The paper's bound on the mutants of one seed.
 const CASES: usize = 1000;
-const CASES_PER_ORIGIN: usize = 25;
+const CASES_PER_BASE: usize = 25;
 /// So many share one pre-analysis.
 const MUTANTS_PER_PARENT: usize = 5;
 /// Each generation adds a layer to the arena, and terms to the formula.
 const MAX_GENERATION: u32 = 4;
-/// Failures in a row after which an origin, and then the seed, is given up.
-const ORIGIN_PATIENCE: usize = 20;
-const SEED_PATIENCE: usize = 400;
+/// Failures in a row after which a base, and then the seed, is given up.
+const MAX_BASE_FAILURES: usize = 20;
+const MAX_SEED_FAILURES: usize = 400;
 
 pub struct Diver;
 
@@ -88,13 +88,15 @@ impl Method {
             seed: seed.clone(),
             method: self,
             solved: OnceCell::new(),
-            line: None,
+            population: None,
             cases_left: CASES,
             whole_is_slow: false,
         };
         // Random values may leave everything undecided by chance.
-        let line = (0..3).fold(pool.new_line(context), |line, _| line.or_else(|_| pool.new_line(context)))?;
-        pool.line = Some(line);
+        let population = (0..3).fold(pool.new_population(context), |population, _| {
+            population.or_else(|_| pool.new_population(context))
+        })?;
+        pool.population = Some(population);
         Ok(Box::new(pool))
     }
 }
@@ -102,17 +104,17 @@ impl Method {
 struct Pool {
     seed: Arc<Seed>,
     method: Method,
-    /// Asked for when a line first wants it.
+    /// Asked for when a population first wants it.
     solved: OnceCell<Option<Solved>>,
-    line: Option<Line>,
+    population: Option<Population>,
     cases_left: usize,
     /// Whether a case with all the seed's assertions went badly.
     whole_is_slow: bool,
 }
 
-/// The descendants of one origin.
-struct Line {
-    origin: Origin,
+/// The descendants of one base.
+struct Population {
+    base: Base,
     whole: bool,
     members: Vec<Formula>,
     /// The member that is being mutated, and how many more times.
@@ -122,26 +124,35 @@ struct Line {
     cases: usize,
     failures: usize,
     /// How many of its cases went badly.
-    setbacks: usize,
+    bad_results: usize,
 }
 
 impl Pool {
-    fn new_line(&self, context: &mut Context) -> Result<Line, String> {
+    fn new_population(&self, context: &mut Context) -> Result<Population, String> {
         let whole = !self.method.aimed || (!self.whole_is_slow && context.rng.chance(0.3));
         // A solver's values are mostly zeros; random ones reach the edges.
         let asks = context.rng.chance(if whole { 0.85 } else { 0.15 });
         let solved = asks
             .then(|| self.solved.get_or_init(|| Solved::ask(&self.seed, context)))
             .and_then(Option::as_ref);
-        let origin = Origin::new(&self.seed, solved, whole, context)?;
-        let members = vec![origin.root.clone()];
-        Ok(Line { origin, whole, members, parent: None, newest: None, cases: 0, failures: 0, setbacks: 0 })
+        let base = Base::new(&self.seed, solved, whole, context)?;
+        let members = vec![base.root.clone()];
+        Ok(Population {
+            base,
+            whole,
+            members,
+            parent: None,
+            newest: None,
+            cases: 0,
+            failures: 0,
+            bad_results: 0,
+        })
     }
 }
 
-impl Line {
-    fn is_spent(&self) -> bool {
-        self.cases >= CASES_PER_ORIGIN || self.failures >= ORIGIN_PATIENCE || self.setbacks >= 2
+impl Population {
+    fn is_exhausted(&self) -> bool {
+        self.cases >= CASES_PER_BASE || self.failures >= MAX_BASE_FAILURES || self.bad_results >= 2
     }
 
     fn case(&mut self, seed: &Seed, method: Method, context: &mut Context) -> Option<Case> {
@@ -154,18 +165,19 @@ impl Line {
                 (member, analysis, MUTANTS_PER_PARENT)
             });
         let mutation =
-            Mutation { parent: &parent, analysis: &analysis, vocabulary: &self.origin.vocabulary, method };
-        let pose = if method.aimed {
-            Pose::choose(self.origin.is_heavy, self.setbacks > 0, context.rng)
+            Mutation { parent: &parent, analysis: &analysis, vocabulary: &self.base.vocabulary, method };
+        let pinning = if method.aimed {
+            Pinning::choose(self.base.is_heavy, self.bad_results > 0, context.rng)
         } else {
-            Pose::Free
+            Pinning::Free
         };
-        let mutant = mutation.mutant(pose.statements(context.rng), context);
+        let mutant = mutation.mutant(pinning.statements(context.rng), context);
         self.parent = Some((parent, analysis, turns - 1));
         let mut mutant = mutant?;
 
-        let mut posed = |pose| pose::case(&mutant, pose, &self.origin, seed, context);
-        let case = posed(pose).or_else(|| if pose == Pose::Denied { posed(Pose::Pinned) } else { None })?;
+        let mut case_with = |pinning| pinning::case(&mutant, pinning, &self.base, seed, context);
+        let case = case_with(pinning)
+            .or_else(|| if pinning == Pinning::Negated { case_with(Pinning::Pinned) } else { None })?;
         // Statements that are easy while pinned add up to a hard formula, so one at most is inherited.
         mutant
             .assertions
@@ -178,26 +190,26 @@ impl Line {
 impl Generator for Pool {
     fn next(&mut self, context: &mut Context) -> Option<Case> {
         self.cases_left = self.cases_left.checked_sub(1)?;
-        for _ in 0..SEED_PATIENCE {
-            if self.line.as_ref().is_none_or(Line::is_spent) {
-                self.line = self.new_line(context).ok();
+        for _ in 0..MAX_SEED_FAILURES {
+            if self.population.as_ref().is_none_or(Population::is_exhausted) {
+                self.population = self.new_population(context).ok();
             }
-            let Some(line) = &mut self.line else { continue };
-            if let Some(case) = line.case(&self.seed, self.method, context) {
-                (line.cases, line.failures) = (line.cases + 1, 0);
+            let Some(population) = &mut self.population else { continue };
+            if let Some(case) = population.case(&self.seed, self.method, context) {
+                (population.cases, population.failures) = (population.cases + 1, 0);
                 return Some(case);
             }
-            line.failures += 1;
+            population.failures += 1;
         }
         self.cases_left = 0;
         None
     }
 
     fn hear(&mut self, went_well: bool) {
-        if let Some(line) = self.line.as_mut().filter(|_| !went_well) {
-            (line.newest, line.parent) = (None, None);
-            line.setbacks += 1;
-            self.whole_is_slow |= line.whole;
+        if let Some(population) = self.population.as_mut().filter(|_| !went_well) {
+            (population.newest, population.parent) = (None, None);
+            population.bad_results += 1;
+            self.whole_is_slow |= population.whole;
         }
     }
 }

@@ -13,7 +13,7 @@ use crate::terms::{Maker, Reading, Vocabulary};
 
 /// The paper's bound on random terms tried at one site.
 const TRIES: usize = 50;
-/// With aiming, how many are tried before the last is mended.
+/// With aiming, how many are tried before the last is repaired.
 const TRIES_BEFORE_AIMING: usize = 2;
 const COMPLICATE_STEPS: u64 = 1000;
 /// The sizes of new terms, in applications. Small ones show most rewriting bugs and solve fastest.

@@ -20,19 +20,19 @@ const FUNCTION_AS_VALUE: &str = "(set-logic HO_ALL)(declare-fun f (Int) Int)(ass
 
 impl Grammar {
     /// A formula that may use these bound variables. It fails if the solver reads too little of the grammar.
-    pub fn formula(&self, draft: &mut Draft, scope: &[TermId], context: &mut Context) -> Option<TermId> {
-        if !draft.admit(self, context) {
+    pub fn formula(&self, builder: &mut Draft, scope: &[TermId], context: &mut Context) -> Option<TermId> {
+        if !builder.admit(self, context) {
             return None;
         }
         let size = self.rules[0].least + context.rng.one_of(SPARE_SIZES);
         let (scope, made) = (scope.to_vec(), Vec::new());
-        Derivation { grammar: self, draft, context, scope, made, fuel: FUEL }.expand(0, size)
+        Derivation { grammar: self, builder, context, scope, made, fuel: FUEL }.expand(0, size)
     }
 }
 
 struct Derivation<'d, 'c> {
     grammar: &'d Grammar,
-    draft: &'d mut Draft,
+    builder: &'d mut Draft,
     context: &'d mut Context<'c>,
     scope: Vec<TermId>,
     /// The terms that may be repeated, each with its rule.
@@ -89,7 +89,7 @@ impl Derivation<'_, '_> {
     }
 
     fn is_within_reach(&self, production: &Production) -> bool {
-        let (reach, dialect) = (&self.draft.reach, self.context.dialect);
+        let (reach, dialect) = (&self.builder.reach, self.context.dialect);
         // Only the solver can say whether it has what we do not know.
         let must_ask = production.features.foreign && dialect.is_probed();
         reach.allows(&production.features, dialect)
@@ -101,27 +101,28 @@ impl Derivation<'_, '_> {
             return None;
         }
         let bound: Vec<&TermId> =
-            self.scope.iter().filter(|&&one| self.draft.terms.sort(one) == sort).collect();
+            self.scope.iter().filter(|&&one| self.builder.terms.sort(one) == sort).collect();
         match self.context.rng.pick(&bound).filter(|_| self.context.rng.chance(0.65)) {
             Some(&&variable) => Some(variable),
-            None => Some(self.draft.variable(sort, self.context.rng)),
+            None => Some(self.builder.variable(sort, self.context.rng)),
         }
     }
 
     fn literal(&mut self, sort: &Sort) -> Option<TermId> {
-        let Draft { terms, vocabulary, reach, .. } = &mut *self.draft;
+        let Draft { terms, vocabulary, reach, .. } = &mut *self.builder;
         let literal = Maker::new(terms, vocabulary, self.context).literal(sort)?;
         reach.allows_term(terms, literal, self.context.dialect).then_some(literal)
     }
 
-    /// Copies the template into the draft, with new bound variables and a term for each hole.
+    /// Copies the template into the builder, with new bound variables and a term for each hole.
     fn fill(&mut self, template: &Template, spare: u32) -> Option<TermId> {
         let (grammar, source) = (self.grammar, &self.grammar.terms);
         let mut renaming = Renaming::default();
         for &node in &template.nodes {
             if let Head::Var(id) = source.node(node).head {
                 let variable = source.symbol(id);
-                renaming.insert(id, self.draft.terms.fresh_variable(&variable.name, variable.result.clone()));
+                renaming
+                    .insert(id, self.builder.terms.fresh_variable(&variable.name, variable.result.clone()));
             }
         }
 
@@ -155,10 +156,10 @@ impl Derivation<'_, '_> {
                 }
                 Head::Call(id) if renaming.contains_key(&id) => self.apply(renaming[&id], &args)?,
                 Head::Call(id) => {
-                    let head = Head::Call(self.draft.import(self.grammar, id));
-                    self.draft.terms.make(head, &args, node.sort.clone())
+                    let head = Head::Call(self.builder.import(self.grammar, id));
+                    self.builder.terms.make(head, &args, node.sort.clone())
                 }
-                _ => self.draft.terms.make(node.head.clone(), &args, node.sort.clone()),
+                _ => self.builder.terms.make(node.head.clone(), &args, node.sort.clone()),
             };
             copies.insert(term, copy);
         }
@@ -167,7 +168,7 @@ impl Derivation<'_, '_> {
 
     /// A derived function, applied to all its arguments.
     fn apply(&mut self, function: TermId, args: &[TermId]) -> Option<TermId> {
-        let terms = &mut self.draft.terms;
+        let terms = &mut self.builder.terms;
         match terms.node(function).head {
             Head::Call(symbol) if terms.node(function).args.is_empty() => Some(terms.call(symbol, args)),
             _ => terms.op("@", &[&[function], args].concat()),

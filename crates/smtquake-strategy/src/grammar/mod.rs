@@ -3,18 +3,18 @@
 //! A file is split into an `outline`, whose productions `compile` sort-checks once. `derive` then copies
 //! them into a [`Draft`]. The generators of the known theories are files too, written by `built_in`.
 
+mod builder;
 mod built_in;
 mod compile;
 mod derive;
-mod draft;
 mod outline;
 mod reach;
 pub(crate) mod scope;
 
 use std::sync::Arc;
 
+pub use builder::Draft;
 pub use built_in::{built_in, built_in_text};
-pub use draft::Draft;
 pub use outline::{VERSION, flatten, rule_name};
 pub use reach::Reach;
 use rustc_hash::FxHashMap;

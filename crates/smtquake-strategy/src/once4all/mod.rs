@@ -3,26 +3,26 @@
 //! Some atoms are taken out of a seed, and formulas from the generators of several theories fill the
 //! holes. The mutant is mutated again.
 
-mod lineage;
+mod chain;
 mod skeleton;
 
 use std::sync::Arc;
 
-use lineage::Lineage;
+use chain::Chain;
 use smtquake_lang::Script;
 use smtquake_lang::logic::Features;
 use smtquake_lang::theory::Theory;
 
-use crate::chance::Sampler;
 use crate::diver::is_proved_from_text;
 use crate::grammar::Reach;
+use crate::witness::Sampler;
 use crate::{Case, Context, Expect, Generator, Seed, Strategy};
 
 /// The paper's number of mutations in a row.
 const GENERATIONS: u32 = 10;
 const CASES: usize = 1000;
 /// Failures in a row after which the seed is given up.
-const PATIENCE: usize = 60;
+const MAX_FAILURES: usize = 60;
 const ASSIGNMENTS: usize = 6;
 
 pub struct Once4All;
@@ -54,24 +54,24 @@ impl Strategy for Once4All {
         {
             return Err("none of the chosen operators can be generated for this solver".into());
         }
-        Ok(Box::new(Mutants { seed: seed.clone(), lineage: None, cases_left: CASES }))
+        Ok(Box::new(Mutants { seed: seed.clone(), chain: None, cases_left: CASES }))
     }
 }
 
 struct Mutants {
     seed: Arc<Seed>,
-    lineage: Option<Lineage>,
+    chain: Option<Chain>,
     cases_left: usize,
 }
 
 impl Generator for Mutants {
     fn next(&mut self, context: &mut Context) -> Option<Case> {
         self.cases_left = self.cases_left.checked_sub(1)?;
-        for _ in 0..PATIENCE {
-            let living = self.lineage.take().filter(|lineage| lineage.generation < GENERATIONS);
-            let mut lineage = living.unwrap_or_else(|| Lineage::new(&self.seed, context));
-            if let Some(script) = lineage.mutate(&self.seed, context) {
-                self.lineage = Some(lineage);
+        for _ in 0..MAX_FAILURES {
+            let unfinished = self.chain.take().filter(|chain| chain.generation < GENERATIONS);
+            let mut chain = unfinished.unwrap_or_else(|| Chain::new(&self.seed, context));
+            if let Some(script) = chain.mutate(&self.seed, context) {
+                self.chain = Some(chain);
                 return Some(with_witness(script, context));
             }
         }
@@ -81,7 +81,7 @@ impl Generator for Mutants {
 
     /// Its descendants would time out too, or show the same bug.
     fn hear(&mut self, went_well: bool) {
-        self.lineage.take_if(|_| !went_well);
+        self.chain.take_if(|_| !went_well);
     }
 }
 

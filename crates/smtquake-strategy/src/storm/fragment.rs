@@ -63,7 +63,8 @@ pub(super) fn value_under(seed: &Seed, terms: Terms, model: Model, depth: u32) -
 
 pub(super) fn value(seed: &Seed, context: &mut Context) -> Result<Fragments, String> {
     let depth = context.settings.storm.depth;
-    let model = sample::assignment(&seed.terms, &seed.declared(), &seed.sorts(), &seed.palette, context.rng);
+    let model =
+        sample::assignment(&seed.terms, &seed.declared(), &seed.sorts(), &seed.dictionary, context.rng);
     let bare = seed.script_with(seed.terms.clone(), &[], &[]);
     if let Truth::Unknown(reason) = satisfies(&bare, &bare.query(0), &seed.terms, &model) {
         return Err(reason.explain(&seed.terms));

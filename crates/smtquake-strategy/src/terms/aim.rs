@@ -1,4 +1,4 @@
-//! Terms that have a needed value under a model. A random term is made first and then mended, so
+//! Terms that have a needed value under a model. A random term is made first and then repaired, so
 //! that little is thrown away and every part of it bears on the result.
 
 use smtquake_lang::eval::Valuation;
@@ -59,21 +59,21 @@ impl Maker<'_> {
                 Value::Bool(_) if self.rng.chance(0.75) => self.statement(size, reading)?,
                 _ => self.term(sort, size)?,
             };
-            self.mend(term, wanted, reading)
+            self.repair(term, wanted, reading)
         })
     }
 
     /// A term with `term` in it that has this value.
-    pub fn mend(&mut self, term: TermId, wanted: &Value, reading: Reading) -> Option<TermId> {
+    pub fn repair(&mut self, term: TermId, wanted: &Value, reading: Reading) -> Option<TermId> {
         let (value, sort) = (self.evaluate(term, reading).ok()?, self.terms.sort(term).clone());
         if value == *wanted {
             return Some(term);
         }
-        let mended = self.shift(term, &value, wanted).or_else(|| {
+        let repaired = self.shift(term, &value, wanted).or_else(|| {
             let (test, right) = (self.pin(term, &value)?, self.quote(wanted, &sort)?);
             self.op("ite", &[test, right, term])
         })?;
-        (self.evaluate(mended, reading).ok()? == *wanted).then_some(mended)
+        (self.evaluate(repaired, reading).ok()? == *wanted).then_some(repaired)
     }
 
     /// Moves a term from its value to the wanted one by an operator of its own theory.
@@ -128,7 +128,7 @@ impl Maker<'_> {
     }
 
     /// As `pin`, where it can in a form that a solver cannot just substitute, so that its theory has to reason.
-    pub fn corner(&mut self, term: TermId, value: &Value) -> Option<TermId> {
+    pub fn pin_by_bounds(&mut self, term: TermId, value: &Value) -> Option<TermId> {
         let order = match value {
             Value::Int(_) | Value::Real(_) => "<=",
             Value::BitVec(_) => self.rng.one_of(["bvule", "bvsle"]),

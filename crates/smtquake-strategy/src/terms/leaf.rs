@@ -51,7 +51,7 @@ impl Maker<'_> {
 
     /// A random value of the sort, written out.
     pub fn literal(&mut self, sort: &Sort) -> Option<TermId> {
-        let value = sample::value(sort, &Model::default(), &self.vocabulary.palette, self.rng)?;
+        let value = sample::value(sort, &Model::default(), &self.vocabulary.dictionary, self.rng)?;
         self.quote(&value, sort)
     }
 

@@ -15,7 +15,7 @@ const MAX_DEPTH: u32 = 24;
 /// The most terms tried for one that is asked for, so that a sort with no terms costs little.
 const FUEL: u32 = 2000;
 /// How often an argument may have a sort that the vocabulary does not list.
-const STRAY_CHANCE: f64 = 0.12;
+const UNLISTED_SORT_CHANCE: f64 = 0.12;
 
 /// Builds terms in an arena. Later terms repeat parts of earlier ones, as rewrite rules look for that.
 pub struct Maker<'m> {
@@ -186,7 +186,8 @@ impl<'m> Maker<'m> {
     fn instance(&mut self, op: OpRef, wanted: Option<&Sort>) -> Option<Instance> {
         self.dialect.op(op).filter(|_| op.generated)?;
         let (vocabulary, dialect) = (self.vocabulary, self.dialect);
-        let strays = self.rng.chance(STRAY_CHANCE) || vocabulary.focus.operators.contains(&op);
+        let allows_unlisted =
+            self.rng.chance(UNLISTED_SORT_CHANCE) || vocabulary.focus.operators.contains(&op);
         let is_special = |sort: &Sort| matches!(sort, Sort::RegLan | Sort::Fun(_));
         // A sort variable must not stand for a regular expression: solvers refuse `=` and `ite` on them.
         if wanted == Some(&Sort::RegLan) && op.may_give(&Sort::Bool) {
@@ -199,7 +200,7 @@ impl<'m> Maker<'m> {
             // Functions and bit-vectors are easily made at any sort, and most of their operators change it.
             let comes_cheap = matches!(sort, Sort::Fun(_) | Sort::BitVec(_));
             vocabulary.sorts.contains(sort)
-                || ((strays || comes_cheap)
+                || ((allows_unlisted || comes_cheap)
                     && is_flat()
                     && is_small(sort)
                     && !sort.contains(&is_foreign)

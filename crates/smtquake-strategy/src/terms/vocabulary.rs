@@ -22,7 +22,7 @@ pub struct Vocabulary {
     pub(super) sorts: Vec<Sort>,
     /// Constants and functions, by the sort of their result.
     symbols: FxHashMap<Sort, Symbols>,
-    pub(super) palette: Palette,
+    pub(super) dictionary: Palette,
     pub(super) focus: Focus,
     /// The logic that terms have to stay in.
     pub(super) logic: Option<String>,
@@ -49,8 +49,8 @@ impl Vocabulary {
 
     fn beside(seed: &Features, context: &mut Context) -> Self {
         let reach = Reach::of(context);
-        let mut palette = Palette::default();
-        palette.any_character = context.dialect.standard_strings;
+        let mut dictionary = Palette::default();
+        dictionary.any_character = context.dialect.standard_strings;
         let mut share = |op: &theory::Op| match (op.theory, op.standard) {
             (Theory::Core, false) => u8::from(context.rng.chance(0.15)),
             (Theory::Core, true) => 1,
@@ -60,7 +60,7 @@ impl Vocabulary {
             theories: BTreeSet::from([Theory::Core]),
             sorts: vec![Sort::Bool],
             symbols: FxHashMap::default(),
-            palette,
+            dictionary,
             focus: context.settings.focus.clone(),
             logic: None,
             reserved: FxHashSet::default(),
@@ -73,7 +73,7 @@ impl Vocabulary {
     /// The seed's theories, sorts, symbols and literals.
     pub fn of_seed(seed: &Seed, context: &mut Context) -> Self {
         let mut vocabulary =
-            Vocabulary { palette: seed.palette.clone(), ..Vocabulary::beside(&seed.features, context) };
+            Vocabulary { dictionary: seed.dictionary.clone(), ..Vocabulary::beside(&seed.features, context) };
         vocabulary.theories.extend(&seed.features.theories);
         seed.sorts().iter().for_each(|sort| vocabulary.add_sort(sort));
         seed.declarations.iter().for_each(|command| vocabulary.add_declaration(&seed.terms, command));
@@ -142,8 +142,8 @@ impl Vocabulary {
         &self.sorts
     }
 
-    pub fn palette(&self) -> &Palette {
-        &self.palette
+    pub fn dictionary(&self) -> &Palette {
+        &self.dictionary
     }
 
     /// The declared and defined constants of a sort.

@@ -107,7 +107,8 @@ fn sharing_and_depth_cost_no_more_than_a_bounded_number_of_sites() {
 fn any_value_within_a_constraint_keeps_the_formula_true() {
     let (mut rng, mut moved) = (Rng::new(0), 0);
     for seed in SEEDS.iter().map(|text| seed(text)).cycle().take(60 * SEEDS.len()) {
-        let model = sample::assignment(&seed.terms, &seed.declared(), &seed.sorts(), &seed.palette, &mut rng);
+        let model =
+            sample::assignment(&seed.terms, &seed.declared(), &seed.sorts(), &seed.dictionary, &mut rng);
         let mut terms = Terms::fork(&seed.terms);
         let made_true = |&term| {
             let truth = Evaluator::new(&seed.terms, &model).truth(term).ok()?;
@@ -119,7 +120,7 @@ fn any_value_within_a_constraint_keeps_the_formula_true() {
             analysis.sites().iter().enumerate().filter(|(index, _)| analysis.probability(*index) > 0.0)
         {
             let sort = terms.sort(site.term).clone();
-            let values = (0..12).filter_map(|_| sample::value(&sort, &model, &seed.palette, &mut rng));
+            let values = (0..12).filter_map(|_| sample::value(&sort, &model, &seed.dictionary, &mut rng));
             for value in values.filter(|value| site.constraint.admits(value)) {
                 let Some(literal) = terms.literal(&value, &sort) else { continue };
                 let (_, mutant) = analysis.replace(index, literal, &mut terms);

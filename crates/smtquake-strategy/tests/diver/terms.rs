@@ -77,12 +77,12 @@ fn aimed_terms_have_the_wanted_value() {
         with_context(0, Focus::default(), |context| {
             let (vocabulary, mut terms) = (Vocabulary::of_seed(&seed, context), Terms::fork(&seed.terms));
             let model =
-                sample::assignment(&terms, &seed.declared(), &seed.sorts(), &seed.palette, context.rng);
+                sample::assignment(&terms, &seed.declared(), &seed.sorts(), &seed.dictionary, context.rng);
             let reading = Reading { model: &model, known: &Valuation::default() };
             for sort in vocabulary.sorts() {
                 let mut hits = 0;
                 for _ in 0..50 {
-                    let wanted = sample::value(sort, &model, &seed.palette, context.rng).unwrap();
+                    let wanted = sample::value(sort, &model, &seed.dictionary, context.rng).unwrap();
                     let aimed = Maker::new(&mut terms, &vocabulary, context).aimed(sort, &wanted, 3, reading);
                     assert!(aimed.is_none_or(|term| reading.value(&terms, term) == Ok(wanted)));
                     hits += usize::from(aimed.is_some());

@@ -21,11 +21,11 @@ pub fn grammar(rules: &str) -> Arc<Grammar> {
 /// One script that asserts so many formulas.
 pub fn samples(grammar: &Grammar, count: usize) -> String {
     with_context(&Settings::default(), |context| {
-        let mut draft = Draft::new(Reach::Solver, context);
+        let mut builder = Draft::new(Reach::Solver, context);
         let formulas: Vec<_> =
-            (0..count).map(|_| grammar.formula(&mut draft, &[], context).unwrap()).collect();
-        let terms = draft.freeze();
-        text(&draft.script(&terms, &formulas))
+            (0..count).map(|_| grammar.formula(&mut builder, &[], context).unwrap()).collect();
+        let terms = builder.freeze();
+        text(&builder.script(&terms, &formulas))
     })
 }
 

@@ -6,13 +6,13 @@ use dashu_ratio::RBig;
 use rustc_apfloat::{Round, ieee};
 
 use super::{Float, Format, Rounding};
-use crate::domain::testing::Dice;
+use crate::domain::testing::TestRng;
 
 const SINGLE: Format = Format { exponent: 8, significand: 24 };
 const DOUBLE: Format = Format { exponent: 11, significand: 53 };
 
-fn random(dice: &mut Dice, format: Format) -> Float {
-    Float::from_bits(format, &dice.bits((format.exponent + format.significand) as usize))
+fn random(rng: &mut TestRng, format: Format) -> Float {
+    Float::from_bits(format, &rng.bits((format.exponent + format.significand) as usize))
 }
 
 fn check_against_apfloat<F: rustc_apfloat::Float>(format: Format) {
@@ -25,9 +25,9 @@ fn check_against_apfloat<F: rustc_apfloat::Float>(format: Format) {
     ];
     let theirs = |x: &Float| F::from_bits(x.bits().try_into().unwrap());
     let ours = |x: F| Float::from_bits(format, &x.to_bits().into());
-    let dice = &mut Dice::new(2);
+    let rng = &mut TestRng::new(2);
     for _ in 0..20_000 {
-        let [a, b, c] = [(); 3].map(|()| random(dice, format));
+        let [a, b, c] = [(); 3].map(|()| random(rng, format));
         let [x, y, z] = [&a, &b, &c].map(theirs);
         assert_eq!(a.compare(&b), x.partial_cmp(&y));
         assert_eq!((a.is_normal(), a.is_subnormal()), (x.is_normal(), x.is_denormal()));
@@ -53,9 +53,9 @@ fn agrees_with_apfloat() {
 
 #[test]
 fn agrees_with_the_processor() {
-    let dice = &mut Dice::new(3);
+    let rng = &mut TestRng::new(3);
     for _ in 0..50_000 {
-        let a = random(dice, DOUBLE);
+        let a = random(rng, DOUBLE);
         let x = f64::from_bits(a.bits().try_into().unwrap());
         assert_eq!(a.sqrt(Rounding::Rne), Float::from_bits(DOUBLE, &x.sqrt().to_bits().into()));
         let single = a.convert(SINGLE, Rounding::Rne);
@@ -66,11 +66,11 @@ fn agrees_with_the_processor() {
 
 #[test]
 fn directed_square_roots_bracket_the_truth() {
-    let dice = &mut Dice::new(4);
+    let rng = &mut TestRng::new(4);
     for significand in 2..300 {
         let format = Format { exponent: 6, significand };
         for _ in 0..30 {
-            let a = random(dice, format).abs();
+            let a = random(rng, format).abs();
             // Squaring in a wide format gives the exact cases that random numbers miss.
             let wide = Format { exponent: 12, significand: 2 * significand };
             let widened = a.convert(wide, Rounding::Rne);
@@ -142,9 +142,9 @@ fn tiny_formats_agree_with_rationals() {
 
 #[test]
 fn remainders_of_doubles_are_exact() {
-    let dice = &mut Dice::new(5);
+    let rng = &mut TestRng::new(5);
     for _ in 0..5000 {
-        let (a, b) = (random(dice, DOUBLE), random(dice, DOUBLE));
+        let (a, b) = (random(rng, DOUBLE), random(rng, DOUBLE));
         match (a.to_rational(), b.to_rational()) {
             (Some(x), Some(y)) if !y.is_zero() => {
                 assert_eq!(a.rem(&b).to_rational(), Some(exact_remainder(&x, &y)))

@@ -9,7 +9,7 @@ use super::Real;
 use super::elementary::Function;
 use super::interval::{Interval, floor_root};
 use super::work::Work;
-use crate::domain::testing::Dice;
+use crate::domain::testing::TestRng;
 
 fn ratio(numerator: i64, denominator: u64) -> RBig {
     RBig::from_parts(numerator.into(), denominator.into())
@@ -82,11 +82,11 @@ fn counts_distinct_roots() {
 
 #[test]
 fn random_roots_are_ordered_zeros() {
-    let dice = &mut Dice::new(6);
+    let rng = &mut TestRng::new(6);
     all_defined(|| {
         for _ in 0..1000 {
             let p: Vec<_> =
-                (0..2 + dice.below(7)).map(|_| ratio(dice.below(9) as i64 - 4, 1 + dice.below(3))).collect();
+                (0..2 + rng.below(7)).map(|_| ratio(rng.below(9) as i64 - 4, 1 + rng.below(3))).collect();
             let roots: Vec<_> = (1..).map_while(|index| Real::root(&p, index)).collect();
             assert!(p.len() % 2 == 1 || p.last()?.is_zero() || !roots.is_empty());
             for root in &roots {
@@ -119,9 +119,9 @@ fn knows_digits() {
 
 #[test]
 fn enclosures_agree_with_finer_ones_and_the_processor() {
-    let dice = &mut Dice::new(7);
+    let rng = &mut TestRng::new(7);
     for _ in 0..300 {
-        let x = ratio(dice.below(20_001) as i64 - 10_000, 16 << dice.below(20));
+        let x = ratio(rng.below(20_001) as i64 - 10_000, 16 << rng.below(20));
         let float = x.to_f64().value();
         for (function, expected) in [
             (Function::Exp, float.exp()),
@@ -178,12 +178,12 @@ fn gives_up_past_its_bounds() {
 
 #[test]
 fn integer_steps_round_the_right_way() {
-    let dice = &mut Dice::new(8);
+    let rng = &mut TestRng::new(8);
     for length in 0..3000 {
-        let (value, n) = (dice.bits(length / 4), 1 + dice.below(6) as u32);
+        let (value, n) = (rng.bits(length / 4), 1 + rng.below(6) as u32);
         let root = floor_root(&value, n);
         assert!(root.pow(n as _) <= value && value < (root + UBig::ONE).pow(n as _));
-        let (value, by) = (IBig::from(value << dice.below(200) as usize), dice.below(400) as usize);
+        let (value, by) = (IBig::from(value << rng.below(200) as usize), rng.below(400) as usize);
         let wide = Interval { lo: -&value, hi: value, scale: 0 };
         let (shifted, divided) = (wide.shift_right(by), wide.div_positive(&(IBig::ONE << by)));
         assert_eq!((shifted.lo, shifted.hi), (divided.lo, divided.hi));

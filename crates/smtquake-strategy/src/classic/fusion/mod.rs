@@ -15,7 +15,7 @@ use smtquake_lang::term::Symbol;
 use smtquake_lang::{Command, TermId, Terms};
 
 use super::occurrence::Occurrence;
-use crate::chance::{evaluator, fit_logic, is_witness};
+use crate::witness::{evaluator, fit_logic, is_witness};
 use crate::{Case, Context, Expect, Generator, Partners, Seed, Strategy};
 
 const CASES: usize = 60;
@@ -53,7 +53,7 @@ impl Strategy for Fusion {
         if sorts.is_empty() {
             return Err("it has no integer, real, string or bit-vector variable to fuse".into());
         }
-        let half = pair::Half::of(seed, context);
+        let side = pair::Side::of(seed, context);
         let mut pair = None;
         for _ in 0..MAX_PARTNERS {
             let is_alike = |other: &Seed| other.features.widest_logic() == seed.features.widest_logic();
@@ -61,14 +61,14 @@ impl Strategy for Fusion {
                 is_alike(other) && pair::fusable_sorts(other).iter().any(|sort| sorts.contains(sort))
             };
             if let Some(other) = partners(context.rng).filter(fits) {
-                pair = Pair::join(&half, &pair::Half::of(&other, context));
+                pair = Pair::join(&side, &pair::Side::of(&other, context));
             }
             if pair.is_some() {
                 break;
             }
         }
         let pair =
-            pair.or_else(|| Pair::join(&half, &half)).ok_or("it cannot be joined with another seed")?;
+            pair.or_else(|| Pair::join(&side, &side)).ok_or("it cannot be joined with another seed")?;
         Ok(Box::new(Fuser { pair, cases_left: CASES }))
     }
 }
@@ -106,8 +106,8 @@ impl Fuser {
                 let value = evaluator(&terms, model).value(value).ok()?;
                 model.assign(symbol, value);
             }
-            for ((half, variable), inverse) in halves.iter_mut().zip([x, y]).zip(inverses) {
-                replace_some(&mut terms, half, variable, inverse, context);
+            for ((side, variable), inverse) in halves.iter_mut().zip([x, y]).zip(inverses) {
+                replace_some(&mut terms, side, variable, inverse, context);
                 equations.push(terms.op("=", &[variable, inverse])?);
             }
             equations.push(terms.op("=", &[z, value])?);
@@ -117,7 +117,7 @@ impl Fuser {
         let assertions = if witness.is_some() {
             halves.concat()
         } else {
-            let sides = halves.map(|half| terms.and(&half));
+            let sides = halves.map(|side| terms.and(&side));
             [vec![terms.op("or", &sides)?], equations.clone()].concat()
         };
         let mut script = script.clone();

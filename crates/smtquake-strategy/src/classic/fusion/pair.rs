@@ -7,13 +7,13 @@ use smtquake_lang::read::{Escapes, read_model, read_script};
 use smtquake_lang::{Command, Dialect, Head, Model, Script, Sort, TermId, Terms};
 
 use super::function::functions;
-use crate::chance::{Sampler, evaluator, is_witness};
+use crate::witness::{Sampler, evaluator, is_witness};
 use crate::{Context, Expect, Seed, Solved};
 
 const TRIES: usize = 8;
 
 /// A seed with one check and what is known of it.
-pub struct Half {
+pub struct Side {
     script: Script,
     /// `None` for a seed that is called unsat.
     witness: Option<Model>,
@@ -23,7 +23,7 @@ pub struct Pair {
     /// The logic and the declarations of both.
     pub script: Script,
     pub halves: [Vec<TermId>; 2],
-    /// The variables of each half that have a like in the other.
+    /// The variables of each side that have one of their sort in the other.
     pub variables: [Vec<TermId>; 2],
     pub witness: Option<Model>,
 }
@@ -46,32 +46,32 @@ pub fn fusable_sorts(seed: &Seed) -> Vec<Sort> {
     sorts
 }
 
-impl Half {
-    pub fn of(seed: &Seed, context: &mut Context) -> Half {
+impl Side {
+    pub fn of(seed: &Seed, context: &mut Context) -> Side {
         let script = seed.script();
         let sampler = Sampler::new(&script, &script.query(0), context);
         if let Expect::Sat(model) = sampler.expect(&script, &Expect::Nothing, TRIES, context) {
-            return Half { script, witness: Some(Model::clone(&model)) };
+            return Side { script, witness: Some(Model::clone(&model)) };
         }
         match context.solvers.solve(&script) {
             Solved::Sat(read) => {
                 let script = Script { terms: Arc::new(read.terms), ..script };
                 if is_witness(&script, &script.query(0), &read.model) {
-                    return Half { script, witness: Some(read.model) };
+                    return Side { script, witness: Some(read.model) };
                 }
             }
-            Solved::Unsat => return Half { script, witness: None },
-            Solved::Unknown if seed.is_stated_unsat => return Half { script, witness: None },
+            Solved::Unsat => return Side { script, witness: None },
+            Solved::Unknown if seed.is_stated_unsat => return Side { script, witness: None },
             Solved::Unknown => {}
         }
-        // With no word on the seed, its assertions are turned to fit an assignment.
+        // With no answer for the seed, its assertions are turned to fit an assignment.
         let (mut terms, model) = (Terms::fork(&seed.terms), sampler.draw(&seed.terms, context));
         let mut evaluator = evaluator(&seed.terms, &model);
         let turn = |&assertion: &TermId| {
             Some(if evaluator.truth(assertion).ok()? { assertion } else { terms.not(assertion) })
         };
         let assertions: Vec<TermId> = seed.assertions.iter().filter_map(turn).collect();
-        Half { script: seed.script_with(Arc::new(terms), &[], &assertions), witness: Some(model) }
+        Side { script: seed.script_with(Arc::new(terms), &[], &assertions), witness: Some(model) }
     }
 
     /// The text of its commands and of its witness, with `prefix` before each name.
@@ -111,7 +111,7 @@ fn is_sort_declaration(line: &str) -> bool {
 
 impl Pair {
     /// `None` unless both are sat or both unsat, and they have variables of one sort.
-    pub fn join(first: &Half, second: &Half) -> Option<Pair> {
+    pub fn join(first: &Side, second: &Side) -> Option<Pair> {
         if first.witness.is_some() != second.witness.is_some() {
             return None;
         }
@@ -131,7 +131,7 @@ impl Pair {
             script.terms = Arc::new(read.terms);
             witness = Some(Some(read.model).filter(|model| is_witness(&script, &query, model))?);
         }
-        let all = [left, right].map(|half| fusable_variables(&script.terms, half));
+        let all = [left, right].map(|side| fusable_variables(&script.terms, side));
         let variables = [0, 1].map(|side| {
             let has_like =
                 |x: &TermId| all[1 - side].iter().any(|&y| script.terms.sort(*x) == script.terms.sort(y));

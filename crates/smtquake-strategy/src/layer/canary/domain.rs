@@ -4,7 +4,7 @@ use smtquake_lang::sample::{self, Palette};
 use smtquake_lang::{Head, Model, Sort, TermId, Terms, Value};
 
 use crate::Context;
-use crate::chance::evaluator;
+use crate::witness::evaluator;
 
 /// A sort's sum, difference and orders.
 fn arithmetic(sort: &Sort) -> Option<(&'static str, &'static str, &'static [&'static str])> {
@@ -21,7 +21,7 @@ pub fn constraints(
     terms: &mut Terms,
     subterms: &[TermId],
     witness: Option<&Model>,
-    palette: &Palette,
+    dictionary: &Palette,
     context: &mut Context,
 ) -> Vec<TermId> {
     // Besides variables, terms that arithmetic sees as variables: a length, an element, a function's result.
@@ -34,14 +34,14 @@ pub fn constraints(
     };
     let variables: Vec<TermId> = subterms.iter().copied().filter(is_variable).collect();
     let domain = context.rng.below(3);
-    let mut bounds = Bounds { terms, witness, palette, context };
+    let mut bounds = Bounds { terms, witness, dictionary, context };
     (0..bounds.context.rng.between(1, 4)).filter_map(|_| bounds.one(&variables, domain)).collect()
 }
 
 struct Bounds<'b, 'c> {
     terms: &'b mut Terms,
     witness: Option<&'b Model>,
-    palette: &'b Palette,
+    dictionary: &'b Palette,
     context: &'b mut Context<'c>,
 }
 
@@ -74,7 +74,7 @@ impl Bounds<'_, '_> {
     }
 
     fn random(&mut self, sort: &Sort) -> Option<TermId> {
-        sample::literal(self.terms, sort, self.palette, self.context.rng)
+        sample::literal(self.terms, sort, self.dictionary, self.context.rng)
     }
 
     /// The term's value under the witness, or a step away from it.

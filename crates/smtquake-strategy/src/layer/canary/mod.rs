@@ -11,7 +11,7 @@ use std::sync::Arc;
 use smtquake_lang::{Command, Model, Script, TermId, Terms};
 
 use super::Layer;
-use crate::chance::{Sampler, evaluator, fit_logic, is_witness};
+use crate::witness::{Sampler, evaluator, fit_logic, is_witness};
 use crate::{Case, Context, Expect, Solved};
 
 /// How often a subspace leaves the witness out.
@@ -47,7 +47,7 @@ impl Layer for Canary {
         let is_changed = match context.rng.below(5) {
             0 => quantifier::inject(case, &sampler, context),
             1 | 2 => narrow(case, context, |terms, subterms, witness, context| {
-                domain::constraints(terms, subterms, witness, &sampler.palette, context)
+                domain::constraints(terms, subterms, witness, &sampler.dictionary, context)
             }),
             _ => false,
         };

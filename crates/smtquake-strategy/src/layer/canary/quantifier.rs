@@ -5,7 +5,7 @@ use smtquake_lang::term::Binder;
 use smtquake_lang::{Head, Sort, TermId, Terms};
 
 use super::reassert;
-use crate::chance::{Sampler, fit_logic};
+use crate::witness::{Sampler, fit_logic};
 use crate::{Case, Context};
 
 const MAX_VARIABLES: u32 = 3;

@@ -10,37 +10,37 @@ use crate::predicate::{Predicate, Stop};
 use crate::search::{Search, Trial};
 
 impl<P: Predicate> Search<'_, P> {
-    /// Tries detours until one pays or the count of checks reaches `last_check`.
-    pub fn try_detours(
+    /// Tries such steps until one ends in a smaller case, or the count of checks reaches `last_check`.
+    pub fn look_ahead(
         &mut self,
-        openers: &[&'static Mutator],
+        growing: &[&'static Mutator],
         cuts: &[&'static Mutator],
         last_check: usize,
     ) -> Result<(), Stop> {
-        let (home, context) = (self.current(), self.context());
-        let rule = Rule::AtMostBytes(3 * home.document.text().len());
+        let (start, context) = (self.current(), self.context());
+        let rule = Rule::AtMostBytes(3 * start.document.text().len());
         for (mutator, node) in
-            openers.iter().flat_map(|mutator| home.document.nodes().map(move |node| (mutator, node)))
+            growing.iter().flat_map(|mutator| start.document.nodes().map(move |node| (mutator, node)))
         {
             let Some(edit) = mutator.propose(node, &context).into_iter().next() else { continue };
             if self.checks >= last_check {
                 break;
             }
-            let has_paid = self.detour(|search| {
+            let has_shrunk = self.explore(|search| {
                 let trial = Trial { tag: (), mutator: mutator.name, edit };
                 if search.first_success(rule, [trial].into_iter())?.is_none() {
                     return Ok(());
                 }
                 // What the step left alone has been cut as far as it goes.
-                let opened = search.current();
+                let grown = search.current();
                 let is_as_before = |node: &Node| {
-                    home.document.find(node.id()).is_some_and(|old| old.tokens() == node.tokens())
+                    start.document.find(node.id()).is_some_and(|old| old.tokens() == node.tokens())
                 };
                 let settled: FxHashSet<NodeId> =
-                    opened.document.nodes().filter(is_as_before).map(Node::id).collect();
-                search.walk(cuts, Effort::Hasty, |node| !settled.contains(&node.id()))
+                    grown.document.nodes().filter(is_as_before).map(Node::id).collect();
+                search.walk(cuts, Effort::Quick, |node| !settled.contains(&node.id()))
             })?;
-            if has_paid {
+            if has_shrunk {
                 break;
             }
         }

@@ -27,22 +27,22 @@ pub fn is_witness(script: &Script, query: &Query, model: &Model) -> bool {
 pub struct Sampler {
     declared: Vec<SymbolId>,
     sorts: Vec<Sort>,
-    pub palette: Palette,
+    pub dictionary: Palette,
 }
 
 impl Sampler {
     pub fn new(script: &Script, query: &Query, context: &Context) -> Sampler {
         let terms = &script.terms;
-        let palette = Palette::of_literals(terms, &query.assertions, context.dialect.standard_strings);
+        let dictionary = Palette::of_literals(terms, &query.assertions, context.dialect.standard_strings);
         let declared: Vec<SymbolId> = script.declared(query).collect();
         let mut features = Features::default();
         declared.iter().for_each(|&symbol| features.add_sort(&terms.symbol(symbol).sort()));
         terms.reachable(&query.assertions).into_iter().for_each(|term| features.add_sort(terms.sort(term)));
-        Sampler { declared, sorts: features.ordered_sorts(), palette }
+        Sampler { declared, sorts: features.ordered_sorts(), dictionary }
     }
 
     pub fn draw(&self, terms: &Terms, context: &mut Context) -> Model {
-        sample::assignment(terms, &self.declared, &self.sorts, &self.palette, context.rng)
+        sample::assignment(terms, &self.declared, &self.sorts, &self.dictionary, context.rng)
     }
 
     /// Sat if the hint or one of some assignments satisfies the script's one check.

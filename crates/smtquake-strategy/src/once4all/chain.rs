@@ -17,24 +17,24 @@ const MAX_HOLES: usize = 8;
 const OWN_CHANCE: f64 = 0.3;
 const TRIES: usize = 8;
 
-pub(super) struct Lineage {
-    draft: Draft,
+pub(super) struct Chain {
+    builder: Draft,
     grammars: Vec<Arc<Grammar>>,
     assertions: Vec<TermId>,
     pub generation: u32,
 }
 
-impl Lineage {
-    pub fn new(seed: &Seed, context: &mut Context) -> Lineage {
-        let mut draft = Draft::of_seed(seed, Reach::of(context), context);
-        let declarations = draft.vocabulary.widen_to_focus(&mut draft.terms, context);
-        draft.record(declarations);
+impl Chain {
+    pub fn new(seed: &Seed, context: &mut Context) -> Chain {
+        let mut builder = Draft::of_seed(seed, Reach::of(context), context);
+        let declarations = builder.vocabulary.widen_to_focus(&mut builder.terms, context);
+        builder.record(declarations);
         let mut grammars = context.settings.grammars.clone();
         if grammars.is_empty() {
-            let theories = choose_theories(seed, &draft.reach, context);
+            let theories = choose_theories(seed, &builder.reach, context);
             grammars.extend(theories.into_iter().map(|theory| built_in(theory).clone()));
         }
-        Lineage { draft, grammars, assertions: seed.assertions.clone(), generation: 0 }
+        Chain { builder, grammars, assertions: seed.assertions.clone(), generation: 0 }
     }
 
     /// `None` if no hole could be filled, or the mutant misses the user's focus or the solver's dialect.
@@ -45,7 +45,7 @@ impl Lineage {
             self.assertions = formulas.collect();
             return self.script(seed, &self.assertions.clone(), context);
         }
-        let mut skeleton = Skeleton::of(&self.draft.terms, &self.assertions);
+        let mut skeleton = Skeleton::of(&self.builder.terms, &self.assertions);
         context.rng.shuffle(&mut skeleton.atoms);
         let holes = 1 + context.rng.below((2 + skeleton.atoms.len() / 4).min(MAX_HOLES));
         let mut new = FxHashMap::default();
@@ -55,22 +55,22 @@ impl Lineage {
             new.extend(formula.filter(|&formula| formula != atom.term).map(|formula| (atom.term, formula)));
         }
         let filled: Vec<TermId> = new.values().copied().collect();
-        self.assertions = skeleton.fill(&mut self.draft.terms, &self.assertions, new);
+        self.assertions = skeleton.fill(&mut self.builder.terms, &self.assertions, new);
         self.script(seed, &filled, context)
     }
 
     /// The present assertions, of which `filled` are the new formulas.
     fn script(&mut self, seed: &Seed, filled: &[TermId], context: &mut Context) -> Option<Script> {
         let focus = &context.settings.focus;
-        let is_aimed = || focus.has_operator_of(&Features::of_terms(&self.draft.terms, filled));
+        let is_aimed = || focus.has_operator_of(&Features::of_terms(&self.builder.terms, filled));
         if filled.is_empty() || (!focus.operators.is_empty() && !is_aimed()) {
             return None;
         }
         self.generation += 1;
-        let declarations = self.draft.needed(&self.assertions);
-        let mut script = seed.script_with(self.draft.freeze(), &declarations, &self.assertions);
+        let declarations = self.builder.needed(&self.assertions);
+        let mut script = seed.script_with(self.builder.freeze(), &declarations, &self.assertions);
         let features = Features::of_script(&script);
-        if !focus.has_theory_of(&features) || !self.draft.reach.allows(&features, context.dialect) {
+        if !focus.has_theory_of(&features) || !self.builder.reach.allows(&features, context.dialect) {
             return None;
         }
         if let Some(logic) = script.logic() {
@@ -86,9 +86,9 @@ impl Lineage {
         let grammar = context.rng.pick(&self.grammars);
         if let Some(grammar) = grammar.filter(|_| !must_aim && (is_users || !context.rng.chance(OWN_CHANCE)))
         {
-            return grammar.formula(&mut self.draft, scope, context);
+            return grammar.formula(&mut self.builder, scope, context);
         }
-        let Draft { terms, vocabulary, reach, .. } = &mut self.draft;
+        let Draft { terms, vocabulary, reach, .. } = &mut self.builder;
         let size = context.rng.one_of([1, 2, 3, 4, 6, 9]);
         let formula = Maker::new(terms, vocabulary, context).within(scope).term(&Sort::Bool, size)?;
         reach.allows_term(terms, formula, context.dialect).then_some(formula)

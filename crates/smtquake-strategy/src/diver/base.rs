@@ -1,4 +1,4 @@
-//! Where a line of mutants starts: a model, the seed's formulas made true under it, and a vocabulary.
+//! What a population of mutants starts from: a model, the seed's formulas made true under it, and a vocabulary.
 
 use std::sync::Arc;
 
@@ -15,9 +15,9 @@ use crate::grammar::Reach;
 use crate::terms::Vocabulary;
 use crate::{Context, Seed};
 
-/// The theories that a line may add to its seed's, each as often as it is listed. The young and the
+/// The theories that a base may add to its seed's, each as often as it is listed. The young and the
 /// intricate ones hold most of the bugs.
-const GUESTS: &[(Theory, usize)] = &[
+const ADDED_THEORIES: &[(Theory, usize)] = &[
     (Theory::Strings, 8),
     (Theory::Sequences, 4),
     (Theory::Floats, 4),
@@ -68,7 +68,7 @@ fn bodies(model: &Model) -> Vec<TermId> {
     model.meanings().filter_map(body).collect()
 }
 
-pub(super) struct Origin {
+pub(super) struct Base {
     pub vocabulary: Vocabulary,
     /// The seed's, then the vocabulary's own.
     pub declarations: Vec<Command>,
@@ -79,7 +79,7 @@ pub(super) struct Origin {
     pub is_heavy: bool,
 }
 
-impl Origin {
+impl Base {
     /// With no solver's model the values are random. With `whole` it keeps every assertion that the
     /// evaluator decides, and otherwise a few subformulas.
     pub fn new(
@@ -139,11 +139,11 @@ impl Origin {
             Sort::Float(format) => format.significand > 8,
             _ => sort.width().is_some_and(|width| width > 32),
         });
-        Ok(Origin { vocabulary, declarations, anchors, root, is_heavy })
+        Ok(Base { vocabulary, declarations, anchors, root, is_heavy })
     }
 }
 
-/// Settles how far the line strays from its seed: not out of its logic, not out of its theories, or into others.
+/// Settles whether mutants keep to the seed's logic, keep to its theories, or use others too.
 fn extend(
     vocabulary: &mut Vocabulary,
     seed: &Seed,
@@ -154,20 +154,20 @@ fn extend(
     if !focus.theories.is_empty() || !focus.operators.is_empty() {
         return vocabulary.widen_to_focus(terms, context);
     }
-    let guests = context.rng.one_of([0, 0, 0, 1, 1, 1, 1, 2]);
-    if let Some(logic) = seed.logic.as_deref().filter(|logic| guests == 0 && !logic.ends_with("ALL"))
+    let added = context.rng.one_of([0, 0, 0, 1, 1, 1, 1, 2]);
+    if let Some(logic) = seed.logic.as_deref().filter(|logic| added == 0 && !logic.ends_with("ALL"))
         && seed.features.fits(logic)
         && context.rng.chance(0.5)
     {
         vocabulary.confine(logic);
     }
     let reach = Reach::of(context);
-    let listed: Vec<Theory> = GUESTS
+    let listed: Vec<Theory> = ADDED_THEORIES
         .iter()
         .filter(|(theory, _)| reach.allows_theory(*theory))
         .flat_map(|&(theory, share)| std::iter::repeat_n(theory, share))
         .collect();
-    (0..guests)
+    (0..added)
         .flat_map(|_| vocabulary.widen(listed[context.rng.below(listed.len())], terms, context))
         .collect()
 }
@@ -184,7 +184,7 @@ fn complete(
         |command: &Command| if let Command::Declare(symbol) = command { Some(*symbol) } else { None };
     let open: Vec<SymbolId> =
         declarations.iter().filter_map(declared).filter(|&one| model.get(one).is_none()).collect();
-    sample::complete(model, terms, &open, vocabulary.sorts(), vocabulary.palette(), context.rng);
+    sample::complete(model, terms, &open, vocabulary.sorts(), vocabulary.dictionary(), context.rng);
 }
 
 fn subformulas(seed: &Seed) -> Vec<TermId> {

@@ -1,4 +1,4 @@
-//! From a mutant to a case: as it is, with its variables pinned, or pinned and denied.
+//! From a mutant to a case: as it is, with its variables pinned, or pinned and negated.
 
 use std::sync::Arc;
 
@@ -10,8 +10,8 @@ use smtquake_lang::read::{Escapes, read_model, read_script};
 use smtquake_lang::theory::Theory;
 use smtquake_lang::{Command, Dialect, Head, Rng, Script, Sort, SymbolId, TermId, Terms};
 
+use super::base::Base;
 use super::formula::Formula;
-use super::origin::Origin;
 use crate::terms::{Maker, Reading, choose_logic};
 use crate::{Case, Context, Expect, Seed};
 
@@ -19,21 +19,21 @@ use crate::{Case, Context, Expect, Seed};
 const MAX_OTHER_PINS: usize = 16;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Pose {
+pub(super) enum Pinning {
     /// The paper's case.
     Free,
     /// The variables of what changed are held at the witness by bounds, so a solver that misreads the
     /// formula at that one point has no other model to find.
-    Cornered,
+    Bounded,
     /// The same by equations, which leaves a solver little to search.
     Pinned,
-    /// Pinned, with what changed denied: unsat, so that a wrong `sat` is proved too.
-    Denied,
+    /// Pinned, with what changed negated: unsat, so that a wrong `sat` is proved too.
+    Negated,
 }
 
-impl Pose {
-    /// The harder the line is or has been for the solver, the more of its cases are pinned.
-    pub fn choose(is_heavy: bool, has_gone_badly: bool, rng: &mut Rng) -> Pose {
+impl Pinning {
+    /// The harder the base is or has been for the solver, the more of its cases are pinned.
+    pub fn choose(is_heavy: bool, has_gone_badly: bool, rng: &mut Rng) -> Pinning {
         let open = if has_gone_badly {
             0.0
         } else if is_heavy {
@@ -42,17 +42,17 @@ impl Pose {
             0.55
         };
         match rng.chance(open) {
-            true => rng.one_of([Pose::Free, Pose::Cornered]),
-            false => rng.one_of([Pose::Pinned, Pose::Denied]),
+            true => rng.one_of([Pinning::Free, Pinning::Bounded]),
+            false => rng.one_of([Pinning::Pinned, Pinning::Negated]),
         }
     }
 
     /// How many new statements a case can carry and still be solved at once.
     pub fn statements(self, rng: &mut Rng) -> usize {
         match self {
-            Pose::Free => rng.one_of([0, 0, 1, 2]),
-            Pose::Cornered => rng.one_of([0, 1, 2, 3]),
-            Pose::Pinned | Pose::Denied => rng.one_of([0, 2, 4, 6, 8]),
+            Pinning::Free => rng.one_of([0, 0, 1, 2]),
+            Pinning::Bounded => rng.one_of([0, 1, 2, 3]),
+            Pinning::Pinned | Pinning::Negated => rng.one_of([0, 2, 4, 6, 8]),
         }
     }
 }
@@ -60,20 +60,20 @@ impl Pose {
 /// `None` if the case would miss the user's focus or the solver's dialect, or is not refuted where it has to be.
 pub(super) fn case(
     mutant: &Formula,
-    pose: Pose,
-    origin: &Origin,
+    pinning: Pinning,
+    base: &Base,
     seed: &Seed,
     context: &mut Context,
 ) -> Option<Case> {
-    if pose == Pose::Denied && !can_be_pinned(mutant) {
+    if pinning == Pinning::Negated && !can_be_pinned(mutant) {
         return None;
     }
     let mut terms = Terms::fork(&mutant.terms);
     let mut assertions = mutant.assertions.clone();
     let mut expect = Expect::Sat(mutant.model.clone());
-    if pose != Pose::Free {
-        let pins = pins(mutant, pose, &mut Maker::new(&mut terms, &origin.vocabulary, context));
-        if pose == Pose::Denied {
+    if pinning != Pinning::Free {
+        let pins = pins(mutant, pinning, &mut Maker::new(&mut terms, &base.vocabulary, context));
+        if pinning == Pinning::Negated {
             let all = terms.and(&mutant.changed);
             let denial = terms.not(all);
             refute(&terms, &[&pins[..], &[denial]].concat())?;
@@ -85,12 +85,12 @@ pub(super) fn case(
         assertions.splice(place..place, pins);
     }
 
-    let used: FxHashSet<SymbolId> = called(&terms, &[&assertions[..], &origin.anchors].concat()).collect();
+    let used: FxHashSet<SymbolId> = called(&terms, &[&assertions[..], &base.anchors].concat()).collect();
     let is_needed = |command: &&Command| match command {
         Command::Declare(symbol) | Command::Define(symbol) => used.contains(symbol),
         _ => true,
     };
-    let declarations = origin.declarations.iter().chain(&mutant.declarations).filter(is_needed).cloned();
+    let declarations = base.declarations.iter().chain(&mutant.declarations).filter(is_needed).cloned();
     let commands = declarations.chain(assertions.into_iter().map(Command::Assert)).chain([Command::Check]);
     let mut script = Script { terms: Arc::new(terms), commands: commands.collect(), doubt: None };
 
@@ -137,7 +137,7 @@ fn called<'t>(terms: &'t Terms, roots: &[TermId]) -> impl Iterator<Item = Symbol
 
 /// True formulas that fix the variables, those of the changed assertions first, as far as their
 /// values can be written.
-fn pins(mutant: &Formula, pose: Pose, maker: &mut Maker) -> Vec<TermId> {
+fn pins(mutant: &Formula, pinning: Pinning, maker: &mut Maker) -> Vec<TermId> {
     let reading = Reading { model: &mutant.model, known: &Valuation::default() };
     let terms = &*maker.terms;
     let is_variable =
@@ -149,9 +149,9 @@ fn pins(mutant: &Formula, pose: Pose, maker: &mut Maker) -> Vec<TermId> {
     let pin = |(position, &symbol)| {
         let variable = maker.terms.call(symbol, &[]);
         let value = reading.value(maker.terms, variable).ok()?;
-        let pin = match pose {
-            Pose::Cornered if position < near.len() && maker.rng.chance(0.7) => {
-                maker.corner(variable, &value)
+        let pin = match pinning {
+            Pinning::Bounded if position < near.len() && maker.rng.chance(0.7) => {
+                maker.pin_by_bounds(variable, &value)
             }
             _ => maker.pin(variable, &value),
         };

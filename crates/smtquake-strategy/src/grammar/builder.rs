@@ -1,4 +1,4 @@
-//! A script in the making: its arena, and what it has to declare for the terms that were derived.
+//! A script being built: its arena, and what it has to declare for the terms that were derived.
 
 use std::sync::Arc;
 
@@ -123,7 +123,7 @@ impl Draft {
         self.declarations.iter().filter_map(of_sort).collect()
     }
 
-    /// The arena so far. The draft goes on in a fork of it.
+    /// The arena so far. The builder goes on in a fork of it.
     pub fn freeze(&mut self) -> Arc<Terms> {
         let frozen = Arc::new(std::mem::take(&mut self.terms));
         self.terms = Terms::fork(&frozen);
