@@ -4,10 +4,9 @@ use std::sync::Arc;
 
 use crate::dialect::Dialect;
 use crate::model::Model;
-pub use crate::printer::symbol;
 use crate::printer::{Printer, write_model};
 use crate::script::Script;
-pub use crate::sort::{foreign_name, is_foreign};
+pub use crate::sort::{foreign_name, is_foreign, symbol};
 use crate::term::{SymbolId, TermId, Terms};
 
 pub fn print_script(script: &Script, dialect: &Dialect) -> String {

@@ -1,8 +1,7 @@
 //! Arrays and functions as values: making tables of them where that is exact, and applying them.
 
 use super::domain::tuples;
-use super::random;
-use super::{Evaluator, Outcome, Unknown};
+use super::{Evaluator, Outcome, Unknown, random};
 use crate::memory::ALLOCATION;
 use crate::model::{Meaning, Model};
 use crate::operator::ILL_SORTED;

@@ -1,7 +1,4 @@
-//! Writing symbols, sorts and literals.
-
-use std::borrow::Cow;
-use std::fmt::{self, Write};
+//! Writing sorts and literals.
 
 use dashu_base::{Signed, UnsignedAbs};
 use dashu_int::{IBig, UBig};
@@ -10,77 +7,9 @@ use dashu_ratio::RBig;
 use super::Printer;
 use crate::domain::float::{Float, Rounding};
 use crate::logic::{Syntax, is_plain_character, numeral};
-use crate::sort::{FOREIGN, Group, Sort};
+use crate::sort::{Group, Sort, symbol, write_sort};
 use crate::term::TermId;
 use crate::value::Value;
-
-#[rustfmt::skip]
-const RESERVED: &[&str] = &[
-    "_", "!", "as", "let", "exists", "forall", "match", "par", "lambda", "assert", "check-sat",
-    "declare-const", "declare-fun", "declare-sort", "define-fun", "define-sort", "echo", "exit",
-    "get-model", "get-value", "pop", "push", "reset", "set-info", "set-logic", "set-option", "BINARY",
-    "DECIMAL", "HEXADECIMAL", "NUMERAL", "STRING", "include", "simplify",
-];
-
-/// The name, between bars if it needs them.
-pub fn symbol(name: &str) -> Cow<'_, str> {
-    if let Some(written) = name.strip_prefix(FOREIGN) {
-        return written.into();
-    }
-    let is_simple = |byte: u8| byte.is_ascii_alphanumeric() || b"~!@$%^&*_-+=<>.?/".contains(&byte);
-    let digits_first = name.trim_start_matches('-').starts_with(|first: char| first.is_ascii_digit());
-    if name.is_empty() || digits_first || !name.bytes().all(is_simple) || RESERVED.contains(&name) {
-        return format!("|{name}|").into();
-    }
-    name.into()
-}
-
-/// `set` names the finite sets; `group` is the one being declared, if any.
-fn write_sort(
-    out: &mut dyn Write,
-    sort: &Sort,
-    set: &dyn Fn() -> &'static str,
-    group: Option<&Group>,
-) -> fmt::Result {
-    let name: Cow<str> = match sort {
-        Sort::BitVec(width) => return write!(out, "(_ BitVec {width})"),
-        Sort::Float(format) => {
-            return write!(out, "(_ FloatingPoint {} {})", format.exponent, format.significand);
-        }
-        Sort::Field(order) => return write!(out, "(_ FiniteField {order})"),
-        Sort::Bool => "Bool".into(),
-        Sort::Int => "Int".into(),
-        Sort::Real => "Real".into(),
-        Sort::String => "String".into(),
-        Sort::RegLan => "RegLan".into(),
-        Sort::RoundingMode => "RoundingMode".into(),
-        Sort::Array(_) => "Array".into(),
-        Sort::Fun(_) => "->".into(),
-        Sort::Seq(_) => "Seq".into(),
-        Sort::Set(_) => set().into(),
-        Sort::Bag(_) => "Bag".into(),
-        Sort::Tuple(parts) => if parts.is_empty() { "UnitTuple" } else { "Tuple" }.into(),
-        Sort::Uninterpreted(applied) => symbol(&applied.0),
-        Sort::Datatype(datatype) => symbol(&datatype.declaration().name),
-        Sort::Parameter(name) => symbol(name),
-        Sort::Sibling(applied) => group.map_or("?".into(), |group| symbol(&group.datatypes[applied.0].name)),
-    };
-    if sort.parts().next().is_none() {
-        return out.write_str(&name);
-    }
-    write!(out, "({name}")?;
-    for part in sort.parts() {
-        out.write_char(' ')?;
-        write_sort(out, part, set, group)?;
-    }
-    out.write_char(')')
-}
-
-impl fmt::Display for Sort {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        write_sort(formatter, self, &|| "Set", None)
-    }
-}
 
 pub(super) fn member_name(sort: &Sort, number: u32) -> String {
     let name = if let Sort::Uninterpreted(applied) = sort

@@ -8,12 +8,11 @@ mod term;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-pub use atom::symbol;
 pub(crate) use model::write_model;
 
 use crate::logic::Syntax;
 use crate::script::Command;
-use crate::sort::Name;
+use crate::sort::{Name, symbol};
 use crate::term::{SymbolId, TermId, Terms};
 use crate::theory::OpRef;
 

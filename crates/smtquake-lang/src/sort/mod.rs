@@ -1,11 +1,15 @@
 //! Sorts. Each describes itself, a datatype's constructors included, so none needs a context.
 
 pub(crate) mod random;
+mod text;
 
 use std::hash::{Hash, Hasher};
 use std::sync::{Arc, LazyLock};
 
 use dashu_int::UBig;
+
+pub(crate) use text::write_sort;
+pub use text::{foreign_name, is_foreign, symbol};
 
 use crate::domain::float::Format;
 use crate::memory::if_unshared;
@@ -16,19 +20,6 @@ pub const MAX_WIDTH: u32 = 1 << 24;
 pub const MAX_SORT_NODES: usize = 500;
 
 pub type Name = Arc<str>;
-
-/// Starts a foreign name. No symbol of the standard has this character.
-pub(crate) const FOREIGN: char = '\u{1}';
-
-/// The name of a sort or operator that a solver has and we do not know. It is printed as written, so it
-/// may be `(_ name 3)`; it is never declared, and has no value in a model of ours.
-pub fn foreign_name(written: &str) -> String {
-    format!("{FOREIGN}{written}")
-}
-
-pub fn is_foreign(name: &str) -> bool {
-    name.starts_with(FOREIGN)
-}
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Sort {
