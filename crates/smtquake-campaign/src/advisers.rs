@@ -69,7 +69,7 @@ impl<'a> Advisers<'a> {
         script: &Script,
         solvers: impl Iterator<Item = &'s Target>,
         patience: Duration,
-    ) -> impl Iterator<Item = Hearing<'s>> {
+    ) -> impl Iterator<Item = Hearing> {
         let (features, pace) = (Features::of_script(script), Pace { patience, statistics: false });
         let asked = solvers.filter_map(move |solver| {
             let reads = solver.dialect().lacks(&features).is_none()
@@ -84,7 +84,7 @@ impl<'a> Advisers<'a> {
     }
 
     /// The reply of a solver that is not under test, for a case that the others cannot settle.
-    pub fn referee<'s>(&'s self, script: &Script) -> Option<Hearing<'s>> {
+    pub fn referee<'s>(&'s self, script: &Script) -> Option<Hearing> {
         self.ask(script, self.references.outside(), Duration::MAX).find(|hearing| !hearing.is_rejected())
     }
 
@@ -104,7 +104,7 @@ impl<'a> Advisers<'a> {
 /// In the standard's escapes.
 fn usable_model(hearing: &Hearing, script: &Script) -> Option<String> {
     let text = hearing.judged(0).filter(|reply| reply.answer == Answer::Sat)?.model.as_ref()?;
-    let is_legacy = !hearing.target.dialect().standard_strings;
+    let is_legacy = !hearing.solver.standard_strings;
     match judge_model_within(text, script, &script.query(0), || is_legacy, MODEL_STEPS).ok()? {
         ModelVerdict::True(text) => Some(text),
         ModelVerdict::Unknown { .. } if !is_legacy || !text.contains('\\') => Some(text.clone()),

@@ -122,7 +122,7 @@ impl Tally {
         counts.rejected += u64::from(hearings.iter().all(Hearing::is_rejected));
         for hearing in hearings {
             let words = || (0..hearing.question.plan.checks).map(|check| hearing.word(check));
-            let own = counts.solvers.entry(hearing.target.name().to_owned()).or_default();
+            let own = counts.solvers.entry(hearing.solver.name.clone()).or_default();
             own.tests += 1;
             own.answered += u64::from(words().any(|word| matches!(word, "sat" | "unsat")));
             counts.unreadable += u64::from(words().any(|word| word == "none"));

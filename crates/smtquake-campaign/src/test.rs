@@ -53,12 +53,7 @@ impl Reader<'_> {
 
 impl<'c> Worker<'c> {
     /// Runs the case on each solver that has all that it uses.
-    pub(super) fn hear(
-        &self,
-        test: Test,
-        readers: &mut [Reader<'c>],
-        rng: &mut Rng,
-    ) -> Result<Vec<Hearing<'c>>> {
+    pub(super) fn hear(&self, test: Test, readers: &mut [Reader<'c>], rng: &mut Rng) -> Result<Vec<Hearing>> {
         let Test { case, features, .. } = test;
         let is_quick = matches!(case.script.commands[..], [Command::SetLogic(_), Command::Push(1), ..]);
         let is_long = !test.is_one_of_many || self.plan.oracles.contains(&Optional::Slow);
@@ -79,7 +74,7 @@ impl<'c> Worker<'c> {
             let pace = Pace { patience, statistics: !self.plan.is_uniform };
             let mut hearing = ask(script, features, reader.target, options, models, &limits, pace)?;
             if hearing.run.ending == Ending::TimeLimit && hearing.reply.crash.is_none() {
-                hearing = self.second_chance(hearing, patience, rng)?;
+                hearing = self.second_chance(hearing, reader.target, patience, rng)?;
             } else if !hearing.is_rejected() {
                 let usual = &mut reader.usual[usize::from(is_quick)];
                 *usual = Some(patience::blend(*usual, hearing.cost()));
@@ -89,12 +84,26 @@ impl<'c> Worker<'c> {
         Ok(hearings)
     }
 
-    fn second_chance(&self, first: Hearing<'c>, patience: Duration, rng: &mut Rng) -> Result<Hearing<'c>> {
+    fn target_of(&self, hearing: &Hearing) -> &Target {
+        self.plan
+            .targets
+            .iter()
+            .find(|target| target.ran(hearing))
+            .expect("a test runs only on the solvers of the plan")
+    }
+
+    fn second_chance(
+        &self,
+        first: Hearing,
+        target: &Target,
+        patience: Duration,
+        rng: &mut Rng,
+    ) -> Result<Hearing> {
         let limits = self.limits();
         let Some(patience) = self.schedule.lock().second_chances.take(patience, limits.time, rng) else {
             return Ok(first);
         };
-        let second = first.question.ask_at(first.target, &limits, Pace { patience, statistics: false })?;
+        let second = first.question.ask_at(target, &limits, Pace { patience, statistics: false })?;
         self.schedule.lock().second_chances.refund(patience.saturating_sub(second.cost()));
         Ok(second)
     }
@@ -104,7 +113,7 @@ impl<'c> Worker<'c> {
     pub(super) fn judge_case<'h>(
         &'h self,
         test: Test,
-        mut hearings: Vec<Hearing<'h>>,
+        mut hearings: Vec<Hearing>,
         new_bugs: &mut Vec<Pending>,
     ) -> Result<bool> {
         let Test { case, origin, .. } = test;
@@ -138,7 +147,9 @@ impl<'c> Worker<'c> {
         findings.sort_by_key(|finding| (finding.hearing, finding.kind, !finding.proved, finding.check));
         findings.dedup_by_key(|finding| (finding.hearing, finding.kind));
         let source = Source { script: &case.script, features: test.features, origin };
-        let submit = |finding: &_, hearing: &_| Spent::aside(|| self.triage.submit(finding, hearing, source));
+        let submit = |finding: &_, hearing: &_| {
+            Spent::aside(|| self.triage.submit(finding, hearing, self.target_of(hearing), source))
+        };
         for finding in &findings {
             new_bugs.extend(submit(finding, &hearings[finding.hearing])?);
         }
@@ -157,11 +168,11 @@ impl<'c> Worker<'c> {
             (0..case.expect.len()).flat_map(|check| hearings.iter().map(move |it| (check, it)))
         {
             if let Some(reply) = hearing.judged(check).filter(|reply| reply.answer == Answer::Unsat) {
-                let core = core_script(&case.script, check, reply, hearing.target.solver().family);
-                let patience = patience::for_case(hearing.target, Some(hearing.cost()), 0, false);
-                let of_core = core.and_then(|core| {
-                    self.advisers.model_text(&core, std::iter::once(hearing.target), patience)
-                });
+                let target = self.target_of(hearing);
+                let core = core_script(&case.script, check, reply, hearing.solver.family);
+                let patience = patience::for_case(target, Some(hearing.cost()), 0, false);
+                let of_core =
+                    core.and_then(|core| self.advisers.model_text(&core, std::iter::once(target), patience));
                 witnesses.extend(case.witness(check).into_iter().chain(of_core));
                 if matches!((&case.expect[..], hearings), ([Expect::Nothing], [_])) {
                     let outsider = self.advisers.references.outside().take(1);
@@ -178,7 +189,7 @@ impl<'c> Worker<'c> {
 
     /// If an answer goes against what a case rests on by hearsay, gives the answer that was presumed.
     /// Where no solver under test gave that, one more is heard.
-    fn call_referee<'h>(&'h self, case: &Case, hearings: &mut Vec<Hearing<'h>>) -> Option<Answer> {
+    fn call_referee<'h>(&'h self, case: &Case, hearings: &mut Vec<Hearing>) -> Option<Answer> {
         let said = |check: usize, answer| hearings.iter().find(|hearing| hearing.said(check, answer));
         let (check, presumed) = case.expect.iter().enumerate().find_map(|(check, expect)| match expect {
             Expect::Vouched => said(check, Answer::Unsat).map(|_| (check, Answer::Sat)),
@@ -201,15 +212,15 @@ fn steps_for(test: Test, hearings: &[Hearing]) -> Option<u64> {
 
 /// Options can rule each other out, or what the case uses, and a solver's own check of a model can
 /// end it before we see that model. The script then goes again without them.
-fn ask<'t>(
+fn ask(
     script: &Script,
     features: &Features,
-    target: &'t Target,
+    target: &Target,
     options: &[String],
     models: bool,
     limits: &Limits,
     pace: Pace,
-) -> Result<Hearing<'t>> {
+) -> Result<Hearing> {
     let mut hearing =
         Question::trusting(script, features, target, options, models).ask_at(target, limits, pace)?;
     if hearing.is_rejected() {

@@ -166,7 +166,7 @@ impl<'c> Worker<'c> {
     fn novelty(&self, hearings: &[Hearing]) -> Option<bool> {
         let mut novelty = None;
         for (target, kinds) in self.plan.targets.iter().zip(&self.feedback) {
-            for hearing in hearings.iter().filter(|hearing| std::ptr::eq(target, hearing.target)) {
+            for hearing in hearings.iter().filter(|hearing| target.ran(hearing)) {
                 kinds.lock().iter_mut().for_each(|kind| novelty = novelty.max(kind.is_new(hearing)));
             }
         }

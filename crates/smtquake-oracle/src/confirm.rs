@@ -6,6 +6,7 @@ use anyhow::Result;
 use smtquake_solver::{Limits, Plan, interrupt};
 
 use super::{Document, Finding, Hearing, Kind, Question, Rate, Subject, judge};
+use crate::Target;
 
 /// A crash that shows in this many runs in a row is taken to show in all. Fewer do for a slow one.
 const STEADY_RUNS: u32 = 10;
@@ -16,11 +17,11 @@ const LEAST_RUNS: u32 = 6;
 const MEASURING_TIME: Duration = Duration::from_secs(5);
 
 /// A finding as it showed again, and the run that showed it.
-pub type Confirmed<'t> = Option<(Finding, Hearing<'t>)>;
+pub type Confirmed = Option<(Finding, Hearing)>;
 
 /// Runs the hearing's text again, and judges the reply by that text and the witness's alone.
-pub fn confirm<'t>(finding: &Finding, first: &Hearing<'t>, limits: &Limits) -> Result<Confirmed<'t>> {
-    let second = [first.question.clone().ask_afresh(first.target, limits)?];
+pub fn confirm(finding: &Finding, first: &Hearing, target: &Target, limits: &Limits) -> Result<Confirmed> {
+    let second = [first.question.clone().ask_afresh(target, limits)?];
 
     let repeated = if finding.proved {
         let document = Document::read(&first.question.text).ok();
@@ -32,7 +33,7 @@ pub fn confirm<'t>(finding: &Finding, first: &Hearing<'t>, limits: &Limits) -> R
                 && (again.check == finding.check || again.kind == Kind::Crash)
         })
     } else if finding.kind == Kind::Slow {
-        super::optional::is_slow_again(first, &second[0]).then(|| finding.clone())
+        crate::oracles::optional::is_slow_again(first, &second[0]).then(|| finding.clone())
     } else {
         // Another solver was the evidence, so there is only the answer to repeat.
         let reply =
@@ -40,14 +41,21 @@ pub fn confirm<'t>(finding: &Finding, first: &Hearing<'t>, limits: &Limits) -> R
         (reply(&second[0]) == reply(first)).then(|| finding.clone())
     };
     let [second] = second;
-    Ok(repeated.map(|again| (Finding { hearing: 0, ..again }, second)))
+    Ok(repeated.map(|again| {
+        (Finding { hearing: 0, expert_options: target.expert_options(&second), ..again }, second)
+    }))
 }
 
 /// As `confirm`, but a crash has to show several times in a row.
-pub fn confirm_steady<'t>(finding: &Finding, first: &Hearing<'t>, limits: &Limits) -> Result<Confirmed<'t>> {
+pub fn confirm_steady(
+    finding: &Finding,
+    first: &Hearing,
+    target: &Target,
+    limits: &Limits,
+) -> Result<Confirmed> {
     let (started, mut runs) = (Instant::now(), 0);
     loop {
-        let confirmed = confirm(finding, first, limits)?;
+        let confirmed = confirm(finding, first, target, limits)?;
         runs += 1;
         if confirmed.is_none()
             || finding.kind != Kind::Crash
@@ -60,12 +68,17 @@ pub fn confirm_steady<'t>(finding: &Finding, first: &Hearing<'t>, limits: &Limit
 }
 
 /// For a proved finding that a run has failed to show: counts how often it does show. `None` if never.
-pub fn confirm_flaky<'t>(finding: &Finding, first: &Hearing<'t>, limits: &Limits) -> Result<Confirmed<'t>> {
+pub fn confirm_flaky(
+    finding: &Finding,
+    first: &Hearing,
+    target: &Target,
+    limits: &Limits,
+) -> Result<Confirmed> {
     let most = if finding.proved { MOST_RUNS[usize::from(finding.kind != Kind::Crash)] } else { 0 };
     // The run that failed counts too.
     let (started, mut rate, mut confirmed) = (Instant::now(), Rate { shown: 0, runs: 1 }, None);
     while rate.runs < most && (rate.runs < LEAST_RUNS || started.elapsed() < MEASURING_TIME) {
-        let again = confirm(finding, first, limits)?;
+        let again = confirm(finding, first, target, limits)?;
         if interrupt::requested() {
             break;
         }
@@ -77,11 +90,12 @@ pub fn confirm_flaky<'t>(finding: &Finding, first: &Hearing<'t>, limits: &Limits
 
 /// For a finding that a fresh process does not show: confirms it after the scripts that its process had run
 /// before, and with the commands that followed each. The hearing's text is then that transcript.
-pub fn confirm_after_earlier<'t>(
+pub fn confirm_after_earlier(
     finding: &Finding,
-    first: &Hearing<'t>,
+    first: &Hearing,
+    target: &Target,
     limits: &Limits,
-) -> Result<Confirmed<'t>> {
+) -> Result<Confirmed> {
     let all = if finding.proved { first.transcript.scripts() } else { 0 };
     for count in [2, 30].into_iter().filter(|&count| count < all).chain((all > 0).then_some(all)) {
         let text = first.transcript.text(count);
@@ -91,8 +105,8 @@ pub fn confirm_after_earlier<'t>(
             ..finding.clone()
         };
         let question = Question { text, plan: Plan { checks, models: true }, ..first.question.clone() };
-        let hearing = question.answered(first.target, first.run.clone());
-        if let Some(confirmed) = confirm_steady(&later, &hearing, limits)? {
+        let hearing = question.answered(target, first.run.clone());
+        if let Some(confirmed) = confirm_steady(&later, &hearing, target, limits)? {
             return Ok(Some(confirmed));
         }
     }

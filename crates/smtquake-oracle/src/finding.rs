@@ -66,7 +66,7 @@ pub struct Finding {
     /// Where a crash happened.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub site: Option<String>,
-    /// The options in force that the solver's makers call expert or experimental.
+    /// The options in force that the solver's makers call expert or experimental. Whoever runs the solver fills them in.
     #[serde(default)]
     pub expert_options: Vec<String>,
     /// Only of a finding that does not show in every run.
@@ -116,8 +116,7 @@ impl Finding {
         kind: Kind,
         evidence: String,
     ) -> Finding {
-        let (solver, expert_options) =
-            (hearings[hearing].target.name().to_owned(), hearings[hearing].expert_options());
+        let (solver, expert_options) = (hearings[hearing].solver.name.clone(), Vec::new());
         Finding {
             kind,
             solver,

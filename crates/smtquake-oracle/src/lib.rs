@@ -1,14 +1,16 @@
 //! The oracle: what a solver is asked, and which of its replies are bugs.
 //!
-//! A [`Document`] or a case becomes a [`Question`] for one solver; asking it gives a [`Hearing`];
-//! [`judge`] turns the hearings of one script into [`Finding`]s.
+//! A [`Document`] or a case becomes an [`Invocation`] for one solver, executing that gives an [`Execution`], and
+//! [`judge`] turns the executions of one script into [`Finding`]s.
 
+mod check;
 mod confirm;
 mod document;
+mod execution;
 mod finding;
 mod judge;
 mod models;
-mod optional;
+mod oracles;
 mod queries;
 mod question;
 mod references;
@@ -19,12 +21,13 @@ mod verdict;
 
 pub use confirm::{Confirmed, confirm, confirm_after_earlier, confirm_flaky, confirm_steady};
 pub use document::{Document, Form, is_check};
+pub use execution::{Hearing, Profile, read_reply};
 pub use finding::{Finding, Kind, Rate};
 pub use judge::{Judgement, Subject, assess, judge};
 pub use models::{ModelVerdict, Precision, is_sampled_sat, judge_model, judge_model_at, judge_model_within};
-pub use optional::{Optional, slow_from};
+pub use oracles::optional::{Optional, slow_from};
 pub use queries::core_script;
-pub use question::{Hearing, Question, read_reply, takes_option, without_settings};
+pub use question::{Question, takes_option, without_settings};
 pub use references::ReferenceSolvers;
 pub use target::{Spent, Target};
 pub use trial::{Trial, try_document};

@@ -14,6 +14,8 @@ use smtquake_solver::{
     temporary_script,
 };
 
+use crate::{Hearing, Precision, Profile};
+
 /// The time limit of the first probe. Later ones get several times what it took, and at least `PROBE_TIME`.
 const FIRST_PROBE_TIME: Duration = Duration::from_secs(10);
 const PROBE_TIME: Duration = Duration::from_secs(2);
@@ -56,6 +58,7 @@ pub struct Target {
     line: Arc<Line>,
     dialect: Arc<OnceLock<Dialect>>,
     start_failure: OnceLock<Option<String>>,
+    profile: OnceLock<Arc<Profile>>,
 }
 
 /// The part that the dialect's probes share.
@@ -93,6 +96,7 @@ impl Target {
             line: Arc::new(Line { solver, prober, idle, calls, unanswered_probes, probes_end, may_reuse }),
             dialect: Arc::default(),
             start_failure: OnceLock::new(),
+            profile: OnceLock::new(),
         }
     }
 
@@ -155,6 +159,60 @@ impl Target {
     pub fn run_file(&self, arguments: &[String], file: &std::path::Path, limits: &Limits) -> Result<Run> {
         self.line.calls.fetch_add(1, Ordering::Relaxed);
         self.solver().run_file(arguments, file, limits).with_context(|| self.line.cannot_run())
+    }
+
+    pub fn profile(&self) -> &Arc<Profile> {
+        self.profile.get_or_init(|| {
+            let solver = self.solver();
+            Arc::new(Profile {
+                name: solver.name.clone(),
+                family: solver.family,
+                version: solver.version.clone(),
+                command: solver.command.clone(),
+                standard_strings: self.dialect().standard_strings,
+                precision: Precision {
+                    rounds_decimals: solver.family.rounds_decimals(),
+                    transcendental_tolerance: solver.tolerance(),
+                },
+                is_reused: self.reuses_processes(),
+            })
+        })
+    }
+
+    /// Whether the execution is one of this solver.
+    pub fn ran(&self, hearing: &Hearing) -> bool {
+        self.profile.get().is_some_and(|own| Arc::ptr_eq(own, &hearing.solver))
+    }
+
+    /// What the solver said in place of running the script: that it cannot start, or its first refusal.
+    pub fn failure(&self, hearing: &Hearing) -> Option<String> {
+        let is_silent = hearing.reply.checks.is_empty() && matches!(hearing.word(0), "rejected" | "none");
+        let rejection = hearing.reply.rejection.as_deref().filter(|_| hearing.is_rejected());
+        is_silent.then(|| self.start_failure()).flatten().or(rejection).map(String::from)
+    }
+
+    /// The options in force that the solver's makers call expert or experimental.
+    pub fn expert_options(&self, hearing: &Hearing) -> Vec<String> {
+        let set = hearing
+            .question
+            .text
+            .split("(set-option :")
+            .skip(1)
+            .filter_map(|rest| rest.split_whitespace().next());
+        let command = hearing.command();
+        let flags = command[1..].iter().filter_map(|word| word.trim_start_matches('-').split('=').next());
+        let names: Vec<&str> =
+            set.chain(flags).filter(|name| !["produce-models", "incremental"].contains(name)).collect();
+        if names.is_empty() {
+            return Vec::new();
+        }
+        let is_named =
+            |name: &str| names.iter().any(|named| named.strip_prefix("no-").unwrap_or(named) == name);
+        let listed = self.solver().options().iter();
+        listed
+            .filter(|option| option.is_expert && is_named(&option.name))
+            .map(|option| option.name.clone())
+            .collect()
     }
 
     /// Its own message, if it cannot run the simplest script.

@@ -10,21 +10,21 @@ use crate::Target;
 
 const SAMPLES: usize = 64;
 
-pub struct Trial<'t> {
+pub struct Trial {
     /// One for each solver, in their order.
-    pub hearings: Vec<Hearing<'t>>,
+    pub hearings: Vec<Hearing>,
     pub findings: Vec<Finding>,
     pub unjudged: Vec<Unjudged>,
 }
 
 /// Asks each solver for models first. One that shows nothing that way also gets the file as written.
-pub fn try_document<'t>(
+pub fn try_document(
     document: &Document,
     witnesses: &[String],
-    targets: &'t [Target],
+    targets: &[Target],
     limits: &Limits,
     oracles: &[Optional],
-) -> Result<Trial<'t>> {
+) -> Result<Trial> {
     let subject =
         Subject { script: document.script(), witnesses, samples: SAMPLES, oracles, ..Subject::default() };
     let form = if subject.script.is_some() { Form::WithModels } else { Form::AsWritten };
@@ -62,10 +62,13 @@ pub fn try_document<'t>(
         }
     }
 
+    for finding in &mut findings {
+        finding.expert_options = targets[finding.hearing].expert_options(&hearings[finding.hearing]);
+    }
     for finding in findings.iter_mut().filter(|finding| finding.kind == Kind::Crash) {
         let (hearing, first) = (finding.hearing, &hearings[finding.hearing]);
-        if confirm(finding, first, limits)?.is_none() {
-            match confirm_flaky(finding, first, limits)? {
+        if confirm(finding, first, &targets[hearing], limits)?.is_none() {
+            match confirm_flaky(finding, first, &targets[hearing], limits)? {
                 Some((flaky, _)) => *finding = Finding { hearing, ..flaky },
                 None => {
                     (finding.proved, finding.evidence) =

@@ -37,7 +37,7 @@ impl Unjudged {
         what: &str,
         reason: &str,
     ) -> Self {
-        let solver = hearings[at].target.name().to_owned();
+        let solver = hearings[at].solver.name.clone();
         Unjudged { solver, check, what: what.into(), reason: reason.into(), hearing: at }
     }
 

@@ -108,7 +108,7 @@ fn verdict_of_one_run(
         && !finding.proved
     {
         let is_again = match finding.kind {
-            Kind::Slow => hearing.run.wall >= super::optional::SLOW_TIME,
+            Kind::Slow => hearing.run.wall >= crate::oracles::optional::SLOW_TIME,
             Kind::InvalidModel | Kind::Incomplete | Kind::Crash => false,
             _ => hearing.word(check) == finding.answer,
         };

@@ -81,10 +81,11 @@ impl Triage<'_> {
         let question = Question::as_saved(&Document::read(&stored.script)?, arguments);
         let hearing = question.ask_afresh(suspect, &self.settings.limits)?;
         let limits = self.limits_to_confirm(&hearing);
-        if confirm_steady(&finding, &hearing, &limits)?.is_some() {
+        if confirm_steady(&finding, &hearing, suspect, &limits)?.is_some() {
             return Ok(Some(stored.clone()));
         }
-        let flaky = confirm_flaky(&finding, &hearing, &limits)?.filter(|_| !suspect.solver().is_replaced());
+        let flaky =
+            confirm_flaky(&finding, &hearing, suspect, &limits)?.filter(|_| !suspect.solver().is_replaced());
         Ok(flaky.map(|(finding, hearing)| Evidence::of(&finding, &hearing, &stored.trigger.origin)))
     }
 }

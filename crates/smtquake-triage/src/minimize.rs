@@ -157,7 +157,7 @@ impl Triage<'_> {
         let finding = &reduction.evidence.finding;
         let is_final = reduction.stopped.is_none_or(|stop| stop == Stop::OutOfTime && time >= FAIR);
         let (document, started) = (Document::read(&hearing.question.text)?, Instant::now());
-        let placing = is_final.then(|| self.place(finding, &document, &hearing));
+        let placing = is_final.then(|| self.place(finding, &document, &hearing, suspect));
         let mut ledger = self.ledger();
         (ledger.promised, ledger.spent) =
             (ledger.promised + started.elapsed(), ledger.spent + started.elapsed());
@@ -165,12 +165,7 @@ impl Triage<'_> {
         Ok(Outcome::Reduced(Box::new(Evidence::of(finding, &hearing, &origin)), placing))
     }
 
-    fn reduce<'r>(
-        &'r self,
-        stored: &Evidence,
-        suspect: &'r Target,
-        budget: &'r Budget,
-    ) -> Result<Reduced<'r>> {
+    fn reduce<'r>(&'r self, stored: &Evidence, suspect: &'r Target, budget: &'r Budget) -> Result<Reduced> {
         let finding = stored.finding();
         let wanted = if needs_references(&finding) { MOST_REFERENCES } else { 0 };
         let is_peer =

@@ -20,8 +20,13 @@ const RELEASE_TIME: Duration = Duration::from_secs(1);
 const DEBUGGER_TIME: Duration = Duration::from_secs(20);
 
 impl Triage<'_> {
-    pub(super) fn place(&self, finding: &Finding, document: &Document, hearing: &Hearing) -> Placing {
-        let suspect = hearing.target;
+    pub(super) fn place(
+        &self,
+        finding: &Finding,
+        document: &Document,
+        hearing: &Hearing,
+        suspect: &Target,
+    ) -> Placing {
         let (family, text) = (suspect.solver().family, document.text());
         let form = document.script().map(|script| signature::form(script, text));
         let mut standing = Standing { form: form.clone().unwrap_or_default(), ..Standing::default() };

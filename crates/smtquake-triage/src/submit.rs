@@ -48,8 +48,14 @@ pub struct Pending {
 
 impl Triage<'_> {
     /// Stores a finding that repeats in a fresh process, and counts one that does not.
-    pub fn submit(&self, finding: &Finding, hearing: &Hearing, source: Source) -> Result<Option<Pending>> {
-        let (family, text) = (hearing.target.solver().family, &hearing.question.text);
+    pub fn submit(
+        &self,
+        finding: &Finding,
+        hearing: &Hearing,
+        target: &Target,
+        source: Source,
+    ) -> Result<Option<Pending>> {
+        let (family, text) = (hearing.solver.family, &hearing.question.text);
         let uses = signature::uses(source.script, source.features, text);
         let guess = bug_id(finding.kind, family, &signature::guessed_cause(finding, &uses));
         // Only a crash's site shows a repeat. All else takes a reduction.
@@ -59,7 +65,8 @@ impl Triage<'_> {
         }
         let is_reducing = self.settings.reduce_share > 0.0;
         let likeness = if has_site { None } else { self.likeness(finding, hearing, &guess, &uses) };
-        let Some((finding, hearing)) = self.confirm(finding, hearing, likeness.is_none(), source)? else {
+        let Some((finding, hearing)) = self.confirm(finding, hearing, target, likeness.is_none(), source)?
+        else {
             return Ok(None);
         };
         let evidence = Evidence::of(&finding, &hearing, source.origin);
@@ -114,20 +121,22 @@ impl Triage<'_> {
     }
 
     /// One that goes to the queue is run once, and again when its turn comes.
-    fn confirm<'t>(
+    fn confirm(
         &self,
         finding: &Finding,
-        hearing: &Hearing<'t>,
+        hearing: &Hearing,
+        target: &Target,
         is_listed: bool,
         source: Source,
-    ) -> Result<Confirmed<'t>> {
-        let (solver, limits) = (hearing.target.solver(), self.limits_to_confirm(hearing));
-        let mut confirmed = if is_listed { confirm_steady } else { confirm }(finding, hearing, &limits)?;
+    ) -> Result<Confirmed> {
+        let (solver, limits) = (target.solver(), self.limits_to_confirm(hearing));
+        let mut confirmed =
+            if is_listed { confirm_steady } else { confirm }(finding, hearing, target, &limits)?;
         let may_replay =
             self.state.lock().replaying <= REPLAY_HEAD_START + self.clock.elapsed().mul_f64(REPLAY_SHARE);
         if confirmed.is_none() && may_replay {
             let started = Instant::now();
-            confirmed = confirm_after_earlier(finding, hearing, &limits)?;
+            confirmed = confirm_after_earlier(finding, hearing, target, &limits)?;
             self.state.lock().replaying += started.elapsed();
         }
         if confirmed.is_none() && !solver.is_replaced() {
@@ -135,7 +144,7 @@ impl Triage<'_> {
             if finding.kind == Kind::Crash && self.store.lock().count_repeat(&flaky, usize::MAX) {
                 return Ok(None);
             }
-            confirmed = confirm_flaky(finding, hearing, &limits)?;
+            confirmed = confirm_flaky(finding, hearing, target, &limits)?;
         }
         // Another build may read the script in another way, and a half-written one crashes on anything.
         if solver.is_replaced() {
@@ -175,7 +184,7 @@ impl Triage<'_> {
                 ids.retain(|id| store.is_unreduced(id));
                 !ids.is_empty()
             });
-            let bugs = store.common(hearing.target.solver().family.name(), 0);
+            let bugs = store.common(hearing.solver.family.name(), 0);
             match signature::most_alike(bugs, finding, uses, &hearing.question.text) {
                 Some(alike) => alike,
                 None => (waiting.get(guess).filter(|ids| ids.len() >= MOST_WAITING)?[0].clone(), false),

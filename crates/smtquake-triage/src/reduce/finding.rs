@@ -38,14 +38,14 @@ pub struct Shrinking<'a> {
 }
 
 /// A reduction that has ended. `reduction.text` is the whole file.
-pub struct Reduced<'a> {
+pub struct Reduced {
     pub reduction: Reduction<Shown>,
     /// A second run of the result, if that showed the finding too.
-    pub repeated: Option<Hearing<'a>>,
+    pub repeated: Option<Hearing>,
 }
 
 /// Reduces a finding as far as the budget allows. It is an error if the trigger does not show it again.
-pub fn reduce_finding<'a>(trigger: Trigger<'_, 'a>, budget: &'a Budget) -> Result<Reduced<'a>> {
+pub fn reduce_finding<'a>(trigger: Trigger<'_, 'a>, budget: &'a Budget) -> Result<Reduced> {
     let settings = Settings { layout: Layout::Indented, ..Settings::default() };
     let mut shrinking = Shrinking::start(trigger, budget)?;
     let (text, shown) = (shrinking.text.clone(), shrinking.shown.clone());
@@ -139,7 +139,7 @@ impl<'a> Shrinking<'a> {
     }
 
     /// `observer` hears of each better file, the first one included.
-    pub fn run(&mut self, settings: &Settings, observer: &mut dyn Observer<Shown>) -> Result<Reduced<'a>> {
+    pub fn run(&mut self, settings: &Settings, observer: &mut dyn Observer<Shown>) -> Result<Reduced> {
         let mut observer = WholeFiles(observer);
         let prepared = self.prepare(&mut observer);
         let (text, evidence, keeper) = (self.text.clone(), self.shown.clone(), &self.keeper);

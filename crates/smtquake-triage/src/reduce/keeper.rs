@@ -80,7 +80,7 @@ impl<'a> Keeper<'a> {
         text: &str,
         base: &Shown,
         command: Option<&[String]>,
-    ) -> Result<Option<(Shown, Hearing<'a>)>> {
+    ) -> Result<Option<(Shown, Hearing)>> {
         let file = base.file(text);
         let Ok(document) = Document::read(&file) else { return Ok(None) };
         let Some(question) = self.question(&document, base) else { return Ok(None) };
@@ -125,6 +125,7 @@ impl<'a> Keeper<'a> {
             let tidied =
                 tidied.and_then(|(witness, script)| witness::tidy(witness, text, script, finding.check));
             finding.witness = tidied.or(finding.witness);
+            finding.expert_options = self.suspect.expert_options(&hearings[0]);
             let witnesses = finding.witness.iter().cloned().collect();
             let (command, time) = (hearings[0].command(), hearings.iter().map(|it| it.run.wall).max());
             let (options, time) = (base.options.clone(), time.unwrap_or_default());
@@ -149,20 +150,20 @@ impl<'a> Keeper<'a> {
         questions.find(|question| question.text == document.text())
     }
 
-    fn ask_references(&self, document: &Document, form: Form) -> Result<Vec<Hearing<'a>>> {
+    fn ask_references(&self, document: &Document, form: Form) -> Result<Vec<Hearing>> {
         let ask = |&reference| {
             self.ask(reference, document.question_with(reference, form, &[]), None, &self.limits)
         };
         self.references.iter().map(ask).collect()
     }
 
-    fn ask<'t>(
+    fn ask(
         &self,
-        target: &'t Target,
+        target: &Target,
         question: Question,
         command: Option<&[String]>,
         limits: &Limits,
-    ) -> Result<Hearing<'t>> {
+    ) -> Result<Hearing> {
         self.budget.spend(1);
         let mut hearing = match (command, self.patience) {
             (None, Some(patience)) => {
@@ -283,15 +284,16 @@ pub fn has_literal_zero_divisor(script: &Script) -> bool {
 }
 
 /// The solvers whose replies the finding rests on.
-pub fn references<'t>(finding: &Finding, hearings: &[Hearing<'t>]) -> Vec<&'t Target> {
+pub fn references<'t>(finding: &Finding, hearings: &[Hearing], targets: &'t [Target]) -> Vec<&'t Target> {
     let answer = |hearing: &Hearing| hearing.word(finding.check);
+    let target_of = |hearing: &Hearing| targets.iter().find(|target| target.ran(hearing));
     let answered =
         hearings.iter().filter(|other| needs_references(finding) && matches!(answer(other), "sat" | "unsat"));
     match finding.kind {
-        Kind::Slow => answered.min_by_key(|other| other.run.wall).map(|it| it.target).into_iter().collect(),
+        Kind::Slow => answered.min_by_key(|other| other.run.wall).and_then(target_of).into_iter().collect(),
         _ => answered
             .filter(|other| answer(other) != answer(&hearings[finding.hearing]))
-            .map(|it| it.target)
+            .filter_map(target_of)
             .collect(),
     }
 }

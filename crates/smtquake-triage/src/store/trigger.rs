@@ -47,7 +47,7 @@ pub struct Evidence {
 
 impl Evidence {
     pub fn of(finding: &Finding, hearing: &Hearing, origin: &Origin) -> Evidence {
-        let (solver, script) = (hearing.target.solver(), hearing.question.text.clone());
+        let (solver, script) = (&hearing.solver, hearing.question.text.clone());
         let secrets = Secrets::of(&solver.command);
         let streams =
             [&hearing.run.stdout, &hearing.run.stderr].map(|bytes| &bytes[..bytes.len().min(MOST_OUTPUT)]);

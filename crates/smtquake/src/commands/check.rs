@@ -90,34 +90,39 @@ fn check(file: &SeedFile, arguments: &Arguments, targets: &[Target], checked: &m
         &arguments.solvers.limits(),
         &arguments.solvers.oracles,
     )?;
-    for hearing in &trial.hearings {
-        let name = hearing.target.name().to_owned();
-        let rejection = hearing.failure();
+    for (target, hearing) in targets.iter().zip(&trial.hearings) {
+        let name = hearing.solver.name.clone();
+        let rejection = target.failure(hearing);
         checked.rejections.extend(rejection.map(|rejection| (name.clone(), rejection)));
         checked.answers.insert(name, (0..document.check_count()).map(|check| hearing.word(check)).collect());
     }
-    checked.untested = why_untested(&trial.hearings);
+    checked.untested = why_untested(targets, &trial.hearings);
     (checked.findings, checked.unjudged, checked.reason) = (trial.findings, trial.unjudged, document.doubt());
     Ok(())
 }
 
 /// A solver that runs out of time or memory has been tested, unless it does so on any script.
-fn why_untested(hearings: &[Hearing]) -> Option<String> {
-    let has_run = |hearing: &Hearing| match (hearing.word(0), hearing.question.plan.checks) {
-        ("none", 0) => hearing.run.ending == Ending::Exit(0) && hearing.failure().is_none(),
-        ("rejected" | "none", _) => false,
-        ("timeout" | "memout", _) => hearing.target.solver().works(),
-        _ => true,
-    };
-    let cannot_start = |hearing: &Hearing| {
-        let failure = (!has_run(hearing)).then(|| hearing.target.start_failure())??;
-        Some(format!("{} does not start: {failure}", hearing.target.name()))
+fn why_untested(targets: &[Target], hearings: &[Hearing]) -> Option<String> {
+    let has_run =
+        |(target, hearing): (&Target, &Hearing)| match (hearing.word(0), hearing.question.plan.checks) {
+            ("none", 0) => hearing.run.ending == Ending::Exit(0) && target.failure(hearing).is_none(),
+            ("rejected" | "none", _) => false,
+            ("timeout" | "memout", _) => target.solver().works(),
+            _ => true,
+        };
+    let cannot_start = |(target, hearing): (&Target, &Hearing)| {
+        let failure = (!has_run((target, hearing))).then(|| target.start_failure())??;
+        Some(format!("{} does not start: {failure}", hearing.solver.name.as_str()))
     };
     let reason = match hearings.iter().all(Hearing::is_rejected) {
         true => "every solver rejects it",
         false => "no solver answers it",
     };
-    hearings.iter().find_map(cannot_start).or_else(|| (!hearings.iter().any(has_run)).then(|| reason.into()))
+    targets
+        .iter()
+        .zip(hearings)
+        .find_map(cannot_start)
+        .or_else(|| (!targets.iter().zip(hearings).any(has_run)).then(|| reason.into()))
 }
 
 fn describe(checked: &Checked) {

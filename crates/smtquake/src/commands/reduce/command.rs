@@ -120,7 +120,7 @@ impl Job<'_> {
             bail!(
                 "{} shows no {wanted}: {}",
                 path.display(),
-                explain(&document, &trial.hearings, &trial.findings)
+                explain(&document, targets, &trial.hearings, &trial.findings)
             );
         };
         let hearing = &trial.hearings[finding.hearing];
@@ -131,8 +131,8 @@ impl Job<'_> {
         );
         self.tell(format_args!("keeping {finding}"));
 
-        let references = references(finding, &trial.hearings);
-        let (text, suspect, storm) = (&*hearing.question.text, hearing.target, arguments.storm);
+        let references = references(finding, &trial.hearings, targets);
+        let (text, suspect, storm) = (&*hearing.question.text, &targets[finding.hearing], arguments.storm);
         let trigger = Trigger { text, finding, suspect, references, limits, storm };
         let mut shrinking = Shrinking::start(trigger, &self.budget)?;
         if shrinking.keeps_only_a_signal() {
@@ -217,12 +217,12 @@ fn reading_sygus(target: &Target) -> Target {
 }
 
 /// What the solvers did in place of showing the wanted finding.
-fn explain(document: &Document, hearings: &[Hearing], findings: &[Finding]) -> String {
-    let replies = hearings.iter().map(|hearing| {
+fn explain(document: &Document, targets: &[Target], hearings: &[Hearing], findings: &[Finding]) -> String {
+    let replies = targets.iter().zip(hearings).map(|(target, hearing)| {
         let words: Vec<&str> = (0..document.check_count().max(1)).map(|check| hearing.word(check)).collect();
-        let rejection = hearing.failure();
+        let rejection = target.failure(hearing);
         let rejection = rejection.map(|rejection| format!(" ({rejection})")).unwrap_or_default();
-        format!("{}: {}{rejection}", hearing.target.name(), words.join(" "))
+        format!("{}: {}{rejection}", hearing.solver.name.as_str(), words.join(" "))
     });
     let doubt = document.doubt().map(|doubt| format!("only crashes were judged: {doubt}"));
     let others =

@@ -7,10 +7,10 @@ use smtquake_lang::theory::Theory::{self, *};
 use smtquake_lang::{Command, Script};
 use smtquake_solver::{Answer, Ending, Family};
 
-use super::{Finding, Hearing, Kind};
+use crate::{Finding, Hearing, Kind, Subject};
 
 /// A run is slow if it takes this long, and this many times what another release takes.
-pub(super) const SLOW_TIME: Duration = Duration::from_secs(1);
+pub(crate) const SLOW_TIME: Duration = Duration::from_secs(1);
 const SLOW_FACTOR: u32 = 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,7 +28,7 @@ pub fn slow_from(other: Duration) -> Duration {
     SLOW_TIME.max(other * SLOW_FACTOR)
 }
 
-pub(super) fn findings(oracles: &[Optional], script: Option<&Script>, hearings: &[Hearing]) -> Vec<Finding> {
+pub(crate) fn judge(&Subject { oracles, script, .. }: &Subject, hearings: &[Hearing]) -> Vec<Finding> {
     let mut findings = Vec::new();
     for at in 0..hearings.len() {
         if oracles.contains(&Optional::Incomplete) {
@@ -56,7 +56,7 @@ fn incomplete(script: &Script, hearings: &[Hearing], at: usize) -> Option<Findin
     };
     let is_default = !script.commands.iter().any(is_setting)
         && !hearing.question.text.contains("COMMAND-LINE:")
-        && !hearing.target.solver().command[1..].iter().any(is_limit);
+        && !hearing.solver.command[1..].iter().any(is_limit);
     (is_default && is_decidable(&Features::of_script(script))).then(|| {
         let evidence = "It answered unknown in a decidable logic, with no limit set.".into();
         Finding { proved: false, ..Finding::new(hearings, at, check, Kind::Incomplete, evidence) }
@@ -85,10 +85,10 @@ fn is_decidable(features: &Features) -> bool {
 }
 
 fn slow(hearings: &[Hearing], at: usize, any_family: bool) -> Option<Finding> {
-    let (hearing, family) = (&hearings[at], hearings[at].target.solver().family);
+    let (hearing, family) = (&hearings[at], hearings[at].solver.family);
     let last = hearing.question.plan.checks.checked_sub(1)?;
     let is_release =
-        |other: &&Hearing| any_family || other.target.solver().family == family || family == Family::Other;
+        |other: &&Hearing| any_family || other.solver.family == family || family == Family::Other;
     let answered =
         hearings.iter().filter(is_release).filter(|other| matches!(other.word(last), "sat" | "unsat"));
     let fastest = answered.min_by_key(|other| other.run.wall)?;
@@ -98,7 +98,7 @@ fn slow(hearings: &[Hearing], at: usize, any_family: bool) -> Option<Finding> {
         let evidence = format!(
             "It took {bound}{:.2} s, and {} took {:.3} s.",
             time.as_secs_f64(),
-            fastest.target.name(),
+            fastest.solver.name.as_str(),
             least.as_secs_f64()
         );
         Finding { proved: false, ..Finding::new(hearings, at, last, Kind::Slow, evidence) }
@@ -106,6 +106,6 @@ fn slow(hearings: &[Hearing], at: usize, any_family: bool) -> Option<Finding> {
 }
 
 /// Whether a second run bears a slow one out.
-pub(super) fn is_slow_again(first: &Hearing, second: &Hearing) -> bool {
+pub(crate) fn is_slow_again(first: &Hearing, second: &Hearing) -> bool {
     second.run.wall >= SLOW_TIME.max(first.run.wall / 2)
 }

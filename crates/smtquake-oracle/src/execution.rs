@@ -1,0 +1,107 @@
+//! What was sent to a solver, what came back, how it ended and what it cost. It is plain data.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use smtquake_lang::sexpr::Forest;
+use smtquake_solver::{Answer, CheckReply, Counter, Ending, Family, Plan, Reply, Run, Served, Transcript};
+
+use crate::{Precision, Question};
+
+/// All that the oracles need to know of a solver.
+#[derive(Debug)]
+pub struct Profile {
+    pub name: String,
+    pub family: Family,
+    pub version: Option<String>,
+    /// Its program, and the user's arguments.
+    pub command: Vec<String>,
+    /// Whether it is known to read the standard's string escapes.
+    pub standard_strings: bool,
+    pub precision: Precision,
+    /// Whether its scripts share processes.
+    pub is_reused: bool,
+}
+
+#[derive(Clone)]
+pub struct Hearing {
+    pub solver: Arc<Profile>,
+    pub question: Question,
+    pub run: Run,
+    pub reply: Reply,
+    /// The solver's statistics, if it was asked for them.
+    pub counters: Vec<Counter>,
+    /// What a reused process has run, up to this script.
+    pub transcript: Transcript,
+    /// The run in which a reused process died, before a fresh one gave this reply.
+    pub stumble: Option<Run>,
+}
+
+impl Hearing {
+    pub fn new(solver: Arc<Profile>, question: Question, served: impl Into<Served>) -> Hearing {
+        let Served { run, counters, transcript, stumble } = served.into();
+        let reply = read_reply(&question.text, &run, &question.plan);
+        Hearing { solver, question, run, reply, counters, transcript, stumble }
+    }
+
+    /// The hearing of the reused process, if that died and the fresh one did not.
+    pub fn stumbled(&self) -> Option<Self> {
+        let run = self.stumble.clone().filter(|_| self.reply.crash.is_none())?;
+        Some(Hearing {
+            transcript: self.transcript.clone(),
+            ..Hearing::new(self.solver.clone(), self.question.clone(), run)
+        })
+    }
+
+    /// The time that counts against a `Pace`.
+    pub fn cost(&self) -> Duration {
+        if self.solver.is_reused { self.run.cpu } else { self.run.wall }
+    }
+
+    /// The reply to a check, if it is about the script as we read it.
+    pub fn judged(&self, check: usize) -> Option<&CheckReply> {
+        self.reply.checks.get(check).filter(|reply| reply.trusted && self.question.doubt.is_none())
+    }
+
+    pub fn said(&self, check: usize, answer: Answer) -> bool {
+        self.judged(check).is_some_and(|reply| reply.answer == answer)
+    }
+
+    /// The answer to a check, or why there is none.
+    pub fn word(&self, check: usize) -> &'static str {
+        match (self.reply.checks.get(check), self.run.ending) {
+            (Some(reply), _) if !reply.trusted => "rejected",
+            (Some(CheckReply { answer: Answer::Sat, .. }), _) => "sat",
+            (Some(CheckReply { answer: Answer::Unsat, .. }), _) => "unsat",
+            (Some(_), _) => "unknown",
+            _ if self.reply.crash.is_some() => "crash",
+            _ if self.reply.rejection.is_some() => "rejected",
+            (_, Ending::TimeLimit) => "timeout",
+            (_, Ending::MemoryLimit) => "memout",
+            _ => "none",
+        }
+    }
+
+    /// Whether the solver refused the script before it answered the last check.
+    pub fn is_rejected(&self) -> bool {
+        self.word(self.question.plan.checks.saturating_sub(1)) == "rejected"
+    }
+
+    /// The whole command line, without the file.
+    pub fn command(&self) -> Vec<String> {
+        [&self.solver.command[..], &self.question.arguments].concat()
+    }
+}
+
+/// Reads a run of this text, and gives each query its response.
+pub fn read_reply(text: &str, run: &Run, plan: &Plan) -> Reply {
+    let mut reply = Reply::of(run, plan);
+    // Most cases ask for models only, and those need no matching.
+    if text.matches("get-").count() > if plan.models { plan.checks } else { 0 }
+        && let Ok(forest) = Forest::read(text)
+    {
+        let names: Vec<&str> = forest.roots().map(|command| command.head().unwrap_or_default()).collect();
+        reply.match_commands(&names);
+    }
+    reply
+}

@@ -1,0 +1,69 @@
+//! The oracles. Each is a function of a script and its executions, and starts no process.
+
+mod cores;
+mod crash;
+mod disagreement;
+mod invalid_model;
+pub mod optional;
+mod values;
+mod wrong_sat;
+mod wrong_unsat;
+
+use crate::check::Check;
+use crate::{Finding, Hearing, Judgement, Subject};
+
+/// Adds to the judgement of one check.
+type CheckOracle = fn(&Check, &mut Judgement);
+/// Judges whole runs.
+type RunOracle = fn(&Subject, &[Hearing]) -> Vec<Finding>;
+
+/// Each sees what those before it have found, so the strongest come first.
+pub const OF_CHECKS: [CheckOracle; 6] = [
+    wrong_sat::judge,
+    invalid_model::judge,
+    values::judge,
+    wrong_unsat::judge,
+    cores::judge,
+    disagreement::judge,
+];
+pub const OF_RUNS: [RunOracle; 2] = [crash::judge, optional::judge];
+
+#[cfg(test)]
+mod testing {
+    use std::sync::Arc;
+
+    use smtquake_solver::{Ending, Family, Run};
+
+    use crate::{Document, Hearing, Precision, Profile, Question, Subject, judge};
+
+    /// What the oracles find if one z3 printed each of these outputs, as `SOLVER KIND` with a `?` if not proved.
+    pub fn found(script: &str, outputs: &[&str], ending: Ending) -> Vec<String> {
+        let document = Document::read(script).unwrap();
+        let run = |(number, output): (usize, &&str)| {
+            let (version, command, precision) = (None, vec!["z3".into()], Precision::default());
+            let profile = Profile {
+                name: number.to_string(),
+                family: Family::Z3,
+                version,
+                command,
+                standard_strings: true,
+                precision,
+                is_reused: false,
+            };
+            let (stderr, wall, cpu) = Default::default();
+            let run = Run { stdout: output.as_bytes().to_vec(), stderr, ending, wall, cpu };
+            Hearing::new(Arc::new(profile), Question::as_saved(&document, Vec::new()), run)
+        };
+        let hearings: Vec<Hearing> = outputs.iter().enumerate().map(run).collect();
+        let findings =
+            judge(&Subject { script: document.script(), samples: 64, ..Subject::default() }, &hearings);
+        findings
+            .iter()
+            .map(|it| format!("{} {}{}", it.solver, it.kind.name(), if it.proved { "" } else { "?" }))
+            .collect()
+    }
+
+    pub fn found_in(script: &str, outputs: &[&str]) -> Vec<String> {
+        found(script, outputs, Ending::Exit(0))
+    }
+}
