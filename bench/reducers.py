@@ -1,6 +1,6 @@
 """Runs `smtquake reduce` beside `ddsmt --strategy hybrid`, with the same triggers, command and flags.
 
-The triggers come from campaigns: `smtquake fuzz --no-reduce --out DIR`. See docs/reducing.md.
+The triggers come from campaigns: `smtquake fuzz --no-reduce --out DIR`. See docs/benchmark.md.
 """
 
 import argparse

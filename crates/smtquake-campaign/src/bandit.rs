@@ -3,24 +3,24 @@
 /// The share of the solvers' time that time-outs may take.
 const WASTE_TARGET: f64 = 0.10;
 /// The strongest aversion to time-outs. Where every choice has them, more would only starve the better ones.
-const MOST_THRIFT: f64 = 14.0;
+const MOST_TIMEOUT_PENALTY: f64 = 14.0;
 /// The yields: bugs, new behaviour and tests.
 const KINDS: usize = 3;
 /// For each: the yield that an arm is taken to have had at the usual rate before its first
 /// turn, and the most that it remembers.
 const PRIOR: [f64; KINDS] = [1.0, 6.0, 20.0];
 const MEMORY: [f64; KINDS] = [8.0, 80.0, 20_000.0];
-/// How much each counts. Where nothing else is known, more tests find more bugs.
+/// How much each counts. Bugs are the goal, and new behaviour leads to them. Where nothing else is known, more tests find more bugs.
 const EXPONENTS: [f64; KINDS] = [1.0, 0.7, 0.6];
 /// No choice gets more than this many times its usual weight, or less than the inverse.
-const MOST_MERIT: f64 = 5.0;
+const MOST_SCORE: f64 = 5.0;
 /// The prior and the memory for seconds of solver time.
 const PRIOR_SECONDS: f64 = 0.1;
 const MEMORY_SECONDS: f64 = 30.0;
 
 /// What a turn cost and found.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Harvest {
+pub struct TurnYield {
     pub seconds: f64,
     pub tests: f64,
     pub bugs: f64,
@@ -32,7 +32,7 @@ pub struct Harvest {
     pub timeout_seconds: f64,
 }
 
-impl Harvest {
+impl TurnYield {
     fn yields(&self) -> [f64; KINDS] {
         [self.bugs, self.novelties, self.tests]
     }
@@ -41,48 +41,51 @@ impl Harvest {
 /// The campaign as a whole, against which arms are measured. Yields fall as it goes on, so an arm is compared
 /// with what the campaign yielded at the times when that arm was played.
 #[derive(Default)]
-pub struct Market {
+pub struct Baseline {
     seconds: f64,
     recent_seconds: [f64; KINDS],
     recent_yield: [f64; KINDS],
     /// The seconds by which time-outs are over their target.
-    debt: f64,
+    overrun: f64,
 }
 
-/// A harvest, beside what its time would usually have yielded.
-pub struct Appraisal {
-    harvest: Harvest,
+/// What a turn yielded, beside what its time would usually have yielded.
+pub struct RelativeYield {
+    turn_yield: TurnYield,
     usual: [f64; KINDS],
 }
 
-impl Market {
-    pub fn appraise(&mut self, harvest: Harvest) -> Appraisal {
-        self.seconds += harvest.seconds;
-        let fading = (-harvest.seconds / (5.0 + self.seconds / 4.0)).exp();
-        let seconds =
-            [harvest.seconds, if harvest.is_watched { harvest.seconds } else { 0.0 }, harvest.seconds];
+impl Baseline {
+    pub fn compare(&mut self, turn_yield: TurnYield) -> RelativeYield {
+        self.seconds += turn_yield.seconds;
+        let fading = (-turn_yield.seconds / (5.0 + self.seconds / 4.0)).exp();
+        let seconds = [
+            turn_yield.seconds,
+            if turn_yield.is_watched { turn_yield.seconds } else { 0.0 },
+            turn_yield.seconds,
+        ];
         let usual = std::array::from_fn(|kind| {
             self.recent_seconds[kind] = self.recent_seconds[kind] * fading + seconds[kind];
-            self.recent_yield[kind] = self.recent_yield[kind] * fading + harvest.yields()[kind];
+            self.recent_yield[kind] = self.recent_yield[kind] * fading + turn_yield.yields()[kind];
             self.recent_yield[kind] * seconds[kind] / self.recent_seconds[kind].max(1e-9)
         });
-        let excess = harvest.timeout_seconds - WASTE_TARGET * harvest.solver_seconds;
-        self.debt = (self.debt + excess).clamp(0.0, 4.0 * self.debt_scale());
-        Appraisal { harvest, usual }
+        let excess = turn_yield.timeout_seconds - WASTE_TARGET * turn_yield.solver_seconds;
+        self.overrun = (self.overrun + excess).clamp(0.0, 4.0 * self.overrun_scale());
+        RelativeYield { turn_yield, usual }
     }
 
-    /// The debt at which thrift is at its strongest.
-    fn debt_scale(&self) -> f64 {
+    /// The overrun, in seconds, at which the penalty is at its strongest.
+    fn overrun_scale(&self) -> f64 {
         0.3 + self.seconds * 0.01
     }
 
-    pub fn is_in_debt(&self) -> bool {
-        self.debt > self.debt_scale() / 2.0
+    pub fn is_over_budget(&self) -> bool {
+        self.overrun > self.overrun_scale() / 2.0
     }
 
     /// The factor on the weight of a choice that loses this share of its time to time-outs.
-    pub fn thrift(&self, waste: f64) -> f64 {
-        (-MOST_THRIFT * (self.debt / self.debt_scale()).min(1.0) * waste).exp()
+    pub fn timeout_penalty(&self, waste: f64) -> f64 {
+        (-MOST_TIMEOUT_PENALTY * (self.overrun / self.overrun_scale()).min(1.0) * waste).exp()
     }
 }
 
@@ -96,11 +99,11 @@ pub struct Arm {
 }
 
 impl Arm {
-    pub fn credit(&mut self, Appraisal { harvest, usual }: &Appraisal) {
-        for (kind, found) in harvest.yields().into_iter().enumerate() {
+    pub fn credit(&mut self, RelativeYield { turn_yield, usual }: &RelativeYield) {
+        for (kind, found) in turn_yield.yields().into_iter().enumerate() {
             remember([&mut self.usual[kind], &mut self.found[kind]], [usual[kind], found], MEMORY[kind]);
         }
-        let seconds = [harvest.solver_seconds, harvest.timeout_seconds];
+        let seconds = [turn_yield.solver_seconds, turn_yield.timeout_seconds];
         remember([&mut self.solver_seconds, &mut self.timeout_seconds], seconds, MEMORY_SECONDS);
     }
 
@@ -111,14 +114,14 @@ impl Arm {
     }
 
     /// Its yield over the usual one: 1 for an arm of which nothing is known.
-    pub fn merit(&self) -> f64 {
+    pub fn score(&self) -> f64 {
         let ratio = |kind: usize| {
             (f64::from(self.found[kind]) + PRIOR[kind]) / (f64::from(self.usual[kind]) + PRIOR[kind])
         };
         (0..KINDS)
             .map(|kind| ratio(kind).powf(EXPONENTS[kind]))
             .product::<f64>()
-            .clamp(1.0 / MOST_MERIT, MOST_MERIT)
+            .clamp(1.0 / MOST_SCORE, MOST_SCORE)
     }
 
     /// The share of its solver time that timed out, starting from a guess.
@@ -140,7 +143,7 @@ fn remember(sums: [&mut f32; 2], new: [f64; 2], most: f64) {
 mod tests {
     use super::*;
 
-    const SECOND: Harvest = Harvest {
+    const SECOND: TurnYield = TurnYield {
         seconds: 1.0,
         tests: 0.0,
         bugs: 0.0,
@@ -151,23 +154,24 @@ mod tests {
     };
 
     #[test]
-    fn merit_follows_yield_for_time_and_forgets() {
-        let (mut market, mut arms) = (Market::default(), [Arm::default(); 2]);
+    fn a_score_follows_yield_for_time_and_forgets() {
+        let (mut baseline, mut arms) = (Baseline::default(), [Arm::default(); 2]);
         for (rich, poor) in [(0, 1), (1, 0)] {
             for _ in 0..100 {
-                arms[rich].credit(&market.appraise(Harvest { bugs: 1.0, ..SECOND }));
-                arms[poor].credit(&market.appraise(Harvest { bugs: 1.0, seconds: 10.0, ..SECOND }));
+                arms[rich].credit(&baseline.compare(TurnYield { bugs: 1.0, ..SECOND }));
+                arms[poor].credit(&baseline.compare(TurnYield { bugs: 1.0, seconds: 10.0, ..SECOND }));
             }
-            assert!(arms[rich].merit() > 4.0 * arms[poor].merit(), "{arms:?}");
+            assert!(arms[rich].score() > 4.0 * arms[poor].score(), "{arms:?}");
         }
     }
 
     #[test]
-    fn thrift_holds_time_outs_near_their_target() {
-        let (mut market, mut rng, mut wasted) = (Market::default(), smtquake_lang::Rng::new(1), 0.0);
+    fn the_penalty_holds_time_outs_near_their_target() {
+        let (mut baseline, mut rng, mut wasted) = (Baseline::default(), smtquake_lang::Rng::new(1), 0.0);
         for _ in 0..2000 {
-            let waste = [0.02, 0.7][rng.weighted(&[market.thrift(0.02), market.thrift(0.7)]).unwrap()];
-            market.appraise(Harvest { timeout_seconds: waste, ..SECOND });
+            let waste = [0.02, 0.7]
+                [rng.weighted(&[baseline.timeout_penalty(0.02), baseline.timeout_penalty(0.7)]).unwrap()];
+            baseline.compare(TurnYield { timeout_seconds: waste, ..SECOND });
             wasted += waste / 2000.0;
         }
         assert!((0.08..0.12).contains(&wasted), "{wasted}");

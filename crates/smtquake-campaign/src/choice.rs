@@ -3,7 +3,7 @@
 use smtquake_lang::Rng;
 use smtquake_lang::theory::Theory;
 
-use super::bandit::{Appraisal, Arm, Harvest, Market};
+use super::bandit::{Arm, Baseline, RelativeYield, TurnYield};
 use super::schedule::Turn;
 use crate::Recipe;
 
@@ -13,14 +13,14 @@ const LAYER_CHANCES: (f64, f64) = (0.05, 0.75);
 const AIM_CHANCE: f64 = 0.4;
 /// The share of draws that ignore what was learnt, so that a bad start does not rule a choice out for good.
 const BLIND_CHANCE: f64 = 0.1;
-/// The least share of turns for each of the two sources of seeds.
+/// The least share of turns for each of the two sources of seeds, so that neither starves.
 const LEAST_SOURCE_CHANCE: f64 = 0.15;
 
 pub struct Choices<'c> {
     recipe: &'c Recipe,
     /// Whether nothing is learnt.
     is_uniform: bool,
-    pub market: Market,
+    pub baseline: Baseline,
     strategies: Vec<Arm>,
     /// For each layer: turns without it, and turns with it.
     layers: Vec<[Arm; 2]>,
@@ -33,39 +33,44 @@ pub struct Choices<'c> {
 
 impl<'c> Choices<'c> {
     pub fn new(recipe: &'c Recipe, is_uniform: bool) -> Self {
-        let (market, theories, aims, sources) = Default::default();
+        let (baseline, theories, aims, sources) = Default::default();
         let strategies = vec![Arm::default(); recipe.strategies.len()];
         let layers = vec![Default::default(); recipe.layers.len()];
-        Choices { recipe, is_uniform, market, strategies, layers, theories, aims, sources }
+        Choices { recipe, is_uniform, baseline, strategies, layers, theories, aims, sources }
     }
 
     /// `theories` are those of the turn's seed.
-    pub fn credit(&mut self, turn: &Turn, theories: &[Theory], harvest: Harvest) -> Option<Appraisal> {
+    pub fn credit(
+        &mut self,
+        turn: &Turn,
+        theories: &[Theory],
+        turn_yield: TurnYield,
+    ) -> Option<RelativeYield> {
         if self.is_uniform {
             return None;
         }
-        let appraisal = self.market.appraise(harvest);
-        self.strategies[turn.strategy].credit(&appraisal);
-        self.sources[usize::from(turn.is_favourite)].credit(&appraisal);
+        let relative = self.baseline.compare(turn_yield);
+        self.strategies[turn.strategy].credit(&relative);
+        self.sources[usize::from(turn.is_favourite)].credit(&relative);
         for (arms, &is_on) in self.layers.iter_mut().zip(&turn.layers) {
-            arms[usize::from(is_on)].credit(&appraisal);
+            arms[usize::from(is_on)].credit(&relative);
         }
         match turn.aim {
-            Some(theory) => self.aims[theory as usize].credit(&appraisal),
-            None => theories.iter().for_each(|&theory| self.theories[theory as usize].credit(&appraisal)),
+            Some(theory) => self.aims[theory as usize].credit(&relative),
+            None => theories.iter().for_each(|&theory| self.theories[theory as usize].credit(&relative)),
         }
-        Some(appraisal)
+        Some(relative)
     }
 
     fn weight(&self, arm: &Arm) -> f64 {
-        arm.merit() * self.market.thrift(arm.waste(0.0))
+        arm.score() * self.baseline.timeout_penalty(arm.waste(0.0))
     }
 
     /// The chance that the next turn goes to a favourite seed.
     pub fn favourite_chance(&self) -> f64 {
         let [round, favourites] = self.sources.each_ref().map(|arm| self.weight(arm));
         let most = 1.0 - LEAST_SOURCE_CHANCE;
-        match (self.is_uniform, self.market.is_in_debt()) {
+        match (self.is_uniform, self.baseline.is_over_budget()) {
             (true, _) => 0.0,
             // Only favourites are chosen for how seldom they time out.
             (_, true) => most,
@@ -73,9 +78,9 @@ impl<'c> Choices<'c> {
         }
     }
 
-    pub fn theory_merit(&self, theories: &[Theory]) -> f64 {
-        let merits = theories.iter().map(|&theory| self.theories[theory as usize].merit());
-        (merits.sum::<f64>() + 1.0) / (theories.len() + 1) as f64
+    pub fn theory_score(&self, theories: &[Theory]) -> f64 {
+        let scores = theories.iter().map(|&theory| self.theories[theory as usize].score());
+        (scores.sum::<f64>() + 1.0) / (theories.len() + 1) as f64
     }
 
     /// `on_seed` gives a strategy's arm for this seed, or nothing if it cannot use the seed.
@@ -91,7 +96,11 @@ impl<'c> Choices<'c> {
             on_seed(position).map_or(0.0, |own| {
                 let waste = own.waste((seed_waste + arm.waste(0.0)) / 2.0);
                 f64::from(share)
-                    * if is_blind { 1.0 } else { arm.merit() * own.merit() * self.market.thrift(waste) }
+                    * if is_blind {
+                        1.0
+                    } else {
+                        arm.score() * own.score() * self.baseline.timeout_penalty(waste)
+                    }
             })
         };
         rng.weighted(&self.strategies.iter().enumerate().map(weight).collect::<Vec<_>>())
@@ -114,7 +123,7 @@ impl<'c> Choices<'c> {
             && settings.grammars.is_empty();
         if self.is_uniform
             || !is_free
-            || !self.recipe.strategies[strategy].0.can_aim()
+            || !self.recipe.strategies[strategy].0.can_add_theories()
             || !rng.chance(AIM_CHANCE)
         {
             return None;

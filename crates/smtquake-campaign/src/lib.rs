@@ -1,13 +1,12 @@
 //! A campaign: jobs take turns from the scheduler and test their cases, while the first thread reports and saves.
 
-mod advisers;
 mod bandit;
 mod choice;
 pub mod cluster;
 pub mod coverage;
 mod feedback;
 pub mod generate;
-mod patience;
+mod helper_solvers;
 mod recipe;
 mod reopen;
 mod run;
@@ -15,6 +14,7 @@ mod schedule;
 mod shard;
 mod tally;
 mod test;
+mod time_limit;
 mod visit;
 mod worker;
 

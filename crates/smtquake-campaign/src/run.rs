@@ -9,13 +9,13 @@ use smtquake_lang::Rng;
 use smtquake_oracle::{ReferenceSolvers, Target};
 use smtquake_solver::interrupt;
 use smtquake_triage::store::{KeptSeeds, Listed, ModelCache, Store, bytes_used};
-use smtquake_triage::{Clock, Ledger, Settings, Triage};
+use smtquake_triage::{Clock, ReductionTime, Settings, Triage};
 use tracing::info;
 
-use crate::advisers::Advisers;
+use crate::helper_solvers::HelperSolvers;
 use crate::schedule::{Schedule, Scope};
 use crate::tally::Tally;
-use crate::worker::Worker;
+use crate::worker::Workers;
 use crate::{Event, Listener, Plan, Summary, feedback, reopen};
 
 const TICK: Duration = Duration::from_millis(250);
@@ -69,10 +69,10 @@ pub fn run(plan: &mut Plan, store: Store, listener: Listener) -> Result<(Summary
 
 impl Run<'_> {
     fn all_stages(&self, plan: &mut Plan) -> Result<Summary> {
-        let (mut ledger, mut stage) = (Ledger::default(), 0);
+        let (mut reduction_time, mut stage) = (ReductionTime::default(), 0);
         loop {
             let summary;
-            (summary, ledger) = self.stage(plan, stage, ledger)?;
+            (summary, reduction_time) = self.stage(plan, stage, reduction_time)?;
             self.clock.set_halted(false);
             let tests = plan.tests;
             let is_over = || self.clock.must_stop() || !self.tally.lock().has_tests_left(tests);
@@ -83,7 +83,12 @@ impl Run<'_> {
         }
     }
 
-    fn stage(&self, plan: &Plan, stage: u64, ledger: Ledger) -> Result<(Summary, Ledger)> {
+    fn stage(
+        &self,
+        plan: &Plan,
+        stage: u64,
+        reduction_time: ReductionTime,
+    ) -> Result<(Summary, ReductionTime)> {
         // Each shard, run and job draws other numbers.
         let first_stream =
             (u64::from(plan.shard.number - 1) << 48) ^ (self.earlier_runs << 28) ^ (stage << 16);
@@ -117,12 +122,12 @@ impl Run<'_> {
             is_uniform: plan.is_uniform,
             tests: plan.tests,
         };
-        let worker = Worker {
+        let worker = Workers {
             plan,
             clock: &self.clock,
             tally: &self.tally,
-            triage: Triage::new(settings, &self.store, &self.clock, ledger),
-            advisers: Advisers::new(&references, &plan.limits, Some(ModelCache::new(&plan.folder))),
+            triage: Triage::new(settings, &self.store, &self.clock, reduction_time),
+            helpers: HelperSolvers::new(&references, &plan.limits, Some(ModelCache::new(&plan.folder))),
             schedule: Mutex::new(Schedule::new(scope, kept_before, stream(0))),
             feedback: plan.targets.iter().map(|_| Mutex::new(feedback::all())).collect(),
             kept,
@@ -133,9 +138,10 @@ impl Run<'_> {
         }
         self.save(&worker)?;
         let outcome = self.supervise(&worker, (1..=plan.jobs).map(stream));
-        let ledger = outcome.and_then(|()| worker.triage.finish());
+        let reduction_time = outcome.and_then(|()| worker.triage.finish());
         let (trimmed, saved) = (self.trim(plan), self.save(&worker));
-        let ledger = ledger.and_then(|ledger| trimmed.and(saved).map(|()| ledger))?;
+        let reduction_time =
+            reduction_time.and_then(|reduction_time| trimmed.and(saved).map(|()| reduction_time))?;
 
         let summary = self.summary(&worker);
         if summary.seeds_skipped == plan.seeds.len()
@@ -145,11 +151,11 @@ impl Run<'_> {
             return Err(NoSeed(reason).into());
         }
         self.tally.lock().add_calls(worker.calls());
-        Ok((summary, ledger))
+        Ok((summary, reduction_time))
     }
 
     /// Runs a job for each stream of random numbers, until all have ended.
-    fn supervise(&self, worker: &Worker, streams: impl Iterator<Item = Rng>) -> Result<()> {
+    fn supervise(&self, worker: &Workers, streams: impl Iterator<Item = Rng>) -> Result<()> {
         std::thread::scope(|scope| {
             let (sender, endings) = channel();
             for (rng, sender) in streams.zip(std::iter::repeat(sender)) {
@@ -185,17 +191,17 @@ impl Run<'_> {
         })
     }
 
-    fn summary(&self, worker: &Worker) -> Summary {
+    fn summary(&self, worker: &Workers) -> Summary {
         let mut summary = self.tally.lock().summary();
         (summary.seeds_used, summary.seeds_skipped) = worker.schedule.lock().used_and_skipped();
         summary.solver_calls += worker.calls();
         summary.seconds = self.clock.elapsed().as_secs_f64();
-        summary.reduce_seconds = worker.triage.reduction_time().as_secs_f64();
+        summary.reduce_seconds = worker.triage.time_in_reduction().as_secs_f64();
         let store = self.store.lock();
         Summary { dropped: store.dropped, unconfirmed: store.unconfirmed, ..summary }
     }
 
-    fn save(&self, worker: &Worker) -> Result<()> {
+    fn save(&self, worker: &Workers) -> Result<()> {
         let totals = self.summary(worker).totals();
         let mut store = self.store.lock();
         store.set_run_totals(totals);

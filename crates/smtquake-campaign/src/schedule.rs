@@ -7,24 +7,25 @@ use smtquake_lang::Rng;
 use smtquake_lang::theory::Theory;
 use smtquake_triage::store::MOST_KEPT;
 
-use super::bandit::{Arm, Harvest};
+use super::bandit::{Arm, TurnYield};
 use super::choice::Choices;
 use crate::Recipe;
-use crate::patience::SecondChances;
+use crate::time_limit::Retries;
 
 /// A strategy's start can fail by chance, so it gets a second try.
 const MAX_REFUSALS: u8 = 2;
+/// The most rounds that a wasteful seed sits out, so that each still comes back.
 const MAX_REST: u32 = 64;
 /// A seed whose cases mostly timed out in this many turns in a row is dropped, while there are others.
-const MAX_STRIKES: u8 = 3;
+const MAX_SLOW_TURNS: u8 = 3;
 /// That can be bad luck, so it gets one more turn after this many rounds.
-const PARDON_ROUNDS: u64 = 50;
+const RETRY_ROUNDS: u64 = 50;
 /// With this few seeds, each has a turn before any has a second.
 const FEW_SEEDS: usize = 100;
 /// The most of the turns that go to favourites while some seeds have had none.
 const FIRST_ROUND_FAVOURITES: f64 = 0.7;
 /// A favourite is drawn by weight among this many seeds.
-const CONTESTANTS: usize = 24;
+const CANDIDATES: usize = 24;
 
 pub struct Turn {
     pub seed: usize,
@@ -35,12 +36,12 @@ pub struct Turn {
     pub layers: Vec<bool>,
     /// A theory for the strategy to bring in.
     pub aim: Option<Theory>,
-    /// Whether the seed was drawn by its merit, and not by the round.
+    /// Whether the seed was drawn by its score, and not by the round.
     pub is_favourite: bool,
     pub is_first: bool,
     /// Whether time-outs are over their share, so that the first one ends the turn.
-    pub is_thrifty: bool,
-    pub strikes: u8,
+    pub is_over_budget: bool,
+    pub slow_turns: u8,
     /// How each solver took the seed itself, as far as that is known.
     pub trials: Vec<Option<Preflight>>,
 }
@@ -93,7 +94,7 @@ struct SeedState {
     is_used: bool,
     /// The rounds that it still sits out, and how many it sat out last.
     rest: (u32, u32),
-    strikes: u8,
+    slow_turns: u8,
     turns_out: u32,
     theories: Vec<Theory>,
     arm: Arm,
@@ -103,7 +104,7 @@ struct SeedState {
 
 impl SeedState {
     fn new(file: SeedFile, scope: Scope) -> SeedState {
-        let (reason, is_used, rest, strikes, turns_out, theories, arm, strategy_arms) = Default::default();
+        let (reason, is_used, rest, slow_turns, turns_out, theories, arm, strategy_arms) = Default::default();
         let refusals = vec![0; scope.solvers * scope.recipe.strategies.len()];
         let trials = vec![None; scope.solvers];
         SeedState {
@@ -113,7 +114,7 @@ impl SeedState {
             reason,
             is_used,
             rest,
-            strikes,
+            slow_turns,
             turns_out,
             theories,
             arm,
@@ -152,7 +153,7 @@ pub struct Schedule<'s> {
     theories: Vec<Vec<Theory>>,
     turns_out: usize,
     skipped: usize,
-    pub second_chances: SecondChances,
+    pub retries: Retries,
 }
 
 impl<'s> Schedule<'s> {
@@ -169,7 +170,7 @@ impl<'s> Schedule<'s> {
             theories: vec![Vec::new(); scope.solvers],
             turns_out: 0,
             skipped: 0,
-            second_chances: SecondChances::default(),
+            retries: Retries::default(),
         }
     }
 
@@ -195,8 +196,8 @@ impl<'s> Schedule<'s> {
         let must_go_round = is_first_round && (given <= FEW_SEEDS || self.scope.tests.is_some());
         // The best of a few seeds is no better than the next new one.
         let used = self.used.len() as f64;
-        let most = if is_first_round && !self.choices.market.is_in_debt() {
-            FIRST_ROUND_FAVOURITES * used / (used + CONTESTANTS as f64)
+        let most = if is_first_round && !self.choices.baseline.is_over_budget() {
+            FIRST_ROUND_FAVOURITES * used / (used + CANDIDATES as f64)
         } else {
             1.0
         };
@@ -211,26 +212,27 @@ impl<'s> Schedule<'s> {
             let is_kept = self.rng.chance(kept as f64 / (kept + kept.max(self.used.len())) as f64);
             if is_kept { given + self.rng.below(kept) } else { self.used[self.rng.below(self.used.len())] }
         };
-        let contestants: Vec<usize> = (0..CONTESTANTS).map(draw).collect();
-        let weights: Vec<f64> = contestants.iter().map(|&seed| self.weight(&self.seeds[seed])).collect();
-        self.rng.weighted(&weights).map(|position| contestants[position])
+        let candidates: Vec<usize> = (0..CANDIDATES).map(draw).collect();
+        let weights: Vec<f64> = candidates.iter().map(|&seed| self.weight(&self.seeds[seed])).collect();
+        self.rng.weighted(&weights).map(|position| candidates[position])
     }
 
     fn weight(&self, state: &SeedState) -> f64 {
-        if !state.is_open() || state.strikes >= MAX_STRIKES {
+        if !state.is_open() || state.slow_turns >= MAX_SLOW_TURNS {
             return 0.0;
         }
-        let merit = state.arm.merit().powi(2) * self.choices.theory_merit(&state.theories);
-        merit * self.choices.market.thrift(state.arm.waste(0.1)) / f64::from(1 + state.rest.1)
+        let score = state.arm.score().powi(2) * self.choices.theory_score(&state.theories);
+        score * self.choices.baseline.timeout_penalty(state.arm.waste(0.1)) / f64::from(1 + state.rest.1)
     }
 
     fn start_round(&mut self) {
         let given = &mut self.seeds[..self.scope.seeds.len()];
-        for state in given.iter_mut().filter(|_| self.rounds % PARDON_ROUNDS == PARDON_ROUNDS - 1) {
-            state.strikes = state.strikes.min(MAX_STRIKES - 1);
+        for state in given.iter_mut().filter(|_| self.rounds % RETRY_ROUNDS == RETRY_ROUNDS - 1) {
+            state.slow_turns = state.slow_turns.min(MAX_SLOW_TURNS - 1);
         }
-        let all_are_slow = given.iter().all(|state| !state.is_open() || state.strikes >= MAX_STRIKES);
-        let is_in = |state: &SeedState| state.is_open() && (all_are_slow || state.strikes < MAX_STRIKES);
+        let all_are_slow = given.iter().all(|state| !state.is_open() || state.slow_turns >= MAX_SLOW_TURNS);
+        let is_in =
+            |state: &SeedState| state.is_open() && (all_are_slow || state.slow_turns < MAX_SLOW_TURNS);
         let least_rest =
             given.iter().filter(|state| is_in(state)).map(|state| state.rest.0).min().unwrap_or(0);
         for (position, state) in given.iter_mut().enumerate().filter(|(_, state)| is_in(state)) {
@@ -264,16 +266,16 @@ impl<'s> Schedule<'s> {
             aim: self.choices.aim(strategy, &self.theories[target], rng).filter(|_| state.is_used),
             is_favourite,
             is_first: !state.is_used,
-            is_thrifty: self.choices.market.is_in_debt(),
-            strikes: state.strikes,
+            is_over_budget: self.choices.baseline.is_over_budget(),
+            slow_turns: state.slow_turns,
             trials: state.trials.clone(),
         })
     }
 
     /// Gives the reason if the seed now counts as skipped.
-    pub fn hear(&mut self, turn: &Turn, visited: Visited, harvest: Harvest) -> Option<String> {
+    pub fn record(&mut self, turn: &Turn, visited: Visited, turn_yield: TurnYield) -> Option<String> {
         self.turns_out -= 1;
-        self.second_chances.earn(harvest.solver_seconds);
+        self.retries.earn(turn_yield.solver_seconds);
         let (width, state) = (self.scope.recipe.strategies.len(), &mut self.seeds[turn.seed]);
         state.turns_out -= 1;
         if let Visited::Tested { theories, .. } = &visited {
@@ -283,16 +285,16 @@ impl<'s> Schedule<'s> {
             known.sort();
             known.dedup();
         }
-        if let Some(appraisal) = self.choices.credit(turn, &state.theories, harvest) {
-            state.arm.credit(&appraisal);
+        if let Some(relative) = self.choices.credit(turn, &state.theories, turn_yield) {
+            state.arm.credit(&relative);
             state.strategy_arms.resize(width, Arm::default());
-            state.strategy_arms[turn.strategy].credit(&appraisal);
+            state.strategy_arms[turn.strategy].credit(&relative);
         }
         let own = turn.target * width..(turn.target + 1) * width;
         let reason = match visited {
             Visited::Cut => return None,
             Visited::Slow => {
-                (state.strikes, state.rest) = (1, (1, 1));
+                (state.slow_turns, state.rest) = (1, (1, 1));
                 return None;
             }
             Visited::BadSeed(reason) => return self.drop_seed(turn.seed, reason),
@@ -309,7 +311,7 @@ impl<'s> Schedule<'s> {
             Visited::Tested { trials, was_wasteful, mostly_timed_out, .. } => {
                 let rest = if was_wasteful { (2 * state.rest.1).clamp(1, MAX_REST) } else { 0 };
                 (state.trials, state.rest) = (trials, (rest, rest));
-                state.strikes = if mostly_timed_out { state.strikes.saturating_add(1) } else { 0 };
+                state.slow_turns = if mostly_timed_out { state.slow_turns.saturating_add(1) } else { 0 };
                 if self.scope.recipe.is_endless(self.scope.recipe.strategies[turn.strategy].0) {
                     state.refusals[own.start + turn.strategy] = 0;
                 } else {
@@ -336,8 +338,8 @@ impl<'s> Schedule<'s> {
             self.seeds.push(new);
             return None;
         }
-        let contestants: Vec<usize> = (0..CONTESTANTS).map(|_| given + self.rng.below(kept)).collect();
-        let idle = contestants.into_iter().filter(|&seed| self.seeds[seed].turns_out == 0);
+        let candidates: Vec<usize> = (0..CANDIDATES).map(|_| given + self.rng.below(kept)).collect();
+        let idle = candidates.into_iter().filter(|&seed| self.seeds[seed].turns_out == 0);
         let weakest =
             idle.min_by(|&a, &b| self.weight(&self.seeds[a]).total_cmp(&self.weight(&self.seeds[b])));
         Some(match weakest {
@@ -371,5 +373,58 @@ impl<'s> Schedule<'s> {
 
     pub fn first_reason(&self) -> Option<String> {
         self.seeds.iter().find_map(|state| state.reason.clone())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use smtquake_strategy::{STRATEGIES, Settings};
+
+    use super::*;
+
+    /// The seeds of the first turns, if each turn goes as `outcome` says.
+    fn turns(strategy: &str, seeds: usize, most: usize, outcome: impl Fn(usize) -> Visited) -> Vec<usize> {
+        let strategies = STRATEGIES.iter().filter(|it| it.name() == strategy).map(|&it| (it, 1)).collect();
+        let recipe = Recipe { strategies, layers: Vec::new(), settings: Settings::default(), rng_seed: 1 };
+        let seeds: Vec<SeedFile> = (0..seeds).map(|number| SeedFile::at(number.to_string().into())).collect();
+        let scope = Scope { recipe: &recipe, seeds: &seeds, solvers: 1, is_uniform: false, tests: None };
+        let mut schedule = Schedule::new(scope, Vec::new(), Rng::new(1));
+        let next = || {
+            let Next::Visit(turn) = schedule.next() else { return None };
+            schedule.record(
+                &turn,
+                outcome(turn.seed),
+                TurnYield { seconds: 0.1, tests: 1.0, ..TurnYield::default() },
+            );
+            Some(turn.seed)
+        };
+        std::iter::from_fn(next).take(most).collect()
+    }
+
+    fn tested(mostly_timed_out: bool) -> Visited {
+        Visited::Tested {
+            trials: vec![None],
+            theories: Vec::new(),
+            was_wasteful: mostly_timed_out,
+            mostly_timed_out,
+        }
+    }
+
+    #[test]
+    fn each_seed_has_a_turn_before_any_has_a_second_and_a_finite_strategy_ends() {
+        for (strategy, most) in [("storm", 5), ("identity", 100)] {
+            let mut order = turns(strategy, 5, most, |_| tested(false));
+            order.sort();
+            assert_eq!(order, [0, 1, 2, 3, 4]);
+        }
+    }
+
+    #[test]
+    fn a_bad_seed_never_comes_back_and_a_slow_one_seldom() {
+        let order = turns("storm", 4, 200, |seed| {
+            if seed == 0 { Visited::BadSeed("bad".into()) } else { tested(seed == 1) }
+        });
+        let turns_of = |seed| order.iter().filter(|&&it| it == seed).count();
+        assert!(turns_of(0) == 1 && turns_of(1) < 8 && turns_of(2) > 50, "{order:?}");
     }
 }

@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 
 use rustix::time::{ClockId, clock_gettime};
 use serde::Serialize;
-use smtquake_oracle::{Hearing, Unjudged};
+use smtquake_oracle::{Execution, Unjudged};
 use smtquake_solver::Ending;
 use smtquake_strategy::{Case, Expect};
 use smtquake_triage::store::Totals;
 
-use super::bandit::Harvest;
+use super::bandit::TurnYield;
 
 /// A solver that says sat or unsat in fewer than one test of this many has not been tested.
 const LEAST_ANSWERED: u64 = 5;
@@ -114,47 +114,49 @@ impl Tally {
         may
     }
 
-    pub fn add_test(&mut self, strategy: &'static str, case: &Case, hearings: &[Hearing]) {
+    pub fn add_test(&mut self, strategy: &'static str, case: &Case, executions: &[Execution]) {
         let counts = &mut self.counts;
         counts.tests += 1;
         *counts.strategies.entry(strategy).or_default() += 1;
         counts.expected += u64::from(!matches!(case.expect.last(), None | Some(Expect::Nothing)));
-        counts.rejected += u64::from(hearings.iter().all(Hearing::is_rejected));
-        for hearing in hearings {
-            let words = || (0..hearing.question.plan.checks).map(|check| hearing.word(check));
-            let own = counts.solvers.entry(hearing.solver.name.clone()).or_default();
+        counts.rejected += u64::from(executions.iter().all(Execution::is_rejected));
+        for execution in executions {
+            let words = || (0..execution.invocation.plan.checks).map(|check| execution.word(check));
+            let own = counts.solvers.entry(execution.solver.name.clone()).or_default();
             own.tests += 1;
             own.answered += u64::from(words().any(|word| matches!(word, "sat" | "unsat")));
             counts.unreadable += u64::from(words().any(|word| word == "none"));
-            counts.timeouts += u64::from(hearing.run.ending == Ending::TimeLimit);
-            for check in (0..hearing.reply.checks.len()).filter(|&check| hearing.reply.checks[check].trusted)
+            counts.timeouts += u64::from(execution.run.ending == Ending::TimeLimit);
+            for check in
+                (0..execution.reply.checks.len()).filter(|&check| execution.reply.checks[check].trusted)
             {
-                *counts.answers.entry(hearing.word(check)).or_default() += 1;
+                *counts.answers.entry(execution.word(check)).or_default() += 1;
             }
         }
     }
 
     /// Leaves out the answers that the case itself bears out.
-    pub fn add_unjudged(&mut self, case: &Case, hearings: &[Hearing], unjudged: &[Unjudged]) {
+    pub fn add_unjudged(&mut self, case: &Case, executions: &[Execution], unjudged: &[Unjudged]) {
         let mut add = |what: &str| *self.counts.unjudged.entry(what.to_owned()).or_default() += 1;
-        for Unjudged { check, what, hearing, .. } in unjudged.iter().filter(|it| it.hearing < hearings.len())
+        for Unjudged { check, what, execution, .. } in
+            unjudged.iter().filter(|it| it.execution < executions.len())
         {
             match (what.as_str(), check.and_then(|check| case.expect.get(check))) {
                 (Unjudged::UNSAT, Some(Expect::Unsat)) => {}
-                (Unjudged::SAT, Some(Expect::Sat(_))) if !hearings[*hearing].question.plan.models => {}
+                (Unjudged::SAT, Some(Expect::Sat(_))) if !executions[*execution].invocation.plan.models => {}
                 (Unjudged::SAT, Some(Expect::Sat(_))) => add("model"),
                 (Unjudged::SAT | Unjudged::UNSAT, _) => add(what),
                 _ if what.starts_with('`') => add(what.trim_matches('`')),
                 _ => add("conflict"),
             }
         }
-        let doubted = hearings.iter().filter(|hearing| hearing.question.doubt.is_some());
-        doubted.flat_map(|hearing| &hearing.reply.checks).for_each(|_| add("under an option in doubt"));
+        let doubted = executions.iter().filter(|execution| execution.invocation.doubt.is_some());
+        doubted.flat_map(|execution| &execution.reply.checks).for_each(|_| add("under an option in doubt"));
     }
 
-    pub fn add_turn(&mut self, harvest: &Harvest) {
-        self.counts.solver_seconds += harvest.solver_seconds;
-        self.counts.timeout_seconds += harvest.timeout_seconds;
+    pub fn add_turn(&mut self, turn_yield: &TurnYield) {
+        self.counts.solver_seconds += turn_yield.solver_seconds;
+        self.counts.timeout_seconds += turn_yield.timeout_seconds;
     }
 
     pub fn add_kept(&mut self) {

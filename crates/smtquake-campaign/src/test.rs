@@ -7,7 +7,7 @@ use smtquake_lang::logic::Features;
 use smtquake_lang::theory::Theory;
 use smtquake_lang::{Command, Rng, Script};
 use smtquake_oracle::{
-    Finding, Hearing, Judgement, Optional, Question, Spent, Subject, Target, assess, core_script, judge,
+    Execution, Finding, Invocation, Judgement, Optional, Spent, Subject, Target, assess, core_script, judge,
     without_settings,
 };
 use smtquake_solver::{Answer, Ending, Limits, Pace};
@@ -16,8 +16,8 @@ use smtquake_triage::store::Origin;
 use smtquake_triage::{Pending, Source};
 use tracing::debug;
 
-use crate::patience;
-use crate::worker::Worker;
+use crate::time_limit;
+use crate::worker::Workers;
 
 /// Asking for models turns some of a solver's simplifications off, so some cases go without.
 const NO_MODEL_CHANCE: f64 = 0.15;
@@ -32,79 +32,92 @@ pub struct Test<'t> {
 }
 
 /// A solver that reads the seed.
-pub struct Reader<'r> {
+pub struct SeedSolver<'r> {
     /// Its place among the plan's solvers.
     pub position: usize,
     pub target: &'r Target,
     /// What it takes for this seed's cases, and for those that are one scope.
     pub usual: [Option<Duration>; 2],
-    pub strikes: u8,
-    pub is_thrifty: bool,
+    pub slow_turns: u8,
+    pub is_over_budget: bool,
     pub needs_widest_logic: bool,
     /// The options of the seed's `COMMAND-LINE` comments.
     pub command_lines: Vec<Vec<String>>,
 }
 
-impl Reader<'_> {
-    pub fn patience(&self, is_quick: bool) -> Duration {
-        patience::for_case(self.target, self.usual[usize::from(is_quick)], self.strikes, self.is_thrifty)
+impl SeedSolver<'_> {
+    pub fn soft_limit(&self, is_quick: bool) -> Duration {
+        time_limit::for_case(
+            self.target,
+            self.usual[usize::from(is_quick)],
+            self.slow_turns,
+            self.is_over_budget,
+        )
     }
 }
 
-impl<'c> Worker<'c> {
+impl<'c> Workers<'c> {
     /// Runs the case on each solver that has all that it uses.
-    pub(super) fn hear(&self, test: Test, readers: &mut [Reader<'c>], rng: &mut Rng) -> Result<Vec<Hearing>> {
+    pub(super) fn execute_case(
+        &self,
+        test: Test,
+        seed_solvers: &mut [SeedSolver<'c>],
+        rng: &mut Rng,
+    ) -> Result<Vec<Execution>> {
         let Test { case, features, .. } = test;
         let is_quick = matches!(case.script.commands[..], [Command::SetLogic(_), Command::Push(1), ..]);
         let is_long = !test.is_one_of_many || self.plan.oracles.contains(&Optional::Slow);
         let needs_models = case.expect.iter().any(|expect| !matches!(expect, Expect::Sat(_) | Expect::Unsat))
             || case.script.commands.iter().any(|command| matches!(command, Command::GetValue(_)));
         let models = needs_models || is_quick || !rng.chance(NO_MODEL_CHANCE);
-        let mut hearings = Vec::new();
-        for reader in readers.iter_mut().filter(|reader| reader.target.dialect().lacks(features).is_none()) {
-            let widened = reader.needs_widest_logic.then(|| {
+        let mut executions = Vec::new();
+        for seed_solver in seed_solvers
+            .iter_mut()
+            .filter(|seed_solver| seed_solver.target.dialect().lacks(features).is_none())
+        {
+            let widened = seed_solver.needs_widest_logic.then(|| {
                 let mut script = case.script.clone();
                 script.set_logic(features.widest_logic());
                 script
             });
             let script = widened.as_ref().unwrap_or(&case.script);
-            let options = rng.pick(&reader.command_lines).map_or(&[][..], Vec::as_slice);
-            let (limits, patience) =
-                (self.limits(), if is_long { Duration::MAX } else { reader.patience(is_quick) });
-            let pace = Pace { patience, statistics: !self.plan.is_uniform };
-            let mut hearing = ask(script, features, reader.target, options, models, &limits, pace)?;
-            if hearing.run.ending == Ending::TimeLimit && hearing.reply.crash.is_none() {
-                hearing = self.second_chance(hearing, reader.target, patience, rng)?;
-            } else if !hearing.is_rejected() {
-                let usual = &mut reader.usual[usize::from(is_quick)];
-                *usual = Some(patience::blend(*usual, hearing.cost()));
+            let options = rng.pick(&seed_solver.command_lines).map_or(&[][..], Vec::as_slice);
+            let (limits, soft_limit) =
+                (self.limits(), if is_long { Duration::MAX } else { seed_solver.soft_limit(is_quick) });
+            let pace = Pace { soft_limit, statistics: !self.plan.is_uniform };
+            let mut execution = ask(script, features, seed_solver.target, options, models, &limits, pace)?;
+            if execution.run.ending == Ending::TimeLimit && execution.reply.crash.is_none() {
+                execution = self.retry(execution, seed_solver.target, soft_limit, rng)?;
+            } else if !execution.is_rejected() {
+                let usual = &mut seed_solver.usual[usize::from(is_quick)];
+                *usual = Some(time_limit::blend(*usual, execution.cost()));
             }
-            hearings.push(hearing);
+            executions.push(execution);
         }
-        Ok(hearings)
+        Ok(executions)
     }
 
-    fn target_of(&self, hearing: &Hearing) -> &Target {
+    fn target_of(&self, execution: &Execution) -> &Target {
         self.plan
             .targets
             .iter()
-            .find(|target| target.ran(hearing))
+            .find(|target| target.ran(execution))
             .expect("a test runs only on the solvers of the plan")
     }
 
-    fn second_chance(
+    fn retry(
         &self,
-        first: Hearing,
+        first: Execution,
         target: &Target,
-        patience: Duration,
+        soft_limit: Duration,
         rng: &mut Rng,
-    ) -> Result<Hearing> {
+    ) -> Result<Execution> {
         let limits = self.limits();
-        let Some(patience) = self.schedule.lock().second_chances.take(patience, limits.time, rng) else {
+        let Some(soft_limit) = self.schedule.lock().retries.take(soft_limit, limits.time, rng) else {
             return Ok(first);
         };
-        let second = first.question.ask_at(target, &limits, Pace { patience, statistics: false })?;
-        self.schedule.lock().second_chances.refund(patience.saturating_sub(second.cost()));
+        let second = first.invocation.execute_at(target, &limits, Pace { soft_limit, statistics: false })?;
+        self.schedule.lock().retries.refund(soft_limit.saturating_sub(second.cost()));
         Ok(second)
     }
 
@@ -113,73 +126,75 @@ impl<'c> Worker<'c> {
     pub(super) fn judge_case<'h>(
         &'h self,
         test: Test,
-        mut hearings: Vec<Hearing>,
+        mut executions: Vec<Execution>,
         new_bugs: &mut Vec<Pending>,
     ) -> Result<bool> {
         let Test { case, origin, .. } = test;
-        let tested = hearings.len();
-        let is_read = !hearings.iter().all(Hearing::is_rejected);
+        let tested = executions.len();
+        let is_read = !executions.iter().all(Execution::is_rejected);
         if !is_read {
-            let rejection = hearings.first().and_then(|hearing| hearing.reply.rejection.as_deref());
+            let rejection = executions.first().and_then(|execution| execution.reply.rejection.as_deref());
             let rejection = rejection.unwrap_or("no solver has all that it uses");
             debug!("rejected a {} case of {}: {rejection}", origin.strategy, origin.seed);
         }
-        let in_time =
-            hearings.iter().all(|hearing| matches!(hearing.run.ending, Ending::Exit(_) | Ending::Signal(_)));
+        let in_time = executions
+            .iter()
+            .all(|execution| matches!(execution.run.ending, Ending::Exit(_) | Ending::Signal(_)));
 
-        let witnesses = self.witnesses(case, &hearings);
-        let presumed = self.call_referee(case, &mut hearings);
+        let witnesses = self.witnesses(case, &executions);
+        let presumed = self.ask_reference(case, &mut executions);
         let subject = Subject {
             script: Some(&case.script),
             witnesses: &witnesses,
             presumed,
             samples: 0,
-            steps: steps_for(test, &hearings),
+            steps: steps_for(test, &executions),
             oracles: &self.plan.oracles,
         };
-        let Judgement { mut findings, unjudged } = assess(&subject, &hearings);
-        self.tally.lock().add_unjudged(case, &hearings[..tested], &unjudged);
+        let Judgement { mut findings, unjudged } = assess(&subject, &executions);
+        self.tally.lock().add_unjudged(case, &executions[..tested], &unjudged);
         if test.features.foreign {
             findings = findings.into_iter().map(Finding::without_proof_in_text).collect();
         }
         // Later checks of one run mostly repeat its first wrong one.
-        findings.retain(|finding| finding.hearing < tested);
-        findings.sort_by_key(|finding| (finding.hearing, finding.kind, !finding.proved, finding.check));
-        findings.dedup_by_key(|finding| (finding.hearing, finding.kind));
+        findings.retain(|finding| finding.execution < tested);
+        findings.sort_by_key(|finding| (finding.execution, finding.kind, !finding.proved, finding.check));
+        findings.dedup_by_key(|finding| (finding.execution, finding.kind));
         let source = Source { script: &case.script, features: test.features, origin };
-        let submit = |finding: &_, hearing: &_| {
-            Spent::aside(|| self.triage.submit(finding, hearing, self.target_of(hearing), source))
+        let submit = |finding: &_, execution: &_| {
+            Spent::aside(|| self.triage.submit(finding, execution, self.target_of(execution), source))
         };
         for finding in &findings {
-            new_bugs.extend(submit(finding, &hearings[finding.hearing])?);
+            new_bugs.extend(submit(finding, &executions[finding.execution])?);
         }
-        let stumbles: Vec<Hearing> = hearings[..tested].iter().filter_map(Hearing::stumbled).collect();
-        for crash in judge(&Subject::default(), &stumbles) {
-            new_bugs.extend(submit(&crash, &stumbles[crash.hearing])?);
+        let reuse_crashes: Vec<Execution> =
+            executions[..tested].iter().filter_map(Execution::of_reused_process).collect();
+        for crash in judge(&Subject::default(), &reuse_crashes) {
+            new_bugs.extend(submit(&crash, &reuse_crashes[crash.execution])?);
         }
-        Ok(is_read && in_time && findings.is_empty() && stumbles.is_empty())
+        Ok(is_read && in_time && findings.is_empty() && reuse_crashes.is_empty())
     }
 
     /// For each check that a solver called unsat: the case's witness, and a model of the solver's core. Where
     /// nothing else speaks for or against that answer, one more solver is asked for a model.
-    fn witnesses(&self, case: &Case, hearings: &[Hearing]) -> Vec<String> {
+    fn witnesses(&self, case: &Case, executions: &[Execution]) -> Vec<String> {
         let mut witnesses = Vec::new();
-        for (check, hearing) in
-            (0..case.expect.len()).flat_map(|check| hearings.iter().map(move |it| (check, it)))
+        for (check, execution) in
+            (0..case.expect.len()).flat_map(|check| executions.iter().map(move |it| (check, it)))
         {
-            if let Some(reply) = hearing.judged(check).filter(|reply| reply.answer == Answer::Unsat) {
-                let target = self.target_of(hearing);
-                let core = core_script(&case.script, check, reply, hearing.solver.family);
-                let patience = patience::for_case(target, Some(hearing.cost()), 0, false);
+            if let Some(reply) = execution.judged(check).filter(|reply| reply.answer == Answer::Unsat) {
+                let target = self.target_of(execution);
+                let core = core_script(&case.script, check, reply, execution.solver.family);
+                let soft_limit = time_limit::for_case(target, Some(execution.cost()), 0, false);
                 let of_core =
-                    core.and_then(|core| self.advisers.model_text(&core, std::iter::once(target), patience));
+                    core.and_then(|core| self.helpers.model_text(&core, std::iter::once(target), soft_limit));
                 witnesses.extend(case.witness(check).into_iter().chain(of_core));
-                if matches!((&case.expect[..], hearings), ([Expect::Nothing], [_])) {
-                    let outsider = self.advisers.references.outside().take(1);
-                    witnesses.extend(self.advisers.model_text(
+                if matches!((&case.expect[..], executions), ([Expect::Nothing], [_])) {
+                    let outsider = self.helpers.references.outside().take(1);
+                    witnesses.extend(self.helpers.model_text(
                         &without_settings(&case.script),
                         outsider,
-                        patience,
+                        soft_limit,
                     ));
                 }
             }
@@ -187,26 +202,26 @@ impl<'c> Worker<'c> {
         witnesses
     }
 
-    /// If an answer goes against what a case rests on by hearsay, gives the answer that was presumed.
-    /// Where no solver under test gave that, one more is heard.
-    fn call_referee<'h>(&'h self, case: &Case, hearings: &mut Vec<Hearing>) -> Option<Answer> {
-        let said = |check: usize, answer| hearings.iter().find(|hearing| hearing.said(check, answer));
+    /// If an answer goes against the one that a case is presumed to have, gives that one.
+    /// Where no solver under test gave that, a reference solver is asked.
+    fn ask_reference<'h>(&'h self, case: &Case, executions: &mut Vec<Execution>) -> Option<Answer> {
+        let said = |check: usize, answer| executions.iter().find(|execution| execution.said(check, answer));
         let (check, presumed) = case.expect.iter().enumerate().find_map(|(check, expect)| match expect {
-            Expect::Vouched => said(check, Answer::Unsat).map(|_| (check, Answer::Sat)),
-            Expect::VouchedUnsat => said(check, Answer::Sat).map(|_| (check, Answer::Unsat)),
+            Expect::PresumedSat => said(check, Answer::Unsat).map(|_| (check, Answer::Sat)),
+            Expect::PresumedUnsat => said(check, Answer::Sat).map(|_| (check, Answer::Unsat)),
             _ => None,
         })?;
         if said(check, presumed).is_none() {
-            hearings.extend(self.advisers.referee(&without_settings(&case.script)));
+            executions.extend(self.helpers.reference_answer(&without_settings(&case.script)));
         }
         Some(presumed)
     }
 }
 
 /// The search for a quantifier's instance mostly finds none, so it gets a twentieth or so of the solvers' time.
-fn steps_for(test: Test, hearings: &[Hearing]) -> Option<u64> {
+fn steps_for(test: Test, executions: &[Execution]) -> Option<u64> {
     let is_refuted = test.case.expect.iter().any(|expect| matches!(expect, Expect::Unsat));
-    let spent: Duration = hearings.iter().map(|hearing| hearing.run.cpu).sum();
+    let spent: Duration = executions.iter().map(|execution| execution.run.cpu).sum();
     (!is_refuted && test.features.has(Theory::Quantifiers)).then_some(spent.as_micros() as u64 / 4)
 }
 
@@ -220,35 +235,34 @@ fn ask(
     models: bool,
     limits: &Limits,
     pace: Pace,
-) -> Result<Hearing> {
-    let mut hearing =
-        Question::trusting(script, features, target, options, models).ask_at(target, limits, pace)?;
-    if hearing.is_rejected() {
-        let probed = Question::of_script(script, features, target, options, models);
-        if probed.text != hearing.question.text {
-            hearing = probed.ask_at(target, limits, pace)?;
+) -> Result<Execution> {
+    let mut execution =
+        Invocation::trusting(script, features, target, options, models).execute_at(target, limits, pace)?;
+    if execution.is_rejected() {
+        let probed = Invocation::of_script(script, features, target, options, models);
+        if probed.text != execution.invocation.text {
+            execution = probed.execute_at(target, limits, pace)?;
         }
     }
     let has_settings =
         !options.is_empty() || script.commands.iter().any(|it| matches!(it, Command::SetOption(..)));
-    if hearing.is_rejected() && has_settings {
-        return Question::of_script(&without_settings(script), features, target, &[], models)
-            .ask_at(target, limits, pace);
+    if execution.is_rejected() && has_settings {
+        return Invocation::of_script(&without_settings(script), features, target, &[], models)
+            .execute_at(target, limits, pace);
     }
-    if hearing.reply.crash.as_ref().is_some_and(|crash| crash.self_check) {
+    if execution.reply.crash.as_ref().is_some_and(|crash| crash.self_check) {
         let mut unchecked = script.clone();
         unchecked
             .commands
             .retain(|it| !matches!(it, Command::SetOption(name, _) if name.contains("check-model")));
         let options: Vec<String> =
             options.iter().filter(|flag| !flag.contains("check-model")).cloned().collect();
-        let again =
-            [Question::of_script(&unchecked, features, target, &options, true)
-                .ask_at(target, limits, pace)?];
+        let again = [Invocation::of_script(&unchecked, features, target, &options, true)
+            .execute_at(target, limits, pace)?];
         if !judge(&Subject { script: Some(script), ..Subject::default() }, &again).is_empty() {
             let [again] = again;
             return Ok(again);
         }
     }
-    Ok(hearing)
+    Ok(execution)
 }

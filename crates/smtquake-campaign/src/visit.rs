@@ -9,27 +9,29 @@ use smtquake_lang::logic::Features;
 use smtquake_lang::print::print_script;
 use smtquake_lang::theory::Theory;
 use smtquake_lang::{Dialect, Rng};
-use smtquake_oracle::{Hearing, Question, Target, without_settings};
+use smtquake_oracle::{Execution, Invocation, Target, without_settings};
 use smtquake_solver::{Ending, Pace};
 use smtquake_strategy::{Case, Context, Layer, Seed};
 use smtquake_triage::Pending;
 use smtquake_triage::store::Origin;
+use tracing::trace;
 
-use super::bandit::Harvest;
+use super::bandit::TurnYield;
 use super::schedule::{Preflight, Turn, Visited};
-use super::test::{Reader, Test};
-use crate::advisers::Advice;
-use crate::patience;
-use crate::worker::{LARGEST_SEED, Worker};
+use super::test::{SeedSolver, Test};
+use crate::helper_solvers::CaseHelpers;
+use crate::time_limit;
+use crate::worker::{LARGEST_SEED, Workers};
 
-/// The time of a seed's first turn, and of its later ones.
+/// The time of a seed's first turn, and of its later ones. The first is short, so that a run soon reaches
+/// all its seeds.
 const SLICES: [Duration; 2] = [Duration::from_millis(120), Duration::from_millis(400)];
 /// A turn that took long to set up goes on for this many times as long, up to `LONGEST_SLICE`.
 const AMORTIZATION: u32 = 6;
 const LONGEST_SLICE: Duration = Duration::from_secs(2);
-/// A turn ends after this many time-outs, rejections and findings.
-const MAX_MISHAPS: u32 = 3;
-const PASSES_IN_A_MISHAP: u32 = 16;
+/// A turn ends after this many time-outs, rejections and findings, since its next cases would mostly end alike.
+const MAX_FAILURES: u32 = 3;
+const SKIPS_IN_A_FAILURE: u32 = 16;
 /// Cases grow from one generation of kept seeds to the next. This stops them.
 const LARGEST_KEPT: usize = 8 << 10;
 
@@ -44,12 +46,12 @@ fn apply_layers(layers: &[&dyn Layer], case: &mut Case, context: &mut Context) -
     names
 }
 
-impl<'c> Worker<'c> {
-    /// Adds the tests and the new behaviour to `harvest`.
+impl<'c> Workers<'c> {
+    /// Adds the tests and the new behaviour to `turn_yield`.
     pub(super) fn visit(
         &self,
         turn: &Turn,
-        harvest: &mut Harvest,
+        turn_yield: &mut TurnYield,
         new_bugs: &mut Vec<Pending>,
         rng: &mut Rng,
     ) -> Result<Visited> {
@@ -67,7 +69,7 @@ impl<'c> Worker<'c> {
             Err(reason) => return Ok(Visited::BadForSolver(in_seed(&reason))),
         };
         let mut trials = turn.trials.clone();
-        let mut readers = self.readers(&seed, &text, turn, &mut trials)?;
+        let mut seed_solvers = self.seed_solvers(&seed, &text, turn, &mut trials)?;
         if self.clock.must_stop() {
             return Ok(Visited::Cut);
         }
@@ -76,13 +78,13 @@ impl<'c> Worker<'c> {
         }
 
         let has_timed_out = matches!(trials[turn.target], Some(Preflight::Read { time: [None, _], .. }));
-        if has_timed_out && turn.is_thrifty && turn.strikes == 0 && plan.recipe.is_endless(strategy) {
+        if has_timed_out && turn.is_over_budget && turn.slow_turns == 0 && plan.recipe.is_endless(strategy) {
             return Ok(Visited::Slow);
         }
 
-        let own = readers.iter().find(|reader| reader.position == turn.target);
+        let own = seed_solvers.iter().find(|seed_solver| seed_solver.position == turn.target);
         let solvers =
-            Advice::new(&self.advisers, target, own.map_or(Duration::MAX, |own| own.patience(false)));
+            CaseHelpers::new(&self.helpers, target, own.map_or(Duration::MAX, |own| own.soft_limit(false)));
         let mut settings = Cow::Borrowed(&plan.recipe.settings);
         turn.aim.into_iter().for_each(|theory| settings.to_mut().focus.theories = vec![theory]);
         let mut context = Context { rng, dialect: target.dialect(), settings: &settings, solvers: &solvers };
@@ -101,27 +103,31 @@ impl<'c> Worker<'c> {
         let most = plan.tests.map_or(u64::MAX, |tests| (tests / plan.seeds.len() as u64).max(4));
         let slice =
             SLICES[usize::from(!turn.is_first)].max((arrived.elapsed() * AMORTIZATION).min(LONGEST_SLICE));
-        let (started, mut tests, mut mishaps, mut passed_over, mut timeouts) = (Instant::now(), 0, 0, 0, 0);
+        let (started, mut tests, mut failures, mut passed_over, mut timeouts) = (Instant::now(), 0, 0, 0, 0);
         let is_one_of_many = plan.recipe.is_endless(strategy);
-        while tests < most && mishaps < MAX_MISHAPS && (tests == 0 || started.elapsed() < slice) {
+        while tests < most && failures < MAX_FAILURES && (tests == 0 || started.elapsed() < slice) {
             let Some(mut case) = generator.next(&mut context) else { break };
             origin.layers = apply_layers(&layers, &mut case, &mut context);
             let features = Features::of_script(&case.script);
             // The first case always runs, so that a turn is never in vain.
             if tests > 0 && self.triage.should_skip(&case.script, &features, target, context.rng) {
-                generator.hear(false);
+                generator.observe(false);
+                trace!(
+                    "passed over a {} case of {}: it looks like a common bug",
+                    origin.strategy, origin.seed
+                );
                 passed_over += 1;
-                mishaps += u32::from(passed_over % PASSES_IN_A_MISHAP == 0);
+                failures += u32::from(passed_over % SKIPS_IN_A_FAILURE == 0);
                 continue;
             }
             if !self.begin_test() {
                 break;
             }
             let test = Test { case: &case, features: &features, origin: &origin, is_one_of_many };
-            let hearings = self.hear(test, &mut readers, context.rng)?;
-            let has_ending = |ending| hearings.iter().any(|hearing| hearing.run.ending == ending);
+            let executions = self.execute_case(test, &mut seed_solvers, context.rng)?;
+            let has_ending = |ending| executions.iter().any(|execution| execution.run.ending == ending);
             // A call that the campaign's end cut short is no test.
-            let has_crashed = hearings.iter().any(|hearing| hearing.reply.crash.is_some());
+            let has_crashed = executions.iter().any(|execution| execution.reply.crash.is_some());
             if self.clock.must_stop()
                 && !has_crashed
                 && (has_ending(Ending::TimeLimit) || has_ending(Ending::Interrupted))
@@ -129,23 +135,23 @@ impl<'c> Worker<'c> {
                 break;
             }
             timeouts += u64::from(has_ending(Ending::TimeLimit));
-            self.tally.lock().add_test(strategy.name(), &case, &hearings);
-            let novelty = self.novelty(&hearings);
+            self.tally.lock().add_test(strategy.name(), &case, &executions);
+            let novelty = self.novelty(&executions);
             let is_novel = novelty == Some(true);
-            harvest.is_watched |= novelty.is_some();
-            let went_well = self.judge_case(test, hearings, new_bugs)?;
-            harvest.tests += f64::from(went_well);
-            harvest.novelties += f64::from(is_novel);
+            turn_yield.is_watched |= novelty.is_some();
+            let went_well = self.judge_case(test, executions, new_bugs)?;
+            turn_yield.tests += f64::from(went_well);
+            turn_yield.novelties += f64::from(is_novel);
             if is_novel && went_well && plan.recipe.is_all_endless() && !features.foreign {
                 self.keep_as_seed(&case, turn.seed);
             }
-            generator.hear(went_well);
-            (tests, mishaps) = (tests + 1, mishaps + u32::from(!went_well));
-            if turn.is_thrifty && timeouts > 0 {
+            generator.observe(went_well);
+            (tests, failures) = (tests + 1, failures + u32::from(!went_well));
+            if turn.is_over_budget && timeouts > 0 {
                 break;
             }
         }
-        for Reader { position, usual: time, needs_widest_logic, .. } in readers {
+        for SeedSolver { position, usual: time, needs_widest_logic, .. } in seed_solvers {
             trials[position] = Some(Preflight::Read { time, needs_widest_logic });
         }
         Ok(match tests {
@@ -156,18 +162,18 @@ impl<'c> Worker<'c> {
             _ => Visited::Tested {
                 trials,
                 theories: seed.features.theories.iter().copied().filter(|&it| it != Theory::Core).collect(),
-                was_wasteful: mishaps > 0 && u64::from(mishaps) * 8 > tests,
+                was_wasteful: failures > 0 && u64::from(failures) * 8 > tests,
                 mostly_timed_out: 2 * timeouts > tests,
             },
         })
     }
 
     /// Whether any feedback saw something new. `None` if none had anything to go by.
-    fn novelty(&self, hearings: &[Hearing]) -> Option<bool> {
+    fn novelty(&self, executions: &[Execution]) -> Option<bool> {
         let mut novelty = None;
         for (target, kinds) in self.plan.targets.iter().zip(&self.feedback) {
-            for hearing in hearings.iter().filter(|hearing| target.ran(hearing)) {
-                kinds.lock().iter_mut().for_each(|kind| novelty = novelty.max(kind.is_new(hearing)));
+            for execution in executions.iter().filter(|execution| target.ran(execution)) {
+                kinds.lock().iter_mut().for_each(|kind| novelty = novelty.max(kind.is_new(execution)));
             }
         }
         novelty
@@ -183,48 +189,49 @@ impl<'c> Worker<'c> {
     }
 
     /// Gives the seed itself to each solver that has not answered it yet.
-    fn readers(
+    fn seed_solvers(
         &self,
         seed: &Seed,
         text: &str,
-        &Turn { strikes, is_thrifty, .. }: &Turn,
+        &Turn { slow_turns, is_over_budget, .. }: &Turn,
         trials: &mut [Option<Preflight>],
-    ) -> Result<Vec<Reader<'c>>> {
-        let mut readers = Vec::new();
+    ) -> Result<Vec<SeedSolver<'c>>> {
+        let mut seed_solvers = Vec::new();
         for (position, (target, trial)) in self.plan.targets.iter().zip(trials).enumerate() {
             let is_due = matches!(trial, None | Some(Preflight::Read { time: [None, _], .. }));
             if is_due && target.dialect().lacks(&seed.features).is_none() {
-                *trial = Some(self.preflight(seed, target, patience::for_seed(target, strikes))?);
+                *trial = Some(self.preflight(seed, target, time_limit::for_seed(target, slow_turns))?);
             }
             if let Some(Preflight::Read { time: usual, needs_widest_logic }) = *trial {
                 let command_lines = target.solver().seed_arguments(text);
-                readers.push(Reader {
+                seed_solvers.push(SeedSolver {
                     position,
                     target,
                     usual,
-                    strikes,
-                    is_thrifty,
+                    slow_turns,
+                    is_over_budget,
                     needs_widest_logic,
                     command_lines,
                 });
             }
         }
-        Ok(readers)
+        Ok(seed_solvers)
     }
 
-    fn preflight(&self, seed: &Seed, target: &Target, patience: Duration) -> Result<Preflight> {
+    fn preflight(&self, seed: &Seed, target: &Target, soft_limit: Duration) -> Result<Preflight> {
         let (mut script, mut rejection) = (seed.script(), String::new());
         for needs_widest_logic in [false, true] {
             if needs_widest_logic {
                 script.set_logic(seed.features.widest_logic());
             }
-            let question = Question::of_script(&script, &seed.features, target, &[], false);
-            let hearing = question.ask_at(target, &self.limits(), Pace { patience, statistics: false })?;
-            if !hearing.is_rejected() {
-                let time = [(hearing.run.ending != Ending::TimeLimit).then(|| hearing.cost()), None];
+            let invocation = Invocation::of_script(&script, &seed.features, target, &[], false);
+            let execution =
+                invocation.execute_at(target, &self.limits(), Pace { soft_limit, statistics: false })?;
+            if !execution.is_rejected() {
+                let time = [(execution.run.ending != Ending::TimeLimit).then(|| execution.cost()), None];
                 return Ok(Preflight::Read { time, needs_widest_logic });
             }
-            rejection = hearing.reply.rejection.unwrap_or_default();
+            rejection = execution.reply.rejection.unwrap_or_default();
         }
         Ok(Preflight::Refused(format!("{} rejects it: {rejection}", target.name())))
     }

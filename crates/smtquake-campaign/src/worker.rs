@@ -13,9 +13,9 @@ use smtquake_triage::{Clock, Triage};
 use tracing::{debug, info};
 
 use crate::Plan;
-use crate::advisers::Advisers;
-use crate::bandit::Harvest;
+use crate::bandit::TurnYield;
 use crate::feedback::Feedback;
+use crate::helper_solvers::HelperSolvers;
 use crate::schedule::{Next, Schedule, Turn, Visited};
 use crate::tally::Tally;
 
@@ -27,19 +27,19 @@ pub const LARGEST_SEED: u64 = 64 << 20;
 const IDLE_TIME: Duration = Duration::from_millis(5);
 
 /// What the jobs share, for as long as the solvers' programs stay the same.
-pub struct Worker<'w> {
+pub struct Workers<'w> {
     pub plan: &'w Plan,
     pub clock: &'w Clock,
     pub tally: &'w Mutex<Tally>,
     pub triage: Triage<'w>,
-    pub advisers: Advisers<'w>,
+    pub helpers: HelperSolvers<'w>,
     pub schedule: Mutex<Schedule<'w>>,
     /// For each solver.
     pub feedback: Vec<Mutex<Vec<Box<dyn Feedback>>>>,
     pub kept: KeptSeeds,
 }
 
-impl Worker<'_> {
+impl Workers<'_> {
     pub fn survey(&self) {
         let seeds = self.plan.seeds.iter().enumerate();
         for (position, file) in seeds.take_while(|_| self.clock.elapsed() < SURVEY_TIME && !self.is_over()) {
@@ -69,10 +69,10 @@ impl Worker<'_> {
     }
 
     fn take_turn(&self, turn: &Turn, rng: &mut Rng) -> Result<()> {
-        let (started, mut harvest, mut new_bugs) = (Instant::now(), Harvest::default(), Vec::new());
+        let (started, mut turn_yield, mut new_bugs) = (Instant::now(), TurnYield::default(), Vec::new());
         Spent::take();
         // A fault of ours on one seed must not cost the campaign.
-        let visit = AssertUnwindSafe(|| self.visit(turn, &mut harvest, &mut new_bugs, rng));
+        let visit = AssertUnwindSafe(|| self.visit(turn, &mut turn_yield, &mut new_bugs, rng));
         let visited = catch_unwind(visit).unwrap_or_else(|_| {
             let path = turn.file.path.display();
             info!("warning: smtquake failed on {path}, and goes on without it");
@@ -81,12 +81,12 @@ impl Worker<'_> {
         let Spent { all, timed_out } = Spent::take();
         // Reducing a repeat takes time and earns nothing, which steers the scheduler away from it.
         for bug in new_bugs {
-            harvest.bugs += self.triage.settle(bug)?;
+            turn_yield.bugs += self.triage.settle(bug)?;
         }
-        [harvest.seconds, harvest.solver_seconds, harvest.timeout_seconds] =
+        [turn_yield.seconds, turn_yield.solver_seconds, turn_yield.timeout_seconds] =
             [started.elapsed(), all, timed_out].map(|time| time.as_secs_f64());
-        self.tally.lock().add_turn(&harvest);
-        let reason = self.schedule.lock().hear(turn, visited?, harvest);
+        self.tally.lock().add_turn(&turn_yield);
+        let reason = self.schedule.lock().record(turn, visited?, turn_yield);
         reason.iter().for_each(|reason| debug!("skipped {reason}"));
         Ok(())
     }
@@ -109,6 +109,6 @@ impl Worker<'_> {
     }
 
     pub fn calls(&self) -> u64 {
-        self.plan.targets.iter().map(Target::calls).sum::<u64>() + self.advisers.references.outside_calls()
+        self.plan.targets.iter().map(Target::calls).sum::<u64>() + self.helpers.references.outside_calls()
     }
 }

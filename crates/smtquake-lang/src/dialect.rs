@@ -9,7 +9,7 @@ use crate::logic::Features;
 pub use crate::logic::Syntax;
 use crate::printer::{Printer, Spellings};
 use crate::rng::Rng;
-use crate::sample::{self, Palette};
+use crate::sample::{self, Dictionary};
 use crate::script::{Command, Script};
 use crate::sort::Sort;
 use crate::term::{Binder, Head, Symbol, TermId, Terms};
@@ -293,7 +293,7 @@ fn example(op: OpRef, filler: Sort) -> Option<Script> {
             (true, Sort::Int) => terms.constant(Value::int(2), Sort::Int),
             (true, Sort::Real) => terms.constant(Value::rational(2), Sort::Real),
             (true, Sort::String) => terms.constant(Value::string("a"), Sort::String),
-            (true, _) => sample::literal(&mut terms, sort, &Palette::default(), &mut rng)?,
+            (true, _) => sample::literal(&mut terms, sort, &Dictionary::default(), &mut rng)?,
         });
     }
     let applied = terms.apply(op, &instance.indices, &args, Some(&instance.result))?;

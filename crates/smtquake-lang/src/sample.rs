@@ -1,6 +1,6 @@
 //! Random sorts, values and assignments.
 
-pub use crate::eval::random::{Palette, string, value};
+pub use crate::eval::random::{Dictionary, string, value};
 use crate::model::{Model, Universe};
 use crate::rng::Rng;
 use crate::sort::Sort;
@@ -8,7 +8,7 @@ pub use crate::sort::random::{bit_vec_sort, field_sort, float_sort, simple_sort}
 use crate::term::{SymbolId, TermId, Terms};
 
 /// A random value of the sort, written out.
-pub fn literal(terms: &mut Terms, sort: &Sort, dictionary: &Palette, rng: &mut Rng) -> Option<TermId> {
+pub fn literal(terms: &mut Terms, sort: &Sort, dictionary: &Dictionary, rng: &mut Rng) -> Option<TermId> {
     terms.literal(&value(sort, &Model::default(), dictionary, rng)?, sort)
 }
 
@@ -37,7 +37,7 @@ pub fn assignment(
     terms: &Terms,
     symbols: &[SymbolId],
     other_sorts: &[Sort],
-    dictionary: &Palette,
+    dictionary: &Dictionary,
     rng: &mut Rng,
 ) -> Model {
     let mut model = Model::default();
@@ -51,7 +51,7 @@ pub fn complete(
     terms: &Terms,
     symbols: &[SymbolId],
     other_sorts: &[Sort],
-    dictionary: &Palette,
+    dictionary: &Dictionary,
     rng: &mut Rng,
 ) {
     let sorts = symbols.iter().map(|&symbol| terms.symbol(symbol).sort()).chain(other_sorts.iter().cloned());

@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 use smtquake_lang::Script;
 use smtquake_lang::logic::Features;
-use smtquake_oracle::{Hearing, Question, Target};
+use smtquake_oracle::{Execution, Invocation, Target};
 use smtquake_solver::{Ending, Limits, Needs, Plan, interrupt};
 
 /// So many formulas share one solver process, until one of them is refused.
@@ -19,7 +19,8 @@ pub struct Validators {
 /// Why the solver does not read the script.
 pub fn refusal(script: &Script, target: &Target, limits: &Limits) -> Result<Option<String>> {
     reason(
-        &Question::of_script(script, &Features::of_script(script), target, &[], false).ask(target, limits)?,
+        &Invocation::of_script(script, &Features::of_script(script), target, &[], false)
+            .execute(target, limits)?,
     )
 }
 
@@ -33,17 +34,17 @@ pub fn refusal_of_text(text: &str, target: &Target, limits: &Limits) -> Result<O
         ..Needs::default()
     };
     let plan = Plan { checks: text.matches("(check-sat)").count(), models: false };
-    let question =
-        Question { text: text.into(), arguments: target.solver().arguments(&needs), plan, doubt: None };
-    reason(&question.ask(target, limits)?)
+    let invocation =
+        Invocation { text: text.into(), arguments: target.solver().arguments(&needs), plan, doubt: None };
+    reason(&invocation.execute(target, limits)?)
 }
 
-fn reason(hearing: &Hearing) -> Result<Option<String>> {
+fn reason(execution: &Execution) -> Result<Option<String>> {
     ensure!(!interrupt::requested(), "interrupted");
-    Ok(match (&hearing.reply.rejection, &hearing.reply.crash, hearing.run.ending) {
+    Ok(match (&execution.reply.rejection, &execution.reply.crash, execution.run.ending) {
         (Some(message), ..) => Some(distil(message)),
         // It got as far as solving, and what happens there is for a campaign to judge.
-        _ if hearing.question.plan.checks > 0 => None,
+        _ if execution.invocation.plan.checks > 0 => None,
         (_, Some(crash), _) => Some(format!("it crashed: {}", distil(&crash.summary))),
         (.., Ending::Exit(0)) => None,
         (.., Ending::Exit(status)) => Some(format!("exit status {status}")),

@@ -7,14 +7,14 @@ use smtquake_lang::script::Query;
 use smtquake_solver::{Answer, CheckReply};
 
 use crate::models::{has_wide_character, judge_model_at, sample_witness, touches_dispute};
-use crate::{Finding, Hearing, Judgement, Kind, ModelVerdict, Subject, Unjudged, judge_model};
+use crate::{Execution, Finding, Judgement, Kind, ModelVerdict, Subject, Unjudged, judge_model};
 
 pub struct Check<'c> {
     pub subject: &'c Subject<'c>,
     pub script: &'c Script,
     pub query: Query,
     pub index: usize,
-    pub hearings: &'c [Hearing],
+    pub executions: &'c [Execution],
     /// For each execution that said sat: its position, and the verdict on its model or why there is none.
     pub models: Vec<(usize, Result<ModelVerdict, String>)>,
 }
@@ -26,11 +26,11 @@ pub struct Witness {
 }
 
 impl<'c> Check<'c> {
-    pub fn new(subject: &'c Subject, script: &'c Script, index: usize, hearings: &'c [Hearing]) -> Self {
+    pub fn new(subject: &'c Subject, script: &'c Script, index: usize, executions: &'c [Execution]) -> Self {
         let check =
-            Check { subject, script, query: script.query(index), index, hearings, models: Vec::new() };
+            Check { subject, script, query: script.query(index), index, executions, models: Vec::new() };
         let model_of = |at: usize| {
-            let text = hearings[at].judged(index).and_then(|reply| reply.model.as_ref());
+            let text = executions[at].judged(index).and_then(|reply| reply.model.as_ref());
             check.judge_as(at, text.ok_or("it gave no model")?, script, &check.query)
         };
         let models = check.saying(Answer::Sat).into_iter().map(|at| (at, model_of(at))).collect();
@@ -42,8 +42,8 @@ impl<'c> Check<'c> {
         let open = self
             .saying(answer)
             .into_iter()
-            .filter(|&at| judgement.findings.iter().all(|it| it.hearing != at));
-        open.map(|at| (at, &self.hearings[at].reply.checks[self.index])).collect()
+            .filter(|&at| judgement.findings.iter().all(|it| it.execution != at));
+        open.map(|at| (at, &self.executions[at].reply.checks[self.index])).collect()
     }
 
     /// Solvers differ on some operators, and on whether a recursion with no end is an axiom or a macro.
@@ -58,22 +58,22 @@ impl<'c> Check<'c> {
     }
 
     pub fn saying(&self, answer: Answer) -> Vec<usize> {
-        (0..self.hearings.len()).filter(|&at| self.hearings[at].said(self.index, answer)).collect()
+        (0..self.executions.len()).filter(|&at| self.executions[at].said(self.index, answer)).collect()
     }
 
     pub fn names(&self, side: &[usize]) -> String {
-        side.iter().map(|&at| self.hearings[at].solver.name.as_str()).collect::<Vec<_>>().join(" and ")
+        side.iter().map(|&at| self.executions[at].solver.name.as_str()).collect::<Vec<_>>().join(" and ")
     }
 
     pub fn finding(&self, at: usize, kind: Kind, evidence: String) -> Finding {
-        Finding::new(self.hearings, at, self.index, kind, evidence)
+        Finding::new(self.executions, at, self.index, kind, evidence)
     }
 
     pub fn unjudged(&self, at: usize, what: &str, reason: &str) -> Unjudged {
-        Unjudged::new(self.hearings, at, Some(self.index), what, reason)
+        Unjudged::new(self.executions, at, Some(self.index), what, reason)
     }
 
-    /// Judges a model as this hearing's solver means it.
+    /// Judges a model as this execution's solver means it.
     pub fn judge_as(
         &self,
         at: usize,
@@ -81,7 +81,7 @@ impl<'c> Check<'c> {
         script: &Script,
         query: &Query,
     ) -> Result<ModelVerdict, String> {
-        let solver = &self.hearings[at].solver;
+        let solver = &self.executions[at].solver;
         let maybe_legacy = || !solver.standard_strings;
         judge_model_at(solver.precision, text, script, query, maybe_legacy, self.steps())
             .map_err(|error| format!("we cannot read line {} of its model: {}", error.line, error.cause))
@@ -104,7 +104,7 @@ impl<'c> Check<'c> {
         {
             let flaw = match judge_model(&text, script, query, || true) {
                 Ok(ModelVerdict::True(text))
-                    if has_wide_character(&text) && !self.hearings[at].solver.standard_strings =>
+                    if has_wide_character(&text) && !self.executions[at].solver.standard_strings =>
                 {
                     "it needs a character that this release may not have".into()
                 }

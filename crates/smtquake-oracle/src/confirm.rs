@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use smtquake_solver::{Limits, Plan, interrupt};
 
-use super::{Document, Finding, Hearing, Kind, Question, Rate, Subject, judge};
+use super::{Document, Execution, Finding, Invocation, Kind, Rate, Subject, judge};
 use crate::Target;
 
 /// A crash that shows in this many runs in a row is taken to show in all. Fewer do for a slow one.
@@ -17,14 +17,14 @@ const LEAST_RUNS: u32 = 6;
 const MEASURING_TIME: Duration = Duration::from_secs(5);
 
 /// A finding as it showed again, and the run that showed it.
-pub type Confirmed = Option<(Finding, Hearing)>;
+pub type Confirmed = Option<(Finding, Execution)>;
 
-/// Runs the hearing's text again, and judges the reply by that text and the witness's alone.
-pub fn confirm(finding: &Finding, first: &Hearing, target: &Target, limits: &Limits) -> Result<Confirmed> {
-    let second = [first.question.clone().ask_afresh(target, limits)?];
+/// Runs the execution's text again, and judges the reply by that text and the witness's alone.
+pub fn confirm(finding: &Finding, first: &Execution, target: &Target, limits: &Limits) -> Result<Confirmed> {
+    let second = [first.invocation.clone().execute_afresh(target, limits)?];
 
     let repeated = if finding.proved {
-        let document = Document::read(&first.question.text).ok();
+        let document = Document::read(&first.invocation.text).ok();
         let script = document.as_ref().and_then(Document::script);
         let subject = Subject { script, witnesses: finding.witness.as_slice(), ..Subject::default() };
         judge(&subject, &second).into_iter().find(|again| {
@@ -37,19 +37,19 @@ pub fn confirm(finding: &Finding, first: &Hearing, target: &Target, limits: &Lim
     } else {
         // Another solver was the evidence, so there is only the answer to repeat.
         let reply =
-            |hearing: &Hearing| hearing.judged(finding.check).map(|c| (c.answer, c.self_check_failed));
+            |execution: &Execution| execution.judged(finding.check).map(|c| (c.answer, c.self_check_failed));
         (reply(&second[0]) == reply(first)).then(|| finding.clone())
     };
     let [second] = second;
     Ok(repeated.map(|again| {
-        (Finding { hearing: 0, expert_options: target.expert_options(&second), ..again }, second)
+        (Finding { execution: 0, expert_options: target.expert_options(&second), ..again }, second)
     }))
 }
 
 /// As `confirm`, but a crash has to show several times in a row.
 pub fn confirm_steady(
     finding: &Finding,
-    first: &Hearing,
+    first: &Execution,
     target: &Target,
     limits: &Limits,
 ) -> Result<Confirmed> {
@@ -70,7 +70,7 @@ pub fn confirm_steady(
 /// For a proved finding that a run has failed to show: counts how often it does show. `None` if never.
 pub fn confirm_flaky(
     finding: &Finding,
-    first: &Hearing,
+    first: &Execution,
     target: &Target,
     limits: &Limits,
 ) -> Result<Confirmed> {
@@ -85,14 +85,14 @@ pub fn confirm_flaky(
         rate = Rate { shown: rate.shown + u32::from(again.is_some()), runs: rate.runs + 1 };
         confirmed = confirmed.or(again);
     }
-    Ok(confirmed.map(|(finding, hearing)| (finding.into_flaky(rate), hearing)))
+    Ok(confirmed.map(|(finding, execution)| (finding.into_flaky(rate), execution)))
 }
 
 /// For a finding that a fresh process does not show: confirms it after the scripts that its process had run
-/// before, and with the commands that followed each. The hearing's text is then that transcript.
+/// before, and with the commands that followed each. The execution's text is then that transcript.
 pub fn confirm_after_earlier(
     finding: &Finding,
-    first: &Hearing,
+    first: &Execution,
     target: &Target,
     limits: &Limits,
 ) -> Result<Confirmed> {
@@ -101,12 +101,12 @@ pub fn confirm_after_earlier(
         let text = first.transcript.text(count);
         let Ok(checks) = Document::read(&text).map(|document| document.check_count()) else { continue };
         let later = Finding {
-            check: checks.saturating_sub(first.question.plan.checks) + finding.check,
+            check: checks.saturating_sub(first.invocation.plan.checks) + finding.check,
             ..finding.clone()
         };
-        let question = Question { text, plan: Plan { checks, models: true }, ..first.question.clone() };
-        let hearing = question.answered(target, first.run.clone());
-        if let Some(confirmed) = confirm_steady(&later, &hearing, target, limits)? {
+        let invocation = Invocation { text, plan: Plan { checks, models: true }, ..first.invocation.clone() };
+        let execution = invocation.answered(target, first.run.clone());
+        if let Some(confirmed) = confirm_steady(&later, &execution, target, limits)? {
             return Ok(Some(confirmed));
         }
     }

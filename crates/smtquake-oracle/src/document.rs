@@ -8,12 +8,12 @@ use smtquake_lang::sexpr::{Forest, Sexpr};
 use smtquake_lang::{Error, Script};
 use smtquake_solver::{Needs, Plan, Solver, commands, options};
 
+use super::invocation::{self, GET_MODEL, Invocation, PRODUCE_MODELS};
 use super::queries::{CORE_QUERIES, GET_VALUE};
-use super::question::{self, GET_MODEL, PRODUCE_MODELS, Question};
 use crate::Target;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Form {
+pub enum Variant {
     /// A model is asked for after each check, and the queries that we do not judge and unsafe options are dropped.
     WithModels,
     /// With its own queries and options: some bugs need them, and some hide when models are asked for.
@@ -76,16 +76,16 @@ impl<'t> Document<'t> {
     }
 
     /// With the safe options of the text's first `COMMAND-LINE` comment.
-    pub fn question(&self, target: &Target, form: Form) -> Question {
+    pub fn invocation(&self, target: &Target, variant: Variant) -> Invocation {
         let options = target.solver().seed_arguments(self.text()).into_iter().next().unwrap_or_default();
-        self.question_with(target, form, &options)
+        self.invocation_with(target, variant, &options)
     }
 
-    pub fn question_with(&self, target: &Target, form: Form, options: &[String]) -> Question {
+    pub fn invocation_with(&self, target: &Target, variant: Variant, options: &[String]) -> Invocation {
         let solver = target.solver();
-        let (mut patches, doubt) = self.command_patches(solver, form);
+        let (mut patches, doubt) = self.command_patches(solver, variant);
         let mut doubt = self.doubt().or(doubt).or_else(|| solver.doubt_about_arguments(options));
-        let models = form == Form::WithModels;
+        let models = variant == Variant::WithModels;
         let asks_for_values = self.commands().any(|it| matches!(it.head(), Some("get-model" | GET_VALUE)));
         let needs = match &self.source {
             Ok((source, features)) => {
@@ -95,13 +95,13 @@ impl<'t> Document<'t> {
                         "this release is not known to read string escapes as the standard does".into(),
                     );
                 }
-                question::needs(&source.script, features)
+                invocation::needs(&source.script, features)
             }
             Err(_) => self.guessed_needs(),
         };
-        Question {
+        Invocation {
             text: patched(self.text(), patches),
-            arguments: question::arguments(
+            arguments: invocation::arguments(
                 target,
                 &Needs { models: models || asks_for_values, ..needs },
                 options,
@@ -112,9 +112,9 @@ impl<'t> Document<'t> {
     }
 
     /// Also says why answers cannot be judged with the commands that stay.
-    fn command_patches(&self, solver: &Solver, form: Form) -> (Vec<Patch>, Option<String>) {
+    fn command_patches(&self, solver: &Solver, variant: Variant) -> (Vec<Patch>, Option<String>) {
         let all: Vec<Sexpr> = self.commands().collect();
-        let with_models = form == Form::WithModels;
+        let with_models = variant == Variant::WithModels;
         let (mut patches, mut first_doubt, mut has_result) = (Vec::new(), None, false);
         for (position, &command) in all.iter().enumerate() {
             let before = position.checked_sub(1).map(|position| all[position]);

@@ -6,7 +6,7 @@ use std::time::Duration;
 use smtquake_lang::sexpr::Forest;
 use smtquake_solver::{Answer, CheckReply, Counter, Ending, Family, Plan, Reply, Run, Served, Transcript};
 
-use crate::{Precision, Question};
+use crate::{Invocation, Precision};
 
 /// All that the oracles need to know of a solver.
 #[derive(Debug)]
@@ -24,9 +24,9 @@ pub struct Profile {
 }
 
 #[derive(Clone)]
-pub struct Hearing {
+pub struct Execution {
     pub solver: Arc<Profile>,
-    pub question: Question,
+    pub invocation: Invocation,
     pub run: Run,
     pub reply: Reply,
     /// The solver's statistics, if it was asked for them.
@@ -34,22 +34,22 @@ pub struct Hearing {
     /// What a reused process has run, up to this script.
     pub transcript: Transcript,
     /// The run in which a reused process died, before a fresh one gave this reply.
-    pub stumble: Option<Run>,
+    pub reuse_crash: Option<Run>,
 }
 
-impl Hearing {
-    pub fn new(solver: Arc<Profile>, question: Question, served: impl Into<Served>) -> Hearing {
-        let Served { run, counters, transcript, stumble } = served.into();
-        let reply = read_reply(&question.text, &run, &question.plan);
-        Hearing { solver, question, run, reply, counters, transcript, stumble }
+impl Execution {
+    pub fn new(solver: Arc<Profile>, invocation: Invocation, served: impl Into<Served>) -> Execution {
+        let Served { run, counters, transcript, reuse_crash } = served.into();
+        let reply = read_reply(&invocation.text, &run, &invocation.plan);
+        Execution { solver, invocation, run, reply, counters, transcript, reuse_crash }
     }
 
-    /// The hearing of the reused process, if that died and the fresh one did not.
-    pub fn stumbled(&self) -> Option<Self> {
-        let run = self.stumble.clone().filter(|_| self.reply.crash.is_none())?;
-        Some(Hearing {
+    /// The execution of the reused process, if that died and the fresh one did not.
+    pub fn of_reused_process(&self) -> Option<Self> {
+        let run = self.reuse_crash.clone().filter(|_| self.reply.crash.is_none())?;
+        Some(Execution {
             transcript: self.transcript.clone(),
-            ..Hearing::new(self.solver.clone(), self.question.clone(), run)
+            ..Execution::new(self.solver.clone(), self.invocation.clone(), run)
         })
     }
 
@@ -60,7 +60,7 @@ impl Hearing {
 
     /// The reply to a check, if it is about the script as we read it.
     pub fn judged(&self, check: usize) -> Option<&CheckReply> {
-        self.reply.checks.get(check).filter(|reply| reply.trusted && self.question.doubt.is_none())
+        self.reply.checks.get(check).filter(|reply| reply.trusted && self.invocation.doubt.is_none())
     }
 
     pub fn said(&self, check: usize, answer: Answer) -> bool {
@@ -84,12 +84,12 @@ impl Hearing {
 
     /// Whether the solver refused the script before it answered the last check.
     pub fn is_rejected(&self) -> bool {
-        self.word(self.question.plan.checks.saturating_sub(1)) == "rejected"
+        self.word(self.invocation.plan.checks.saturating_sub(1)) == "rejected"
     }
 
     /// The whole command line, without the file.
     pub fn command(&self) -> Vec<String> {
-        [&self.solver.command[..], &self.question.arguments].concat()
+        [&self.solver.command[..], &self.invocation.arguments].concat()
     }
 }
 

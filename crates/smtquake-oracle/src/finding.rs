@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::Hearing;
+use super::Execution;
 
 /// The strongest comes first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -75,14 +75,14 @@ pub struct Finding {
     /// The model that proves a `wrong-unsat` or an `invalid-core`.
     #[serde(skip)]
     pub witness: Option<String>,
-    /// The position of the hearing that shows it.
+    /// The position of the execution that shows it.
     #[serde(skip)]
-    pub hearing: usize,
+    pub execution: usize,
 }
 
 impl Finding {
     /// Where it crashed. A bare signal is no site.
-    pub fn telling_site(&self) -> Option<&str> {
+    pub fn specific_site(&self) -> Option<&str> {
         self.site.as_deref().filter(|site| !site.starts_with("SIG"))
     }
 
@@ -108,27 +108,27 @@ impl Finding {
         Finding { proved: self.proved && self.kind != Kind::Crash, evidence, flaky: Some(rate), ..self }
     }
 
-    /// A proved one, against the hearing at that position.
+    /// A proved one, against the execution at that position.
     pub(super) fn new(
-        hearings: &[Hearing],
-        hearing: usize,
+        executions: &[Execution],
+        execution: usize,
         check: usize,
         kind: Kind,
         evidence: String,
     ) -> Finding {
-        let (solver, expert_options) = (hearings[hearing].solver.name.clone(), Vec::new());
+        let (solver, expert_options) = (executions[execution].solver.name.clone(), Vec::new());
         Finding {
             kind,
             solver,
             proved: true,
             check,
-            answer: hearings[hearing].word(check).into(),
+            answer: executions[execution].word(check).into(),
             evidence,
             site: None,
             expert_options,
             flaky: None,
             witness: None,
-            hearing,
+            execution,
         }
     }
 }

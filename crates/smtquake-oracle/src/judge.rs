@@ -7,7 +7,7 @@ use smtquake_solver::Answer;
 
 use crate::check::Check;
 use crate::oracles::{OF_CHECKS, OF_RUNS};
-use crate::{Finding, Hearing, Optional, Unjudged};
+use crate::{Execution, Finding, Optional, Unjudged};
 
 /// What is known of a script apart from the replies.
 #[derive(Clone, Copy, Default)]
@@ -27,21 +27,21 @@ pub struct Subject<'s> {
 
 #[derive(Default)]
 pub struct Judgement {
-    /// At most one for each hearing and check. A crash counts as proved; the caller repeats it.
+    /// At most one for each execution and check. A crash counts as proved; the caller repeats it.
     pub findings: Vec<Finding>,
     /// The replies that evaluation could neither confirm nor refute.
     pub unjudged: Vec<Unjudged>,
 }
 
-pub fn judge(subject: &Subject, hearings: &[Hearing]) -> Vec<Finding> {
-    assess(subject, hearings).findings
+pub fn judge(subject: &Subject, executions: &[Execution]) -> Vec<Finding> {
+    assess(subject, executions).findings
 }
 
-pub fn assess(subject: &Subject, hearings: &[Hearing]) -> Judgement {
+pub fn assess(subject: &Subject, executions: &[Execution]) -> Judgement {
     let mut judgement = Judgement::default();
     if let Some(script) = subject.script {
-        let answered = hearings.iter().map(|hearing| hearing.reply.checks.len()).max().unwrap_or(0);
-        for check in (0..answered).map(|index| Check::new(subject, script, index, hearings)) {
+        let answered = executions.iter().map(|execution| execution.reply.checks.len()).max().unwrap_or(0);
+        for check in (0..answered).map(|index| Check::new(subject, script, index, executions)) {
             let mut own = Judgement::default();
             OF_CHECKS.iter().for_each(|oracle| oracle(&check, &mut own));
             judgement.findings.append(&mut own.findings);
@@ -49,10 +49,11 @@ pub fn assess(subject: &Subject, hearings: &[Hearing]) -> Judgement {
         }
     }
     let Judgement { findings, unjudged } = &mut judgement;
-    findings.extend(OF_RUNS.iter().flat_map(|oracle| oracle(subject, hearings)));
-    findings.sort_by_key(|finding| (finding.check, finding.hearing, !finding.proved, finding.kind));
-    findings.dedup_by_key(|finding| (finding.check, finding.hearing));
-    let guilty: HashSet<_> = findings.iter().map(|finding| (Some(finding.check), finding.hearing)).collect();
-    unjudged.retain(|it| !guilty.contains(&(it.check, it.hearing)));
+    findings.extend(OF_RUNS.iter().flat_map(|oracle| oracle(subject, executions)));
+    findings.sort_by_key(|finding| (finding.check, finding.execution, !finding.proved, finding.kind));
+    findings.dedup_by_key(|finding| (finding.check, finding.execution));
+    let guilty: HashSet<_> =
+        findings.iter().map(|finding| (Some(finding.check), finding.execution)).collect();
+    unjudged.retain(|it| !guilty.contains(&(it.check, it.execution)));
     judgement
 }

@@ -8,7 +8,7 @@ use smtquake_lang::eval::{
 use smtquake_lang::logic::Features;
 use smtquake_lang::print::{print_model, print_term};
 use smtquake_lang::read::{Escapes, ReadModel, Rounded, read_model, read_rounded_model};
-use smtquake_lang::sample::{self, Palette};
+use smtquake_lang::sample::{self, Dictionary};
 use smtquake_lang::script::Query;
 use smtquake_lang::theory::Theory;
 use smtquake_lang::{Error, Evaluator, Model, Rng, Script, Sort, SymbolId, TermId, Terms, Unknown};
@@ -179,14 +179,14 @@ pub(super) fn name_assertion(script: &Script, query: &Query, position: usize) ->
 pub(super) fn sample_witness(script: &Script, query: &Query, tries: usize) -> Option<String> {
     let terms = &script.terms;
     let declared: Vec<SymbolId> = script.declared(query).collect();
-    let mut palette = Palette::default();
+    let mut dictionary = Dictionary::default();
     for node in terms.reachable(&query.assertions).into_iter().map(|term| terms.node(term)) {
-        palette.add(&node.sort, node.constant().cloned());
+        dictionary.add(&node.sort, node.constant().cloned());
     }
     let mut sorts: Vec<Sort> = Features::of_script(script).sorts.into_iter().collect();
     sorts.sort_by_cached_key(Sort::to_string);
     let mut rng = Rng::new(0);
-    let mut models = (0..tries).map(|_| sample::assignment(terms, &declared, &sorts, &palette, &mut rng));
+    let mut models = (0..tries).map(|_| sample::assignment(terms, &declared, &sorts, &dictionary, &mut rng));
     let found = models.find(|model| all_hold(terms, model, &query.assertions))?;
     Some(print_model(terms, &found, |symbol| declared.contains(&symbol)))
 }

@@ -14,7 +14,7 @@ use smtquake_solver::{
     temporary_script,
 };
 
-use crate::{Hearing, Precision, Profile};
+use crate::{Execution, Precision, Profile};
 
 /// The time limit of the first probe. Later ones get several times what it took, and at least `PROBE_TIME`.
 const FIRST_PROBE_TIME: Duration = Duration::from_secs(10);
@@ -55,14 +55,14 @@ impl Spent {
 }
 
 pub struct Target {
-    line: Arc<Line>,
+    processes: Arc<Processes>,
     dialect: Arc<OnceLock<Dialect>>,
     start_failure: OnceLock<Option<String>>,
     profile: OnceLock<Arc<Profile>>,
 }
 
 /// The part that the dialect's probes share.
-struct Line {
+struct Processes {
     solver: Solver,
     /// The same solver in another environment, if probes are to leave no trace in that of the tests.
     prober: Option<Solver>,
@@ -93,7 +93,15 @@ impl Target {
     fn with(solver: Solver, prober: Option<Solver>) -> Target {
         let (idle, calls, unanswered_probes, probes_end, may_reuse) = Default::default();
         Target {
-            line: Arc::new(Line { solver, prober, idle, calls, unanswered_probes, probes_end, may_reuse }),
+            processes: Arc::new(Processes {
+                solver,
+                prober,
+                idle,
+                calls,
+                unanswered_probes,
+                probes_end,
+                may_reuse,
+            }),
             dialect: Arc::default(),
             start_failure: OnceLock::new(),
             profile: OnceLock::new(),
@@ -102,39 +110,39 @@ impl Target {
 
     /// From now on one process may serve many scripts. Only `run_saved` and `run_file` always start afresh.
     pub fn allow_reuse(&self) {
-        self.line.may_reuse.store(true, Ordering::Relaxed);
+        self.processes.may_reuse.store(true, Ordering::Relaxed);
     }
 
     pub fn reuses_processes(&self) -> bool {
-        self.line.reuses_processes()
+        self.processes.reuses_processes()
     }
 
     pub fn solver(&self) -> &Solver {
-        &self.line.solver
+        &self.processes.solver
     }
 
     pub fn name(&self) -> &str {
-        &self.line.solver.name
+        &self.processes.solver.name
     }
 
     /// From then on no probe runs, so that a slow solver cannot hold a campaign up.
     pub fn end_probes_at(&self, end: Instant) {
-        self.line.probes_end.get_or_init(|| end);
+        self.processes.probes_end.get_or_init(|| end);
     }
 
     /// How often it has been run, probes included.
     pub fn calls(&self) -> u64 {
-        self.line.calls.load(Ordering::Relaxed)
+        self.processes.calls.load(Ordering::Relaxed)
     }
 
     /// What these asked about is taken to be missing from its dialect.
     pub fn unanswered_probes(&self) -> u64 {
-        self.line.unanswered_probes.load(Ordering::Relaxed)
+        self.processes.unanswered_probes.load(Ordering::Relaxed)
     }
 
     /// Runs a script from a clean state. Any number of threads may call it.
     pub fn run(&self, arguments: &[String], script: &str, limits: &Limits, pace: Pace) -> Result<Served> {
-        self.line.run(arguments, script, limits, pace)
+        self.processes.run(arguments, script, limits, pace)
     }
 
     /// Runs a script as a maintainer would: from a file of its own, in a fresh process.
@@ -151,14 +159,14 @@ impl Target {
 
     /// `None` if it does not die of a fault, or cannot be traced.
     pub fn place_of_fault(&self, arguments: &[String], script: &str, limits: &Limits) -> Option<FaultPlace> {
-        self.line.calls.fetch_add(1, Ordering::Relaxed);
+        self.processes.calls.fetch_add(1, Ordering::Relaxed);
         saved(script).and_then(|file| self.solver().place_of_fault(arguments, &file, limits)).ok()?
     }
 
     /// Runs a saved file in a fresh process.
     pub fn run_file(&self, arguments: &[String], file: &std::path::Path, limits: &Limits) -> Result<Run> {
-        self.line.calls.fetch_add(1, Ordering::Relaxed);
-        self.solver().run_file(arguments, file, limits).with_context(|| self.line.cannot_run())
+        self.processes.calls.fetch_add(1, Ordering::Relaxed);
+        self.solver().run_file(arguments, file, limits).with_context(|| self.processes.cannot_run())
     }
 
     pub fn profile(&self) -> &Arc<Profile> {
@@ -180,26 +188,26 @@ impl Target {
     }
 
     /// Whether the execution is one of this solver.
-    pub fn ran(&self, hearing: &Hearing) -> bool {
-        self.profile.get().is_some_and(|own| Arc::ptr_eq(own, &hearing.solver))
+    pub fn ran(&self, execution: &Execution) -> bool {
+        self.profile.get().is_some_and(|own| Arc::ptr_eq(own, &execution.solver))
     }
 
     /// What the solver said in place of running the script: that it cannot start, or its first refusal.
-    pub fn failure(&self, hearing: &Hearing) -> Option<String> {
-        let is_silent = hearing.reply.checks.is_empty() && matches!(hearing.word(0), "rejected" | "none");
-        let rejection = hearing.reply.rejection.as_deref().filter(|_| hearing.is_rejected());
+    pub fn failure(&self, execution: &Execution) -> Option<String> {
+        let is_silent = execution.reply.checks.is_empty() && matches!(execution.word(0), "rejected" | "none");
+        let rejection = execution.reply.rejection.as_deref().filter(|_| execution.is_rejected());
         is_silent.then(|| self.start_failure()).flatten().or(rejection).map(String::from)
     }
 
     /// The options in force that the solver's makers call expert or experimental.
-    pub fn expert_options(&self, hearing: &Hearing) -> Vec<String> {
-        let set = hearing
-            .question
+    pub fn expert_options(&self, execution: &Execution) -> Vec<String> {
+        let set = execution
+            .invocation
             .text
             .split("(set-option :")
             .skip(1)
             .filter_map(|rest| rest.split_whitespace().next());
-        let command = hearing.command();
+        let command = execution.command();
         let flags = command[1..].iter().filter_map(|word| word.trim_start_matches('-').split('=').next());
         let names: Vec<&str> =
             set.chain(flags).filter(|name| !["produce-models", "incremental"].contains(name)).collect();
@@ -230,16 +238,16 @@ impl Target {
 
     pub fn dialect(&self) -> &Dialect {
         self.dialect.get_or_init(|| {
-            let (line, started) = (Arc::clone(&self.line), Instant::now());
+            let (processes, started) = (Arc::clone(&self.processes), Instant::now());
             let asserting = |formula: &str| format!("(set-logic ALL)(assert {formula})(check-sat)");
             let answer =
                 |reply: Reply| reply.checks.first().filter(|check| check.trusted).map(|check| check.answer);
-            let Some(on_true) = line.probe(&asserting("true"), FIRST_PROBE_TIME).map(answer) else {
+            let Some(on_true) = processes.probe(&asserting("true"), FIRST_PROBE_TIME).map(answer) else {
                 // It hangs on the simplest script, and would on every probe. Tests have to show that.
                 return Dialect::probing(Box::new(|_| Some(true)), false);
             };
             let time = PROBE_TIME.max(started.elapsed() * PROBE_TIME_FACTOR);
-            let on = |formula: &str| line.probe(&asserting(formula), time).and_then(answer);
+            let on = |formula: &str| processes.probe(&asserting(formula), time).and_then(answer);
             let standard_strings = match (on_true, on(ODD_ESCAPES)) {
                 (Some(Answer::Sat), Some(Answer::Unsat)) => true,
                 // One that is wrong however escapes are read has no dialect as an excuse.
@@ -249,7 +257,7 @@ impl Target {
                 }
                 _ => false,
             };
-            Dialect::probing(Box::new(move |script| line.accepts(script, time)), standard_strings)
+            Dialect::probing(Box::new(move |script| processes.accepts(script, time)), standard_strings)
         })
     }
 }
@@ -258,7 +266,7 @@ fn saved(script: &str) -> std::io::Result<tempfile::TempPath> {
     temporary_script().and_then(|file| std::fs::write(&file, script).map(|()| file))
 }
 
-impl Line {
+impl Processes {
     fn run(&self, arguments: &[String], script: &str, limits: &Limits, pace: Pace) -> Result<Served> {
         let (idle, started) = (self.idle.lock().pop(), Instant::now());
         let mut session =

@@ -5,14 +5,16 @@ use smtquake_solver::{Ending, Limits};
 
 use super::judge::{Judgement, assess};
 use super::unjudged::passed_over;
-use super::{Document, Finding, Form, Hearing, Kind, Optional, Subject, Unjudged, confirm, confirm_flaky};
+use super::{
+    Document, Execution, Finding, Kind, Optional, Subject, Unjudged, Variant, confirm, confirm_flaky,
+};
 use crate::Target;
 
 const SAMPLES: usize = 64;
 
 pub struct Trial {
     /// One for each solver, in their order.
-    pub hearings: Vec<Hearing>,
+    pub executions: Vec<Execution>,
     pub findings: Vec<Finding>,
     pub unjudged: Vec<Unjudged>,
 }
@@ -27,49 +29,49 @@ pub fn try_document(
 ) -> Result<Trial> {
     let subject =
         Subject { script: document.script(), witnesses, samples: SAMPLES, oracles, ..Subject::default() };
-    let form = if subject.script.is_some() { Form::WithModels } else { Form::AsWritten };
-    let ask = |target| document.question(target, form).ask(target, limits);
-    let mut hearings = targets.iter().map(ask).collect::<Result<Vec<_>>>()?;
-    let Judgement { mut findings, mut unjudged } = assess(&subject, &hearings);
+    let variant = if subject.script.is_some() { Variant::WithModels } else { Variant::AsWritten };
+    let ask = |target| document.invocation(target, variant).execute(target, limits);
+    let mut executions = targets.iter().map(ask).collect::<Result<Vec<_>>>()?;
+    let Judgement { mut findings, mut unjudged } = assess(&subject, &executions);
 
     for (at, target) in targets.iter().enumerate() {
         let is_guilty =
-            |findings: &[Finding]| findings.iter().any(|found| found.hearing == at && found.proved);
-        let as_written = document.question(target, Form::AsWritten);
-        let first = &hearings[at];
+            |findings: &[Finding]| findings.iter().any(|found| found.execution == at && found.proved);
+        let as_written = document.invocation(target, Variant::AsWritten);
+        let first = &executions[at];
         if is_guilty(&findings)
             || first.run.ending == Ending::TimeLimit
-            || as_written.text == first.question.text
+            || as_written.text == first.invocation.text
         {
             continue;
         }
-        if let Some(doubt) = as_written.doubt.as_ref().filter(|_| first.question.doubt.is_none()) {
-            unjudged.push(Unjudged::new(&hearings, at, None, "its answers to the file as written", doubt));
+        if let Some(doubt) = as_written.doubt.as_ref().filter(|_| first.invocation.doubt.is_none()) {
+            unjudged.push(Unjudged::new(&executions, at, None, "its answers to the file as written", doubt));
         }
         // Its own first model is a witness against it too.
         let own = first.reply.checks.iter().filter_map(|check| check.model.clone());
         let witnesses: Vec<String> = witnesses.iter().cloned().chain(own).collect();
-        let first = std::mem::replace(&mut hearings[at], as_written.ask(target, limits)?);
-        let again = assess(&Subject { witnesses: &witnesses, ..subject }, &hearings);
+        let first = std::mem::replace(&mut executions[at], as_written.execute(target, limits)?);
+        let again = assess(&Subject { witnesses: &witnesses, ..subject }, &executions);
         let is_guilty = is_guilty(&again.findings);
-        if is_guilty || (first.is_rejected() && !hearings[at].is_rejected()) {
-            findings.retain(|found| found.hearing != at && (found.proved || !is_guilty));
-            findings.extend(again.findings.into_iter().filter(|found| found.hearing == at));
-            unjudged.retain(|it| it.hearing != at);
-            unjudged.extend(again.unjudged.into_iter().filter(|it| it.hearing == at));
+        if is_guilty || (first.is_rejected() && !executions[at].is_rejected()) {
+            findings.retain(|found| found.execution != at && (found.proved || !is_guilty));
+            findings.extend(again.findings.into_iter().filter(|found| found.execution == at));
+            unjudged.retain(|it| it.execution != at);
+            unjudged.extend(again.unjudged.into_iter().filter(|it| it.execution == at));
         } else {
-            hearings[at] = first;
+            executions[at] = first;
         }
     }
 
     for finding in &mut findings {
-        finding.expert_options = targets[finding.hearing].expert_options(&hearings[finding.hearing]);
+        finding.expert_options = targets[finding.execution].expert_options(&executions[finding.execution]);
     }
     for finding in findings.iter_mut().filter(|finding| finding.kind == Kind::Crash) {
-        let (hearing, first) = (finding.hearing, &hearings[finding.hearing]);
-        if confirm(finding, first, &targets[hearing], limits)?.is_none() {
-            match confirm_flaky(finding, first, &targets[hearing], limits)? {
-                Some((flaky, _)) => *finding = Finding { hearing, ..flaky },
+        let (execution, first) = (finding.execution, &executions[finding.execution]);
+        if confirm(finding, first, &targets[execution], limits)?.is_none() {
+            match confirm_flaky(finding, first, &targets[execution], limits)? {
+                Some((flaky, _)) => *finding = Finding { execution, ..flaky },
                 None => {
                     (finding.proved, finding.evidence) =
                         (false, format!("{} It did not repeat.", finding.evidence))
@@ -79,9 +81,9 @@ pub fn try_document(
     }
     if let Some(script) = subject.script {
         unjudged.retain(|it| !it.is_confirmed(script));
-        unjudged.extend((0..hearings.len()).flat_map(|at| passed_over(script, &hearings, at)));
+        unjudged.extend((0..executions.len()).flat_map(|at| passed_over(script, &executions, at)));
     }
-    findings.sort_by_key(|finding| (finding.check, finding.hearing));
-    unjudged.sort_by_key(|it| (it.hearing, it.check));
-    Ok(Trial { hearings, findings, unjudged })
+    findings.sort_by_key(|finding| (finding.check, finding.execution));
+    unjudged.sort_by_key(|it| (it.execution, it.check));
+    Ok(Trial { executions, findings, unjudged })
 }

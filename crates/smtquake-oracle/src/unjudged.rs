@@ -8,7 +8,7 @@ use smtquake_lang::Script;
 use smtquake_lang::eval::refute;
 use smtquake_solver::{Answer, commands};
 
-use super::Hearing;
+use super::Execution;
 use super::queries::{CORE_QUERIES, GET_VALUE, query_name};
 
 /// These say nothing about the formula.
@@ -22,7 +22,7 @@ pub struct Unjudged {
     pub what: String,
     pub reason: String,
     #[serde(skip)]
-    pub hearing: usize,
+    pub execution: usize,
 }
 
 impl Unjudged {
@@ -31,14 +31,14 @@ impl Unjudged {
     pub const NO_WITNESS: &str = "we found neither a witness nor a refutation";
 
     pub(super) fn new(
-        hearings: &[Hearing],
+        executions: &[Execution],
         at: usize,
         check: Option<usize>,
         what: &str,
         reason: &str,
     ) -> Self {
-        let solver = hearings[at].solver.name.clone();
-        Unjudged { solver, check, what: what.into(), reason: reason.into(), hearing: at }
+        let solver = executions[at].solver.name.clone();
+        Unjudged { solver, check, what: what.into(), reason: reason.into(), execution: at }
     }
 
     /// Whether it is an unsat, or a part of one, that our evaluator bears out.
@@ -57,19 +57,20 @@ impl fmt::Display for Unjudged {
 }
 
 /// The checks and queries of a script that never came before an oracle.
-pub(super) fn passed_over(script: &Script, hearings: &[Hearing], at: usize) -> Vec<Unjudged> {
-    let hearing = &hearings[at];
-    if let Some(doubt) = &hearing.question.doubt {
-        return vec![Unjudged::new(hearings, at, None, "all but crashes", doubt)];
+pub(super) fn passed_over(script: &Script, executions: &[Execution], at: usize) -> Vec<Unjudged> {
+    let execution = &executions[at];
+    if let Some(doubt) = &execution.invocation.doubt {
+        return vec![Unjudged::new(executions, at, None, "all but crashes", doubt)];
     }
     let mut unjudged = Vec::new();
     let mut queries: BTreeMap<(&str, &str), usize> = BTreeMap::new();
     let (mut checks, mut has_result) = (0, false);
     for command in script.live() {
         if command.is_check() {
-            let reason = missing_answer(hearing, checks);
-            unjudged
-                .extend(reason.map(|reason| Unjudged::new(hearings, at, Some(checks), "the check", reason)));
+            let reason = missing_answer(execution, checks);
+            unjudged.extend(
+                reason.map(|reason| Unjudged::new(executions, at, Some(checks), "the check", reason)),
+            );
             checks += 1;
         }
         let name = query_name(command);
@@ -84,20 +85,20 @@ pub(super) fn passed_over(script: &Script, hearings: &[Hearing], at: usize) -> V
         let reason = match needed {
             None => "smtquake has no oracle for it",
             Some(_) if !has_result => "it does not follow a check",
-            Some(answer) if !hearing.said(checks - 1, answer) => "the check before it has no such result",
+            Some(answer) if !execution.said(checks - 1, answer) => "the check before it has no such result",
             Some(_) => continue,
         };
         *queries.entry((name, reason)).or_default() += 1;
     }
     unjudged.extend(queries.into_iter().map(|((name, reason), times)| {
         let what = if times == 1 { format!("`{name}`") } else { format!("`{name}`, {times} times") };
-        Unjudged::new(hearings, at, None, &what, reason)
+        Unjudged::new(executions, at, None, &what, reason)
     }));
     unjudged
 }
 
-fn missing_answer(hearing: &Hearing, check: usize) -> Option<&'static str> {
-    Some(match hearing.word(check) {
+fn missing_answer(execution: &Execution, check: usize) -> Option<&'static str> {
+    Some(match execution.word(check) {
         // The crash is a finding.
         "sat" | "unsat" | "crash" => return None,
         "unknown" => "it answered unknown",

@@ -101,22 +101,22 @@ fn verdict_of_one_run(
         return Ok(kind.map_or(shows.clone(), |kind| shows.narrowed(kind)));
     }
 
-    let hearing = &trial.hearings[0];
+    let execution = &trial.executions[0];
     let last = document.check_count().saturating_sub(1);
     let check = if let Sought::Like(finding) = sought { finding.check.min(last) } else { last };
     if let Sought::Like(finding) = sought
         && !finding.proved
     {
         let is_again = match finding.kind {
-            Kind::Slow => hearing.run.wall >= crate::oracles::optional::SLOW_TIME,
+            Kind::Slow => execution.run.wall >= crate::oracles::optional::SLOW_TIME,
             Kind::InvalidModel | Kind::Incomplete | Kind::Crash => false,
-            _ => hearing.word(check) == finding.answer,
+            _ => execution.word(check) == finding.answer,
         };
         if is_again {
             return Ok(Verdict::Shows(Box::new(finding.clone())));
         }
     }
-    if matches!(hearing.word(check), "rejected" | "none")
+    if matches!(execution.word(check), "rejected" | "none")
         && let Some(failure) = target.start_failure()
     {
         return Ok(Verdict::Skipped(format!("it does not start: {failure}")));
@@ -128,17 +128,19 @@ fn verdict_of_one_run(
         _ => "",
     };
     let unjudged = trial.unjudged.iter().find(|it| it.check == Some(check) && it.what == doubted);
-    let doubt = hearing.question.doubt.as_ref().filter(|_| kind != Some(Kind::Crash));
+    let doubt = execution.invocation.doubt.as_ref().filter(|_| kind != Some(Kind::Crash));
     let doubt = doubt.filter(|_| document.script().is_some() || kind.is_some());
-    Ok(Verdict::Skipped(match (hearing.word(check), unjudged, doubt) {
+    Ok(Verdict::Skipped(match (execution.word(check), unjudged, doubt) {
         ("rejected", ..) => {
-            format!("it rejects the input: {}", hearing.reply.rejection.as_deref().unwrap_or("?"))
+            format!("it rejects the input: {}", execution.reply.rejection.as_deref().unwrap_or("?"))
         }
         ("timeout", ..) => "it timed out".into(),
         ("memout", ..) => "it ran out of memory".into(),
         ("crash", ..) => "it crashed once, and not again".into(),
         ("none", ..) if document.check_count() > 0 => "it gave no answer".into(),
-        ("none", ..) if hearing.run.ending != Ending::Exit(0) => "it did not run the input to its end".into(),
+        ("none", ..) if execution.run.ending != Ending::Exit(0) => {
+            "it did not run the input to its end".into()
+        }
         (.., Some(doubt)) => doubt.clone(),
         (_, Some(unjudged), _) => format!("it answers {doubted}, and {}", unjudged.reason),
         _ => return Ok(Verdict::Clean),
@@ -152,8 +154,9 @@ pub fn offered_models<'t>(
     limits: &Limits,
 ) -> Vec<String> {
     let judged = solvers.into_iter().filter(|_| document.script().is_some());
-    let hearings = judged
-        .filter_map(|solver| document.question(solver, super::Form::WithModels).ask(solver, limits).ok());
-    let replies = hearings.flat_map(|hearing| hearing.reply.checks);
+    let executions = judged.filter_map(|solver| {
+        document.invocation(solver, super::Variant::WithModels).execute(solver, limits).ok()
+    });
+    let replies = executions.flat_map(|execution| execution.reply.checks);
     replies.filter(|reply| reply.answer == Answer::Sat).filter_map(|reply| reply.model).collect()
 }

@@ -71,7 +71,7 @@ pub(crate) struct Search<'a, P: Predicate> {
     entered: FxHashSet<Fingerprint>,
     /// For each edit that failed, with or without sweeping, the tokens of the case at that time.
     failed_edits: FxHashMap<(u64, bool), usize>,
-    pub payoffs: Statistics,
+    pub statistics: Statistics,
     pub checks: usize,
     pub sweeps: bool,
 }
@@ -95,7 +95,7 @@ impl<'a, P: Predicate> Search<'a, P> {
             current: Case::new(document, evidence),
             start: None,
             failed_edits: FxHashMap::default(),
-            payoffs: Statistics::default(),
+            statistics: Statistics::default(),
             checks: 0,
             sweeps: settings.mutators.has("erase-node"),
         }
@@ -212,7 +212,7 @@ impl<'a, P: Predicate> Search<'a, P> {
             match result {
                 Ok(verdict) => {
                     self.checks += 1;
-                    self.payoffs.record(pass, verdict.is_some());
+                    self.statistics.record(pass, verdict.is_some());
                     self.verdicts.insert(fingerprint, verdict);
                     self.observer.checked(Progress {
                         bytes: self.best_text.len(),

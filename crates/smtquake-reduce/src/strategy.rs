@@ -56,7 +56,7 @@ pub struct Reduction<Evidence> {
     pub text: String,
     pub evidence: Evidence,
     pub checks: usize,
-    pub payoffs: BTreeMap<&'static str, PassCounts>,
+    pub statistics: BTreeMap<&'static str, PassCounts>,
     pub stopped: Option<Stop>,
 }
 
@@ -70,8 +70,8 @@ pub fn reduce<P: Predicate>(
 ) -> Result<Reduction<P::Evidence>, Error> {
     let mut search = Search::new((text, Document::read(text)?, evidence), predicate, settings, observer);
     let stopped = search.run().err();
-    let Search { best_text: text, best_evidence: evidence, checks, payoffs, .. } = search;
-    Ok(Reduction { text, evidence, checks, payoffs: payoffs.0, stopped })
+    let Search { best_text: text, best_evidence: evidence, checks, statistics, .. } = search;
+    Ok(Reduction { text, evidence, checks, statistics: statistics.0, stopped })
 }
 
 impl<P: Predicate> Search<'_, P> {
@@ -115,7 +115,7 @@ impl<P: Predicate> Search<'_, P> {
         while self.shrinks_below(1.0, Self::prune_commands)? {}
         let round = |search: &mut Self| {
             let mut mutators = search.enabled(&[Stage::Halve]);
-            mutators.extend(search.payoffs.rank(&search.all_that_shrink(), false));
+            mutators.extend(search.statistics.rank(&search.all_that_shrink(), false));
             mutators
                 .into_iter()
                 .try_for_each(|it| search.bisect_levels(it, Rule::Simpler, Effort::Thorough, |_| true))

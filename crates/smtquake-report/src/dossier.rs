@@ -222,10 +222,10 @@ impl Dossier {
 
     pub fn title(&self) -> String {
         let finding = &self.bug.finding;
-        let parts = self.bug.standing.form.iter().take(4).map(String::as_str).collect::<Vec<_>>().join(", ");
+        let parts = self.bug.signature.form.iter().take(4).map(String::as_str).collect::<Vec<_>>().join(", ");
         let parts = if parts.is_empty() { self.theories.join(", ") } else { parts };
         let detail = match finding.site.as_ref().filter(|_| self.fault != Fault::RejectedValidModel) {
-            Some(signal) if finding.telling_site().is_none() => format!("{signal} with {parts}"),
+            Some(signal) if finding.specific_site().is_none() => format!("{signal} with {parts}"),
             site => site.cloned().unwrap_or(parts),
         };
         let detail: String = detail.chars().take(90).collect();
@@ -251,7 +251,7 @@ impl Dossier {
     /// The releases at hand that show it. A range speaks only for those in it that were tested.
     pub fn affected(&self) -> Option<String> {
         let tested: Vec<_> =
-            self.bug.standing.releases.iter().filter(|release| release.status != "skipped").collect();
+            self.bug.signature.releases.iter().filter(|release| release.status != "skipped").collect();
         let runs = tested.chunk_by(|a, b| a.status == b.status).filter(|run| run[0].status == "bad");
         let spans: Vec<String> = runs
             .map(|run| match run {
@@ -264,7 +264,7 @@ impl Dossier {
         let bad = if spans.is_empty() { "none".into() } else { spans.join(", ") };
         // Without proof, a release that answers otherwise may be the one that is wrong.
         let change = if self.bug.finding.proved { "fixed in" } else { "not seen in" };
-        let fix = self.bug.standing.fixed_in.as_ref().map(|release| format!("; {change} {release}"));
+        let fix = self.bug.signature.fixed_in.as_ref().map(|release| format!("; {change} {release}"));
         (tested.len() > 1).then(|| format!("{bad} (of {} tested){}", tested.len(), fix.unwrap_or_default()))
     }
 }

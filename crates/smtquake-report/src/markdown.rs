@@ -44,7 +44,7 @@ pub fn report(dossier: &Dossier) -> String {
     // A crash may come in any command between two checks.
     let is_at_later_check = finding.check > 0 && finding.kind != Kind::Crash;
     facts.extend(is_at_later_check.then(|| format!("- **At:** check {} of the input", finding.check + 1)));
-    let stack = plain(&dossier.bug.standing.stack.join(", called by "));
+    let stack = plain(&dossier.bug.signature.stack.join(", called by "));
     facts.extend((!stack.is_empty()).then(|| format!("- **Faults in:** {stack}")));
     let label = if finding.proved { "Releases affected" } else { "Releases that do the same" };
     facts.extend(dossier.affected().map(|releases| format!("- **{label}:** {}", plain(&releases))));

@@ -33,7 +33,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         };
         let started = Instant::now();
         let reused = session
-            .serve(&extra, &script, &Limits::default(), Pace { patience: TIME, statistics: true })?
+            .serve(&extra, &script, &Limits::default(), Pace { soft_limit: TIME, statistics: true })?
             .run;
         if reused.ending == Ending::TimeLimit {
             unfinished += 1;

@@ -1,4 +1,4 @@
-//! Turns Ctrl-C and its kin into a request to stop, which every running call sees at once.
+//! Turns Ctrl-C and similar signals into a request to stop, which every running call sees at once.
 
 use std::io;
 use std::os::unix::net::UnixStream;

@@ -41,13 +41,13 @@ struct Setup {
 pub struct Pace {
     /// A time limit below the user's. Where a process can be reused, it counts the processor time of the
     /// script alone, so that neither a start nor a busy machine uses it up.
-    pub patience: Duration,
+    pub soft_limit: Duration,
     /// Whether to ask for the solver's statistics, as often as that is cheap.
     pub statistics: bool,
 }
 
 impl Pace {
-    pub const UNHURRIED: Pace = Pace { patience: Duration::MAX, statistics: false };
+    pub const UNHURRIED: Pace = Pace { soft_limit: Duration::MAX, statistics: false };
 }
 
 /// A run that may have shared its process.
@@ -57,12 +57,12 @@ pub struct Served {
     /// What a reused process has run, up to this script.
     pub transcript: Transcript,
     /// The run in which a reused process died. `run` is then that of a fresh one.
-    pub stumble: Option<Run>,
+    pub reuse_crash: Option<Run>,
 }
 
 impl From<Run> for Served {
     fn from(run: Run) -> Served {
-        Served { run, counters: Vec::new(), transcript: Transcript::default(), stumble: None }
+        Served { run, counters: Vec::new(), transcript: Transcript::default(), reuse_crash: None }
     }
 }
 
@@ -82,7 +82,7 @@ impl Session {
         self.solver.run_file(extra, &self.file, limits)
     }
 
-    /// As `run`, with the patience in wall time.
+    /// As `run`, with the soft limit in wall time.
     pub fn serve_afresh(
         &mut self,
         extra: &[String],
@@ -90,7 +90,7 @@ impl Session {
         limits: &Limits,
         pace: Pace,
     ) -> io::Result<Served> {
-        let limits = Limits { time: limits.time.min(pace.patience), ..*limits };
+        let limits = Limits { time: limits.time.min(pace.soft_limit), ..*limits };
         self.run(extra, script, &limits).map(Served::from)
     }
 
@@ -143,13 +143,13 @@ impl Session {
         {
             return Ok(served);
         }
-        let patience = protocol.with_start_up(pace.patience);
+        let soft_limit = protocol.with_start_up(pace.soft_limit);
         self.write(script)?;
         let (command, environment) =
             (self.solver.command_for(extra, &self.file)?, quick_environment(&self.solver));
-        let run = run_with(Launch { command: &command, environment: &environment }, limits, patience)?;
+        let run = run_with(Launch { command: &command, environment: &environment }, limits, soft_limit)?;
         Ok(match served {
-            Some(served) => Served { run, stumble: Some(served.run), ..served },
+            Some(served) => Served { run, reuse_crash: Some(served.run), ..served },
             None => run.into(),
         })
     }

@@ -10,7 +10,7 @@ use crate::{Limits, Solver};
 
 const FRAMES: usize = 3;
 /// Of gdb's processor time, most of which goes to reading the solver's symbols.
-const PATIENCE: Duration = Duration::from_secs(5);
+const PROCESSOR_TIME: Duration = Duration::from_secs(5);
 /// It reads no settings of the user's, and fetches no symbols. `env` lets it start a script.
 const DEBUGGER: [&str; 13] = [
     "gdb",
@@ -48,7 +48,8 @@ impl Solver {
     pub fn stack_at_fault(&self, extra: &[String], file: &Path, limits: &Limits) -> io::Result<Vec<String>> {
         let command = [DEBUGGER.map(String::from).to_vec(), self.command_for(extra, file)?].concat();
         let launch = Launch { command: &command, environment: &self.environment };
-        Ok(read(&String::from_utf8_lossy(&run_with(launch, limits, PATIENCE)?.stdout)).unwrap_or_default())
+        Ok(read(&String::from_utf8_lossy(&run_with(launch, limits, PROCESSOR_TIME)?.stdout))
+            .unwrap_or_default())
     }
 }
 

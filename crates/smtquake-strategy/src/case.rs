@@ -10,19 +10,19 @@ pub enum Expect {
     /// Our evaluator found the assertions true under this model, which belongs to the script's arena.
     Sat(Arc<Model>),
     /// Presumed sat: another solver says so of some formulas that our evaluator cannot decide.
-    Vouched,
+    PresumedSat,
     /// `eval::refute` shows it.
     Unsat,
     /// Presumed unsat: it is if its seeds are, as a solver or their `:status` says.
-    VouchedUnsat,
+    PresumedUnsat,
     Nothing,
 }
 
 impl Expect {
     pub fn word(&self) -> &'static str {
         match self {
-            Expect::Sat(_) | Expect::Vouched => "sat",
-            Expect::Unsat | Expect::VouchedUnsat => "unsat",
+            Expect::Sat(_) | Expect::PresumedSat => "sat",
+            Expect::Unsat | Expect::PresumedUnsat => "unsat",
             Expect::Nothing => "unknown",
         }
     }

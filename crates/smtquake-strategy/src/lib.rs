@@ -47,7 +47,7 @@ pub trait Strategy: Sync {
     }
 
     /// Whether it can bring a theory into a seed that lacks it.
-    fn can_aim(&self) -> bool {
+    fn can_add_theories(&self) -> bool {
         false
     }
 
@@ -74,7 +74,7 @@ pub trait Generator {
     fn next(&mut self, context: &mut Context) -> Option<Case>;
 
     /// Tells it whether the solvers answered the last case in time and with no finding.
-    fn hear(&mut self, _went_well: bool) {}
+    fn observe(&mut self, _went_well: bool) {}
 }
 
 pub struct Context<'c> {

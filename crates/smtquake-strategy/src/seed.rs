@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 use smtquake_lang::logic::{Features, is_plain_character};
-use smtquake_lang::sample::Palette;
+use smtquake_lang::sample::Dictionary;
 use smtquake_lang::script::Query;
 use smtquake_lang::term::Attribute;
 use smtquake_lang::{Command, Dialect, Head, Script, Sort, SymbolId, TermId, Terms, Value};
@@ -20,7 +20,7 @@ pub struct Seed {
     pub assertions: Vec<TermId>,
     pub features: Features,
     /// The seed's literals, for sampling.
-    pub dictionary: Palette,
+    pub dictionary: Dictionary,
     /// Whether its `:status` says unsat, which may be wrong.
     pub is_stated_unsat: bool,
 }
@@ -53,7 +53,7 @@ impl Seed {
             }
         }
 
-        let dictionary = Palette::of_literals(&terms, &assertions, dialect.standard_strings);
+        let dictionary = Dictionary::of_literals(&terms, &assertions, dialect.standard_strings);
         let options = script
             .commands
             .iter()

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use smtquake_lang::eval::doubtful_definition;
 use smtquake_lang::logic::Features;
-use smtquake_lang::sample::{self, Palette};
+use smtquake_lang::sample::{self, Dictionary};
 use smtquake_lang::script::Query;
 use smtquake_lang::{Evaluator, Model, Script, Sort, SymbolId, TermId, Terms};
 
@@ -27,13 +27,13 @@ pub fn is_witness(script: &Script, query: &Query, model: &Model) -> bool {
 pub struct Sampler {
     declared: Vec<SymbolId>,
     sorts: Vec<Sort>,
-    pub dictionary: Palette,
+    pub dictionary: Dictionary,
 }
 
 impl Sampler {
     pub fn new(script: &Script, query: &Query, context: &Context) -> Sampler {
         let terms = &script.terms;
-        let dictionary = Palette::of_literals(terms, &query.assertions, context.dialect.standard_strings);
+        let dictionary = Dictionary::of_literals(terms, &query.assertions, context.dialect.standard_strings);
         let declared: Vec<SymbolId> = script.declared(query).collect();
         let mut features = Features::default();
         declared.iter().for_each(|&symbol| features.add_sort(&terms.symbol(symbol).sort()));

@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use anyhow::Result;
-use smtquake_oracle::{Document, Question, Target, confirm_flaky, confirm_steady};
+use smtquake_oracle::{Document, Invocation, Target, confirm_flaky, confirm_steady};
 use smtquake_solver::interrupt;
 use tracing::{debug, info};
 
@@ -12,7 +12,8 @@ use crate::store::{Added, Evidence, Likeness, Queued, Trigger};
 use crate::{Triage, signature};
 
 /// The part of the time for reduction that may go to the queue: while it has findings that only a wide
-/// signature explains, and while all have the whole form of a specific one.
+/// signature explains, and while all have the whole form of a specific one. The
+/// second are mostly repeats.
 const SHARES: [f64; 2] = [0.6, 0.15];
 
 impl Triage<'_> {
@@ -20,7 +21,7 @@ impl Triage<'_> {
     pub(super) fn reduce_queued(&self, is_last: bool) -> Result<()> {
         while self.has_time_to_reduce() {
             let earned = self.clock.elapsed().mul_f64(self.settings.reduce_share * self.settings.jobs as f64);
-            let spent = self.ledger().spent_on_queue;
+            let spent = self.reduction_time().spent_on_queue;
             let is_due = SHARES.map(|share| is_last || spent < earned.mul_f64(share));
             if !is_due[0] {
                 break;
@@ -36,7 +37,7 @@ impl Triage<'_> {
                 Ok(queued) => self.reduce_one(&id, queued)?,
                 Err(error) => info!("warning: {error:#}"),
             }
-            self.ledger().spent_on_queue += started.elapsed();
+            self.reduction_time().spent_on_queue += started.elapsed();
         }
         Ok(())
     }
@@ -78,14 +79,14 @@ impl Triage<'_> {
             return Ok(Some(stored.clone()));
         }
         let arguments = stored.trigger.command[suspect.solver().command.len()..].to_vec();
-        let question = Question::as_saved(&Document::read(&stored.script)?, arguments);
-        let hearing = question.ask_afresh(suspect, &self.settings.limits)?;
-        let limits = self.limits_to_confirm(&hearing);
-        if confirm_steady(&finding, &hearing, suspect, &limits)?.is_some() {
+        let invocation = Invocation::as_saved(&Document::read(&stored.script)?, arguments);
+        let execution = invocation.execute_afresh(suspect, &self.settings.limits)?;
+        let limits = self.limits_to_confirm(&execution);
+        if confirm_steady(&finding, &execution, suspect, &limits)?.is_some() {
             return Ok(Some(stored.clone()));
         }
-        let flaky =
-            confirm_flaky(&finding, &hearing, suspect, &limits)?.filter(|_| !suspect.solver().is_replaced());
-        Ok(flaky.map(|(finding, hearing)| Evidence::of(&finding, &hearing, &stored.trigger.origin)))
+        let flaky = confirm_flaky(&finding, &execution, suspect, &limits)?
+            .filter(|_| !suspect.solver().is_replaced());
+        Ok(flaky.map(|(finding, execution)| Evidence::of(&finding, &execution, &stored.trigger.origin)))
     }
 }

@@ -26,7 +26,7 @@ use smtquake_solver::secrets::without_secrets;
 use store::{Known, Listed, Store, Trigger};
 
 pub use clock::Clock;
-pub use minimize::Ledger;
+pub use minimize::ReductionTime;
 pub use submit::{Pending, Source};
 
 pub struct Settings<'s> {
@@ -54,7 +54,7 @@ pub struct Triage<'t> {
 
 #[derive(Default)]
 struct State {
-    ledger: Ledger,
+    reduction_time: ReductionTime,
     /// The time that has gone to running transcripts again.
     replaying: Duration,
     /// For each first guess at an id, the bugs that wait for their reduction.
@@ -64,8 +64,13 @@ struct State {
 }
 
 impl<'t> Triage<'t> {
-    /// `ledger` has the time that this run's reductions have taken so far.
-    pub fn new(settings: Settings<'t>, store: &'t Mutex<Store>, clock: &'t Clock, ledger: Ledger) -> Self {
+    /// `reduction_time` has the time that this run's reductions have taken so far.
+    pub fn new(
+        settings: Settings<'t>,
+        store: &'t Mutex<Store>,
+        clock: &'t Clock,
+        reduction_time: ReductionTime,
+    ) -> Self {
         Triage {
             stored_commands: settings
                 .targets
@@ -73,7 +78,7 @@ impl<'t> Triage<'t> {
                 .map(|it| without_secrets(&it.solver().command))
                 .collect(),
             releases: settings.targets.iter().map(|_| OnceLock::new()).collect(),
-            state: Mutex::new(State { ledger, ..State::default() }),
+            state: Mutex::new(State { reduction_time, ..State::default() }),
             settings,
             store,
             clock,
@@ -87,15 +92,15 @@ impl<'t> Triage<'t> {
         self.reduce_queued(is_last)
     }
 
-    pub fn reduction_time(&self) -> Duration {
-        self.state.lock().ledger.spent
+    pub fn time_in_reduction(&self) -> Duration {
+        self.state.lock().reduction_time.spent
     }
 
     /// Holds every bug against the known ones, those of earlier runs included.
-    pub fn finish(&self) -> Result<Ledger> {
+    pub fn finish(&self) -> Result<ReductionTime> {
         let bugs = self.store.lock().list();
         bugs.iter().try_for_each(|bug| self.tell_from_known(bug))?;
-        Ok(self.state.lock().ledger.clone())
+        Ok(self.state.lock().reduction_time.clone())
     }
 
     /// The solver under test that a stored finding is of.

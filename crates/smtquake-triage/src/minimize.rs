@@ -28,7 +28,7 @@ const MOST_REFERENCES: usize = 2;
 
 /// Where the time for reduction has gone.
 #[derive(Clone, Default)]
-pub struct Ledger {
+pub struct ReductionTime {
     /// With the whole time of the reductions under way.
     promised: Duration,
     pub spent: Duration,
@@ -47,8 +47,8 @@ pub enum Outcome {
 }
 
 impl Triage<'_> {
-    pub(super) fn ledger(&self) -> MappedMutexGuard<'_, Ledger> {
-        MutexGuard::map(self.state.lock(), |state| &mut state.ledger)
+    pub(super) fn reduction_time(&self) -> MappedMutexGuard<'_, ReductionTime> {
+        MutexGuard::map(self.state.lock(), |state| &mut state.reduction_time)
     }
 
     /// Reduces a bug that has just been stored, if there is time, and prints it unless it proves to be known.
@@ -70,7 +70,7 @@ impl Triage<'_> {
             return Ok(());
         }
         let mut waiting = self.store.lock().unreduced();
-        let reserved = self.ledger().reserved.clone();
+        let reserved = self.reduction_time().reserved.clone();
         waiting.retain(|bug| !reserved.contains(&bug.id));
         waiting.sort_by_key(|bug| (!bug.finding.proved, bug.bytes));
         for bug in waiting {
@@ -85,7 +85,7 @@ impl Triage<'_> {
     }
 
     pub(super) fn has_time_to_reduce(&self) -> bool {
-        self.time_on_offer(&self.ledger()).is_some()
+        self.time_on_offer(&self.reduction_time()).is_some()
     }
 
     pub(super) fn has_overtime(&self) -> bool {
@@ -95,13 +95,13 @@ impl Triage<'_> {
             && end.is_none_or(|end| self.clock.elapsed() < end)
     }
 
-    fn time_on_offer(&self, ledger: &Ledger) -> Option<Duration> {
+    fn time_on_offer(&self, reduction_time: &ReductionTime) -> Option<Duration> {
         if self.has_overtime() {
             return (!interrupt::requested()).then_some(FAIR);
         }
         let length = self.clock.length.unwrap_or(self.clock.elapsed() + HEAD_START);
         let of_one_job = length.mul_f64(self.settings.reduce_share);
-        let left = of_one_job.mul_f64(self.settings.jobs as f64).saturating_sub(ledger.promised);
+        let left = of_one_job.mul_f64(self.settings.jobs as f64).saturating_sub(reduction_time.promised);
         let time = left.min(of_one_job).min(LONGEST).min(self.clock.time_left().unwrap_or(Duration::MAX));
         // Without an end, more time will come, and it is better to wait for it.
         let least = if self.clock.length.is_some() { SHORTEST } else { FAIR };
@@ -125,12 +125,14 @@ impl Triage<'_> {
         read: impl FnOnce() -> Result<Evidence>,
         suspect: &Target,
     ) -> Result<Outcome> {
-        let mut ledger = self.ledger();
-        let Some(time) = self.time_on_offer(&ledger).filter(|_| ledger.taken.insert(id.to_owned())) else {
+        let mut reduction_time = self.reduction_time();
+        let Some(time) =
+            self.time_on_offer(&reduction_time).filter(|_| reduction_time.taken.insert(id.to_owned()))
+        else {
             return Ok(Outcome::NotNow);
         };
-        ledger.promised += time;
-        drop(ledger);
+        reduction_time.promised += time;
+        drop(reduction_time);
 
         let budget = Budget::new(Some(time), None);
         // A fault of ours on one trigger must not cost the campaign.
@@ -138,14 +140,14 @@ impl Triage<'_> {
             || read().and_then(|stored| Ok((self.reduce(&stored, suspect, &budget)?, stored.trigger.origin)));
         let reduced =
             catch_unwind(AssertUnwindSafe(reduce)).unwrap_or_else(|_| Err(anyhow!("smtquake failed on it")));
-        let mut ledger = self.ledger();
-        (ledger.promised, ledger.spent) =
-            (ledger.promised - time + budget.elapsed(), ledger.spent + budget.elapsed());
-        drop(ledger);
+        let mut reduction_time = self.reduction_time();
+        (reduction_time.promised, reduction_time.spent) =
+            (reduction_time.promised - time + budget.elapsed(), reduction_time.spent + budget.elapsed());
+        drop(reduction_time);
 
-        let (reduction, hearing, origin) = match reduced {
+        let (reduction, execution, origin) = match reduced {
             _ if suspect.solver().is_replaced() => return Ok(Outcome::NotNow),
-            Ok((Reduced { reduction, repeated: Some(hearing) }, origin)) => (reduction, hearing, origin),
+            Ok((Reduced { reduction, repeated: Some(execution) }, origin)) => (reduction, execution, origin),
             _ if self.clock.must_stop() => return Ok(Outcome::NotNow),
             failed => {
                 let reason =
@@ -156,13 +158,13 @@ impl Triage<'_> {
         };
         let finding = &reduction.evidence.finding;
         let is_final = reduction.stopped.is_none_or(|stop| stop == Stop::OutOfTime && time >= FAIR);
-        let (document, started) = (Document::read(&hearing.question.text)?, Instant::now());
-        let placing = is_final.then(|| self.place(finding, &document, &hearing, suspect));
-        let mut ledger = self.ledger();
-        (ledger.promised, ledger.spent) =
-            (ledger.promised + started.elapsed(), ledger.spent + started.elapsed());
-        drop(ledger);
-        Ok(Outcome::Reduced(Box::new(Evidence::of(finding, &hearing, &origin)), placing))
+        let (document, started) = (Document::read(&execution.invocation.text)?, Instant::now());
+        let placing = is_final.then(|| self.place(finding, &document, &execution, suspect));
+        let mut reduction_time = self.reduction_time();
+        (reduction_time.promised, reduction_time.spent) =
+            (reduction_time.promised + started.elapsed(), reduction_time.spent + started.elapsed());
+        drop(reduction_time);
+        Ok(Outcome::Reduced(Box::new(Evidence::of(finding, &execution, &origin)), placing))
     }
 
     fn reduce<'r>(&'r self, stored: &Evidence, suspect: &'r Target, budget: &'r Budget) -> Result<Reduced> {

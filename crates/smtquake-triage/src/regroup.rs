@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use anyhow::Result;
-use smtquake_oracle::{Document, Finding, Hearing, Kind, Sought, Target, Verdict, verdict};
+use smtquake_oracle::{Document, Execution, Finding, Kind, Sought, Target, Verdict, verdict};
 use smtquake_solver::releases::{self, Version};
 use smtquake_solver::secrets::shell_words;
 use smtquake_solver::{Limits, Solver, interrupt};
@@ -11,7 +11,7 @@ use tracing::{debug, info};
 
 use crate::Triage;
 use crate::replay::replay_on;
-use crate::signature::{self, Release, Standing, bug_id, first_fix};
+use crate::signature::{self, Release, Signature, bug_id, first_fix};
 use crate::store::{Listed, Placing};
 
 /// A reduced trigger is answered at once, or not at all.
@@ -24,18 +24,18 @@ impl Triage<'_> {
         &self,
         finding: &Finding,
         document: &Document,
-        hearing: &Hearing,
+        execution: &Execution,
         suspect: &Target,
     ) -> Placing {
         let (family, text) = (suspect.solver().family, document.text());
         let form = document.script().map(|script| signature::form(script, text));
-        let mut standing = Standing { form: form.clone().unwrap_or_default(), ..Standing::default() };
-        standing.add_details(finding, text);
-        let parts = form.map_or(vec![text.to_owned()], |form| [form, standing.details.clone()].concat());
+        let mut signature = Signature { form: form.clone().unwrap_or_default(), ..Signature::default() };
+        signature.add_details(finding, text);
+        let parts = form.map_or(vec![text.to_owned()], |form| [form, signature.details.clone()].concat());
         let id = bug_id(finding.kind, family, &signature::reduced_cause(finding, &parts));
-        if finding.kind == Kind::Crash && finding.telling_site().is_none() {
+        if finding.kind == Kind::Crash && finding.specific_site().is_none() {
             let limits = Limits { time: DEBUGGER_TIME, ..self.settings.limits };
-            standing.stack = suspect.stack_at_fault(&hearing.question.arguments, text, &limits);
+            signature.stack = suspect.stack_at_fault(&execution.invocation.arguments, text, &limits);
         }
 
         let others = self.releases_like(suspect);
@@ -59,31 +59,32 @@ impl Triage<'_> {
             others.partition_point(|it| Version::of_build(&version(it)) <= Version::of_build(&found_in));
         for release in others[own.saturating_sub(1)..].iter().map(test) {
             let has_passed = release.status == "good";
-            standing.releases.push(release);
+            signature.releases.push(release);
             if has_passed {
                 break;
             }
         }
-        standing.fixed_in = first_fix(&standing.releases, &found_in);
+        signature.fixed_in = first_fix(&signature.releases, &found_in);
 
         let all = self.store.lock().list();
         let has_id = |bug: &Listed| bug.id == id || bug.aliases.contains(&id);
         let mut same =
-            all.iter().filter(|bug| bug.reduced && bug.has_cause_of(&id, finding, family.name(), &standing));
+            all.iter().filter(|bug| bug.reduced && bug.has_cause_of(&id, finding, family.name(), &signature));
         let is_fixed = |bug: &Listed| {
             let triggers = self.store.lock().triggers(&bug.id);
-            finding.telling_site().is_none() && matches!(self.replay_once(&triggers, suspect), Verdict::Clean)
+            finding.specific_site().is_none()
+                && matches!(self.replay_once(&triggers, suspect), Verdict::Clean)
         };
         let is_taken = all.iter().any(|bug| bug.reduced && has_id(bug));
         if let Some(bug) = same.find(|bug| !is_fixed(bug)) {
-            return Placing { id: bug.id.clone(), alias: (!is_taken).then_some(id), standing };
+            return Placing { id: bug.id.clone(), alias: (!is_taken).then_some(id), signature };
         }
-        let is_untested = |other: &&Target| standing.releases.iter().all(|it| it.version != version(other));
+        let is_untested = |other: &&Target| signature.releases.iter().all(|it| it.version != version(other));
         let rest: Vec<Release> = others.iter().filter(is_untested).map(test).collect();
-        standing.releases.extend(rest);
-        standing.releases.sort_by_key(|release| Version::of_build(&release.version));
+        signature.releases.extend(rest);
+        signature.releases.sort_by_key(|release| Version::of_build(&release.version));
         // If its form's id belongs to another bug, it goes by its whole canonical text.
-        Placing { id: if is_taken { bug_id(finding.kind, family, text) } else { id }, alias: None, standing }
+        Placing { id: if is_taken { bug_id(finding.kind, family, text) } else { id }, alias: None, signature }
     }
 
     /// Whether this build has the bug of these triggers. A bug that it lacks cannot be what it shows.
@@ -101,7 +102,7 @@ impl Triage<'_> {
     /// Notes which of the known bugs that look like this one its build does not show.
     pub(super) fn tell_from_known(&self, bug: &Listed) -> Result<()> {
         let suspect = self.suspect(&bug.trigger);
-        let Some(suspect) = suspect.filter(|_| bug.finding.telling_site().is_none()) else { return Ok(()) };
+        let Some(suspect) = suspect.filter(|_| bug.finding.specific_site().is_none()) else { return Ok(()) };
         for old in self.settings.known.matching(bug) {
             let is_shown = matches!(self.replay_once(old, suspect), Verdict::Shows(_));
             if !is_shown && !interrupt::requested() {

@@ -19,7 +19,7 @@ const MANY_RELEASES: usize = 10;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Standing {
+pub struct Signature {
     /// The settings, or else the operators, that the reduced trigger needs.
     pub form: Vec<String>,
     /// Of a form that names only theories: what else its trigger needs.
@@ -45,7 +45,7 @@ pub struct Release {
 }
 
 /// Whether a part of a form says more than which theory it is in.
-fn is_telling(part: &str) -> bool {
+fn is_specific_part(part: &str) -> bool {
     Theory::ALL.iter().all(|(_, name)| *name != part)
 }
 
@@ -57,10 +57,10 @@ pub fn first_fix(releases: &[Release], found_in: &str) -> Option<String> {
     (tested[first_good.checked_sub(1)?].status == "bad").then(|| tested[first_good].version.clone())
 }
 
-impl Standing {
+impl Signature {
     /// Whether its form could be that of many bugs.
     pub fn is_wide(&self) -> bool {
-        !self.form.iter().any(|part| is_telling(part))
+        !self.form.iter().any(|part| is_specific_part(part))
     }
 
     /// Whether a case that uses these has its whole form.
@@ -69,14 +69,14 @@ impl Standing {
     }
 
     pub fn add_details(&mut self, finding: &Finding, text: &str) {
-        if self.is_wide() && finding.telling_site().is_none() {
+        if self.is_wide() && finding.specific_site().is_none() {
             self.details = details(text);
         }
     }
 
     /// Whether the release that fixes one still shows the other.
-    pub fn is_apart_from(&self, other: &Standing) -> bool {
-        let outlives = |a: &Standing, b: &Standing| {
+    pub fn is_apart_from(&self, other: &Signature) -> bool {
+        let outlives = |a: &Signature, b: &Signature| {
             a.releases
                 .iter()
                 .any(|release| release.status == "bad" && Some(&release.version) == b.fixed_in.as_ref())
@@ -88,41 +88,42 @@ impl Standing {
 impl Listed {
     /// Whether it is a bug of another campaign. Before a reduction, an id that comes of no site is only a guess.
     pub fn is_known_as(&self, old: &Listed) -> bool {
-        let has_cause =
-            |bug: &Listed| bug.reduced || bug.finding.telling_site().is_some() || bug.finding.flaky.is_some();
+        let has_cause = |bug: &Listed| {
+            bug.reduced || bug.finding.specific_site().is_some() || bug.finding.flaky.is_some()
+        };
         has_cause(self)
             && has_cause(old)
-            && old.has_cause_of(&self.id, &self.finding, &self.family, &self.standing)
+            && old.has_cause_of(&self.id, &self.finding, &self.family, &self.signature)
     }
 
     /// Whether a reduced finding, which would have this id alone, is this bug.
-    pub fn has_cause_of(&self, id: &str, finding: &Finding, family: &str, standing: &Standing) -> bool {
-        let (own, has_id) = (&self.standing, self.id == id || self.aliases.iter().any(|alias| alias == id));
-        if finding.telling_site().is_some() || finding.flaky.is_some() {
+    pub fn has_cause_of(&self, id: &str, finding: &Finding, family: &str, signature: &Signature) -> bool {
+        let (own, has_id) = (&self.signature, self.id == id || self.aliases.iter().any(|alias| alias == id));
+        if finding.specific_site().is_some() || finding.flaky.is_some() {
             return has_id;
         }
         let is_alike = (self.finding.kind, self.finding.proved, &self.finding.site)
             == (finding.kind, finding.proved, &finding.site)
             && self.family == family;
-        let has_form = own.form == standing.form && !own.form.is_empty();
-        let has_signature = match own.is_wide() && standing.is_wide() {
+        let has_form = own.form == signature.form && !own.form.is_empty();
+        let has_signature = match own.is_wide() && signature.is_wide() {
             true => {
-                ((has_id || (is_alike && has_form)) && are_compatible(&own.details, &standing.details))
-                    || (is_alike && share_a_literal(&own.details, &standing.details))
+                ((has_id || (is_alike && has_form)) && are_compatible(&own.details, &signature.details))
+                    || (is_alike && share_a_literal(&own.details, &signature.details))
             }
             false => has_id || (is_alike && has_form),
         };
-        (has_signature && !own.is_apart_from(standing)) || self.is_kin(finding, family, standing)
+        (has_signature && !own.is_apart_from(signature)) || self.has_same_cause(finding, family, signature)
     }
 
     /// Whether a finding with another form has this bug's cause: it faults in the same place, or one release fixes
     /// both and their forms overlap.
-    fn is_kin(&self, finding: &Finding, family: &str, standing: &Standing) -> bool {
-        let own = &self.standing;
-        let shared = own.form.iter().filter(|part| standing.form.contains(part));
-        let holds_other = shared.clone().count() == own.form.len().min(standing.form.len());
+    fn has_same_cause(&self, finding: &Finding, family: &str, signature: &Signature) -> bool {
+        let own = &self.signature;
+        let shared = own.form.iter().filter(|part| signature.form.contains(part));
+        let holds_other = shared.clone().count() == own.form.len().min(signature.form.len());
         let (shares_cause, kinds) =
-            (shared.clone().any(|part| is_telling(part)), [self.finding.kind, finding.kind]);
+            (shared.clone().any(|part| is_specific_part(part)), [self.finding.kind, finding.kind]);
         // One bad rewrite gives a wrong answer on one formula and a false model on the next.
         let is_wrong = |kind: &Kind| matches!(kind, Kind::WrongUnsat | Kind::WrongSat | Kind::InvalidModel);
         let overlaps = match own.releases.len() {
@@ -131,9 +132,9 @@ impl Listed {
             }
             _ => kinds[0] == kinds[1] && holds_other && shares_cause,
         };
-        let has_same_fix = own.fixed_in.is_some() && own.fixed_in == standing.fixed_in;
+        let has_same_fix = own.fixed_in.is_some() && own.fixed_in == signature.fixed_in;
         let has_same_stack =
-            !own.stack.is_empty() && own.stack == standing.stack && !own.is_apart_from(standing);
+            !own.stack.is_empty() && own.stack == signature.stack && !own.is_apart_from(signature);
         (self.finding.proved, &self.finding.site) == (finding.proved, &finding.site)
             && self.family == family
             && (has_same_stack || (has_same_fix && overlaps))
@@ -209,7 +210,7 @@ pub fn reduced_cause(finding: &Finding, form: &[String]) -> String {
 
 /// What cannot be reduced has no form. Crashes go by their site or signal, and each wrong answer stands alone.
 pub fn flaky_id(finding: &Finding, family: Family, script: &str) -> String {
-    let cause = match (finding.kind, finding.telling_site()) {
+    let cause = match (finding.kind, finding.specific_site()) {
         (_, Some(site)) => site.to_owned(),
         (Kind::Crash, None) => format!("flaky, {}", finding.site.as_deref().unwrap_or_default()),
         _ => script.to_owned(),
@@ -218,7 +219,7 @@ pub fn flaky_id(finding: &Finding, family: Family, script: &str) -> String {
 }
 
 fn cause(finding: &Finding, stage: &str, parts: &[String]) -> String {
-    finding.telling_site().map(String::from).unwrap_or_else(|| {
+    finding.specific_site().map(String::from).unwrap_or_else(|| {
         let proof = if finding.proved { "proved" } else { "unproved" };
         format!("{stage}, {proof}, {}: {}", finding.site.as_deref().unwrap_or("no signal"), parts.join(" "))
     })
@@ -266,10 +267,10 @@ pub fn most_alike<'b>(
     text: &str,
 ) -> Option<(String, bool)> {
     let own_details = details(text);
-    let has_literal = |bug: &Common| share_a_literal(&bug.standing.details, &own_details);
-    let is_specific = |bug: &Common| !bug.standing.is_wide() || has_literal(bug);
+    let has_literal = |bug: &Common| share_a_literal(&bug.signature.details, &own_details);
+    let is_specific = |bug: &Common| !bug.signature.is_wide() || has_literal(bug);
     let same_kind = bugs.filter(|bug| (bug.kind, bug.site) == (finding.kind, &finding.site));
-    let alike = same_kind.filter(|bug| bug.standing.is_within(uses) || has_literal(bug));
+    let alike = same_kind.filter(|bug| bug.signature.is_within(uses) || has_literal(bug));
     alike.max_by_key(|bug| (is_specific(bug), bug.count)).map(|bug| (bug.id.to_owned(), is_specific(&bug)))
 }
 

@@ -7,7 +7,8 @@ use anyhow::Result;
 use smtquake_lang::logic::Features;
 use smtquake_lang::{Rng, Script};
 use smtquake_oracle::{
-    Confirmed, Finding, Hearing, Kind, Target, confirm, confirm_after_earlier, confirm_flaky, confirm_steady,
+    Confirmed, Execution, Finding, Kind, Target, confirm, confirm_after_earlier, confirm_flaky,
+    confirm_steady,
 };
 use smtquake_solver::{Limits, interrupt};
 use tracing::{debug, info};
@@ -51,25 +52,26 @@ impl Triage<'_> {
     pub fn submit(
         &self,
         finding: &Finding,
-        hearing: &Hearing,
+        execution: &Execution,
         target: &Target,
         source: Source,
     ) -> Result<Option<Pending>> {
-        let (family, text) = (hearing.solver.family, &hearing.question.text);
+        let (family, text) = (execution.solver.family, &execution.invocation.text);
         let uses = signature::uses(source.script, source.features, text);
         let guess = bug_id(finding.kind, family, &signature::guessed_cause(finding, &uses));
         // Only a crash's site shows a repeat. All else takes a reduction.
-        let has_site = finding.telling_site().is_some();
+        let has_site = finding.specific_site().is_some();
         if has_site && self.store.lock().count_repeat(&guess, text.len()) {
             return Ok(None);
         }
         let is_reducing = self.settings.reduce_share > 0.0;
-        let likeness = if has_site { None } else { self.likeness(finding, hearing, &guess, &uses) };
-        let Some((finding, hearing)) = self.confirm(finding, hearing, target, likeness.is_none(), source)?
+        let likeness = if has_site { None } else { self.likeness(finding, execution, &guess, &uses) };
+        let Some((finding, execution)) =
+            self.confirm(finding, execution, target, likeness.is_none(), source)?
         else {
             return Ok(None);
         };
-        let evidence = Evidence::of(&finding, &hearing, source.origin);
+        let evidence = Evidence::of(&finding, &execution, source.origin);
         let own_id = bug_id(finding.kind, family, &evidence.script);
         let cannot_store = |_: &anyhow::Error| info!("cannot store this finding:\n{evidence}");
 
@@ -101,7 +103,7 @@ impl Triage<'_> {
         drop(store);
         let may_be_repeat = is_reducing && !has_site && finding.flaky.is_none();
         let mut state = self.state.lock();
-        state.ledger.reserved.insert(id.clone());
+        state.reduction_time.reserved.insert(id.clone());
         if may_be_repeat {
             state.waiting.entry(guess).or_default().push(id.clone());
         }
@@ -112,7 +114,7 @@ impl Triage<'_> {
     /// 1 for a bug that is known to be new.
     pub fn settle(&self, Pending { id, may_be_repeat }: Pending) -> Result<f64> {
         let added = self.announce_bug(&id)?;
-        self.ledger().reserved.remove(&id);
+        self.reduction_time().reserved.remove(&id);
         Ok(match added {
             Some(Added::Repeat) => 0.0,
             None if may_be_repeat => UNREDUCED_WORTH,
@@ -124,43 +126,43 @@ impl Triage<'_> {
     fn confirm(
         &self,
         finding: &Finding,
-        hearing: &Hearing,
+        execution: &Execution,
         target: &Target,
         is_listed: bool,
         source: Source,
     ) -> Result<Confirmed> {
-        let (solver, limits) = (target.solver(), self.limits_to_confirm(hearing));
+        let (solver, limits) = (target.solver(), self.limits_to_confirm(execution));
         let mut confirmed =
-            if is_listed { confirm_steady } else { confirm }(finding, hearing, target, &limits)?;
+            if is_listed { confirm_steady } else { confirm }(finding, execution, target, &limits)?;
         let may_replay =
             self.state.lock().replaying <= REPLAY_HEAD_START + self.clock.elapsed().mul_f64(REPLAY_SHARE);
         if confirmed.is_none() && may_replay {
             let started = Instant::now();
-            confirmed = confirm_after_earlier(finding, hearing, target, &limits)?;
+            confirmed = confirm_after_earlier(finding, execution, target, &limits)?;
             self.state.lock().replaying += started.elapsed();
         }
         if confirmed.is_none() && !solver.is_replaced() {
-            let flaky = signature::flaky_id(finding, solver.family, &hearing.question.text);
+            let flaky = signature::flaky_id(finding, solver.family, &execution.invocation.text);
             if finding.kind == Kind::Crash && self.store.lock().count_repeat(&flaky, usize::MAX) {
                 return Ok(None);
             }
-            confirmed = confirm_flaky(finding, hearing, target, &limits)?;
+            confirmed = confirm_flaky(finding, execution, target, &limits)?;
         }
         // Another build may read the script in another way, and a half-written one crashes on anything.
         if solver.is_replaced() {
             return Ok(None);
         }
         if confirmed.is_none() {
-            self.store.lock().add_unconfirmed(&Evidence::of(finding, hearing, source.origin));
+            self.store.lock().add_unconfirmed(&Evidence::of(finding, execution, source.origin));
             let why = if interrupt::requested() { "was cut short" } else { "did not repeat" };
             debug!("dropped what {why}: {finding} It came of {}.", source.origin.seed);
         }
         Ok(confirmed)
     }
 
-    pub(super) fn limits_to_confirm(&self, hearing: &Hearing) -> Limits {
+    pub(super) fn limits_to_confirm(&self, execution: &Execution) -> Limits {
         Limits {
-            time: (hearing.run.wall * 10 + CONFIRM_TIME).min(self.settings.limits.time),
+            time: (execution.run.wall * 10 + CONFIRM_TIME).min(self.settings.limits.time),
             ..self.settings.limits
         }
     }
@@ -169,7 +171,7 @@ impl Triage<'_> {
     fn likeness(
         &self,
         finding: &Finding,
-        hearing: &Hearing,
+        execution: &Execution,
         guess: &str,
         uses: &BTreeSet<String>,
     ) -> Option<Likeness> {
@@ -184,8 +186,8 @@ impl Triage<'_> {
                 ids.retain(|id| store.is_unreduced(id));
                 !ids.is_empty()
             });
-            let bugs = store.common(hearing.solver.family.name(), 0);
-            match signature::most_alike(bugs, finding, uses, &hearing.question.text) {
+            let bugs = store.common(execution.solver.family.name(), 0);
+            match signature::most_alike(bugs, finding, uses, &execution.invocation.text) {
                 Some(alike) => alike,
                 None => (waiting.get(guess).filter(|ids| ids.len() >= MOST_WAITING)?[0].clone(), false),
             }
@@ -201,7 +203,7 @@ impl Triage<'_> {
         // A seed's flags go on its cases only later, and on the cases of few seeds.
         let alike = store
             .common(target.solver().family.name(), COMMON)
-            .filter(|bug| !bug.standing.is_wide() && bug.standing.is_within(&uses));
+            .filter(|bug| !bug.signature.is_wide() && bug.signature.is_within(&uses));
         let count = alike.map(|bug| bug.count).max().unwrap_or(COMMON);
         rng.chance((1.0 - COMMON as f64 / count as f64).min(MOST_PASSED_OVER))
     }

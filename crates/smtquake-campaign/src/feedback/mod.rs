@@ -2,11 +2,11 @@
 
 mod statistics;
 
-use smtquake_oracle::Hearing;
+use smtquake_oracle::Execution;
 
 pub trait Feedback: Send {
     /// Whether this execution shows something for the first time. `None` if it holds nothing to go by.
-    fn is_new(&mut self, hearing: &Hearing) -> Option<bool>;
+    fn is_new(&mut self, execution: &Execution) -> Option<bool>;
 }
 
 /// Every kind, with nothing seen yet. Each solver has its own.

@@ -1,6 +1,6 @@
 //! Tells new behaviour of a solver from its own statistics.
 
-use smtquake_oracle::Hearing;
+use smtquake_oracle::Execution;
 use smtquake_solver::Counter;
 
 use super::Feedback;
@@ -24,8 +24,8 @@ impl Default for Statistics {
 }
 
 impl Feedback for Statistics {
-    fn is_new(&mut self, hearing: &Hearing) -> Option<bool> {
-        (!hearing.counters.is_empty()).then(|| self.add(&hearing.counters))
+    fn is_new(&mut self, execution: &Execution) -> Option<bool> {
+        (!execution.counters.is_empty()).then(|| self.add(&execution.counters))
     }
 }
 

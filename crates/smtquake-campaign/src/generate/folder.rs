@@ -15,7 +15,7 @@ const HEADING: &str =
 
 pub struct CaseFolder {
     path: PathBuf,
-    readers: Readers,
+    seed_solvers: Readers,
     /// By file name. After a run that was killed, a file can have either of two hashes.
     hashes: BTreeMap<String, BTreeSet<String>>,
     /// The names of the files that each case had before this run.
@@ -27,9 +27,9 @@ pub struct CaseFolder {
 impl CaseFolder {
     /// Writes nothing, and refuses a folder in which `count` cases would replace a seed or a user's file.
     pub fn claim(path: &Path, count: usize, seeds: &[&Path]) -> Result<CaseFolder> {
-        let (readers, hashes) = (Readers::of(seeds.iter().copied()), read_list(&path.join(LIST))?);
+        let (seed_solvers, hashes) = (Readers::of(seeds.iter().copied()), read_list(&path.join(LIST))?);
         let earlier_files = case_files(path, count)?;
-        let folder = CaseFolder { path: path.to_owned(), readers, hashes, earlier_files, list: None };
+        let folder = CaseFolder { path: path.to_owned(), seed_solvers, hashes, earlier_files, list: None };
         let seeds: HashSet<_> = seeds.iter().filter_map(|seed| file_id(seed)).collect();
         for name in folder.earlier_files.values().flatten() {
             let file = path.join(name);
@@ -68,7 +68,7 @@ impl CaseFolder {
         self.open_list()?
             .write_all(list_line(&name, &hash).as_bytes())
             .with_context(|| self.cannot_write())?;
-        replace(&self.path.join(&name), text.as_bytes(), self.readers)?;
+        replace(&self.path.join(&name), text.as_bytes(), self.seed_solvers)?;
         self.hashes.insert(name, [hash].into());
         Ok(())
     }
@@ -113,7 +113,7 @@ impl CaseFolder {
             .iter()
             .flat_map(|(name, hashes)| hashes.iter().map(move |hash| list_line(name, hash)));
         let text = HEADING.to_owned() + &lines.collect::<String>();
-        replace(&self.path.join(LIST), text.as_bytes(), self.readers)
+        replace(&self.path.join(LIST), text.as_bytes(), self.seed_solvers)
     }
 
     fn cannot_write(&self) -> String {

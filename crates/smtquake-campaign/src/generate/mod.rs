@@ -10,12 +10,12 @@ use smtquake_files::input::SeedFile;
 use smtquake_lang::logic::Features;
 use smtquake_lang::print::print_script;
 use smtquake_lang::{Command, Dialect, Rng, Script};
-use smtquake_oracle::{Question, ReferenceSolvers, Target, takes_option, without_settings};
+use smtquake_oracle::{Invocation, ReferenceSolvers, Target, takes_option, without_settings};
 use smtquake_solver::{Limits, interrupt};
 use smtquake_strategy::{Case, Context, Generator, NoSolvers, Seed, Solvers, Strategy};
 
 use crate::Recipe;
-use crate::advisers::{Advice, Advisers};
+use crate::helper_solvers::{CaseHelpers, HelperSolvers};
 
 pub use folder::CaseFolder;
 
@@ -32,14 +32,14 @@ pub fn generate(
 ) -> Result<(usize, Vec<String>)> {
     let references = ReferenceSolvers::new(targets);
     targets.iter().for_each(Target::allow_reuse);
-    let advisers = Advisers::new(&references, &Limits::default(), None);
-    let advice = targets.first().map(|target| Advice::new(&advisers, target, Duration::MAX));
+    let helpers = HelperSolvers::new(&references, &Limits::default(), None);
+    let case_helpers = targets.first().map(|target| CaseHelpers::new(&helpers, target, Duration::MAX));
     let mut rng = Rng::new(recipe.rng_seed);
     let mut context = Context {
         rng: &mut rng,
         dialect: targets.first().map_or(Dialect::standard(), |target| target.dialect()),
         settings: &recipe.settings,
-        solvers: advice.as_ref().map_or(&NoSolvers, |advice| advice as &dyn Solvers),
+        solvers: case_helpers.as_ref().map_or(&NoSolvers, |case_helpers| case_helpers as &dyn Solvers),
     };
 
     let (written, skipped) = write_cases(count, recipe, seeds, targets.first(), &mut context, &mut folder)?;
@@ -87,7 +87,7 @@ fn write_cases(
                 layers.iter().for_each(|layer| layer.apply(&mut case, context));
                 settle_options(&mut case.script, target)?;
                 write_case(folder, written, case, context.dialect)?;
-                generator.hear(true);
+                generator.observe(true);
                 written += 1;
             }
             if written == before && is_first {
@@ -137,8 +137,8 @@ fn settle_options(script: &mut Script, target: Option<&Target>) -> Result<()> {
     });
     let has_options = script.commands.iter().any(|command| matches!(command, Command::SetOption(..)));
     if let Some(target) = target.filter(|_| has_options) {
-        let question = Question::of_script(script, &Features::of_script(script), target, &[], false);
-        if question.ask(target, &Limits { time: TRIAL_TIME, ..Limits::default() })?.is_rejected() {
+        let invocation = Invocation::of_script(script, &Features::of_script(script), target, &[], false);
+        if invocation.execute(target, &Limits { time: TRIAL_TIME, ..Limits::default() })?.is_rejected() {
             *script = without_settings(script);
         }
     }

@@ -1,4 +1,4 @@
-//! How large an input may be. `docs/limits.md` has the measurements behind the figures.
+//! How large an input may be. `docs/benchmark.md` has the measurements behind the figures.
 
 use smtquake_lang::read::MAX_TERM_BYTES;
 use smtquake_lang::sexpr::MAX_NODES;

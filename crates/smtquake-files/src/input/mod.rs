@@ -1,7 +1,6 @@
 //! Reading what the user gives us: files, folders of seeds, and witnesses.
 
 mod archive;
-mod embedded;
 mod encoding;
 mod limits;
 mod packing;

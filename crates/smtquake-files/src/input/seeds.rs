@@ -6,6 +6,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
+use include_dir::{Dir, include_dir};
 use smtquake_lang::read::read_source_within;
 use smtquake_lang::sexpr::Forest;
 use smtquake_lang::{Command, Script};
@@ -16,7 +17,10 @@ use super::archive::read_members;
 use super::limits::{MAX_SCRIPT, MAX_SEED_NODES, MAX_SEED_TERM_BYTES, too_large};
 use super::packing::{has_extension, read_file, unpacked_name};
 use super::spool::{Spool, Spooled};
-use super::{embedded, encoding, in_file};
+use super::{encoding, in_file};
+
+/// The seeds that are part of the program.
+static BUILT_IN: Dir = include_dir!("$CARGO_MANIFEST_DIR/seeds");
 
 #[derive(Clone)]
 pub struct SeedFile {
@@ -77,9 +81,13 @@ impl SeedFile {
 /// The seeds at these paths, or with no path the embedded ones. Never empty.
 pub fn find_seeds(paths: &[PathBuf]) -> Result<Vec<SeedFile>> {
     if paths.is_empty() {
-        let seed =
-            |&(name, text)| SeedFile { path: Path::new("built-in").join(name), place: Place::Embedded(text) };
-        return Ok(embedded::SEEDS.iter().map(seed).collect());
+        let mut files: Vec<_> = BUILT_IN.files().collect();
+        files.sort_by_key(|file| file.path().file_stem());
+        let seed = |file: &'static include_dir::File<'static>| SeedFile {
+            path: Path::new("built-in").join(file.path()),
+            place: Place::Embedded(file.contents_utf8().unwrap_or_default()),
+        };
+        return Ok(files.into_iter().map(seed).collect());
     }
     ensure_present(paths)?;
     let (mut seeds, mut seen) = (find_scripts(paths)?, HashSet::new());

@@ -1,7 +1,7 @@
 //! Comparing arrays or functions that are given by formulas, by what they give at chosen points.
 
 use super::domain::tuples;
-use super::random::{self, Palette};
+use super::random::{self, Dictionary};
 use super::{Evaluator, Unknown};
 use crate::operator::all_hold;
 use crate::rng::Rng;
@@ -29,7 +29,7 @@ impl Evaluator<'_> {
                 let guess = |_| {
                     params
                         .iter()
-                        .map(|sort| random::value(sort, self.model, &Palette::default(), &mut rng))
+                        .map(|sort| random::value(sort, self.model, &Dictionary::default(), &mut rng))
                         .collect()
                 };
                 ((0..GUESSES).filter_map(guess).collect(), undecided)

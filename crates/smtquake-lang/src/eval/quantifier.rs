@@ -5,7 +5,7 @@ use std::sync::Arc;
 use dashu_int::IBig;
 use dashu_ratio::RBig;
 
-use super::random::{self, Palette};
+use super::random::{self, Dictionary};
 use super::{Evaluator, Outcome, Unknown};
 use crate::operator::ILL_SORTED;
 use crate::rng::Rng;
@@ -77,7 +77,7 @@ impl Evaluator<'_> {
         if self.spend(below.len()).is_err() {
             return Vec::new();
         }
-        let mut dictionary = Palette::default();
+        let mut dictionary = Dictionary::default();
         let of_interest = |term: &TermId| sorts.contains(terms.sort(*term)) && terms.node(*term).size < 40;
         for term in below.into_iter().filter(of_interest).take(48) {
             if let Ok(value) = self.value(term) {

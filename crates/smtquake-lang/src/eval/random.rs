@@ -19,16 +19,16 @@ const MAX_SAMPLED_BITS: u32 = 8192;
 
 /// The values that sampling favours besides the edge values, like the dictionary of a byte fuzzer.
 #[derive(Clone, Debug, Default)]
-pub struct Palette {
+pub struct Dictionary {
     favoured: rustc_hash::FxHashMap<Sort, Vec<Value>>,
     /// Whether strings may hold characters that need an escape.
     pub any_character: bool,
 }
 
-impl Palette {
+impl Dictionary {
     /// The literals in these terms and in the definitions that they call.
     pub fn of_literals(terms: &Terms, roots: &[TermId], any_character: bool) -> Self {
-        let mut dictionary = Palette { any_character, ..Palette::default() };
+        let mut dictionary = Dictionary { any_character, ..Dictionary::default() };
         for node in terms.reachable(roots).into_iter().map(|term| terms.node(term)) {
             dictionary.add(&node.sort, node.constant().cloned());
         }
@@ -103,7 +103,7 @@ fn float(format: Format, rng: &mut Rng) -> Float {
     Float::from_bits(format, &(((sign | exponent) << fraction_bits as usize) | rng.one_of(fraction)))
 }
 
-pub fn string(dictionary: &Palette, rng: &mut Rng) -> Vec<u32> {
+pub fn string(dictionary: &Dictionary, rng: &mut Rng) -> Vec<u32> {
     let alphabet = rng.one_of::<&[u8], 5>([b"ab", b"ab", b"abcAZ", b"0019", b"a0- /:\"~"]);
     let length = rng.one_of([0, 0, 1, 1, 1, 2, 2, 3, 4, 7]);
     let character = |_| match dictionary.any_character && rng.chance(0.04) {
@@ -114,13 +114,13 @@ pub fn string(dictionary: &Palette, rng: &mut Rng) -> Vec<u32> {
 }
 
 /// A value of the sort; `None` where none could be built, as for a very deep datatype.
-pub fn value(sort: &Sort, model: &Model, dictionary: &Palette, rng: &mut Rng) -> Option<Value> {
+pub fn value(sort: &Sort, model: &Model, dictionary: &Dictionary, rng: &mut Rng) -> Option<Value> {
     ValueSampler { model, dictionary, rng, fuel: 400 }.value(sort, 0)
 }
 
 struct ValueSampler<'s> {
     model: &'s Model,
-    dictionary: &'s Palette,
+    dictionary: &'s Dictionary,
     rng: &'s mut Rng,
     fuel: u32,
 }
@@ -214,7 +214,7 @@ pub(crate) fn other_than(taken: &[Value], sort: &Sort, model: &Model) -> Option<
         Sort::Int => (0..=taken.len()).map(Value::int).find(is_free),
         _ => {
             let mut rng = Rng::new(0);
-            (0..64).filter_map(|_| value(sort, model, &Palette::default(), &mut rng)).find(is_free)
+            (0..64).filter_map(|_| value(sort, model, &Dictionary::default(), &mut rng)).find(is_free)
         }
     }
 }

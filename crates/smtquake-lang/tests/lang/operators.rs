@@ -15,7 +15,7 @@ fn every_generated_operator_is_applied_and_evaluated() {
     }
 }
 
-/// Leaves out what docs/theories.md lists as that release's bugs, and what it cannot decide.
+/// Leaves out what docs/benchmark.md lists as that release's bugs, and what it cannot decide.
 fn assert_agreement(solver: &str, left_out: &[&str]) {
     let peer = Peer::open(solver);
     let is_tried =

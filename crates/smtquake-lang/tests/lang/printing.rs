@@ -3,7 +3,7 @@
 use smtquake_lang::eval::{Truth, satisfies};
 use smtquake_lang::print::{print_model, print_script, print_term};
 use smtquake_lang::read::{Escapes, read_model};
-use smtquake_lang::sample::{self, Palette};
+use smtquake_lang::sample::{self, Dictionary};
 use smtquake_lang::{Dialect, Evaluator, Rng};
 
 use crate::same::same_terms;
@@ -59,7 +59,7 @@ fn sampled_values_of_every_sort_survive_printing_as_a_model_and_as_a_literal() {
     let sorts = "Bool,Int,Real,String,RoundingMode,(_ BitVec 1),(_ BitVec 300),Float16,(_ FloatingPoint 2 2),\
         (_ FiniteField 7),(Array Bool Real),(Array Int (Array (_ BitVec 2) String)),(Seq Real),(Set (Tuple Int Bool)),\
         (Bag String),(Nullable Int),(-> Int Bool Int),Tree,U,(Array Int U)";
-    let mut dictionary = Palette::default();
+    let mut dictionary = Dictionary::default();
     dictionary.any_character = true;
     let mut rng = Rng::new(3);
     for sort in sorts.split(',') {

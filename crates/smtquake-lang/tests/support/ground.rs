@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use smtquake_lang::logic::Features;
-use smtquake_lang::sample::{self, Palette};
+use smtquake_lang::sample::{self, Dictionary};
 use smtquake_lang::term::Binder;
 use smtquake_lang::theory::{self, OpRef, Theory};
 use smtquake_lang::{Dialect, Evaluator, Model, RBig, Rng, Sort, TermId, Terms, Value};
@@ -12,19 +12,19 @@ pub struct Ground<'d> {
     pub terms: Terms,
     pub dialect: &'d Dialect,
     pub rng: Rng,
-    dictionary: Palette,
+    dictionary: Dictionary,
 }
 
 impl<'d> Ground<'d> {
     pub fn new(dialect: &'d Dialect, rng: Rng) -> Self {
-        Ground { terms: Terms::default(), dialect, rng, dictionary: Palette::default() }
+        Ground { terms: Terms::default(), dialect, rng, dictionary: Dictionary::default() }
     }
 
     /// A formula that is unsatisfiable if the solver agrees with us. `None` where we give no value, or
     /// where the solver lacks something that the draw used.
     pub fn denial(&mut self, op: OpRef) -> Option<TermId> {
         // Arguments are drawn from one another, so that equal and overlapping ones are common.
-        self.dictionary = Palette::default();
+        self.dictionary = Dictionary::default();
         self.dictionary.any_character = self.dialect.standard_strings;
         let mut application = self.application(op, None, 0)?;
         if *self.terms.sort(application) == Sort::RegLan {

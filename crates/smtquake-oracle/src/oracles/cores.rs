@@ -15,7 +15,7 @@ pub fn judge(check: &Check, judgement: &mut Judgement) {
 }
 
 fn bad_core(check: &Check, at: usize, command: &str, unjudged: &mut Vec<Unjudged>) -> Option<Finding> {
-    let (reply, family) = (check.hearings[at].judged(check.index)?, check.hearings[at].solver.family);
+    let (reply, family) = (check.executions[at].judged(check.index)?, check.executions[at].solver.family);
     reply.responses.iter().find(|response| response.command == command)?;
     let witness = match claimed_unsat(check.script, check.index, reply, command, family).transpose()? {
         Ok(core) => check.witness(at, &core, &core.query(0), std::iter::empty()),

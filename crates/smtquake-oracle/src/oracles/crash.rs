@@ -1,19 +1,19 @@
 //! The solver died by a signal, a failed assertion or a sanitizer.
 
-use crate::{Finding, Hearing, Kind, Subject};
+use crate::{Execution, Finding, Kind, Subject};
 
-pub fn judge(_: &Subject, hearings: &[Hearing]) -> Vec<Finding> {
-    (0..hearings.len()).filter_map(|at| crash(hearings, at)).collect()
+pub fn judge(_: &Subject, executions: &[Execution]) -> Vec<Finding> {
+    (0..executions.len()).filter_map(|at| crash(executions, at)).collect()
 }
 
-fn crash(hearings: &[Hearing], at: usize) -> Option<Finding> {
-    let Hearing { reply, question, .. } = &hearings[at];
+fn crash(executions: &[Execution], at: usize) -> Option<Finding> {
+    let Execution { reply, invocation, .. } = &executions[at];
     let crash = reply.crash.as_ref()?;
-    let check = reply.checks.len().min(question.plan.checks.saturating_sub(1));
+    let check = reply.checks.len().min(invocation.plan.checks.saturating_sub(1));
     let evidence = format!("The solver crashed: {}.", crash.summary.trim_end_matches('.'));
     Some(Finding {
         site: Some(crash.signature.clone()),
-        ..Finding::new(hearings, at, check, Kind::Crash, evidence)
+        ..Finding::new(executions, at, check, Kind::Crash, evidence)
     })
 }
 

@@ -30,7 +30,7 @@ fn excuse_for_conflict(check: &Check) -> Option<String> {
     };
     let is_approximate = |(at, _): &(usize, Result<ModelVerdict, String>)| {
         Features::of_terms(&check.script.terms, &check.query.assertions).has(Theory::Transcendentals)
-            && check.hearings[*at].solver.precision.transcendental_tolerance.is_some()
+            && check.executions[*at].solver.precision.transcendental_tolerance.is_some()
     };
     let excuse = if !check.has_one_meaning() {
         Some("solvers give an operator or a recursion in it different meanings")

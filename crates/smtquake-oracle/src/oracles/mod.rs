@@ -10,12 +10,12 @@ mod wrong_sat;
 mod wrong_unsat;
 
 use crate::check::Check;
-use crate::{Finding, Hearing, Judgement, Subject};
+use crate::{Execution, Finding, Judgement, Subject};
 
 /// Adds to the judgement of one check.
 type CheckOracle = fn(&Check, &mut Judgement);
 /// Judges whole runs.
-type RunOracle = fn(&Subject, &[Hearing]) -> Vec<Finding>;
+type RunOracle = fn(&Subject, &[Execution]) -> Vec<Finding>;
 
 /// Each sees what those before it have found, so the strongest come first.
 pub const OF_CHECKS: [CheckOracle; 6] = [
@@ -34,7 +34,7 @@ mod testing {
 
     use smtquake_solver::{Ending, Family, Run};
 
-    use crate::{Document, Hearing, Precision, Profile, Question, Subject, judge};
+    use crate::{Document, Execution, Invocation, Precision, Profile, Subject, judge};
 
     /// What the oracles find if one z3 printed each of these outputs, as `SOLVER KIND` with a `?` if not proved.
     pub fn found(script: &str, outputs: &[&str], ending: Ending) -> Vec<String> {
@@ -52,11 +52,11 @@ mod testing {
             };
             let (stderr, wall, cpu) = Default::default();
             let run = Run { stdout: output.as_bytes().to_vec(), stderr, ending, wall, cpu };
-            Hearing::new(Arc::new(profile), Question::as_saved(&document, Vec::new()), run)
+            Execution::new(Arc::new(profile), Invocation::as_saved(&document, Vec::new()), run)
         };
-        let hearings: Vec<Hearing> = outputs.iter().enumerate().map(run).collect();
+        let executions: Vec<Execution> = outputs.iter().enumerate().map(run).collect();
         let findings =
-            judge(&Subject { script: document.script(), samples: 64, ..Subject::default() }, &hearings);
+            judge(&Subject { script: document.script(), samples: 64, ..Subject::default() }, &executions);
         findings
             .iter()
             .map(|it| format!("{} {}{}", it.solver, it.kind.name(), if it.proved { "" } else { "?" }))

@@ -7,7 +7,7 @@ use smtquake_lang::theory::Theory::{self, *};
 use smtquake_lang::{Command, Script};
 use smtquake_solver::{Answer, Ending, Family};
 
-use crate::{Finding, Hearing, Kind, Subject};
+use crate::{Execution, Finding, Kind, Subject};
 
 /// A run is slow if it takes this long, and this many times what another release takes.
 pub(crate) const SLOW_TIME: Duration = Duration::from_secs(1);
@@ -28,23 +28,23 @@ pub fn slow_from(other: Duration) -> Duration {
     SLOW_TIME.max(other * SLOW_FACTOR)
 }
 
-pub(crate) fn judge(&Subject { oracles, script, .. }: &Subject, hearings: &[Hearing]) -> Vec<Finding> {
+pub(crate) fn judge(&Subject { oracles, script, .. }: &Subject, executions: &[Execution]) -> Vec<Finding> {
     let mut findings = Vec::new();
-    for at in 0..hearings.len() {
+    for at in 0..executions.len() {
         if oracles.contains(&Optional::Incomplete) {
-            findings.extend(script.and_then(|script| incomplete(script, hearings, at)));
+            findings.extend(script.and_then(|script| incomplete(script, executions, at)));
         }
         let any_family = oracles.contains(&Optional::SlowerThanAny);
         if any_family || oracles.contains(&Optional::Slow) {
-            findings.extend(slow(hearings, at, any_family));
+            findings.extend(slow(executions, at, any_family));
         }
     }
     findings
 }
 
-fn incomplete(script: &Script, hearings: &[Hearing], at: usize) -> Option<Finding> {
-    let hearing = &hearings[at];
-    let check = (0..hearing.reply.checks.len()).find(|&check| hearing.said(check, Answer::Unknown))?;
+fn incomplete(script: &Script, executions: &[Execution], at: usize) -> Option<Finding> {
+    let execution = &executions[at];
+    let check = (0..execution.reply.checks.len()).find(|&check| execution.said(check, Answer::Unknown))?;
     // An option or a tactic may set a limit, or choose a procedure that is known to be incomplete.
     let is_setting = |command: &Command| match command {
         Command::SetOption(name, _) => !name.starts_with("produce-"),
@@ -55,11 +55,11 @@ fn incomplete(script: &Script, hearings: &[Hearing], at: usize) -> Option<Findin
             || word.to_lowercase().starts_with("-t")
     };
     let is_default = !script.commands.iter().any(is_setting)
-        && !hearing.question.text.contains("COMMAND-LINE:")
-        && !hearing.solver.command[1..].iter().any(is_limit);
+        && !execution.invocation.text.contains("COMMAND-LINE:")
+        && !execution.solver.command[1..].iter().any(is_limit);
     (is_default && is_decidable(&Features::of_script(script))).then(|| {
         let evidence = "It answered unknown in a decidable logic, with no limit set.".into();
-        Finding { proved: false, ..Finding::new(hearings, at, check, Kind::Incomplete, evidence) }
+        Finding { proved: false, ..Finding::new(executions, at, check, Kind::Incomplete, evidence) }
     })
 }
 
@@ -84,28 +84,28 @@ fn is_decidable(features: &Features) -> bool {
         }
 }
 
-fn slow(hearings: &[Hearing], at: usize, any_family: bool) -> Option<Finding> {
-    let (hearing, family) = (&hearings[at], hearings[at].solver.family);
-    let last = hearing.question.plan.checks.checked_sub(1)?;
+fn slow(executions: &[Execution], at: usize, any_family: bool) -> Option<Finding> {
+    let (execution, family) = (&executions[at], executions[at].solver.family);
+    let last = execution.invocation.plan.checks.checked_sub(1)?;
     let is_release =
-        |other: &&Hearing| any_family || other.solver.family == family || family == Family::Other;
+        |other: &&Execution| any_family || other.solver.family == family || family == Family::Other;
     let answered =
-        hearings.iter().filter(is_release).filter(|other| matches!(other.word(last), "sat" | "unsat"));
+        executions.iter().filter(is_release).filter(|other| matches!(other.word(last), "sat" | "unsat"));
     let fastest = answered.min_by_key(|other| other.run.wall)?;
-    let (time, least) = (hearing.run.wall, fastest.run.wall);
+    let (time, least) = (execution.run.wall, fastest.run.wall);
     (time >= slow_from(least)).then(|| {
-        let bound = if hearing.run.ending == Ending::TimeLimit { "over " } else { "" };
+        let bound = if execution.run.ending == Ending::TimeLimit { "over " } else { "" };
         let evidence = format!(
             "It took {bound}{:.2} s, and {} took {:.3} s.",
             time.as_secs_f64(),
             fastest.solver.name.as_str(),
             least.as_secs_f64()
         );
-        Finding { proved: false, ..Finding::new(hearings, at, last, Kind::Slow, evidence) }
+        Finding { proved: false, ..Finding::new(executions, at, last, Kind::Slow, evidence) }
     })
 }
 
 /// Whether a second run bears a slow one out.
-pub(crate) fn is_slow_again(first: &Hearing, second: &Hearing) -> bool {
+pub(crate) fn is_slow_again(first: &Execution, second: &Execution) -> bool {
     second.run.wall >= SLOW_TIME.max(first.run.wall / 2)
 }

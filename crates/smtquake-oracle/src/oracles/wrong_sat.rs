@@ -12,7 +12,8 @@ pub fn judge(check: &Check, judgement: &mut Judgement) {
     }
     let (terms, assertions) = (&check.script.terms, &check.query.assertions);
     for at in check.saying(Answer::Sat) {
-        let Some(position) = refute_at(check.hearings[at].solver.precision, terms, assertions, check.steps())
+        let Some(position) =
+            refute_at(check.executions[at].solver.precision, terms, assertions, check.steps())
         else {
             continue;
         };

@@ -19,13 +19,13 @@ pub fn judge(check: &Check, judgement: &mut Judgement) {
 fn bad_unsat(check: &Check, at: usize, unjudged: &mut Vec<Unjudged>) -> Option<Finding> {
     let theirs = check.models.iter().filter_map(|(other, model)| match model {
         Ok(ModelVerdict::True(text)) => Some(Witness {
-            source: format!("the model of {}", check.hearings[*other].solver.name.as_str()),
+            source: format!("the model of {}", check.executions[*other].solver.name.as_str()),
             text: text.clone(),
         }),
         _ => None,
     });
     let narrower = narrower_sat_check(check, at);
-    let own = narrower.and_then(|other| check.hearings[at].judged(other)?.model.clone());
+    let own = narrower.and_then(|other| check.executions[at].judged(other)?.model.clone());
     let as_witness = |text| Witness { source: "its own model of a narrower check".into(), text };
     match check.witness(at, check.script, &check.query, theirs.chain(own.clone().map(as_witness))) {
         Ok(Witness { source, text }) => {
@@ -51,7 +51,7 @@ fn bad_unsat(check: &Check, at: usize, unjudged: &mut Vec<Unjudged>) -> Option<F
 /// A nearby check that the same run called sat, though it has all of this one's assertions.
 fn narrower_sat_check(check: &Check, at: usize) -> Option<usize> {
     let nearby = check.index.saturating_sub(NEARBY)..=check.index + NEARBY;
-    nearby.filter(|&other| check.hearings[at].said(other, Answer::Sat)).find(|&other| {
+    nearby.filter(|&other| check.executions[at].said(other, Answer::Sat)).find(|&other| {
         let other = check.script.query(other);
         let assertions: HashSet<_> = other.assertions.into_iter().collect();
         other.declarations.starts_with(&check.query.declarations)

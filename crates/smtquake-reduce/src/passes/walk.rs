@@ -49,7 +49,7 @@ impl<P: Predicate> Search<'_, P> {
             let wide = nodes.iter().position(|&node| halves && node.role() != Role::Syntax && is_wide(node));
             nodes.truncate(wide.map_or(nodes.len(), |position| position + 1));
 
-            let (ranked, context) = (&self.payoffs.rank(mutators, effort == Effort::Quick), &context);
+            let (ranked, context) = (&self.statistics.rank(mutators, effort == Effort::Quick), &context);
             let trials = nodes.iter().enumerate().flat_map(|(tag, &node)| {
                 ranked.iter().flat_map(move |mutator| {
                     let edits =

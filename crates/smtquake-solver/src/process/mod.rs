@@ -22,7 +22,7 @@ use output::Output;
 
 /// Most runs end before the first sample, and pay nothing for the memory limit.
 const SAMPLE_INTERVAL: Duration = Duration::from_millis(50);
-/// On a busy machine, a run may take this many times its patience to get that much processor time.
+/// On a busy machine, a run may take this many times its soft limit to get that much processor time.
 const CROWDING: u32 = 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -74,13 +74,13 @@ pub fn run(command: &[String], limits: &Limits) -> io::Result<Run> {
     run_with(Launch { command, environment: &[] }, limits, Duration::MAX)
 }
 
-/// As [`run`]. `patience` is a second time limit, on the processor time of the command's own process.
-pub(crate) fn run_with(launch: Launch, limits: &Limits, patience: Duration) -> io::Result<Run> {
+/// As [`run`]. `soft_limit` is a second time limit, on the processor time of the command's own process.
+pub(crate) fn run_with(launch: Launch, limits: &Limits, soft_limit: Duration) -> io::Result<Run> {
     if interrupt::requested() {
         let (wall, cpu) = (Duration::ZERO, Duration::ZERO);
         return Ok(Run { stdout: Vec::new(), stderr: Vec::new(), ending: Ending::Interrupted, wall, cpu });
     }
-    let watch = Watch { limits, patience, started: Instant::now(), cpu_before: Duration::ZERO };
+    let watch = Watch { limits, soft_limit, started: Instant::now(), cpu_before: Duration::ZERO };
     let (group, pipes) = Group::spawn(launch, Stdio::null())?;
     let mut output = Output::new(pipes, limits.output);
     let limit = watch.supervise(&group, &mut output, None, |_| false)?;
@@ -90,7 +90,7 @@ pub(crate) fn run_with(launch: Launch, limits: &Limits, patience: Duration) -> i
 /// The limits of one run, and where its clocks began.
 struct Watch<'w> {
     limits: &'w Limits,
-    patience: Duration,
+    soft_limit: Duration,
     started: Instant,
     cpu_before: Duration,
 }
@@ -105,8 +105,8 @@ impl Watch<'_> {
         is_done: impl Fn(&[u8]) -> bool,
     ) -> io::Result<Option<Ending>> {
         let mut memory = MemoryGauge::new(group.leader());
-        let end = self.limits.time.min(self.patience.saturating_mul(CROWDING));
-        let (mut next_sample, mut next_look) = (SAMPLE_INTERVAL, self.patience);
+        let end = self.limits.time.min(self.soft_limit.saturating_mul(CROWDING));
+        let (mut next_sample, mut next_look) = (SAMPLE_INTERVAL, self.soft_limit);
         let wakers = group.exit_waker().into_iter().chain(interrupt::waker().map(AsFd::as_fd));
         let wakers: Vec<_> = wakers.map(|fd| PollFd::from_borrowed_fd(fd, PollFlags::IN)).collect();
         let mut is_quiet = false;
@@ -121,8 +121,8 @@ impl Watch<'_> {
             } else if elapsed >= end {
                 return Ok((!group.has_exited()).then_some(Ending::TimeLimit));
             } else if elapsed >= next_look {
-                let left = self.patience.saturating_sub(group.cpu_time().saturating_sub(self.cpu_before));
-                if left < self.patience / 16 {
+                let left = self.soft_limit.saturating_sub(group.cpu_time().saturating_sub(self.cpu_before));
+                if left < self.soft_limit / 16 {
                     return Ok((!group.has_exited()).then_some(Ending::TimeLimit));
                 }
                 next_look = elapsed + left;
@@ -157,7 +157,7 @@ impl Watch<'_> {
         }
         group.kill();
         // A solver that was being watched by its own processor time has no children that work for it.
-        let may_have_strays = limit.is_some() && self.patience == Duration::MAX;
+        let may_have_strays = limit.is_some() && self.soft_limit == Duration::MAX;
         if may_have_strays || !output.drain()? {
             group.kill_strays();
             output.drain()?;

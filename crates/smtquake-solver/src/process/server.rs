@@ -64,10 +64,10 @@ impl Server {
         mut self,
         input: &[u8],
         limits: &Limits,
-        patience: Duration,
+        soft_limit: Duration,
         is_done: impl Fn(&[u8]) -> bool,
     ) -> io::Result<(Run, Option<Server>)> {
-        let watch = Watch { limits, patience, started: Instant::now(), cpu_before: self.cpu_so_far };
+        let watch = Watch { limits, soft_limit, started: Instant::now(), cpu_before: self.cpu_so_far };
         self.output.take(limits.output);
         let feed = Feed { pipe: &self.input, rest: input };
         let limit = watch.supervise(&self.group, &mut self.output, Some(feed), &is_done)?;

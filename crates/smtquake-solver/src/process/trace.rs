@@ -47,7 +47,7 @@ pub fn run_traced<O: Observer>(launch: Launch, limits: &Limits) -> io::Result<Op
         return Ok(None);
     }
     let watch =
-        Watch { limits, patience: Duration::MAX, started: Instant::now(), cpu_before: Duration::ZERO };
+        Watch { limits, soft_limit: Duration::MAX, started: Instant::now(), cpu_before: Duration::ZERO };
     let command = [&WAIT_FOR_TRACER.map(String::from), launch.command].concat();
     let (input, start) = io::pipe()?;
     let (group, pipes) = Group::spawn(Launch { command: &command, ..launch }, input.into())?;

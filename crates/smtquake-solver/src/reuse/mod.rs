@@ -92,8 +92,8 @@ impl Protocol {
     }
 
     /// A process's first script also pays for setting up its logic, which can take longer than the probe's.
-    pub fn with_start_up(&self, patience: Duration) -> Duration {
-        patience.saturating_add(2 * self.start_up)
+    pub fn with_start_up(&self, soft_limit: Duration) -> Duration {
+        soft_limit.saturating_add(2 * self.start_up)
     }
 }
 

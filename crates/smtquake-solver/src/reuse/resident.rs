@@ -84,11 +84,11 @@ impl Resident {
     pub fn serve(self, shape: &Shape, limits: &Limits, pace: Pace) -> io::Result<(Served, Option<Resident>)> {
         let head = if self.scopes.is_none() { shape.head } else { "" };
         let is_warm = self.scripts > 0 && head.is_empty();
-        let patience = if is_warm { pace.patience } else { self.protocol.with_start_up(pace.patience) };
+        let soft_limit = if is_warm { pace.soft_limit } else { self.protocol.with_start_up(pace.soft_limit) };
         let ask = ["(echo \"", STATISTICS, "\")\n", GET_STATISTICS];
         let ask = if pace.statistics { ask.concat() } else { String::new() };
         let input = framed(&[head, shape.body, "\n", &ask, shape.undo], &self.protocol.piping);
-        let (mut run, server) = self.server.exchange(&input, limits, patience, is_done)?;
+        let (mut run, server) = self.server.exchange(&input, limits, soft_limit, is_done)?;
         run.stdout.truncate(mark_start(&run.stdout, DONE).unwrap_or(usize::MAX));
         let mut counters = Vec::new();
         if let Some(start) = pace.statistics.then(|| mark_start(&run.stdout, STATISTICS)).flatten() {
@@ -104,7 +104,7 @@ impl Resident {
             if pace.statistics { GET_STATISTICS } else { "" },
             self.scopes.is_none(),
         );
-        let served = Served { run, counters, transcript: transcript.clone(), stumble: None };
+        let served = Served { run, counters, transcript: transcript.clone(), reuse_crash: None };
         let (head, count) = self.scopes.unwrap_or_else(|| (shape.head.to_owned(), 0));
         let (scopes, scripts) = (shape.is_scope().then_some((head, count + 1)), self.scripts + 1);
         let server = server.filter(|_| scripts < MOST_SCRIPTS && transcript.bytes() < MOST_BYTES);

@@ -40,7 +40,7 @@ fn a_reused_process_prints_what_a_fresh_one_does() {
 fn a_time_out_or_a_refusal_leaves_the_next_script_unharmed() {
     for solver in SOLVERS.map(solver) {
         let mut session = solver.session().unwrap();
-        let hurried = Pace { patience: Duration::from_millis(20), statistics: false };
+        let hurried = Pace { soft_limit: Duration::from_millis(20), statistics: false };
         assert_eq!(
             session.serve(&[], FACTORING, &Limits::default(), hurried).unwrap().run.ending,
             Ending::TimeLimit
@@ -100,7 +100,7 @@ fn a_crash_that_needs_an_earlier_script_does_not_take_the_answer() {
     let mut session = solver("z3@4.8.7").session().unwrap();
     let runs = [(); 4].map(|()| serve(&mut session, script));
     assert!(runs.iter().all(|served| served.run.stdout == b"sat\n" && served.run.ending == Ending::Exit(0)));
-    assert!(runs.iter().any(|served| served.stumble.is_some()));
+    assert!(runs.iter().any(|served| served.reuse_crash.is_some()));
 }
 
 #[test]

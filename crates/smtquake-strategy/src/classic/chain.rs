@@ -133,7 +133,7 @@ impl Generator for Chain {
         Some(Case { script, expect: vec![expect] })
     }
 
-    fn hear(&mut self, went_well: bool) {
+    fn observe(&mut self, went_well: bool) {
         if went_well {
             self.base = self.last.clone();
         }

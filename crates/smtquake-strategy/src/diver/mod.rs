@@ -52,7 +52,7 @@ impl Strategy for Diver {
         3
     }
 
-    fn can_aim(&self) -> bool {
+    fn can_add_theories(&self) -> bool {
         true
     }
 
@@ -205,7 +205,7 @@ impl Generator for Pool {
         None
     }
 
-    fn hear(&mut self, went_well: bool) {
+    fn observe(&mut self, went_well: bool) {
         if let Some(population) = self.population.as_mut().filter(|_| !went_well) {
             (population.newest, population.parent) = (None, None);
             population.bad_results += 1;

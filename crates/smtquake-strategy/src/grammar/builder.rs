@@ -15,7 +15,7 @@ use crate::{Context, Seed};
 /// A sort gets new variables until it has this many. More would seldom meet.
 const ENOUGH_VARIABLES: usize = 3;
 
-pub struct Draft {
+pub struct ScriptBuilder {
     pub(crate) terms: Terms,
     pub(crate) vocabulary: Vocabulary,
     pub(crate) reach: Reach,
@@ -28,10 +28,10 @@ pub struct Draft {
     imported: FxHashMap<(usize, SymbolId), SymbolId>,
 }
 
-impl Draft {
-    pub fn new(reach: Reach, context: &mut Context) -> Draft {
+impl ScriptBuilder {
+    pub fn new(reach: Reach, context: &mut Context) -> ScriptBuilder {
         let (terms, declarations, admitted, imported) = Default::default();
-        Draft {
+        ScriptBuilder {
             terms,
             vocabulary: Vocabulary::new(context),
             reach,
@@ -43,8 +43,8 @@ impl Draft {
     }
 
     /// Derived terms will use the seed's variables and literals.
-    pub(crate) fn of_seed(seed: &Seed, reach: Reach, context: &mut Context) -> Draft {
-        Draft {
+    pub(crate) fn of_seed(seed: &Seed, reach: Reach, context: &mut Context) -> ScriptBuilder {
+        ScriptBuilder {
             terms: Terms::fork(&seed.terms),
             vocabulary: Vocabulary::of_seed(seed, context),
             reach,

@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use smtquake_lang::print::print_term;
 use smtquake_lang::read::read_script;
-use smtquake_lang::sample::{self, Palette};
+use smtquake_lang::sample::{self, Dictionary};
 use smtquake_lang::term::Symbol;
 use smtquake_lang::theory::{self, Instance, OpRef, Theory};
 use smtquake_lang::{Command, Rng, Sort, TermId, Terms, Value};
@@ -255,7 +255,7 @@ fn literal(terms: &mut Terms, sort: &Sort, place: usize, rng: &mut Rng) -> Optio
         Sort::Int => Value::int(rng.between(2, 3)),
         Sort::Real => Value::rational(rng.between(2, 3)),
         Sort::String => Value::string(rng.one_of([["0", "a"], ["b", "z"]][place.min(1)])),
-        _ if has_literals(sort) => return sample::literal(terms, sort, &Palette::default(), rng),
+        _ if has_literals(sort) => return sample::literal(terms, sort, &Dictionary::default(), rng),
         _ => return None,
     };
     terms.literal(&value, sort)

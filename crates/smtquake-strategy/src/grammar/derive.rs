@@ -5,7 +5,7 @@ use smtquake_lang::print::print_script;
 use smtquake_lang::term::Args;
 use smtquake_lang::{Head, Sort, TermId};
 
-use super::{Draft, Form, Grammar, Production, Renaming, Rule, Template};
+use super::{Form, Grammar, Production, Renaming, Rule, ScriptBuilder, Template};
 use crate::Context;
 use crate::terms::Maker;
 
@@ -20,7 +20,12 @@ const FUNCTION_AS_VALUE: &str = "(set-logic HO_ALL)(declare-fun f (Int) Int)(ass
 
 impl Grammar {
     /// A formula that may use these bound variables. It fails if the solver reads too little of the grammar.
-    pub fn formula(&self, builder: &mut Draft, scope: &[TermId], context: &mut Context) -> Option<TermId> {
+    pub fn formula(
+        &self,
+        builder: &mut ScriptBuilder,
+        scope: &[TermId],
+        context: &mut Context,
+    ) -> Option<TermId> {
         if !builder.admit(self, context) {
             return None;
         }
@@ -32,7 +37,7 @@ impl Grammar {
 
 struct Derivation<'d, 'c> {
     grammar: &'d Grammar,
-    builder: &'d mut Draft,
+    builder: &'d mut ScriptBuilder,
     context: &'d mut Context<'c>,
     scope: Vec<TermId>,
     /// The terms that may be repeated, each with its rule.
@@ -109,7 +114,7 @@ impl Derivation<'_, '_> {
     }
 
     fn literal(&mut self, sort: &Sort) -> Option<TermId> {
-        let Draft { terms, vocabulary, reach, .. } = &mut *self.builder;
+        let ScriptBuilder { terms, vocabulary, reach, .. } = &mut *self.builder;
         let literal = Maker::new(terms, vocabulary, self.context).literal(sort)?;
         reach.allows_term(terms, literal, self.context.dialect).then_some(literal)
     }

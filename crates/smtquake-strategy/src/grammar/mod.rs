@@ -1,7 +1,7 @@
 //! Generators of formulas as declarative, sorted grammars: reading them, and deriving terms.
 //!
 //! A file is split into an `outline`, whose productions `compile` sort-checks once. `derive` then copies
-//! them into a [`Draft`]. The generators of the known theories are files too, written by `built_in`.
+//! them into a [`ScriptBuilder`]. The generators of the known theories are files too, written by `built_in`.
 
 mod builder;
 mod built_in;
@@ -13,7 +13,7 @@ pub(crate) mod scope;
 
 use std::sync::Arc;
 
-pub use builder::Draft;
+pub use builder::ScriptBuilder;
 pub use built_in::{built_in, built_in_text};
 pub use outline::{VERSION, flatten, rule_name};
 pub use reach::Reach;

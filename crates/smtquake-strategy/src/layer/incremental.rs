@@ -31,8 +31,11 @@ impl Layer for Incremental {
             rest.iter().filter(|command| !matches!(command, Command::Assert(_))).cloned().collect();
         let mut pending: Vec<TermId> = case.script.query(0).assertions;
         // Part of a satisfiable case is satisfiable; of any other case nothing is known.
-        let partial =
-            if matches!(whole, Expect::Sat(_) | Expect::Vouched) { whole.clone() } else { Expect::Nothing };
+        let partial = if matches!(whole, Expect::Sat(_) | Expect::PresumedSat) {
+            whole.clone()
+        } else {
+            Expect::Nothing
+        };
 
         let rng = &mut *context.rng;
         let mut levels: Vec<Vec<TermId>> = Vec::new();

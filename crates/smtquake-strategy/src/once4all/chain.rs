@@ -8,7 +8,7 @@ use smtquake_lang::theory::Theory;
 use smtquake_lang::{Script, Sort, TermId};
 
 use super::skeleton::Skeleton;
-use crate::grammar::{Draft, Grammar, Reach, built_in};
+use crate::grammar::{Grammar, Reach, ScriptBuilder, built_in};
 use crate::terms::{Maker, choose_logic};
 use crate::{Context, Seed};
 
@@ -18,7 +18,7 @@ const OWN_CHANCE: f64 = 0.3;
 const TRIES: usize = 8;
 
 pub(super) struct Chain {
-    builder: Draft,
+    builder: ScriptBuilder,
     grammars: Vec<Arc<Grammar>>,
     assertions: Vec<TermId>,
     pub generation: u32,
@@ -26,7 +26,7 @@ pub(super) struct Chain {
 
 impl Chain {
     pub fn new(seed: &Seed, context: &mut Context) -> Chain {
-        let mut builder = Draft::of_seed(seed, Reach::of(context), context);
+        let mut builder = ScriptBuilder::of_seed(seed, Reach::of(context), context);
         let declarations = builder.vocabulary.widen_to_focus(&mut builder.terms, context);
         builder.record(declarations);
         let mut grammars = context.settings.grammars.clone();
@@ -88,7 +88,7 @@ impl Chain {
         {
             return grammar.formula(&mut self.builder, scope, context);
         }
-        let Draft { terms, vocabulary, reach, .. } = &mut self.builder;
+        let ScriptBuilder { terms, vocabulary, reach, .. } = &mut self.builder;
         let size = context.rng.one_of([1, 2, 3, 4, 6, 9]);
         let formula = Maker::new(terms, vocabulary, context).within(scope).term(&Sort::Bool, size)?;
         reach.allows_term(terms, formula, context.dialect).then_some(formula)

@@ -40,7 +40,7 @@ impl Strategy for Once4All {
         2
     }
 
-    fn can_aim(&self) -> bool {
+    fn can_add_theories(&self) -> bool {
         true
     }
 
@@ -80,7 +80,7 @@ impl Generator for Mutants {
     }
 
     /// Its descendants would time out too, or show the same bug.
-    fn hear(&mut self, went_well: bool) {
+    fn observe(&mut self, went_well: bool) {
         self.chain.take_if(|_| !went_well);
     }
 }

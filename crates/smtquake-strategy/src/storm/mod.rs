@@ -135,7 +135,7 @@ impl Generator for Pools {
         }
         Some(Case {
             script,
-            expect: vec![if proved { Expect::Sat(self.model.clone()) } else { Expect::Vouched }],
+            expect: vec![if proved { Expect::Sat(self.model.clone()) } else { Expect::PresumedSat }],
         })
     }
 }

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use smtquake_lang::logic::{Features, theory_of};
-use smtquake_lang::sample::Palette;
+use smtquake_lang::sample::Dictionary;
 use smtquake_lang::sort::Name;
 use smtquake_lang::theory::{self, OpRef, Theory};
 use smtquake_lang::{Command, Dialect, Rng, Sort, SymbolId, Terms};
@@ -22,7 +22,7 @@ pub struct Vocabulary {
     pub(super) sorts: Vec<Sort>,
     /// Constants and functions, by the sort of their result.
     symbols: FxHashMap<Sort, Symbols>,
-    pub(super) dictionary: Palette,
+    pub(super) dictionary: Dictionary,
     pub(super) focus: Focus,
     /// The logic that terms have to stay in.
     pub(super) logic: Option<String>,
@@ -49,7 +49,7 @@ impl Vocabulary {
 
     fn beside(seed: &Features, context: &mut Context) -> Self {
         let reach = Reach::of(context);
-        let mut dictionary = Palette::default();
+        let mut dictionary = Dictionary::default();
         dictionary.any_character = context.dialect.standard_strings;
         let mut share = |op: &theory::Op| match (op.theory, op.standard) {
             (Theory::Core, false) => u8::from(context.rng.chance(0.15)),
@@ -142,7 +142,7 @@ impl Vocabulary {
         &self.sorts
     }
 
-    pub fn dictionary(&self) -> &Palette {
+    pub fn dictionary(&self) -> &Dictionary {
         &self.dictionary
     }
 

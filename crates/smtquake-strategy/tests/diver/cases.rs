@@ -94,7 +94,7 @@ fn a_mutant_that_went_badly_is_not_mutated_again() {
         for _ in 0..300 {
             let text = text(&generator.next(context).unwrap());
             assert!(!text.contains(" n1 "), "{text}");
-            generator.hear(false);
+            generator.observe(false);
         }
     });
 }

@@ -3,7 +3,7 @@ use std::sync::Arc;
 use smtquake_lang::print::print_script;
 use smtquake_lang::read::read_script;
 use smtquake_lang::{Dialect, Rng, Script};
-use smtquake_strategy::grammar::{Draft, Grammar, Reach};
+use smtquake_strategy::grammar::{Grammar, Reach, ScriptBuilder};
 use smtquake_strategy::{Case, Context, NoSolvers, STRATEGIES, Seed, Settings};
 
 fn with_context<T>(settings: &Settings, work: impl FnOnce(&mut Context) -> T) -> T {
@@ -21,7 +21,7 @@ pub fn grammar(rules: &str) -> Arc<Grammar> {
 /// One script that asserts so many formulas.
 pub fn samples(grammar: &Grammar, count: usize) -> String {
     with_context(&Settings::default(), |context| {
-        let mut builder = Draft::new(Reach::Solver, context);
+        let mut builder = ScriptBuilder::new(Reach::Solver, context);
         let formulas: Vec<_> =
             (0..count).map(|_| grammar.formula(&mut builder, &[], context).unwrap()).collect();
         let terms = builder.freeze();

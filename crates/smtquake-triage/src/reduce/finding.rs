@@ -4,15 +4,15 @@ use std::time::Duration;
 
 use anyhow::{Result, anyhow, bail};
 use smtquake_lang::sexpr::{Forest, Sexpr};
-use smtquake_oracle::{Document, Finding, Hearing, Kind, Target};
+use smtquake_oracle::{Document, Execution, Finding, Kind, Target};
 use smtquake_reduce::{Layout, Observer, Progress, Reduction, Settings, Stop, reduce};
 use smtquake_solver::{Limits, interrupt};
 
 use super::budget::{Budget, time_limit_after};
-use super::keeper::{Allowed, Keeper, Shown, has_literal_zero_divisor};
+use super::predicate::{Allowed, FindingPredicate, Reproduction, has_literal_zero_divisor};
 use super::{storm, witness};
 
-const LEAST_PATIENCE: Duration = Duration::from_millis(20);
+const LEAST_SOFT_LIMIT: Duration = Duration::from_millis(20);
 
 /// A finding, and all that it takes to see it again.
 pub struct Trigger<'t, 'a> {
@@ -30,18 +30,18 @@ pub struct Trigger<'t, 'a> {
 
 /// A reduction under way. Its case always shows the finding.
 pub struct Shrinking<'a> {
-    keeper: Keeper<'a>,
+    predicate: FindingPredicate<'a>,
     /// Without the comment that holds its options.
     text: String,
-    shown: Shown,
+    shown: Reproduction,
     storm: bool,
 }
 
 /// A reduction that has ended. `reduction.text` is the whole file.
 pub struct Reduced {
-    pub reduction: Reduction<Shown>,
+    pub reduction: Reduction<Reproduction>,
     /// A second run of the result, if that showed the finding too.
-    pub repeated: Option<Hearing>,
+    pub repeated: Option<Execution>,
 }
 
 /// Reduces a finding as far as the budget allows. It is an error if the trigger does not show it again.
@@ -61,8 +61,8 @@ pub fn reduce_finding<'a>(trigger: Trigger<'_, 'a>, budget: &'a Budget) -> Resul
 
 struct Unobserved;
 
-impl Observer<Shown> for Unobserved {
-    fn improved(&mut self, _: &str, _: &Shown) -> Result<(), Stop> {
+impl Observer<Reproduction> for Unobserved {
+    fn improved(&mut self, _: &str, _: &Reproduction) -> Result<(), Stop> {
         Ok(())
     }
 }
@@ -89,25 +89,25 @@ impl<'a> Shrinking<'a> {
                 .for_each(witness::forget_division_by_zero);
             let (finding, options, command, time) =
                 (finding.clone(), options.clone(), Vec::new(), limits.time);
-            let mut keeper = Keeper {
+            let mut predicate = FindingPredicate {
                 suspect,
                 references: references.clone(),
                 limits,
-                patience: None,
+                soft_limit: None,
                 allowed,
                 place: None,
                 budget,
             };
-            if let Some((shown, hearing)) =
-                keeper.show(&text, &Shown { finding, options, command, witnesses, time }, None)?
+            if let Some((shown, execution)) =
+                predicate.show(&text, &Reproduction { finding, options, command, witnesses, time }, None)?
             {
-                if shown.finding.kind == Kind::Crash && shown.finding.telling_site().is_none() {
+                if shown.finding.kind == Kind::Crash && shown.finding.specific_site().is_none() {
                     // A place that varies from run to run would let no candidate pass.
-                    let place = || keeper.place_of_fault(&hearing, None);
-                    keeper.place = place().filter(|first| place().as_ref() == Some(first));
+                    let place = || predicate.place_of_fault(&execution, None);
+                    predicate.place = place().filter(|first| place().as_ref() == Some(first));
                 }
-                keeper.limits.time = time_limit_after(shown.time).min(limits.time);
-                return Ok(Shrinking { keeper, text: text.clone(), shown, storm });
+                predicate.limits.time = time_limit_after(shown.time).min(limits.time);
+                return Ok(Shrinking { predicate, text: text.clone(), shown, storm });
             }
         }
         if interrupt::requested() {
@@ -118,45 +118,45 @@ impl<'a> Shrinking<'a> {
 
     /// Lets the candidates of the next `run` share a process, if the finding shows there too.
     fn try_reuse(&mut self) -> Result<bool> {
-        if self.keeper.suspect.reuses_processes() && self.shown.finding.kind != Kind::Slow {
-            self.keeper.patience = Some(self.shown.time * 2 + LEAST_PATIENCE);
-            if self.keeper.show(&self.text, &self.shown, None)?.is_none() {
-                self.keeper.patience = None;
+        if self.predicate.suspect.reuses_processes() && self.shown.finding.kind != Kind::Slow {
+            self.predicate.soft_limit = Some(self.shown.time * 2 + LEAST_SOFT_LIMIT);
+            if self.predicate.show(&self.text, &self.shown, None)?.is_none() {
+                self.predicate.soft_limit = None;
             }
         }
-        Ok(self.keeper.patience.is_some())
+        Ok(self.predicate.soft_limit.is_some())
     }
 
     /// Whether another crash by the same signal could take the place of this one.
     pub fn keeps_only_a_signal(&self) -> bool {
         let finding = &self.shown.finding;
-        finding.kind == Kind::Crash && finding.telling_site().is_none() && self.keeper.place.is_none()
+        finding.kind == Kind::Crash && finding.specific_site().is_none() && self.predicate.place.is_none()
     }
 
     /// Gives each run this long, in place of the limit that came of the first.
     pub fn limit_time(&mut self, time: Duration) {
-        self.keeper.limits.time = time;
+        self.predicate.limits.time = time;
     }
 
-    /// `observer` hears of each better file, the first one included.
-    pub fn run(&mut self, settings: &Settings, observer: &mut dyn Observer<Shown>) -> Result<Reduced> {
+    /// `observer` is told of each better file, the first one included.
+    pub fn run(&mut self, settings: &Settings, observer: &mut dyn Observer<Reproduction>) -> Result<Reduced> {
         let mut observer = WholeFiles(observer);
         let prepared = self.prepare(&mut observer);
-        let (text, evidence, keeper) = (self.text.clone(), self.shown.clone(), &self.keeper);
+        let (text, evidence, predicate) = (self.text.clone(), self.shown.clone(), &self.predicate);
         let mut reduction = match prepared {
             Ok(()) => {
-                reduce(&text, evidence, keeper, settings, &mut observer).map_err(|error| anyhow!(error))?
+                reduce(&text, evidence, predicate, settings, &mut observer).map_err(|error| anyhow!(error))?
             }
             Err(stop) => {
-                Reduction { text, evidence, checks: 0, payoffs: Default::default(), stopped: Some(stop) }
+                Reduction { text, evidence, checks: 0, statistics: Default::default(), stopped: Some(stop) }
             }
         };
         (self.text, self.shown) = (reduction.text, reduction.evidence);
         reduction.stopped = reduction.stopped.or_else(|| self.drop_options(&mut observer).err());
 
         // With time to spare, so that a busy machine is not taken for a flaky solver.
-        (self.keeper.limits.time, self.keeper.patience) = (self.keeper.limits.time * 4, None);
-        let repeated = self.keeper.show(&self.text, &self.shown, None)?.map(|(_, hearing)| hearing);
+        (self.predicate.limits.time, self.predicate.soft_limit) = (self.predicate.limits.time * 4, None);
+        let repeated = self.predicate.show(&self.text, &self.shown, None)?.map(|(_, execution)| execution);
         let (text, evidence) = (self.shown.file(&self.text), self.shown.clone());
         Ok(Reduced { reduction: Reduction { text, evidence, ..reduction }, repeated })
     }
@@ -169,8 +169,8 @@ impl<'a> Shrinking<'a> {
             let has_value = command.get(position + 1).is_some_and(|next| !is_option(next));
             for words in (1..=1 + usize::from(has_value)).rev().filter(|_| is_option(&command[position])) {
                 let shorter = [&command[..position], &command[position + words..]].concat();
-                if self.keeper.budget.proceed().is_ok()
-                    && self.keeper.show(&self.text, &self.shown, Some(&shorter))?.is_some()
+                if self.predicate.budget.proceed().is_ok()
+                    && self.predicate.show(&self.text, &self.shown, Some(&shorter))?.is_some()
                 {
                     command = shorter;
                     break;
@@ -185,7 +185,7 @@ impl<'a> Shrinking<'a> {
         if self.storm {
             observer.checked(Progress { bytes: self.text.len(), checks: 0, pass: "storm" });
             let (text, shown) = (self.text.clone(), self.shown.clone());
-            storm::minimize(&self.keeper, text, shown, |text, shown| {
+            storm::minimize(&self.predicate, text, shown, |text, shown| {
                 (self.text, self.shown) = (text.to_owned(), shown.clone());
                 observer.improved(text, shown)
             })?;
@@ -193,7 +193,7 @@ impl<'a> Shrinking<'a> {
         let bare = without_model_requests(&self.text);
         if self.shown.finding.kind != Kind::InvalidModel
             && bare != self.text
-            && let Some(shown) = self.keeper.test(&bare, &self.shown)?
+            && let Some(shown) = self.predicate.test(&bare, &self.shown)?
         {
             (self.text, self.shown) = (bare, shown);
             observer.improved(&self.text, &self.shown)?;
@@ -206,7 +206,7 @@ impl<'a> Shrinking<'a> {
             let mut fewer = self.shown.clone();
             fewer.options.remove(position);
             observer.checked(Progress { bytes: self.text.len(), checks: 0, pass: "options" });
-            if let Some(shown) = self.keeper.test(&self.text, &fewer)? {
+            if let Some(shown) = self.predicate.test(&self.text, &fewer)? {
                 self.shown = shown;
                 observer.improved(&self.text, &self.shown)?;
             }
@@ -215,11 +215,11 @@ impl<'a> Shrinking<'a> {
     }
 }
 
-/// The reducer works on the text without its options, and the caller wants to hear of the file with them.
-struct WholeFiles<'o>(&'o mut dyn Observer<Shown>);
+/// The reducer works on the text without its options, and the caller wants to know of the file with them.
+struct WholeFiles<'o>(&'o mut dyn Observer<Reproduction>);
 
-impl Observer<Shown> for WholeFiles<'_> {
-    fn improved(&mut self, text: &str, shown: &Shown) -> Result<(), Stop> {
+impl Observer<Reproduction> for WholeFiles<'_> {
+    fn improved(&mut self, text: &str, shown: &Reproduction) -> Result<(), Stop> {
         self.0.improved(&shown.file(text), shown)
     }
 

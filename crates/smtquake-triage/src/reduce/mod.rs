@@ -4,11 +4,11 @@ pub mod behaviour;
 mod budget;
 pub mod files;
 mod finding;
-mod keeper;
+mod predicate;
 mod storm;
 mod values;
 mod witness;
 
 pub use budget::Budget;
 pub use finding::{Reduced, Shrinking, Trigger, reduce_finding};
-pub use keeper::{Shown, needs_references, oracles_for, references};
+pub use predicate::{Reproduction, needs_references, oracles_for, references};

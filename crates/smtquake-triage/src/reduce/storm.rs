@@ -10,7 +10,7 @@ use smtquake_reduce::Stop;
 use smtquake_strategy::storm::{Bounds, under_model};
 use smtquake_strategy::{Context, NoSolvers, Seed, Settings};
 
-use super::keeper::{Keeper, Shown};
+use super::predicate::{FindingPredicate, Reproduction};
 
 /// The cases tried under one pair of bounds. The paper tries hundreds, but it has no reducer to follow.
 const CASES: usize = 8;
@@ -32,12 +32,12 @@ impl Bound {
 
 /// Tells `improved` of each smaller trigger. It needs a witness, and does nothing without one.
 pub fn minimize(
-    keeper: &Keeper,
+    predicate: &FindingPredicate,
     mut text: String,
-    mut shown: Shown,
-    mut improved: impl FnMut(&str, &Shown) -> Result<(), Stop>,
+    mut shown: Reproduction,
+    mut improved: impl FnMut(&str, &Reproduction) -> Result<(), Stop>,
 ) -> Result<(), Stop> {
-    let (dialect, mut rng) = (keeper.suspect.dialect(), Rng::new(0));
+    let (dialect, mut rng) = (predicate.suspect.dialect(), Rng::new(0));
     let mut tried = std::collections::HashSet::new();
     for bound in [Bound::Assertions, Bound::Depth] {
         let mut least = 1;
@@ -53,7 +53,7 @@ pub fn minimize(
             cases.retain(|case| case.len() < text.len() && tried.insert(case.clone()));
             cases.sort_by_key(String::len);
             let mut results =
-                cases.into_iter().map(|case| Ok(keeper.test(&case, &shown)?.map(|it| (case, it))));
+                cases.into_iter().map(|case| Ok(predicate.test(&case, &shown)?.map(|it| (case, it))));
             match results.find_map(Result::transpose).transpose()? {
                 Some(smaller) => (text, shown) = smaller,
                 None => {
@@ -68,7 +68,7 @@ pub fn minimize(
 }
 
 /// The check that was answered wrongly, as a script of its own.
-fn guilty_check(text: &str, shown: &Shown) -> Option<Script> {
+fn guilty_check(text: &str, shown: &Reproduction) -> Option<Script> {
     shown.finding.witness.as_ref()?;
     let script = read_script(text).ok()?;
     let query = script.query(shown.finding.check);
@@ -93,7 +93,7 @@ fn tight_bounds(script: &Script) -> Bounds {
 /// New cases of the script's fragments, all true under its witness, and with its own check command.
 fn fuzz(
     script: &Script,
-    shown: &Shown,
+    shown: &Reproduction,
     storm: Bounds,
     dialect: &Dialect,
     rng: &mut Rng,

@@ -18,7 +18,7 @@ use super::Evidence;
 use super::layout::{BUGS, entries, is_hash, is_part, is_trigger_file, name_of};
 use super::totals::add_counts;
 use super::trigger::Trigger;
-use crate::signature::Standing;
+use crate::signature::Signature;
 
 pub(super) const RECORD: &str = "bug.json";
 /// Lies in a new bug's folder until that has its record.
@@ -54,7 +54,7 @@ pub struct Bug {
     #[serde(default)]
     pub found_at: f64,
     #[serde(flatten)]
-    pub standing: Standing,
+    pub signature: Signature,
     /// Smallest first.
     pub triggers: Vec<Trigger>,
     #[serde(skip)]
@@ -84,7 +84,7 @@ pub struct Listed {
     pub original: Option<String>,
     pub found_at: f64,
     #[serde(flatten)]
-    pub standing: Standing,
+    pub signature: Signature,
     /// Whether a campaign that `--known` names has it.
     pub known: bool,
     #[serde(skip)]
@@ -121,7 +121,7 @@ impl Bug {
             counts: BTreeMap::new(),
             reduced: false,
             found_at,
-            standing: Standing::default(),
+            signature: Signature::default(),
             triggers: Vec::new(),
             has_unsaved_count: false,
         }
@@ -166,9 +166,9 @@ impl Bug {
         bug.triggers.iter().try_for_each(Trigger::check_names).with_context(damaged)?;
         bug.triggers.iter_mut().for_each(Trigger::hide_secrets);
         // Records of the first release have no details.
-        if bug.reduced && bug.standing.is_wide() && bug.standing.details.is_empty() {
+        if bug.reduced && bug.signature.is_wide() && bug.signature.details.is_empty() {
             let text = fs::read_to_string(bug.triggers[0].script(folder)).unwrap_or_default();
-            bug.standing.add_details(&bug.triggers[0].finding, &text);
+            bug.signature.add_details(&bug.triggers[0].finding, &text);
         }
         Ok(bug)
     }
@@ -257,7 +257,7 @@ impl Bug {
             (MAX_ALIASES / 2).min(self.aliases.len())..(MAX_ALIASES / 2 + excess).min(self.aliases.len()),
         );
         if !self.reduced {
-            self.standing = other.standing;
+            self.signature = other.signature;
         }
         add_counts(&mut self.counts, &other.counts);
         self.found_at = self.found_at.min(other.found_at);
@@ -324,7 +324,7 @@ impl Bug {
             witness,
             reduced: self.reduced,
             found_at: self.found_at,
-            standing: self.standing.clone(),
+            signature: self.signature.clone(),
             known: false,
             original: trigger.original.map(|it| it.script(&self.folder(campaign)).display().to_string()),
         })
@@ -353,17 +353,17 @@ impl fmt::Display for Listed {
         if let Some(witness) = &self.witness {
             writeln!(formatter, "  witness: {}", witness.display())?;
         }
-        if !self.standing.stack.is_empty() {
-            writeln!(formatter, "  stack:   {}", self.standing.stack.join(" < "))?;
+        if !self.signature.stack.is_empty() {
+            writeln!(formatter, "  stack:   {}", self.signature.stack.join(" < "))?;
         }
-        if !self.standing.differs_from.is_empty() {
-            let old = self.standing.differs_from.join(", ");
+        if !self.signature.differs_from.is_empty() {
+            let old = self.signature.differs_from.join(", ");
             writeln!(
                 formatter,
                 "  new:     it looks like the known bug {old}, but this build does not show that"
             )?;
         }
-        if let Some(release) = &self.standing.fixed_in {
+        if let Some(release) = &self.signature.fixed_in {
             writeln!(formatter, "  fixed:   in {} {release}", self.family)?;
         }
         let (times, size) = (count(self.count, "time"), count(self.bytes, "byte"));

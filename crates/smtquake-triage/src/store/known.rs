@@ -35,7 +35,7 @@ impl Known {
         let is_match = move |triggers: &&Vec<Listed>| {
             let old = &triggers[0];
 
-            !bug.standing.differs_from.contains(&old.id)
+            !bug.signature.differs_from.contains(&old.id)
                 && (bug.is_known_as(old) || triggers.iter().any(is_same_script))
         };
         self.bugs.iter().filter(is_match).map(Vec::as_slice).collect::<Vec<_>>().into_iter()

@@ -63,7 +63,7 @@ impl Store {
     fn join(&self, group: &[Member]) -> Result<Bug> {
         let bugs = || group.iter().map(|member| member.bug);
         let rank = |bug: &&Bug| {
-            (!bug.reduced, bug.id.clone(), usize::MAX - bug.standing.releases.len(), json(&bug.standing))
+            (!bug.reduced, bug.id.clone(), usize::MAX - bug.signature.releases.len(), json(&bug.signature))
         };
         let mut joined = bugs().min_by_key(rank).context("a group is never empty")?.clone();
         let names: BTreeSet<&String> = bugs().flat_map(|bug| bug.aliases.iter().chain([&bug.id])).collect();

@@ -8,6 +8,8 @@ mod merge;
 mod models;
 mod queue;
 mod room;
+#[cfg(test)]
+mod tests;
 mod timeline;
 mod totals;
 mod trigger;
@@ -27,7 +29,7 @@ use smtquake_files::output::sync_folder;
 use smtquake_files::records::{digest, read_versioned, write_json};
 use smtquake_oracle::{Finding, Kind};
 
-use crate::signature::Standing;
+use crate::signature::Signature;
 use bug::Bug;
 use queue::Queue;
 
@@ -51,7 +53,7 @@ pub struct Placing {
     pub id: String,
     /// The id that it would have had alone.
     pub alias: Option<String>,
-    pub standing: Standing,
+    pub signature: Signature,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -96,7 +98,7 @@ pub struct Common<'c> {
     pub id: &'c str,
     pub kind: Kind,
     pub site: &'c Option<String>,
-    pub standing: &'c Standing,
+    pub signature: &'c Signature,
     /// With the queued findings that look like it.
     pub count: u64,
 }
@@ -225,7 +227,7 @@ impl Store {
             let Finding { kind, ref site, .. } =
                 bug.triggers.first().filter(|it| it.family == family)?.finding;
             let count = bug.count + self.queue.resembling(&bug.id);
-            (count >= least).then_some(Common { id: &bug.id, kind, site, standing: &bug.standing, count })
+            (count >= least).then_some(Common { id: &bug.id, kind, site, signature: &bug.signature, count })
         })
     }
 
@@ -284,9 +286,9 @@ impl Store {
         let mut bug = self.bugs.get(&id).cloned().with_context(|| format!("there is no bug {id}"))?;
         let new_id = placing.as_ref().map(|it| self.present_id(&it.id));
         bug.reduced |= new_id.as_ref() == Some(&id);
-        if let Some(Placing { alias, standing, .. }) = placing {
+        if let Some(Placing { alias, signature, .. }) = placing {
             bug.aliases.extend(alias);
-            bug.standing = standing;
+            bug.signature = signature;
         }
         bug.add_reduced(&self.folder, &old.file, evidence)?;
         self.bugs.insert(id.clone(), bug.clone());
@@ -303,7 +305,7 @@ impl Store {
     /// Records that a bug is not the known bug `old`, which it looks like.
     pub fn tell_apart(&mut self, id: &str, old: &str) -> Result<()> {
         let Some(bug) = self.bugs.get_mut(&self.present_id(id)) else { return Ok(()) };
-        bug.standing.differs_from.push(old.to_owned());
+        bug.signature.differs_from.push(old.to_owned());
         bug.write_record(&self.folder)
     }
 

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 use smtquake_files::input::witness_path;
 use smtquake_files::records::{digest, write_atomically};
-use smtquake_oracle::{Finding, Hearing};
+use smtquake_oracle::{Execution, Finding};
 use smtquake_solver::secrets::{Secrets, shell_words, without_secrets};
 
 use super::Origin;
@@ -46,11 +46,11 @@ pub struct Evidence {
 }
 
 impl Evidence {
-    pub fn of(finding: &Finding, hearing: &Hearing, origin: &Origin) -> Evidence {
-        let (solver, script) = (&hearing.solver, hearing.question.text.clone());
+    pub fn of(finding: &Finding, execution: &Execution, origin: &Origin) -> Evidence {
+        let (solver, script) = (&execution.solver, execution.invocation.text.clone());
         let secrets = Secrets::of(&solver.command);
-        let streams =
-            [&hearing.run.stdout, &hearing.run.stderr].map(|bytes| &bytes[..bytes.len().min(MOST_OUTPUT)]);
+        let streams = [&execution.run.stdout, &execution.run.stderr]
+            .map(|bytes| &bytes[..bytes.len().min(MOST_OUTPUT)]);
         let trigger = Trigger {
             name: name(&solver.name, &script),
             bytes: script.len(),
@@ -61,7 +61,7 @@ impl Evidence {
             },
             family: solver.family.name().to_owned(),
             release: solver.version.clone(),
-            command: without_secrets(&hearing.command()),
+            command: without_secrets(&execution.command()),
             has_witness: finding.witness.is_some(),
             original: None,
             origin: origin.clone(),

@@ -8,7 +8,7 @@ use clap::Args;
 use serde::Serialize;
 use smtquake_files::count;
 use smtquake_files::input::{SeedFile, find_scripts, in_file, read_witnesses};
-use smtquake_oracle::{Document, Finding, Hearing, Target, Unjudged, try_document};
+use smtquake_oracle::{Document, Execution, Finding, Target, Unjudged, try_document};
 use smtquake_solver::{Ending, interrupt};
 
 use super::shared::SolverFlags;
@@ -90,39 +90,43 @@ fn check(file: &SeedFile, arguments: &Arguments, targets: &[Target], checked: &m
         &arguments.solvers.limits(),
         &arguments.solvers.oracles,
     )?;
-    for (target, hearing) in targets.iter().zip(&trial.hearings) {
-        let name = hearing.solver.name.clone();
-        let rejection = target.failure(hearing);
+    for (target, execution) in targets.iter().zip(&trial.executions) {
+        let name = execution.solver.name.clone();
+        let rejection = target.failure(execution);
         checked.rejections.extend(rejection.map(|rejection| (name.clone(), rejection)));
-        checked.answers.insert(name, (0..document.check_count()).map(|check| hearing.word(check)).collect());
+        checked
+            .answers
+            .insert(name, (0..document.check_count()).map(|check| execution.word(check)).collect());
     }
-    checked.untested = why_untested(targets, &trial.hearings);
+    checked.untested = why_untested(targets, &trial.executions);
     (checked.findings, checked.unjudged, checked.reason) = (trial.findings, trial.unjudged, document.doubt());
     Ok(())
 }
 
 /// A solver that runs out of time or memory has been tested, unless it does so on any script.
-fn why_untested(targets: &[Target], hearings: &[Hearing]) -> Option<String> {
-    let has_run =
-        |(target, hearing): (&Target, &Hearing)| match (hearing.word(0), hearing.question.plan.checks) {
-            ("none", 0) => hearing.run.ending == Ending::Exit(0) && target.failure(hearing).is_none(),
-            ("rejected" | "none", _) => false,
-            ("timeout" | "memout", _) => target.solver().works(),
-            _ => true,
-        };
-    let cannot_start = |(target, hearing): (&Target, &Hearing)| {
-        let failure = (!has_run((target, hearing))).then(|| target.start_failure())??;
-        Some(format!("{} does not start: {failure}", hearing.solver.name.as_str()))
+fn why_untested(targets: &[Target], executions: &[Execution]) -> Option<String> {
+    let has_run = |(target, execution): (&Target, &Execution)| match (
+        execution.word(0),
+        execution.invocation.plan.checks,
+    ) {
+        ("none", 0) => execution.run.ending == Ending::Exit(0) && target.failure(execution).is_none(),
+        ("rejected" | "none", _) => false,
+        ("timeout" | "memout", _) => target.solver().works(),
+        _ => true,
     };
-    let reason = match hearings.iter().all(Hearing::is_rejected) {
+    let cannot_start = |(target, execution): (&Target, &Execution)| {
+        let failure = (!has_run((target, execution))).then(|| target.start_failure())??;
+        Some(format!("{} does not start: {failure}", execution.solver.name.as_str()))
+    };
+    let reason = match executions.iter().all(Execution::is_rejected) {
         true => "every solver rejects it",
         false => "no solver answers it",
     };
     targets
         .iter()
-        .zip(hearings)
+        .zip(executions)
         .find_map(cannot_start)
-        .or_else(|| (!targets.iter().zip(hearings).any(has_run)).then(|| reason.into()))
+        .or_else(|| (!targets.iter().zip(executions).any(has_run)).then(|| reason.into()))
 }
 
 fn describe(checked: &Checked) {

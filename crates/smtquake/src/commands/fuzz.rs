@@ -11,6 +11,7 @@ use smtquake_campaign::{Plan, Shard, Summary};
 use smtquake_files::count;
 use smtquake_files::input::{ensure_present, find_seeds};
 use smtquake_oracle::Target;
+use smtquake_solver::secrets::Secrets;
 use smtquake_triage::store::{Known, Listed, Store, Totals};
 
 use super::recipe::RecipeFlags;
@@ -151,6 +152,9 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
     let mut plan = arguments.plan(arguments.out.clone().unwrap_or(default.into()))?;
     let store = Store::claim(&plan.folder)?;
     log::set_verbose(arguments.verbose);
+    let commands: Vec<String> =
+        plan.targets.iter().flat_map(|target| target.solver().command.clone()).collect();
+    log::keep_in(&plan.folder, Secrets::of(&commands));
     let progress = Progress::new(arguments.json);
     let (summary, store) = smtquake_campaign::run(&mut plan, store, &|event| progress.show(event))?;
     let bugs = plan.known.mark(store.list());

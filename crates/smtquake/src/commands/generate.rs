@@ -14,7 +14,7 @@ use smtquake_files::input::{SeedFile, find_seeds};
 use smtquake_lang::logic::Features;
 use smtquake_lang::print::print_script;
 use smtquake_lang::{Command, Dialect, Rng, Script};
-use smtquake_oracle::{Question, Target, takes_option, without_settings};
+use smtquake_oracle::{Invocation, Target, takes_option, without_settings};
 use smtquake_solver::{Limits, interrupt};
 use smtquake_strategy::{Case, Context, Generator, NoSolvers, Seed, Solvers, Strategy};
 

@@ -101,6 +101,7 @@ fn bad_seeds_are_skipped_counted_and_explained() {
     assert_eq!([&output.json()["seeds_used"], &output.json()["seeds_skipped"]], [1, 3]);
     for reason in ["cut.smt2:1:1: this `(` is never closed", "empty.smt2: it asserts nothing", "(Bag Int)"] {
         assert!(output.stderr.contains(reason), "{output:?}");
+        assert!(lab.read("smtquake-out/debug.log").contains(reason));
     }
 }
 

@@ -1,5 +1,6 @@
 //! The program as a user runs it, against real solvers.
 
+mod architecture;
 mod bisect;
 mod check;
 mod cluster;

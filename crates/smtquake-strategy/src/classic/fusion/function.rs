@@ -1,6 +1,6 @@
 //! Fusion functions, each with the terms that recover its arguments.
 
-use smtquake_lang::sample::{self, Palette};
+use smtquake_lang::sample::{self, Dictionary};
 use smtquake_lang::sexpr::{Forest, Sexpr};
 use smtquake_lang::{Model, Sort, TermId, Terms, Value};
 
@@ -49,7 +49,7 @@ pub fn draw(terms: &mut Terms, x: TermId, y: TermId, z: TermId, context: &mut Co
     let sort = terms.sort(x).clone();
     let mut names = vec![("x", x), ("y", y), ("z", z)];
     for name in ["a", "b", "c"] {
-        let value = sample::value(&sort, &Model::default(), &Palette::default(), context.rng)?;
+        let value = sample::value(&sort, &Model::default(), &Dictionary::default(), context.rng)?;
         let is_zero = value.as_rational().is_some_and(|number| number.is_zero());
         names.push((name, terms.literal(&value, &sort).filter(|_| !is_zero || name == "c")?));
     }

@@ -129,7 +129,7 @@ impl Fuser {
             Some(model) => {
                 is_witness(&script, &script.query(0), &model).then(|| Expect::Sat(Arc::new(model)))?
             }
-            None => Expect::VouchedUnsat,
+            None => Expect::PresumedUnsat,
         };
         Some(Case { script, expect: vec![expect] })
     }

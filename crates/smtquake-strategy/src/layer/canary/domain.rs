@@ -1,6 +1,6 @@
 //! Partition by numerical domains: intervals (`x ≤ c`), zones (`x − y ≤ c`) and octagons (`±x ± y ≤ c`).
 
-use smtquake_lang::sample::{self, Palette};
+use smtquake_lang::sample::{self, Dictionary};
 use smtquake_lang::{Head, Model, Sort, TermId, Terms, Value};
 
 use crate::Context;
@@ -21,7 +21,7 @@ pub fn constraints(
     terms: &mut Terms,
     subterms: &[TermId],
     witness: Option<&Model>,
-    dictionary: &Palette,
+    dictionary: &Dictionary,
     context: &mut Context,
 ) -> Vec<TermId> {
     // Besides variables, terms that arithmetic sees as variables: a length, an element, a function's result.
@@ -41,7 +41,7 @@ pub fn constraints(
 struct Bounds<'b, 'c> {
     terms: &'b mut Terms,
     witness: Option<&'b Model>,
-    dictionary: &'b Palette,
+    dictionary: &'b Dictionary,
     context: &'b mut Context<'c>,
 }
 

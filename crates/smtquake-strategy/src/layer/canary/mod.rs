@@ -124,7 +124,7 @@ fn narrow(
     let literals: Vec<TermId> = formulas.iter().zip(&truths).enumerate().map(literal).collect();
     let narrowed = match whole {
         Expect::Sat(_) if excluded.is_none() && truths.iter().all(Option::is_some) => whole.clone(),
-        Expect::Unsat | Expect::VouchedUnsat => whole.clone(),
+        Expect::Unsat | Expect::PresumedUnsat => whole.clone(),
         _ => Expect::Nothing,
     };
 

@@ -21,7 +21,7 @@ use crate::commands::{fuzz, merge};
 use crate::console::{note, say, say_json};
 
 /// After a requeue, the task's last process may hold its folder for a while yet.
-const LOCK_PATIENCE: Duration = Duration::from_secs(120);
+const LOCK_WAIT: Duration = Duration::from_secs(120);
 
 #[derive(Args)]
 #[command(after_help = "Examples:\n  \
@@ -113,7 +113,7 @@ fn run_task(folder: &Path) -> Result<()> {
     let (out, started) = (task_folder(folder, number), Instant::now());
     let totals = loop {
         match Store::claim(&out) {
-            Err(_) if out.is_dir() && started.elapsed() < LOCK_PATIENCE => {
+            Err(_) if out.is_dir() && started.elapsed() < LOCK_WAIT => {
                 std::thread::sleep(Duration::from_secs(1))
             }
             store => break store?.totals,

@@ -10,7 +10,7 @@ use smtquake_campaign::{fresh_seed, load_grammar};
 use smtquake_lang::print::print_script;
 use smtquake_lang::{Command, Dialect, Rng, Script, TermId, Terms};
 use smtquake_learn::Samples;
-use smtquake_strategy::grammar::{Draft, Grammar, Reach};
+use smtquake_strategy::grammar::{Grammar, Reach, ScriptBuilder};
 use smtquake_strategy::{Context, NoSolvers, Settings};
 
 use crate::Status;

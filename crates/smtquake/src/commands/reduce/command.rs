@@ -4,13 +4,13 @@ use anyhow::{Result, bail, ensure};
 use serde::Serialize;
 use smtquake_files::count;
 use smtquake_files::input::{in_file, read_witnesses, witness_path};
-use smtquake_oracle::{Document, Finding, Hearing, Kind, Target, try_document};
+use smtquake_oracle::{Document, Execution, Finding, Kind, Target, try_document};
 use smtquake_reduce::{Reduction, Stop, reduce};
 use smtquake_solver::secrets::{shell_words, without_secrets};
 use smtquake_solver::{Family, Limits, interrupt};
 use smtquake_triage::reduce::behaviour::Behaviour;
 use smtquake_triage::reduce::files::{Destination, Input, claim_witness_file};
-use smtquake_triage::reduce::{Budget, Reduced, Shown, Shrinking, Trigger, oracles_for, references};
+use smtquake_triage::reduce::{Budget, Reduced, Reproduction, Shrinking, Trigger, oracles_for, references};
 
 use super::arguments::Arguments;
 use super::progress::Reporter;
@@ -120,10 +120,10 @@ impl Job<'_> {
             bail!(
                 "{} shows no {wanted}: {}",
                 path.display(),
-                explain(&document, targets, &trial.hearings, &trial.findings)
+                explain(&document, targets, &trial.executions, &trial.findings)
             );
         };
-        let hearing = &trial.hearings[finding.hearing];
+        let execution = &trial.executions[finding.execution];
         ensure!(
             finding.proved || finding.kind != Kind::Crash,
             "`{}` is flaky: its crash did not repeat",
@@ -131,8 +131,9 @@ impl Job<'_> {
         );
         self.tell(format_args!("keeping {finding}"));
 
-        let references = references(finding, &trial.hearings, targets);
-        let (text, suspect, storm) = (&*hearing.question.text, &targets[finding.hearing], arguments.storm);
+        let references = references(finding, &trial.executions, targets);
+        let (text, suspect, storm) =
+            (&*execution.invocation.text, &targets[finding.execution], arguments.storm);
         let trigger = Trigger { text, finding, suspect, references, limits, storm };
         let mut shrinking = Shrinking::start(trigger, &self.budget)?;
         if shrinking.keeps_only_a_signal() {
@@ -148,7 +149,7 @@ impl Job<'_> {
         ensure!(model_path != arguments.output, "OUT cannot end in .model, which is the name of its witness");
         let has_witness = finding.witness.is_some() || !finding.proved;
         let model = has_witness.then(|| claim_witness_file(&arguments.paths())).transpose()?;
-        let save = |file: &str, shown: &Shown| {
+        let save = |file: &str, shown: &Reproduction| {
             if let Some((model, witness)) = model.as_ref().zip(shown.finding.witness.as_ref()) {
                 model.write(witness)?;
             }
@@ -191,8 +192,8 @@ impl Job<'_> {
         if let Some(flakiness) = &flakiness {
             note(format_args!("warning: {flakiness}"));
         }
-        for (mutator, payoff) in reduction.payoffs.iter().filter(|_| self.arguments.profile) {
-            note(format_args!("{mutator:<28} {:>5} of {:>5} checks passed", payoff.successes, payoff.checks));
+        for (mutator, counts) in reduction.statistics.iter().filter(|_| self.arguments.profile) {
+            note(format_args!("{mutator:<28} {:>5} of {:>5} checks passed", counts.successes, counts.checks));
         }
         Ok(Summary {
             bytes_in: self.input.encoding.bytes(&self.input.text).len(),
@@ -217,12 +218,18 @@ fn reading_sygus(target: &Target) -> Target {
 }
 
 /// What the solvers did in place of showing the wanted finding.
-fn explain(document: &Document, targets: &[Target], hearings: &[Hearing], findings: &[Finding]) -> String {
-    let replies = targets.iter().zip(hearings).map(|(target, hearing)| {
-        let words: Vec<&str> = (0..document.check_count().max(1)).map(|check| hearing.word(check)).collect();
-        let rejection = target.failure(hearing);
+fn explain(
+    document: &Document,
+    targets: &[Target],
+    executions: &[Execution],
+    findings: &[Finding],
+) -> String {
+    let replies = targets.iter().zip(executions).map(|(target, execution)| {
+        let words: Vec<&str> =
+            (0..document.check_count().max(1)).map(|check| execution.word(check)).collect();
+        let rejection = target.failure(execution);
         let rejection = rejection.map(|rejection| format!(" ({rejection})")).unwrap_or_default();
-        format!("{}: {}{rejection}", hearing.solver.name.as_str(), words.join(" "))
+        format!("{}: {}{rejection}", execution.solver.name.as_str(), words.join(" "))
     });
     let doubt = document.doubt().map(|doubt| format!("only crashes were judged: {doubt}"));
     let others =

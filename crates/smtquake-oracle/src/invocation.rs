@@ -13,13 +13,13 @@ use smtquake_solver::{
 };
 
 use super::models::Precision;
-use crate::{Hearing, Target};
+use crate::{Execution, Target};
 
 pub(super) const PRODUCE_MODELS: &str = "(set-option :produce-models true)";
 pub(super) const GET_MODEL: &str = "(get-model)";
 
 #[derive(Clone, Debug)]
-pub struct Question {
+pub struct Invocation {
     pub text: String,
     /// What follows the solver's own command, before the file.
     pub arguments: Vec<String>,
@@ -28,7 +28,7 @@ pub struct Question {
     pub doubt: Option<String>,
 }
 
-impl Question {
+impl Invocation {
     /// Prints a script in the solver's dialect. `options` are the flags that the case asks for.
     pub fn of_script(
         script: &Script,
@@ -36,9 +36,9 @@ impl Question {
         target: &Target,
         options: &[String],
         models: bool,
-    ) -> Question {
+    ) -> Invocation {
         let takes = |name: &str, value: &str| takes_option(target.dialect(), name, value);
-        Question::with_options(script, features, target, options, models, &takes)
+        Invocation::with_options(script, features, target, options, models, &takes)
     }
 
     /// As `of_script`, but an option that the solver lists is taken on trust until a probe has refused it.
@@ -49,7 +49,7 @@ impl Question {
         target: &Target,
         options: &[String],
         models: bool,
-    ) -> Question {
+    ) -> Invocation {
         let takes = |name: &str, value: &str| {
             let mut listed = target.solver().options().iter();
             match listed.any(|option| option.name == name && option.values.iter().any(|it| it == value)) {
@@ -57,7 +57,7 @@ impl Question {
                 false => takes_option(target.dialect(), name, value),
             }
         };
-        Question::with_options(script, features, target, options, models, &takes)
+        Invocation::with_options(script, features, target, options, models, &takes)
     }
 
     fn with_options(
@@ -67,7 +67,7 @@ impl Question {
         options: &[String],
         models: bool,
         takes: &dyn Fn(&str, &str) -> bool,
-    ) -> Question {
+    ) -> Invocation {
         let dialect = target.dialect();
         let mut commands = Vec::with_capacity(script.commands.len() + 2);
         commands.extend(models.then(|| Command::Other(PRODUCE_MODELS.into())));
@@ -90,7 +90,7 @@ impl Question {
             .commands
             .iter()
             .filter_map(|it| if let Command::CheckUsing(tactic) = it { Some(tactic) } else { None });
-        Question {
+        Invocation {
             text,
             arguments: arguments(target, &Needs { models, ..needs(script, features) }, options),
             plan: Plan { checks: script.check_count(), models },
@@ -101,27 +101,27 @@ impl Question {
     }
 
     /// A stored trigger, with the arguments that it had.
-    pub fn as_saved(document: &super::Document, arguments: Vec<String>) -> Question {
-        Question { text: document.text().to_owned(), arguments, plan: document.plan(), doubt: None }
+    pub fn as_saved(document: &super::Document, arguments: Vec<String>) -> Invocation {
+        Invocation { text: document.text().to_owned(), arguments, plan: document.plan(), doubt: None }
     }
 
-    pub fn ask(self, target: &Target, limits: &Limits) -> Result<Hearing> {
-        self.ask_at(target, limits, Pace::UNHURRIED)
+    pub fn execute(self, target: &Target, limits: &Limits) -> Result<Execution> {
+        self.execute_at(target, limits, Pace::UNHURRIED)
     }
 
-    pub fn ask_at(self, target: &Target, limits: &Limits, pace: Pace) -> Result<Hearing> {
+    pub fn execute_at(self, target: &Target, limits: &Limits, pace: Pace) -> Result<Execution> {
         let served = target.run(&self.arguments, &self.text, limits, pace)?;
         Ok(self.answered(target, served))
     }
 
     /// Asks from a file, in a fresh process.
-    pub fn ask_afresh(self, target: &Target, limits: &Limits) -> Result<Hearing> {
+    pub fn execute_afresh(self, target: &Target, limits: &Limits) -> Result<Execution> {
         let run = target.run_saved(&self.arguments, &self.text, limits)?;
         Ok(self.answered(target, run))
     }
 
-    pub fn answered(self, target: &Target, served: impl Into<Served>) -> Hearing {
-        Hearing::new(target.profile().clone(), self, served)
+    pub fn answered(self, target: &Target, served: impl Into<Served>) -> Execution {
+        Execution::new(target.profile().clone(), self, served)
     }
 }
 

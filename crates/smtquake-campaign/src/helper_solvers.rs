@@ -11,36 +11,36 @@ use smtquake_lang::logic::Features;
 use smtquake_lang::print::print_script;
 use smtquake_lang::read::{Escapes, ReadModel, read_model};
 use smtquake_lang::{Dialect, Script};
-use smtquake_oracle::{Hearing, ModelVerdict, Question, ReferenceSolvers, Target, judge_model_within};
+use smtquake_oracle::{Execution, Invocation, ModelVerdict, ReferenceSolvers, Target, judge_model_within};
 use smtquake_solver::{Answer, Limits, Pace, on_path};
 use smtquake_strategy::{Solved, SolverOption, Solvers};
 use smtquake_triage::store::ModelCache;
 
-const ADVICE_TIME: Duration = Duration::from_secs(1);
+const HELPER_TIME: Duration = Duration::from_secs(1);
 /// For a question that comes with every case.
 const SOLVE_TIME: Duration = Duration::from_millis(300);
 /// A seed's model serves many cases, so it gets this many times what one does.
-const MODEL_PATIENCE: u32 = 2;
+const MODEL_TIME_FACTOR: u32 = 2;
 /// Enough to turn a plainly false model away. Whoever uses a model evaluates it again.
 const MODEL_STEPS: u64 = 20_000;
 /// How many solvers are asked about one script.
 const MAX_ASKED: usize = 2;
 const MAX_REMEMBERED: usize = 100_000;
 
-pub struct Advisers<'a> {
+pub struct HelperSolvers<'a> {
     pub references: &'a ReferenceSolvers<'a>,
     limits: Limits,
     cache: Option<ModelCache>,
     /// The hashes of scripts that gave no model.
-    hopeless: Mutex<HashSet<String>>,
+    modelless: Mutex<HashSet<String>>,
 }
 
-/// The advisers for the cases of one solver.
-pub struct Advice<'a> {
-    advisers: &'a Advisers<'a>,
+/// The helper solvers for the cases of one solver.
+pub struct CaseHelpers<'a> {
+    helpers: &'a HelperSolvers<'a>,
     target: &'a Target,
     /// What the solver usually gets for a case of this seed.
-    patience: Duration,
+    soft_limit: Duration,
     options: OnceCell<Vec<SolverOption>>,
     /// A layer asks about the same seed for each of its cases.
     last_solved: RefCell<Option<Solution>>,
@@ -52,31 +52,31 @@ struct Solution {
     model: Option<String>,
 }
 
-impl<'a> Advice<'a> {
-    pub fn new(advisers: &'a Advisers<'a>, target: &'a Target, patience: Duration) -> Self {
-        Advice { advisers, target, patience, options: OnceCell::new(), last_solved: RefCell::new(None) }
+impl<'a> CaseHelpers<'a> {
+    pub fn new(helpers: &'a HelperSolvers<'a>, target: &'a Target, soft_limit: Duration) -> Self {
+        CaseHelpers { helpers, target, soft_limit, options: OnceCell::new(), last_solved: RefCell::new(None) }
     }
 }
 
-impl<'a> Advisers<'a> {
+impl<'a> HelperSolvers<'a> {
     pub fn new(references: &'a ReferenceSolvers<'a>, limits: &Limits, cache: Option<ModelCache>) -> Self {
-        let limits = Limits { time: limits.time.min(ADVICE_TIME), ..*limits };
-        Advisers { references, limits, cache, hopeless: Mutex::default() }
+        let limits = Limits { time: limits.time.min(HELPER_TIME), ..*limits };
+        HelperSolvers { references, limits, cache, modelless: Mutex::default() }
     }
 
     fn ask<'s>(
         &self,
         script: &Script,
         solvers: impl Iterator<Item = &'s Target>,
-        patience: Duration,
-    ) -> impl Iterator<Item = Hearing> {
-        let (features, pace) = (Features::of_script(script), Pace { patience, statistics: false });
+        soft_limit: Duration,
+    ) -> impl Iterator<Item = Execution> {
+        let (features, pace) = (Features::of_script(script), Pace { soft_limit, statistics: false });
         let asked = solvers.filter_map(move |solver| {
             let reads = solver.dialect().lacks(&features).is_none()
                 && solver.solver().doubt_about_arguments(&[]).is_none();
             reads.then(|| {
-                Question::of_script(script, &features, solver, &[], true)
-                    .ask_at(solver, &self.limits, pace)
+                Invocation::of_script(script, &features, solver, &[], true)
+                    .execute_at(solver, &self.limits, pace)
                     .ok()
             })?
         });
@@ -84,8 +84,8 @@ impl<'a> Advisers<'a> {
     }
 
     /// The reply of a solver that is not under test, for a case that the others cannot settle.
-    pub fn referee<'s>(&'s self, script: &Script) -> Option<Hearing> {
-        self.ask(script, self.references.outside(), Duration::MAX).find(|hearing| !hearing.is_rejected())
+    pub fn reference_answer<'s>(&'s self, script: &Script) -> Option<Execution> {
+        self.ask(script, self.references.outside(), Duration::MAX).find(|execution| !execution.is_rejected())
     }
 
     /// Asks until one solver gives a model that is not false, or says that there is none.
@@ -93,18 +93,18 @@ impl<'a> Advisers<'a> {
         &self,
         script: &Script,
         solvers: impl Iterator<Item = &'s Target>,
-        patience: Duration,
+        soft_limit: Duration,
     ) -> Option<String> {
-        let hearings =
-            self.ask(script, solvers, patience).take_while(|hearing| !hearing.said(0, Answer::Unsat));
-        hearings.into_iter().find_map(|hearing| usable_model(&hearing, script))
+        let executions =
+            self.ask(script, solvers, soft_limit).take_while(|execution| !execution.said(0, Answer::Unsat));
+        executions.into_iter().find_map(|execution| usable_model(&execution, script))
     }
 }
 
 /// In the standard's escapes.
-fn usable_model(hearing: &Hearing, script: &Script) -> Option<String> {
-    let text = hearing.judged(0).filter(|reply| reply.answer == Answer::Sat)?.model.as_ref()?;
-    let is_legacy = !hearing.solver.standard_strings;
+fn usable_model(execution: &Execution, script: &Script) -> Option<String> {
+    let text = execution.judged(0).filter(|reply| reply.answer == Answer::Sat)?.model.as_ref()?;
+    let is_legacy = !execution.solver.standard_strings;
     match judge_model_within(text, script, &script.query(0), || is_legacy, MODEL_STEPS).ok()? {
         ModelVerdict::True(text) => Some(text),
         ModelVerdict::Unknown { .. } if !is_legacy || !text.contains('\\') => Some(text.clone()),
@@ -116,27 +116,26 @@ fn read(text: &str, script: &Script) -> Option<ReadModel> {
     read_model(text, script, &script.query(0), Escapes::Standard).ok()
 }
 
-impl Solvers for Advice<'_> {
+impl Solvers for CaseHelpers<'_> {
     fn model(&self, script: &Script) -> Option<ReadModel> {
-        let Advisers { cache, hopeless, .. } = self.advisers;
+        let HelperSolvers { cache, modelless, .. } = self.helpers;
         let content = print_script(script, Dialect::standard());
         if let Some(text) = cache.as_ref().and_then(|cache| cache.get(&content)) {
             return read(&text, script);
         }
         // A much longer limit is worth another try.
-        let patience = self.patience.saturating_mul(MODEL_PATIENCE);
-        let key = format!("{}{}", digest(&content, 16), patience.as_micros().max(1).ilog(8));
-        if hopeless.lock().contains(&key) {
+        let soft_limit = self.soft_limit.saturating_mul(MODEL_TIME_FACTOR);
+        let key = format!("{}{}", digest(&content, 16), soft_limit.as_micros().max(1).ilog(8));
+        if modelless.lock().contains(&key) {
             return None;
         }
-        let solvers =
-            std::iter::once(self.target).chain(self.advisers.references.independent_of(self.target));
-        let Some(text) = self.advisers.model_text(script, solvers, patience) else {
-            let mut hopeless = hopeless.lock();
-            if hopeless.len() >= MAX_REMEMBERED {
-                hopeless.clear();
+        let solvers = std::iter::once(self.target).chain(self.helpers.references.independent_of(self.target));
+        let Some(text) = self.helpers.model_text(script, solvers, soft_limit) else {
+            let mut modelless = modelless.lock();
+            if modelless.len() >= MAX_REMEMBERED {
+                modelless.clear();
             }
-            hopeless.insert(key);
+            modelless.insert(key);
             return None;
         };
         cache.iter().for_each(|cache| cache.put(&content, &text));
@@ -145,22 +144,26 @@ impl Solvers for Advice<'_> {
 
     fn independent_model(&self, script: &Script) -> Option<ReadModel> {
         // One solver only: cases that rest on its word are worth little time.
-        let other = self.advisers.references.independent_of(self.target).take(1);
-        read(&self.advisers.model_text(script, other, self.patience)?, script)
+        let other = self.helpers.references.independent_of(self.target).take(1);
+        read(&self.helpers.model_text(script, other, self.soft_limit)?, script)
     }
 
     fn solve(&self, script: &Script) -> Solved {
         let content = print_script(script, Dialect::standard());
         let mut last = self.last_solved.borrow_mut();
         if last.as_ref().is_none_or(|last| last.content != content) {
-            let limits = Limits { time: self.advisers.limits.time.min(SOLVE_TIME), ..self.advisers.limits };
-            let question = Question::of_script(script, &Features::of_script(script), self.target, &[], true);
-            let hearing = question
-                .ask_at(self.target, &limits, Pace { patience: self.patience, statistics: false })
+            let limits = Limits { time: self.helpers.limits.time.min(SOLVE_TIME), ..self.helpers.limits };
+            let invocation =
+                Invocation::of_script(script, &Features::of_script(script), self.target, &[], true);
+            let execution = invocation
+                .execute_at(self.target, &limits, Pace { soft_limit: self.soft_limit, statistics: false })
                 .ok();
-            let is_unsat = hearing.as_ref().is_some_and(|hearing| hearing.said(0, Answer::Unsat));
-            *last =
-                Some(Solution { content, is_unsat, model: hearing.and_then(|it| usable_model(&it, script)) });
+            let is_unsat = execution.as_ref().is_some_and(|execution| execution.said(0, Answer::Unsat));
+            *last = Some(Solution {
+                content,
+                is_unsat,
+                model: execution.and_then(|it| usable_model(&it, script)),
+            });
         }
         match &*last {
             Some(Solution { is_unsat: true, .. }) => Solved::Unsat,

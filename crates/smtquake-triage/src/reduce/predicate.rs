@@ -5,7 +5,7 @@ use std::time::Duration;
 use anyhow::Result;
 use smtquake_lang::{Script, Value};
 use smtquake_oracle::{
-    Document, Finding, Form, Hearing, Kind, Optional, Question, Subject, Target, judge, slow_from,
+    Document, Execution, Finding, Invocation, Kind, Optional, Subject, Target, Variant, judge, slow_from,
 };
 use smtquake_reduce::{Candidate, Predicate, Stop};
 use smtquake_solver::{Answer, CheckReply, Ending, FaultPlace, Limits, Pace, Reply, Run};
@@ -22,7 +22,7 @@ const SLOW_MARGIN: f64 = 1.25;
 
 /// What is known of a text that shows the finding.
 #[derive(Clone, Debug)]
-pub struct Shown {
+pub struct Reproduction {
     pub finding: Finding,
     /// The solver options that the case asks for.
     pub options: Vec<String>,
@@ -33,7 +33,7 @@ pub struct Shown {
     pub time: Duration,
 }
 
-impl Shown {
+impl Reproduction {
     /// The text as it is run and saved: with its options, where `check` looks for them.
     pub fn file(&self, text: &str) -> String {
         match self.options[..] {
@@ -53,22 +53,22 @@ pub struct Allowed {
     pub division_by_zero: bool,
 }
 
-pub struct Keeper<'a> {
+pub struct FindingPredicate<'a> {
     pub suspect: &'a Target,
     /// The solvers that contradict it or are quicker, for a finding that evaluation cannot prove.
     pub references: Vec<&'a Target>,
     pub limits: Limits,
     /// If candidates share a process, the processor time that each gets.
-    pub patience: Option<Duration>,
+    pub soft_limit: Option<Duration>,
     pub allowed: Allowed,
     /// Where a crash by a bare signal has to fault. The signal alone would let another crash take its place.
     pub place: Option<FaultPlace>,
     pub budget: &'a Budget,
 }
 
-impl<'a> Keeper<'a> {
+impl<'a> FindingPredicate<'a> {
     /// Both parts of the test, for a text that keeps the names of the one before.
-    pub fn test(&self, text: &str, base: &Shown) -> Result<Option<Shown>, Stop> {
+    pub fn test(&self, text: &str, base: &Reproduction) -> Result<Option<Reproduction>, Stop> {
         self.proceed()?;
         let screened = self.screen(Candidate { text, renamed: &[], introduced: &[] }, base);
         screened.map_or(Ok(None), |screened| self.check(text, screened))
@@ -78,25 +78,25 @@ impl<'a> Keeper<'a> {
     pub fn show(
         &self,
         text: &str,
-        base: &Shown,
+        base: &Reproduction,
         command: Option<&[String]>,
-    ) -> Result<Option<(Shown, Hearing)>> {
+    ) -> Result<Option<(Reproduction, Execution)>> {
         let file = base.file(text);
         let Ok(document) = Document::read(&file) else { return Ok(None) };
-        let Some(question) = self.question(&document, base) else { return Ok(None) };
+        let Some(invocation) = self.invocation(&document, base) else { return Ok(None) };
         let mut limits = self.limits;
         let mut others = Vec::new();
         if base.finding.kind == Kind::Slow {
-            others = self.ask_references(&document, Form::AsWritten)?;
+            others = self.ask_references(&document, Variant::AsWritten)?;
             let answered = others
                 .iter()
-                .filter(|other| matches!(other.word(question.plan.checks.max(1) - 1), "sat" | "unsat"));
+                .filter(|other| matches!(other.word(invocation.plan.checks.max(1) - 1), "sat" | "unsat"));
             let Some(quickest) = answered.map(|other| other.run.wall).min() else { return Ok(None) };
             limits.time = slow_from(quickest).mul_f64(SLOW_MARGIN);
         }
-        let mut hearings = vec![self.ask(self.suspect, question, command, &limits)?];
-        hearings.append(&mut others);
-        if hearings[0].reply.rejection.is_some()
+        let mut executions = vec![self.ask(self.suspect, invocation, command, &limits)?];
+        executions.append(&mut others);
+        if executions[0].reply.rejection.is_some()
             && base.finding.kind == Kind::Crash
             && !self.allowed.rejection
         {
@@ -105,18 +105,18 @@ impl<'a> Keeper<'a> {
         let oracles = oracles_for(base.finding.kind);
         let subject =
             Subject { script: document.script(), witnesses: &base.witnesses, oracles, ..Subject::default() };
-        let kept = |hearings: &[Hearing]| {
-            judge(&subject, hearings).into_iter().find(|it| is_same(it, &base.finding))
+        let kept = |executions: &[Execution]| {
+            judge(&subject, executions).into_iter().find(|it| is_same(it, &base.finding))
         };
-        let mut finding = kept(&hearings);
-        let has_answered = hearings[0].reply.checks.iter().any(|check| check.answer != Answer::Unknown);
+        let mut finding = kept(&executions);
+        let has_answered = executions[0].reply.checks.iter().any(|check| check.answer != Answer::Unknown);
         if finding.is_none() && is_unproved_answer(&base.finding) && has_answered {
-            hearings.extend(self.ask_references(&document, Form::WithModels)?);
-            finding = kept(&hearings);
+            executions.extend(self.ask_references(&document, Variant::WithModels)?);
+            finding = kept(&executions);
         }
         if finding.is_some()
             && self.place.is_some()
-            && self.place != self.place_of_fault(&hearings[0], command)
+            && self.place != self.place_of_fault(&executions[0], command)
         {
             return Ok(None);
         }
@@ -125,34 +125,35 @@ impl<'a> Keeper<'a> {
             let tidied =
                 tidied.and_then(|(witness, script)| witness::tidy(witness, text, script, finding.check));
             finding.witness = tidied.or(finding.witness);
-            finding.expert_options = self.suspect.expert_options(&hearings[0]);
+            finding.expert_options = self.suspect.expert_options(&executions[0]);
             let witnesses = finding.witness.iter().cloned().collect();
-            let (command, time) = (hearings[0].command(), hearings.iter().map(|it| it.run.wall).max());
+            let (command, time) = (executions[0].command(), executions.iter().map(|it| it.run.wall).max());
             let (options, time) = (base.options.clone(), time.unwrap_or_default());
-            (Shown { finding, options, command, witnesses, time }, hearings.swap_remove(0))
+            (Reproduction { finding, options, command, witnesses, time }, executions.swap_remove(0))
         }))
     }
 
-    pub fn place_of_fault(&self, hearing: &Hearing, command: Option<&[String]>) -> Option<FaultPlace> {
+    pub fn place_of_fault(&self, execution: &Execution, command: Option<&[String]>) -> Option<FaultPlace> {
         self.budget.spend(1);
-        let (text, limits) = (&hearing.question.text, Limits { time: self.limits.time * 2, ..self.limits });
+        let (text, limits) =
+            (&execution.invocation.text, Limits { time: self.limits.time * 2, ..self.limits });
         match command {
             Some(command) => self.suspect.with_command(command.to_vec()).place_of_fault(&[], text, &limits),
-            None => self.suspect.place_of_fault(&hearing.question.arguments, text, &limits),
+            None => self.suspect.place_of_fault(&execution.invocation.arguments, text, &limits),
         }
     }
 
     /// `None` if the oracle would first have to change the text, since the result must work as it stands.
-    fn question(&self, document: &Document, base: &Shown) -> Option<Question> {
-        let mut questions = [Form::WithModels, Form::AsWritten]
+    fn invocation(&self, document: &Document, base: &Reproduction) -> Option<Invocation> {
+        let mut invocations = [Variant::WithModels, Variant::AsWritten]
             .into_iter()
-            .map(|form| document.question_with(self.suspect, form, &base.options));
-        questions.find(|question| question.text == document.text())
+            .map(|variant| document.invocation_with(self.suspect, variant, &base.options));
+        invocations.find(|invocation| invocation.text == document.text())
     }
 
-    fn ask_references(&self, document: &Document, form: Form) -> Result<Vec<Hearing>> {
+    fn ask_references(&self, document: &Document, variant: Variant) -> Result<Vec<Execution>> {
         let ask = |&reference| {
-            self.ask(reference, document.question_with(reference, form, &[]), None, &self.limits)
+            self.ask(reference, document.invocation_with(reference, variant, &[]), None, &self.limits)
         };
         self.references.iter().map(ask).collect()
     }
@@ -160,34 +161,34 @@ impl<'a> Keeper<'a> {
     fn ask(
         &self,
         target: &Target,
-        question: Question,
+        invocation: Invocation,
         command: Option<&[String]>,
         limits: &Limits,
-    ) -> Result<Hearing> {
+    ) -> Result<Execution> {
         self.budget.spend(1);
-        let mut hearing = match (command, self.patience) {
-            (None, Some(patience)) => {
-                question.ask_at(target, limits, Pace { patience, statistics: false })?
+        let mut execution = match (command, self.soft_limit) {
+            (None, Some(soft_limit)) => {
+                invocation.execute_at(target, limits, Pace { soft_limit, statistics: false })?
             }
-            (None, None) => question.ask_afresh(target, limits)?,
+            (None, None) => invocation.execute_afresh(target, limits)?,
             (Some(command), _) => {
-                let run = target.with_command(command.to_vec()).run_saved(&[], &question.text, limits)?;
-                question.answered(target, run)
+                let run = target.with_command(command.to_vec()).run_saved(&[], &invocation.text, limits)?;
+                invocation.answered(target, run)
             }
         };
         if !self.allowed.division_by_zero {
-            hearing
+            execution
                 .reply
                 .checks
                 .iter_mut()
                 .flat_map(|check| &mut check.model)
                 .for_each(witness::forget_division_by_zero);
         }
-        Ok(hearing)
+        Ok(execution)
     }
 
     /// What the oracle would find if the suspect gave this answer to every check.
-    fn supposing(&self, answer: Answer, question: Question, subject: &Subject) -> Vec<Finding> {
+    fn supposing(&self, answer: Answer, invocation: Invocation, subject: &Subject) -> Vec<Finding> {
         let check = CheckReply {
             answer,
             trusted: true,
@@ -196,22 +197,22 @@ impl<'a> Keeper<'a> {
             responses: Vec::new(),
             self_check_failed: false,
         };
-        let reply = Reply { checks: vec![check; question.plan.checks], ..Reply::default() };
+        let reply = Reply { checks: vec![check; invocation.plan.checks], ..Reply::default() };
         let (wall, cpu) = Default::default();
         let run = Run { stdout: Vec::new(), stderr: Vec::new(), ending: Ending::Exit(0), wall, cpu };
-        judge(subject, &[Hearing { reply, ..question.answered(self.suspect, run) }])
+        judge(subject, &[Execution { reply, ..invocation.answered(self.suspect, run) }])
     }
 }
 
-impl Predicate for Keeper<'_> {
-    type Evidence = Shown;
+impl Predicate for FindingPredicate<'_> {
+    type Evidence = Reproduction;
 
-    fn screen(&self, candidate: Candidate, base: &Shown) -> Option<Shown> {
+    fn screen(&self, candidate: Candidate, base: &Reproduction) -> Option<Reproduction> {
         let document = Document::read(candidate.text).ok()?;
-        let (question, script) = (self.question(&document, base)?, document.script());
+        let (invocation, script) = (self.invocation(&document, base)?, document.script());
         let is_crash = base.finding.kind == Kind::Crash;
         if (script.is_none() && !self.allowed.ill_formed)
-            || (!is_crash && (question.doubt.is_some() || question.plan.checks == 0))
+            || (!is_crash && (invocation.doubt.is_some() || invocation.plan.checks == 0))
             || (!is_crash
                 && !self.allowed.literal_zero_divisor
                 && script.is_some_and(has_literal_zero_divisor))
@@ -222,24 +223,24 @@ impl Predicate for Keeper<'_> {
         let answer = match base.finding.kind {
             Kind::WrongUnsat if base.finding.proved => Answer::Unsat,
             Kind::WrongSat if base.finding.proved => Answer::Sat,
-            _ => return Some(Shown { witnesses, ..base.clone() }),
+            _ => return Some(Reproduction { witnesses, ..base.clone() }),
         };
         let samples = if candidate.text.len() <= SMALL { SAMPLES } else { 0 };
         let subject = Subject { script, witnesses: &witnesses, samples, ..Subject::default() };
-        let provable = self.supposing(answer, question, &subject);
+        let provable = self.supposing(answer, invocation, &subject);
         let witnesses = provable.iter().filter_map(|finding| finding.witness.clone()).collect();
-        (!provable.is_empty()).then(|| Shown { witnesses, ..base.clone() })
+        (!provable.is_empty()).then(|| Reproduction { witnesses, ..base.clone() })
     }
 
-    fn check(&self, text: &str, screened: Shown) -> Result<Option<Shown>, Stop> {
+    fn check(&self, text: &str, screened: Reproduction) -> Result<Option<Reproduction>, Stop> {
         let shown = self.show(text, &screened, None).map_err(|error| Stop::Failed(format!("{error:#}")))?;
-        let has_margin = |hearing: &Hearing| {
-            screened.finding.kind != Kind::Slow || hearing.run.ending == Ending::TimeLimit
+        let has_margin = |execution: &Execution| {
+            screened.finding.kind != Kind::Slow || execution.run.ending == Ending::TimeLimit
         };
-        Ok(shown.filter(|(_, hearing)| has_margin(hearing)).map(|(shown, _)| shown))
+        Ok(shown.filter(|(_, execution)| has_margin(execution)).map(|(shown, _)| shown))
     }
 
-    fn value(&self, script: &str, term: &str, shown: &Shown) -> Option<String> {
+    fn value(&self, script: &str, term: &str, shown: &Reproduction) -> Option<String> {
         value_of(script, term, shown.finding.witness.as_deref())
     }
 
@@ -268,7 +269,7 @@ fn is_unproved_answer(finding: &Finding) -> bool {
 /// A finding may gain a proof on the way, and then never loses it.
 fn is_same(new: &Finding, old: &Finding) -> bool {
     let is_wrong_answer = matches!(new.kind, Kind::Disagreement | Kind::WrongUnsat | Kind::WrongSat);
-    new.hearing == 0
+    new.execution == 0
         && new.site == old.site
         && (new.proved || !old.proved)
         && (new.kind == old.kind || (is_unproved_answer(old) && is_wrong_answer))
@@ -284,15 +285,16 @@ pub fn has_literal_zero_divisor(script: &Script) -> bool {
 }
 
 /// The solvers whose replies the finding rests on.
-pub fn references<'t>(finding: &Finding, hearings: &[Hearing], targets: &'t [Target]) -> Vec<&'t Target> {
-    let answer = |hearing: &Hearing| hearing.word(finding.check);
-    let target_of = |hearing: &Hearing| targets.iter().find(|target| target.ran(hearing));
-    let answered =
-        hearings.iter().filter(|other| needs_references(finding) && matches!(answer(other), "sat" | "unsat"));
+pub fn references<'t>(finding: &Finding, executions: &[Execution], targets: &'t [Target]) -> Vec<&'t Target> {
+    let answer = |execution: &Execution| execution.word(finding.check);
+    let target_of = |execution: &Execution| targets.iter().find(|target| target.ran(execution));
+    let answered = executions
+        .iter()
+        .filter(|other| needs_references(finding) && matches!(answer(other), "sat" | "unsat"));
     match finding.kind {
         Kind::Slow => answered.min_by_key(|other| other.run.wall).and_then(target_of).into_iter().collect(),
         _ => answered
-            .filter(|other| answer(other) != answer(&hearings[finding.hearing]))
+            .filter(|other| answer(other) != answer(&executions[finding.execution]))
             .filter_map(target_of)
             .collect(),
     }
