@@ -2,7 +2,6 @@
 
 use std::cell::{OnceCell, RefCell};
 use std::collections::HashSet;
-use std::sync::OnceLock;
 use std::time::Duration;
 
 use parking_lot::Mutex;
@@ -12,7 +11,7 @@ use smtquake_lang::print::print_script;
 use smtquake_lang::read::{Escapes, ReadModel, read_model};
 use smtquake_lang::{Dialect, Script};
 use smtquake_oracle::{Execution, Invocation, ModelVerdict, ReferenceSolvers, Target, judge_model_within};
-use smtquake_solver::{Answer, Limits, Pace, on_path};
+use smtquake_solver::{Answer, Limits, Pace};
 use smtquake_strategy::{Solved, SolverOption, Solvers};
 use smtquake_triage::store::ModelCache;
 

@@ -1,16 +1,15 @@
 //! Which strategies and layers make the cases.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
-use anyhow::{Context as _, Result, ensure};
+use anyhow::Result;
 use smtquake_files::input::{SeedFile, in_file, read_settings};
 use smtquake_lang::Rng;
-use smtquake_lang::theory::{self, Theory};
+use smtquake_lang::theory::Theory;
 use smtquake_strategy::grammar::{Grammar, built_in};
-use smtquake_strategy::storm::Bounds;
 use smtquake_strategy::{
-    Case, Context, Focus, Generator, LAYERS, Layer, STRATEGIES, Seed, Settings, Strategy,
+    Case, Context, Generator, Layer, Seed, Settings, Strategy,
 };
 
 /// Partners are drawn by the dozen, so large ones are not worth reading.

@@ -4,7 +4,6 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 use smtquake_oracle::Target;
-use smtquake_solver::interrupt;
 use tracing::info;
 
 const PAUSE: Duration = Duration::from_millis(200);

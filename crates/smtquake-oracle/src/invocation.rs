@@ -1,18 +1,15 @@
 //! One script as one solver gets it.
 
-use std::time::Duration;
 
 use anyhow::Result;
 use smtquake_lang::logic::Features;
 use smtquake_lang::print::print_script;
-use smtquake_lang::sexpr::Forest;
 use smtquake_lang::theory::{Gate, Theory};
 use smtquake_lang::{Command, Dialect, Script, Sort};
 use smtquake_solver::{
-    Answer, CheckReply, Counter, Ending, Limits, Needs, Pace, Plan, Reply, Run, Served, Transcript,
+    Limits, Needs, Pace, Plan, Served,
 };
 
-use super::models::Precision;
 use crate::{Execution, Target};
 
 pub(super) const PRODUCE_MODELS: &str = "(set-option :produce-models true)";

@@ -5,7 +5,7 @@ use std::time::Instant;
 use anyhow::Result;
 use smtquake_oracle::{Document, Invocation, Target, confirm_flaky, confirm_steady};
 use smtquake_solver::interrupt;
-use tracing::{debug, info};
+use tracing::info;
 
 use crate::minimize::Outcome;
 use crate::store::{Added, Evidence, Likeness, Queued, Trigger};

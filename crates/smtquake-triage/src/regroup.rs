@@ -7,7 +7,6 @@ use smtquake_oracle::{Document, Execution, Finding, Kind, Sought, Target, Verdic
 use smtquake_solver::releases::{self, Version};
 use smtquake_solver::secrets::shell_words;
 use smtquake_solver::{Limits, Solver, interrupt};
-use tracing::{debug, info};
 
 use crate::Triage;
 use crate::replay::replay_on;

@@ -2,9 +2,9 @@
 
 use smtquake_solver::Answer;
 
-use crate::check::{Check, Witness};
+use crate::check::Check;
 use crate::queries::{CORE_QUERIES, claimed_unsat};
-use crate::{Finding, Judgement, Kind, ModelVerdict, Unjudged};
+use crate::{Finding, Judgement, Kind, Unjudged};
 
 pub fn judge(check: &Check, judgement: &mut Judgement) {
     for (at, _) in check.unblamed(Answer::Unsat, judgement) {

@@ -4,8 +4,8 @@ use smtquake_lang::logic::Features;
 use smtquake_lang::theory::Theory;
 use smtquake_solver::Answer;
 
-use crate::check::{Check, Witness};
-use crate::{Finding, Judgement, Kind, ModelVerdict, Unjudged};
+use crate::check::Check;
+use crate::{Finding, Judgement, Kind, ModelVerdict};
 
 pub fn judge(check: &Check, judgement: &mut Judgement) {
     let (sat, unsat) = (check.saying(Answer::Sat), check.saying(Answer::Unsat));

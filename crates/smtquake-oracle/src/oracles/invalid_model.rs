@@ -2,7 +2,7 @@
 
 use smtquake_solver::Answer;
 
-use crate::check::{Check, Witness};
+use crate::check::Check;
 use crate::{Finding, Judgement, Kind, ModelVerdict, Unjudged};
 
 pub fn judge(check: &Check, judgement: &mut Judgement) {

@@ -4,9 +4,9 @@ use smtquake_lang::Script;
 use smtquake_lang::script::Query;
 use smtquake_solver::Answer;
 
-use crate::check::{Check, Witness};
+use crate::check::Check;
 use crate::queries::{GET_VALUE, judge_values};
-use crate::{Finding, Judgement, Kind, ModelVerdict, Unjudged};
+use crate::{Judgement, Kind};
 
 pub fn judge(check: &Check, judgement: &mut Judgement) {
     for (at, reply) in check.unblamed(Answer::Sat, judgement) {

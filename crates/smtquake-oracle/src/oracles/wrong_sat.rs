@@ -2,9 +2,9 @@
 
 use smtquake_solver::Answer;
 
-use crate::check::{Check, Witness};
+use crate::check::Check;
 use crate::models::{name_assertion, refute_at};
-use crate::{Finding, Judgement, Kind, ModelVerdict, Unjudged};
+use crate::{Judgement, Kind, ModelVerdict};
 
 pub fn judge(check: &Check, judgement: &mut Judgement) {
     if check.models.iter().any(|(_, model)| matches!(model, Ok(ModelVerdict::True(_)))) {

@@ -3,10 +3,10 @@
 pub mod git;
 mod search;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
 use serde::Serialize;
 use smtquake_oracle::{Document, Finding, Kind, Sought, Target, Verdict, offered_models, verdict};
-use smtquake_solver::{Family, Limits, Solver, interrupt, on_path, releases};
+use smtquake_solver::{Family, Limits, Solver, interrupt, releases};
 use tracing::info;
 
 /// The bug that is looked for, and how to test one build for it.

@@ -9,9 +9,8 @@ use serde::{Deserialize, Serialize};
 use smtquake_files::count;
 use smtquake_files::input::{read_model_text, read_text, witness_path};
 use smtquake_files::output::sync_folder;
-use smtquake_files::records::{digest, read_json, write_json};
-use smtquake_oracle::{Finding, Kind};
-use smtquake_solver::Family;
+use smtquake_files::records::{read_json, write_json};
+use smtquake_oracle::Finding;
 use smtquake_solver::secrets::shell_words;
 
 use super::Evidence;

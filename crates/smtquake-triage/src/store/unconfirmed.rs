@@ -1,7 +1,6 @@
 //! Findings that did not repeat. They are no bugs, but a developer may want to look at them.
 
 use std::fs;
-use std::path::Path;
 
 use smtquake_files::records::write_atomically;
 

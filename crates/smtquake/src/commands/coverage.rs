@@ -1,12 +1,12 @@
 //! `coverage`: a campaign for each strategy on a gcov-built solver, and how much of the solver each reaches.
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::Result;
 use clap::Args;
 use smtquake_campaign::coverage::{Row, Table, measure};
 
 use crate::Status;
 use crate::commands::fuzz;
-use crate::console::{note, say, say_json};
+use crate::console::{say, say_json};
 use crate::progress::Progress;
 
 const DEFAULT_FOLDER: &str = "smtquake-coverage";

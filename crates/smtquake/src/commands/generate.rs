@@ -1,22 +1,14 @@
 //! `generate`: writes cases to files, and tests no solver.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
-use std::time::Duration;
 
-use anyhow::{Result, anyhow, bail};
+use anyhow::Result;
 use clap::Args;
 use serde::Serialize;
 use smtquake_campaign::Recipe;
 use smtquake_campaign::generate::{CaseFolder, generate};
 use smtquake_files::count;
-use smtquake_files::input::{SeedFile, find_seeds};
-use smtquake_lang::logic::Features;
-use smtquake_lang::print::print_script;
-use smtquake_lang::{Command, Dialect, Rng, Script};
-use smtquake_oracle::{Invocation, Target, takes_option, without_settings};
-use smtquake_solver::{Limits, interrupt};
-use smtquake_strategy::{Case, Context, Generator, NoSolvers, Seed, Solvers, Strategy};
+use smtquake_files::input::find_seeds;
 
 use super::recipe::RecipeFlags;
 use super::shared::open_targets;

@@ -4,18 +4,15 @@ mod check;
 mod learn;
 mod sample;
 
-use std::path::Path;
-use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Result;
 use clap::{Args, Subcommand};
 use serde_json::json;
-use smtquake_files::input::{in_file, read_settings};
 use smtquake_lang::theory::Theory;
 use smtquake_learn::Validators;
 use smtquake_solver::Limits;
-use smtquake_strategy::grammar::{Grammar, built_in, built_in_text};
+use smtquake_strategy::grammar::built_in_text;
 
 use super::shared::{announce, duration, ensure_started, open_or_find};
 use crate::Status;

@@ -1,17 +1,14 @@
 //! `grammar sample`: writes formulas that a grammar gives.
 
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 use clap::Args;
 use serde_json::json;
 use smtquake_campaign::{fresh_seed, load_grammar};
 use smtquake_lang::print::print_script;
-use smtquake_lang::{Command, Dialect, Rng, Script, TermId, Terms};
+use smtquake_lang::{Dialect, Rng, TermId};
 use smtquake_learn::Samples;
-use smtquake_strategy::grammar::{Grammar, Reach, ScriptBuilder};
-use smtquake_strategy::{Context, NoSolvers, Settings};
 
 use crate::Status;
 use crate::commands::shared::open_targets;
