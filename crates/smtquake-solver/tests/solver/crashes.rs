@@ -169,14 +169,14 @@ fn real_solvers_abort_for_reasons_that_are_no_bugs() {
     let wrong_status = format!("(set-info :status unsat){SATISFIABLE}");
     let floats = "(set-logic QF_FP)(declare-const x Float32)(assert (fp.isNaN (fp.add RNE x x)))(check-sat)";
     let rounded = "(set-logic ALL)(assert (fp.isNaN ((_ to_fp 8 24) RNE 0.1)))(check-sat)";
-    for spec in ["z3", "cvc5", "cvc4", "cvc5@latest", "bitwuzla@latest"] {
+    for spec in ["z3", "cvc5", "cvc4", "cvc5@1.4.2", "bitwuzla@0.10.0"] {
         for script in [&wrong_status, floats, rounded] {
             assert_eq!(ask(&solver(spec), Needs::default(), script, ONE_CHECK).crash, None, "{spec}");
         }
     }
     let hard = "(set-logic QF_NIA)(declare-const x Int)(declare-const y Int)(declare-const z Int)\
         (assert (= (+ (* x x x) (* y y y) (* z z z)) 33))(check-sat)";
-    for spec in ["cvc5", "cvc5@latest"] {
+    for spec in ["cvc5", "cvc5@1.4.2"] {
         let solver = solver(spec);
         let run = solver.session().unwrap().run(&words("--tlimit=200"), hard, &Limits::default()).unwrap();
         let reply = solver.read(&run, &ONE_CHECK);

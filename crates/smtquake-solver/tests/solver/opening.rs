@@ -84,14 +84,14 @@ fn a_bad_spec_is_a_clear_error() {
 fn each_build_gets_flags_that_it_accepts() {
     let needs = Needs::ALL;
     let script = "(set-logic QF_BV)(push 1)(assert false)(check-sat)(pop 1)(check-sat)";
-    for spec in ["z3", "cvc5", "cvc4", "cvc5@latest", "bitwuzla@latest"] {
+    for spec in ["z3", "cvc5", "cvc4", "cvc5@1.4.2", "bitwuzla@0.10.0"] {
         let reply = ask(&solver(spec), needs, script, Plan { checks: 2, models: false });
         let answers: Vec<_> = reply.checks.iter().map(|check| check.answer).collect();
         assert_eq!((answers, reply.rejection), (vec![Answer::Unsat, Answer::Sat], None), "{spec}");
     }
     let sets = Needs { extended_sets: true, ..Needs::default() };
     assert_eq!(solver("cvc4").arguments(&sets), ["--lang=smt2", "--sets-ext"]);
-    assert_eq!(solver("cvc5@latest").arguments(&sets), ["--sets-exp"]);
+    assert_eq!(solver("cvc5@1.4.2").arguments(&sets), ["--sets-exp"]);
     assert!(
         solver("cvc5 --no-strings-exp").arguments(&Needs { strings: true, ..Needs::default() }).is_empty()
     );

@@ -214,11 +214,11 @@ fn the_drivers_give_the_librarys_descriptions() {
 fn each_solver_lists_its_options_with_safe_values_only() {
     let expected = [
         ("z3@4.8.7", "smt.string_solver", "z3str3", "smt.array.extensional"),
-        ("z3@latest", "smt.arith.solver", "2", "trace"),
+        ("z3@5.5.0", "smt.arith.solver", "2", "trace"),
         ("cvc4", "decision", "justification", "global-negate"),
         ("cvc5", "decision", "justification", "nl-cov-force"),
-        ("cvc5@latest", "simplification", "none", "solve-real-as-int"),
-        ("bitwuzla@latest", "bv-solver", "prop", "verbosity"),
+        ("cvc5@1.4.2", "simplification", "none", "solve-real-as-int"),
+        ("bitwuzla@0.10.0", "bv-solver", "prop", "verbosity"),
     ];
     for (spec, name, value, unsafe_name) in expected {
         let solver = crate::support::solver(spec);

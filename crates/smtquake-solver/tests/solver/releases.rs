@@ -36,7 +36,7 @@ fn real_releases_install_and_answer() {
 fn the_drivers_take_the_programs_flags() {
     let reset = format!("{SATISFIABLE}(reset){SATISFIABLE}(check-sat)(exit)(check-sat)");
     for (spec, flags) in
-        [("cvc5@latest", "-iq --seed 3 --no-cegqi --lang=smt2"), ("bitwuzla@latest", "--seed 3")]
+        [("cvc5@1.4.2", "-iq --seed 3 --no-cegqi --lang=smt2"), ("bitwuzla@0.10.0", "--seed 3")]
     {
         let solver = solver(spec);
         let mut session = solver.session().unwrap();

@@ -7,7 +7,7 @@ use smtquake_solver::{Answer, Ending, Needs, Plan, Reply, Run};
 
 use crate::support::*;
 
-const SOLVERS: [&str; 7] = ["z3", "z3@4.8.7", "z3@latest", "cvc5", "cvc5@latest", "cvc4", "bitwuzla@latest"];
+const SOLVERS: [&str; 7] = ["z3", "z3@4.8.7", "z3@5.5.0", "cvc5", "cvc5@1.4.2", "cvc4", "bitwuzla@0.10.0"];
 const START: &str = "(set-option :produce-models true)(set-logic QF_BV)";
 
 pub fn printed(stdout: &str, stderr: &str, ending: Ending) -> Run {

@@ -7,7 +7,7 @@ use tempfile::TempDir;
 
 use crate::support::{ONE_CHECK, SATISFIABLE, solver, stand_in};
 
-const SOLVERS: [&str; 7] = ["z3", "z3@4.8.7", "z3@latest", "cvc5", "cvc4", "cvc5@latest", "bitwuzla@latest"];
+const SOLVERS: [&str; 7] = ["z3", "z3@4.8.7", "z3@5.5.0", "cvc5", "cvc4", "cvc5@1.4.2", "bitwuzla@0.10.0"];
 const REFUTED: &str = "(set-logic QF_BV)(declare-fun b () Bool)(assert (and b (not b)))(check-sat)";
 const FACTORING: &str = "(set-logic QF_BV)(declare-const a (_ BitVec 64))(declare-const b (_ BitVec 64))
     (assert (= (bvmul ((_ zero_extend 64) a) ((_ zero_extend 64) b)) (_ bv170141183460469231731687303715884105727 128)))

@@ -4,7 +4,7 @@ use crate::support::{Lab, shared};
 
 const NARROW: &str = "(set-logic QF_LIA)(declare-const n Int)(assert (= (* 3 n) 370371))(check-sat)";
 const OLD_AND_NEW: &str =
-    "--solver z3@4.8.7 --solver z3@4.11.0 --solver z3@latest --solver cvc5 --solver cvc4";
+    "--solver z3@4.8.7 --solver z3@4.11.0 --solver z3@5.5.0 --solver cvc5 --solver cvc4";
 
 fn check(lab: &Lab, script: &str, flags: &str) -> Value {
     lab.write("a.smt2", script);
@@ -178,7 +178,7 @@ fn values_are_held_against_the_solver_s_own_model() {
 #[test]
 fn a_value_may_name_a_member_of_a_declared_sort_anew() {
     let script = "(declare-sort U 0)(declare-const u U)(declare-fun f (U) U)(check-sat)(get-value ((f u)))";
-    let checked = check(&lab(), script, "--solver bitwuzla@latest --solver z3 --solver cvc5");
+    let checked = check(&lab(), script, "--solver bitwuzla@0.10.0 --solver z3 --solver cvc5");
     assert_eq!(findings(&checked), [""; 0]);
 }
 
@@ -327,7 +327,7 @@ fn what_goes_unjudged_is_said_with_its_reason() {
 fn shared_false_alarms_give_no_finding() {
     let (alarms, traps) = (shared("faults/false-alarms"), shared("traps"));
     let both =
-        ["z3@5.5.0", "cvc5@1.4.2", "bitwuzla@latest"].map(|solver| format!("'{traps}' --solver {solver}"));
+        ["z3@5.5.0", "cvc5@1.4.2", "bitwuzla@0.10.0"].map(|solver| format!("'{traps}' --solver {solver}"));
     // Yices does print a false model for one of the traps; see `yices.rs`.
     for flags in both.into_iter().chain([format!("--solver {}", crate::support::yices())]) {
         let output = Lab::new().run(&format!("check --timeout 2s --json '{alarms}' {flags}"));

@@ -112,7 +112,7 @@ fn a_solver_that_misbehaves_neither_stops_the_campaign_nor_makes_a_bug() {
 #[test]
 fn a_solver_that_is_replaced_is_opened_anew() {
     let lab = lab();
-    let [old, new] = ["z3@4.8.14", "z3@latest"]
+    let [old, new] = ["z3@4.8.14", "z3@5.5.0"]
         .map(|release| smtquake_solver::releases::install(release).unwrap().program);
     std::fs::copy(&new, lab.path("z3")).unwrap();
     let mut command = lab.command("fuzz seed.smt2 --solver ./z3 --strategy storm --layer none --json");

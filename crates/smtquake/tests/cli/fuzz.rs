@@ -43,7 +43,7 @@ fn a_solver_that_flips_answers_is_caught_with_proof() {
 fn sound_solvers_read_the_cases_and_give_no_finding() {
     let lab = lab();
     let output = lab
-        .run("fuzz seeds --solver z3@latest --solver cvc5 --strategy storm --tests 40 --rng-seed 1 --json");
+        .run("fuzz seeds --solver z3@5.5.0 --solver cvc5 --strategy storm --tests 40 --rng-seed 1 --json");
     let summary = output.json();
     assert_eq!((output.code, &summary["rejected"], &summary["bugs"]), (0, &json!(0), &json!([])));
     assert!(summary["solver_calls"].as_u64() > Some(60));

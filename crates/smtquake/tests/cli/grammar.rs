@@ -85,12 +85,12 @@ fn foreign_cases_raise_no_false_alarm_and_still_find_disagreements_and_crashes()
     let fuzz = |out: &str, solvers: &str| {
         let flags =
             "--strategy once4all --grammar g --layer none --tests 8 --jobs 1 --rng-seed 1 --no-reduce --json";
-        lab.run(&format!("fuzz seed.smt2 --solver z3@latest {solvers} --out {out} {flags}")).json()
+        lab.run(&format!("fuzz seed.smt2 --solver z3@5.5.0 {solvers} --out {out} {flags}")).json()
     };
     let sound = fuzz("sound", "--solver cvc5");
     assert_eq!([&sound["tests"], &sound["rejected"], &sound["bugs"]], [&json!(8), &json!(0), &json!([])]);
 
-    let z3 = smtquake_solver::releases::install("z3@latest").unwrap().program;
+    let z3 = smtquake_solver::releases::install("z3@5.5.0").unwrap().program;
     for (fault, kind) in [("exec echo unsat", "disagreement"), ("kill -SEGV $$", "crash")] {
         let is_hit = r#"grep -qs 'assert.*(char\.' -- "$1""#;
         lab.stand_in("faulty", &format!("{is_hit} && {fault}; exec {} \"$@\"", z3.display()));

@@ -124,7 +124,7 @@ fn a_wrong_unsat_whose_witness_is_lost_is_not_fixed() {
 #[test]
 fn a_fault_that_no_release_has_was_fixed_in_none() {
     let lab = lab();
-    lab.run("solvers install z3@4.8.7 z3@latest");
+    lab.run("solvers install z3@4.8.7 z3@5.5.0");
     let summary = lab.run(&format!("fuzz a.smt2 --solver ./brittle {EACH_SEED_ONCE} --json")).json();
     let bug = &summary["bugs"][0];
     assert_eq!([&bug["reduced"], &bug["fixed_in"]], [&json!(true), &json!(null)]);

@@ -9,7 +9,7 @@ const SEED: &str =
 fn cases_that_show_new_behaviour_become_seeds_unless_the_choice_is_uniform() {
     let lab = Lab::new();
     lab.write("seed.smt2", SEED);
-    let line = "fuzz seed.smt2 --solver z3@latest --strategy once4all --theory ints,arrays,bv --layer none --no-reduce --json";
+    let line = "fuzz seed.smt2 --solver z3@5.5.0 --strategy once4all --theory ints,arrays,bv --layer none --no-reduce --json";
     let summary = lab.run(&format!("{line} --tests 1000 --out learning")).json();
     let kept = lab.run("parse learning/seeds --json").json_lines();
     assert!(!kept.is_empty() && kept.iter().all(|seed| seed["sorted"] == true));

@@ -107,7 +107,7 @@ fn sound_solvers_pass_every_layer() {
     lab.write("seeds/sat.smt2", SAT);
     lab.write("seeds/unsat.smt2", UNSAT);
     let flags = "--strategy identity --layer canary,options --tests 60 --jobs 1 --rng-seed 2 --json";
-    for solver in ["z3@latest", "cvc5"] {
+    for solver in ["z3@5.5.0", "cvc5"] {
         let summary = lab.run(&format!("fuzz seeds --solver {solver} --out of-{solver} {flags}")).json();
         assert_eq!(
             [&summary["tests"], &summary["rejected"], &summary["bugs"]],
