@@ -8,8 +8,16 @@ use smtquake_lang::{Dialect, Model};
 use smtquake_strategy::Seed;
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
-    let Ok(script) = read_script(text) else { return };
+    let Ok(script) = read_script(text) else {
+        return;
+    };
     let _ = read_script(&print_script(&script, Dialect::standard()));
     let _ = Seed::new(&script, Dialect::standard());
-    satisfies_within(&script, &script.query(0), &script.terms, &Model::default(), 2000);
+    satisfies_within(
+        &script,
+        &script.query(0),
+        &script.terms,
+        &Model::default(),
+        2000,
+    );
 });

@@ -61,7 +61,11 @@ impl Baseline {
         let fading = (-turn_yield.seconds / (5.0 + self.seconds / 4.0)).exp();
         let seconds = [
             turn_yield.seconds,
-            if turn_yield.is_watched { turn_yield.seconds } else { 0.0 },
+            if turn_yield.is_watched {
+                turn_yield.seconds
+            } else {
+                0.0
+            },
             turn_yield.seconds,
         ];
         let usual = std::array::from_fn(|kind| {
@@ -101,22 +105,35 @@ pub struct Arm {
 impl Arm {
     pub fn credit(&mut self, RelativeYield { turn_yield, usual }: &RelativeYield) {
         for (kind, found) in turn_yield.yields().into_iter().enumerate() {
-            remember([&mut self.usual[kind], &mut self.found[kind]], [usual[kind], found], MEMORY[kind]);
+            remember(
+                [&mut self.usual[kind], &mut self.found[kind]],
+                [usual[kind], found],
+                MEMORY[kind],
+            );
         }
         let seconds = [turn_yield.solver_seconds, turn_yield.timeout_seconds];
-        remember([&mut self.solver_seconds, &mut self.timeout_seconds], seconds, MEMORY_SECONDS);
+        remember(
+            [&mut self.solver_seconds, &mut self.timeout_seconds],
+            seconds,
+            MEMORY_SECONDS,
+        );
     }
 
     /// A case that becomes a seed will time out much as its seed did, but has yet to show what it yields.
     pub fn for_offspring(&self) -> Arm {
         let timeout_seconds = (self.waste(0.1) * PRIOR_SECONDS) as f32;
-        Arm { solver_seconds: PRIOR_SECONDS as f32, timeout_seconds, ..Arm::default() }
+        Arm {
+            solver_seconds: PRIOR_SECONDS as f32,
+            timeout_seconds,
+            ..Arm::default()
+        }
     }
 
     /// Its yield over the usual one: 1 for an arm of which nothing is known.
     pub fn score(&self) -> f64 {
         let ratio = |kind: usize| {
-            (f64::from(self.found[kind]) + PRIOR[kind]) / (f64::from(self.usual[kind]) + PRIOR[kind])
+            (f64::from(self.found[kind]) + PRIOR[kind])
+                / (f64::from(self.usual[kind]) + PRIOR[kind])
         };
         (0..KINDS)
             .map(|kind| ratio(kind).powf(EXPONENTS[kind]))
@@ -158,8 +175,15 @@ mod tests {
         let (mut baseline, mut arms) = (Baseline::default(), [Arm::default(); 2]);
         for (rich, poor) in [(0, 1), (1, 0)] {
             for _ in 0..100 {
-                arms[rich].credit(&baseline.compare(TurnYield { bugs: 1.0, ..SECOND }));
-                arms[poor].credit(&baseline.compare(TurnYield { bugs: 1.0, seconds: 10.0, ..SECOND }));
+                arms[rich].credit(&baseline.compare(TurnYield {
+                    bugs: 1.0,
+                    ..SECOND
+                }));
+                arms[poor].credit(&baseline.compare(TurnYield {
+                    bugs: 1.0,
+                    seconds: 10.0,
+                    ..SECOND
+                }));
             }
             assert!(arms[rich].score() > 4.0 * arms[poor].score(), "{arms:?}");
         }
@@ -167,11 +191,19 @@ mod tests {
 
     #[test]
     fn the_penalty_holds_time_outs_near_their_target() {
-        let (mut baseline, mut rng, mut wasted) = (Baseline::default(), smtquake_lang::Rng::new(1), 0.0);
+        let (mut baseline, mut rng, mut wasted) =
+            (Baseline::default(), smtquake_lang::Rng::new(1), 0.0);
         for _ in 0..2000 {
-            let waste = [0.02, 0.7]
-                [rng.weighted(&[baseline.timeout_penalty(0.02), baseline.timeout_penalty(0.7)]).unwrap()];
-            baseline.compare(TurnYield { timeout_seconds: waste, ..SECOND });
+            let waste = [0.02, 0.7][rng
+                .weighted(&[
+                    baseline.timeout_penalty(0.02),
+                    baseline.timeout_penalty(0.7),
+                ])
+                .unwrap()];
+            baseline.compare(TurnYield {
+                timeout_seconds: waste,
+                ..SECOND
+            });
             wasted += waste / 2000.0;
         }
         assert!((0.08..0.12).contains(&wasted), "{wasted}");

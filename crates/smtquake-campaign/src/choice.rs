@@ -36,7 +36,16 @@ impl<'c> Choices<'c> {
         let (baseline, theories, aims, sources) = Default::default();
         let strategies = vec![Arm::default(); recipe.strategies.len()];
         let layers = vec![Default::default(); recipe.layers.len()];
-        Choices { recipe, is_uniform, baseline, strategies, layers, theories, aims, sources }
+        Choices {
+            recipe,
+            is_uniform,
+            baseline,
+            strategies,
+            layers,
+            theories,
+            aims,
+            sources,
+        }
     }
 
     /// `theories` are those of the turn's seed.
@@ -57,7 +66,9 @@ impl<'c> Choices<'c> {
         }
         match turn.aim {
             Some(theory) => self.aims[theory as usize].credit(&relative),
-            None => theories.iter().for_each(|&theory| self.theories[theory as usize].credit(&relative)),
+            None => theories
+                .iter()
+                .for_each(|&theory| self.theories[theory as usize].credit(&relative)),
         }
         Some(relative)
     }
@@ -79,7 +90,9 @@ impl<'c> Choices<'c> {
     }
 
     pub fn theory_score(&self, theories: &[Theory]) -> f64 {
-        let scores = theories.iter().map(|&theory| self.theories[theory as usize].score());
+        let scores = theories
+            .iter()
+            .map(|&theory| self.theories[theory as usize].score());
         (scores.sum::<f64>() + 1.0) / (theories.len() + 1) as f64
     }
 
@@ -92,7 +105,11 @@ impl<'c> Choices<'c> {
     ) -> Option<usize> {
         let is_blind = rng.chance(BLIND_CHANCE);
         let weight = |(position, arm): (usize, &Arm)| {
-            let share = if self.is_uniform { 1 } else { self.recipe.strategies[position].1 };
+            let share = if self.is_uniform {
+                1
+            } else {
+                self.recipe.strategies[position].1
+            };
             on_seed(position).map_or(0.0, |own| {
                 let waste = own.waste((seed_waste + arm.waste(0.0)) / 2.0);
                 f64::from(share)
@@ -103,16 +120,32 @@ impl<'c> Choices<'c> {
                     }
             })
         };
-        rng.weighted(&self.strategies.iter().enumerate().map(weight).collect::<Vec<_>>())
+        rng.weighted(
+            &self
+                .strategies
+                .iter()
+                .enumerate()
+                .map(weight)
+                .collect::<Vec<_>>(),
+        )
     }
 
     /// Whether each of the recipe's layers is on.
     pub fn layers(&self, rng: &mut Rng) -> Vec<bool> {
         let chance = |([off, on], &(_, usual)): (&[Arm; 2], &(_, f64))| {
             let (off, on) = ((1.0 - usual) * self.weight(off), usual * self.weight(on));
-            if usual >= 1.0 { 1.0 } else { (on / (on + off)).clamp(LAYER_CHANCES.0, LAYER_CHANCES.1) }
+            if usual >= 1.0 {
+                1.0
+            } else {
+                (on / (on + off)).clamp(LAYER_CHANCES.0, LAYER_CHANCES.1)
+            }
         };
-        self.layers.iter().zip(&self.recipe.layers).map(chance).map(|chance| rng.chance(chance)).collect()
+        self.layers
+            .iter()
+            .zip(&self.recipe.layers)
+            .map(chance)
+            .map(|chance| rng.chance(chance))
+            .collect()
     }
 
     /// One of the `possible` theories for a strategy to bring in.
@@ -131,8 +164,10 @@ impl<'c> Choices<'c> {
         if rng.chance(BLIND_CHANCE) {
             return rng.pick(possible).copied();
         }
-        let weights: Vec<f64> =
-            possible.iter().map(|&theory| self.weight(&self.aims[theory as usize])).collect();
+        let weights: Vec<f64> = possible
+            .iter()
+            .map(|&theory| self.weight(&self.aims[theory as usize]))
+            .collect();
         rng.weighted(&weights).map(|position| possible[position])
     }
 }

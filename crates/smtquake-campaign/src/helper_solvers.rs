@@ -10,7 +10,9 @@ use smtquake_lang::logic::Features;
 use smtquake_lang::print::print_script;
 use smtquake_lang::read::{Escapes, ReadModel, read_model};
 use smtquake_lang::{Dialect, Script};
-use smtquake_oracle::{Execution, Invocation, ModelVerdict, ReferenceSolvers, Target, judge_model_within};
+use smtquake_oracle::{
+    Execution, Invocation, ModelVerdict, ReferenceSolvers, Target, judge_model_within,
+};
 use smtquake_solver::{Answer, Limits, Pace};
 use smtquake_strategy::{Solved, SolverOption, Solvers};
 use smtquake_triage::store::ModelCache;
@@ -53,14 +55,32 @@ struct Solution {
 
 impl<'a> CaseHelpers<'a> {
     pub fn new(helpers: &'a HelperSolvers<'a>, target: &'a Target, soft_limit: Duration) -> Self {
-        CaseHelpers { helpers, target, soft_limit, options: OnceCell::new(), last_solved: RefCell::new(None) }
+        CaseHelpers {
+            helpers,
+            target,
+            soft_limit,
+            options: OnceCell::new(),
+            last_solved: RefCell::new(None),
+        }
     }
 }
 
 impl<'a> HelperSolvers<'a> {
-    pub fn new(references: &'a ReferenceSolvers<'a>, limits: &Limits, cache: Option<ModelCache>) -> Self {
-        let limits = Limits { time: limits.time.min(HELPER_TIME), ..*limits };
-        HelperSolvers { references, limits, cache, modelless: Mutex::default() }
+    pub fn new(
+        references: &'a ReferenceSolvers<'a>,
+        limits: &Limits,
+        cache: Option<ModelCache>,
+    ) -> Self {
+        let limits = Limits {
+            time: limits.time.min(HELPER_TIME),
+            ..*limits
+        };
+        HelperSolvers {
+            references,
+            limits,
+            cache,
+            modelless: Mutex::default(),
+        }
     }
 
     fn ask<'s>(
@@ -69,7 +89,13 @@ impl<'a> HelperSolvers<'a> {
         solvers: impl Iterator<Item = &'s Target>,
         soft_limit: Duration,
     ) -> impl Iterator<Item = Execution> {
-        let (features, pace) = (Features::of_script(script), Pace { soft_limit, statistics: false });
+        let (features, pace) = (
+            Features::of_script(script),
+            Pace {
+                soft_limit,
+                statistics: false,
+            },
+        );
         let asked = solvers.filter_map(move |solver| {
             let reads = solver.dialect().lacks(&features).is_none()
                 && solver.solver().doubt_about_arguments(&[]).is_none();
@@ -84,7 +110,8 @@ impl<'a> HelperSolvers<'a> {
 
     /// The reply of a solver that is not under test, for a case that the others cannot settle.
     pub fn reference_answer<'s>(&'s self, script: &Script) -> Option<Execution> {
-        self.ask(script, self.references.outside(), Duration::MAX).find(|execution| !execution.is_rejected())
+        self.ask(script, self.references.outside(), Duration::MAX)
+            .find(|execution| !execution.is_rejected())
     }
 
     /// Asks until one solver gives a model that is not false, or says that there is none.
@@ -94,15 +121,22 @@ impl<'a> HelperSolvers<'a> {
         solvers: impl Iterator<Item = &'s Target>,
         soft_limit: Duration,
     ) -> Option<String> {
-        let executions =
-            self.ask(script, solvers, soft_limit).take_while(|execution| !execution.said(0, Answer::Unsat));
-        executions.into_iter().find_map(|execution| usable_model(&execution, script))
+        let executions = self
+            .ask(script, solvers, soft_limit)
+            .take_while(|execution| !execution.said(0, Answer::Unsat));
+        executions
+            .into_iter()
+            .find_map(|execution| usable_model(&execution, script))
     }
 }
 
 /// In the standard's escapes.
 fn usable_model(execution: &Execution, script: &Script) -> Option<String> {
-    let text = execution.judged(0).filter(|reply| reply.answer == Answer::Sat)?.model.as_ref()?;
+    let text = execution
+        .judged(0)
+        .filter(|reply| reply.answer == Answer::Sat)?
+        .model
+        .as_ref()?;
     let is_legacy = !execution.solver.standard_strings;
     match judge_model_within(text, script, &script.query(0), || is_legacy, MODEL_STEPS).ok()? {
         ModelVerdict::True(text) => Some(text),
@@ -117,18 +151,25 @@ fn read(text: &str, script: &Script) -> Option<ReadModel> {
 
 impl Solvers for CaseHelpers<'_> {
     fn model(&self, script: &Script) -> Option<ReadModel> {
-        let HelperSolvers { cache, modelless, .. } = self.helpers;
+        let HelperSolvers {
+            cache, modelless, ..
+        } = self.helpers;
         let content = print_script(script, Dialect::standard());
         if let Some(text) = cache.as_ref().and_then(|cache| cache.get(&content)) {
             return read(&text, script);
         }
         // A much longer limit is worth another try.
         let soft_limit = self.soft_limit.saturating_mul(MODEL_TIME_FACTOR);
-        let key = format!("{}{}", digest(&content, 16), soft_limit.as_micros().max(1).ilog(8));
+        let key = format!(
+            "{}{}",
+            digest(&content, 16),
+            soft_limit.as_micros().max(1).ilog(8)
+        );
         if modelless.lock().contains(&key) {
             return None;
         }
-        let solvers = std::iter::once(self.target).chain(self.helpers.references.independent_of(self.target));
+        let solvers =
+            std::iter::once(self.target).chain(self.helpers.references.independent_of(self.target));
         let Some(text) = self.helpers.model_text(script, solvers, soft_limit) else {
             let mut modelless = modelless.lock();
             if modelless.len() >= MAX_REMEMBERED {
@@ -144,20 +185,35 @@ impl Solvers for CaseHelpers<'_> {
     fn independent_model(&self, script: &Script) -> Option<ReadModel> {
         // One solver only: cases that rest on its word are worth little time.
         let other = self.helpers.references.independent_of(self.target).take(1);
-        read(&self.helpers.model_text(script, other, self.soft_limit)?, script)
+        read(
+            &self.helpers.model_text(script, other, self.soft_limit)?,
+            script,
+        )
     }
 
     fn solve(&self, script: &Script) -> Solved {
         let content = print_script(script, Dialect::standard());
         let mut last = self.last_solved.borrow_mut();
         if last.as_ref().is_none_or(|last| last.content != content) {
-            let limits = Limits { time: self.helpers.limits.time.min(SOLVE_TIME), ..self.helpers.limits };
+            let limits = Limits {
+                time: self.helpers.limits.time.min(SOLVE_TIME),
+                ..self.helpers.limits
+            };
             let invocation =
                 Invocation::of_script(script, &Features::of_script(script), self.target, &[], true);
             let execution = invocation
-                .execute_at(self.target, &limits, Pace { soft_limit: self.soft_limit, statistics: false })
+                .execute_at(
+                    self.target,
+                    &limits,
+                    Pace {
+                        soft_limit: self.soft_limit,
+                        statistics: false,
+                    },
+                )
                 .ok();
-            let is_unsat = execution.as_ref().is_some_and(|execution| execution.said(0, Answer::Unsat));
+            let is_unsat = execution
+                .as_ref()
+                .is_some_and(|execution| execution.said(0, Answer::Unsat));
             *last = Some(Solution {
                 content,
                 is_unsat,
@@ -166,9 +222,9 @@ impl Solvers for CaseHelpers<'_> {
         }
         match &*last {
             Some(Solution { is_unsat: true, .. }) => Solved::Unsat,
-            Some(Solution { model: Some(text), .. }) => {
-                read(text, script).map_or(Solved::Unknown, |it| Solved::Sat(it.into()))
-            }
+            Some(Solution {
+                model: Some(text), ..
+            }) => read(text, script).map_or(Solved::Unknown, |it| Solved::Sat(it.into())),
             _ => Solved::Unknown,
         }
     }
@@ -176,7 +232,12 @@ impl Solvers for CaseHelpers<'_> {
     fn options(&self) -> &[SolverOption] {
         self.options.get_or_init(|| {
             let listed = self.target.solver().options().iter();
-            listed.map(|it| SolverOption { name: it.name.clone(), values: it.values.clone() }).collect()
+            listed
+                .map(|it| SolverOption {
+                    name: it.name.clone(),
+                    values: it.values.clone(),
+                })
+                .collect()
         })
     }
 }

@@ -8,9 +8,7 @@ use smtquake_files::input::{SeedFile, in_file, read_settings};
 use smtquake_lang::Rng;
 use smtquake_lang::theory::Theory;
 use smtquake_strategy::grammar::{Grammar, built_in};
-use smtquake_strategy::{
-    Case, Context, Generator, Layer, Seed, Settings, Strategy,
-};
+use smtquake_strategy::{Case, Context, Generator, Layer, Seed, Settings, Strategy};
 
 /// Partners are drawn by the dozen, so large ones are not worth reading.
 const LARGEST_PARTNER: u64 = 4 << 20;
@@ -35,7 +33,11 @@ pub fn fresh_seed() -> u64 {
 impl Recipe {
     /// The position of a strategy among those that `allowed` accepts, drawn by share.
     pub fn draw_strategy(&self, rng: &mut Rng, allowed: impl Fn(usize) -> bool) -> Option<usize> {
-        let shares = self.strategies.iter().enumerate().filter(|(position, _)| allowed(*position));
+        let shares = self
+            .strategies
+            .iter()
+            .enumerate()
+            .filter(|(position, _)| allowed(*position));
         let tickets: Vec<usize> = shares
             .flat_map(|(position, (_, share))| std::iter::repeat_n(position, *share as usize))
             .collect();
@@ -48,7 +50,9 @@ impl Recipe {
     }
 
     pub fn is_all_endless(&self) -> bool {
-        self.strategies.iter().all(|(strategy, _)| self.is_endless(*strategy))
+        self.strategies
+            .iter()
+            .all(|(strategy, _)| self.is_endless(*strategy))
     }
 
     pub fn start(
@@ -59,11 +63,19 @@ impl Recipe {
         context: &mut Context,
     ) -> Result<Box<dyn Generator>, String> {
         let dialect = context.dialect;
-        let partners =
-            |rng: &mut Rng| Seed::new(&rng.pick(all)?.read_within(LARGEST_PARTNER).ok()?.1, dialect).ok();
+        let partners = |rng: &mut Rng| {
+            Seed::new(
+                &rng.pick(all)?.read_within(LARGEST_PARTNER).ok()?.1,
+                dialect,
+            )
+            .ok()
+        };
         let mut generator = strategy.start_among(seed, &partners, context)?;
         if !strategy.is_endless() && self.is_endless(strategy) {
-            generator = Box::new(Repeat { case: generator.next(context), left: REPEATS });
+            generator = Box::new(Repeat {
+                case: generator.next(context),
+                left: REPEATS,
+            });
         }
         Ok(generator)
     }
@@ -95,8 +107,13 @@ impl Generator for Repeat {
 
 /// A grammar file or, where there is no such file, the built-in generator of the theory of this name.
 pub fn load_grammar(path: &Path) -> Result<Arc<Grammar>> {
-    match Theory::ALL.iter().find(|(_, name)| path == Path::new(name) && !path.is_file()) {
+    match Theory::ALL
+        .iter()
+        .find(|(_, name)| path == Path::new(name) && !path.is_file())
+    {
         Some(&(theory, _)) => Ok(built_in(theory).clone()),
-        None => Ok(Arc::new(Grammar::read(&read_settings(path)?).map_err(|error| in_file(path, &error))?)),
+        None => Ok(Arc::new(
+            Grammar::read(&read_settings(path)?).map_err(|error| in_file(path, &error))?,
+        )),
     }
 }

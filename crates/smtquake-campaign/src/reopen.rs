@@ -13,11 +13,18 @@ const LONGEST_ABSENCE: Duration = Duration::from_secs(3600);
 /// Waits until each replaced solver works again, and opens it anew. Says whether there is more to do.
 pub fn replaced_solvers(targets: &mut [Target], is_over: impl Fn() -> bool) -> Result<bool> {
     let mut has_reopened = false;
-    for target in targets.iter_mut().filter(|target| target.solver().is_replaced() && !is_over()) {
+    for target in targets
+        .iter_mut()
+        .filter(|target| target.solver().is_replaced() && !is_over())
+    {
         let (name, since) = (target.name().to_owned(), Instant::now());
         info!("the program of {name} has changed; going on as soon as it answers");
         let solver = loop {
-            let solver = target.solver().reopen().ok().filter(|solver| solver.works());
+            let solver = target
+                .solver()
+                .reopen()
+                .ok()
+                .filter(|solver| solver.works());
             std::thread::sleep(PAUSE);
             match solver {
                 _ if is_over() => return Ok(false),

@@ -46,7 +46,13 @@ struct Run<'r> {
 
 pub fn run(plan: &mut Plan, store: Store, listener: Listener) -> Result<(Summary, Store)> {
     let (earlier_runs, clock) = (store.totals.runs, Clock::start(plan.time));
-    let run = Run { store: Mutex::new(store), tally: Mutex::default(), clock, listener, earlier_runs };
+    let run = Run {
+        store: Mutex::new(store),
+        tally: Mutex::default(),
+        clock,
+        listener,
+        earlier_runs,
+    };
     let summary = run.all_stages(plan);
     listener(Event::Finished);
     let (mut summary, mut store) = (summary?, run.store.into_inner());
@@ -103,9 +109,15 @@ impl Run<'_> {
             }
         }
 
-        let (references, kept) = (ReferenceSolvers::new(&plan.targets), KeptSeeds::new(&plan.folder));
-        let kept_before =
-            if plan.is_uniform || !plan.recipe.is_all_endless() { Vec::new() } else { kept.list() };
+        let (references, kept) = (
+            ReferenceSolvers::new(&plan.targets),
+            KeptSeeds::new(&plan.folder),
+        );
+        let kept_before = if plan.is_uniform || !plan.recipe.is_all_endless() {
+            Vec::new()
+        } else {
+            kept.list()
+        };
         let settings = Settings {
             targets: &plan.targets,
             references: &references,
@@ -127,21 +139,32 @@ impl Run<'_> {
             clock: &self.clock,
             tally: &self.tally,
             triage: Triage::new(settings, &self.store, &self.clock, reduction_time),
-            helpers: HelperSolvers::new(&references, &plan.limits, Some(ModelCache::new(&plan.folder))),
+            helpers: HelperSolvers::new(
+                &references,
+                &plan.limits,
+                Some(ModelCache::new(&plan.folder)),
+            ),
             schedule: Mutex::new(Schedule::new(scope, kept_before, stream(0))),
-            feedback: plan.targets.iter().map(|_| Mutex::new(feedback::all())).collect(),
+            feedback: plan
+                .targets
+                .iter()
+                .map(|_| Mutex::new(feedback::all()))
+                .collect(),
             kept,
         };
         if stage == 0 {
             worker.survey();
-            (self.listener)(Event::Started { plan, is_resumed: self.earlier_runs > 0 });
+            (self.listener)(Event::Started {
+                plan,
+                is_resumed: self.earlier_runs > 0,
+            });
         }
         self.save(&worker)?;
         let outcome = self.supervise(&worker, (1..=plan.jobs).map(stream));
         let reduction_time = outcome.and_then(|()| worker.triage.finish());
         let (trimmed, saved) = (self.trim(plan), self.save(&worker));
-        let reduction_time =
-            reduction_time.and_then(|reduction_time| trimmed.and(saved).map(|()| reduction_time))?;
+        let reduction_time = reduction_time
+            .and_then(|reduction_time| trimmed.and(saved).map(|()| reduction_time))?;
 
         let summary = self.summary(&worker);
         if summary.seeds_skipped == plan.seeds.len()
@@ -175,7 +198,8 @@ impl Run<'_> {
                     Err(RecvTimeoutError::Timeout) if now >= next_trim => {
                         let started = Instant::now();
                         let trimmed = self.trim(worker.plan);
-                        next_trim = Instant::now() + SAVE_INTERVAL.max(started.elapsed() * DISK_CHECK_RARITY);
+                        next_trim = Instant::now()
+                            + SAVE_INTERVAL.max(started.elapsed() * DISK_CHECK_RARITY);
                         trimmed
                     }
                     Err(RecvTimeoutError::Timeout) => Ok(()),
@@ -186,7 +210,11 @@ impl Run<'_> {
                 outcome = outcome.and(step);
                 let bugs = self.store.lock().bug_count();
                 let summary = &self.summary(worker);
-                (self.listener)(Event::Progress { summary, bugs, time_left: self.clock.time_left() });
+                (self.listener)(Event::Progress {
+                    summary,
+                    bugs,
+                    time_left: self.clock.time_left(),
+                });
             }
         })
     }
@@ -198,7 +226,11 @@ impl Run<'_> {
         summary.seconds = self.clock.elapsed().as_secs_f64();
         summary.reduce_seconds = worker.triage.time_in_reduction().as_secs_f64();
         let store = self.store.lock();
-        Summary { dropped: store.dropped, unconfirmed: store.unconfirmed, ..summary }
+        Summary {
+            dropped: store.dropped,
+            unconfirmed: store.unconfirmed,
+            ..summary
+        }
     }
 
     fn save(&self, worker: &Workers) -> Result<()> {
@@ -210,9 +242,12 @@ impl Run<'_> {
 
     /// Brings the folder back under its cap.
     fn trim(&self, plan: &Plan) -> Result<()> {
-        let is_over = bytes_used(&plan.folder) > plan.max_disk && !self.store.lock().trim(plan.max_disk)?;
+        let is_over =
+            bytes_used(&plan.folder) > plan.max_disk && !self.store.lock().trim(plan.max_disk)?;
         if is_over && !std::mem::replace(&mut self.tally.lock().has_warned_of_disk, true) {
-            info!("warning: the bugs' smallest triggers alone take more than --max-disk; they are all kept");
+            info!(
+                "warning: the bugs' smallest triggers alone take more than --max-disk; they are all kept"
+            );
         }
         Ok(())
     }

@@ -104,7 +104,8 @@ struct SeedState {
 
 impl SeedState {
     fn new(file: SeedFile, scope: Scope) -> SeedState {
-        let (reason, is_used, rest, slow_turns, turns_out, theories, arm, strategy_arms) = Default::default();
+        let (reason, is_used, rest, slow_turns, turns_out, theories, arm, strategy_arms) =
+            Default::default();
         let refusals = vec![0; scope.solvers * scope.recipe.strategies.len()];
         let trials = vec![None; scope.solvers];
         SeedState {
@@ -123,7 +124,9 @@ impl SeedState {
     }
 
     fn is_open(&self) -> bool {
-        self.refusals.iter().any(|&refusals| refusals < MAX_REFUSALS)
+        self.refusals
+            .iter()
+            .any(|&refusals| refusals < MAX_REFUSALS)
     }
 }
 
@@ -181,7 +184,11 @@ impl<'s> Schedule<'s> {
                 self.start_round();
             }
             let Some(seed) = favourite.or_else(|| self.round.pop()) else {
-                return if self.turns_out == 0 { Next::Done } else { Next::Wait };
+                return if self.turns_out == 0 {
+                    Next::Done
+                } else {
+                    Next::Wait
+                };
             };
             if let Some(turn) = self.turn(seed, favourite.is_some()) {
                 self.turns_out += 1;
@@ -192,7 +199,10 @@ impl<'s> Schedule<'s> {
     }
 
     fn favourite(&mut self) -> Option<usize> {
-        let (given, is_first_round) = (self.scope.seeds.len(), self.rounds <= 1 && !self.round.is_empty());
+        let (given, is_first_round) = (
+            self.scope.seeds.len(),
+            self.rounds <= 1 && !self.round.is_empty(),
+        );
         let must_go_round = is_first_round && (given <= FEW_SEEDS || self.scope.tests.is_some());
         // The best of a few seeds is no better than the next new one.
         let used = self.used.len() as f64;
@@ -209,12 +219,23 @@ impl<'s> Schedule<'s> {
         }
         let kept = self.seeds.len() - given;
         let draw = |_| {
-            let is_kept = self.rng.chance(kept as f64 / (kept + kept.max(self.used.len())) as f64);
-            if is_kept { given + self.rng.below(kept) } else { self.used[self.rng.below(self.used.len())] }
+            let is_kept = self
+                .rng
+                .chance(kept as f64 / (kept + kept.max(self.used.len())) as f64);
+            if is_kept {
+                given + self.rng.below(kept)
+            } else {
+                self.used[self.rng.below(self.used.len())]
+            }
         };
         let candidates: Vec<usize> = (0..CANDIDATES).map(draw).collect();
-        let weights: Vec<f64> = candidates.iter().map(|&seed| self.weight(&self.seeds[seed])).collect();
-        self.rng.weighted(&weights).map(|position| candidates[position])
+        let weights: Vec<f64> = candidates
+            .iter()
+            .map(|&seed| self.weight(&self.seeds[seed]))
+            .collect();
+        self.rng
+            .weighted(&weights)
+            .map(|position| candidates[position])
     }
 
     fn weight(&self, state: &SeedState) -> f64 {
@@ -222,21 +243,37 @@ impl<'s> Schedule<'s> {
             return 0.0;
         }
         let score = state.arm.score().powi(2) * self.choices.theory_score(&state.theories);
-        score * self.choices.baseline.timeout_penalty(state.arm.waste(0.1)) / f64::from(1 + state.rest.1)
+        score * self.choices.baseline.timeout_penalty(state.arm.waste(0.1))
+            / f64::from(1 + state.rest.1)
     }
 
     fn start_round(&mut self) {
         let given = &mut self.seeds[..self.scope.seeds.len()];
-        for state in given.iter_mut().filter(|_| self.rounds % RETRY_ROUNDS == RETRY_ROUNDS - 1) {
+        for state in given
+            .iter_mut()
+            .filter(|_| self.rounds % RETRY_ROUNDS == RETRY_ROUNDS - 1)
+        {
             state.slow_turns = state.slow_turns.min(MAX_SLOW_TURNS - 1);
         }
-        let all_are_slow = given.iter().all(|state| !state.is_open() || state.slow_turns >= MAX_SLOW_TURNS);
-        let is_in =
-            |state: &SeedState| state.is_open() && (all_are_slow || state.slow_turns < MAX_SLOW_TURNS);
-        let least_rest =
-            given.iter().filter(|state| is_in(state)).map(|state| state.rest.0).min().unwrap_or(0);
-        for (position, state) in given.iter_mut().enumerate().filter(|(_, state)| is_in(state)) {
-            self.round.extend((state.rest.0 == least_rest).then_some(position));
+        let all_are_slow = given
+            .iter()
+            .all(|state| !state.is_open() || state.slow_turns >= MAX_SLOW_TURNS);
+        let is_in = |state: &SeedState| {
+            state.is_open() && (all_are_slow || state.slow_turns < MAX_SLOW_TURNS)
+        };
+        let least_rest = given
+            .iter()
+            .filter(|state| is_in(state))
+            .map(|state| state.rest.0)
+            .min()
+            .unwrap_or(0);
+        for (position, state) in given
+            .iter_mut()
+            .enumerate()
+            .filter(|(_, state)| is_in(state))
+        {
+            self.round
+                .extend((state.rest.0 == least_rest).then_some(position));
             state.rest.0 = state.rest.0.saturating_sub(least_rest + 1);
         }
         self.rng.shuffle(&mut self.round);
@@ -246,13 +283,16 @@ impl<'s> Schedule<'s> {
     fn turn(&mut self, seed: usize, is_favourite: bool) -> Option<Turn> {
         let (recipe, state, rng) = (self.scope.recipe, &mut self.seeds[seed], &mut self.rng);
         let width = recipe.strategies.len();
-        let is_open =
-            |target: usize, strategy: usize| state.refusals[target * width + strategy] < MAX_REFUSALS;
-        let targets: Vec<usize> =
-            (0..self.scope.solvers).filter(|&target| (0..width).any(|s| is_open(target, s))).collect();
+        let is_open = |target: usize, strategy: usize| {
+            state.refusals[target * width + strategy] < MAX_REFUSALS
+        };
+        let targets: Vec<usize> = (0..self.scope.solvers)
+            .filter(|&target| (0..width).any(|s| is_open(target, s)))
+            .collect();
         let target = *rng.pick(&targets)?;
-        let arm =
-            |s: usize| is_open(target, s).then(|| state.strategy_arms.get(s).copied().unwrap_or_default());
+        let arm = |s: usize| {
+            is_open(target, s).then(|| state.strategy_arms.get(s).copied().unwrap_or_default())
+        };
         let strategy = self.choices.strategy(state.arm.waste(0.0), arm, rng)?;
         if !recipe.is_endless(recipe.strategies[strategy].0) {
             state.refusals[target * width + strategy] = MAX_REFUSALS;
@@ -263,7 +303,10 @@ impl<'s> Schedule<'s> {
             target,
             strategy,
             layers: self.choices.layers(rng),
-            aim: self.choices.aim(strategy, &self.theories[target], rng).filter(|_| state.is_used),
+            aim: self
+                .choices
+                .aim(strategy, &self.theories[target], rng)
+                .filter(|_| state.is_used),
             is_favourite,
             is_first: !state.is_used,
             is_over_budget: self.choices.baseline.is_over_budget(),
@@ -273,10 +316,18 @@ impl<'s> Schedule<'s> {
     }
 
     /// Gives the reason if the seed now counts as skipped.
-    pub fn record(&mut self, turn: &Turn, visited: Visited, turn_yield: TurnYield) -> Option<String> {
+    pub fn record(
+        &mut self,
+        turn: &Turn,
+        visited: Visited,
+        turn_yield: TurnYield,
+    ) -> Option<String> {
         self.turns_out -= 1;
         self.retries.earn(turn_yield.solver_seconds);
-        let (width, state) = (self.scope.recipe.strategies.len(), &mut self.seeds[turn.seed]);
+        let (width, state) = (
+            self.scope.recipe.strategies.len(),
+            &mut self.seeds[turn.seed],
+        );
         state.turns_out -= 1;
         if let Visited::Tested { theories, .. } = &visited {
             state.theories.clone_from(theories);
@@ -305,22 +356,40 @@ impl<'s> Schedule<'s> {
             Visited::BadForStrategy(reason, trials) => {
                 // Without the aim it may do.
                 let refusals = &mut state.refusals[own.start + turn.strategy];
-                (*refusals, state.trials) = (refusals.saturating_add(turn.aim.is_none().into()), trials);
+                (*refusals, state.trials) =
+                    (refusals.saturating_add(turn.aim.is_none().into()), trials);
                 reason
             }
-            Visited::Tested { trials, was_wasteful, mostly_timed_out, .. } => {
-                let rest = if was_wasteful { (2 * state.rest.1).clamp(1, MAX_REST) } else { 0 };
+            Visited::Tested {
+                trials,
+                was_wasteful,
+                mostly_timed_out,
+                ..
+            } => {
+                let rest = if was_wasteful {
+                    (2 * state.rest.1).clamp(1, MAX_REST)
+                } else {
+                    0
+                };
                 (state.trials, state.rest) = (trials, (rest, rest));
-                state.slow_turns = if mostly_timed_out { state.slow_turns.saturating_add(1) } else { 0 };
-                if self.scope.recipe.is_endless(self.scope.recipe.strategies[turn.strategy].0) {
+                state.slow_turns = if mostly_timed_out {
+                    state.slow_turns.saturating_add(1)
+                } else {
+                    0
+                };
+                if self
+                    .scope
+                    .recipe
+                    .is_endless(self.scope.recipe.strategies[turn.strategy].0)
+                {
                     state.refusals[own.start + turn.strategy] = 0;
                 } else {
                     // Its cases went to every solver that reads them.
                     let all = state.refusals.iter_mut().skip(turn.strategy).step_by(width);
                     all.for_each(|refusals| *refusals = MAX_REFUSALS);
                 }
-                let is_new =
-                    !std::mem::replace(&mut state.is_used, true) && turn.seed < self.scope.seeds.len();
+                let is_new = !std::mem::replace(&mut state.is_used, true)
+                    && turn.seed < self.scope.seeds.len();
                 self.used.extend(is_new.then_some(turn.seed));
                 self.skipped -= usize::from(state.reason.take().is_some());
                 return None;
@@ -332,16 +401,28 @@ impl<'s> Schedule<'s> {
     /// Takes a case as a seed. Gives the one that made room for it, which may be that case itself.
     pub fn keep(&mut self, file: SeedFile, parent: usize) -> Option<SeedFile> {
         let arm = self.seeds[parent].arm.for_offspring();
-        let (given, new) = (self.scope.seeds.len(), SeedState { arm, ..SeedState::new(file, self.scope) });
+        let (given, new) = (
+            self.scope.seeds.len(),
+            SeedState {
+                arm,
+                ..SeedState::new(file, self.scope)
+            },
+        );
         let kept = self.seeds.len() - given;
         if kept < MOST_KEPT {
             self.seeds.push(new);
             return None;
         }
-        let candidates: Vec<usize> = (0..CANDIDATES).map(|_| given + self.rng.below(kept)).collect();
-        let idle = candidates.into_iter().filter(|&seed| self.seeds[seed].turns_out == 0);
-        let weakest =
-            idle.min_by(|&a, &b| self.weight(&self.seeds[a]).total_cmp(&self.weight(&self.seeds[b])));
+        let candidates: Vec<usize> = (0..CANDIDATES)
+            .map(|_| given + self.rng.below(kept))
+            .collect();
+        let idle = candidates
+            .into_iter()
+            .filter(|&seed| self.seeds[seed].turns_out == 0);
+        let weakest = idle.min_by(|&a, &b| {
+            self.weight(&self.seeds[a])
+                .total_cmp(&self.weight(&self.seeds[b]))
+        });
         Some(match weakest {
             Some(seed) => std::mem::replace(&mut self.seeds[seed], new).file,
             None => new.file,
@@ -383,18 +464,46 @@ mod tests {
     use super::*;
 
     /// The seeds of the first turns, if each turn goes as `outcome` says.
-    fn turns(strategy: &str, seeds: usize, most: usize, outcome: impl Fn(usize) -> Visited) -> Vec<usize> {
-        let strategies = STRATEGIES.iter().filter(|it| it.name() == strategy).map(|&it| (it, 1)).collect();
-        let recipe = Recipe { strategies, layers: Vec::new(), settings: Settings::default(), rng_seed: 1 };
-        let seeds: Vec<SeedFile> = (0..seeds).map(|number| SeedFile::at(number.to_string().into())).collect();
-        let scope = Scope { recipe: &recipe, seeds: &seeds, solvers: 1, is_uniform: false, tests: None };
+    fn turns(
+        strategy: &str,
+        seeds: usize,
+        most: usize,
+        outcome: impl Fn(usize) -> Visited,
+    ) -> Vec<usize> {
+        let strategies = STRATEGIES
+            .iter()
+            .filter(|it| it.name() == strategy)
+            .map(|&it| (it, 1))
+            .collect();
+        let recipe = Recipe {
+            strategies,
+            layers: Vec::new(),
+            settings: Settings::default(),
+            rng_seed: 1,
+        };
+        let seeds: Vec<SeedFile> = (0..seeds)
+            .map(|number| SeedFile::at(number.to_string().into()))
+            .collect();
+        let scope = Scope {
+            recipe: &recipe,
+            seeds: &seeds,
+            solvers: 1,
+            is_uniform: false,
+            tests: None,
+        };
         let mut schedule = Schedule::new(scope, Vec::new(), Rng::new(1));
         let next = || {
-            let Next::Visit(turn) = schedule.next() else { return None };
+            let Next::Visit(turn) = schedule.next() else {
+                return None;
+            };
             schedule.record(
                 &turn,
                 outcome(turn.seed),
-                TurnYield { seconds: 0.1, tests: 1.0, ..TurnYield::default() },
+                TurnYield {
+                    seconds: 0.1,
+                    tests: 1.0,
+                    ..TurnYield::default()
+                },
             );
             Some(turn.seed)
         };
@@ -422,9 +531,16 @@ mod tests {
     #[test]
     fn a_bad_seed_never_comes_back_and_a_slow_one_seldom() {
         let order = turns("storm", 4, 200, |seed| {
-            if seed == 0 { Visited::BadSeed("bad".into()) } else { tested(seed == 1) }
+            if seed == 0 {
+                Visited::BadSeed("bad".into())
+            } else {
+                tested(seed == 1)
+            }
         });
         let turns_of = |seed| order.iter().filter(|&&it| it == seed).count();
-        assert!(turns_of(0) == 1 && turns_of(1) < 8 && turns_of(2) > 50, "{order:?}");
+        assert!(
+            turns_of(0) == 1 && turns_of(1) < 8 && turns_of(2) > 50,
+            "{order:?}"
+        );
     }
 }

@@ -19,10 +19,14 @@ impl FromStr for Shard {
 
     /// Some tools count from 0 and some from 1, so shard 0 is shard N.
     fn from_str(text: &str) -> Result<Shard, Self::Err> {
-        let numbers =
-            text.split_once('/').and_then(|(number, count)| number.parse().ok().zip(count.parse().ok()));
+        let numbers = text
+            .split_once('/')
+            .and_then(|(number, count)| number.parse().ok().zip(count.parse().ok()));
         match numbers {
-            Some((0, count @ 1..)) => Ok(Shard { number: count, count }),
+            Some((0, count @ 1..)) => Ok(Shard {
+                number: count,
+                count,
+            }),
             Some((number @ 1.., count)) if number <= count => Ok(Shard { number, count }),
             _ => Err("expected I/N with I at most N, such as 2/8"),
         }
@@ -30,13 +34,19 @@ impl FromStr for Shard {
 }
 
 impl Shard {
-    pub const ONLY: Shard = Shard { number: 1, count: 1 };
+    pub const ONLY: Shard = Shard {
+        number: 1,
+        count: 1,
+    };
 
     pub fn seeds(self, all: Vec<SeedFile>, is_endless: bool) -> Vec<SeedFile> {
         let count = usize::from(self.count);
         if is_endless && all.len() < SEEDS_FOR_EACH * count {
             return all;
         }
-        all.into_iter().skip(usize::from(self.number) - 1).step_by(count).collect()
+        all.into_iter()
+            .skip(usize::from(self.number) - 1)
+            .step_by(count)
+            .collect()
     }
 }

@@ -62,7 +62,10 @@ impl Summary {
     /// The part that the folder keeps.
     pub(super) fn totals(&self) -> Totals {
         let owned = |counts: &BTreeMap<&str, u64>| {
-            counts.iter().map(|(name, count)| (name.to_string(), *count)).collect()
+            counts
+                .iter()
+                .map(|(name, count)| (name.to_string(), *count))
+                .collect()
         };
         Totals {
             runs: 1,
@@ -85,13 +88,18 @@ impl Summary {
         } else if self.solvers.is_empty() {
             return Some("no solver reads any of the cases".into());
         }
-        let mut silent = self.solvers.iter().filter(|(_, it)| it.answered * LEAST_ANSWERED < it.tests);
-        silent.next().map(|(name, SolverTally { tests, answered })| {
-            format!(
-                "{name} answered sat or unsat in only {answered} of {}",
-                smtquake_files::count(*tests, "test")
-            )
-        })
+        let mut silent = self
+            .solvers
+            .iter()
+            .filter(|(_, it)| it.answered * LEAST_ANSWERED < it.tests);
+        silent
+            .next()
+            .map(|(name, SolverTally { tests, answered })| {
+                format!(
+                    "{name} answered sat or unsat in only {answered} of {}",
+                    smtquake_files::count(*tests, "test")
+                )
+            })
     }
 }
 
@@ -122,13 +130,16 @@ impl Tally {
         counts.rejected += u64::from(executions.iter().all(Execution::is_rejected));
         for execution in executions {
             let words = || (0..execution.invocation.plan.checks).map(|check| execution.word(check));
-            let own = counts.solvers.entry(execution.solver.name.clone()).or_default();
+            let own = counts
+                .solvers
+                .entry(execution.solver.name.clone())
+                .or_default();
             own.tests += 1;
             own.answered += u64::from(words().any(|word| matches!(word, "sat" | "unsat")));
             counts.unreadable += u64::from(words().any(|word| word == "none"));
             counts.timeouts += u64::from(execution.run.ending == Ending::TimeLimit);
-            for check in
-                (0..execution.reply.checks.len()).filter(|&check| execution.reply.checks[check].trusted)
+            for check in (0..execution.reply.checks.len())
+                .filter(|&check| execution.reply.checks[check].trusted)
             {
                 *counts.answers.entry(execution.word(check)).or_default() += 1;
             }
@@ -138,20 +149,32 @@ impl Tally {
     /// Leaves out the answers that the case itself bears out.
     pub fn add_unjudged(&mut self, case: &Case, executions: &[Execution], unjudged: &[Unjudged]) {
         let mut add = |what: &str| *self.counts.unjudged.entry(what.to_owned()).or_default() += 1;
-        for Unjudged { check, what, execution, .. } in
-            unjudged.iter().filter(|it| it.execution < executions.len())
+        for Unjudged {
+            check,
+            what,
+            execution,
+            ..
+        } in unjudged.iter().filter(|it| it.execution < executions.len())
         {
-            match (what.as_str(), check.and_then(|check| case.expect.get(check))) {
+            match (
+                what.as_str(),
+                check.and_then(|check| case.expect.get(check)),
+            ) {
                 (Unjudged::UNSAT, Some(Expect::Unsat)) => {}
-                (Unjudged::SAT, Some(Expect::Sat(_))) if !executions[*execution].invocation.plan.models => {}
+                (Unjudged::SAT, Some(Expect::Sat(_)))
+                    if !executions[*execution].invocation.plan.models => {}
                 (Unjudged::SAT, Some(Expect::Sat(_))) => add("model"),
                 (Unjudged::SAT | Unjudged::UNSAT, _) => add(what),
                 _ if what.starts_with('`') => add(what.trim_matches('`')),
                 _ => add("conflict"),
             }
         }
-        let doubted = executions.iter().filter(|execution| execution.invocation.doubt.is_some());
-        doubted.flat_map(|execution| &execution.reply.checks).for_each(|_| add("under an option in doubt"));
+        let doubted = executions
+            .iter()
+            .filter(|execution| execution.invocation.doubt.is_some());
+        doubted
+            .flat_map(|execution| &execution.reply.checks)
+            .for_each(|_| add("under an option in doubt"));
     }
 
     pub fn add_turn(&mut self, turn_yield: &TurnYield) {
@@ -170,6 +193,9 @@ impl Tally {
 
     pub fn summary(&self) -> Summary {
         let cpu = clock_gettime(ClockId::ProcessCPUTime);
-        Summary { own_cpu_seconds: cpu.tv_sec as f64 + cpu.tv_nsec as f64 / 1e9, ..self.counts.clone() }
+        Summary {
+            own_cpu_seconds: cpu.tv_sec as f64 + cpu.tv_nsec as f64 / 1e9,
+            ..self.counts.clone()
+        }
     }
 }

@@ -7,8 +7,8 @@ use smtquake_lang::logic::Features;
 use smtquake_lang::theory::Theory;
 use smtquake_lang::{Command, Rng, Script};
 use smtquake_oracle::{
-    Execution, Finding, Invocation, Judgement, Optional, Spent, Subject, Target, assess, core_script, judge,
-    without_settings,
+    Execution, Finding, Invocation, Judgement, Optional, Spent, Subject, Target, assess,
+    core_script, judge, without_settings,
 };
 use smtquake_solver::{Answer, Ending, Limits, Pace};
 use smtquake_strategy::{Case, Expect};
@@ -65,10 +65,20 @@ impl<'c> Workers<'c> {
         rng: &mut Rng,
     ) -> Result<Vec<Execution>> {
         let Test { case, features, .. } = test;
-        let is_quick = matches!(case.script.commands[..], [Command::SetLogic(_), Command::Push(1), ..]);
+        let is_quick = matches!(
+            case.script.commands[..],
+            [Command::SetLogic(_), Command::Push(1), ..]
+        );
         let is_long = !test.is_one_of_many || self.plan.oracles.contains(&Optional::Slow);
-        let needs_models = case.expect.iter().any(|expect| !matches!(expect, Expect::Sat(_) | Expect::Unsat))
-            || case.script.commands.iter().any(|command| matches!(command, Command::GetValue(_)));
+        let needs_models = case
+            .expect
+            .iter()
+            .any(|expect| !matches!(expect, Expect::Sat(_) | Expect::Unsat))
+            || case
+                .script
+                .commands
+                .iter()
+                .any(|command| matches!(command, Command::GetValue(_)));
         let models = needs_models || is_quick || !rng.chance(NO_MODEL_CHANCE);
         let mut executions = Vec::new();
         for seed_solver in seed_solvers
@@ -81,11 +91,30 @@ impl<'c> Workers<'c> {
                 script
             });
             let script = widened.as_ref().unwrap_or(&case.script);
-            let options = rng.pick(&seed_solver.command_lines).map_or(&[][..], Vec::as_slice);
-            let (limits, soft_limit) =
-                (self.limits(), if is_long { Duration::MAX } else { seed_solver.soft_limit(is_quick) });
-            let pace = Pace { soft_limit, statistics: !self.plan.is_uniform };
-            let mut execution = ask(script, features, seed_solver.target, options, models, &limits, pace)?;
+            let options = rng
+                .pick(&seed_solver.command_lines)
+                .map_or(&[][..], Vec::as_slice);
+            let (limits, soft_limit) = (
+                self.limits(),
+                if is_long {
+                    Duration::MAX
+                } else {
+                    seed_solver.soft_limit(is_quick)
+                },
+            );
+            let pace = Pace {
+                soft_limit,
+                statistics: !self.plan.is_uniform,
+            };
+            let mut execution = ask(
+                script,
+                features,
+                seed_solver.target,
+                options,
+                models,
+                &limits,
+                pace,
+            )?;
             if execution.run.ending == Ending::TimeLimit && execution.reply.crash.is_none() {
                 execution = self.retry(execution, seed_solver.target, soft_limit, rng)?;
             } else if !execution.is_rejected() {
@@ -113,11 +142,26 @@ impl<'c> Workers<'c> {
         rng: &mut Rng,
     ) -> Result<Execution> {
         let limits = self.limits();
-        let Some(soft_limit) = self.schedule.lock().retries.take(soft_limit, limits.time, rng) else {
+        let Some(soft_limit) = self
+            .schedule
+            .lock()
+            .retries
+            .take(soft_limit, limits.time, rng)
+        else {
             return Ok(first);
         };
-        let second = first.invocation.execute_at(target, &limits, Pace { soft_limit, statistics: false })?;
-        self.schedule.lock().retries.refund(soft_limit.saturating_sub(second.cost()));
+        let second = first.invocation.execute_at(
+            target,
+            &limits,
+            Pace {
+                soft_limit,
+                statistics: false,
+            },
+        )?;
+        self.schedule
+            .lock()
+            .retries
+            .refund(soft_limit.saturating_sub(second.cost()));
         Ok(second)
     }
 
@@ -133,9 +177,14 @@ impl<'c> Workers<'c> {
         let tested = executions.len();
         let is_read = !executions.iter().all(Execution::is_rejected);
         if !is_read {
-            let rejection = executions.first().and_then(|execution| execution.reply.rejection.as_deref());
+            let rejection = executions
+                .first()
+                .and_then(|execution| execution.reply.rejection.as_deref());
             let rejection = rejection.unwrap_or("no solver has all that it uses");
-            debug!("rejected a {} case of {}: {rejection}", origin.strategy, origin.seed);
+            debug!(
+                "rejected a {} case of {}: {rejection}",
+                origin.strategy, origin.seed
+            );
         }
         let in_time = executions
             .iter()
@@ -151,24 +200,48 @@ impl<'c> Workers<'c> {
             steps: steps_for(test, &executions),
             oracles: &self.plan.oracles,
         };
-        let Judgement { mut findings, unjudged } = assess(&subject, &executions);
-        self.tally.lock().add_unjudged(case, &executions[..tested], &unjudged);
+        let Judgement {
+            mut findings,
+            unjudged,
+        } = assess(&subject, &executions);
+        self.tally
+            .lock()
+            .add_unjudged(case, &executions[..tested], &unjudged);
         if test.features.foreign {
-            findings = findings.into_iter().map(Finding::without_proof_in_text).collect();
+            findings = findings
+                .into_iter()
+                .map(Finding::without_proof_in_text)
+                .collect();
         }
         // Later checks of one run mostly repeat its first wrong one.
         findings.retain(|finding| finding.execution < tested);
-        findings.sort_by_key(|finding| (finding.execution, finding.kind, !finding.proved, finding.check));
+        findings.sort_by_key(|finding| {
+            (
+                finding.execution,
+                finding.kind,
+                !finding.proved,
+                finding.check,
+            )
+        });
         findings.dedup_by_key(|finding| (finding.execution, finding.kind));
-        let source = Source { script: &case.script, features: test.features, origin };
+        let source = Source {
+            script: &case.script,
+            features: test.features,
+            origin,
+        };
         let submit = |finding: &_, execution: &_| {
-            Spent::aside(|| self.triage.submit(finding, execution, self.target_of(execution), source))
+            Spent::aside(|| {
+                self.triage
+                    .submit(finding, execution, self.target_of(execution), source)
+            })
         };
         for finding in &findings {
             new_bugs.extend(submit(finding, &executions[finding.execution])?);
         }
-        let reuse_crashes: Vec<Execution> =
-            executions[..tested].iter().filter_map(Execution::of_reused_process).collect();
+        let reuse_crashes: Vec<Execution> = executions[..tested]
+            .iter()
+            .filter_map(Execution::of_reused_process)
+            .collect();
         for crash in judge(&Subject::default(), &reuse_crashes) {
             new_bugs.extend(submit(&crash, &reuse_crashes[crash.execution])?);
         }
@@ -182,12 +255,17 @@ impl<'c> Workers<'c> {
         for (check, execution) in
             (0..case.expect.len()).flat_map(|check| executions.iter().map(move |it| (check, it)))
         {
-            if let Some(reply) = execution.judged(check).filter(|reply| reply.answer == Answer::Unsat) {
+            if let Some(reply) = execution
+                .judged(check)
+                .filter(|reply| reply.answer == Answer::Unsat)
+            {
                 let target = self.target_of(execution);
                 let core = core_script(&case.script, check, reply, execution.solver.family);
                 let soft_limit = time_limit::for_case(target, Some(execution.cost()), 0, false);
-                let of_core =
-                    core.and_then(|core| self.helpers.model_text(&core, std::iter::once(target), soft_limit));
+                let of_core = core.and_then(|core| {
+                    self.helpers
+                        .model_text(&core, std::iter::once(target), soft_limit)
+                });
                 witnesses.extend(case.witness(check).into_iter().chain(of_core));
                 if matches!((&case.expect[..], executions), ([Expect::Nothing], [_])) {
                     let outsider = self.helpers.references.outside().take(1);
@@ -205,14 +283,27 @@ impl<'c> Workers<'c> {
     /// If an answer goes against the one that a case is presumed to have, gives that one.
     /// Where no solver under test gave that, a reference solver is asked.
     fn ask_reference<'h>(&'h self, case: &Case, executions: &mut Vec<Execution>) -> Option<Answer> {
-        let said = |check: usize, answer| executions.iter().find(|execution| execution.said(check, answer));
-        let (check, presumed) = case.expect.iter().enumerate().find_map(|(check, expect)| match expect {
-            Expect::PresumedSat => said(check, Answer::Unsat).map(|_| (check, Answer::Sat)),
-            Expect::PresumedUnsat => said(check, Answer::Sat).map(|_| (check, Answer::Unsat)),
-            _ => None,
-        })?;
+        let said = |check: usize, answer| {
+            executions
+                .iter()
+                .find(|execution| execution.said(check, answer))
+        };
+        let (check, presumed) =
+            case.expect
+                .iter()
+                .enumerate()
+                .find_map(|(check, expect)| match expect {
+                    Expect::PresumedSat => said(check, Answer::Unsat).map(|_| (check, Answer::Sat)),
+                    Expect::PresumedUnsat => {
+                        said(check, Answer::Sat).map(|_| (check, Answer::Unsat))
+                    }
+                    _ => None,
+                })?;
         if said(check, presumed).is_none() {
-            executions.extend(self.helpers.reference_answer(&without_settings(&case.script)));
+            executions.extend(
+                self.helpers
+                    .reference_answer(&without_settings(&case.script)),
+            );
         }
         Some(presumed)
     }
@@ -220,7 +311,11 @@ impl<'c> Workers<'c> {
 
 /// The search for a quantifier's instance mostly finds none, so it gets a twentieth or so of the solvers' time.
 fn steps_for(test: Test, executions: &[Execution]) -> Option<u64> {
-    let is_refuted = test.case.expect.iter().any(|expect| matches!(expect, Expect::Unsat));
+    let is_refuted = test
+        .case
+        .expect
+        .iter()
+        .any(|expect| matches!(expect, Expect::Unsat));
     let spent: Duration = executions.iter().map(|execution| execution.run.cpu).sum();
     (!is_refuted && test.features.has(Theory::Quantifiers)).then_some(spent.as_micros() as u64 / 4)
 }
@@ -236,30 +331,51 @@ fn ask(
     limits: &Limits,
     pace: Pace,
 ) -> Result<Execution> {
-    let mut execution =
-        Invocation::trusting(script, features, target, options, models).execute_at(target, limits, pace)?;
+    let mut execution = Invocation::trusting(script, features, target, options, models)
+        .execute_at(target, limits, pace)?;
     if execution.is_rejected() {
         let probed = Invocation::of_script(script, features, target, options, models);
         if probed.text != execution.invocation.text {
             execution = probed.execute_at(target, limits, pace)?;
         }
     }
-    let has_settings =
-        !options.is_empty() || script.commands.iter().any(|it| matches!(it, Command::SetOption(..)));
+    let has_settings = !options.is_empty()
+        || script
+            .commands
+            .iter()
+            .any(|it| matches!(it, Command::SetOption(..)));
     if execution.is_rejected() && has_settings {
         return Invocation::of_script(&without_settings(script), features, target, &[], models)
             .execute_at(target, limits, pace);
     }
-    if execution.reply.crash.as_ref().is_some_and(|crash| crash.self_check) {
+    if execution
+        .reply
+        .crash
+        .as_ref()
+        .is_some_and(|crash| crash.self_check)
+    {
         let mut unchecked = script.clone();
-        unchecked
-            .commands
-            .retain(|it| !matches!(it, Command::SetOption(name, _) if name.contains("check-model")));
-        let options: Vec<String> =
-            options.iter().filter(|flag| !flag.contains("check-model")).cloned().collect();
-        let again = [Invocation::of_script(&unchecked, features, target, &options, true)
-            .execute_at(target, limits, pace)?];
-        if !judge(&Subject { script: Some(script), ..Subject::default() }, &again).is_empty() {
+        unchecked.commands.retain(
+            |it| !matches!(it, Command::SetOption(name, _) if name.contains("check-model")),
+        );
+        let options: Vec<String> = options
+            .iter()
+            .filter(|flag| !flag.contains("check-model"))
+            .cloned()
+            .collect();
+        let again = [
+            Invocation::of_script(&unchecked, features, target, &options, true)
+                .execute_at(target, limits, pace)?,
+        ];
+        if !judge(
+            &Subject {
+                script: Some(script),
+                ..Subject::default()
+            },
+            &again,
+        )
+        .is_empty()
+        {
             let [again] = again;
             return Ok(again);
         }

@@ -33,15 +33,26 @@ pub fn for_seed(target: &Target, slow_turns: u8) -> Duration {
 }
 
 /// `usual` is `None` if the seed itself timed out. Its cases are often easy all the same.
-pub fn for_case(target: &Target, usual: Option<Duration>, slow_turns: u8, is_over_budget: bool) -> Duration {
+pub fn for_case(
+    target: &Target,
+    usual: Option<Duration>,
+    slow_turns: u8,
+    is_over_budget: bool,
+) -> Duration {
     let least = least(target)[0] * (1 << slow_turns.min(12));
-    usual.map_or(least, |usual| usual.mul_f64(FACTORS[usize::from(is_over_budget)]).max(least))
+    usual.map_or(least, |usual| {
+        usual
+            .mul_f64(FACTORS[usize::from(is_over_budget)])
+            .max(least)
+    })
 }
 
 /// A running geometric mean, which a few slow cases hardly move.
 pub fn blend(usual: Option<Duration>, latest: Duration) -> Duration {
     let log = |time: Duration| time.as_secs_f64().max(1e-5).ln();
-    usual.map_or(latest, |usual| Duration::from_secs_f64((0.95 * log(usual) + 0.05 * log(latest)).exp()))
+    usual.map_or(latest, |usual| {
+        Duration::from_secs_f64((0.95 * log(usual) + 0.05 * log(latest)).exp())
+    })
 }
 
 /// The time that has been saved up for cases that timed out, so that deep bugs stay within reach.
@@ -53,7 +64,10 @@ pub struct Retries {
 
 impl Default for Retries {
     fn default() -> Self {
-        Retries { credit: 0.2, next_factor: STEP }
+        Retries {
+            credit: 0.2,
+            next_factor: STEP,
+        }
     }
 }
 
@@ -69,7 +83,8 @@ impl Retries {
             return None;
         }
         self.credit -= longer.as_secs_f64();
-        self.next_factor = STEP.pow(1 + (0..3).take_while(|_| rng.below(STEP as usize) == 0).count() as u32);
+        self.next_factor =
+            STEP.pow(1 + (0..3).take_while(|_| rng.below(STEP as usize) == 0).count() as u32);
         Some(longer)
     }
 

@@ -77,22 +77,49 @@ impl<'c> Workers<'c> {
             return Ok(Visited::BadForSolver(in_seed(reason)));
         }
 
-        let has_timed_out = matches!(trials[turn.target], Some(Preflight::Read { time: [None, _], .. }));
-        if has_timed_out && turn.is_over_budget && turn.slow_turns == 0 && plan.recipe.is_endless(strategy) {
+        let has_timed_out = matches!(
+            trials[turn.target],
+            Some(Preflight::Read {
+                time: [None, _],
+                ..
+            })
+        );
+        if has_timed_out
+            && turn.is_over_budget
+            && turn.slow_turns == 0
+            && plan.recipe.is_endless(strategy)
+        {
             return Ok(Visited::Slow);
         }
 
-        let own = seed_solvers.iter().find(|seed_solver| seed_solver.position == turn.target);
-        let solvers =
-            CaseHelpers::new(&self.helpers, target, own.map_or(Duration::MAX, |own| own.soft_limit(false)));
+        let own = seed_solvers
+            .iter()
+            .find(|seed_solver| seed_solver.position == turn.target);
+        let solvers = CaseHelpers::new(
+            &self.helpers,
+            target,
+            own.map_or(Duration::MAX, |own| own.soft_limit(false)),
+        );
         let mut settings = Cow::Borrowed(&plan.recipe.settings);
-        turn.aim.into_iter().for_each(|theory| settings.to_mut().focus.theories = vec![theory]);
-        let mut context = Context { rng, dialect: target.dialect(), settings: &settings, solvers: &solvers };
-        let mut generator = match plan.recipe.start(strategy, &seed, &plan.seeds, &mut context) {
+        turn.aim
+            .into_iter()
+            .for_each(|theory| settings.to_mut().focus.theories = vec![theory]);
+        let mut context = Context {
+            rng,
+            dialect: target.dialect(),
+            settings: &settings,
+            solvers: &solvers,
+        };
+        let mut generator = match plan
+            .recipe
+            .start(strategy, &seed, &plan.seeds, &mut context)
+        {
             Ok(generator) => generator,
             Err(reason) => return Ok(Visited::BadForStrategy(in_seed(&reason), trials)),
         };
-        let layers = plan.recipe.chosen_layers(strategy, |position| turn.layers[position]);
+        let layers = plan
+            .recipe
+            .chosen_layers(strategy, |position| turn.layers[position]);
         let mut origin = Origin {
             strategy: strategy.name().into(),
             layers: Vec::new(),
@@ -100,17 +127,26 @@ impl<'c> Workers<'c> {
             rng_seed: plan.recipe.rng_seed,
         };
         // A short campaign still spreads over its seeds.
-        let most = plan.tests.map_or(u64::MAX, |tests| (tests / plan.seeds.len() as u64).max(4));
-        let slice =
-            SLICES[usize::from(!turn.is_first)].max((arrived.elapsed() * AMORTIZATION).min(LONGEST_SLICE));
-        let (started, mut tests, mut failures, mut passed_over, mut timeouts) = (Instant::now(), 0, 0, 0, 0);
+        let most = plan
+            .tests
+            .map_or(u64::MAX, |tests| (tests / plan.seeds.len() as u64).max(4));
+        let slice = SLICES[usize::from(!turn.is_first)]
+            .max((arrived.elapsed() * AMORTIZATION).min(LONGEST_SLICE));
+        let (started, mut tests, mut failures, mut passed_over, mut timeouts) =
+            (Instant::now(), 0, 0, 0, 0);
         let is_one_of_many = plan.recipe.is_endless(strategy);
         while tests < most && failures < MAX_FAILURES && (tests == 0 || started.elapsed() < slice) {
-            let Some(mut case) = generator.next(&mut context) else { break };
+            let Some(mut case) = generator.next(&mut context) else {
+                break;
+            };
             origin.layers = apply_layers(&layers, &mut case, &mut context);
             let features = Features::of_script(&case.script);
             // The first case always runs, so that a turn is never in vain.
-            if tests > 0 && self.triage.should_skip(&case.script, &features, target, context.rng) {
+            if tests > 0
+                && self
+                    .triage
+                    .should_skip(&case.script, &features, target, context.rng)
+            {
                 generator.observe(false);
                 trace!(
                     "passed over a {} case of {}: it looks like a common bug",
@@ -123,11 +159,22 @@ impl<'c> Workers<'c> {
             if !self.begin_test() {
                 break;
             }
-            let test = Test { case: &case, features: &features, origin: &origin, is_one_of_many };
+            let test = Test {
+                case: &case,
+                features: &features,
+                origin: &origin,
+                is_one_of_many,
+            };
             let executions = self.execute_case(test, &mut seed_solvers, context.rng)?;
-            let has_ending = |ending| executions.iter().any(|execution| execution.run.ending == ending);
+            let has_ending = |ending| {
+                executions
+                    .iter()
+                    .any(|execution| execution.run.ending == ending)
+            };
             // A call that the campaign's end cut short is no test.
-            let has_crashed = executions.iter().any(|execution| execution.reply.crash.is_some());
+            let has_crashed = executions
+                .iter()
+                .any(|execution| execution.reply.crash.is_some());
             if self.clock.must_stop()
                 && !has_crashed
                 && (has_ending(Ending::TimeLimit) || has_ending(Ending::Interrupted))
@@ -135,7 +182,9 @@ impl<'c> Workers<'c> {
                 break;
             }
             timeouts += u64::from(has_ending(Ending::TimeLimit));
-            self.tally.lock().add_test(strategy.name(), &case, &executions);
+            self.tally
+                .lock()
+                .add_test(strategy.name(), &case, &executions);
             let novelty = self.novelty(&executions);
             let is_novel = novelty == Some(true);
             turn_yield.is_watched |= novelty.is_some();
@@ -151,17 +200,33 @@ impl<'c> Workers<'c> {
                 break;
             }
         }
-        for SeedSolver { position, usual: time, needs_widest_logic, .. } in seed_solvers {
-            trials[position] = Some(Preflight::Read { time, needs_widest_logic });
+        for SeedSolver {
+            position,
+            usual: time,
+            needs_widest_logic,
+            ..
+        } in seed_solvers
+        {
+            trials[position] = Some(Preflight::Read {
+                time,
+                needs_widest_logic,
+            });
         }
         Ok(match tests {
             0 if self.is_over() => Visited::Cut,
-            0 => {
-                Visited::BadForStrategy(in_seed(&format!("{} makes no case of it", strategy.name())), trials)
-            }
+            0 => Visited::BadForStrategy(
+                in_seed(&format!("{} makes no case of it", strategy.name())),
+                trials,
+            ),
             _ => Visited::Tested {
                 trials,
-                theories: seed.features.theories.iter().copied().filter(|&it| it != Theory::Core).collect(),
+                theories: seed
+                    .features
+                    .theories
+                    .iter()
+                    .copied()
+                    .filter(|&it| it != Theory::Core)
+                    .collect(),
                 was_wasteful: failures > 0 && u64::from(failures) * 8 > tests,
                 mostly_timed_out: 2 * timeouts > tests,
             },
@@ -173,7 +238,10 @@ impl<'c> Workers<'c> {
         let mut novelty = None;
         for (target, kinds) in self.plan.targets.iter().zip(&self.feedback) {
             for execution in executions.iter().filter(|execution| target.ran(execution)) {
-                kinds.lock().iter_mut().for_each(|kind| novelty = novelty.max(kind.is_new(execution)));
+                kinds
+                    .lock()
+                    .iter_mut()
+                    .for_each(|kind| novelty = novelty.max(kind.is_new(execution)));
             }
         }
         novelty
@@ -181,7 +249,10 @@ impl<'c> Workers<'c> {
 
     fn keep_as_seed(&self, case: &Case, parent: usize) {
         let text = print_script(&without_settings(&case.script), Dialect::standard());
-        if let Some(file) = (text.len() <= LARGEST_KEPT).then(|| self.kept.add(&text)).flatten() {
+        if let Some(file) = (text.len() <= LARGEST_KEPT)
+            .then(|| self.kept.add(&text))
+            .flatten()
+        {
             self.tally.lock().add_kept();
             let dropped = self.schedule.lock().keep(file, parent);
             dropped.iter().for_each(|file| self.kept.remove(file));
@@ -193,16 +264,31 @@ impl<'c> Workers<'c> {
         &self,
         seed: &Seed,
         text: &str,
-        &Turn { slow_turns, is_over_budget, .. }: &Turn,
+        &Turn {
+            slow_turns,
+            is_over_budget,
+            ..
+        }: &Turn,
         trials: &mut [Option<Preflight>],
     ) -> Result<Vec<SeedSolver<'c>>> {
         let mut seed_solvers = Vec::new();
         for (position, (target, trial)) in self.plan.targets.iter().zip(trials).enumerate() {
-            let is_due = matches!(trial, None | Some(Preflight::Read { time: [None, _], .. }));
+            let is_due = matches!(
+                trial,
+                None | Some(Preflight::Read {
+                    time: [None, _],
+                    ..
+                })
+            );
             if is_due && target.dialect().lacks(&seed.features).is_none() {
-                *trial = Some(self.preflight(seed, target, time_limit::for_seed(target, slow_turns))?);
+                *trial =
+                    Some(self.preflight(seed, target, time_limit::for_seed(target, slow_turns))?);
             }
-            if let Some(Preflight::Read { time: usual, needs_widest_logic }) = *trial {
+            if let Some(Preflight::Read {
+                time: usual,
+                needs_widest_logic,
+            }) = *trial
+            {
                 let command_lines = target.solver().seed_arguments(text);
                 seed_solvers.push(SeedSolver {
                     position,
@@ -225,14 +311,29 @@ impl<'c> Workers<'c> {
                 script.set_logic(seed.features.widest_logic());
             }
             let invocation = Invocation::of_script(&script, &seed.features, target, &[], false);
-            let execution =
-                invocation.execute_at(target, &self.limits(), Pace { soft_limit, statistics: false })?;
+            let execution = invocation.execute_at(
+                target,
+                &self.limits(),
+                Pace {
+                    soft_limit,
+                    statistics: false,
+                },
+            )?;
             if !execution.is_rejected() {
-                let time = [(execution.run.ending != Ending::TimeLimit).then(|| execution.cost()), None];
-                return Ok(Preflight::Read { time, needs_widest_logic });
+                let time = [
+                    (execution.run.ending != Ending::TimeLimit).then(|| execution.cost()),
+                    None,
+                ];
+                return Ok(Preflight::Read {
+                    time,
+                    needs_widest_logic,
+                });
             }
             rejection = execution.reply.rejection.unwrap_or_default();
         }
-        Ok(Preflight::Refused(format!("{} rejects it: {rejection}", target.name())))
+        Ok(Preflight::Refused(format!(
+            "{} rejects it: {rejection}",
+            target.name()
+        )))
     }
 }

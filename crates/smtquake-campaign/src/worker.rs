@@ -42,9 +42,14 @@ pub struct Workers<'w> {
 impl Workers<'_> {
     pub fn survey(&self) {
         let seeds = self.plan.seeds.iter().enumerate();
-        for (position, file) in seeds.take_while(|_| self.clock.elapsed() < SURVEY_TIME && !self.is_over()) {
+        for (position, file) in
+            seeds.take_while(|_| self.clock.elapsed() < SURVEY_TIME && !self.is_over())
+        {
             if let Err(error) = file.read_within(LARGEST_SEED) {
-                let reason = self.schedule.lock().drop_seed(position, format!("{error:#}"));
+                let reason = self
+                    .schedule
+                    .lock()
+                    .drop_seed(position, format!("{error:#}"));
                 reason.iter().for_each(|reason| debug!("skipped {reason}"));
             }
         }
@@ -52,7 +57,13 @@ impl Workers<'_> {
 
     /// A solver that is being replaced cannot be started, and that is no error.
     pub fn work(&self, rng: Rng) -> Result<()> {
-        self.take_turns(rng).or_else(|error| if self.has_new_solver() { Ok(()) } else { Err(error) })
+        self.take_turns(rng).or_else(|error| {
+            if self.has_new_solver() {
+                Ok(())
+            } else {
+                Err(error)
+            }
+        })
     }
 
     fn take_turns(&self, mut rng: Rng) -> Result<()> {
@@ -69,7 +80,8 @@ impl Workers<'_> {
     }
 
     fn take_turn(&self, turn: &Turn, rng: &mut Rng) -> Result<()> {
-        let (started, mut turn_yield, mut new_bugs) = (Instant::now(), TurnYield::default(), Vec::new());
+        let (started, mut turn_yield, mut new_bugs) =
+            (Instant::now(), TurnYield::default(), Vec::new());
         Spent::take();
         // A fault of ours on one seed must not cost the campaign.
         let visit = AssertUnwindSafe(|| self.visit(turn, &mut turn_yield, &mut new_bugs, rng));
@@ -83,8 +95,11 @@ impl Workers<'_> {
         for bug in new_bugs {
             turn_yield.bugs += self.triage.settle(bug)?;
         }
-        [turn_yield.seconds, turn_yield.solver_seconds, turn_yield.timeout_seconds] =
-            [started.elapsed(), all, timed_out].map(|time| time.as_secs_f64());
+        [
+            turn_yield.seconds,
+            turn_yield.solver_seconds,
+            turn_yield.timeout_seconds,
+        ] = [started.elapsed(), all, timed_out].map(|time| time.as_secs_f64());
         self.tally.lock().add_turn(&turn_yield);
         let reason = self.schedule.lock().record(turn, visited?, turn_yield);
         reason.iter().for_each(|reason| debug!("skipped {reason}"));
@@ -92,7 +107,10 @@ impl Workers<'_> {
     }
 
     pub fn has_new_solver(&self) -> bool {
-        self.plan.targets.iter().any(|target| target.solver().is_replaced())
+        self.plan
+            .targets
+            .iter()
+            .any(|target| target.solver().is_replaced())
     }
 
     pub fn is_over(&self) -> bool {
@@ -109,6 +127,7 @@ impl Workers<'_> {
     }
 
     pub fn calls(&self) -> u64 {
-        self.plan.targets.iter().map(Target::calls).sum::<u64>() + self.helpers.references.outside_calls()
+        self.plan.targets.iter().map(Target::calls).sum::<u64>()
+            + self.helpers.references.outside_calls()
     }
 }

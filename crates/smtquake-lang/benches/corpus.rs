@@ -38,16 +38,27 @@ struct Tally {
 }
 
 fn main() {
-    let mut pairs: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
+    let mut pairs: Vec<String> = std::env::args()
+        .skip(1)
+        .filter(|word| !word.starts_with('-'))
+        .collect();
     if pairs.is_empty() {
-        let own =
-            [(NEWEST_Z3, "smtlib"), (NEWEST_Z3, "z3"), (NEWEST_CVC5, "cvc5"), (NEWEST_BITWUZLA, "bitwuzla")];
-        pairs = own.map(|(solver, folder)| format!("{solver}:{folder}")).into();
+        let own = [
+            (NEWEST_Z3, "smtlib"),
+            (NEWEST_Z3, "z3"),
+            (NEWEST_CVC5, "cvc5"),
+            (NEWEST_BITWUZLA, "bitwuzla"),
+        ];
+        pairs = own
+            .map(|(solver, folder)| format!("{solver}:{folder}"))
+            .into();
     }
     for pair in pairs {
         let (solver, folder) = pair.split_once(':').expect("an argument is SOLVER:FOLDER");
         let (peer, mut tally) = (Peer::open(solver), Tally::default());
-        corpus::files(folder).iter().for_each(|file| measure(&peer, file, &mut tally));
+        corpus::files(folder)
+            .iter()
+            .for_each(|file| measure(&peer, file, &mut tally));
         let [(plain, plain_decided), (quantified, quantified_decided)] = tally.satisfiable;
         println!(
             "== {} on {folder}: {} of {} accepted files sort-check; decided {plain_decided} of {plain} \
@@ -69,7 +80,10 @@ fn measure(peer: &Peer, file: &File, tally: &mut Tally) {
             peer,
             file,
             &file.text,
-            Plan { checks: file.text.matches("(check-sat").count(), models: false },
+            Plan {
+                checks: file.text.matches("(check-sat").count(),
+                models: false,
+            },
         );
         if reply.rejection.is_none() {
             tally.accepted += 1;
@@ -78,7 +92,15 @@ fn measure(peer: &Peer, file: &File, tally: &mut Tally) {
         return;
     };
     let (text, checks) = for_solver(&forest, true);
-    let reply = ask(peer, file, &text, Plan { checks, models: true });
+    let reply = ask(
+        peer,
+        file,
+        &text,
+        Plan {
+            checks,
+            models: true,
+        },
+    );
     if reply.rejection.is_some() {
         return;
     }
@@ -88,7 +110,12 @@ fn measure(peer: &Peer, file: &File, tally: &mut Tally) {
     let (quantified, decided) = match read_source(&forest) {
         Err(error) => {
             println!("unsorted {}:{error}", file.name);
-            (["(forall", "(exists"].iter().any(|word| text.contains(word)), false)
+            (
+                ["(forall", "(exists"]
+                    .iter()
+                    .any(|word| text.contains(word)),
+                false,
+            )
         }
         Ok(source) => {
             tally.sorted += 1;
@@ -96,10 +123,16 @@ fn measure(peer: &Peer, file: &File, tally: &mut Tally) {
                 return;
             }
             let quantified = Features::of_script(&source.script).has(Theory::Quantifiers);
-            let verdicts = satisfied.iter().map(|&check| judge(peer, file, &source.script, check, tally));
+            let verdicts = satisfied
+                .iter()
+                .map(|&check| judge(peer, file, &source.script, check, tally));
             let reason = verdicts.fold(None, |first, verdict| first.or(verdict.err()));
             if let Some(reason) = &reason {
-                println!("unknown{} {}: {reason}", if quantified { "-quantified" } else { "" }, file.name);
+                println!(
+                    "unknown{} {}: {reason}",
+                    if quantified { "-quantified" } else { "" },
+                    file.name
+                );
             }
             if reason.is_some() && !quantified {
                 let is_decided = |&(index, _): &(usize, _)| {
@@ -135,13 +168,20 @@ fn judge(
         println!("refuted {} check {index}", file.name);
     }
     let text = check.model.as_deref().ok_or("no model was printed")?;
-    let read = read_model(text, script, &query, peer.escapes()).map_err(|error| format!("model {error}"))?;
-    let fault = match (read.ill_sorted, satisfies(script, &query, &read.terms, &read.model)) {
+    let read = read_model(text, script, &query, peer.escapes())
+        .map_err(|error| format!("model {error}"))?;
+    let fault = match (
+        read.ill_sorted,
+        satisfies(script, &query, &read.terms, &read.model),
+    ) {
         (Some(fault), _) => fault,
         (_, Truth::False(position)) => print_term(&read.terms, query.assertions[position]),
         (_, Truth::True) => return Ok(()),
         (_, Truth::Unknown(reason)) => {
-            let skipped = read.skipped.map(|error| format!(" (model {error})")).unwrap_or_default();
+            let skipped = read
+                .skipped
+                .map(|error| format!(" (model {error})"))
+                .unwrap_or_default();
             return Err(reason.explain(&read.terms) + &skipped);
         }
     };
@@ -151,15 +191,40 @@ fn judge(
 }
 
 /// Runs the text again up to one check, and adds the values of its partial applications to the model.
-fn ask_for_values(peer: &Peer, file: &File, text: &str, script: &Script, index: usize) -> Option<CheckReply> {
+fn ask_for_values(
+    peer: &Peer,
+    file: &File,
+    text: &str,
+    script: &Script,
+    index: usize,
+) -> Option<CheckReply> {
     let wanted = partial_applications(&script.terms, &script.query(index).assertions);
-    let wanted: Vec<String> = wanted.into_iter().map(|term| print_term(&script.terms, term)).collect();
-    let start: String = text.split_inclusive("(get-model)\n").take(index + 1).collect();
-    let plan = Plan { checks: index + 1, models: true };
-    let run = run(peer, file, &format!("{start}(get-value ({}))", wanted.join(" ")), plan);
+    let wanted: Vec<String> = wanted
+        .into_iter()
+        .map(|term| print_term(&script.terms, term))
+        .collect();
+    let start: String = text
+        .split_inclusive("(get-model)\n")
+        .take(index + 1)
+        .collect();
+    let plan = Plan {
+        checks: index + 1,
+        models: true,
+    };
+    let run = run(
+        peer,
+        file,
+        &format!("{start}(get-value ({}))", wanted.join(" ")),
+        plan,
+    );
     let mut check = peer.solver.read(&run, &plan).checks.pop()?;
     let output = String::from_utf8_lossy(&run.stdout);
-    let values = Forest::read(&output).ok()?.roots().last().filter(|last| last.head().is_none())?.span();
+    let values = Forest::read(&output)
+        .ok()?
+        .roots()
+        .last()
+        .filter(|last| last.head().is_none())?
+        .span();
     check.model.as_mut()?.push_str(&output[values]);
     Some(check)
 }
@@ -169,14 +234,21 @@ fn ask(peer: &Peer, file: &File, text: &str, plan: Plan) -> Reply {
 }
 
 fn run(peer: &Peer, file: &File, text: &str, plan: Plan) -> Run {
-    let mut arguments = peer.solver.seed_arguments(&file.text).into_iter().next().unwrap_or_default();
+    let mut arguments = peer
+        .solver
+        .seed_arguments(&file.text)
+        .into_iter()
+        .next()
+        .unwrap_or_default();
     let needs = Needs {
         incremental: plan.checks > 1 || text.contains("(push"),
         higher_order: text.contains("HO_"),
         ..peer::all_needs()
     };
     arguments.extend(peer.solver.arguments(&needs));
-    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("corpus").join(&peer.name);
+    let folder = Path::new(env!("CARGO_TARGET_TMPDIR"))
+        .join("corpus")
+        .join(&peer.name);
     let key = rustc_hash::FxBuildHasher.hash_one((text, &arguments));
     let path = folder.join(format!("{}.{key:x}", file.name.replace('/', "-")));
     let kept = fs::read_to_string(&path).unwrap_or_else(|_| {
@@ -186,14 +258,25 @@ fn run(peer: &Peer, file: &File, text: &str, plan: Plan) -> Run {
             Ending::Signal(signal) => (128 + signal).to_string(),
             _ => "limit".into(),
         };
-        let (stdout, stderr) = (String::from_utf8_lossy(&run.stdout), String::from_utf8_lossy(&run.stderr));
+        let (stdout, stderr) = (
+            String::from_utf8_lossy(&run.stdout),
+            String::from_utf8_lossy(&run.stderr),
+        );
         let kept = format!("{status}\0{stderr}\0{stdout}");
-        fs::create_dir_all(&folder).and_then(|()| fs::write(&path, &kept)).unwrap();
+        fs::create_dir_all(&folder)
+            .and_then(|()| fs::write(&path, &kept))
+            .unwrap();
         kept
     });
     let [status, stderr, stdout] = kept.splitn(3, '\0').collect::<Vec<_>>()[..] else {
         panic!("{} is damaged; delete it", path.display())
     };
     let ending = status.parse().map_or(Ending::TimeLimit, Ending::Exit);
-    Run { stdout: stdout.into(), stderr: stderr.into(), ending, wall: TIME, cpu: TIME }
+    Run {
+        stdout: stdout.into(),
+        stderr: stderr.into(),
+        ending,
+        wall: TIME,
+        cpu: TIME,
+    }
 }

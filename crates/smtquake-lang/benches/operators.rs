@@ -10,16 +10,27 @@ use support::agreement::compare;
 use support::peer::{NEWEST_CVC5, NEWEST_Z3, Peer};
 
 fn main() {
-    let words: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with("--")).collect();
-    let count = words.first().map_or(2000, |count| count.parse().expect("COUNT is a number"));
-    let solvers = words.get(1).map_or(vec![NEWEST_Z3, NEWEST_CVC5], |list| list.split(',').collect());
+    let words: Vec<String> = std::env::args()
+        .skip(1)
+        .filter(|word| !word.starts_with("--"))
+        .collect();
+    let count = words
+        .first()
+        .map_or(2000, |count| count.parse().expect("COUNT is a number"));
+    let solvers = words.get(1).map_or(vec![NEWEST_Z3, NEWEST_CVC5], |list| {
+        list.split(',').collect()
+    });
     let chosen = words.get(2..).unwrap_or_default();
     let is_chosen = |op: &OpRef| {
         op.generated
-            && (chosen.is_empty() || chosen.iter().any(|word| word == op.name() || word == op.theory.name()))
+            && (chosen.is_empty()
+                || chosen
+                    .iter()
+                    .any(|word| word == op.name() || word == op.theory.name()))
     };
     for peer in solvers.into_iter().map(Peer::open) {
-        let (mut operators, mut short, mut agreed, mut differed, mut lacked) = (0, 0, 0, 0, Vec::new());
+        let (mut operators, mut short, mut agreed, mut differed, mut lacked) =
+            (0, 0, 0, 0, Vec::new());
         for op in theory::all().iter().filter(is_chosen) {
             if peer.dialect.op(op).is_none() {
                 lacked.push(op.name());
@@ -37,10 +48,16 @@ fn main() {
             for (mut lines, shown) in [(found.differences.clone(), 3), (found.failures, 1)] {
                 lines.sort_by_key(String::len);
                 lines.dedup();
-                lines.iter().take(shown).for_each(|line| println!("    {line:.500}"));
+                lines
+                    .iter()
+                    .take(shown)
+                    .for_each(|line| println!("    {line:.500}"));
             }
-            (operators, agreed, differed) =
-                (operators + 1, agreed + found.agreed, differed + found.differences.len());
+            (operators, agreed, differed) = (
+                operators + 1,
+                agreed + found.agreed,
+                differed + found.differences.len(),
+            );
         }
         println!("lacks: {}", lacked.join(" "));
         println!(

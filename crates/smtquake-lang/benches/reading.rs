@@ -30,13 +30,34 @@ fn time<T>(items: &[T], work: impl Fn(&T)) -> f64 {
 }
 
 fn main() {
-    let folder = std::env::args().skip(1).find(|word| !word.starts_with('-')).unwrap_or_default();
-    let sorted = |file: corpus::File| read_script(&file.text).ok().map(|script| (file.text, script));
-    let (texts, scripts): (Vec<_>, Vec<_>) = corpus::files(&folder).into_iter().filter_map(sorted).unzip();
+    let folder = std::env::args()
+        .skip(1)
+        .find(|word| !word.starts_with('-'))
+        .unwrap_or_default();
+    let sorted = |file: corpus::File| {
+        read_script(&file.text)
+            .ok()
+            .map(|script| (file.text, script))
+    };
+    let (texts, scripts): (Vec<_>, Vec<_>) = corpus::files(&folder)
+        .into_iter()
+        .filter_map(sorted)
+        .unzip();
     let megabytes = texts.iter().map(String::len).sum::<usize>() as f64 / 1e6;
     println!("{} files, {megabytes:.1} MB", texts.len());
     let report = |name: &str, seconds: f64| println!("{name:14} {:6.0} MB/s", megabytes / seconds);
-    report("S-expressions", time(&texts, |text| drop(black_box(Forest::read(text)))));
-    report("sorted terms", time(&texts, |text| drop(black_box(read_script(text)))));
-    report("printing", time(&scripts, |script| drop(black_box(print_script(script, Dialect::standard())))));
+    report(
+        "S-expressions",
+        time(&texts, |text| drop(black_box(Forest::read(text)))),
+    );
+    report(
+        "sorted terms",
+        time(&texts, |text| drop(black_box(read_script(text)))),
+    );
+    report(
+        "printing",
+        time(&scripts, |script| {
+            drop(black_box(print_script(script, Dialect::standard())))
+        }),
+    );
 }

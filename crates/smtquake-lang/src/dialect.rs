@@ -26,13 +26,15 @@ impl Syntax {
                 &["update", "update-field"],
                 "(declare-datatypes ((D 0)) (((c (s Bool)))))(assert (s ((_ % s) (c false) true)))",
             ),
-            Syntax::Match => {
-                (&["match"], "(declare-datatypes ((D 0)) (((c (s Bool)))))(assert (% (c true) (((c p) p))))")
-            }
+            Syntax::Match => (
+                &["match"],
+                "(declare-datatypes ((D 0)) (((c (s Bool)))))(assert (% (c true) (((c p) p))))",
+            ),
             Syntax::ArrayLambda => (&["lambda"], "(assert (select (% ((p Bool)) p) true))"),
-            Syntax::Comprehension => {
-                (&["set.comprehension"], "(assert (set.member true (% ((p Bool)) p p)))")
-            }
+            Syntax::Comprehension => (
+                &["set.comprehension"],
+                "(assert (set.member true (% ((p Bool)) p p)))",
+            ),
             Syntax::Recursion => (&["define-fun-rec"], "(% f ((p Bool)) Bool p)"),
             Syntax::Choice => (&["choice"], "(assert (% ((p Bool)) p))"),
             Syntax::Apply => (&["@", "select"], "(assert (% (lambda ((p Bool)) p) true))"),
@@ -40,9 +42,10 @@ impl Syntax {
                 &["(- (/ 1.0 3.0))", "-1/3", "(/ (- 1) 3)"],
                 "(declare-const a (Array Int Real))(assert (= a ((as const (Array Int Real)) %)))",
             ),
-            Syntax::Currying => {
-                (&["->"], "(declare-const f (% Bool Bool Bool))(assert (= (f true) (f false)))")
-            }
+            Syntax::Currying => (
+                &["->"],
+                "(declare-const f (% Bool Bool Bool))(assert (= (f true) (f false)))",
+            ),
             Syntax::Tactic => (&["check-sat-using"], "(% smt)"),
             Syntax::SetSort => (&["FiniteSet", "Set"], "(declare-const s (% Bool))"),
         }
@@ -76,7 +79,12 @@ impl Dialect {
 
     pub fn probing(accepts: Accepts, standard_strings: bool) -> Self {
         let ops = theory::all().iter().map(|_| OnceLock::new()).collect();
-        Dialect { accepts: Some(accepts), ops, answers: Mutex::default(), standard_strings }
+        Dialect {
+            accepts: Some(accepts),
+            ops,
+            answers: Mutex::default(),
+            standard_strings,
+        }
     }
 
     /// Whether it is one real solver's dialect, and not the standard one.
@@ -90,7 +98,9 @@ impl Dialect {
     }
 
     fn probe(&self, script: &str) -> Option<bool> {
-        let Some(accepts) = &self.accepts else { return Some(true) };
+        let Some(accepts) = &self.accepts else {
+            return Some(true);
+        };
         let answers = || self.answers.lock().unwrap_or_else(PoisonError::into_inner);
         let known = answers().get(script).copied();
         known.unwrap_or_else(|| {
@@ -108,8 +118,15 @@ impl Dialect {
 
     /// The solver's name for the operator, if it has it.
     pub fn op(&self, op: OpRef) -> Option<&'static str> {
-        let Some(known) = self.ops.get(op.index) else { return Some(op.name()) };
-        *known.get_or_init(|| op.names.iter().copied().find(|name| self.accepts_op_as(op, name)))
+        let Some(known) = self.ops.get(op.index) else {
+            return Some(op.name());
+        };
+        *known.get_or_init(|| {
+            op.names
+                .iter()
+                .copied()
+                .find(|name| self.accepts_op_as(op, name))
+        })
     }
 
     /// Whether the solver knows the operator under this name.
@@ -118,7 +135,9 @@ impl Dialect {
         let row = if op.generated {
             None
         } else {
-            theory::named(op.name()).iter().find(|row| row.generated && row.theory == op.theory)
+            theory::named(op.name())
+                .iter()
+                .find(|row| row.generated && row.theory == op.theory)
         };
         let op = row.copied().unwrap_or(op);
         let mut examples = [Sort::Int, Sort::BitVec(8), Sort::BitVec(32)]
@@ -128,24 +147,43 @@ impl Dialect {
             .peekable();
         examples.peek().is_none()
             || examples.any(|script| {
-                Features::of_script(&script).sorts.iter().all(|sort| self.has_sort(sort))
-                    && self.accepts(&Printer::probing(&script.terms, self, op, name).script(&script.commands))
+                Features::of_script(&script)
+                    .sorts
+                    .iter()
+                    .all(|sort| self.has_sort(sort))
+                    && self.accepts(
+                        &Printer::probing(&script.terms, self, op, name).script(&script.commands),
+                    )
             })
     }
 
     pub fn syntax(&self, syntax: Syntax) -> Option<&'static str> {
         let (spellings, script) = syntax.probe();
         if self.accepts.is_none() {
-            return Some(if syntax == Syntax::SetSort { "Set" } else { spellings[0] });
+            return Some(if syntax == Syntax::SetSort {
+                "Set"
+            } else {
+                spellings[0]
+            });
         }
         let reads = |script: &str, spelling| {
-            let logic = if matches!(syntax, Syntax::Apply | Syntax::Currying) { "HO_ALL" } else { "ALL" };
-            self.probe(&format!("(set-logic {logic}){}(check-sat)", script.replace('%', spelling)))
+            let logic = if matches!(syntax, Syntax::Apply | Syntax::Currying) {
+                "HO_ALL"
+            } else {
+                "ALL"
+            };
+            self.probe(&format!(
+                "(set-logic {logic}){}(check-sat)",
+                script.replace('%', spelling)
+            ))
         };
         // z3's `Set` is an array, which may be infinite.
         let may_be_array = |spelling| {
             syntax == Syntax::SetSort
-                && reads("(declare-const s (% Bool))(assert (select s true))", spelling) != Some(false)
+                && reads(
+                    "(declare-const s (% Bool))(assert (select s true))",
+                    spelling,
+                ) != Some(false)
         };
         spellings
             .iter()
@@ -164,15 +202,24 @@ impl Dialect {
         let own = match sort {
             _ if self.accepts.is_none() => return true,
             Sort::Bool | Sort::Parameter(_) | Sort::Sibling(_) => true,
-            Sort::Int | Sort::Real | Sort::String | Sort::RoundingMode => reads("ALL", &sort.to_string()),
+            Sort::Int | Sort::Real | Sort::String | Sort::RoundingMode => {
+                reads("ALL", &sort.to_string())
+            }
             Sort::RegLan => self.has_sort(&Sort::String),
             Sort::BitVec(_) => reads("ALL", "(_ BitVec 8)"),
-            Sort::Float(format) if matches!((format.exponent, format.significand), (8, 24) | (11, 53)) => {
+            Sort::Float(format)
+                if matches!((format.exponent, format.significand), (8, 24) | (11, 53)) =>
+            {
                 reads("ALL", "Float32")
             }
-            Sort::Float(format) => {
-                reads("ALL", &format!("(_ FloatingPoint {} {})", format.exponent, format.significand.min(12)))
-            }
+            Sort::Float(format) => reads(
+                "ALL",
+                &format!(
+                    "(_ FloatingPoint {} {})",
+                    format.exponent,
+                    format.significand.min(12)
+                ),
+            ),
             Sort::Field(_) => reads("ALL", "(_ FiniteField 5)"),
             Sort::Array(map) => reads(
                 "ALL",
@@ -197,21 +244,33 @@ impl Dialect {
 
     /// Something in these features that the solver does not read.
     pub fn lacks(&self, features: &Features) -> Option<String> {
-        let sorts =
-            features.sorts.iter().filter(|sort| !self.has_sort(sort)).map(|sort| format!("the sort {sort}"));
-        let ops = features.ops.iter().filter(|op| self.op(op).is_none()).map(|op| format!("`{}`", op.name()));
+        let sorts = features
+            .sorts
+            .iter()
+            .filter(|sort| !self.has_sort(sort))
+            .map(|sort| format!("the sort {sort}"));
+        let ops = features
+            .ops
+            .iter()
+            .filter(|op| self.op(op).is_none())
+            .map(|op| format!("`{}`", op.name()));
         let syntax = features
             .syntax
             .iter()
             .filter(|syntax| self.syntax(**syntax).is_none())
             .map(|syntax| format!("`{}`", syntax.probe().0[0]));
-        let escapes =
-            (features.escapes && !self.standard_strings).then(|| "the standard's string escapes".to_string());
+        let escapes = (features.escapes && !self.standard_strings)
+            .then(|| "the standard's string escapes".to_string());
         let spellings = features.ops.iter().filter_map(|op| self.op(op));
         let hidden = spellings
             .filter(|name| features.shadowing.contains(*name))
             .map(|name| format!("`{name}` beside a symbol of that name"));
-        sorts.min().or_else(|| ops.min()).or_else(|| syntax.min()).or(escapes).or_else(|| hidden.min())
+        sorts
+            .min()
+            .or_else(|| ops.min())
+            .or_else(|| syntax.min())
+            .or(escapes)
+            .or_else(|| hidden.min())
     }
 }
 
@@ -236,7 +295,9 @@ impl Spellings for Dialect {
 /// A script that applies the operator once, to variables where it can; free sorts become `filler`.
 fn example(op: OpRef, filler: Sort) -> Option<Script> {
     let mut rng = Rng::new(0);
-    let mut supply = [filler, Sort::BitVec(8), Sort::float(8, 24)?].into_iter().cycle();
+    let mut supply = [filler, Sort::BitVec(8), Sort::float(8, 24)?]
+        .into_iter()
+        .cycle();
     let first = supply.next()?;
     let mut asked = 0;
     let mut any_sort = |_: &mut Rng| {
@@ -254,9 +315,13 @@ fn example(op: OpRef, filler: Sort) -> Option<Script> {
         )
     };
     let instances = (0..200).filter_map(|_| op.instantiate(None, &mut rng, &mut any_sort));
-    let instance = instances
-        .into_iter()
-        .find(|instance| instance.args.iter().chain([&instance.result]).all(is_common))?;
+    let instance = instances.into_iter().find(|instance| {
+        instance
+            .args
+            .iter()
+            .chain([&instance.result])
+            .all(is_common)
+    })?;
 
     let (mut terms, mut commands) = (Terms::default(), Vec::new());
     let mut declare = |terms: &mut Terms, sort: &Sort| -> Option<TermId> {
@@ -276,7 +341,9 @@ fn example(op: OpRef, filler: Sort) -> Option<Script> {
     for (position, sort) in instance.args.iter().enumerate() {
         args.push(match (op.wants_literal(position), sort) {
             // Float variables would make the probe a hard problem.
-            (_, Sort::Float(format)) => terms.constant(Float::zero(*format, false).into(), sort.clone()),
+            (_, Sort::Float(format)) => {
+                terms.constant(Float::zero(*format, false).into(), sort.clone())
+            }
             (_, Sort::RoundingMode) => terms.constant(Value::Rounding(Rounding::Rne), sort.clone()),
             (false, _) => declare(&mut terms, sort)?,
             (true, Sort::Fun(function)) => {
@@ -285,8 +352,11 @@ fn example(op: OpRef, filler: Sort) -> Option<Script> {
                 else {
                     return None;
                 };
-                let variables: Vec<TermId> =
-                    function.params.iter().map(|sort| terms.fresh_variable("x", sort.clone())).collect();
+                let variables: Vec<TermId> = function
+                    .params
+                    .iter()
+                    .map(|sort| terms.fresh_variable("x", sort.clone()))
+                    .collect();
                 let body = terms.call(symbol, &variables);
                 terms.bind(Binder::Lambda, &variables, &[body], sort.clone())
             }
@@ -299,13 +369,19 @@ fn example(op: OpRef, filler: Sort) -> Option<Script> {
     let applied = terms.apply(op, &instance.indices, &args, Some(&instance.result))?;
     let formula = match &instance.result {
         Sort::Bool => applied,
-        Sort::RegLan => {
-            declare(&mut terms, &Sort::String).and_then(|word| terms.op("str.in_re", &[word, applied]))?
-        }
+        Sort::RegLan => declare(&mut terms, &Sort::String)
+            .and_then(|word| terms.op("str.in_re", &[word, applied]))?,
         sort => declare(&mut terms, sort).and_then(|other| terms.op("=", &[other, applied]))?,
     };
     commands.extend([Command::Assert(formula), Command::Check]);
-    let mut script = Script { terms: Arc::new(terms), commands, doubt: None };
-    script.commands.insert(0, Command::SetLogic(Features::of_script(&script).widest_logic().into()));
+    let mut script = Script {
+        terms: Arc::new(terms),
+        commands,
+        doubt: None,
+    };
+    script.commands.insert(
+        0,
+        Command::SetLogic(Features::of_script(&script).widest_logic().into()),
+    );
     Some(script)
 }

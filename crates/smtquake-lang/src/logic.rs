@@ -62,20 +62,29 @@ impl Features {
                 Command::Declare(symbol) | Command::Define(symbol) => {
                     let symbol = script.terms.symbol(*symbol);
                     features.add_name(&symbol.name);
-                    symbol.params.iter().chain([&symbol.result]).for_each(|sort| features.add_sort(sort));
+                    symbol
+                        .params
+                        .iter()
+                        .chain([&symbol.result])
+                        .for_each(|sort| features.add_sort(sort));
                     if symbol.definition.is_none() && !symbol.params.is_empty() {
                         features.theories.insert(Theory::Uninterpreted);
                     }
                 }
                 Command::DeclareDatatypes(group) => {
                     features.theories.insert(Theory::Datatypes);
-                    let constructors = group.datatypes.iter().flat_map(|datatype| &datatype.constructors);
+                    let constructors = group
+                        .datatypes
+                        .iter()
+                        .flat_map(|datatype| &datatype.constructors);
                     constructors
                         .flat_map(|constructor| &constructor.fields)
                         .for_each(|field| features.add_sort(&field.1));
                 }
                 Command::DefineRecursive(_) => {
-                    features.theories.extend([Theory::Quantifiers, Theory::Uninterpreted]);
+                    features
+                        .theories
+                        .extend([Theory::Quantifiers, Theory::Uninterpreted]);
                     features.syntax.insert(Syntax::Recursion);
                 }
                 Command::CheckUsing(_) => features.syntax.extend([Syntax::Tactic]),
@@ -135,12 +144,16 @@ impl Features {
                 self.nonlinear |= match op.name() {
                     "*" => node.args.iter().filter(varies).count() > 1,
                     "/" | "div" | "mod" => {
-                        node.args.len() > 2 || varies(&&node.args[1]) || is_zero(terms, node.args[1])
+                        node.args.len() > 2
+                            || varies(&&node.args[1])
+                            || is_zero(terms, node.args[1])
                     }
                     _ => op.theory == Theory::Ints && !op.standard,
                 };
             }
-            Head::Const(Value::String(word)) => self.escapes |= !word.iter().copied().all(is_plain_character),
+            Head::Const(Value::String(word)) => {
+                self.escapes |= !word.iter().copied().all(is_plain_character)
+            }
             Head::Call(symbol) => {
                 let symbol = terms.symbol(*symbol);
                 self.add_name(&symbol.name);
@@ -202,12 +215,18 @@ impl Features {
 
     /// The logic that allows everything here.
     pub fn widest_logic(&self) -> &'static str {
-        if self.has(Theory::HigherOrder) { "HO_ALL" } else { "ALL" }
+        if self.has(Theory::HigherOrder) {
+            "HO_ALL"
+        } else {
+            "ALL"
+        }
     }
 
     /// Whether a strict solver takes all this in the named logic. In doubt, no.
     pub fn fits(&self, logic: &str) -> bool {
-        let (higher_order, logic) = logic.strip_prefix("HO_").map_or((false, logic), |rest| (true, rest));
+        let (higher_order, logic) = logic
+            .strip_prefix("HO_")
+            .map_or((false, logic), |rest| (true, rest));
         if logic == "ALL" {
             return higher_order || !self.has(Theory::HigherOrder);
         }
@@ -228,12 +247,16 @@ impl Features {
             Theory::Strings => strings,
             _ => false,
         };
-        let is_portable = |op: &OpRef| op.standard && op.names.len() == 1 || op.theory == Theory::Strings;
+        let is_portable =
+            |op: &OpRef| op.standard && op.names.len() == 1 || op.theory == Theory::Strings;
         self.theories.iter().all(allows)
             && !self.foreign
             && (!self.nonlinear || any(&["NIA", "NRA", "NIRA"]))
             && self.ops.iter().all(is_portable)
-            && self.syntax.iter().all(|syntax| matches!(syntax, Syntax::Quantifier | Syntax::Tactic))
+            && self
+                .syntax
+                .iter()
+                .all(|syntax| matches!(syntax, Syntax::Quantifier | Syntax::Tactic))
     }
 }
 
@@ -263,12 +286,21 @@ fn is_numeral(terms: &Terms, term: TermId) -> bool {
 /// The value of a number as it is written: `2`, `(- 2)` or `(/ 1 3)`.
 pub(crate) fn numeral(terms: &Terms, term: TermId) -> Option<RBig> {
     let is_number = terms.sort(term).is_numeric() && is_numeral(terms, term);
-    is_number.then(|| Evaluator::new(terms, &Model::default()).value(term).ok()?.as_rational())?
+    is_number.then(|| {
+        Evaluator::new(terms, &Model::default())
+            .value(term)
+            .ok()?
+            .as_rational()
+    })?
 }
 
 fn is_zero(terms: &Terms, term: TermId) -> bool {
     terms.postorder(&[term]).iter().any(|&part| {
-        terms.node(part).constant().and_then(Value::as_rational).is_some_and(|number| number.is_zero())
+        terms
+            .node(part)
+            .constant()
+            .and_then(Value::as_rational)
+            .is_some_and(|number| number.is_zero())
     })
 }
 
@@ -293,5 +325,7 @@ pub fn theory_of(sort: &Sort) -> Theory {
 
 /// Whether numerals are reals in this logic.
 pub(crate) fn has_reals_only(logic: &str) -> bool {
-    ["LRA", "NRA", "RDL"].iter().any(|reals| logic.contains(reals))
+    ["LRA", "NRA", "RDL"]
+        .iter()
+        .any(|reals| logic.contains(reals))
 }

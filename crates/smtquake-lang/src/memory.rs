@@ -9,5 +9,9 @@ pub(crate) const ALLOCATION: usize = 32;
 
 /// What `count` gives, and the allocation itself, if nothing else owns it.
 pub(crate) fn if_unshared<T: ?Sized>(part: &Arc<T>, count: impl FnOnce(&T) -> usize) -> usize {
-    if Arc::strong_count(part) == 1 { ALLOCATION + count(part) } else { 0 }
+    if Arc::strong_count(part) == 1 {
+        ALLOCATION + count(part)
+    } else {
+        0
+    }
 }

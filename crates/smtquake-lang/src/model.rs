@@ -44,7 +44,9 @@ impl Model {
     }
 
     pub fn meanings(&self) -> impl Iterator<Item = (SymbolId, &Meaning)> {
-        self.meanings.iter().map(|(symbol, meaning)| (*symbol, meaning))
+        self.meanings
+            .iter()
+            .map(|(symbol, meaning)| (*symbol, meaning))
     }
 
     pub fn assign(&mut self, symbol: SymbolId, value: Value) {

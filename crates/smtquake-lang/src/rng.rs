@@ -68,7 +68,9 @@ impl Rng {
 
     /// A number below `2^count`.
     pub fn bits(&mut self, count: u32) -> UBig {
-        let bytes: Vec<u8> = (0..count.div_ceil(64)).flat_map(|_| self.word().to_le_bytes()).collect();
+        let bytes: Vec<u8> = (0..count.div_ceil(64))
+            .flat_map(|_| self.word().to_le_bytes())
+            .collect();
         UBig::from_le_bytes(&bytes) >> (bytes.len() * 8 - count as usize)
     }
 }

@@ -8,7 +8,12 @@ pub use crate::sort::random::{bit_vec_sort, field_sort, float_sort, simple_sort}
 use crate::term::{SymbolId, TermId, Terms};
 
 /// A random value of the sort, written out.
-pub fn literal(terms: &mut Terms, sort: &Sort, dictionary: &Dictionary, rng: &mut Rng) -> Option<TermId> {
+pub fn literal(
+    terms: &mut Terms,
+    sort: &Sort,
+    dictionary: &Dictionary,
+    rng: &mut Rng,
+) -> Option<TermId> {
     terms.literal(&value(sort, &Model::default(), dictionary, rng)?, sort)
 }
 
@@ -24,8 +29,9 @@ fn uninterpreted_in(sorts: impl IntoIterator<Item = Sort>) -> Vec<Sort> {
         pending.extend(sort.parts().cloned());
         match &sort {
             Sort::Uninterpreted(_) if !sort.is_foreign() => found.push(sort),
-            Sort::Datatype(datatype) => pending
-                .extend((0..datatype.constructors().len() as u32).flat_map(|index| datatype.fields(index))),
+            Sort::Datatype(datatype) => pending.extend(
+                (0..datatype.constructors().len() as u32).flat_map(|index| datatype.fields(index)),
+            ),
             _ => {}
         }
     }
@@ -54,11 +60,18 @@ pub fn complete(
     dictionary: &Dictionary,
     rng: &mut Rng,
 ) {
-    let sorts = symbols.iter().map(|&symbol| terms.symbol(symbol).sort()).chain(other_sorts.iter().cloned());
+    let sorts = symbols
+        .iter()
+        .map(|&symbol| terms.symbol(symbol).sort())
+        .chain(other_sorts.iter().cloned());
     for sort in uninterpreted_in(sorts) {
         let known_members = rng.between(1, 4);
         if model.universes.iter().all(|known| known.sort != sort) {
-            model.universes.push(Universe { sort, known_members, closed: true });
+            model.universes.push(Universe {
+                sort,
+                known_members,
+                closed: true,
+            });
         }
     }
     for &symbol in symbols {

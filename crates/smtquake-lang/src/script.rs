@@ -35,7 +35,10 @@ pub enum Command {
 
 impl Command {
     pub fn is_check(&self) -> bool {
-        matches!(self, Command::Check | Command::CheckAssuming(_) | Command::CheckUsing(_))
+        matches!(
+            self,
+            Command::Check | Command::CheckAssuming(_) | Command::CheckUsing(_)
+        )
     }
 
     /// Whether it brings a sort or a symbol into scope.
@@ -73,9 +76,13 @@ pub struct Query {
 
 impl Script {
     pub fn logic(&self) -> Option<&str> {
-        self.commands
-            .iter()
-            .find_map(|command| if let Command::SetLogic(logic) = command { Some(&**logic) } else { None })
+        self.commands.iter().find_map(|command| {
+            if let Command::SetLogic(logic) = command {
+                Some(&**logic)
+            } else {
+                None
+            }
+        })
     }
 
     /// Replaces the logic, if the script sets one.
@@ -89,7 +96,9 @@ impl Script {
 
     /// The commands that a solver runs: those before `exit`.
     pub fn live(&self) -> impl Iterator<Item = &Command> {
-        self.commands.iter().take_while(|command| !matches!(command, Command::Exit))
+        self.commands
+            .iter()
+            .take_while(|command| !matches!(command, Command::Exit))
     }
 
     pub fn check_count(&self) -> usize {
@@ -104,14 +113,17 @@ impl Script {
         let (mut checks, mut global) = (0, false);
         for (position, command) in self.live().enumerate() {
             match command {
-                Command::SetOption(name, value) if is_global_declarations(name) => global = value == "true",
+                Command::SetOption(name, value) if is_global_declarations(name) => {
+                    global = value == "true"
+                }
                 Command::Assert(term) => query.assertions.push(*term),
                 Command::Push(count) => {
                     levels.push((*count, query.assertions.len(), query.declarations.len()))
                 }
                 Command::Pop(count) => {
                     let mut left = *count;
-                    while let (true, Some((pushed, assertions, declarations))) = (left > 0, levels.last_mut())
+                    while let (true, Some((pushed, assertions, declarations))) =
+                        (left > 0, levels.last_mut())
                     {
                         let popped = left.min(*pushed);
                         (left, *pushed) = (left - popped, *pushed - popped);
@@ -141,16 +153,23 @@ impl Script {
 
     /// The declared symbols in a query's scope.
     pub fn declared<'s>(&'s self, query: &'s Query) -> impl Iterator<Item = SymbolId> + 's {
-        query.declarations.iter().filter_map(|&position| match self.commands[position] {
-            Command::Declare(symbol) => Some(symbol),
-            _ => None,
-        })
+        query
+            .declarations
+            .iter()
+            .filter_map(|&position| match self.commands[position] {
+                Command::Declare(symbol) => Some(symbol),
+                _ => None,
+            })
     }
 
     /// The terms that the commands hold, the bodies of definitions included.
     pub fn roots(&self) -> Vec<TermId> {
         let body = |symbol: &SymbolId| {
-            self.terms.symbol(*symbol).definition.as_ref().map(|definition| definition.body)
+            self.terms
+                .symbol(*symbol)
+                .definition
+                .as_ref()
+                .map(|definition| definition.body)
         };
         let mut roots = Vec::new();
         for command in &self.commands {

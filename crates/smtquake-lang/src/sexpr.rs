@@ -79,7 +79,9 @@ impl<'t> Forest<'t> {
                     continue;
                 }
                 b')' => {
-                    let list = open.pop().ok_or_else(|| Error::at(text, start, "this `)` closes nothing"))?;
+                    let list = open
+                        .pop()
+                        .ok_or_else(|| Error::at(text, start, "this `)` closes nothing"))?;
                     let next = nodes.len() as u32;
                     let list = &mut nodes[list as usize];
                     (list.end, list.next) = (at as u32, next);
@@ -98,10 +100,16 @@ impl<'t> Forest<'t> {
                         .ok_or_else(|| Error::at(text, start, "this string is never closed"))?;
                 }
                 b'|' => {
-                    at += 1 + memchr(b'|', &bytes[at..])
-                        .ok_or_else(|| Error::at(text, start, "this quoted symbol is never closed"))?;
+                    at += 1 + memchr(b'|', &bytes[at..]).ok_or_else(|| {
+                        Error::at(text, start, "this quoted symbol is never closed")
+                    })?;
                 }
-                _ => at += bytes[at..].iter().take_while(|&&b| !ENDS_TOKEN[b as usize]).count(),
+                _ => {
+                    at += bytes[at..]
+                        .iter()
+                        .take_while(|&&b| !ENDS_TOKEN[b as usize])
+                        .count()
+                }
             }
             if nodes.len() >= most {
                 return Err(Error::at(
@@ -118,9 +126,11 @@ impl<'t> Forest<'t> {
             });
         }
         match open.first() {
-            Some(&list) => {
-                Err(Error::at(text, nodes[list as usize].start as usize, "this `(` is never closed"))
-            }
+            Some(&list) => Err(Error::at(
+                text,
+                nodes[list as usize].start as usize,
+                "this `(` is never closed",
+            )),
             None => Ok(Forest { text, nodes }),
         }
     }
@@ -130,7 +140,11 @@ impl<'t> Forest<'t> {
     }
 
     pub fn roots(&self) -> Items<'_> {
-        Items { forest: self, at: 0, end: self.nodes.len() as u32 }
+        Items {
+            forest: self,
+            at: 0,
+            end: self.nodes.len() as u32,
+        }
     }
 
     /// How many atoms and lists there are.
@@ -140,7 +154,10 @@ impl<'t> Forest<'t> {
 
     /// Every node, each list before its items.
     pub fn preorder(&self) -> impl DoubleEndedIterator<Item = Sexpr<'_>> {
-        (0..self.nodes.len() as u32).map(|index| Sexpr { forest: self, index })
+        (0..self.nodes.len() as u32).map(|index| Sexpr {
+            forest: self,
+            index,
+        })
     }
 }
 
@@ -150,7 +167,11 @@ fn kind_of(token: &[u8]) -> Kind {
         b'"' => Kind::String,
         b':' => Kind::Keyword,
         b'#' => Kind::Hash,
-        b'0'..=b'9' => match &token[token.iter().take_while(|byte| byte.is_ascii_digit()).count()..] {
+        b'0'..=b'9' => match &token[token
+            .iter()
+            .take_while(|byte| byte.is_ascii_digit())
+            .count()..]
+        {
             [] => Kind::Numeral,
             [b'.', part @ ..] if part.iter().all(u8::is_ascii_digit) => Kind::Decimal,
             _ => Kind::Symbol,
@@ -227,14 +248,23 @@ impl<'f> Sexpr<'f> {
     #[inline]
     pub fn symbol(self) -> Option<&'f str> {
         let text = self.text();
-        (self.kind() == Kind::Symbol)
-            .then(|| if text.starts_with('|') { &text[1..text.len() - 1] } else { text })
+        (self.kind() == Kind::Symbol).then(|| {
+            if text.starts_with('|') {
+                &text[1..text.len() - 1]
+            } else {
+                text
+            }
+        })
     }
 
     /// A list's items; none for an atom.
     #[inline]
     pub fn items(self) -> Items<'f> {
-        Items { forest: self.forest, at: self.index + 1, end: self.node().next }
+        Items {
+            forest: self.forest,
+            at: self.index + 1,
+            end: self.node().next,
+        }
     }
 
     #[inline]
@@ -255,7 +285,9 @@ impl<'f> Sexpr<'f> {
     /// The text of a list's first item, if that is an atom.
     #[inline]
     pub fn head(self) -> Option<&'f str> {
-        self.item(0).filter(|first| !first.is_list()).map(Sexpr::text)
+        self.item(0)
+            .filter(|first| !first.is_list())
+            .map(Sexpr::text)
     }
 
     /// This node and all below it, in preorder.
@@ -269,9 +301,16 @@ impl<'f> Sexpr<'f> {
 
     /// The text, cut short enough for a message.
     pub fn brief(self) -> String {
-        let mut chars = self.text().chars().map(|c| if c.is_control() { ' ' } else { c });
+        let mut chars = self
+            .text()
+            .chars()
+            .map(|c| if c.is_control() { ' ' } else { c });
         let brief: String = chars.by_ref().take(60).collect();
-        if chars.next().is_some() { brief + "…" } else { brief }
+        if chars.next().is_some() {
+            brief + "…"
+        } else {
+            brief
+        }
     }
 }
 
@@ -288,7 +327,10 @@ impl<'f> Iterator for Items<'f> {
     #[inline]
     fn next(&mut self) -> Option<Sexpr<'f>> {
         (self.at < self.end).then(|| {
-            let item = Sexpr { forest: self.forest, index: self.at };
+            let item = Sexpr {
+                forest: self.forest,
+                index: self.at,
+            };
             self.at = item.node().next;
             item
         })

@@ -50,17 +50,28 @@ pub fn check<'c>(
     Validators { targets, limits }: &'c Validators,
     sampling: &Sampling,
 ) -> Result<Checked<'c>> {
-    let by_solver = targets.iter().map(|target| production_refusals(grammar, target, limits));
+    let by_solver = targets
+        .iter()
+        .map(|target| production_refusals(grammar, target, limits));
     let by_solver = by_solver.collect::<Result<Vec<_>>>()?;
-    let solvers =
-        targets.iter().zip(&by_solver).map(|(target, own)| validity(grammar, target, limits, own, sampling));
+    let solvers = targets
+        .iter()
+        .zip(&by_solver)
+        .map(|(target, own)| validity(grammar, target, limits, own, sampling));
     let unreachable = grammar.unreachable().into_iter();
     Ok(Checked {
         rules: grammar.rules().len(),
         productions: grammar.productions().count(),
-        foreign: grammar.productions().filter(|production| production.features.foreign).count(),
+        foreign: grammar
+            .productions()
+            .filter(|production| production.features.foreign)
+            .count(),
         unreachable: unreachable
-            .map(|rule| Remark { line: rule.line, text: &rule.name, reason: "no formula can use it".into() })
+            .map(|rule| Remark {
+                line: rule.line,
+                text: &rule.name,
+                reason: "no formula can use it".into(),
+            })
             .collect(),
         refused: refused_by_all(grammar, &by_solver),
         solvers: solvers.collect::<Result<_>>()?,
@@ -68,14 +79,25 @@ pub fn check<'c>(
 }
 
 /// Why the solver does not read each production.
-fn production_refusals(grammar: &Grammar, target: &Target, limits: &Limits) -> Result<Vec<Option<String>>> {
+fn production_refusals(
+    grammar: &Grammar,
+    target: &Target,
+    limits: &Limits,
+) -> Result<Vec<Option<String>>> {
     let lacks = |production: &Production| target.dialect().lacks(&production.features);
-    let open: Vec<&Production> = grammar.productions().filter(|one| lacks(one).is_none()).collect();
-    let mut said =
-        refusals(&open, |batch| refusal(&grammar.probe(batch.iter().copied()), target, limits))?.into_iter();
+    let open: Vec<&Production> = grammar
+        .productions()
+        .filter(|one| lacks(one).is_none())
+        .collect();
+    let mut said = refusals(&open, |batch| {
+        refusal(&grammar.probe(batch.iter().copied()), target, limits)
+    })?
+    .into_iter();
     let reason = |production| match lacks(production) {
         Some(missing) => Some(format!("{} does not have {missing}", target.name())),
-        None => said.next()?.map(|reason| format!("{}: {reason}", target.name())),
+        None => said
+            .next()?
+            .map(|reason| format!("{}: {reason}", target.name())),
     };
     Ok(grammar.productions().map(reason).collect())
 }
@@ -83,11 +105,21 @@ fn production_refusals(grammar: &Grammar, target: &Target, limits: &Limits) -> R
 /// The productions that no solver reads, in the words of the first.
 fn refused_by_all<'g>(grammar: &'g Grammar, by_solver: &[Vec<Option<String>>]) -> Vec<Remark<'g>> {
     let remark = |(position, production): (usize, &'g Production)| {
-        let reasons: Vec<&String> =
-            by_solver.iter().map(|own| own[position].as_ref()).collect::<Option<_>>()?;
-        Some(Remark { line: production.line, text: &production.text, reason: reasons.first()?.to_string() })
+        let reasons: Vec<&String> = by_solver
+            .iter()
+            .map(|own| own[position].as_ref())
+            .collect::<Option<_>>()?;
+        Some(Remark {
+            line: production.line,
+            text: &production.text,
+            reason: reasons.first()?.to_string(),
+        })
     };
-    grammar.productions().enumerate().filter_map(remark).collect()
+    grammar
+        .productions()
+        .enumerate()
+        .filter_map(remark)
+        .collect()
 }
 
 fn validity<'t>(
@@ -97,9 +129,15 @@ fn validity<'t>(
     refused: &[Option<String>],
     sampling: &Sampling,
 ) -> Result<Validity<'t>> {
-    let samples = Samples::draw(grammar, sampling.count, target.dialect(), &mut Rng::new(sampling.rng_seed));
+    let samples = Samples::draw(
+        grammar,
+        sampling.count,
+        target.dialect(),
+        &mut Rng::new(sampling.rng_seed),
+    );
 
-    let ask = |formulas: &[TermId]| refusal(&samples.script(formulas, sampling.solve), target, limits);
+    let ask =
+        |formulas: &[TermId]| refusal(&samples.script(formulas, sampling.solve), target, limits);
     let reasons = match sampling.solve {
         true => samples.formulas.chunks(1).map(ask).collect::<Result<_>>()?,
         false => refusals(&samples.formulas, ask)?,

@@ -33,23 +33,36 @@ pub fn refusal_of_text(text: &str, target: &Target, limits: &Limits) -> Result<O
         extended_arrays: true,
         ..Needs::default()
     };
-    let plan = Plan { checks: text.matches("(check-sat)").count(), models: false };
-    let invocation =
-        Invocation { text: text.into(), arguments: target.solver().arguments(&needs), plan, doubt: None };
+    let plan = Plan {
+        checks: text.matches("(check-sat)").count(),
+        models: false,
+    };
+    let invocation = Invocation {
+        text: text.into(),
+        arguments: target.solver().arguments(&needs),
+        plan,
+        doubt: None,
+    };
     reason(&invocation.execute(target, limits)?)
 }
 
 fn reason(execution: &Execution) -> Result<Option<String>> {
     ensure!(!interrupt::requested(), "interrupted");
-    Ok(match (&execution.reply.rejection, &execution.reply.crash, execution.run.ending) {
-        (Some(message), ..) => Some(distil(message)),
-        // It got as far as solving, and what happens there is for a campaign to judge.
-        _ if execution.invocation.plan.checks > 0 => None,
-        (_, Some(crash), _) => Some(format!("it crashed: {}", distil(&crash.summary))),
-        (.., Ending::Exit(0)) => None,
-        (.., Ending::Exit(status)) => Some(format!("exit status {status}")),
-        _ => Some("it did not finish reading".into()),
-    })
+    Ok(
+        match (
+            &execution.reply.rejection,
+            &execution.reply.crash,
+            execution.run.ending,
+        ) {
+            (Some(message), ..) => Some(distil(message)),
+            // It got as far as solving, and what happens there is for a campaign to judge.
+            _ if execution.invocation.plan.checks > 0 => None,
+            (_, Some(crash), _) => Some(format!("it crashed: {}", distil(&crash.summary))),
+            (.., Ending::Exit(0)) => None,
+            (.., Ending::Exit(status)) => Some(format!("exit status {status}")),
+            _ => Some("it did not finish reading".into()),
+        },
+    )
 }
 
 /// Why none of the solvers reads something, in the words of the first.
@@ -59,7 +72,9 @@ pub fn refusal_by_all(
 ) -> Result<Option<String>> {
     let mut first = None;
     for target in targets {
-        let Some(reason) = ask(target)? else { return Ok(None) };
+        let Some(reason) = ask(target)? else {
+            return Ok(None);
+        };
         first.get_or_insert(reason);
     }
     Ok(first)
@@ -83,22 +98,41 @@ pub fn refusals<T>(
 
 /// A solver's message on one short line, without its wrapping and its position, so that equal causes read alike.
 fn distil(message: &str) -> String {
-    let message = message.trim().trim_start_matches("(error").trim_start_matches([' ', '"']);
+    let message = message
+        .trim()
+        .trim_start_matches("(error")
+        .trim_start_matches([' ', '"']);
     let message = message.strip_suffix("\")").unwrap_or(message);
     let words: Vec<&str> = message.split_whitespace().collect();
     let is_position = |word: &&str| {
-        word.strip_suffix(':').is_some_and(|rest| rest.ends_with(|last: char| last.is_ascii_digit()))
+        word.strip_suffix(':')
+            .is_some_and(|rest| rest.ends_with(|last: char| last.is_ascii_digit()))
     };
-    let start = words.iter().take(4).position(is_position).map_or(0, |position| position + 1);
-    words[start..].join(" ").chars().take(LONGEST_REASON).collect()
+    let start = words
+        .iter()
+        .take(4)
+        .position(is_position)
+        .map_or(0, |position| position + 1);
+    words[start..]
+        .join(" ")
+        .chars()
+        .take(LONGEST_REASON)
+        .collect()
 }
 
 /// Each different reason with its count, the commonest first.
 pub fn tally<'r>(reasons: impl IntoIterator<Item = &'r String>) -> Vec<Complaint> {
     let mut counts = std::collections::BTreeMap::new();
-    reasons.into_iter().for_each(|reason| *counts.entry(reason).or_insert(0) += 1);
-    let mut complaints: Vec<_> =
-        counts.into_iter().map(|(reason, count)| Complaint { reason: reason.clone(), count }).collect();
+    reasons
+        .into_iter()
+        .for_each(|reason| *counts.entry(reason).or_insert(0) += 1);
+    let mut complaints: Vec<_> = counts
+        .into_iter()
+        .map(|(reason, count)| Complaint {
+            reason: reason.clone(),
+            count,
+        })
+        .collect();
     complaints.sort_by_key(|complaint| std::cmp::Reverse(complaint.count));
     complaints
 }

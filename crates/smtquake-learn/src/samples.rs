@@ -18,11 +18,21 @@ pub struct Samples {
 impl Samples {
     /// Fewer than `count` only if the dialect has too little of the grammar.
     pub fn draw(grammar: &Grammar, count: u32, dialect: &Dialect, rng: &mut Rng) -> Samples {
-        let context = &mut Context { rng, dialect, settings: &Settings::default(), solvers: &NoSolvers };
+        let context = &mut Context {
+            rng,
+            dialect,
+            settings: &Settings::default(),
+            solvers: &NoSolvers,
+        };
         let mut builder = ScriptBuilder::new(Reach::Solver, context);
-        let formula = |_| (0..MOST_FAILURES).find_map(|_| grammar.formula(&mut builder, &[], context));
+        let formula =
+            |_| (0..MOST_FAILURES).find_map(|_| grammar.formula(&mut builder, &[], context));
         let formulas = (0..count).map_while(formula).collect();
-        Samples { terms: builder.freeze(), builder, formulas }
+        Samples {
+            terms: builder.freeze(),
+            builder,
+            formulas,
+        }
     }
 
     pub fn script(&self, formulas: &[TermId], with_check: bool) -> Script {

@@ -26,14 +26,31 @@ pub struct Witness {
 }
 
 impl<'c> Check<'c> {
-    pub fn new(subject: &'c Subject, script: &'c Script, index: usize, executions: &'c [Execution]) -> Self {
-        let check =
-            Check { subject, script, query: script.query(index), index, executions, models: Vec::new() };
+    pub fn new(
+        subject: &'c Subject,
+        script: &'c Script,
+        index: usize,
+        executions: &'c [Execution],
+    ) -> Self {
+        let check = Check {
+            subject,
+            script,
+            query: script.query(index),
+            index,
+            executions,
+            models: Vec::new(),
+        };
         let model_of = |at: usize| {
-            let text = executions[at].judged(index).and_then(|reply| reply.model.as_ref());
+            let text = executions[at]
+                .judged(index)
+                .and_then(|reply| reply.model.as_ref());
             check.judge_as(at, text.ok_or("it gave no model")?, script, &check.query)
         };
-        let models = check.saying(Answer::Sat).into_iter().map(|at| (at, model_of(at))).collect();
+        let models = check
+            .saying(Answer::Sat)
+            .into_iter()
+            .map(|at| (at, model_of(at)))
+            .collect();
         Check { models, ..check }
     }
 
@@ -43,7 +60,8 @@ impl<'c> Check<'c> {
             .saying(answer)
             .into_iter()
             .filter(|&at| judgement.findings.iter().all(|it| it.execution != at));
-        open.map(|at| (at, &self.executions[at].reply.checks[self.index])).collect()
+        open.map(|at| (at, &self.executions[at].reply.checks[self.index]))
+            .collect()
     }
 
     /// Solvers differ on some operators, and on whether a recursion with no end is an axiom or a macro.
@@ -58,11 +76,16 @@ impl<'c> Check<'c> {
     }
 
     pub fn saying(&self, answer: Answer) -> Vec<usize> {
-        (0..self.executions.len()).filter(|&at| self.executions[at].said(self.index, answer)).collect()
+        (0..self.executions.len())
+            .filter(|&at| self.executions[at].said(self.index, answer))
+            .collect()
     }
 
     pub fn names(&self, side: &[usize]) -> String {
-        side.iter().map(|&at| self.executions[at].solver.name.as_str()).collect::<Vec<_>>().join(" and ")
+        side.iter()
+            .map(|&at| self.executions[at].solver.name.as_str())
+            .collect::<Vec<_>>()
+            .join(" and ")
     }
 
     pub fn finding(&self, at: usize, kind: Kind, evidence: String) -> Finding {
@@ -83,8 +106,20 @@ impl<'c> Check<'c> {
     ) -> Result<ModelVerdict, String> {
         let solver = &self.executions[at].solver;
         let maybe_legacy = || !solver.standard_strings;
-        judge_model_at(solver.precision, text, script, query, maybe_legacy, self.steps())
-            .map_err(|error| format!("we cannot read line {} of its model: {}", error.line, error.cause))
+        judge_model_at(
+            solver.precision,
+            text,
+            script,
+            query,
+            maybe_legacy,
+            self.steps(),
+        )
+        .map_err(|error| {
+            format!(
+                "we cannot read line {} of its model: {}",
+                error.line, error.cause
+            )
+        })
     }
 
     /// The first model that satisfies the query, of `offered` and then of ours. Otherwise why the first is none.
@@ -96,15 +131,19 @@ impl<'c> Check<'c> {
         offered: impl Iterator<Item = Witness>,
     ) -> Result<Witness, String> {
         let tries = Some(self.subject.samples).filter(|&tries| tries > 0);
-        let sampled = tries.into_iter().filter_map(|tries| sample_witness(script, query, tries));
+        let sampled = tries
+            .into_iter()
+            .filter_map(|tries| sample_witness(script, query, tries));
         let ours = self.subject.witnesses.iter().cloned().chain(sampled);
         let mut first_flaw = None;
-        for Witness { source, text } in
-            offered.chain(ours.map(|text| Witness { source: "the witness".into(), text }))
-        {
+        for Witness { source, text } in offered.chain(ours.map(|text| Witness {
+            source: "the witness".into(),
+            text,
+        })) {
             let flaw = match judge_model(&text, script, query, || true) {
                 Ok(ModelVerdict::True(text))
-                    if has_wide_character(&text) && !self.executions[at].solver.standard_strings =>
+                    if has_wide_character(&text)
+                        && !self.executions[at].solver.standard_strings =>
                 {
                     "it needs a character that this release may not have".into()
                 }

@@ -20,13 +20,22 @@ const MEASURING_TIME: Duration = Duration::from_secs(5);
 pub type Confirmed = Option<(Finding, Execution)>;
 
 /// Runs the execution's text again, and judges the reply by that text and the witness's alone.
-pub fn confirm(finding: &Finding, first: &Execution, target: &Target, limits: &Limits) -> Result<Confirmed> {
+pub fn confirm(
+    finding: &Finding,
+    first: &Execution,
+    target: &Target,
+    limits: &Limits,
+) -> Result<Confirmed> {
     let second = [first.invocation.clone().execute_afresh(target, limits)?];
 
     let repeated = if finding.proved {
         let document = Document::read(&first.invocation.text).ok();
         let script = document.as_ref().and_then(Document::script);
-        let subject = Subject { script, witnesses: finding.witness.as_slice(), ..Subject::default() };
+        let subject = Subject {
+            script,
+            witnesses: finding.witness.as_slice(),
+            ..Subject::default()
+        };
         judge(&subject, &second).into_iter().find(|again| {
             again.proved
                 && (again.kind, &again.site) == (finding.kind, &finding.site)
@@ -36,13 +45,23 @@ pub fn confirm(finding: &Finding, first: &Execution, target: &Target, limits: &L
         crate::oracles::optional::is_slow_again(first, &second[0]).then(|| finding.clone())
     } else {
         // Another solver was the evidence, so there is only the answer to repeat.
-        let reply =
-            |execution: &Execution| execution.judged(finding.check).map(|c| (c.answer, c.self_check_failed));
+        let reply = |execution: &Execution| {
+            execution
+                .judged(finding.check)
+                .map(|c| (c.answer, c.self_check_failed))
+        };
         (reply(&second[0]) == reply(first)).then(|| finding.clone())
     };
     let [second] = second;
     Ok(repeated.map(|again| {
-        (Finding { execution: 0, expert_options: target.expert_options(&second), ..again }, second)
+        (
+            Finding {
+                execution: 0,
+                expert_options: target.expert_options(&second),
+                ..again
+            },
+            second,
+        )
     }))
 }
 
@@ -74,7 +93,11 @@ pub fn confirm_flaky(
     target: &Target,
     limits: &Limits,
 ) -> Result<Confirmed> {
-    let most = if finding.proved { MOST_RUNS[usize::from(finding.kind != Kind::Crash)] } else { 0 };
+    let most = if finding.proved {
+        MOST_RUNS[usize::from(finding.kind != Kind::Crash)]
+    } else {
+        0
+    };
     // The run that failed counts too.
     let (started, mut rate, mut confirmed) = (Instant::now(), Rate { shown: 0, runs: 1 }, None);
     while rate.runs < most && (rate.runs < LEAST_RUNS || started.elapsed() < MEASURING_TIME) {
@@ -82,7 +105,10 @@ pub fn confirm_flaky(
         if interrupt::requested() {
             break;
         }
-        rate = Rate { shown: rate.shown + u32::from(again.is_some()), runs: rate.runs + 1 };
+        rate = Rate {
+            shown: rate.shown + u32::from(again.is_some()),
+            runs: rate.runs + 1,
+        };
         confirmed = confirmed.or(again);
     }
     Ok(confirmed.map(|(finding, execution)| (finding.into_flaky(rate), execution)))
@@ -96,15 +122,32 @@ pub fn confirm_after_earlier(
     target: &Target,
     limits: &Limits,
 ) -> Result<Confirmed> {
-    let all = if finding.proved { first.transcript.scripts() } else { 0 };
-    for count in [2, 30].into_iter().filter(|&count| count < all).chain((all > 0).then_some(all)) {
+    let all = if finding.proved {
+        first.transcript.scripts()
+    } else {
+        0
+    };
+    for count in [2, 30]
+        .into_iter()
+        .filter(|&count| count < all)
+        .chain((all > 0).then_some(all))
+    {
         let text = first.transcript.text(count);
-        let Ok(checks) = Document::read(&text).map(|document| document.check_count()) else { continue };
+        let Ok(checks) = Document::read(&text).map(|document| document.check_count()) else {
+            continue;
+        };
         let later = Finding {
             check: checks.saturating_sub(first.invocation.plan.checks) + finding.check,
             ..finding.clone()
         };
-        let invocation = Invocation { text, plan: Plan { checks, models: true }, ..first.invocation.clone() };
+        let invocation = Invocation {
+            text,
+            plan: Plan {
+                checks,
+                models: true,
+            },
+            ..first.invocation.clone()
+        };
         let execution = invocation.answered(target, first.run.clone());
         if let Some(confirmed) = confirm_steady(&later, &execution, target, limits)? {
             return Ok(Some(confirmed));

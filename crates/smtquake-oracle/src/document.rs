@@ -55,7 +55,8 @@ impl<'t> Document<'t> {
         };
         let mut settings = self.commands().filter_map(setting);
         let changing = settings.find(|(name, value)| options::changes_meaning(name, value));
-        let changed = changing.map(|(name, _)| format!("the option `{name}` changes the script's meaning"));
+        let changed =
+            changing.map(|(name, _)| format!("the option `{name}` changes the script's meaning"));
         source.script.doubt.clone().or(changed)
     }
 
@@ -66,33 +67,56 @@ impl<'t> Document<'t> {
     /// What the text asks for as it stands.
     pub fn plan(&self) -> Plan {
         let commands: Vec<Sexpr> = self.commands().collect();
-        let with_model = commands.windows(2).filter(|pair| is_check(pair[0]) && pair[1].text() == GET_MODEL);
-        Plan { checks: self.check_count(), models: with_model.count() == self.check_count() }
+        let with_model = commands
+            .windows(2)
+            .filter(|pair| is_check(pair[0]) && pair[1].text() == GET_MODEL);
+        Plan {
+            checks: self.check_count(),
+            models: with_model.count() == self.check_count(),
+        }
     }
 
     /// The commands that a solver runs.
     fn commands(&self) -> impl Iterator<Item = Sexpr<'_>> {
-        self.forest.roots().take_while(|command| command.head() != Some("exit"))
+        self.forest
+            .roots()
+            .take_while(|command| command.head() != Some("exit"))
     }
 
     /// With the safe options of the text's first `COMMAND-LINE` comment.
     pub fn invocation(&self, target: &Target, variant: Variant) -> Invocation {
-        let options = target.solver().seed_arguments(self.text()).into_iter().next().unwrap_or_default();
+        let options = target
+            .solver()
+            .seed_arguments(self.text())
+            .into_iter()
+            .next()
+            .unwrap_or_default();
         self.invocation_with(target, variant, &options)
     }
 
-    pub fn invocation_with(&self, target: &Target, variant: Variant, options: &[String]) -> Invocation {
+    pub fn invocation_with(
+        &self,
+        target: &Target,
+        variant: Variant,
+        options: &[String],
+    ) -> Invocation {
         let solver = target.solver();
         let (mut patches, doubt) = self.command_patches(solver, variant);
-        let mut doubt = self.doubt().or(doubt).or_else(|| solver.doubt_about_arguments(options));
+        let mut doubt = self
+            .doubt()
+            .or(doubt)
+            .or_else(|| solver.doubt_about_arguments(options));
         let models = variant == Variant::WithModels;
-        let asks_for_values = self.commands().any(|it| matches!(it.head(), Some("get-model" | GET_VALUE)));
+        let asks_for_values = self
+            .commands()
+            .any(|it| matches!(it.head(), Some("get-model" | GET_VALUE)));
         let needs = match &self.source {
             Ok((source, features)) => {
                 patches.extend(self.dialect_patches(source, features, target));
                 if source.has_escapes && !target.dialect().standard_strings {
                     doubt.get_or_insert(
-                        "this release is not known to read string escapes as the standard does".into(),
+                        "this release is not known to read string escapes as the standard does"
+                            .into(),
                     );
                 }
                 invocation::needs(&source.script, features)
@@ -103,10 +127,16 @@ impl<'t> Document<'t> {
             text: patched(self.text(), patches),
             arguments: invocation::arguments(
                 target,
-                &Needs { models: models || asks_for_values, ..needs },
+                &Needs {
+                    models: models || asks_for_values,
+                    ..needs
+                },
                 options,
             ),
-            plan: Plan { checks: self.check_count(), models },
+            plan: Plan {
+                checks: self.check_count(),
+                models,
+            },
             doubt,
         }
     }
@@ -125,7 +155,9 @@ impl<'t> Document<'t> {
             }
             if with_models
                 && is_check(command)
-                && all.get(position + 1).is_none_or(|next| next.text() != GET_MODEL)
+                && all
+                    .get(position + 1)
+                    .is_none_or(|next| next.text() != GET_MODEL)
             {
                 patches.push((end..end, format!("\n{GET_MODEL}")));
             }
@@ -137,7 +169,9 @@ impl<'t> Document<'t> {
                 Some(_) if command.text() == PRODUCE_MODELS => with_models && !starts,
                 Some(_) => with_models && doubt.is_some(),
                 // Solvers abort when their answer differs from the stated status.
-                None if name == "set-info" => command.item(1).is_some_and(|key| key.text() == ":status"),
+                None if name == "set-info" => {
+                    command.item(1).is_some_and(|key| key.text() == ":status")
+                }
                 None if name == "echo" => true,
                 None if command.text() == GET_MODEL && before.is_some_and(is_check) => false,
                 None if has_result && (name == GET_VALUE || CORE_QUERIES.contains(&name)) => false,
@@ -159,12 +193,22 @@ impl<'t> Document<'t> {
             let own = target.dialect().op(op).filter(|own| own != written)?;
             (!target.dialect().accepts_op_as(op, written)).then(|| (span.clone(), own.to_owned()))
         };
-        let logics = self.commands().filter(|command| command.head() == Some("set-logic"));
-        let unknown = logics.filter_map(|command| command.item(1)).filter(|logic| {
-            !target.dialect().has_logic(logic.text()) && target.dialect().has_logic(features.widest_logic())
-        });
+        let logics = self
+            .commands()
+            .filter(|command| command.head() == Some("set-logic"));
+        let unknown = logics
+            .filter_map(|command| command.item(1))
+            .filter(|logic| {
+                !target.dialect().has_logic(logic.text())
+                    && target.dialect().has_logic(features.widest_logic())
+            });
         let widened = unknown.map(|logic| (logic.span(), features.widest_logic().to_owned()));
-        source.spellings.iter().filter_map(respell).chain(widened).collect()
+        source
+            .spellings
+            .iter()
+            .filter_map(respell)
+            .chain(widened)
+            .collect()
     }
 
     fn guessed_needs(&self) -> Needs {
@@ -182,7 +226,8 @@ impl<'t> Document<'t> {
 fn doubt_about(command: Sexpr, solver: &Solver) -> Option<String> {
     let name = command.head()?;
     if let Some((option, value)) = setting(command) {
-        let may_garble = || format!("the option `{option}` may change how the solver reads or prints");
+        let may_garble =
+            || format!("the option `{option}` may change how the solver reads or prints");
         return solver
             .doubt_about_option(option, value)
             .or_else(|| (!options::is_harmless(option, value)).then(may_garble));
@@ -192,7 +237,8 @@ fn doubt_about(command: Sexpr, solver: &Solver) -> Option<String> {
             let tactic: Vec<&str> = command.items().skip(1).map(Sexpr::text).collect();
             solver.doubt_about_tactic(&tactic.join(" "))
         }
-        _ => commands::prints_bare(name).then(|| format!("what `{name}` prints could pass for an answer")),
+        _ => commands::prints_bare(name)
+            .then(|| format!("what `{name}` prints could pass for an answer")),
     }
 }
 
@@ -202,8 +248,13 @@ pub fn is_check(command: Sexpr) -> bool {
 
 /// The name and value of a `set-option`.
 fn setting<'f>(command: Sexpr<'f>) -> Option<(&'f str, &'f str)> {
-    let name = command.item(1).filter(|_| command.head() == Some("set-option"))?;
-    Some((name.text().trim_start_matches(':'), command.item(2).map_or("", Sexpr::text)))
+    let name = command
+        .item(1)
+        .filter(|_| command.head() == Some("set-option"))?;
+    Some((
+        name.text().trim_start_matches(':'),
+        command.item(2).map_or("", Sexpr::text),
+    ))
 }
 
 /// A patch inside one that came before is void.

@@ -4,7 +4,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use smtquake_lang::sexpr::Forest;
-use smtquake_solver::{Answer, CheckReply, Counter, Ending, Family, Plan, Reply, Run, Served, Transcript};
+use smtquake_solver::{
+    Answer, CheckReply, Counter, Ending, Family, Plan, Reply, Run, Served, Transcript,
+};
 
 use crate::{Invocation, Precision};
 
@@ -38,15 +40,35 @@ pub struct Execution {
 }
 
 impl Execution {
-    pub fn new(solver: Arc<Profile>, invocation: Invocation, served: impl Into<Served>) -> Execution {
-        let Served { run, counters, transcript, reuse_crash } = served.into();
+    pub fn new(
+        solver: Arc<Profile>,
+        invocation: Invocation,
+        served: impl Into<Served>,
+    ) -> Execution {
+        let Served {
+            run,
+            counters,
+            transcript,
+            reuse_crash,
+        } = served.into();
         let reply = read_reply(&invocation.text, &run, &invocation.plan);
-        Execution { solver, invocation, run, reply, counters, transcript, reuse_crash }
+        Execution {
+            solver,
+            invocation,
+            run,
+            reply,
+            counters,
+            transcript,
+            reuse_crash,
+        }
     }
 
     /// The execution of the reused process, if that died and the fresh one did not.
     pub fn of_reused_process(&self) -> Option<Self> {
-        let run = self.reuse_crash.clone().filter(|_| self.reply.crash.is_none())?;
+        let run = self
+            .reuse_crash
+            .clone()
+            .filter(|_| self.reply.crash.is_none())?;
         Some(Execution {
             transcript: self.transcript.clone(),
             ..Execution::new(self.solver.clone(), self.invocation.clone(), run)
@@ -55,24 +77,44 @@ impl Execution {
 
     /// The time that counts against a `Pace`.
     pub fn cost(&self) -> Duration {
-        if self.solver.is_reused { self.run.cpu } else { self.run.wall }
+        if self.solver.is_reused {
+            self.run.cpu
+        } else {
+            self.run.wall
+        }
     }
 
     /// The reply to a check, if it is about the script as we read it.
     pub fn judged(&self, check: usize) -> Option<&CheckReply> {
-        self.reply.checks.get(check).filter(|reply| reply.trusted && self.invocation.doubt.is_none())
+        self.reply
+            .checks
+            .get(check)
+            .filter(|reply| reply.trusted && self.invocation.doubt.is_none())
     }
 
     pub fn said(&self, check: usize, answer: Answer) -> bool {
-        self.judged(check).is_some_and(|reply| reply.answer == answer)
+        self.judged(check)
+            .is_some_and(|reply| reply.answer == answer)
     }
 
     /// The answer to a check, or why there is none.
     pub fn word(&self, check: usize) -> &'static str {
         match (self.reply.checks.get(check), self.run.ending) {
             (Some(reply), _) if !reply.trusted => "rejected",
-            (Some(CheckReply { answer: Answer::Sat, .. }), _) => "sat",
-            (Some(CheckReply { answer: Answer::Unsat, .. }), _) => "unsat",
+            (
+                Some(CheckReply {
+                    answer: Answer::Sat,
+                    ..
+                }),
+                _,
+            ) => "sat",
+            (
+                Some(CheckReply {
+                    answer: Answer::Unsat,
+                    ..
+                }),
+                _,
+            ) => "unsat",
             (Some(_), _) => "unknown",
             _ if self.reply.crash.is_some() => "crash",
             _ if self.reply.rejection.is_some() => "rejected",
@@ -100,7 +142,10 @@ pub fn read_reply(text: &str, run: &Run, plan: &Plan) -> Reply {
     if text.matches("get-").count() > if plan.models { plan.checks } else { 0 }
         && let Ok(forest) = Forest::read(text)
     {
-        let names: Vec<&str> = forest.roots().map(|command| command.head().unwrap_or_default()).collect();
+        let names: Vec<&str> = forest
+            .roots()
+            .map(|command| command.head().unwrap_or_default())
+            .collect();
         reply.match_commands(&names);
     }
     reply

@@ -98,14 +98,27 @@ impl Finding {
             "{} This cannot be checked on its text, which has operators that we do not know.",
             self.evidence
         );
-        Finding { kind, proved: false, evidence, witness: None, ..self }
+        Finding {
+            kind,
+            proved: false,
+            evidence,
+            witness: None,
+            ..self
+        }
     }
 
     /// What proves a crash is that it repeats. A wrong answer is proved by evaluation, however rare it is.
     pub(super) fn into_flaky(self, rate: Rate) -> Finding {
-        let evidence =
-            format!("{} It is flaky: it showed in {} of {} runs.", self.evidence, rate.shown, rate.runs);
-        Finding { proved: self.proved && self.kind != Kind::Crash, evidence, flaky: Some(rate), ..self }
+        let evidence = format!(
+            "{} It is flaky: it showed in {} of {} runs.",
+            self.evidence, rate.shown, rate.runs
+        );
+        Finding {
+            proved: self.proved && self.kind != Kind::Crash,
+            evidence,
+            flaky: Some(rate),
+            ..self
+        }
     }
 
     /// A proved one, against the execution at that position.
@@ -135,12 +148,25 @@ impl Finding {
 
 impl fmt::Display for Finding {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        let Finding { kind, solver, evidence, .. } = self;
+        let Finding {
+            kind,
+            solver,
+            evidence,
+            ..
+        } = self;
         let proof = if self.proved { "proved" } else { "not proved" };
-        write!(formatter, "{} in {solver} ({proof}): {evidence}", kind.name())?;
+        write!(
+            formatter,
+            "{} in {solver} ({proof}): {evidence}",
+            kind.name()
+        )?;
         match self.expert_options[..] {
             [] => Ok(()),
-            _ => write!(formatter, " Expert or experimental options: {}.", self.expert_options.join(", ")),
+            _ => write!(
+                formatter,
+                " Expert or experimental options: {}.",
+                self.expert_options.join(", ")
+            ),
         }
     }
 }

@@ -1,14 +1,11 @@
 //! One script as one solver gets it.
 
-
 use anyhow::Result;
 use smtquake_lang::logic::Features;
 use smtquake_lang::print::print_script;
 use smtquake_lang::theory::{Gate, Theory};
 use smtquake_lang::{Command, Dialect, Script, Sort};
-use smtquake_solver::{
-    Limits, Needs, Pace, Plan, Served,
-};
+use smtquake_solver::{Limits, Needs, Pace, Plan, Served};
 
 use crate::{Execution, Target};
 
@@ -49,7 +46,9 @@ impl Invocation {
     ) -> Invocation {
         let takes = |name: &str, value: &str| {
             let mut listed = target.solver().options().iter();
-            match listed.any(|option| option.name == name && option.values.iter().any(|it| it == value)) {
+            match listed
+                .any(|option| option.name == name && option.values.iter().any(|it| it == value))
+            {
                 true => target.dialect().answer(&option_probe(name, value)) != Some(false),
                 false => takes_option(target.dialect(), name, value),
             }
@@ -77,20 +76,41 @@ impl Invocation {
                 continue;
             }
             commands.push(command.clone());
-            commands.extend((models && command.is_check()).then(|| Command::Other(GET_MODEL.into())));
+            commands
+                .extend((models && command.is_check()).then(|| Command::Other(GET_MODEL.into())));
         }
-        let mut text = print_script(&Script { terms: script.terms.clone(), commands, doubt: None }, dialect);
+        let mut text = print_script(
+            &Script {
+                terms: script.terms.clone(),
+                commands,
+                doubt: None,
+            },
+            dialect,
+        );
         if !options.is_empty() {
             text.insert_str(0, &format!("; COMMAND-LINE: {}\n", options.join(" ")));
         }
-        let mut tactics = script
-            .commands
-            .iter()
-            .filter_map(|it| if let Command::CheckUsing(tactic) = it { Some(tactic) } else { None });
+        let mut tactics = script.commands.iter().filter_map(|it| {
+            if let Command::CheckUsing(tactic) = it {
+                Some(tactic)
+            } else {
+                None
+            }
+        });
         Invocation {
             text,
-            arguments: arguments(target, &Needs { models, ..needs(script, features) }, options),
-            plan: Plan { checks: script.check_count(), models },
+            arguments: arguments(
+                target,
+                &Needs {
+                    models,
+                    ..needs(script, features)
+                },
+                options,
+            ),
+            plan: Plan {
+                checks: script.check_count(),
+                models,
+            },
             doubt: tactics
                 .find_map(|tactic| target.solver().doubt_about_tactic(tactic))
                 .or_else(|| target.solver().doubt_about_arguments(options)),
@@ -99,7 +119,12 @@ impl Invocation {
 
     /// A stored trigger, with the arguments that it had.
     pub fn as_saved(document: &super::Document, arguments: Vec<String>) -> Invocation {
-        Invocation { text: document.text().to_owned(), arguments, plan: document.plan(), doubt: None }
+        Invocation {
+            text: document.text().to_owned(),
+            arguments,
+            plan: document.plan(),
+            doubt: None,
+        }
     }
 
     pub fn execute(self, target: &Target, limits: &Limits) -> Result<Execution> {
@@ -125,9 +150,15 @@ impl Invocation {
 /// The script without its options, and without the queries that need them.
 pub fn without_settings(script: &Script) -> Script {
     let is_content = |command: &&Command| {
-        !matches!(command, Command::SetOption(..) | Command::GetValue(_) | Command::Other(_))
+        !matches!(
+            command,
+            Command::SetOption(..) | Command::GetValue(_) | Command::Other(_)
+        )
     };
-    Script { commands: script.commands.iter().filter(is_content).cloned().collect(), ..script.clone() }
+    Script {
+        commands: script.commands.iter().filter(is_content).cloned().collect(),
+        ..script.clone()
+    }
 }
 
 pub fn takes_option(dialect: &Dialect, name: &str, value: &str) -> bool {

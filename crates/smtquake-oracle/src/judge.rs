@@ -40,7 +40,11 @@ pub fn judge(subject: &Subject, executions: &[Execution]) -> Vec<Finding> {
 pub fn assess(subject: &Subject, executions: &[Execution]) -> Judgement {
     let mut judgement = Judgement::default();
     if let Some(script) = subject.script {
-        let answered = executions.iter().map(|execution| execution.reply.checks.len()).max().unwrap_or(0);
+        let answered = executions
+            .iter()
+            .map(|execution| execution.reply.checks.len())
+            .max()
+            .unwrap_or(0);
         for check in (0..answered).map(|index| Check::new(subject, script, index, executions)) {
             let mut own = Judgement::default();
             OF_CHECKS.iter().for_each(|oracle| oracle(&check, &mut own));
@@ -49,11 +53,24 @@ pub fn assess(subject: &Subject, executions: &[Execution]) -> Judgement {
         }
     }
     let Judgement { findings, unjudged } = &mut judgement;
-    findings.extend(OF_RUNS.iter().flat_map(|oracle| oracle(subject, executions)));
-    findings.sort_by_key(|finding| (finding.check, finding.execution, !finding.proved, finding.kind));
+    findings.extend(
+        OF_RUNS
+            .iter()
+            .flat_map(|oracle| oracle(subject, executions)),
+    );
+    findings.sort_by_key(|finding| {
+        (
+            finding.check,
+            finding.execution,
+            !finding.proved,
+            finding.kind,
+        )
+    });
     findings.dedup_by_key(|finding| (finding.check, finding.execution));
-    let guilty: HashSet<_> =
-        findings.iter().map(|finding| (Some(finding.check), finding.execution)).collect();
+    let guilty: HashSet<_> = findings
+        .iter()
+        .map(|finding| (Some(finding.check), finding.execution))
+        .collect();
     unjudged.retain(|it| !guilty.contains(&(it.check, it.execution)));
     judgement
 }

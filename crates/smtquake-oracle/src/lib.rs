@@ -25,7 +25,9 @@ pub use execution::{Execution, Profile, read_reply};
 pub use finding::{Finding, Kind, Rate};
 pub use invocation::{Invocation, takes_option, without_settings};
 pub use judge::{Judgement, Subject, assess, judge};
-pub use models::{ModelVerdict, Precision, is_sampled_sat, judge_model, judge_model_at, judge_model_within};
+pub use models::{
+    ModelVerdict, Precision, is_sampled_sat, judge_model, judge_model_at, judge_model_within,
+};
 pub use oracles::optional::{Optional, slow_from};
 pub use queries::core_script;
 pub use references::ReferenceSolvers;

@@ -57,7 +57,14 @@ pub fn judge_model_within(
     maybe_legacy: impl FnOnce() -> bool,
     steps: u64,
 ) -> Result<ModelVerdict, Error> {
-    judge_model_at(Precision::default(), text, script, query, maybe_legacy, steps)
+    judge_model_at(
+        Precision::default(),
+        text,
+        script,
+        query,
+        maybe_legacy,
+        steps,
+    )
 }
 
 /// As `judge_model_within`, for a solver of this precision. The model is false only if it is for every
@@ -96,7 +103,12 @@ pub fn judge_model_at(
 }
 
 /// As `refute_within`, for the `sat` of a solver of this precision.
-pub fn refute_at(precision: Precision, terms: &Terms, assertions: &[TermId], steps: u64) -> Option<usize> {
+pub fn refute_at(
+    precision: Precision,
+    terms: &Terms,
+    assertions: &[TermId],
+    steps: u64,
+) -> Option<usize> {
     refute_with_tolerance(terms, assertions, steps, precision.transcendental_tolerance)
 }
 
@@ -112,32 +124,43 @@ fn allow_for(
 ) -> Result<ModelVerdict, Error> {
     let has_transcendentals =
         || Features::of_terms(&script.terms, &query.assertions).has(Theory::Transcendentals);
-    let tolerance = precision.transcendental_tolerance.filter(|_| has_transcendentals());
+    let tolerance = precision
+        .transcendental_tolerance
+        .filter(|_| has_transcendentals());
     if tolerance.is_none() && !precision.rounds_decimals && !text.contains('?') {
         return Ok(ModelVerdict::False(fault));
     }
-    let rounded = if precision.rounds_decimals { Rounded::IfLong } else { Rounded::IfMarked };
+    let rounded = if precision.rounds_decimals {
+        Rounded::IfLong
+    } else {
+        Rounded::IfMarked
+    };
     let read = read_rounded_model(text, script, query, escapes, rounded)?;
-    Ok(match satisfies_with_tolerance(script, query, &read.terms, &read.model, steps, tolerance) {
-        Truth::False(position) => false_assertion(script, query, position),
-        // Within a tolerance, one solver's sat and another's unsat are both right.
-        _ if tolerance.is_some() => ModelVerdict::Unknown {
-            reason: format!(
-                "{fault}, but may be true within the solver's tolerance for transcendental functions"
-            ),
-            is_open: true,
-            is_disputed: true,
+    Ok(
+        match satisfies_with_tolerance(script, query, &read.terms, &read.model, steps, tolerance) {
+            Truth::False(position) => false_assertion(script, query, position),
+            // Within a tolerance, one solver's sat and another's unsat are both right.
+            _ if tolerance.is_some() => ModelVerdict::Unknown {
+                reason: format!(
+                    "{fault}, but may be true within the solver's tolerance for transcendental functions"
+                ),
+                is_open: true,
+                is_disputed: true,
+            },
+            _ => ModelVerdict::Unknown {
+                reason: format!("{fault} as written, but may be true if its decimals are rounded"),
+                is_open: false,
+                is_disputed: false,
+            },
         },
-        _ => ModelVerdict::Unknown {
-            reason: format!("{fault} as written, but may be true if its decimals are rounded"),
-            is_open: false,
-            is_disputed: false,
-        },
-    })
+    )
 }
 
 fn false_assertion(script: &Script, query: &Query, position: usize) -> ModelVerdict {
-    ModelVerdict::False(format!("{} is false under the model", name_assertion(script, query, position)))
+    ModelVerdict::False(format!(
+        "{} is false under the model",
+        name_assertion(script, query, position)
+    ))
 }
 
 fn verdict_of(
@@ -160,7 +183,11 @@ fn verdict_of(
             }
             let is_disputed = matches!(unknown, Unknown::Disputed(_));
             let is_open = is_disputed || matches!(unknown, Unknown::Unspecified(_));
-            ModelVerdict::Unknown { reason, is_open, is_disputed }
+            ModelVerdict::Unknown {
+                reason,
+                is_open,
+                is_disputed,
+            }
         }
     }
 }
@@ -168,7 +195,8 @@ fn verdict_of(
 /// `assertion 2, (= x 1),`, with the term only if it is short.
 pub(super) fn name_assertion(script: &Script, query: &Query, position: usize) -> String {
     let assertion = query.assertions[position];
-    let text = (script.terms.node(assertion).size < 40).then(|| print_term(&script.terms, assertion));
+    let text =
+        (script.terms.node(assertion).size < 40).then(|| print_term(&script.terms, assertion));
     match text.filter(|text| text.len() <= 100 && !text.contains('\n')) {
         Some(text) => format!("assertion {}, {text},", position + 1),
         None => format!("assertion {}", position + 1),
@@ -180,15 +208,22 @@ pub(super) fn sample_witness(script: &Script, query: &Query, tries: usize) -> Op
     let terms = &script.terms;
     let declared: Vec<SymbolId> = script.declared(query).collect();
     let mut dictionary = Dictionary::default();
-    for node in terms.reachable(&query.assertions).into_iter().map(|term| terms.node(term)) {
+    for node in terms
+        .reachable(&query.assertions)
+        .into_iter()
+        .map(|term| terms.node(term))
+    {
         dictionary.add(&node.sort, node.constant().cloned());
     }
     let mut sorts: Vec<Sort> = Features::of_script(script).sorts.into_iter().collect();
     sorts.sort_by_cached_key(Sort::to_string);
     let mut rng = Rng::new(0);
-    let mut models = (0..tries).map(|_| sample::assignment(terms, &declared, &sorts, &dictionary, &mut rng));
+    let mut models =
+        (0..tries).map(|_| sample::assignment(terms, &declared, &sorts, &dictionary, &mut rng));
     let found = models.find(|model| all_hold(terms, model, &query.assertions))?;
-    Some(print_model(terms, &found, |symbol| declared.contains(&symbol)))
+    Some(print_model(terms, &found, |symbol| {
+        declared.contains(&symbol)
+    }))
 }
 
 /// Whether some operator is applied, under the model, where it has no agreed meaning. The formula may be
@@ -199,28 +234,37 @@ pub(super) fn touches_dispute(text: &str, script: &Script, query: &Query) -> boo
     !applications.is_empty()
         && read_model(text, script, query, Escapes::Standard).is_ok_and(|read| {
             let mut evaluator = Evaluator::new(&read.terms, &read.model);
-            let closed = applications.iter().filter(|&&term| script.terms.node(term).is_closed());
-            closed.into_iter().any(|&term| matches!(evaluator.value(term), Err(Unknown::Disputed(_))))
+            let closed = applications
+                .iter()
+                .filter(|&&term| script.terms.node(term).is_closed());
+            closed
+                .into_iter()
+                .any(|&term| matches!(evaluator.value(term), Err(Unknown::Disputed(_))))
         })
 }
 
 /// Whether an assignment of our own proves a check sat.
 pub fn is_sampled_sat(script: &Script, check: usize) -> bool {
     let query = script.query(check);
-    let verdict =
-        sample_witness(script, &query, 256).map(|text| judge_model(&text, script, &query, || false));
+    let verdict = sample_witness(script, &query, 256)
+        .map(|text| judge_model(&text, script, &query, || false));
     matches!(verdict, Some(Ok(ModelVerdict::True(_))))
 }
 
 fn all_hold(terms: &Terms, model: &Model, assertions: &[TermId]) -> bool {
-    let mut evaluator = Evaluator::new(terms, model).with_budget(SAMPLE_BUDGET + 4 * terms.count() as u64);
-    assertions.iter().all(|&assertion| evaluator.truth(assertion) == Ok(true))
+    let mut evaluator =
+        Evaluator::new(terms, model).with_budget(SAMPLE_BUDGET + 4 * terms.count() as u64);
+    assertions
+        .iter()
+        .all(|&assertion| evaluator.truth(assertion) == Ok(true))
 }
 
 /// Whether a model's text holds a character past 255, which releases with the older escapes do not have.
 pub(super) fn has_wide_character(text: &str) -> bool {
     text.split("\\u").skip(1).any(|rest| {
-        let braced = rest.strip_prefix('{').and_then(|rest| rest.split('}').next());
+        let braced = rest
+            .strip_prefix('{')
+            .and_then(|rest| rest.split('}').next());
         let digits = braced.or(rest.get(..4)).unwrap_or_default();
         u32::from_str_radix(digits, 16).is_ok_and(|code| code > 255)
     }) || text.contains("(_ char ")
@@ -232,19 +276,41 @@ mod tests {
 
     use super::*;
 
-    const EXACT: Precision = Precision { rounds_decimals: false, transcendental_tolerance: None };
-    const ROUNDING: Precision = Precision { rounds_decimals: true, ..EXACT };
-    const TOLERANT: Precision = Precision { transcendental_tolerance: Some(1e-7), ..EXACT };
+    const EXACT: Precision = Precision {
+        rounds_decimals: false,
+        transcendental_tolerance: None,
+    };
+    const ROUNDING: Precision = Precision {
+        rounds_decimals: true,
+        ..EXACT
+    };
+    const TOLERANT: Precision = Precision {
+        transcendental_tolerance: Some(1e-7),
+        ..EXACT
+    };
 
     fn script(formula: &str) -> Script {
-        read_script(&format!("(declare-const x Real)(declare-const y Real)(assert {formula})")).unwrap()
+        read_script(&format!(
+            "(declare-const x Real)(declare-const y Real)(assert {formula})"
+        ))
+        .unwrap()
     }
 
     /// The formula's truth when `x` and `y` are both printed as `value`.
     fn truth(precision: Precision, formula: &str, value: &str) -> Option<bool> {
-        let (script, model) =
-            (script(formula), format!("((define-fun x () Real {value})(define-fun y () Real {value}))"));
-        match judge_model_at(precision, &model, &script, &script.query(0), || false, DEFAULT_BUDGET).unwrap()
+        let (script, model) = (
+            script(formula),
+            format!("((define-fun x () Real {value})(define-fun y () Real {value}))"),
+        );
+        match judge_model_at(
+            precision,
+            &model,
+            &script,
+            &script.query(0),
+            || false,
+            DEFAULT_BUDGET,
+        )
+        .unwrap()
         {
             ModelVerdict::True(_) => Some(true),
             ModelVerdict::False(_) => Some(false),
@@ -272,12 +338,21 @@ mod tests {
                 "141421356237309509632.000000",
                 None,
             ),
-            (ROUNDING, "(and (= (* x x) 2.0) (< y 0.0))", "1.414214", Some(false)),
+            (
+                ROUNDING,
+                "(and (= (* x x) 2.0) (< y 0.0))",
+                "1.414214",
+                Some(false),
+            ),
             (EXACT, square, "(- 1.41?)", None),
             (EXACT, square, "1.51?", Some(false)),
             (EXACT, "(> x 1.0)", "1.41?", Some(true)),
         ] {
-            assert_eq!(truth(precision, formula, value), expected, "{formula} at {value}");
+            assert_eq!(
+                truth(precision, formula, value),
+                expected,
+                "{formula} at {value}"
+            );
         }
     }
 
@@ -298,10 +373,24 @@ mod tests {
         ] {
             let script = script(formula);
             let is_refuted = |precision| {
-                refute_at(precision, &script.terms, &script.query(0).assertions, DEFAULT_BUDGET).is_some()
+                refute_at(
+                    precision,
+                    &script.terms,
+                    &script.query(0).assertions,
+                    DEFAULT_BUDGET,
+                )
+                .is_some()
             };
-            assert_eq!((is_refuted(EXACT), is_refuted(TOLERANT)), (true, !is_excused), "{formula}");
-            assert_eq!(truth(TOLERANT, formula, "2.0"), (!is_excused).then_some(false), "{formula}");
+            assert_eq!(
+                (is_refuted(EXACT), is_refuted(TOLERANT)),
+                (true, !is_excused),
+                "{formula}"
+            );
+            assert_eq!(
+                truth(TOLERANT, formula, "2.0"),
+                (!is_excused).then_some(false),
+                "{formula}"
+            );
         }
         assert_eq!(truth(TOLERANT, "(= (sin x) 0.0)", "0.0"), Some(true));
     }

@@ -29,7 +29,9 @@ pub(super) fn query_name(command: &Command) -> Option<&str> {
         Command::SetInfo(..) => Some("set-info"),
         Command::Other(text) => {
             let mut words = text.split(|it: char| it.is_whitespace() || "()".contains(it));
-            words.find(|word| !word.is_empty()).filter(|name| commands::keeps_result(name))
+            words
+                .find(|word| !word.is_empty())
+                .filter(|name| commands::keeps_result(name))
         }
         _ => None,
     }
@@ -37,9 +39,19 @@ pub(super) fn query_name(command: &Command) -> Option<&str> {
 
 /// A check's own command, and those after it that can ask about its result.
 pub(super) fn check_and_queries(script: &Script, check: usize) -> Option<(&Command, &[Command])> {
-    let (position, own) = script.live().enumerate().filter(|(_, command)| command.is_check()).nth(check)?;
+    let (position, own) = script
+        .live()
+        .enumerate()
+        .filter(|(_, command)| command.is_check())
+        .nth(check)?;
     let rest = &script.commands[position + 1..];
-    Some((own, &rest[..rest.iter().take_while(|command| query_name(command).is_some()).count()]))
+    Some((
+        own,
+        &rest[..rest
+            .iter()
+            .take_while(|command| query_name(command).is_some())
+            .count()],
+    ))
 }
 
 /// What the `get-value` commands after one check have shown.
@@ -69,18 +81,26 @@ pub(super) fn judge_values(
         }
         _ => None,
     };
-    let (mut pairs, inexact): (Vec<_>, Vec<_>) =
-        pairs.into_iter().partition(|(term, value)| is_exact(&script.terms, *term, value));
+    let (mut pairs, inexact): (Vec<_>, Vec<_>) = pairs
+        .into_iter()
+        .partition(|(term, value)| is_exact(&script.terms, *term, value));
     if !inexact.is_empty() {
         values.unjudged = Some("solvers give approximate or formal values for such terms".into());
     }
     let mut seen = HashSet::new();
     pairs.retain(|pair| seen.insert(pair.clone()));
     let mut defined = HashSet::new();
-    let constants = pairs.iter().filter(|(term, _)| defined.insert(*term)).filter_map(|(term, value)| {
-        let constant = is_constant(*term)?;
-        Some(format!("(define-fun {} () {} {value})\n", symbol(&constant.name), constant.sort()))
-    });
+    let constants = pairs
+        .iter()
+        .filter(|(term, _)| defined.insert(*term))
+        .filter_map(|(term, value)| {
+            let constant = is_constant(*term)?;
+            Some(format!(
+                "(define-fun {} () {} {value})\n",
+                symbol(&constant.name),
+                constant.sort()
+            ))
+        });
     let constants = format!("({})", constants.collect::<String>());
 
     let (model, source) = match &reply.model {
@@ -111,17 +131,37 @@ pub(super) fn judge_values(
 }
 
 /// Each term that was asked for with its value's text, and whether every `get-value` was answered.
-fn given_values(script: &Script, check: usize, reply: &CheckReply) -> (Vec<(TermId, String)>, bool) {
+fn given_values(
+    script: &Script,
+    check: usize,
+    reply: &CheckReply,
+) -> (Vec<(TermId, String)>, bool) {
     let queries = check_and_queries(script, check).map_or(&[][..], |(_, queries)| queries);
-    let asked =
-        queries.iter().filter_map(|it| if let Command::GetValue(terms) = it { Some(terms) } else { None });
-    let mut responses = reply.responses.iter().filter(|response| response.command == GET_VALUE);
+    let asked = queries.iter().filter_map(|it| {
+        if let Command::GetValue(terms) = it {
+            Some(terms)
+        } else {
+            None
+        }
+    });
+    let mut responses = reply
+        .responses
+        .iter()
+        .filter(|response| response.command == GET_VALUE);
     let (mut pairs, mut is_whole) = (Vec::new(), true);
     for terms in asked {
         let values = responses.next().and_then(|response| {
             let forest = Forest::read(response.list()?).ok()?;
-            let value = |pair: Sexpr| pair.exactly::<2>().map(|[_, value]| value.text().to_owned());
-            forest.roots().next()?.items().map(value).collect::<Option<Vec<String>>>()
+            let value = |pair: Sexpr| {
+                pair.exactly::<2>()
+                    .map(|[_, value]| value.text().to_owned())
+            };
+            forest
+                .roots()
+                .next()?
+                .items()
+                .map(value)
+                .collect::<Option<Vec<String>>>()
         });
         match values.filter(|values| values.len() == terms.len()) {
             Some(values) => pairs.extend(terms.iter().copied().zip(values)),
@@ -134,11 +174,14 @@ fn given_values(script: &Script, check: usize, reply: &CheckReply) -> (Vec<(Term
 fn is_exact(terms: &Terms, term: TermId, value: &str) -> bool {
     let features = Features::of_terms(terms, &[term]);
     // Nothing says that two replies name the members of a declared sort alike.
-    let is_abstract = |word: &str| word.starts_with('@') || word.starts_with("|@") || word.contains("!val!");
+    let is_abstract =
+        |word: &str| word.starts_with('@') || word.starts_with("|@") || word.contains("!val!");
     !features.is_disputed()
         && !features.has(Theory::Transcendentals)
         && !features.has(Theory::Quantifiers)
-        && !value.split(|it: char| it.is_whitespace() || "()".contains(it)).any(is_abstract)
+        && !value
+            .split(|it: char| it.is_whitespace() || "()".contains(it))
+            .any(is_abstract)
 }
 
 /// Whether the term has this value under the model. The value joins the model under a new name, and so is read
@@ -158,9 +201,17 @@ fn value_under(
     let symbol = terms.add_symbol(Symbol::new(name.as_str(), vec![], sort.clone()));
     let named = terms.call(symbol, &[]);
     let equation = terms.op("=", &[named, term])?;
-    let asking =
-        restated(script, query, Arc::new(terms), [Command::Declare(symbol), Command::Assert(equation)]);
-    match judge(&format!("{model}\n(define-fun {name} () {sort} {value})"), &asking, &asking.query(0))? {
+    let asking = restated(
+        script,
+        query,
+        Arc::new(terms),
+        [Command::Declare(symbol), Command::Assert(equation)],
+    );
+    match judge(
+        &format!("{model}\n(define-fun {name} () {sort} {value})"),
+        &asking,
+        &asking.query(0),
+    )? {
         ModelVerdict::True(_) => Some(true),
         ModelVerdict::False(fault) if !fault.contains("ill-sorted") => Some(false),
         _ => None,
@@ -168,10 +219,17 @@ fn value_under(
 }
 
 /// The first unsat core or list of unsat assumptions that leaves something out, as a script.
-pub fn core_script(script: &Script, check: usize, reply: &CheckReply, family: Family) -> Option<Script> {
-    CORE_QUERIES
-        .iter()
-        .find_map(|command| claimed_unsat(script, check, reply, command, family).ok().flatten())
+pub fn core_script(
+    script: &Script,
+    check: usize,
+    reply: &CheckReply,
+    family: Family,
+) -> Option<Script> {
+    CORE_QUERIES.iter().find_map(|command| {
+        claimed_unsat(script, check, reply, command, family)
+            .ok()
+            .flatten()
+    })
 }
 
 /// What the response to one of `CORE_QUERIES` says is unsat, or why we cannot tell. `None` if it is the whole
@@ -184,11 +242,25 @@ pub(super) fn claimed_unsat(
     family: Family,
 ) -> Result<Option<Script>, &'static str> {
     const UNREAD: &str = "it gave no list that we can read";
-    let list =
-        reply.responses.iter().find(|it| it.command == command).and_then(|it| it.list()).ok_or(UNREAD)?;
+    let list = reply
+        .responses
+        .iter()
+        .find(|it| it.command == command)
+        .and_then(|it| it.list())
+        .ok_or(UNREAD)?;
     let forest = Forest::read(list).map_err(|_| UNREAD)?;
-    let listed: HashSet<String> = forest.roots().next().ok_or(UNREAD)?.items().map(spelling).collect();
-    if script.commands.iter().any(|command| matches!(command, Command::CheckUsing(_))) {
+    let listed: HashSet<String> = forest
+        .roots()
+        .next()
+        .ok_or(UNREAD)?
+        .items()
+        .map(spelling)
+        .collect();
+    if script
+        .commands
+        .iter()
+        .any(|command| matches!(command, Command::CheckUsing(_)))
+    {
         return Err("a tactic need not keep track of cores");
     }
 
@@ -203,14 +275,19 @@ pub(super) fn claimed_unsat(
     let mut kept = Vec::new();
     for &assertion in assertions {
         let name = only_name(terms, assertion);
-        kept.extend(name.is_none_or(|name| !is_core || listed.contains(name)).then_some(assertion));
+        kept.extend(
+            name.is_none_or(|name| !is_core || listed.contains(name))
+                .then_some(assertion),
+        );
         known.extend(name.map(String::from));
     }
     // By the standard a core holds names only, and the assumptions count without being listed.
     let lists_assumptions = !is_core || family.lists_assumptions_in_cores();
     for &assumption in assumptions {
         let text = print_term(terms, assumption);
-        let own = Forest::read(&text).ok().and_then(|forest| forest.roots().next().map(spelling));
+        let own = Forest::read(&text)
+            .ok()
+            .and_then(|forest| forest.roots().next().map(spelling));
         let is_listed = own.as_ref().is_none_or(|own| listed.contains(own));
         kept.extend((is_listed || !lists_assumptions).then_some(assumption));
         known.extend(own);
@@ -219,14 +296,20 @@ pub(super) fn claimed_unsat(
         return Err("it lists something that is neither a name nor an assumption as written");
     }
     let is_whole = kept.len() == query.assertions.len();
-    let kept = kept.into_iter().map(|term| Command::Assert(terms.bare(term)));
+    let kept = kept
+        .into_iter()
+        .map(|term| Command::Assert(terms.bare(term)));
     Ok((!is_whole).then(|| restated(script, &query, terms.clone(), kept)))
 }
 
 /// The same for two ways of writing one term, as far as space and bars go.
 fn spelling(term: Sexpr) -> String {
     let part = |part: Sexpr<'_>| {
-        if part.is_list() { "(".into() } else { part.symbol().unwrap_or(part.text()).to_owned() }
+        if part.is_list() {
+            "(".into()
+        } else {
+            part.symbol().unwrap_or(part.text()).to_owned()
+        }
     };
     term.descendants().map(part).collect::<Vec<_>>().join(" ")
 }
@@ -234,8 +317,12 @@ fn spelling(term: Sexpr) -> String {
 /// With a second name inside, a core could hold the assertion under that one.
 fn only_name(terms: &Terms, assertion: TermId) -> Option<&str> {
     let node = terms.node(assertion);
-    let Head::Note(attributes) = &node.head else { return None };
-    let [Attribute::Named(name)] = &attributes[..] else { return None };
+    let Head::Note(attributes) = &node.head else {
+        return None;
+    };
+    let [Attribute::Named(name)] = &attributes[..] else {
+        return None;
+    };
     (!matches!(terms.node(node.args[0]).head, Head::Note(_))).then_some(name)
 }
 
@@ -247,7 +334,19 @@ fn restated(
     rest: impl IntoIterator<Item = Command>,
 ) -> Script {
     let logic = script.logic().map(|logic| Command::SetLogic(logic.into()));
-    let declarations = query.declarations.iter().map(|&position| script.commands[position].clone());
-    let commands = logic.into_iter().chain(declarations).chain(rest).chain([Command::Check]).collect();
-    Script { terms, commands, doubt: None }
+    let declarations = query
+        .declarations
+        .iter()
+        .map(|&position| script.commands[position].clone());
+    let commands = logic
+        .into_iter()
+        .chain(declarations)
+        .chain(rest)
+        .chain([Command::Check])
+        .collect();
+    Script {
+        terms,
+        commands,
+        doubt: None,
+    }
 }

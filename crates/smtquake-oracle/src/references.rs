@@ -14,17 +14,26 @@ pub struct ReferenceSolvers<'t> {
 
 impl<'t> ReferenceSolvers<'t> {
     pub fn new(targets: &'t [Target]) -> Self {
-        ReferenceSolvers { targets, outside: OnceLock::new() }
+        ReferenceSolvers {
+            targets,
+            outside: OnceLock::new(),
+        }
     }
 
     /// The calls of the solvers that are not under test.
     pub fn outside_calls(&self) -> u64 {
-        self.outside.get().into_iter().flatten().map(Target::calls).sum()
+        self.outside
+            .get()
+            .into_iter()
+            .flatten()
+            .map(Target::calls)
+            .sum()
     }
 
     /// The other solvers under test, and then those on PATH.
     pub fn independent_of<'s>(&'s self, target: &'s Target) -> impl Iterator<Item = &'s Target> {
-        let is_another = move |other: &&Target| other.solver().command[0] != target.solver().command[0];
+        let is_another =
+            move |other: &&Target| other.solver().command[0] != target.solver().command[0];
         self.targets.iter().filter(is_another).chain(self.outside())
     }
 
@@ -33,9 +42,16 @@ impl<'t> ReferenceSolvers<'t> {
     }
 
     fn open(&self) -> Vec<Target> {
-        let is_tested = |family| self.targets.iter().any(|target| target.solver().family == family);
-        let opened: Vec<Target> =
-            on_path().into_iter().filter(|it| !is_tested(it.family)).map(Target::new).collect();
+        let is_tested = |family| {
+            self.targets
+                .iter()
+                .any(|target| target.solver().family == family)
+        };
+        let opened: Vec<Target> = on_path()
+            .into_iter()
+            .filter(|it| !is_tested(it.family))
+            .map(Target::new)
+            .collect();
         if self.targets.iter().any(Target::reuses_processes) {
             opened.iter().for_each(Target::allow_reuse);
         }

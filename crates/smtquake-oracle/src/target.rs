@@ -10,8 +10,8 @@ use parking_lot::Mutex;
 use smtquake_lang::Dialect;
 use smtquake_solver::secrets::{shell_words, without_secrets};
 use smtquake_solver::{
-    Answer, Ending, FaultPlace, Limits, Needs, Pace, Plan, Reply, Run, Served, Session, Solver, interrupt,
-    temporary_script,
+    Answer, Ending, FaultPlace, Limits, Needs, Pace, Plan, Reply, Run, Served, Session, Solver,
+    interrupt, temporary_script,
 };
 
 use crate::{Execution, Precision, Profile};
@@ -49,8 +49,15 @@ impl Spent {
 
     fn add(time: Duration, ending: Ending) {
         let Spent { all, timed_out } = SPENT.get();
-        let lost = if ending == Ending::TimeLimit { time } else { Duration::ZERO };
-        SPENT.set(Spent { all: all + time, timed_out: timed_out + lost });
+        let lost = if ending == Ending::TimeLimit {
+            time
+        } else {
+            Duration::ZERO
+        };
+        SPENT.set(Spent {
+            all: all + time,
+            timed_out: timed_out + lost,
+        });
     }
 }
 
@@ -87,7 +94,10 @@ impl Target {
         let (mut solver, dialect) = (self.solver().clone(), Arc::clone(&self.dialect));
         solver.command = command;
         self.dialect();
-        Target { dialect, ..Target::new(solver) }
+        Target {
+            dialect,
+            ..Target::new(solver)
+        }
     }
 
     fn with(solver: Solver, prober: Option<Solver>) -> Target {
@@ -141,32 +151,61 @@ impl Target {
     }
 
     /// Runs a script from a clean state. Any number of threads may call it.
-    pub fn run(&self, arguments: &[String], script: &str, limits: &Limits, pace: Pace) -> Result<Served> {
+    pub fn run(
+        &self,
+        arguments: &[String],
+        script: &str,
+        limits: &Limits,
+        pace: Pace,
+    ) -> Result<Served> {
         self.processes.run(arguments, script, limits, pace)
     }
 
     /// Runs a script as a maintainer would: from a file of its own, in a fresh process.
     pub fn run_saved(&self, arguments: &[String], script: &str, limits: &Limits) -> Result<Run> {
-        self.run_file(arguments, &saved(script).context("cannot write a temporary file")?, limits)
+        self.run_file(
+            arguments,
+            &saved(script).context("cannot write a temporary file")?,
+            limits,
+        )
     }
 
     /// Empty without gdb.
-    pub fn stack_at_fault(&self, arguments: &[String], script: &str, limits: &Limits) -> Vec<String> {
+    pub fn stack_at_fault(
+        &self,
+        arguments: &[String],
+        script: &str,
+        limits: &Limits,
+    ) -> Vec<String> {
         saved(script)
             .and_then(|file| self.solver().stack_at_fault(arguments, &file, limits))
             .unwrap_or_default()
     }
 
     /// `None` if it does not die of a fault, or cannot be traced.
-    pub fn place_of_fault(&self, arguments: &[String], script: &str, limits: &Limits) -> Option<FaultPlace> {
+    pub fn place_of_fault(
+        &self,
+        arguments: &[String],
+        script: &str,
+        limits: &Limits,
+    ) -> Option<FaultPlace> {
         self.processes.calls.fetch_add(1, Ordering::Relaxed);
-        saved(script).and_then(|file| self.solver().place_of_fault(arguments, &file, limits)).ok()?
+        saved(script)
+            .and_then(|file| self.solver().place_of_fault(arguments, &file, limits))
+            .ok()?
     }
 
     /// Runs a saved file in a fresh process.
-    pub fn run_file(&self, arguments: &[String], file: &std::path::Path, limits: &Limits) -> Result<Run> {
+    pub fn run_file(
+        &self,
+        arguments: &[String],
+        file: &std::path::Path,
+        limits: &Limits,
+    ) -> Result<Run> {
         self.processes.calls.fetch_add(1, Ordering::Relaxed);
-        self.solver().run_file(arguments, file, limits).with_context(|| self.processes.cannot_run())
+        self.solver()
+            .run_file(arguments, file, limits)
+            .with_context(|| self.processes.cannot_run())
     }
 
     pub fn profile(&self) -> &Arc<Profile> {
@@ -189,14 +228,25 @@ impl Target {
 
     /// Whether the execution is one of this solver.
     pub fn ran(&self, execution: &Execution) -> bool {
-        self.profile.get().is_some_and(|own| Arc::ptr_eq(own, &execution.solver))
+        self.profile
+            .get()
+            .is_some_and(|own| Arc::ptr_eq(own, &execution.solver))
     }
 
     /// What the solver said in place of running the script: that it cannot start, or its first refusal.
     pub fn failure(&self, execution: &Execution) -> Option<String> {
-        let is_silent = execution.reply.checks.is_empty() && matches!(execution.word(0), "rejected" | "none");
-        let rejection = execution.reply.rejection.as_deref().filter(|_| execution.is_rejected());
-        is_silent.then(|| self.start_failure()).flatten().or(rejection).map(String::from)
+        let is_silent =
+            execution.reply.checks.is_empty() && matches!(execution.word(0), "rejected" | "none");
+        let rejection = execution
+            .reply
+            .rejection
+            .as_deref()
+            .filter(|_| execution.is_rejected());
+        is_silent
+            .then(|| self.start_failure())
+            .flatten()
+            .or(rejection)
+            .map(String::from)
     }
 
     /// The options in force that the solver's makers call expert or experimental.
@@ -208,14 +258,21 @@ impl Target {
             .skip(1)
             .filter_map(|rest| rest.split_whitespace().next());
         let command = execution.command();
-        let flags = command[1..].iter().filter_map(|word| word.trim_start_matches('-').split('=').next());
-        let names: Vec<&str> =
-            set.chain(flags).filter(|name| !["produce-models", "incremental"].contains(name)).collect();
+        let flags = command[1..]
+            .iter()
+            .filter_map(|word| word.trim_start_matches('-').split('=').next());
+        let names: Vec<&str> = set
+            .chain(flags)
+            .filter(|name| !["produce-models", "incremental"].contains(name))
+            .collect();
         if names.is_empty() {
             return Vec::new();
         }
-        let is_named =
-            |name: &str| names.iter().any(|named| named.strip_prefix("no-").unwrap_or(named) == name);
+        let is_named = |name: &str| {
+            names
+                .iter()
+                .any(|named| named.strip_prefix("no-").unwrap_or(named) == name)
+        };
         let listed = self.solver().options().iter();
         listed
             .filter(|option| option.is_expert && is_named(&option.name))
@@ -225,24 +282,46 @@ impl Target {
 
     /// Its own message, if it cannot run the simplest script.
     pub fn start_failure(&self) -> Option<&str> {
-        self.start_failure.get_or_init(|| self.solver().start_failure()).as_deref()
+        self.start_failure
+            .get_or_init(|| self.solver().start_failure())
+            .as_deref()
     }
 
     /// Its name, program and version, for the user to check.
     pub fn identity(&self) -> String {
-        let Solver { name, family, version, command, .. } = self.solver();
-        let release =
-            version.as_ref().map_or("no known version".into(), |version| format!("{family} {version}"));
-        format!("{name}: {} ({release})", shell_words(&without_secrets(command)))
+        let Solver {
+            name,
+            family,
+            version,
+            command,
+            ..
+        } = self.solver();
+        let release = version
+            .as_ref()
+            .map_or("no known version".into(), |version| {
+                format!("{family} {version}")
+            });
+        format!(
+            "{name}: {} ({release})",
+            shell_words(&without_secrets(command))
+        )
     }
 
     pub fn dialect(&self) -> &Dialect {
         self.dialect.get_or_init(|| {
             let (processes, started) = (Arc::clone(&self.processes), Instant::now());
             let asserting = |formula: &str| format!("(set-logic ALL)(assert {formula})(check-sat)");
-            let answer =
-                |reply: Reply| reply.checks.first().filter(|check| check.trusted).map(|check| check.answer);
-            let Some(on_true) = processes.probe(&asserting("true"), FIRST_PROBE_TIME).map(answer) else {
+            let answer = |reply: Reply| {
+                reply
+                    .checks
+                    .first()
+                    .filter(|check| check.trusted)
+                    .map(|check| check.answer)
+            };
+            let Some(on_true) = processes
+                .probe(&asserting("true"), FIRST_PROBE_TIME)
+                .map(answer)
+            else {
                 // It hangs on the simplest script, and would on every probe. Tests have to show that.
                 return Dialect::probing(Box::new(|_| Some(true)), false);
             };
@@ -257,7 +336,10 @@ impl Target {
                 }
                 _ => false,
             };
-            Dialect::probing(Box::new(move |script| processes.accepts(script, time)), standard_strings)
+            Dialect::probing(
+                Box::new(move |script| processes.accepts(script, time)),
+                standard_strings,
+            )
         })
     }
 }
@@ -267,10 +349,17 @@ fn saved(script: &str) -> std::io::Result<tempfile::TempPath> {
 }
 
 impl Processes {
-    fn run(&self, arguments: &[String], script: &str, limits: &Limits, pace: Pace) -> Result<Served> {
+    fn run(
+        &self,
+        arguments: &[String],
+        script: &str,
+        limits: &Limits,
+        pace: Pace,
+    ) -> Result<Served> {
         let (idle, started) = (self.idle.lock().pop(), Instant::now());
-        let mut session =
-            idle.map_or_else(|| self.solver.session(), Ok).with_context(|| self.cannot_run())?;
+        let mut session = idle
+            .map_or_else(|| self.solver.session(), Ok)
+            .with_context(|| self.cannot_run())?;
         self.calls.fetch_add(1, Ordering::Relaxed);
         let served = if self.may_reuse.load(Ordering::Relaxed) {
             session.serve(arguments, script, limits, pace)
@@ -293,10 +382,15 @@ impl Processes {
             return Some(true);
         }
         // A probe that is hard to solve can still be read.
-        let reply = self.probe(script, time).or_else(|| self.probe(&script.replace("(check-sat)", ""), time));
+        let reply = self
+            .probe(script, time)
+            .or_else(|| self.probe(&script.replace("(check-sat)", ""), time));
         if reply.is_none()
             && !interrupt::requested()
-            && self.probes_end.get().is_none_or(|end| Instant::now() < *end)
+            && self
+                .probes_end
+                .get()
+                .is_none_or(|end| Instant::now() < *end)
         {
             self.unanswered_probes.fetch_add(1, Ordering::Relaxed);
         }
@@ -305,7 +399,10 @@ impl Processes {
 
     /// A quick way to a yes: a reused process takes a scope without setting itself up again.
     fn accepts_in_scope(&self, script: &str, time: Duration) -> bool {
-        let scope = self.reuses_processes().then(|| self.solver.probe_as_scope(script)).flatten();
+        let scope = self
+            .reuses_processes()
+            .then(|| self.solver.probe_as_scope(script))
+            .flatten();
         let reply = scope.and_then(|scope| self.probe(&scope, time));
         reply.is_some_and(|reply| reply.rejection.is_none() && !reply.checks.is_empty())
     }
@@ -316,8 +413,9 @@ impl Processes {
 
     /// `None` if the solver neither ended nor refused anything in time.
     fn probe(&self, script: &str, time: Duration) -> Option<Reply> {
-        let time =
-            self.probes_end.get().map_or(time, |end| end.saturating_duration_since(Instant::now()).min(time));
+        let time = self.probes_end.get().map_or(time, |end| {
+            end.saturating_duration_since(Instant::now()).min(time)
+        });
         if time.is_zero() {
             return None;
         }
@@ -329,14 +427,30 @@ impl Processes {
             extended_arrays: true,
             ..Needs::default()
         };
-        let limits = Limits { time, ..Limits::default() };
+        let limits = Limits {
+            time,
+            ..Limits::default()
+        };
         let arguments = self.solver.arguments(&needs);
         let run = match &self.prober {
-            Some(prober) => prober.session().ok()?.run(&arguments, script, &limits).ok()?,
-            None => self.run(&arguments, script, &limits, Pace::UNHURRIED).ok()?.run,
+            Some(prober) => prober
+                .session()
+                .ok()?
+                .run(&arguments, script, &limits)
+                .ok()?,
+            None => {
+                self.run(&arguments, script, &limits, Pace::UNHURRIED)
+                    .ok()?
+                    .run
+            }
         };
-        let reply =
-            self.solver.read(&run, &Plan { checks: script.matches("(check-sat").count(), models: false });
+        let reply = self.solver.read(
+            &run,
+            &Plan {
+                checks: script.matches("(check-sat").count(),
+                models: false,
+            },
+        );
         (matches!(run.ending, Ending::Exit(_) | Ending::Signal(_))
             || reply.crash.is_some()
             || reply.rejection.is_some())

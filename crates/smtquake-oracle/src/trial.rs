@@ -6,7 +6,8 @@ use smtquake_solver::{Ending, Limits};
 use super::judge::{Judgement, assess};
 use super::unjudged::passed_over;
 use super::{
-    Document, Execution, Finding, Kind, Optional, Subject, Unjudged, Variant, confirm, confirm_flaky,
+    Document, Execution, Finding, Kind, Optional, Subject, Unjudged, Variant, confirm,
+    confirm_flaky,
 };
 use crate::Target;
 
@@ -27,16 +28,31 @@ pub fn try_document(
     limits: &Limits,
     oracles: &[Optional],
 ) -> Result<Trial> {
-    let subject =
-        Subject { script: document.script(), witnesses, samples: SAMPLES, oracles, ..Subject::default() };
-    let variant = if subject.script.is_some() { Variant::WithModels } else { Variant::AsWritten };
+    let subject = Subject {
+        script: document.script(),
+        witnesses,
+        samples: SAMPLES,
+        oracles,
+        ..Subject::default()
+    };
+    let variant = if subject.script.is_some() {
+        Variant::WithModels
+    } else {
+        Variant::AsWritten
+    };
     let ask = |target| document.invocation(target, variant).execute(target, limits);
     let mut executions = targets.iter().map(ask).collect::<Result<Vec<_>>>()?;
-    let Judgement { mut findings, mut unjudged } = assess(&subject, &executions);
+    let Judgement {
+        mut findings,
+        mut unjudged,
+    } = assess(&subject, &executions);
 
     for (at, target) in targets.iter().enumerate() {
-        let is_guilty =
-            |findings: &[Finding]| findings.iter().any(|found| found.execution == at && found.proved);
+        let is_guilty = |findings: &[Finding]| {
+            findings
+                .iter()
+                .any(|found| found.execution == at && found.proved)
+        };
         let as_written = document.invocation(target, Variant::AsWritten);
         let first = &executions[at];
         if is_guilty(&findings)
@@ -45,18 +61,43 @@ pub fn try_document(
         {
             continue;
         }
-        if let Some(doubt) = as_written.doubt.as_ref().filter(|_| first.invocation.doubt.is_none()) {
-            unjudged.push(Unjudged::new(&executions, at, None, "its answers to the file as written", doubt));
+        if let Some(doubt) = as_written
+            .doubt
+            .as_ref()
+            .filter(|_| first.invocation.doubt.is_none())
+        {
+            unjudged.push(Unjudged::new(
+                &executions,
+                at,
+                None,
+                "its answers to the file as written",
+                doubt,
+            ));
         }
         // Its own first model is a witness against it too.
-        let own = first.reply.checks.iter().filter_map(|check| check.model.clone());
+        let own = first
+            .reply
+            .checks
+            .iter()
+            .filter_map(|check| check.model.clone());
         let witnesses: Vec<String> = witnesses.iter().cloned().chain(own).collect();
         let first = std::mem::replace(&mut executions[at], as_written.execute(target, limits)?);
-        let again = assess(&Subject { witnesses: &witnesses, ..subject }, &executions);
+        let again = assess(
+            &Subject {
+                witnesses: &witnesses,
+                ..subject
+            },
+            &executions,
+        );
         let is_guilty = is_guilty(&again.findings);
         if is_guilty || (first.is_rejected() && !executions[at].is_rejected()) {
             findings.retain(|found| found.execution != at && (found.proved || !is_guilty));
-            findings.extend(again.findings.into_iter().filter(|found| found.execution == at));
+            findings.extend(
+                again
+                    .findings
+                    .into_iter()
+                    .filter(|found| found.execution == at),
+            );
             unjudged.retain(|it| it.execution != at);
             unjudged.extend(again.unjudged.into_iter().filter(|it| it.execution == at));
         } else {
@@ -65,9 +106,13 @@ pub fn try_document(
     }
 
     for finding in &mut findings {
-        finding.expert_options = targets[finding.execution].expert_options(&executions[finding.execution]);
+        finding.expert_options =
+            targets[finding.execution].expert_options(&executions[finding.execution]);
     }
-    for finding in findings.iter_mut().filter(|finding| finding.kind == Kind::Crash) {
+    for finding in findings
+        .iter_mut()
+        .filter(|finding| finding.kind == Kind::Crash)
+    {
         let (execution, first) = (finding.execution, &executions[finding.execution]);
         if confirm(finding, first, &targets[execution], limits)?.is_none() {
             match confirm_flaky(finding, first, &targets[execution], limits)? {
@@ -85,5 +130,9 @@ pub fn try_document(
     }
     findings.sort_by_key(|finding| (finding.check, finding.execution));
     unjudged.sort_by_key(|it| (it.execution, it.check));
-    Ok(Trial { executions, findings, unjudged })
+    Ok(Trial {
+        executions,
+        findings,
+        unjudged,
+    })
 }

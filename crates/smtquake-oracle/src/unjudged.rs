@@ -38,15 +38,21 @@ impl Unjudged {
         reason: &str,
     ) -> Self {
         let solver = executions[at].solver.name.clone();
-        Unjudged { solver, check, what: what.into(), reason: reason.into(), execution: at }
+        Unjudged {
+            solver,
+            check,
+            what: what.into(),
+            reason: reason.into(),
+            execution: at,
+        }
     }
 
     /// Whether it is an unsat, or a part of one, that our evaluator bears out.
     pub(super) fn is_confirmed(&self, script: &Script) -> bool {
         self.what == Unjudged::UNSAT
-            && self
-                .check
-                .is_some_and(|check| refute(&script.terms, &script.query(check).assertions).is_some())
+            && self.check.is_some_and(|check| {
+                refute(&script.terms, &script.query(check).assertions).is_some()
+            })
     }
 }
 
@@ -60,7 +66,13 @@ impl fmt::Display for Unjudged {
 pub(super) fn passed_over(script: &Script, executions: &[Execution], at: usize) -> Vec<Unjudged> {
     let execution = &executions[at];
     if let Some(doubt) = &execution.invocation.doubt {
-        return vec![Unjudged::new(executions, at, None, "all but crashes", doubt)];
+        return vec![Unjudged::new(
+            executions,
+            at,
+            None,
+            "all but crashes",
+            doubt,
+        )];
     }
     let mut unjudged = Vec::new();
     let mut queries: BTreeMap<(&str, &str), usize> = BTreeMap::new();
@@ -68,14 +80,17 @@ pub(super) fn passed_over(script: &Script, executions: &[Execution], at: usize) 
     for command in script.live() {
         if command.is_check() {
             let reason = missing_answer(execution, checks);
-            unjudged.extend(
-                reason.map(|reason| Unjudged::new(executions, at, Some(checks), "the check", reason)),
-            );
+            unjudged
+                .extend(reason.map(|reason| {
+                    Unjudged::new(executions, at, Some(checks), "the check", reason)
+                }));
             checks += 1;
         }
         let name = query_name(command);
         has_result = command.is_check() || (has_result && name.is_some());
-        let Some(name) = name.filter(|name| commands::is_query(name) && !WITHOUT_CLAIM.contains(name)) else {
+        let Some(name) =
+            name.filter(|name| commands::is_query(name) && !WITHOUT_CLAIM.contains(name))
+        else {
             continue;
         };
         let needed = match name {
@@ -85,13 +100,19 @@ pub(super) fn passed_over(script: &Script, executions: &[Execution], at: usize) 
         let reason = match needed {
             None => "smtquake has no oracle for it",
             Some(_) if !has_result => "it does not follow a check",
-            Some(answer) if !execution.said(checks - 1, answer) => "the check before it has no such result",
+            Some(answer) if !execution.said(checks - 1, answer) => {
+                "the check before it has no such result"
+            }
             Some(_) => continue,
         };
         *queries.entry((name, reason)).or_default() += 1;
     }
     unjudged.extend(queries.into_iter().map(|((name, reason), times)| {
-        let what = if times == 1 { format!("`{name}`") } else { format!("`{name}`, {times} times") };
+        let what = if times == 1 {
+            format!("`{name}`")
+        } else {
+            format!("`{name}`, {times} times")
+        };
         Unjudged::new(executions, at, None, &what, reason)
     }));
     unjudged

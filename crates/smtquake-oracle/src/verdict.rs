@@ -60,8 +60,14 @@ pub fn verdict(
     target: &Target,
     limits: &Limits,
 ) -> Result<Verdict> {
-    let runs =
-        if let Sought::Like(Finding { flaky: Some(rate), .. }) = sought { runs_to_see(*rate) } else { 1 };
+    let runs = if let Sought::Like(Finding {
+        flaky: Some(rate), ..
+    }) = sought
+    {
+        runs_to_see(*rate)
+    } else {
+        1
+    };
     for _ in 1..runs {
         let verdict = verdict_of_one_run(document, witnesses, sought, target, limits)?;
         if !matches!(verdict, Verdict::Clean) {
@@ -88,8 +94,18 @@ fn verdict_of_one_run(
         Sought::Kind(kind) => Some(kind),
         Sought::Like(finding) => Some(finding.kind),
     };
-    let oracles = if kind == Some(Kind::Incomplete) { &[Optional::Incomplete][..] } else { &[] };
-    let trial = try_document(document, witnesses, std::slice::from_ref(target), limits, oracles)?;
+    let oracles = if kind == Some(Kind::Incomplete) {
+        &[Optional::Incomplete][..]
+    } else {
+        &[]
+    };
+    let trial = try_document(
+        document,
+        witnesses,
+        std::slice::from_ref(target),
+        limits,
+        oracles,
+    )?;
     let is_firm = |finding: &&Finding| finding.proved || Some(finding.kind) == kind;
     let best = trial
         .findings
@@ -103,7 +119,11 @@ fn verdict_of_one_run(
 
     let execution = &trial.executions[0];
     let last = document.check_count().saturating_sub(1);
-    let check = if let Sought::Like(finding) = sought { finding.check.min(last) } else { last };
+    let check = if let Sought::Like(finding) = sought {
+        finding.check.min(last)
+    } else {
+        last
+    };
     if let Sought::Like(finding) = sought
         && !finding.proved
     {
@@ -127,24 +147,36 @@ fn verdict_of_one_run(
         Some(Kind::WrongSat | Kind::InvalidModel) => Unjudged::SAT,
         _ => "",
     };
-    let unjudged = trial.unjudged.iter().find(|it| it.check == Some(check) && it.what == doubted);
-    let doubt = execution.invocation.doubt.as_ref().filter(|_| kind != Some(Kind::Crash));
+    let unjudged = trial
+        .unjudged
+        .iter()
+        .find(|it| it.check == Some(check) && it.what == doubted);
+    let doubt = execution
+        .invocation
+        .doubt
+        .as_ref()
+        .filter(|_| kind != Some(Kind::Crash));
     let doubt = doubt.filter(|_| document.script().is_some() || kind.is_some());
-    Ok(Verdict::Skipped(match (execution.word(check), unjudged, doubt) {
-        ("rejected", ..) => {
-            format!("it rejects the input: {}", execution.reply.rejection.as_deref().unwrap_or("?"))
-        }
-        ("timeout", ..) => "it timed out".into(),
-        ("memout", ..) => "it ran out of memory".into(),
-        ("crash", ..) => "it crashed once, and not again".into(),
-        ("none", ..) if document.check_count() > 0 => "it gave no answer".into(),
-        ("none", ..) if execution.run.ending != Ending::Exit(0) => {
-            "it did not run the input to its end".into()
-        }
-        (.., Some(doubt)) => doubt.clone(),
-        (_, Some(unjudged), _) => format!("it answers {doubted}, and {}", unjudged.reason),
-        _ => return Ok(Verdict::Clean),
-    }))
+    Ok(Verdict::Skipped(
+        match (execution.word(check), unjudged, doubt) {
+            ("rejected", ..) => {
+                format!(
+                    "it rejects the input: {}",
+                    execution.reply.rejection.as_deref().unwrap_or("?")
+                )
+            }
+            ("timeout", ..) => "it timed out".into(),
+            ("memout", ..) => "it ran out of memory".into(),
+            ("crash", ..) => "it crashed once, and not again".into(),
+            ("none", ..) if document.check_count() > 0 => "it gave no answer".into(),
+            ("none", ..) if execution.run.ending != Ending::Exit(0) => {
+                "it did not run the input to its end".into()
+            }
+            (.., Some(doubt)) => doubt.clone(),
+            (_, Some(unjudged), _) => format!("it answers {doubted}, and {}", unjudged.reason),
+            _ => return Ok(Verdict::Clean),
+        },
+    ))
 }
 
 /// The models that these solvers give for the document. Each may turn out to be a witness against another.
@@ -155,8 +187,14 @@ pub fn offered_models<'t>(
 ) -> Vec<String> {
     let judged = solvers.into_iter().filter(|_| document.script().is_some());
     let executions = judged.filter_map(|solver| {
-        document.invocation(solver, super::Variant::WithModels).execute(solver, limits).ok()
+        document
+            .invocation(solver, super::Variant::WithModels)
+            .execute(solver, limits)
+            .ok()
     });
     let replies = executions.flat_map(|execution| execution.reply.checks);
-    replies.filter(|reply| reply.answer == Answer::Sat).filter_map(|reply| reply.model).collect()
+    replies
+        .filter(|reply| reply.answer == Answer::Sat)
+        .filter_map(|reply| reply.model)
+        .collect()
 }

@@ -49,8 +49,13 @@ impl Document {
         mut inherited: impl FnMut(usize) -> Option<NodeId>,
     ) -> Result<Document, Error> {
         let forest = Forest::read_within(text, MAX_NODES)?;
-        let mut builder =
-            Builder { document: Document { ids_used, ..Document::default() }, open: Vec::new() };
+        let mut builder = Builder {
+            document: Document {
+                ids_used,
+                ..Document::default()
+            },
+            open: Vec::new(),
+        };
         let mut gap_start = 0;
         for root in forest.roots().map(Some).chain([None]) {
             let gap = gap_start..root.map_or(text.len(), |root| root.span().start);
@@ -64,8 +69,11 @@ impl Document {
             for item in root.descendants() {
                 let span = item.span();
                 builder.close_before(span.start);
-                let (token, list_end) =
-                    if item.is_list() { ("(", Some(span.end)) } else { (item.text(), None) };
+                let (token, list_end) = if item.is_list() {
+                    ("(", Some(span.end))
+                } else {
+                    (item.text(), None)
+                };
                 builder.add(token, list_end, inherited(span.start));
             }
             builder.close_before(usize::MAX);
@@ -101,25 +109,39 @@ impl Document {
     }
 
     pub(crate) fn node(&self, index: u32) -> Node<'_> {
-        Node { document: self, index }
+        Node {
+            document: self,
+            index,
+        }
     }
 
     pub(crate) fn find(&self, id: NodeId) -> Option<Node<'_>> {
         let table = self.index_by_id.get_or_init(|| {
             let mut table = vec![NONE; self.ids_used as usize];
-            self.nodes().for_each(|node| table[node.id().0 as usize] = node.index);
+            self.nodes()
+                .for_each(|node| table[node.id().0 as usize] = node.index);
             table
         });
-        table.get(id.0 as usize).filter(|&&index| index != NONE).map(|&index| self.node(index))
+        table
+            .get(id.0 as usize)
+            .filter(|&&index| index != NONE)
+            .map(|&index| self.node(index))
     }
 
     pub(crate) fn starting_at(&self, offset: usize) -> Option<NodeId> {
-        let index = self.slots.binary_search_by_key(&offset, |slot| slot.start as usize).ok()?;
+        let index = self
+            .slots
+            .binary_search_by_key(&offset, |slot| slot.start as usize)
+            .ok()?;
         Some(self.slots[index].id)
     }
 
     pub(crate) fn roots(&self) -> Items<'_> {
-        Items { document: self, at: 0, end: self.slots.len() as u32 }
+        Items {
+            document: self,
+            at: 0,
+            end: self.slots.len() as u32,
+        }
     }
 
     /// Every node, each list before its items.
@@ -136,7 +158,12 @@ struct Builder {
 
 impl Builder {
     fn add(&mut self, token: &str, list_end: Option<usize>, id: Option<NodeId>) {
-        let Document { text, slots, ids_used, .. } = &mut self.document;
+        let Document {
+            text,
+            slots,
+            ids_used,
+            ..
+        } = &mut self.document;
         let index = slots.len() as u32;
         let parent = self.open.last().map_or(NONE, |&(list, _)| list);
         if parent == NONE && index > 0 {
@@ -147,7 +174,14 @@ impl Builder {
         let id = id.unwrap_or_else(|| NodeId(std::mem::replace(ids_used, *ids_used + 1)));
         let start = text.len() as u32;
         text.push_str(token);
-        slots.push(Slot { start, end: text.len() as u32, next: index + 1, parent, tokens: 1, id });
+        slots.push(Slot {
+            start,
+            end: text.len() as u32,
+            next: index + 1,
+            parent,
+            tokens: 1,
+            id,
+        });
         match list_end {
             Some(end) => self.open.push((index, end)),
             None if parent != NONE => slots[parent as usize].tokens += 1,
@@ -225,7 +259,9 @@ impl<'d> Node<'d> {
     }
 
     pub fn parent(self) -> Option<Node<'d>> {
-        Some(self.slot().parent).filter(|&parent| parent != NONE).map(|parent| self.document.node(parent))
+        Some(self.slot().parent)
+            .filter(|&parent| parent != NONE)
+            .map(|parent| self.document.node(parent))
     }
 
     /// From the parent outwards.
@@ -249,7 +285,11 @@ impl<'d> Node<'d> {
 
     /// A list's items; none for an atom.
     pub fn items(self) -> Items<'d> {
-        Items { document: self.document, at: self.index + 1, end: self.slot().next }
+        Items {
+            document: self.document,
+            at: self.index + 1,
+            end: self.slot().next,
+        }
     }
 
     pub fn item(self, position: usize) -> Option<Node<'d>> {
@@ -265,12 +305,18 @@ impl<'d> Node<'d> {
 
     /// The text of a list's first item if that is an atom, and otherwise nothing.
     pub fn head(self) -> &'d str {
-        self.item(0).filter(|first| !first.is_list()).map_or("", Node::text)
+        self.item(0)
+            .filter(|first| !first.is_list())
+            .map_or("", Node::text)
     }
 
     /// The arguments of `(head …)`, if there are exactly `N`.
     pub fn call<const N: usize>(self, head: &str) -> Option<[Node<'d>; N]> {
-        if self.head() == head { self.arguments().exactly() } else { None }
+        if self.head() == head {
+            self.arguments().exactly()
+        } else {
+            None
+        }
     }
 
     /// The indices and the one argument of `((_ name i…) argument)`.

@@ -19,7 +19,10 @@ pub(crate) struct Edit {
 
 impl Edit {
     fn splice(span: Range<usize>, text: String) -> Edit {
-        Edit { splices: BTreeMap::from([((span.start, span.end), text)]), ..Edit::default() }
+        Edit {
+            splices: BTreeMap::from([((span.start, span.end), text)]),
+            ..Edit::default()
+        }
     }
 
     pub fn replace(node: Node, text: impl ToString) -> Edit {
@@ -27,7 +30,10 @@ impl Edit {
     }
 
     pub fn replace_all<'d>(nodes: impl IntoIterator<Item = Node<'d>>, text: impl ToString) -> Edit {
-        nodes.into_iter().map(|node| Edit::replace(node, text.to_string())).collect()
+        nodes
+            .into_iter()
+            .map(|node| Edit::replace(node, text.to_string()))
+            .collect()
     }
 
     pub fn erase(node: Node) -> Edit {
@@ -53,7 +59,10 @@ impl Edit {
     }
 
     pub fn unlikely_if(self, is_unlikely: bool) -> Edit {
-        Edit { is_unlikely, ..self }
+        Edit {
+            is_unlikely,
+            ..self
+        }
     }
 
     pub fn unlikely(self) -> Edit {
@@ -62,8 +71,12 @@ impl Edit {
 
     /// Both edits, or only this one if they clash.
     pub fn and(mut self, other: Edit) -> Edit {
-        let declares_again = |new: &Introduced| self.introduced.iter().any(|old| old.name == new.name);
-        if !other.splices.keys().any(|&(start, end)| self.touches(start..end))
+        let declares_again =
+            |new: &Introduced| self.introduced.iter().any(|old| old.name == new.name);
+        if !other
+            .splices
+            .keys()
+            .any(|&(start, end)| self.touches(start..end))
             && !other.introduced.iter().any(declares_again)
         {
             self.splices.extend(other.splices);
@@ -111,8 +124,13 @@ impl Edit {
             while copies.next_if(|(copy, _)| copy.end <= offset).is_some() {}
             let (copy, origin) = copies.peek()?;
             let old_offset = origin + offset.checked_sub(copy.start)?;
-            while old_nodes.next_if(|node| node.span().start < old_offset).is_some() {}
-            old_nodes.next_if(|node| node.span().start == old_offset).map(Node::id)
+            while old_nodes
+                .next_if(|node| node.span().start < old_offset)
+                .is_some()
+            {}
+            old_nodes
+                .next_if(|node| node.span().start == old_offset)
+                .map(Node::id)
         };
         Document::read_after(base.ids_used(), &text, inherited).ok()
     }

@@ -38,7 +38,11 @@ impl Layout {
                     indent.filter(|_| !stays_on_first_line(list, node))
                 }
                 (Layout::Wrapped, _) => {
-                    let first_word = if node.is_list() { node.head() } else { node.text() };
+                    let first_word = if node.is_list() {
+                        node.head()
+                    } else {
+                        node.text()
+                    };
                     (column + first_word.len() >= WIDTH).then_some(2)
                 }
                 (Layout::Flat, _) => None,
@@ -52,7 +56,10 @@ impl Layout {
             if node.is_list() {
                 let column = text.len() - line_start;
                 let indent = column + if node.head().is_empty() { 1 } else { 2 };
-                open.push((node, (column + node.text().len() > WIDTH).then_some(indent.min(DEEPEST_INDENT))));
+                open.push((
+                    node,
+                    (column + node.text().len() > WIDTH).then_some(indent.min(DEEPEST_INDENT)),
+                ));
             }
         }
         text + &source[copied..]

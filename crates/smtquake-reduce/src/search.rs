@@ -38,7 +38,12 @@ pub(crate) struct Case<Evidence> {
 
 impl<Evidence> Case<Evidence> {
     fn new(document: Document, evidence: Evidence) -> Rc<Self> {
-        Rc::new(Case { tokens: document.tokens(), unused: unused_sites(&document), document, evidence })
+        Rc::new(Case {
+            tokens: document.tokens(),
+            unused: unused_sites(&document),
+            document,
+            evidence,
+        })
     }
 }
 
@@ -130,9 +135,14 @@ impl<'a, P: Predicate> Search<'a, P> {
             let mut wave: Vec<Pending<Tag, P::Evidence>> = Vec::new();
             for trial in trials.by_ref() {
                 self.predicate.proceed()?;
-                let Some(pending) = self.prepare(rule, trial) else { continue };
+                let Some(pending) = self.prepare(rule, trial) else {
+                    continue;
+                };
                 let is_known_to_pass = self.verdicts.contains_key(&pending.fingerprint);
-                if wave.iter().all(|other| other.fingerprint != pending.fingerprint) {
+                if wave
+                    .iter()
+                    .all(|other| other.fingerprint != pending.fingerprint)
+                {
                     wave.push(pending);
                 }
                 if is_known_to_pass || wave.len() >= self.settings.jobs {
@@ -142,10 +152,23 @@ impl<'a, P: Predicate> Search<'a, P> {
             if wave.is_empty() {
                 return Ok(None);
             }
-            let texts =
-                wave.iter().map(|it| (it.mutator, it.document.text(), it.fingerprint, it.screened.clone()));
+            let texts = wave.iter().map(|it| {
+                (
+                    it.mutator,
+                    it.document.text(),
+                    it.fingerprint,
+                    it.screened.clone(),
+                )
+            });
             let finished = self.check_all(texts.collect());
-            for Pending { tag, document, fingerprint, signature, .. } in wave {
+            for Pending {
+                tag,
+                document,
+                fingerprint,
+                signature,
+                ..
+            } in wave
+            {
                 if let Some(Some(evidence)) = self.verdicts.get(&fingerprint) {
                     self.entered.insert(fingerprint);
                     self.current = Case::new(document, evidence.clone());
@@ -170,7 +193,9 @@ impl<'a, P: Predicate> Search<'a, P> {
             return None;
         }
         let mut document = edit.apply(&base.document)?;
-        let leftovers = sweep(&document, |site: Node| self.sweeps && !base.unused.contains(&site.id()));
+        let leftovers = sweep(&document, |site: Node| {
+            self.sweeps && !base.unused.contains(&site.id())
+        });
         if !leftovers.is_empty() {
             document = leftovers.apply(&document)?;
         }
@@ -183,10 +208,20 @@ impl<'a, P: Predicate> Search<'a, P> {
             return None;
         }
         document.forget_facts();
-        let candidate =
-            Candidate { text: document.text(), renamed: &edit.renamed, introduced: &edit.introduced };
+        let candidate = Candidate {
+            text: document.text(),
+            renamed: &edit.renamed,
+            introduced: &edit.introduced,
+        };
         let screened = self.predicate.screen(candidate, &base.evidence)?;
-        Some(Pending { tag, mutator, document, fingerprint, signature, screened })
+        Some(Pending {
+            tag,
+            mutator,
+            document,
+            fingerprint,
+            signature,
+            screened,
+        })
     }
 
     /// Checks at once all the texts that have no verdict yet.
@@ -197,14 +232,18 @@ impl<'a, P: Predicate> Search<'a, P> {
         texts.retain(|(_, _, fingerprint, _)| !self.verdicts.contains_key(fingerprint));
         let predicate = self.predicate;
         let results: Vec<_> = std::thread::scope(|scope| {
-            let mut checks = texts.into_iter().map(|(mutator, text, fingerprint, screened)| {
-                move || (mutator, fingerprint, predicate.check(text, screened))
-            });
+            let mut checks = texts
+                .into_iter()
+                .map(|(mutator, text, fingerprint, screened)| {
+                    move || (mutator, fingerprint, predicate.check(text, screened))
+                });
             let own = checks.next();
             let threads: Vec<_> = checks.map(|check| scope.spawn(check)).collect();
-            let joined = threads
-                .into_iter()
-                .map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+            let joined = threads.into_iter().map(|thread| {
+                thread
+                    .join()
+                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+            });
             own.map(|check| check()).into_iter().chain(joined).collect()
         });
         let mut finished = Ok(());
@@ -230,7 +269,10 @@ impl<'a, P: Predicate> Search<'a, P> {
         if self.start.is_some() {
             return Ok(());
         }
-        self.set_best(self.current.document.text().to_owned(), self.current.evidence.clone())
+        self.set_best(
+            self.current.document.text().to_owned(),
+            self.current.evidence.clone(),
+        )
     }
 
     fn set_best(&mut self, text: String, evidence: P::Evidence) -> Result<(), Stop> {
@@ -241,7 +283,12 @@ impl<'a, P: Predicate> Search<'a, P> {
     /// Makes another spacing of the current case the best, if it passes too.
     pub fn respace(&mut self, text: String) -> Result<(), Stop> {
         let fingerprint = fingerprint(&text);
-        self.check_all(vec![("layout", &text, fingerprint, self.current.evidence.clone())])?;
+        self.check_all(vec![(
+            "layout",
+            &text,
+            fingerprint,
+            self.current.evidence.clone(),
+        )])?;
         match self.verdicts.get(&fingerprint) {
             Some(Some(evidence)) if text != self.best_text => self.set_best(text, evidence.clone()),
             _ => Ok(()),
@@ -249,7 +296,10 @@ impl<'a, P: Predicate> Search<'a, P> {
     }
 
     /// Lets `steps` go through larger cases, and comes back unless it ends with fewer tokens.
-    pub fn explore(&mut self, steps: impl FnOnce(&mut Self) -> Result<(), Stop>) -> Result<bool, Stop> {
+    pub fn explore(
+        &mut self,
+        steps: impl FnOnce(&mut Self) -> Result<(), Stop>,
+    ) -> Result<bool, Stop> {
         let start = self.current();
         self.start = Some(Rc::clone(&start));
         let finished = steps(self);

@@ -68,10 +68,27 @@ pub fn reduce<P: Predicate>(
     settings: &Settings,
     observer: &mut dyn Observer<P::Evidence>,
 ) -> Result<Reduction<P::Evidence>, Error> {
-    let mut search = Search::new((text, Document::read(text)?, evidence), predicate, settings, observer);
+    let mut search = Search::new(
+        (text, Document::read(text)?, evidence),
+        predicate,
+        settings,
+        observer,
+    );
     let stopped = search.run().err();
-    let Search { best_text: text, best_evidence: evidence, checks, statistics, .. } = search;
-    Ok(Reduction { text, evidence, checks, statistics: statistics.0, stopped })
+    let Search {
+        best_text: text,
+        best_evidence: evidence,
+        checks,
+        statistics,
+        ..
+    } = search;
+    Ok(Reduction {
+        text,
+        evidence,
+        checks,
+        statistics: statistics.0,
+        stopped,
+    })
 }
 
 impl<P: Predicate> Search<'_, P> {
@@ -85,14 +102,23 @@ impl<P: Predicate> Search<'_, P> {
             self.rewrite_only()?;
         }
         for mutator in self.enabled(&[Stage::Cosmetic]) {
-            let effort = if self.tokens() > 500 { Effort::Quick } else { Effort::Likely };
+            let effort = if self.tokens() > 500 {
+                Effort::Quick
+            } else {
+                Effort::Likely
+            };
             self.bisect_levels(mutator, Rule::NoMoreTokens, effort, |_| true)?;
         }
         self.respace(self.settings.layout.render(&self.current().document))
     }
 
     fn enabled(&self, stages: &[Stage]) -> Vec<&'static Mutator> {
-        let of_stage = |&stage| self.settings.mutators.iter().filter(move |mutator| mutator.stage == stage);
+        let of_stage = |&stage| {
+            self.settings
+                .mutators
+                .iter()
+                .filter(move |mutator| mutator.stage == stage)
+        };
         stages.iter().flat_map(of_stage).collect()
     }
 
@@ -116,9 +142,9 @@ impl<P: Predicate> Search<'_, P> {
         let round = |search: &mut Self| {
             let mut mutators = search.enabled(&[Stage::Halve]);
             mutators.extend(search.statistics.rank(&search.all_that_shrink(), false));
-            mutators
-                .into_iter()
-                .try_for_each(|it| search.bisect_levels(it, Rule::Simpler, Effort::Thorough, |_| true))
+            mutators.into_iter().try_for_each(|it| {
+                search.bisect_levels(it, Rule::Simpler, Effort::Thorough, |_| true)
+            })
         };
         while self.shrinks_below(1.0, round)? {}
         Ok(())
@@ -147,8 +173,11 @@ impl<P: Predicate> Search<'_, P> {
     /// Every mutator on every node, with more effort each time that less effort finds nothing.
     fn finish(&mut self) -> Result<(), Stop> {
         let (all, cuts) = (self.all_that_shrink(), self.enabled(&[Stage::Cut]));
-        let growing: Vec<_> =
-            all.iter().copied().filter(|mutator| mutator.may_grow && !cuts.is_empty()).collect();
+        let growing: Vec<_> = all
+            .iter()
+            .copied()
+            .filter(|mutator| mutator.may_grow && !cuts.is_empty())
+            .collect();
         let mut lookahead_checks = LOOKAHEAD_CHECKS.max(self.checks / 4);
         let mut lookahead = |search: &mut Self| {
             let before = search.checks;
@@ -165,8 +194,9 @@ impl<P: Predicate> Search<'_, P> {
     }
 
     fn prune_commands(&mut self) -> Result<(), Stop> {
-        let Some(eraser) =
-            [&BINARY_REDUCTION, &ERASE_NODE].into_iter().find(|it| self.settings.mutators.has(it.name))
+        let Some(eraser) = [&BINARY_REDUCTION, &ERASE_NODE]
+            .into_iter()
+            .find(|it| self.settings.mutators.has(it.name))
         else {
             return Ok(());
         };
@@ -177,8 +207,21 @@ impl<P: Predicate> Search<'_, P> {
                 || root.text().starts_with(';')
                 || matches!(root.head(), "set-info" | "exit")
         };
-        let edit: Edit = case.document.roots().filter(is_noise).map(Edit::erase).collect();
-        self.first_success(Rule::Simpler, [Trial { tag: (), mutator: eraser.name, edit }].into_iter())?;
+        let edit: Edit = case
+            .document
+            .roots()
+            .filter(is_noise)
+            .map(Edit::erase)
+            .collect();
+        self.first_success(
+            Rule::Simpler,
+            [Trial {
+                tag: (),
+                mutator: eraser.name,
+                edit,
+            }]
+            .into_iter(),
+        )?;
         drop(case);
 
         // In batches of their own, since a batch that holds the only `check-sat` is bound to fail.
@@ -208,7 +251,11 @@ impl<P: Predicate> Search<'_, P> {
             return Ok(());
         }
         let is_sensitive = !unused_sites(&self.current().document).is_empty();
-        let mutators = if is_sensitive { self.enabled(&[Stage::Cut]) } else { vec![&ERASE_NODE] };
+        let mutators = if is_sensitive {
+            self.enabled(&[Stage::Cut])
+        } else {
+            vec![&ERASE_NODE]
+        };
         let finished = self.walk(&mutators, Effort::Likely, |_| true);
         self.sweeps = true;
         finished
@@ -217,7 +264,11 @@ impl<P: Predicate> Search<'_, P> {
     /// With every cut switched off, the user wants the rewrites for their own sake, such as a text without `let`.
     fn rewrite_only(&mut self) -> Result<(), Stop> {
         let rule = Rule::AtMostBytes(self.best_text.len() * REWRITE_GROWTH.0 + REWRITE_GROWTH.1);
-        let mut growing = self.all_that_shrink().into_iter().filter(|mutator| mutator.may_grow);
-        growing.try_for_each(|mutator| self.bisect_levels(mutator, rule, Effort::Thorough, |_| true))
+        let mut growing = self
+            .all_that_shrink()
+            .into_iter()
+            .filter(|mutator| mutator.may_grow);
+        growing
+            .try_for_each(|mutator| self.bisect_levels(mutator, rule, Effort::Thorough, |_| true))
     }
 }

@@ -39,7 +39,10 @@ impl AssertedModel {
         read.ill_sorted.is_none().then_some(())?;
         let open_points = open_points(&mut read, &query.assertions);
         let mut constants = HashSet::new();
-        for symbol in script.declared(query).filter(|&symbol| script.terms.symbol(symbol).params.is_empty()) {
+        for symbol in script
+            .declared(query)
+            .filter(|&symbol| script.terms.symbol(symbol).params.is_empty())
+        {
             constants.insert(&*script.terms.symbol(symbol).name);
             // A value stands alone, where its definition may name the model's helpers.
             let constant = read.terms.call(symbol, &[]);
@@ -53,7 +56,12 @@ impl AssertedModel {
         let printed = trigger.respell(&print_model(&Arc::new(read.terms), &read.model, |_| true));
         let forest = Forest::read(&printed).ok()?;
         let entries: Vec<Sexpr> = forest.roots().next()?.items().collect();
-        let headed = |head| entries.iter().copied().filter(move |entry| entry.head() == Some(head));
+        let headed = |head| {
+            entries
+                .iter()
+                .copied()
+                .filter(move |entry| entry.head() == Some(head))
+        };
         let mut asserted = AssertedModel {
             members: members(&headed("declare-fun").collect::<Vec<_>>()),
             closures: headed("forall").filter_map(closure).collect(),
@@ -62,56 +70,85 @@ impl AssertedModel {
         for entry in headed("define-fun") {
             let [_, name, _, _, body] = entry.exactly()?;
             if constants.contains(name.symbol()?) {
-                asserted.equations.push(format!("(= {} {})", name.text(), body.text()));
+                asserted
+                    .equations
+                    .push(format!("(= {} {})", name.text(), body.text()));
             } else {
                 let (name, text) = (name.symbol()?.to_owned(), format!("{}\n", entry.text()));
-                asserted.definitions.push(Definition { name, text, mentions: symbols(body.text()) });
+                asserted.definitions.push(Definition {
+                    name,
+                    text,
+                    mentions: symbols(body.text()),
+                });
             }
         }
-        asserted.equations.extend(open_points.iter().map(|equation| trigger.respell(equation)));
+        asserted
+            .equations
+            .extend(open_points.iter().map(|equation| trigger.respell(equation)));
         Some(asserted)
     }
 
     /// Only these equations.
     pub fn of_equations(equations: Vec<String>) -> AssertedModel {
-        AssertedModel { equations, ..AssertedModel::default() }
+        AssertedModel {
+            equations,
+            ..AssertedModel::default()
+        }
     }
 
     pub fn has_escapes(&self) -> bool {
         let definitions = self.definitions.iter().map(|definition| &definition.text);
-        definitions.chain(&self.equations).any(|text| text.contains("\\u"))
+        definitions
+            .chain(&self.equations)
+            .any(|text| text.contains("\\u"))
     }
 
     /// The statement's commands with the model's, short of a logic and a check.
     pub fn commands(&self, statement: &Statement, is_closed: bool) -> String {
         let mut text = format!("{}{}", statement.sorts, self.members);
         text.extend(is_closed.then_some(&*self.closures));
-        let (functions, others): (Vec<_>, Vec<_>) =
-            statement.declared.iter().partition(|(name, _)| self.definition(name).is_some());
+        let (functions, others): (Vec<_>, Vec<_>) = statement
+            .declared
+            .iter()
+            .partition(|(name, _)| self.definition(name).is_some());
         text.extend(others.iter().map(|(_, declaration)| &**declaration));
         let mut needed: Vec<String> = functions.iter().map(|(name, _)| name.clone()).collect();
         needed.extend(self.equations.iter().flat_map(|equation| symbols(equation)));
         text.extend(self.in_order(&needed).map(|definition| &*definition.text));
         text += &statement.rest;
-        text.extend(self.equations.iter().map(|equation| format!("(assert {equation})\n")));
+        text.extend(
+            self.equations
+                .iter()
+                .map(|equation| format!("(assert {equation})\n")),
+        );
         text
     }
 
     fn definition(&self, name: &str) -> Option<&Definition> {
-        self.definitions.iter().find(|definition| definition.name == name)
+        self.definitions
+            .iter()
+            .find(|definition| definition.name == name)
     }
 
     /// The needed definitions, each after those that it mentions. A model may list them in any order.
     fn in_order(&self, needed: &[String]) -> impl Iterator<Item = &Definition> {
         let (mut order, mut seen) = (Vec::new(), HashSet::new());
-        let mut stack: Vec<_> =
-            needed.iter().rev().filter_map(|it| Some((self.definition(it)?, false))).collect();
+        let mut stack: Vec<_> = needed
+            .iter()
+            .rev()
+            .filter_map(|it| Some((self.definition(it)?, false)))
+            .collect();
         while let Some((definition, is_ready)) = stack.pop() {
             if is_ready {
                 order.push(definition);
             } else if seen.insert(&definition.name) {
                 stack.push((definition, true));
-                stack.extend(definition.mentions.iter().filter_map(|it| Some((self.definition(it)?, false))));
+                stack.extend(
+                    definition
+                        .mentions
+                        .iter()
+                        .filter_map(|it| Some((self.definition(it)?, false))),
+                );
             }
         }
         order.into_iter()
@@ -119,7 +156,13 @@ impl AssertedModel {
 }
 
 fn symbols(text: &str) -> Vec<String> {
-    let all = |forest: Forest| forest.preorder().filter_map(Sexpr::symbol).map(str::to_owned).collect();
+    let all = |forest: Forest| {
+        forest
+            .preorder()
+            .filter_map(Sexpr::symbol)
+            .map(str::to_owned)
+            .collect()
+    };
     Forest::read(text).map(all).unwrap_or_default()
 }
 
@@ -132,12 +175,19 @@ fn open_points(read: &mut ReadModel, assertions: &[TermId]) -> Vec<String> {
     };
     let equation = |application: TermId| {
         let args = read.terms.node(application).args.clone();
-        let args = args.iter().map(|&arg| literal(read, arg)).collect::<Option<Vec<_>>>()?;
+        let args = args
+            .iter()
+            .map(|&arg| literal(read, arg))
+            .collect::<Option<Vec<_>>>()?;
         let point = read.terms.with_args(application, &args);
         let by_standard = Evaluator::new(&read.terms, &Model::default()).value(point);
         matches!(by_standard, Err(Unknown::Unspecified(_))).then_some(())?;
         let value = literal(read, point)?;
-        Some(format!("(= {} {})", print_term(&read.terms, point), print_term(&read.terms, value)))
+        Some(format!(
+            "(= {} {})",
+            print_term(&read.terms, point),
+            print_term(&read.terms, value)
+        ))
     };
     let mut equations: Vec<String> = applications.into_iter().filter_map(equation).collect();
     equations.sort();
@@ -147,10 +197,18 @@ fn open_points(read: &mut ReadModel, assertions: &[TermId]) -> Vec<String> {
 
 fn members(declarations: &[Sexpr]) -> String {
     let mut text = String::new();
-    for universe in declarations.chunk_by(|a, b| a.item(3).map(Sexpr::text) == b.item(3).map(Sexpr::text)) {
+    for universe in
+        declarations.chunk_by(|a, b| a.item(3).map(Sexpr::text) == b.item(3).map(Sexpr::text))
+    {
         text.extend(universe.iter().map(|member| format!("{}\n", member.text())));
-        let names: Vec<&str> = universe.iter().filter_map(|member| member.item(1)).map(Sexpr::text).collect();
-        text.extend((names.len() > 1).then(|| format!("(assert (distinct {}))\n", names.join(" "))));
+        let names: Vec<&str> = universe
+            .iter()
+            .filter_map(|member| member.item(1))
+            .map(Sexpr::text)
+            .collect();
+        text.extend(
+            (names.len() > 1).then(|| format!("(assert (distinct {}))\n", names.join(" "))),
+        );
     }
     text
 }
@@ -159,5 +217,9 @@ fn members(declarations: &[Sexpr]) -> String {
 fn closure(entry: Sexpr) -> Option<String> {
     let [_, variable, cases] = entry.exactly()?;
     let cases = cases.exactly::<2>().map_or(cases, |[_, only]| only);
-    Some(format!("(assert (forall {} {}))\n", variable.text(), cases.text()))
+    Some(format!(
+        "(assert (forall {} {}))\n",
+        variable.text(),
+        cases.text()
+    ))
 }

@@ -78,8 +78,9 @@ impl Case<'_> {
         let mut tests = Vec::new();
         let trusts_solver = Cell::new(false);
         let checks = self.trigger.script.check_count().min(self.check + 1);
-        let answers: Option<Vec<Answer>> =
-            (0..checks).map(|check| self.answer(check, &trusts_solver)).collect();
+        let answers: Option<Vec<Answer>> = (0..checks)
+            .map(|check| self.answer(check, &trusts_solver))
+            .collect();
         if let Some(answers) = answers {
             let [bare, whole] = [false, true].map(|has_queries| Test {
                 trusts_solver: trusts_solver.get(),
@@ -88,12 +89,18 @@ impl Case<'_> {
             tests.push(bare.clone());
             tests.extend((whole.steps.len() > bare.steps.len()).then(|| whole.clone()));
             match (self.fault, answers.last()) {
-                (Fault::FalseModel | Fault::IllSortedModel | Fault::WrongValue, Some(Answer::Sat)) => {
+                (
+                    Fault::FalseModel | Fault::IllSortedModel | Fault::WrongValue,
+                    Some(Answer::Sat),
+                ) => {
                     tests.extend(self.tests_of_model(&bare, &whole));
                     tests.extend(self.test_of_replies(&whole));
                 }
                 (Fault::SatisfiableCore, Some(Answer::Unsat)) => {
-                    tests.push(Test { own_check: Some(OwnCheck::Core), ..whole.clone() });
+                    tests.push(Test {
+                        own_check: Some(OwnCheck::Core),
+                        ..whole.clone()
+                    });
                     tests.extend(self.tests_of_core(&bare));
                     tests.extend(self.test_of_replies(&whole));
                 }
@@ -111,15 +118,22 @@ impl Case<'_> {
         if refute(&script.terms, &query.assertions).is_some() {
             return Some(Answer::Unsat);
         }
-        let is_witness =
-            |model: &str| matches!(judge_model(model, script, &query, || true), Ok(ModelVerdict::True(_)));
+        let is_witness = |model: &str| {
+            matches!(
+                judge_model(model, script, &query, || true),
+                Ok(ModelVerdict::True(_))
+            )
+        };
         if (check == self.check && self.fault == Fault::WrongUnsat && self.has_witness)
-            || stored.and_then(|it| it.model.as_deref()).is_some_and(is_witness)
+            || stored
+                .and_then(|it| it.model.as_deref())
+                .is_some_and(is_witness)
             || is_sampled_sat(script, check)
         {
             return Some(Answer::Sat);
         }
-        let stands = check < self.check || matches!(self.fault, Fault::SatisfiableCore | Fault::Crash);
+        let stands =
+            check < self.check || matches!(self.fault, Fault::SatisfiableCore | Fault::Crash);
         if let Some(stored) = stored.filter(|it| stands && it.answer != Answer::Unknown) {
             trusts_solver.set(true);
             return Some(stored.answer);
@@ -127,44 +141,68 @@ impl Case<'_> {
         let statement = self.trigger.statement(check, &query.assertions)?;
         let commands = AssertedModel::default().commands(&statement, false);
         let logic = Features::of_script(script).widest_logic();
-        let asking =
-            format!("(set-option :produce-models true)(set-logic {logic}){commands}(check-sat)(get-model)");
-        let mut runs = self.builds.references().iter().filter_map(|solver| build::run(solver, &[], &asking));
-        runs.any(|run| is_witness(&String::from_utf8_lossy(&run.stdout))).then_some(Answer::Sat)
+        let asking = format!(
+            "(set-option :produce-models true)(set-logic {logic}){commands}(check-sat)(get-model)"
+        );
+        let mut runs = self
+            .builds
+            .references()
+            .iter()
+            .filter_map(|solver| build::run(solver, &[], &asking));
+        runs.any(|run| is_witness(&String::from_utf8_lossy(&run.stdout)))
+            .then_some(Answer::Sat)
     }
 
     /// The trigger up to the fault, with or without its queries.
     fn with_answers(&self, answers: &[Answer], has_queries: bool) -> Test {
         let script = &self.trigger.script;
-        let is_in_queries = !matches!(self.fault, Fault::WrongUnsat | Fault::WrongSat | Fault::Incomplete);
+        let is_in_queries = !matches!(
+            self.fault,
+            Fault::WrongUnsat | Fault::WrongSat | Fault::Incomplete
+        );
         let is_crash = self.fault == Fault::Crash;
-        let after_check = self.trigger.position(self.check).map_or(0, |position| position + 1);
+        let after_check = self
+            .trigger
+            .position(self.check)
+            .map_or(0, |position| position + 1);
         let following = script.live().skip(after_check);
         let end = after_check
             + following
-                .take_while(|it| if is_crash { !it.is_check() } else { is_in_queries && is_query(it) })
+                .take_while(|it| {
+                    if is_crash {
+                        !it.is_check()
+                    } else {
+                        is_in_queries && is_query(it)
+                    }
+                })
                 .count();
         // What follows the check matters to the fault only if the solver crashed after its answer.
         let crashed_later = is_crash && (self.stored.checks.len() > self.check || after_check == 0);
         let fault_end = if crashed_later { end } else { after_check };
 
-        let mut test = Test { is_as_stored: true, ..Test::default() };
+        let mut test = Test {
+            is_as_stored: true,
+            ..Test::default()
+        };
         let (mut checks, mut answer) = (0, None);
-        for (position, command) in
-            script.commands[..if is_crash { fault_end } else { end }].iter().enumerate()
+        for (position, command) in script.commands[..if is_crash { fault_end } else { end }]
+            .iter()
+            .enumerate()
         {
             let text = self.trigger.texts[position].clone();
             if command.is_check() {
                 answer = Some(answers[checks]);
-                test.is_as_stored &=
-                    checks == self.check || self.stored.checks.get(checks).map(|it| it.answer) == answer;
+                test.is_as_stored &= checks == self.check
+                    || self.stored.checks.get(checks).map(|it| it.answer) == answer;
                 test.steps.push(Step::Check(text, answers[checks]));
                 checks += 1;
             } else if !is_query(command) {
                 test.steps.push(Step::Silent(text));
             } else if is_refused(&text, answer) {
                 // A solver that gave the same answer refused it too, and did nothing.
-                let stored = checks.checked_sub(1).and_then(|check| self.stored.checks.get(check));
+                let stored = checks
+                    .checked_sub(1)
+                    .and_then(|check| self.stored.checks.get(check));
                 test.is_as_stored &= position >= fault_end || stored.map(|it| it.answer) == answer;
             } else if has_queries {
                 test.steps.push(Step::Ignored(text));
@@ -179,21 +217,46 @@ impl Case<'_> {
 
     fn tests_of_model(&self, bare: &Test, whole: &Test) -> Vec<Test> {
         let query = self.trigger.script.query(self.check);
-        let plain: Vec<TermId> = query.assertions.iter().copied().filter(|&it| self.is_plain(it)).collect();
+        let plain: Vec<TermId> = query
+            .assertions
+            .iter()
+            .copied()
+            .filter(|&it| self.is_plain(it))
+            .collect();
         let mut tests = Vec::new();
         if plain.len() == query.assertions.len() {
-            tests.push(Test { own_check: Some(OwnCheck::Model), ..bare.clone() });
+            tests.push(Test {
+                own_check: Some(OwnCheck::Model),
+                ..bare.clone()
+            });
         }
-        let formulas = self.trigger.formulas(self.check, &plain).unwrap_or_default();
-        let holding: Vec<String> = formulas.iter().filter_map(|(_, formula)| unnamed(formula)).collect();
-        let (constants, values) =
-            (self.model.map(|it| it.equations.clone()).unwrap_or_default(), self.values());
+        let formulas = self
+            .trigger
+            .formulas(self.check, &plain)
+            .unwrap_or_default();
+        let holding: Vec<String> = formulas
+            .iter()
+            .filter_map(|(_, formula)| unnamed(formula))
+            .collect();
+        let (constants, values) = (
+            self.model
+                .map(|it| it.equations.clone())
+                .unwrap_or_default(),
+            self.values(),
+        );
         let impossible = [[&constants[..], &values].concat(), constants, values];
-        let impossible = impossible.into_iter().filter(|equations| self.contradict(&query, equations));
+        let impossible = impossible
+            .into_iter()
+            .filter(|equations| self.contradict(&query, equations));
         let claims = impossible.map(|equations| ("is_faulty_model", equations, false));
-        for (name, formulas, truth) in [("assertions_hold", holding, true)].into_iter().chain(claims) {
+        for (name, formulas, truth) in [("assertions_hold", holding, true)]
+            .into_iter()
+            .chain(claims)
+        {
             tests.extend(
-                [bare, whole].into_iter().filter_map(|test| self.asking(test, name, &formulas, truth)),
+                [bare, whole]
+                    .into_iter()
+                    .filter_map(|test| self.asking(test, name, &formulas, truth)),
             );
         }
         tests
@@ -203,20 +266,37 @@ impl Case<'_> {
     fn is_plain(&self, formula: TermId) -> bool {
         let terms = &self.trigger.script.terms;
         let features = Features::of_terms(terms, &[formula]);
-        ![Theory::Quantifiers, Theory::Transcendentals, Theory::HigherOrder]
-            .iter()
-            .any(|it| features.has(*it))
+        ![
+            Theory::Quantifiers,
+            Theory::Transcendentals,
+            Theory::HigherOrder,
+        ]
+        .iter()
+        .any(|it| features.has(*it))
             && !features.is_disputed()
             && partial_applications(terms, &[formula]).is_empty()
     }
 
     /// The stored replies to `get-value`, as equations. Their terms are the script's, which a solver may echo otherwise.
     fn values(&self) -> Vec<String> {
-        let start = self.trigger.position(self.check).map_or(0, |position| position + 1);
-        let following = self.trigger.script.commands.iter().zip(&self.trigger.texts).skip(start);
+        let start = self
+            .trigger
+            .position(self.check)
+            .map_or(0, |position| position + 1);
+        let following = self
+            .trigger
+            .script
+            .commands
+            .iter()
+            .zip(&self.trigger.texts)
+            .skip(start);
         let queries = following.take_while(|(command, _)| is_query(command));
         let asked = queries.filter(|(command, _)| matches!(command, Command::GetValue(_)));
-        let lists = self.stored.checks.get(self.check).map_or(&[][..], |check| &check.lists);
+        let lists = self
+            .stored
+            .checks
+            .get(self.check)
+            .map_or(&[][..], |check| &check.lists);
         asked
             .flat_map(|(_, query)| lists.iter().filter_map(|reply| equations(query, reply)))
             .flatten()
@@ -225,14 +305,20 @@ impl Case<'_> {
 
     /// Whether no model of the check satisfies all these equations.
     fn contradict(&self, query: &Query, equations: &[String]) -> bool {
-        self.trigger.statement(self.check, &query.assertions).is_some_and(|statement| {
-            let commands = AssertedModel::of_equations(equations.to_vec()).commands(&statement, false);
-            forced::decide(&format!("{}{commands}(check-sat)", self.logic())) == Some(Answer::Unsat)
-        })
+        self.trigger
+            .statement(self.check, &query.assertions)
+            .is_some_and(|statement| {
+                let commands =
+                    AssertedModel::of_equations(equations.to_vec()).commands(&statement, false);
+                forced::decide(&format!("{}{commands}(check-sat)", self.logic()))
+                    == Some(Answer::Unsat)
+            })
     }
 
     fn logic(&self) -> String {
-        self.trigger.before(self.check, |command| matches!(command, Command::SetLogic(_)))
+        self.trigger.before(self.check, |command| {
+            matches!(command, Command::SetLogic(_))
+        })
     }
 
     /// Asks for a conjunction's value after the last check. It gets a name, since solvers echo a term variously.
@@ -244,19 +330,29 @@ impl Case<'_> {
             _ => format!("(and {})", formulas.join(" ")),
         };
         let mut steps = test.steps.clone();
-        let last_check = steps.iter().rposition(|step| matches!(step, Step::Check(..)))?;
-        steps.insert(last_check, Step::Silent(format!("(define-fun {name} () Bool {conjunction})")));
+        let last_check = steps
+            .iter()
+            .rposition(|step| matches!(step, Step::Check(..)))?;
+        steps.insert(
+            last_check,
+            Step::Silent(format!("(define-fun {name} () Bool {conjunction})")),
+        );
         steps.push(Step::Truth(name.into(), truth));
-        Some(Test { steps, is_as_stored: false, ..test.clone() })
+        Some(Test {
+            steps,
+            is_as_stored: false,
+            ..test.clone()
+        })
     }
 
     /// For a named assertion or an assumption without which the check is sat: with the others asserted
     /// outright, it is the only core.
     fn tests_of_core(&self, bare: &Test) -> Vec<Test> {
         let (script, query) = (&self.trigger.script, self.trigger.script.query(self.check));
-        let (Some(formulas), Some(end)) =
-            (self.trigger.formulas(self.check, &query.assertions), self.trigger.position(self.check))
-        else {
+        let (Some(formulas), Some(end)) = (
+            self.trigger.formulas(self.check, &query.assertions),
+            self.trigger.position(self.check),
+        ) else {
             return Vec::new();
         };
         let test = |(member, (position, formula)): (usize, &(usize, String))| {
@@ -270,40 +366,92 @@ impl Case<'_> {
             };
             let mut others = query.assertions.clone();
             others.remove(member);
-            let declarations = query.declarations.iter().map(|&at| script.commands[at].clone());
-            let commands = declarations.chain(others.into_iter().map(Command::Assert)).collect();
-            is_sampled_sat(&Script { commands, ..script.clone() }, 0).then_some(())?;
+            let declarations = query
+                .declarations
+                .iter()
+                .map(|&at| script.commands[at].clone());
+            let commands = declarations
+                .chain(others.into_iter().map(Command::Assert))
+                .collect();
+            is_sampled_sat(
+                &Script {
+                    commands,
+                    ..script.clone()
+                },
+                0,
+            )
+            .then_some(())?;
 
             // Without queries, the steps are the other commands in their order.
-            let step_at =
-                |position: usize| script.commands[..position].iter().filter(|it| !is_query(it)).count();
+            let step_at = |position: usize| {
+                script.commands[..position]
+                    .iter()
+                    .filter(|it| !is_query(it))
+                    .count()
+            };
             let mut steps = bare.steps[..step_at(end)].to_vec();
-            for (_, (at, other)) in formulas.iter().enumerate().filter(|(index, _)| *index != member) {
+            for (_, (at, other)) in formulas
+                .iter()
+                .enumerate()
+                .filter(|(index, _)| *index != member)
+            {
                 let assertion = Step::Silent(format!("(assert {})", unnamed(other)?));
-                if *at == end { steps.push(assertion) } else { steps[step_at(*at)] = assertion }
+                if *at == end {
+                    steps.push(assertion)
+                } else {
+                    steps[step_at(*at)] = assertion
+                }
             }
             let check = match &script.commands[end] {
-                Command::CheckAssuming(_) if *position == end => format!("(check-sat-assuming ({formula}))"),
+                Command::CheckAssuming(_) if *position == end => {
+                    format!("(check-sat-assuming ({formula}))")
+                }
                 Command::CheckAssuming(_) => "(check-sat)".into(),
                 _ => self.trigger.texts[end].clone(),
             };
             steps.extend([Step::Check(check, Answer::Unsat), Step::Core(name)]);
-            Some(Test { steps, is_as_stored: false, ..bare.clone() })
+            Some(Test {
+                steps,
+                is_as_stored: false,
+                ..bare.clone()
+            })
         };
-        formulas.iter().enumerate().filter_map(test).take(MOST_MEMBERS).collect()
+        formulas
+            .iter()
+            .enumerate()
+            .filter_map(test)
+            .take(MOST_MEMBERS)
+            .collect()
     }
 
     /// The solver must not give the stored replies again. An earlier check could rightly give them.
     fn test_of_replies(&self, whole: &Test) -> Option<Test> {
-        let last_check = whole.steps.iter().rposition(|step| matches!(step, Step::Check(..)))?;
-        let is_kept = |(at, step): &(usize, &Step)| *at > last_check || !matches!(step, Step::Ignored(_));
-        let steps: Vec<Step> =
-            whole.steps.iter().enumerate().filter(is_kept).map(|it| it.1.clone()).collect();
+        let last_check = whole
+            .steps
+            .iter()
+            .rposition(|step| matches!(step, Step::Check(..)))?;
+        let is_kept =
+            |(at, step): &(usize, &Step)| *at > last_check || !matches!(step, Step::Ignored(_));
+        let steps: Vec<Step> = whole
+            .steps
+            .iter()
+            .enumerate()
+            .filter(is_kept)
+            .map(|it| it.1.clone())
+            .collect();
         let stored = self.stored.checks.get(self.check)?;
-        let lists = stored.lists.iter().filter(|_| self.fault != Fault::FalseModel);
+        let lists = stored
+            .lists
+            .iter()
+            .filter(|_| self.fault != Fault::FalseModel);
         let faulty_replies: Vec<String> = stored.model.iter().chain(lists).cloned().collect();
         let is_as_stored = self.check == 0 && steps.len() == whole.steps.len();
-        (!faulty_replies.is_empty()).then(|| Test { steps, faulty_replies, is_as_stored, ..whole.clone() })
+        (!faulty_replies.is_empty()).then(|| Test {
+            steps,
+            faulty_replies,
+            is_as_stored,
+            ..whole.clone()
+        })
     }
 
     /// The script with the model asserted, under the trigger's options and tactic.
@@ -315,11 +463,18 @@ impl Case<'_> {
             Command::CheckUsing(_) => &self.trigger.texts[position],
             _ => "(check-sat)",
         };
-        let options = self.trigger.before(self.check, |command| matches!(command, Command::SetOption(..)));
+        let options = self.trigger.before(self.check, |command| {
+            matches!(command, Command::SetOption(..))
+        });
         let text = format!("{options}{}{commands}", self.logic());
         let forest = Forest::read(&text).ok()?;
-        let steps = forest.roots().map(|command| Step::Silent(command.text().into()));
-        Some(Test { steps: steps.chain([Step::Check(check.into(), answer)]).collect(), ..Test::default() })
+        let steps = forest
+            .roots()
+            .map(|command| Step::Silent(command.text().into()));
+        Some(Test {
+            steps: steps.chain([Step::Check(check.into(), answer)]).collect(),
+            ..Test::default()
+        })
     }
 }
 
@@ -329,7 +484,11 @@ fn equations(query: &str, reply: &str) -> Option<Vec<String>> {
     let (terms, pairs) = (query.roots().next()?.item(1)?, reply.roots().next()?);
     (terms.items().count() == pairs.items().count()).then_some(())?;
     let equation = |(term, pair): (Sexpr, Sexpr)| {
-        Some(format!("(= {} {})", term.text(), pair.exactly::<2>()?[1].text()))
+        Some(format!(
+            "(= {} {})",
+            term.text(),
+            pair.exactly::<2>()?[1].text()
+        ))
     };
     terms.items().zip(pairs.items()).map(equation).collect()
 }
@@ -337,7 +496,8 @@ fn equations(query: &str, reply: &str) -> Option<Vec<String>> {
 /// Whether a solver that gave this answer has to refuse the query.
 fn is_refused(query: &str, answer: Option<Answer>) -> bool {
     let is_any = |starts: &[&str]| starts.iter().any(|start| query.starts_with(start));
-    (is_any(&["(get-model", "(get-value", "(get-assignment", "(eval"]) && answer != Some(Answer::Sat))
+    (is_any(&["(get-model", "(get-value", "(get-assignment", "(eval"])
+        && answer != Some(Answer::Sat))
         || (is_any(&["(get-unsat-", "(get-proof"]) && answer != Some(Answer::Unsat))
 }
 
@@ -345,6 +505,12 @@ fn is_refused(query: &str, answer: Option<Answer>) -> bool {
 fn unnamed(formula: &str) -> Option<String> {
     let forest = Forest::read(formula).ok()?;
     let root = forest.roots().next()?;
-    let bare = if root.head() == Some("!") { root.item(1)? } else { root };
-    bare.descendants().all(|atom| atom.text() != ":named").then(|| bare.text().to_owned())
+    let bare = if root.head() == Some("!") {
+        root.item(1)?
+    } else {
+        root
+    };
+    bare.descendants()
+        .all(|atom| atom.text() != ":named")
+        .then(|| bare.text().to_owned())
 }

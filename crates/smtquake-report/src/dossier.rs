@@ -32,7 +32,10 @@ pub struct File {
 
 impl File {
     pub fn new(name: impl Into<String>, text: impl Into<String>) -> File {
-        File { name: name.into(), text: text.into() }
+        File {
+            name: name.into(),
+            text: text.into(),
+        }
     }
 }
 
@@ -56,15 +59,30 @@ pub struct CheckOutput {
 /// The only place in the reports that reads a solver's replies.
 pub fn read_output(run: &Run, script: &str, family: Family) -> Output {
     let document = Document::read(script).ok();
-    let plan = document.as_ref().map_or(Plan { checks: 0, models: false }, Document::plan);
+    let plan = document.as_ref().map_or(
+        Plan {
+            checks: 0,
+            models: false,
+        },
+        Document::plan,
+    );
     let reply = read_reply(script, run, &plan);
     let script = document.as_ref().and_then(Document::script);
-    let checks = reply.checks.iter().enumerate().map(|(index, check)| CheckOutput {
-        answer: check.answer,
-        model: check.model.clone(),
-        lists: check.lists.iter().filter(|list| Some(*list) != check.model.as_ref()).cloned().collect(),
-        core: script.and_then(|script| core_script(script, index, check, family)),
-    });
+    let checks = reply
+        .checks
+        .iter()
+        .enumerate()
+        .map(|(index, check)| CheckOutput {
+            answer: check.answer,
+            model: check.model.clone(),
+            lists: check
+                .lists
+                .iter()
+                .filter(|list| Some(*list) != check.model.as_ref())
+                .cloned()
+                .collect(),
+            core: script.and_then(|script| core_script(script, index, check, family)),
+        });
     Output {
         checks: checks.collect(),
         is_rejected: reply.rejection.is_some(),
@@ -106,25 +124,43 @@ impl Dossier {
         let (file, bytes) = (dossier.bug.file.clone(), dossier.bug.bytes);
         let output_file = file.with_extension("out");
         let stdout = dossier.read(&output_file);
-        let may_be_silent = matches!(dossier.fault, Fault::Crash | Fault::FlakyCrash | Fault::Slow);
+        let may_be_silent = matches!(
+            dossier.fault,
+            Fault::Crash | Fault::FlakyCrash | Fault::Slow
+        );
         if stdout.as_ref().is_some_and(Vec::is_empty) && !may_be_silent {
-            dossier.damage.push(format!("{} is empty", output_file.display()));
+            dossier
+                .damage
+                .push(format!("{} is empty", output_file.display()));
         }
         let stdout = stdout.unwrap_or_default();
-        let whole = dossier.bug.trigger.secrets.hide(&String::from_utf8_lossy(&stdout));
+        let whole = dossier
+            .bug
+            .trigger
+            .secrets
+            .hide(&String::from_utf8_lossy(&stdout));
         dossier.output = printable(&whole.chars().take(MOST_OUTPUT).collect::<String>());
-        dossier.output.extend((whole.chars().count() > MOST_OUTPUT).then_some("\n…"));
+        dossier
+            .output
+            .extend((whole.chars().count() > MOST_OUTPUT).then_some("\n…"));
         match dossier.read(&file).map(String::from_utf8) {
             Some(Ok(input)) if input.len() == bytes && Document::read(&input).is_ok() => {
                 let (wall, cpu) = Default::default();
-                let run = Run { stdout, stderr: Vec::new(), ending: Ending::Exit(0), wall, cpu };
+                let run = Run {
+                    stdout,
+                    stderr: Vec::new(),
+                    ending: Ending::Exit(0),
+                    wall,
+                    cpu,
+                };
                 let stored = read_output(&run, &input, Family::named(&dossier.bug.family));
                 dossier.input = input;
                 dossier.examine(&stored, builds, tried);
             }
-            Some(_) => dossier
-                .damage
-                .push(format!("{} is not the script of {bytes} bytes that was stored", file.display())),
+            Some(_) => dossier.damage.push(format!(
+                "{} is not the script of {bytes} bytes that was stored",
+                file.display()
+            )),
             None => {}
         }
         dossier
@@ -132,24 +168,37 @@ impl Dossier {
 
     fn read(&mut self, path: &Path) -> Option<Vec<u8>> {
         fs::read(path)
-            .map_err(|error| self.damage.push(format!("cannot read {}: {error}", path.display())))
+            .map_err(|error| {
+                self.damage
+                    .push(format!("cannot read {}: {error}", path.display()))
+            })
             .ok()
     }
 
     fn examine(&mut self, stored: &Output, builds: &Builds, tried: &mut TriedTests) {
         let Some(trigger) = Trigger::read(&self.input, &self.bug.family) else {
-            self.regression = Err("we cannot judge this input, so we do not know what a fixed build prints");
+            self.regression =
+                Err("we cannot judge this input, so we do not know what a fixed build prints");
             return;
         };
         let theories = Features::of_script(&trigger.script).theories.into_iter();
-        self.theories = theories.filter(|theory| *theory != Theory::Core).map(Theory::name).collect();
-        self.theories.extend(self.theories.is_empty().then_some("core"));
+        self.theories = theories
+            .filter(|theory| *theory != Theory::Core)
+            .map(Theory::name)
+            .collect();
+        self.theories
+            .extend(self.theories.is_empty().then_some("core"));
 
-        let (check, flags) = (self.bug.finding.check, build::program_and_flags(&self.bug).1);
+        let (check, flags) = (
+            self.bug.finding.check,
+            build::program_and_flags(&self.bug).1,
+        );
         let flags = &flags.to_vec();
         let replies = stored.checks.get(check);
         let mut query = trigger.script.query(check);
-        let core = replies.and_then(|it| it.core.as_ref()).filter(|_| self.fault == Fault::SatisfiableCore);
+        let core = replies
+            .and_then(|it| it.core.as_ref())
+            .filter(|_| self.fault == Fault::SatisfiableCore);
         if let Some(core) = core {
             // The same text reads to the same terms.
             query.assertions = core.query(0).assertions;
@@ -158,17 +207,29 @@ impl Dossier {
             self.model = self.witness(&trigger, &query);
         }
 
-        let build = builds.of(&self.bug).filter(|_| !build::names_a_path(flags, &self.input));
+        let build = builds
+            .of(&self.bug)
+            .filter(|_| !build::names_a_path(flags, &self.input));
         let own_model = replies.and_then(|it| it.model.as_ref());
-        let model = self.model.as_ref().or(own_model).and_then(|it| AssertedModel::of(&trigger, &query, it));
-        let model = model.ok_or("we cannot write the model as commands").and_then(|model| {
-            let is_read =
-                || self.input.contains("\\u") || build.as_ref().is_some_and(build::reads_standard_escapes);
-            match model.has_escapes() && !is_read() {
-                true => Err("the model needs string escapes that this release may read otherwise"),
-                false => Ok(model),
-            }
-        });
+        let model = self
+            .model
+            .as_ref()
+            .or(own_model)
+            .and_then(|it| AssertedModel::of(&trigger, &query, it));
+        let model = model
+            .ok_or("we cannot write the model as commands")
+            .and_then(|model| {
+                let is_read = || {
+                    self.input.contains("\\u")
+                        || build.as_ref().is_some_and(build::reads_standard_escapes)
+                };
+                match model.has_escapes() && !is_read() {
+                    true => {
+                        Err("the model needs string escapes that this release may read otherwise")
+                    }
+                    false => Ok(model),
+                }
+            });
         if self.model.is_some() || self.fault == Fault::FalseModel {
             let proof = Proof {
                 trigger: &trigger,
@@ -178,7 +239,12 @@ impl Dossier {
                 build: build.as_ref(),
                 flags,
             };
-            self.asserted = Some(model.as_ref().map_err(|reason| *reason).and_then(|it| proof.asserted(it)));
+            self.asserted = Some(
+                model
+                    .as_ref()
+                    .map_err(|reason| *reason)
+                    .and_then(|it| proof.asserted(it)),
+            );
         }
         let case = Case {
             trigger: &trigger,
@@ -197,17 +263,30 @@ impl Dossier {
     fn witness(&mut self, trigger: &Trigger, query: &Query) -> Option<String> {
         let path = self.bug.witness.clone()?;
         let text = trigger.respell(&String::from_utf8_lossy(&self.read(&path)?));
-        if matches!(judge_model(&text, &trigger.script, query, || false), Ok(ModelVerdict::True(_))) {
+        if matches!(
+            judge_model(&text, &trigger.script, query, || false),
+            Ok(ModelVerdict::True(_))
+        ) {
             return Some(text);
         }
-        self.damage.push(format!("{} does not make every assertion true", path.display()));
+        self.damage.push(format!(
+            "{} does not make every assertion true",
+            path.display()
+        ));
         None
     }
 
     pub fn files(&self) -> Vec<File> {
         let input = (!self.input.is_empty()).then(|| File::new("input.smt2", &self.input));
-        let asserted = self.asserted.iter().flatten().map(|it| File::new("asserted.smt2", &it.text));
-        let tests = self.regression.iter().flat_map(|regression| &regression.files);
+        let asserted = self
+            .asserted
+            .iter()
+            .flatten()
+            .map(|it| File::new("asserted.smt2", &it.text));
+        let tests = self
+            .regression
+            .iter()
+            .flat_map(|regression| &regression.files);
         let tests = tests.map(|file| File::new(format!("regression/{}", file.name), &file.text));
         input.into_iter().chain(asserted).chain(tests).collect()
     }
@@ -222,14 +301,34 @@ impl Dossier {
 
     pub fn title(&self) -> String {
         let finding = &self.bug.finding;
-        let parts = self.bug.signature.form.iter().take(4).map(String::as_str).collect::<Vec<_>>().join(", ");
-        let parts = if parts.is_empty() { self.theories.join(", ") } else { parts };
-        let detail = match finding.site.as_ref().filter(|_| self.fault != Fault::RejectedValidModel) {
+        let parts = self
+            .bug
+            .signature
+            .form
+            .iter()
+            .take(4)
+            .map(String::as_str)
+            .collect::<Vec<_>>()
+            .join(", ");
+        let parts = if parts.is_empty() {
+            self.theories.join(", ")
+        } else {
+            parts
+        };
+        let detail = match finding
+            .site
+            .as_ref()
+            .filter(|_| self.fault != Fault::RejectedValidModel)
+        {
             Some(signal) if finding.specific_site().is_none() => format!("{signal} with {parts}"),
             site => site.cloned().unwrap_or(parts),
         };
         let detail: String = detail.chars().take(90).collect();
-        let damage = if self.damage.is_empty() { "" } else { " (its files are damaged)" };
+        let damage = if self.damage.is_empty() {
+            ""
+        } else {
+            " (its files are damaged)"
+        };
         printable(&format!("{}: {detail}{damage}", self.fault.title())).replace(['\n', '\t'], " ")
     }
 
@@ -245,26 +344,64 @@ impl Dossier {
             end.push('_');
         }
         let run = shell_words(&[&self.bug.command[..], std::slice::from_ref(&name)].concat());
-        format!("cat > {name} <<'{end}'\n{}\n{end}\n{run}", self.input.trim_end())
+        format!(
+            "cat > {name} <<'{end}'\n{}\n{end}\n{run}",
+            self.input.trim_end()
+        )
     }
 
     /// The releases at hand that show it. A range speaks only for those in it that were tested.
     pub fn affected(&self) -> Option<String> {
-        let tested: Vec<_> =
-            self.bug.signature.releases.iter().filter(|release| release.status != "skipped").collect();
-        let runs = tested.chunk_by(|a, b| a.status == b.status).filter(|run| run[0].status == "bad");
+        let tested: Vec<_> = self
+            .bug
+            .signature
+            .releases
+            .iter()
+            .filter(|release| release.status != "skipped")
+            .collect();
+        let runs = tested
+            .chunk_by(|a, b| a.status == b.status)
+            .filter(|run| run[0].status == "bad");
         let spans: Vec<String> = runs
             .map(|run| match run {
                 [first, _, _, .., last] => {
-                    format!("the {} tested from {} to {}", run.len(), first.version, last.version)
+                    format!(
+                        "the {} tested from {} to {}",
+                        run.len(),
+                        first.version,
+                        last.version
+                    )
                 }
-                _ => run.iter().map(|release| release.version.as_str()).collect::<Vec<_>>().join(", "),
+                _ => run
+                    .iter()
+                    .map(|release| release.version.as_str())
+                    .collect::<Vec<_>>()
+                    .join(", "),
             })
             .collect();
-        let bad = if spans.is_empty() { "none".into() } else { spans.join(", ") };
+        let bad = if spans.is_empty() {
+            "none".into()
+        } else {
+            spans.join(", ")
+        };
         // Without proof, a release that answers otherwise may be the one that is wrong.
-        let change = if self.bug.finding.proved { "fixed in" } else { "not seen in" };
-        let fix = self.bug.signature.fixed_in.as_ref().map(|release| format!("; {change} {release}"));
-        (tested.len() > 1).then(|| format!("{bad} (of {} tested){}", tested.len(), fix.unwrap_or_default()))
+        let change = if self.bug.finding.proved {
+            "fixed in"
+        } else {
+            "not seen in"
+        };
+        let fix = self
+            .bug
+            .signature
+            .fixed_in
+            .as_ref()
+            .map(|release| format!("; {change} {release}"));
+        (tested.len() > 1).then(|| {
+            format!(
+                "{bad} (of {} tested){}",
+                tested.len(),
+                fix.unwrap_or_default()
+            )
+        })
     }
 }

@@ -39,9 +39,8 @@ impl Fault {
             (Kind::Crash, true) if says("own check rejects its model") => Fault::RejectedValidModel,
             (Kind::Crash, true) => Fault::Crash,
             (Kind::Crash, false) => Fault::FlakyCrash,
-            (Kind::WrongUnsat | Kind::WrongSat | Kind::InvalidCore, false) | (Kind::Disagreement, _) => {
-                Fault::Disagreement
-            }
+            (Kind::WrongUnsat | Kind::WrongSat | Kind::InvalidCore, false)
+            | (Kind::Disagreement, _) => Fault::Disagreement,
             (Kind::Incomplete, _) => Fault::Incomplete,
             (Kind::Slow, _) => Fault::Slow,
         }
@@ -74,7 +73,9 @@ impl Fault {
                 "a model whose values have the declared sorts, or unsat if there is none"
             }
             Fault::WrongValue => "values that all come from one model of the assertions",
-            Fault::RejectedModel => "a model that passes the solver's own check, or unsat if there is none",
+            Fault::RejectedModel => {
+                "a model that passes the solver's own check, or unsat if there is none"
+            }
             Fault::RejectedValidModel => "sat, with no complaint about the model",
             Fault::SatisfiableCore => "a core that is unsatisfiable, or sat if there is none",
             Fault::Crash => "an answer or an error message",
@@ -89,7 +90,9 @@ impl Fault {
     pub fn caveat(self) -> Option<&'static str> {
         Some(match self {
             Fault::RejectedModel => "either the model or the solver's check of it may be at fault.",
-            Fault::FlakyCrash => "it does not crash in every run, so the command may have to be repeated.",
+            Fault::FlakyCrash => {
+                "it does not crash in every run, so the command may have to be repeated."
+            }
             Fault::Disagreement => "this answer may be the right one.",
             Fault::Incomplete => "unknown is never a wrong answer.",
             Fault::Slow => "times vary with the machine and its load.",
@@ -105,8 +108,7 @@ mod tests {
     use super::*;
 
     fn fault(kind: &str, proved: bool, evidence: &str) -> Fault {
-        let finding =
-            json!({ "kind": kind, "solver": "z3", "proved": proved, "check": 0, "evidence": evidence });
+        let finding = json!({ "kind": kind, "solver": "z3", "proved": proved, "check": 0, "evidence": evidence });
         Fault::of(&serde_json::from_value(finding).unwrap())
     }
 
@@ -114,10 +116,17 @@ mod tests {
     fn without_proof_no_side_is_called_right() {
         for kind in ["wrong-unsat", "wrong-sat", "disagreement"] {
             assert_eq!(fault(kind, false, "").title(), "Conflicting answers");
-            assert!(fault(kind, false, "").expected().contains("we do not know which"));
+            assert!(
+                fault(kind, false, "")
+                    .expected()
+                    .contains("we do not know which")
+            );
         }
         assert_eq!(fault("crash", false, "").title(), "Flaky crash");
         assert_eq!(fault("invalid-model", false, ""), Fault::RejectedModel);
-        assert_eq!(fault("invalid-model", true, "`get-value` gives 1 for x"), Fault::WrongValue);
+        assert_eq!(
+            fault("invalid-model", true, "`get-value` gives 1 for x"),
+            Fault::WrongValue
+        );
     }
 }

@@ -10,8 +10,15 @@ const BINDERS: [&str; 8] = ["let", "forall", "exists", "lambda", "match", "as", 
 /// Each piece with its class, which is empty for plain text.
 pub fn pieces(text: &str) -> Vec<(&'static str, String)> {
     let Some(forest) = Forest::read(text).ok().filter(|_| text.len() <= MOST_BYTES) else {
-        let rest = if text.chars().count() > MOST_BYTES { "\n…" } else { "" };
-        return vec![("", super::printable(&text.chars().take(MOST_BYTES).collect::<String>()) + rest)];
+        let rest = if text.chars().count() > MOST_BYTES {
+            "\n…"
+        } else {
+            ""
+        };
+        return vec![(
+            "",
+            super::printable(&text.chars().take(MOST_BYTES).collect::<String>()) + rest,
+        )];
     };
     let (mut pieces, mut shown) = (Vec::new(), 0);
     for command in forest.roots() {
@@ -28,5 +35,8 @@ pub fn pieces(text: &str) -> Vec<(&'static str, String)> {
         }
     }
     pieces.push(("", text[shown..].trim_end()));
-    pieces.into_iter().map(|(class, piece)| (class, super::printable(piece))).collect()
+    pieces
+        .into_iter()
+        .map(|(class, piece)| (class, super::printable(piece)))
+        .collect()
 }

@@ -46,8 +46,13 @@ pub fn write(campaign: &Path, store: &Store, known: &Known) -> Result<Written> {
     let mut folder = Folder::open(&campaign.join("report"))?;
     let builds = Builds::outside(campaign);
     let bugs = known.mark(store.list()).into_iter();
-    let dossiers: Vec<Dossier> = bugs.map(|bug| Dossier::of(bug, &builds, folder.tried_tests())).collect();
-    ensure!(!smtquake_solver::interrupt::requested(), "interrupted; the old report is as it was");
+    let dossiers: Vec<Dossier> = bugs
+        .map(|bug| Dossier::of(bug, &builds, folder.tried_tests()))
+        .collect();
+    ensure!(
+        !smtquake_solver::interrupt::requested(),
+        "interrupted; the old report is as it was"
+    );
 
     let report_of = |dossier: &Dossier| format!("bugs/{}/report.md", dossier.bug.id);
     let mut files = vec![
@@ -56,7 +61,8 @@ pub fn write(campaign: &Path, store: &Store, known: &Known) -> Result<Written> {
         File::new("junit.xml", page::junit(&dossiers, store)?),
     ];
     for dossier in &dossiers {
-        let in_place = |file: File| File::new(format!("bugs/{}/{}", dossier.bug.id, file.name), file.text);
+        let in_place =
+            |file: File| File::new(format!("bugs/{}/{}", dossier.bug.id, file.name), file.text);
         files.extend(dossier.files().into_iter().map(in_place));
         files.push(File::new(report_of(dossier), markdown::report(dossier)));
     }
@@ -68,30 +74,61 @@ pub fn write(campaign: &Path, store: &Store, known: &Known) -> Result<Written> {
     let published = folder.publish(&files, is_damaged)?;
 
     let damage = dossiers.iter().flat_map(|dossier| {
-        dossier.damage.iter().map(|cause| format!("bug {} is damaged: {cause}", dossier.bug.id))
+        dossier
+            .damage
+            .iter()
+            .map(|cause| format!("bug {} is damaged: {cause}", dossier.bug.id))
     });
-    let errors: Vec<String> =
-        damage.chain(store.damage.iter().cloned()).chain(published.errors.iter().cloned()).collect();
+    let errors: Vec<String> = damage
+        .chain(store.damage.iter().cloned())
+        .chain(published.errors.iter().cloned())
+        .collect();
     published.notes.iter().for_each(|note| info!("{note}"));
     errors.iter().for_each(|error| info!("error: {error}"));
-    let path = |name: &str| published.paths.get(name).map(|path| path.display().to_string());
+    let path = |name: &str| {
+        published
+            .paths
+            .get(name)
+            .map(|path| path.display().to_string())
+    };
     Ok(Written {
         page: path("index.html").unwrap_or_default(),
         summary: path("summary.md").unwrap_or_default(),
         junit: path("junit.xml").unwrap_or_default(),
-        reports: dossiers.iter().filter_map(|dossier| path(&report_of(dossier))).collect(),
-        kept: published.kept.iter().map(|path| path.display().to_string()).collect(),
+        reports: dossiers
+            .iter()
+            .filter_map(|dossier| path(&report_of(dossier)))
+            .collect(),
+        kept: published
+            .kept
+            .iter()
+            .map(|path| path.display().to_string())
+            .collect(),
         errors,
     })
 }
 
 fn has_trigger(folder: &Path) -> bool {
     let mut entries = fs::read_dir(folder).into_iter().flatten().flatten();
-    entries.any(|entry| entry.file_name().as_encoded_bytes().starts_with(b"trigger-"))
+    entries.any(|entry| {
+        entry
+            .file_name()
+            .as_encoded_bytes()
+            .starts_with(b"trigger-")
+    })
 }
 
 /// Solvers print any bytes, and neither XML nor a terminal takes control characters.
 fn printable(text: &str) -> String {
-    let is_kept = |character: char| !character.is_control() && !matches!(character, '\u{fffe}' | '\u{ffff}');
-    text.chars().map(|it| if is_kept(it) || matches!(it, '\n' | '\t') { it } else { '\u{fffd}' }).collect()
+    let is_kept =
+        |character: char| !character.is_control() && !matches!(character, '\u{fffe}' | '\u{ffff}');
+    text.chars()
+        .map(|it| {
+            if is_kept(it) || matches!(it, '\n' | '\t') {
+                it
+            } else {
+                '\u{fffd}'
+            }
+        })
+        .collect()
 }

@@ -20,7 +20,9 @@ fn plain(text: &str) -> String {
             '&' => escaped += "&amp;",
             // A tracker would notify a person or link an issue of that name, even after a backslash.
             '@' | '#' => escaped.extend([character, '\u{2060}']),
-            '\\' | '`' | '*' | '_' | '[' | ']' | '|' | '~' | '$' | '!' => escaped.extend(['\\', character]),
+            '\\' | '`' | '*' | '_' | '[' | ']' | '|' | '~' | '$' | '!' => {
+                escaped.extend(['\\', character])
+            }
             _ => escaped.push(character),
         }
     }
@@ -29,7 +31,11 @@ fn plain(text: &str) -> String {
 
 /// The fence is longer than any run of backticks inside.
 fn block(language: &str, text: &str) -> String {
-    let longest = text.split(|character| character != '`').map(str::len).max().unwrap_or(0);
+    let longest = text
+        .split(|character| character != '`')
+        .map(str::len)
+        .max()
+        .unwrap_or(0);
     let fence = "`".repeat(longest.max(2) + 1);
     format!("{fence}{language}\n{}\n{fence}", text.trim_end())
 }
@@ -43,15 +49,37 @@ pub fn report(dossier: &Dossier) -> String {
     ];
     // A crash may come in any command between two checks.
     let is_at_later_check = finding.check > 0 && finding.kind != Kind::Crash;
-    facts.extend(is_at_later_check.then(|| format!("- **At:** check {} of the input", finding.check + 1)));
+    facts.extend(
+        is_at_later_check.then(|| format!("- **At:** check {} of the input", finding.check + 1)),
+    );
     let stack = plain(&dossier.bug.signature.stack.join(", called by "));
     facts.extend((!stack.is_empty()).then(|| format!("- **Faults in:** {stack}")));
-    let label = if finding.proved { "Releases affected" } else { "Releases that do the same" };
-    facts.extend(dossier.affected().map(|releases| format!("- **{label}:** {}", plain(&releases))));
+    let label = if finding.proved {
+        "Releases affected"
+    } else {
+        "Releases that do the same"
+    };
+    facts.extend(
+        dossier
+            .affected()
+            .map(|releases| format!("- **{label}:** {}", plain(&releases))),
+    );
     let experts = plain(&finding.expert_options.join(", "));
-    facts.extend((!experts.is_empty()).then(|| format!("- **Expert or experimental options:** {experts}")));
-    facts.extend(dossier.fault.caveat().map(|caveat| format!("- **Not proved:** {caveat}")));
-    facts.extend(dossier.damage.iter().map(|cause| format!("- **Damaged:** {}", plain(cause))));
+    facts.extend(
+        (!experts.is_empty()).then(|| format!("- **Expert or experimental options:** {experts}")),
+    );
+    facts.extend(
+        dossier
+            .fault
+            .caveat()
+            .map(|caveat| format!("- **Not proved:** {caveat}")),
+    );
+    facts.extend(
+        dossier
+            .damage
+            .iter()
+            .map(|cause| format!("- **Damaged:** {}", plain(cause))),
+    );
 
     let mut parts = vec![format!("# {}", plain(&dossier.title())), facts.join("\n")];
     if !dossier.input.is_empty() {
@@ -61,22 +89,39 @@ pub fn report(dossier: &Dossier) -> String {
         ]);
     }
     if !dossier.output.trim().is_empty() {
-        parts.extend(["When the bug was found, the solver printed:".into(), block("text", &dossier.output)]);
+        parts.extend([
+            "When the bug was found, the solver printed:".into(),
+            block("text", &dossier.output),
+        ]);
     }
-    if let Some(witness) = dossier.model.as_ref().filter(|model| model.contains("define-fun")) {
+    if let Some(witness) = dossier
+        .model
+        .as_ref()
+        .filter(|model| model.contains("define-fun"))
+    {
         let satisfied = match dossier.fault {
             Fault::SatisfiableCore => "the core and all unnamed assertions",
             _ => "every assertion of that check",
         };
-        parts.extend([format!("This witness satisfies {satisfied}:"), block("smt2", witness)]);
+        parts.extend([
+            format!("This witness satisfies {satisfied}:"),
+            block("smt2", witness),
+        ]);
     }
     match &dossier.asserted {
         Some(Ok(asserted)) => {
-            let untried = if asserted.is_tried { "" } else { ", which no solver has run" };
-            let claim = format!("Evaluation proves the answer in the first line of this script{untried}:");
+            let untried = if asserted.is_tried {
+                ""
+            } else {
+                ", which no solver has run"
+            };
+            let claim =
+                format!("Evaluation proves the answer in the first line of this script{untried}:");
             parts.extend([claim, block("smt2", &asserted.text)]);
         }
-        Some(Err(reason)) => parts.push(format!("There is no script with the model asserted: {reason}.")),
+        Some(Err(reason)) => parts.push(format!(
+            "There is no script with the model asserted: {reason}."
+        )),
         None => {}
     }
     parts.push(regression(dossier));
@@ -98,13 +143,20 @@ fn regression(dossier: &Dossier) -> String {
     } else {
         ""
     };
-    format!("The test in `regression/` is for {}. {failing}{trust}", Suite::of(&dossier.bug.family).place())
+    format!(
+        "The test in `regression/` is for {}. {failing}{trust}",
+        Suite::of(&dossier.bug.family).place()
+    )
 }
 
 pub fn summary(dossiers: &[Dossier], store: &Store) -> String {
     let totals = &store.totals;
     let known = dossiers.iter().filter(|dossier| dossier.bug.known).count();
-    let unproved = match dossiers.iter().filter(|it| !it.bug.known && !it.bug.finding.proved).count() {
+    let unproved = match dossiers
+        .iter()
+        .filter(|it| !it.bug.known && !it.bug.finding.proved)
+        .count()
+    {
         0 => String::new(),
         number => format!(", {number} of them not proved"),
     };
@@ -115,13 +167,18 @@ pub fn summary(dossiers: &[Dossier], store: &Store) -> String {
         totals.seconds,
         count(known, "known bug"),
     );
-    let untested = totals.untested.iter().map(|reason| format!("Not tested: {reason}"));
-    for note in untested.chain(store.unlisted()).chain(store.damage.iter().cloned()) {
+    let untested = totals
+        .untested
+        .iter()
+        .map(|reason| format!("Not tested: {reason}"));
+    for note in untested
+        .chain(store.unlisted())
+        .chain(store.damage.iter().cloned())
+    {
         text += &format!("\n{}.\n", plain(&note));
     }
     if !dossiers.is_empty() {
-        text +=
-            "\n| Bug | Status | Kind | Solver | Proved | Times | Title |\n|---|---|---|---|---|---|---|\n";
+        text += "\n| Bug | Status | Kind | Solver | Proved | Times | Title |\n|---|---|---|---|---|---|---|\n";
     }
     let (old, new): (Vec<_>, Vec<_>) = dossiers.iter().partition(|dossier| dossier.bug.known);
     for dossier in new.into_iter().chain(old) {

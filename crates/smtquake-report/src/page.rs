@@ -55,12 +55,28 @@ pub fn html(dossiers: &[Dossier], store: &Store) -> Result<String> {
                     ..facts(dossier)
                 }
     };
-    let choices =
-        |values: fn(&Dossier) -> Vec<String>| dossiers.iter().flat_map(values).collect::<BTreeSet<_>>();
+    let choices = |values: fn(&Dossier) -> Vec<String>| {
+        dossiers.iter().flat_map(values).collect::<BTreeSet<_>>()
+    };
     let filters = [
-        ("solver", choices(|dossier| vec![printable(&dossier.release())])),
-        ("kind", choices(|dossier| vec![dossier.bug.finding.kind.name().into()])),
-        ("theory", choices(|dossier| dossier.theories.iter().map(|name| name.to_string()).collect())),
+        (
+            "solver",
+            choices(|dossier| vec![printable(&dossier.release())]),
+        ),
+        (
+            "kind",
+            choices(|dossier| vec![dossier.bug.finding.kind.name().into()]),
+        ),
+        (
+            "theory",
+            choices(|dossier| {
+                dossier
+                    .theories
+                    .iter()
+                    .map(|name| name.to_string())
+                    .collect()
+            }),
+        ),
     ];
     let values = context! {
             bugs => dossiers.iter().map(entry).collect::<Vec<_>>(),
@@ -78,10 +94,12 @@ pub fn html(dossiers: &[Dossier], store: &Store) -> Result<String> {
 
 pub fn junit(dossiers: &[Dossier], store: &Store) -> Result<String> {
     let totals = &store.totals;
-    let untested = totals.untested.iter().map(|reason| format!("not tested: {reason}"));
+    let untested = totals
+        .untested
+        .iter()
+        .map(|reason| format!("not tested: {reason}"));
     let errors: Vec<String> = untested.chain(store.damage.iter().cloned()).collect();
-    let entry =
-        |dossier: &Dossier| context! { report => printable(&markdown::report(dossier)), ..facts(dossier) };
+    let entry = |dossier: &Dossier| context! { report => printable(&markdown::report(dossier)), ..facts(dossier) };
     let values = context! {
             bugs => dossiers.iter().map(entry).collect::<Vec<_>>(),
             known => dossiers.iter().filter(|dossier| dossier.bug.known).count(),

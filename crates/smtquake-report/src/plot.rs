@@ -26,9 +26,17 @@ pub struct Bar {
 }
 
 fn line(points: &[(f64, f64)], seconds: f64) -> Line {
-    let top = points.iter().map(|point| point.1).fold(1.0, f64::max).ceil();
+    let top = points
+        .iter()
+        .map(|point| point.1)
+        .fold(1.0, f64::max)
+        .ceil();
     let place = |&(time, value): &(f64, f64)| {
-        format!("{:.2},{:.2}", 100.0 * time / seconds.max(0.001), 100.0 - 100.0 * value / top)
+        format!(
+            "{:.2},{:.2}",
+            100.0 * time / seconds.max(0.001),
+            100.0 - 100.0 * value / top
+        )
     };
     Line {
         points: points.iter().map(place).collect::<Vec<_>>().join(" "),
@@ -42,50 +50,90 @@ pub fn clock(seconds: f64) -> String {
 }
 
 pub fn bugs_over_time(dossiers: &[Dossier], timeline: &Timeline) -> Line {
-    let mut times: Vec<f64> = dossiers.iter().map(|dossier| dossier.bug.found_at).collect();
+    let mut times: Vec<f64> = dossiers
+        .iter()
+        .map(|dossier| dossier.bug.found_at)
+        .collect();
     times.sort_by(f64::total_cmp);
-    let end = times.last().map_or(timeline.end(), |last| last.max(timeline.end()));
+    let end = times
+        .last()
+        .map_or(timeline.end(), |last| last.max(timeline.end()));
     let steps = times
         .iter()
         .enumerate()
         .flat_map(|(before, &time)| [(time, before as f64), (time, before as f64 + 1.0)]);
-    line(&[(0.0, 0.0)].into_iter().chain(steps).chain([(end, times.len() as f64)]).collect::<Vec<_>>(), end)
+    line(
+        &[(0.0, 0.0)]
+            .into_iter()
+            .chain(steps)
+            .chain([(end, times.len() as f64)])
+            .collect::<Vec<_>>(),
+        end,
+    )
 }
 
 pub fn tests_a_second(timeline: &Timeline) -> Line {
     let marks: Vec<(f64, u64)> = [(0.0, 0)]
         .into_iter()
-        .chain(timeline.0.iter().copied().step_by(timeline.0.len() / MOST_SPANS + 1))
+        .chain(
+            timeline
+                .0
+                .iter()
+                .copied()
+                .step_by(timeline.0.len() / MOST_SPANS + 1),
+        )
         .chain(timeline.0.last().copied())
         .collect();
-    let spans = marks.windows(2).filter(|pair| pair[1].0 > pair[0].0).flat_map(|pair| {
-        let rate = pair[1].1.saturating_sub(pair[0].1) as f64 / (pair[1].0 - pair[0].0).max(0.001);
-        [(pair[0].0, rate), (pair[1].0, rate)]
-    });
+    let spans = marks
+        .windows(2)
+        .filter(|pair| pair[1].0 > pair[0].0)
+        .flat_map(|pair| {
+            let rate =
+                pair[1].1.saturating_sub(pair[0].1) as f64 / (pair[1].0 - pair[0].0).max(0.001);
+            [(pair[0].0, rate), (pair[1].0, rate)]
+        });
     line(&spans.collect::<Vec<_>>(), timeline.end())
 }
 
 fn bars(rows: Vec<(String, f64, String)>) -> Vec<Bar> {
-    let top = rows.iter().map(|row| row.1).fold(f64::MIN_POSITIVE, f64::max);
+    let top = rows
+        .iter()
+        .map(|row| row.1)
+        .fold(f64::MIN_POSITIVE, f64::max);
     rows.into_iter()
-        .map(|(label, size, value)| Bar { label, percent: (100.0 * size / top).round(), value })
+        .map(|(label, size, value)| Bar {
+            label,
+            percent: (100.0 * size / top).round(),
+            value,
+        })
         .collect()
 }
 
 pub fn answers(totals: &Totals) -> Vec<Bar> {
-    let answered =
-        ["sat", "unsat", "unknown"].map(|word| (word, totals.answers.get(word).copied().unwrap_or(0)));
-    let rows = answered.into_iter().chain([("time-out", totals.timeouts), ("rejected", totals.rejected)]);
-    bars(rows.map(|(label, number)| (label.into(), number as f64, number.to_string())).collect())
+    let answered = ["sat", "unsat", "unknown"]
+        .map(|word| (word, totals.answers.get(word).copied().unwrap_or(0)));
+    let rows = answered
+        .into_iter()
+        .chain([("time-out", totals.timeouts), ("rejected", totals.rejected)]);
+    bars(
+        rows.map(|(label, number)| (label.into(), number as f64, number.to_string()))
+            .collect(),
+    )
 }
 
 /// Bugs for each thousand tests.
 pub fn yields(dossiers: &[Dossier], totals: &Totals) -> Vec<Bar> {
     let mut found: BTreeMap<&str, u64> = BTreeMap::new();
-    dossiers.iter().for_each(|dossier| *found.entry(&dossier.bug.origin.strategy).or_default() += 1);
+    dossiers
+        .iter()
+        .for_each(|dossier| *found.entry(&dossier.bug.origin.strategy).or_default() += 1);
     let row = |(strategy, &tests): (&String, &u64)| {
         let bugs = found.get(strategy.as_str()).copied().unwrap_or(0);
-        (strategy.clone(), bugs as f64 / tests.max(1) as f64, format!("{bugs} in {tests}"))
+        (
+            strategy.clone(),
+            bugs as f64 / tests.max(1) as f64,
+            format!("{bugs} in {tests}"),
+        )
     };
     bars(totals.strategies.iter().map(row).collect())
 }

@@ -39,29 +39,42 @@ pub fn of(
 ) -> Result<Regression, &'static str> {
     let (_, flags) = build::program_and_flags(bug);
     let settings = || {
-        flags.iter().map(|flag| flag.trim_start_matches('-')).map(|it| it.split_once('=').unwrap_or((it, "")))
+        flags
+            .iter()
+            .map(|flag| flag.trim_start_matches('-'))
+            .map(|it| it.split_once('=').unwrap_or((it, "")))
     };
     match case.fault {
         Fault::FlakyCrash => return Err("a test would pass in the runs that do not crash"),
         Fault::Slow => return Err("a suite compares output, and the answer is only late"),
         _ if settings().any(|(name, value)| options::changes_meaning(name, value)) => {
-            return Err("a flag changes the input's meaning, so we do not know what a fixed build prints");
+            return Err(
+                "a flag changes the input's meaning, so we do not know what a fixed build prints",
+            );
         }
         _ => {}
     }
-    let key = digest(&format!("{}\n{:?}\n{flags:?}\n{input}", bug.id, bug.release), 32);
-    if let Some(regression) =
-        tried.get(&key).filter(|it| it.files.iter().all(|file| !file.name.contains('/')))
+    let key = digest(
+        &format!("{}\n{:?}\n{flags:?}\n{input}", bug.id, bug.release),
+        32,
+    );
+    if let Some(regression) = tried
+        .get(&key)
+        .filter(|it| it.files.iter().all(|file| !file.name.contains('/')))
     {
         return Ok(regression.clone());
     }
 
     let (suite, name) = (Suite::of(&bug.family), format!("smtquake-{}", bug.id));
     let tests = case.tests();
-    let mut rendered =
-        tests.iter().filter_map(|test| Some((test, suite.render(test, &name, flags)?))).peekable();
+    let mut rendered = tests
+        .iter()
+        .filter_map(|test| Some((test, suite.render(test, &name, flags)?)))
+        .peekable();
     if rendered.peek().is_none() {
-        return Err("we cannot prove the right answer, so we do not know what a fixed build prints");
+        return Err(
+            "we cannot prove the right answer, so we do not know what a fixed build prints",
+        );
     }
     let regression = |(test, rendered): (&Test, Rendered), is_tried| Regression {
         files: rendered.files,
@@ -82,13 +95,19 @@ pub fn of(
         return Ok(found);
     }
     // An unsafe option may print more than we expect.
-    let is_quiet = case.trigger.script.commands.iter().all(|command| match command {
-        Command::SetOption(name, value) => options::is_safe(name, value),
-        _ => true,
-    });
-    let found = rendered.find(|(test, _)| test.is_as_stored && is_quiet && !case.stored.is_rejected);
+    let is_quiet = case
+        .trigger
+        .script
+        .commands
+        .iter()
+        .all(|command| match command {
+            Command::SetOption(name, value) => options::is_safe(name, value),
+            _ => true,
+        });
     let found =
-        found.ok_or("the build that shows the bug is not at hand, so no test could be tried on it")?;
+        rendered.find(|(test, _)| test.is_as_stored && is_quiet && !case.stored.is_rejected);
+    let found = found
+        .ok_or("the build that shows the bug is not at hand, so no test could be tried on it")?;
     Ok(regression(found, false))
 }
 
@@ -96,9 +115,17 @@ pub fn of(
 fn shows_bug(solver: &Solver, flags: &[String], input: &str, case: &Case) -> bool {
     build::run(solver, flags, input).is_some_and(|run| {
         let output = read_output(&run, input, solver.family);
-        let [now, then] = [&output, case.stored]
-            .map(|output| output.checks.get(case.check).map(|it| (it.answer, &it.model, &it.lists)));
-        if case.fault == Fault::Crash { output.has_crashed } else { now.is_some() && now == then }
+        let [now, then] = [&output, case.stored].map(|output| {
+            output
+                .checks
+                .get(case.check)
+                .map(|it| (it.answer, &it.model, &it.lists))
+        });
+        if case.fault == Fault::Crash {
+            output.has_crashed
+        } else {
+            now.is_some() && now == then
+        }
     })
 }
 
@@ -107,18 +134,27 @@ fn fails_by_bug(run: &Run, test: &Test, rendered: &Rendered, fault: Fault) -> bo
     // Bitwuzla adds a complaint to an answer that is not the stated status.
     let [stdout, stderr] = [&run.stdout, &run.stderr].map(|bytes| {
         let text = String::from_utf8_lossy(bytes);
-        text.split_inclusive('\n').filter(|line| !line.contains("' but status is '")).collect::<String>()
+        text.split_inclusive('\n')
+            .filter(|line| !line.contains("' but status is '"))
+            .collect::<String>()
     });
     let is_own_check = |line: &str| OWN_CHECK_FAILURES.iter().any(|words| line.contains(words));
     let mut lines = stdout.lines().chain(stderr.lines());
-    if lines.any(|line| (line.starts_with("(error") && !is_own_check(line)) || line == "unsupported") {
+    if lines
+        .any(|line| (line.starts_with("(error") && !is_own_check(line)) || line == "unsupported")
+    {
         return false;
     }
-    let is_of_answer =
-        matches!(fault, Fault::WrongUnsat | Fault::WrongSat | Fault::Disagreement | Fault::Incomplete);
+    let is_of_answer = matches!(
+        fault,
+        Fault::WrongUnsat | Fault::WrongSat | Fault::Disagreement | Fault::Incomplete
+    );
     if read_output(run, &rendered.files[0].text, Family::Other).has_crashed {
         return test.own_check.is_some()
-            || matches!(fault, Fault::Crash | Fault::RejectedModel | Fault::RejectedValidModel);
+            || matches!(
+                fault,
+                Fault::Crash | Fault::RejectedModel | Fault::RejectedValidModel
+            );
     }
     if fault == Fault::Crash || !stderr.trim().is_empty() {
         return false;
@@ -127,11 +163,16 @@ fn fails_by_bug(run: &Run, test: &Test, rendered: &Rendered, fault: Fault) -> bo
         return true;
     }
     if !test.faulty_replies.is_empty() {
-        return test.faulty_replies.iter().all(|reply| on_one_line(&stdout).contains(&on_one_line(reply)));
+        return test
+            .faulty_replies
+            .iter()
+            .all(|reply| on_one_line(&stdout).contains(&on_one_line(reply)));
     }
     // A release that lays a value out in another way would fail with the right one too.
     let layout = |text: &str| text.trim().replace("false", "true");
-    if matches!(test.steps.last(), Some(Step::Truth(..))) && layout(&stdout) != layout(&rendered.expected) {
+    if matches!(test.steps.last(), Some(Step::Truth(..)))
+        && layout(&stdout) != layout(&rendered.expected)
+    {
         return false;
     }
     let is_compared = |line: &&str| {
@@ -149,5 +190,6 @@ fn fails_by_bug(run: &Run, test: &Test, rendered: &Rendered, fault: Fault) -> bo
 }
 
 fn words(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|it: char| it.is_whitespace() || "()".contains(it)).filter(|word| !word.is_empty())
+    text.split(|it: char| it.is_whitespace() || "()".contains(it))
+        .filter(|word| !word.is_empty())
 }

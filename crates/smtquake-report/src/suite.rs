@@ -64,33 +64,62 @@ impl Suite {
         {
             return None;
         }
-        let own_check = test.own_check.map_or(Some(None), |check| self.own_check(check).map(Some))?;
-        let mut flags: Vec<String> = flags.iter().cloned().chain(own_check.map(str::to_owned)).collect();
-        let expected: String =
-            test.steps.iter().filter_map(|step| self.reply(step)).map(|it| it + "\n").collect();
+        let own_check = test
+            .own_check
+            .map_or(Some(None), |check| self.own_check(check).map(Some))?;
+        let mut flags: Vec<String> = flags
+            .iter()
+            .cloned()
+            .chain(own_check.map(str::to_owned))
+            .collect();
+        let expected: String = test
+            .steps
+            .iter()
+            .filter_map(|step| self.reply(step))
+            .map(|it| it + "\n")
+            .collect();
         let has_statuses = self == Suite::Bitwuzla && has_only_answers && !expected.is_empty();
         let script = self.script(&test.steps, has_statuses);
 
         let file = |extension: &str, text: &str| File::new(format!("{name}.{extension}"), text);
         let command_line = shlex::try_join(flags.iter().map(String::as_str)).ok()?;
         // Quoting a word with `=` is needless here, and the suites do not.
-        let is_plain =
-            |flag: &String| flag.chars().all(|it| it.is_ascii_alphanumeric() || "-_=.,".contains(it));
-        let command_line = if flags.iter().all(is_plain) { flags.join(" ") } else { command_line };
-        let comment =
-            if flags.is_empty() { String::new() } else { format!("; COMMAND-LINE: {command_line}\n") };
+        let is_plain = |flag: &String| {
+            flag.chars()
+                .all(|it| it.is_ascii_alphanumeric() || "-_=.,".contains(it))
+        };
+        let command_line = if flags.iter().all(is_plain) {
+            flags.join(" ")
+        } else {
+            command_line
+        };
+        let comment = if flags.is_empty() {
+            String::new()
+        } else {
+            format!("; COMMAND-LINE: {command_line}\n")
+        };
         let files = match self {
             Suite::Z3 => {
-                let parameters =
-                    flags.iter().filter(|it| !it.starts_with('-')).filter_map(|it| it.split_once('='));
-                let options: String = parameters.map(|(name, value)| set_option(name, value)).collect();
+                let parameters = flags
+                    .iter()
+                    .filter(|it| !it.starts_with('-'))
+                    .filter_map(|it| it.split_once('='));
+                let options: String = parameters
+                    .map(|(name, value)| set_option(name, value))
+                    .collect();
                 // Saying so in the file too lets it fail in the same way when it is run by hand.
                 let options = set_option("model_validate", "true") + &options;
                 flags.clear();
-                vec![file("smt2", &(options + &script)), file("expected.out", &expected)]
+                vec![
+                    file("smt2", &(options + &script)),
+                    file("expected.out", &expected),
+                ]
             }
             Suite::Cvc5 => {
-                vec![file("smt2", &(comment + &cvc5_directives(test, ignores, &expected)? + &script))]
+                vec![file(
+                    "smt2",
+                    &(comment + &cvc5_directives(test, ignores, &expected)? + &script),
+                )]
             }
             Suite::Bitwuzla => {
                 let ignoring = if ignores { "; ignore output\n" } else { "" };
@@ -101,12 +130,22 @@ impl Suite {
             }
             Suite::Yices => {
                 let mut files = vec![file("smt2", &script), file("smt2.gold", &expected)];
-                files.extend((!flags.is_empty()).then(|| file("smt2.options", &(flags.join(" ") + "\n"))));
+                files.extend(
+                    (!flags.is_empty()).then(|| file("smt2.options", &(flags.join(" ") + "\n"))),
+                );
                 files
             }
-            Suite::Unknown => vec![file("smt2", &(comment + &script)), file("expected", &expected)],
+            Suite::Unknown => vec![
+                file("smt2", &(comment + &script)),
+                file("expected", &expected),
+            ],
         };
-        Some(Rendered { files, flags, expected, compares_only_answers })
+        Some(Rendered {
+            files,
+            flags,
+            expected,
+            compares_only_answers,
+        })
     }
 
     /// z3's suite always checks models.
@@ -139,15 +178,21 @@ impl Suite {
                 }
                 Step::Ignored(query) if !matches!(self, Suite::Cvc5 | Suite::Bitwuzla) => {
                     let channel = |name| set_option("regular-output-channel", name);
-                    format!("{}{query}\n{}", channel("\"/dev/null\""), channel("\"stdout\"").trim_end())
+                    format!(
+                        "{}{query}\n{}",
+                        channel("\"/dev/null\""),
+                        channel("\"stdout\"").trim_end()
+                    )
                 }
                 Step::Silent(text) | Step::Check(text, _) | Step::Ignored(text) => text.clone(),
                 Step::Truth(name, _) => format!("(get-value ({name}))"),
                 Step::Core(_) => "(get-unsat-core)".into(),
             };
             // With no logic cvc5 takes `ALL`, but warns of it on standard error.
-            let head =
-                command.trim_start_matches(['(', ' ', '\n', '\t']).split([' ', '\n', '\t', ')']).next();
+            let head = command
+                .trim_start_matches(['(', ' ', '\n', '\t'])
+                .split([' ', '\n', '\t', ')'])
+                .next();
             match head {
                 Some("reset") => has_logic = false,
                 Some("set-logic") => has_logic = true,
@@ -165,7 +210,11 @@ impl Suite {
 }
 
 fn word(answer: Answer) -> &'static str {
-    if answer == Answer::Sat { "sat" } else { "unsat" }
+    if answer == Answer::Sat {
+        "sat"
+    } else {
+        "unsat"
+    }
 }
 
 fn set_option(name: &str, value: &str) -> String {
@@ -181,14 +230,20 @@ fn cvc5_directives(test: &Test, ignores: bool, expected: &str) -> Option<String>
     if let Some((last, others)) = test.faulty_replies.split_last() {
         (test.faulty_replies.concat().len() <= MOST_FAULTY_BYTES).then_some(())?;
         let quoted = |reply: &String| format!("'{}'", on_one_line(reply).replace('\'', r"'\''"));
-        let filters: String = others.iter().map(|reply| format!(" | grep -F {}", quoted(reply))).collect();
+        let filters: String = others
+            .iter()
+            .map(|reply| format!(" | grep -F {}", quoted(reply)))
+            .collect();
         let scrubber = format!("tr -s '[:space:]' ' '{filters} | grep -cF {}", quoted(last));
         return Some(format!(
             "; The filter counts how often the faulty reply comes.\n; SCRUBBER: {scrubber}\n; EXPECT: 0\n"
         ));
     }
-    let mut directives =
-        String::from(if ignores { "; SCRUBBER: grep -E '^(sat|unsat|unknown)$'\n" } else { "" });
+    let mut directives = String::from(if ignores {
+        "; SCRUBBER: grep -E '^(sat|unsat|unknown)$'\n"
+    } else {
+        ""
+    });
     directives.extend(expected.lines().map(|line| format!("; EXPECT: {line}\n")));
     directives.extend(expected.is_empty().then_some("; EXIT: 0\n"));
     Some(directives)
@@ -202,10 +257,19 @@ fn as_options(flags: &[String]) -> Option<String> {
         let (name, value) = match (flag.split_once('='), flag.strip_prefix("no-")) {
             (Some(setting), _) => setting,
             (_, Some(negated)) => (negated, "false"),
-            _ => (flag, words.next_if(|next| !next.starts_with('-')).map_or("true", String::as_str)),
+            _ => (
+                flag,
+                words
+                    .next_if(|next| !next.starts_with('-'))
+                    .map_or("true", String::as_str),
+            ),
         };
         let is_literal = ["true", "false"].contains(&value) || value.parse::<u64>().is_ok();
-        let value = if is_literal { value.to_owned() } else { format!("\"{value}\"") };
+        let value = if is_literal {
+            value.to_owned()
+        } else {
+            format!("\"{value}\"")
+        };
         options.extend((name != "lang").then(|| set_option(name, &value)));
     }
     Some(options)

@@ -34,26 +34,49 @@ impl Trigger {
         Document::read(text).ok()?.script()?;
         let forest = Forest::read(text).ok()?;
         let source = read_source(&forest).ok()?;
-        let mut spellings: HashMap<_, _> =
-            source.spellings.iter().map(|(span, op)| (op.name(), text[span.clone()].to_owned())).collect();
+        let mut spellings: HashMap<_, _> = source
+            .spellings
+            .iter()
+            .map(|(span, op)| (op.name(), text[span.clone()].to_owned()))
+            .collect();
         let has = |word: &str| forest.preorder().any(|atom| atom.symbol() == Some(word));
         // z3's `Set` is an array.
         if (has("FiniteSet") || family == "z3") && !has("Set") {
             spellings.insert("Set", "FiniteSet".into());
         }
         spellings.retain(|name, _| !source.script.terms.has_name(name));
-        let texts = forest.roots().map(|command| command.text().to_owned()).collect();
-        let live = forest.roots().take(source.script.live().count()).enumerate();
-        let checks = live.filter(|(_, command)| is_check(*command)).map(|(position, _)| position).collect();
-        Some(Trigger { script: source.script, texts, checks, spellings })
+        let texts = forest
+            .roots()
+            .map(|command| command.text().to_owned())
+            .collect();
+        let live = forest
+            .roots()
+            .take(source.script.live().count())
+            .enumerate();
+        let checks = live
+            .filter(|(_, command)| is_check(*command))
+            .map(|(position, _)| position)
+            .collect();
+        Some(Trigger {
+            script: source.script,
+            texts,
+            checks,
+            spellings,
+        })
     }
 
     /// Text that we printed, with the script's names for sorts and operators.
     pub fn respell(&self, text: &str) -> String {
-        let Ok(forest) = Forest::read(text) else { return text.to_owned() };
-        let definitions = forest.preorder().filter(|list| list.head() == Some("define-fun"));
-        let parameters =
-            definitions.filter_map(|it| it.item(2)).flat_map(|it| it.items()).filter_map(|it| it.item(0));
+        let Ok(forest) = Forest::read(text) else {
+            return text.to_owned();
+        };
+        let definitions = forest
+            .preorder()
+            .filter(|list| list.head() == Some("define-fun"));
+        let parameters = definitions
+            .filter_map(|it| it.item(2))
+            .flat_map(|it| it.items())
+            .filter_map(|it| it.item(0));
         let parameters: HashSet<&str> = parameters.map(|name| name.text()).collect();
         let (mut respelt, mut copied) = (String::new(), 0);
         for atom in forest.preorder().filter(|atom| !atom.is_list()) {
@@ -78,7 +101,10 @@ impl Trigger {
     /// The commands before a check that are of one kind, since the last `reset`.
     pub fn before(&self, check: usize, is_wanted: fn(&Command) -> bool) -> String {
         let earlier = &self.script.commands[..self.position(check).unwrap_or(0)];
-        let start = earlier.iter().rposition(|command| *command == Command::Reset).unwrap_or(0);
+        let start = earlier
+            .iter()
+            .rposition(|command| *command == Command::Reset)
+            .unwrap_or(0);
         let wanted = (start..earlier.len()).filter(|&at| is_wanted(&earlier[at]));
         wanted.map(|at| format!("{}\n", self.texts[at])).collect()
     }
@@ -101,22 +127,30 @@ impl Trigger {
             };
             for (&term, item) in terms.iter().zip(items) {
                 let formula = (position, item.text().to_owned());
-                written.entry(self.script.terms.bare(term)).or_insert_with(|| formula.clone());
+                written
+                    .entry(self.script.terms.bare(term))
+                    .or_insert_with(|| formula.clone());
                 written.insert(term, formula);
             }
         }
-        assertions.iter().map(|term| written.get(term).cloned()).collect()
+        assertions
+            .iter()
+            .map(|term| written.get(term).cloned())
+            .collect()
     }
 
     /// The check with only these of its assertions and assumptions.
     pub fn statement(&self, check: usize, assertions: &[TermId]) -> Option<Statement> {
         let Query { declarations, .. } = self.script.query(check);
-        let (mut statement, mut rest) = (Statement::default(), BTreeMap::<usize, Vec<String>>::new());
+        let (mut statement, mut rest) =
+            (Statement::default(), BTreeMap::<usize, Vec<String>>::new());
         for position in declarations {
             let line = format!("{}\n", self.texts[position]);
             match &self.script.commands[position] {
                 Command::Declare(id) => {
-                    statement.declared.push((self.script.terms.symbol(*id).name.to_string(), line));
+                    statement
+                        .declared
+                        .push((self.script.terms.symbol(*id).name.to_string(), line));
                 }
                 Command::Define(_) | Command::DefineRecursive(_) => {
                     rest.entry(position).or_default().push(line)
@@ -125,7 +159,10 @@ impl Trigger {
             }
         }
         for (position, formula) in self.formulas(check, assertions)? {
-            let (lines, line) = (rest.entry(position).or_default(), format!("(assert {formula})\n"));
+            let (lines, line) = (
+                rest.entry(position).or_default(),
+                format!("(assert {formula})\n"),
+            );
             if !lines.contains(&line) {
                 lines.push(line);
             }

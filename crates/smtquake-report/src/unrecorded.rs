@@ -22,9 +22,16 @@ pub fn our_files(folder: &Path) -> Vec<File> {
     }
     let modified = |path: &Path| path.symlink_metadata().and_then(|it| it.modified()).ok();
     // These were written last, and either may have been edited.
-    let ended = ["index.html", "junit.xml"].iter().filter_map(|name| modified(&folder.join(name))).min();
+    let ended = ["index.html", "junit.xml"]
+        .iter()
+        .filter_map(|name| modified(&folder.join(name)))
+        .min();
     let unedited = |path: &Path| {
-        let name = path.strip_prefix(folder).ok()?.to_str().filter(|name| is_our_name(name))?;
+        let name = path
+            .strip_prefix(folder)
+            .ok()?
+            .to_str()
+            .filter(|name| is_our_name(name))?;
         let text = text_of(path)?;
         let is_unedited = match name.split('/').collect::<Vec<_>>()[..] {
             // The JUnit file quotes the whole report of each bug that was not known.
@@ -50,7 +57,9 @@ fn is_our_name(name: &str) -> bool {
         ["bugs", id, "report.md" | "input.smt2" | "asserted.smt2"] => is_id(id),
         ["bugs", id, "regression", test] => test
             .strip_prefix(&format!("smtquake-{id}."))
-            .is_some_and(|it| ["smt2", "expected.out", "expect", "smt2.gold", "expected"].contains(&it)),
+            .is_some_and(|it| {
+                ["smt2", "expected.out", "expect", "smt2.gold", "expected"].contains(&it)
+            }),
         _ => false,
     }
 }

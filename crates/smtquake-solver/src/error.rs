@@ -29,11 +29,18 @@ pub enum Error {
     #[error("cannot fetch {location}: it answered with status {status}")]
     HttpStatus { location: String, status: u16 },
     #[error("cannot tell which {family} is the latest: {cause}; try again, or name a version")]
-    LatestUnknown { family: &'static str, cause: Box<Error> },
+    LatestUnknown {
+        family: &'static str,
+        cause: Box<Error>,
+    },
     #[error("will not replace {}: smtquake did not write it; move it away", .0.display())]
     NotOurs(PathBuf),
     #[error("{file} has the SHA-256 hash {actual}, but the package index says {expected}")]
-    WrongHash { file: String, expected: String, actual: String },
+    WrongHash {
+        file: String,
+        expected: String,
+        actual: String,
+    },
     #[error("bad package index setting: {0}")]
     IndexSetting(String),
     #[error(
@@ -51,6 +58,9 @@ pub enum Error {
 impl Error {
     /// For `map_err`: names the file that an I/O error is about.
     pub(crate) fn at(path: &Path) -> impl Fn(io::Error) -> Error {
-        move |cause| Error::File { path: path.to_owned(), cause }
+        move |cause| Error::File {
+            path: path.to_owned(),
+            cause,
+        }
     }
 }

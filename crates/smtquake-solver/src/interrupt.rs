@@ -31,7 +31,10 @@ pub(crate) fn waker() -> Option<&'static UnixStream> {
 fn register() -> io::Result<()> {
     let (reader, writer) = UnixStream::pair()?;
     // `nohup` ignores SIGHUP so that a campaign outlives its terminal.
-    for signal in [SIGINT, SIGTERM, SIGHUP].into_iter().filter(|&s| s != SIGHUP || !is_ignored(s)) {
+    for signal in [SIGINT, SIGTERM, SIGHUP]
+        .into_iter()
+        .filter(|&s| s != SIGHUP || !is_ignored(s))
+    {
         let writer = writer.try_clone()?;
         signal_hook::flag::register(signal, Arc::clone(&REQUESTED))?;
         signal_hook::low_level::pipe::register(signal, writer)?;
@@ -45,6 +48,7 @@ fn is_ignored(signal: i32) -> bool {
     // SAFETY: all zeros is a valid `sigaction`, and a null new action only reads the current one.
     unsafe {
         let mut action: libc::sigaction = std::mem::zeroed();
-        libc::sigaction(signal, std::ptr::null(), &mut action) == 0 && action.sa_sigaction == libc::SIG_IGN
+        libc::sigaction(signal, std::ptr::null(), &mut action) == 0
+            && action.sa_sigaction == libc::SIG_IGN
     }
 }

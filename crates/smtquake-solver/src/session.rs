@@ -47,7 +47,10 @@ pub struct Pace {
 }
 
 impl Pace {
-    pub const UNHURRIED: Pace = Pace { soft_limit: Duration::MAX, statistics: false };
+    pub const UNHURRIED: Pace = Pace {
+        soft_limit: Duration::MAX,
+        statistics: false,
+    };
 }
 
 /// A run that may have shared its process.
@@ -62,7 +65,12 @@ pub struct Served {
 
 impl From<Run> for Served {
     fn from(run: Run) -> Served {
-        Served { run, counters: Vec::new(), transcript: Transcript::default(), reuse_crash: None }
+        Served {
+            run,
+            counters: Vec::new(),
+            transcript: Transcript::default(),
+            reuse_crash: None,
+        }
     }
 }
 
@@ -90,7 +98,10 @@ impl Session {
         limits: &Limits,
         pace: Pace,
     ) -> io::Result<Served> {
-        let limits = Limits { time: limits.time.min(pace.soft_limit), ..*limits };
+        let limits = Limits {
+            time: limits.time.min(pace.soft_limit),
+            ..*limits
+        };
         self.run(extra, script, &limits).map(Served::from)
     }
 
@@ -107,14 +118,28 @@ impl Session {
         };
         let mut served = None;
         if let Some(shape) = Shape::of(script, &protocol.piping) {
-            let arguments = if protocol.piping.takes_arguments { &[] } else { extra };
-            let words = || {
-                arguments.iter().map(String::as_str).chain(shape.lasting.iter().copied()).chain([shape.undo])
+            let arguments = if protocol.piping.takes_arguments {
+                &[]
+            } else {
+                extra
             };
-            let known = self.setups.iter().position(|setup| setup.words.iter().eq(words()));
+            let words = || {
+                arguments
+                    .iter()
+                    .map(String::as_str)
+                    .chain(shape.lasting.iter().copied())
+                    .chain([shape.undo])
+            };
+            let known = self
+                .setups
+                .iter()
+                .position(|setup| setup.words.iter().eq(words()));
             let mut setup = match known.and_then(|position| self.setups.remove(position)) {
                 Some(setup) => setup,
-                None => Setup { words: words().map(String::from).collect(), resident: None },
+                None => Setup {
+                    words: words().map(String::from).collect(),
+                    resident: None,
+                },
             };
             if let Some(resident) = setup.resident.take() {
                 setup.resident = resident.prepare(extra, &shape, limits)?;
@@ -127,7 +152,8 @@ impl Session {
                 // Only a reset clears the counters.
                 let wants_statistics = pace.statistics && !shape.is_scope();
                 let statistics = wants_statistics && self.statistics_debt.is_zero();
-                let (reply, resident) = resident.serve(&shape, limits, Pace { statistics, ..pace })?;
+                let (reply, resident) =
+                    resident.serve(&shape, limits, Pace { statistics, ..pace })?;
                 if statistics {
                     self.statistics_debt = protocol.statistics_time * STATISTICS_RARITY;
                 } else if wants_statistics {
@@ -145,11 +171,24 @@ impl Session {
         }
         let soft_limit = protocol.with_start_up(pace.soft_limit);
         self.write(script)?;
-        let (command, environment) =
-            (self.solver.command_for(extra, &self.file)?, quick_environment(&self.solver));
-        let run = run_with(Launch { command: &command, environment: &environment }, limits, soft_limit)?;
+        let (command, environment) = (
+            self.solver.command_for(extra, &self.file)?,
+            quick_environment(&self.solver),
+        );
+        let run = run_with(
+            Launch {
+                command: &command,
+                environment: &environment,
+            },
+            limits,
+            soft_limit,
+        )?;
         Ok(match served {
-            Some(served) => Served { run, reuse_crash: Some(served.run), ..served },
+            Some(served) => Served {
+                run,
+                reuse_crash: Some(served.run),
+                ..served
+            },
             None => run.into(),
         })
     }
@@ -172,7 +211,9 @@ impl Session {
 fn remember(setups: &mut VecDeque<Setup>, setup: Setup) {
     setups.push_front(setup);
     let living = setups.iter_mut().filter(|setup| setup.resident.is_some());
-    living.skip(MOST_RESIDENTS).for_each(|setup| setup.resident = None);
+    living
+        .skip(MOST_RESIDENTS)
+        .for_each(|setup| setup.resident = None);
     if setups.len() > MOST_SETUPS {
         let idle = setups.iter().rposition(|setup| setup.resident.is_none());
         setups.remove(idle.unwrap_or(MOST_SETUPS));

@@ -14,12 +14,17 @@ use crate::options::{self, Knowledge, Setting};
 use crate::process::{Launch, run_with};
 use crate::reuse::{Protocol, Shape};
 use crate::spec::{self, Spec};
-use crate::{Ending, Error, Family, Limits, Needs, Plan, Reply, Run, Session, family, releases, reply};
+use crate::{
+    Ending, Error, Family, Limits, Needs, Plan, Reply, Run, Session, family, releases, reply,
+};
 use stamps::Stamps;
 
 /// Any working solver answers this. It asks for models because tests do, and some options forbid them.
 pub(crate) const PROBE: &str = "(set-option :produce-models true)\n(set-logic QF_BV)\n(declare-fun b () Bool)\n(assert b)\n(check-sat)\n";
-pub(crate) const PROBE_PLAN: Plan = Plan { checks: 1, models: false };
+pub(crate) const PROBE_PLAN: Plan = Plan {
+    checks: 1,
+    models: false,
+};
 
 #[derive(Clone, Debug)]
 pub struct Solver {
@@ -44,13 +49,19 @@ pub struct Solver {
 pub fn on_path() -> Vec<Solver> {
     let programs = Family::KNOWN.iter().map(|family| family.quirks().program);
     let found = programs.filter(|program| spec::search_path(program).is_some());
-    found.filter_map(|program| Solver::open(program).ok()).collect()
+    found
+        .filter_map(|program| Solver::open(program).ok())
+        .collect()
 }
 
 impl Solver {
     /// Opens `[NAME=]COMMAND [ARGS]`, where COMMAND is a program or an installed release such as `z3@4.8.7`.
     pub fn open(spec: &str) -> Result<Solver, Error> {
-        let Spec { name, program: word, arguments } = Spec::parse(spec)?;
+        let Spec {
+            name,
+            program: word,
+            arguments,
+        } = Spec::parse(spec)?;
         let release = releases::resolve(&word)?;
         let path = match &release {
             Some(release) => release.program.clone(),
@@ -65,7 +76,10 @@ impl Solver {
             return Err(Error::Interrupted);
         }
         if release.is_some_and(|release| release.family != family) {
-            return Err(Error::BrokenRelease { release: word, folder: path.with_file_name("") });
+            return Err(Error::BrokenRelease {
+                release: word,
+                folder: path.with_file_name(""),
+            });
         }
         let (environment, trusted_options, probes, help, catalogue, protocol) = Default::default();
         Ok(Solver {
@@ -92,10 +106,22 @@ impl Solver {
     /// Opens its command anew, under the same name.
     pub fn reopen(&self) -> Result<Solver, Error> {
         let stamps = Arc::new(Stamps::of(&self.command, &self.stamps));
-        let (family, version) = family::detect(&self.command)
-            .map_err(|cause| Error::CannotStart { program: self.command[0].clone(), cause })?;
+        let (family, version) =
+            family::detect(&self.command).map_err(|cause| Error::CannotStart {
+                program: self.command[0].clone(),
+                cause,
+            })?;
         let (probes, help, catalogue, protocol) = Default::default();
-        Ok(Solver { family, version, probes, help, catalogue, protocol, stamps, ..self.clone() })
+        Ok(Solver {
+            family,
+            version,
+            probes,
+            help,
+            catalogue,
+            protocol,
+            stamps,
+            ..self.clone()
+        })
     }
 
     /// Whether it answers the simplest of scripts.
@@ -110,13 +136,19 @@ impl Solver {
 
     /// What it costs to replace such a process.
     pub fn restart_time(&self) -> Duration {
-        self.protocol().map_or(Duration::ZERO, |protocol| protocol.start_up)
+        self.protocol()
+            .map_or(Duration::ZERO, |protocol| protocol.start_up)
     }
 
     /// A probe in the logic `ALL` as one scope, if such a process answers that sooner.
     pub fn probe_as_scope(&self, probe: &str) -> Option<String> {
-        let piping = self.protocol().map(|protocol| protocol.piping).filter(|it| it.probes_in_scopes)?;
-        let body = probe.strip_prefix("(set-logic ALL)").filter(|body| !body.contains("check-sat-using"))?;
+        let piping = self
+            .protocol()
+            .map(|protocol| protocol.piping)
+            .filter(|it| it.probes_in_scopes)?;
+        let body = probe
+            .strip_prefix("(set-logic ALL)")
+            .filter(|body| !body.contains("check-sat-using"))?;
         Some(format!("(set-logic ALL)\n(push 1)\n{body}"))
             .filter(|it| Shape::of(it, &piping).is_some_and(|it| it.is_scope()))
     }
@@ -127,13 +159,20 @@ impl Solver {
 
     /// The extra flags for a script with these needs. An option that the user set is left as it is.
     pub fn arguments(&self, needs: &Needs) -> Vec<String> {
-        let flags = (self.family.quirks().flags)(needs).into_iter().filter(|(needed, _)| *needed);
+        let flags = (self.family.quirks().flags)(needs)
+            .into_iter()
+            .filter(|(needed, _)| *needed);
         let accepted = flags.filter_map(|(_, spellings)| {
             let spellings: Vec<String> = spellings.iter().map(|&flag| flag.to_owned()).collect();
-            if options::settings(&spellings).iter().any(|setting| self.user_has_set(setting)) {
+            if options::settings(&spellings)
+                .iter()
+                .any(|setting| self.user_has_set(setting))
+            {
                 return None;
             }
-            spellings.into_iter().find(|flag| self.accepts(std::slice::from_ref(flag)))
+            spellings
+                .into_iter()
+                .find(|flag| self.accepts(std::slice::from_ref(flag)))
         });
         accepted.collect()
     }
@@ -155,17 +194,26 @@ impl Solver {
             }
             kept
         };
-        options::seed_command_lines(seed_text).map(keep_usable).collect()
+        options::seed_command_lines(seed_text)
+            .map(keep_usable)
+            .collect()
     }
 
     /// The options that its help lists. Those that the user set have no values to try.
     pub fn options(&self) -> &[options::Listed] {
         self.catalogue.get_or_init(|| {
-            let Some(syntax) = self.family.quirks().syntax else { return Vec::new() };
+            let Some(syntax) = self.family.quirks().syntax else {
+                return Vec::new();
+            };
             let may_set = |name: &str, value: &str| self.may_set(name, value);
-            let mut listed = options::learn(self.help(), may_set, |flag| help::ask(&self.command, flag));
+            let mut listed =
+                options::learn(self.help(), may_set, |flag| help::ask(&self.command, flag));
             for option in &mut listed {
-                if self.user_has_set(&Setting { syntax, name: option.name.clone(), value: String::new() }) {
+                if self.user_has_set(&Setting {
+                    syntax,
+                    name: option.name.clone(),
+                    value: String::new(),
+                }) {
                     option.values.clear();
                 }
             }
@@ -175,7 +223,9 @@ impl Solver {
 
     /// Why its answers after this `set-option` cannot be judged, as a clause for the user.
     pub fn doubt_about_option(&self, name: &str, value: &str) -> Option<String> {
-        self.knowledge().option(name, value).map(|doubt| doubt.to_string())
+        self.knowledge()
+            .option(name, value)
+            .map(|doubt| doubt.to_string())
     }
 
     /// The same for all that follows `check-sat-using`, `apply` or `set-simplifier`: a tactic and its keywords.
@@ -186,25 +236,43 @@ impl Solver {
     /// The same for the user's arguments together with `extra`.
     pub fn doubt_about_arguments(&self, extra: &[String]) -> Option<String> {
         let knowledge = self.knowledge();
-        let mut settings = self.user_settings().into_iter().chain(options::settings(extra));
-        settings.find_map(|setting| knowledge.argument(&setting)).map(|doubt| doubt.to_string())
+        let mut settings = self
+            .user_settings()
+            .into_iter()
+            .chain(options::settings(extra));
+        settings
+            .find_map(|setting| knowledge.argument(&setting))
+            .map(|doubt| doubt.to_string())
     }
 
     /// The absolute error that its help allows in the value of each application of a transcendental function.
     pub fn tolerance(&self) -> Option<f64> {
         let name = self.family.quirks().tolerance_option?;
-        self.help().iter().find(|entry| entry.name == name)?.default.as_ref()?.parse().ok()
+        self.help()
+            .iter()
+            .find(|entry| entry.name == name)?
+            .default
+            .as_ref()?
+            .parse()
+            .ok()
     }
 
     /// Runs exactly `command + extra + file` in a fresh process.
     pub fn run_file(&self, extra: &[String], file: &Path, limits: &Limits) -> io::Result<Run> {
-        let launch = Launch { command: &self.command_for(extra, file)?, environment: &self.environment };
+        let launch = Launch {
+            command: &self.command_for(extra, file)?,
+            environment: &self.environment,
+        };
         run_with(launch, limits, Duration::MAX)
     }
 
     pub(crate) fn command_for(&self, extra: &[String], file: &Path) -> io::Result<Vec<String>> {
         let file = utf8(file)?;
-        let file = if file.starts_with('-') { format!("./{file}") } else { file };
+        let file = if file.starts_with('-') {
+            format!("./{file}")
+        } else {
+            file
+        };
         Ok([&self.command, extra, &[file]].concat())
     }
 
@@ -219,13 +287,20 @@ impl Solver {
     fn help(&self) -> &[Entry] {
         self.help.get_or_init(|| {
             let quirks = self.family.quirks();
-            let texts = quirks.help_flags.iter().map(|flag| help::ask(&self.command, flag));
+            let texts = quirks
+                .help_flags
+                .iter()
+                .map(|flag| help::ask(&self.command, flag));
             texts.flat_map(|text| (quirks.read_help)(&text)).collect()
         })
     }
 
     fn knowledge(&self) -> Knowledge<'_> {
-        Knowledge { family: self.family, trusted: &self.trusted_options, help: Box::new(|| self.help()) }
+        Knowledge {
+            family: self.family,
+            trusted: &self.trusted_options,
+            help: Box::new(|| self.help()),
+        }
     }
 
     /// Whether a seed or a random choice may set this option.
@@ -234,11 +309,16 @@ impl Solver {
     }
 
     fn user_settings(&self) -> Vec<Setting> {
-        options::settings(&options::without_wrapper(&self.command, self.family.quirks().program))
+        options::settings(&options::without_wrapper(
+            &self.command,
+            self.family.quirks().program,
+        ))
     }
 
     fn user_has_set(&self, setting: &Setting) -> bool {
-        self.user_settings().iter().any(|own| own.is_same_option(setting))
+        self.user_settings()
+            .iter()
+            .any(|own| own.is_same_option(setting))
     }
 
     fn accepts(&self, flags: &[String]) -> bool {
@@ -247,10 +327,15 @@ impl Solver {
             return known;
         }
         // A probe that could not run says nothing about the flags, so it is not remembered.
-        let run = self.session().and_then(|mut session| session.run(flags, PROBE, &Limits::default()));
-        let Some(run) = run.ok().filter(|run| run.ending != Ending::Interrupted) else { return false };
+        let run = self
+            .session()
+            .and_then(|mut session| session.run(flags, PROBE, &Limits::default()));
+        let Some(run) = run.ok().filter(|run| run.ending != Ending::Interrupted) else {
+            return false;
+        };
         let reply = self.read(&run, &PROBE_PLAN);
-        let accepted = !reply.checks.is_empty() && reply.rejection.is_none() && reply.crash.is_none();
+        let accepted =
+            !reply.checks.is_empty() && reply.rejection.is_none() && reply.crash.is_none();
         *probes().entry(flags.to_vec()).or_insert(accepted)
     }
 }

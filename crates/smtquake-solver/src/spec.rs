@@ -16,9 +16,13 @@ pub struct Spec {
 
 impl Spec {
     pub fn parse(spec: &str) -> Result<Spec, Error> {
-        let bad = |reason| Error::BadSpec { spec: spec.to_owned(), reason };
+        let bad = |reason| Error::BadSpec {
+            spec: spec.to_owned(),
+            reason,
+        };
         let text = spec.trim();
-        let is_name = |name: &str| !name.contains(['/', '\'', '"']) && !name.contains(char::is_whitespace);
+        let is_name =
+            |name: &str| !name.contains(['/', '\'', '"']) && !name.contains(char::is_whitespace);
         let (name, command) = match text.split_once('=') {
             Some(("", _)) => return Err(bad("the name before `=` is empty")),
             Some((name, command)) if is_name(name) => (Some(name), command.trim_start()),
@@ -26,25 +30,45 @@ impl Spec {
         };
 
         let (program, rest) = split_after_existing_path(command).unzip();
-        let words = shlex::split(rest.unwrap_or(command)).ok_or_else(|| bad("a quote is not closed"))?;
+        let words =
+            shlex::split(rest.unwrap_or(command)).ok_or_else(|| bad("a quote is not closed"))?;
         let mut words = program.map(str::to_owned).into_iter().chain(words);
-        let program = words.next().filter(|word| !word.is_empty()).ok_or_else(|| bad("it has no command"))?;
-        let name = name.or(program.rsplit('/').next()).unwrap_or_default().to_owned();
-        Ok(Spec { name, program, arguments: words.collect() })
+        let program = words
+            .next()
+            .filter(|word| !word.is_empty())
+            .ok_or_else(|| bad("it has no command"))?;
+        let name = name
+            .or(program.rsplit('/').next())
+            .unwrap_or_default()
+            .to_owned();
+        Ok(Spec {
+            name,
+            program,
+            arguments: words.collect(),
+        })
     }
 }
 
 /// Lets a path with spaces go unquoted: the longest run of leading words that names a file.
 fn split_after_existing_path(command: &str) -> Option<(&str, &str)> {
-    let ends = command.match_indices(' ').map(|(at, _)| at).chain([command.len()]);
-    ends.rev().map(|end| command.split_at(end)).find(|(path, _)| Path::new(path).is_file())
+    let ends = command
+        .match_indices(' ')
+        .map(|(at, _)| at)
+        .chain([command.len()]);
+    ends.rev()
+        .map(|end| command.split_at(end))
+        .find(|(path, _)| Path::new(path).is_file())
 }
 
 /// The absolute path of a program. Links are kept, since some programs go by the name they are called by.
 pub fn locate(program: &str) -> Result<PathBuf, Error> {
     // The shell leaves a `~` alone inside quotes and after `NAME=`.
-    let in_home = program.strip_prefix("~/").and_then(|rest| Some(env::home_dir()?.join(rest)));
-    let path = in_home.or_else(|| search_path(program)).unwrap_or_else(|| program.into());
+    let in_home = program
+        .strip_prefix("~/")
+        .and_then(|rest| Some(env::home_dir()?.join(rest)));
+    let path = in_home
+        .or_else(|| search_path(program))
+        .unwrap_or_else(|| program.into());
     if !path.exists() {
         Err(Error::NotFound(program.to_owned()))
     } else if !is_executable(&path) {
@@ -57,7 +81,9 @@ pub fn locate(program: &str) -> Result<PathBuf, Error> {
 /// Looks a bare name up on PATH.
 pub fn search_path(name: &str) -> Option<PathBuf> {
     let folders = env::var_os("PATH").filter(|_| !name.contains('/'))?;
-    env::split_paths(&folders).map(|folder| folder.join(name)).find(|path| is_executable(path))
+    env::split_paths(&folders)
+        .map(|folder| folder.join(name))
+        .find(|path| is_executable(path))
 }
 
 fn is_executable(path: &Path) -> bool {

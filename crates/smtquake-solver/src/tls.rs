@@ -11,11 +11,23 @@ pub fn system() -> TlsConfig {
 
 /// Only those in this file or folder. `None` if it holds none.
 pub(crate) fn bundle(path: &Path) -> Option<TlsConfig> {
-    let (file, folder) = if path.is_dir() { (None, Some(path)) } else { (Some(path), None) };
+    let (file, folder) = if path.is_dir() {
+        (None, Some(path))
+    } else {
+        (Some(path), None)
+    };
     trusting(rustls_native_certs::load_certs_from_paths(file, folder))
 }
 
 fn trusting(found: rustls_native_certs::CertificateResult) -> Option<TlsConfig> {
-    let roots: Vec<_> = found.certs.iter().map(|der| Certificate::from_der(der).to_owned()).collect();
-    (!roots.is_empty()).then(|| TlsConfig::builder().root_certs(RootCerts::new_with_certs(&roots)).build())
+    let roots: Vec<_> = found
+        .certs
+        .iter()
+        .map(|der| Certificate::from_der(der).to_owned())
+        .collect();
+    (!roots.is_empty()).then(|| {
+        TlsConfig::builder()
+            .root_certs(RootCerts::new_with_certs(&roots))
+            .build()
+    })
 }

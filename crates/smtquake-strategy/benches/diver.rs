@@ -21,19 +21,38 @@ const CASES_PER_SEED: usize = 200;
 fn main() -> ExitCode {
     // Cargo runs a benchmark in its crate, and the folders are given from the workspace's root.
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
-    let folders = std::env::args().skip(1).filter(|argument| !argument.starts_with("--"));
+    let folders = std::env::args()
+        .skip(1)
+        .filter(|argument| !argument.starts_with("--"));
     let seeds = seeds(folders.map(|folder| root.join(folder)).collect());
     if seeds.is_empty() {
         eprintln!("name a folder that has .smt2 files under {MAX_BYTES} bytes");
         return ExitCode::from(2);
     }
-    println!("{:<34} {:>6} {:>8} {:>9} {:>12}", "", "seeds", "mutants", "a second", "median seed");
+    println!(
+        "{:<34} {:>6} {:>8} {:>9} {:>12}",
+        "", "seeds", "mutants", "a second", "median seed"
+    );
     measure("as shipped", Method::default(), false, &seeds);
     measure("as shipped, and printed", Method::default(), true, &seeds);
-    let uniform =
-        measure("random terms, even choice", Method { weighted: false, aimed: false }, false, &seeds);
-    let weighted =
-        measure("random terms, weighted choice", Method { weighted: true, aimed: false }, false, &seeds);
+    let uniform = measure(
+        "random terms, even choice",
+        Method {
+            weighted: false,
+            aimed: false,
+        },
+        false,
+        &seeds,
+    );
+    let weighted = measure(
+        "random terms, weighted choice",
+        Method {
+            weighted: true,
+            aimed: false,
+        },
+        false,
+        &seeds,
+    );
     println!("weighted choice gains {:.2} times", weighted / uniform);
     ExitCode::SUCCESS
 }
@@ -47,11 +66,18 @@ fn seeds(mut pending: Vec<PathBuf>) -> Vec<Arc<Seed>> {
             Err(_) => files.push(path),
         }
     }
-    files.retain(|file| file.extension().is_some_and(|extension| extension == "smt2"));
+    files.retain(|file| {
+        file.extension()
+            .is_some_and(|extension| extension == "smt2")
+    });
     files.sort();
     Rng::new(0).shuffle(&mut files);
-    let texts = files.iter().filter_map(|file| std::fs::read_to_string(file).ok());
-    let scripts = texts.filter(|text| text.len() < MAX_BYTES).filter_map(|text| read_script(&text).ok());
+    let texts = files
+        .iter()
+        .filter_map(|file| std::fs::read_to_string(file).ok());
+    let scripts = texts
+        .filter(|text| text.len() < MAX_BYTES)
+        .filter_map(|text| read_script(&text).ok());
     let seeds = scripts.filter_map(|script| Seed::new(&script, Dialect::standard()).ok());
     seeds.take(MAX_SEEDS).map(Arc::new).collect()
 }
@@ -59,11 +85,18 @@ fn seeds(mut pending: Vec<PathBuf>) -> Vec<Arc<Seed>> {
 /// Prints one row, and gives its rate. The time of refused seeds and failed tries counts too.
 fn measure(name: &str, method: Method, prints: bool, seeds: &[Arc<Seed>]) -> f64 {
     let (mut rng, settings, dialect) = (Rng::new(1), Settings::default(), Dialect::standard());
-    let context = &mut Context { rng: &mut rng, dialect, settings: &settings, solvers: &NoSolvers };
+    let context = &mut Context {
+        rng: &mut rng,
+        dialect,
+        settings: &settings,
+        solvers: &NoSolvers,
+    };
     let (start, mut total, mut rates) = (cpu_seconds(), 0, Vec::new());
     for seed in seeds {
         let start = cpu_seconds();
-        let Ok(mut generator) = method.start(seed, context) else { continue };
+        let Ok(mut generator) = method.start(seed, context) else {
+            continue;
+        };
         let cases = std::iter::from_fn(|| generator.next(context)).take(CASES_PER_SEED);
         let mut count = 0;
         for case in cases {
@@ -76,7 +109,10 @@ fn measure(name: &str, method: Method, prints: bool, seeds: &[Arc<Seed>]) -> f64
     let rate = total as f64 / (cpu_seconds() - start);
     rates.sort_by(f64::total_cmp);
     let median = rates.get(rates.len() / 2).unwrap_or(&0.0);
-    println!("{name:<34} {:>6} {total:>8} {rate:>9.0} {median:>12.0}", rates.len());
+    println!(
+        "{name:<34} {:>6} {total:>8} {rate:>9.0} {median:>12.0}",
+        rates.len()
+    );
     rate
 }
 

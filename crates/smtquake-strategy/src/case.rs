@@ -38,9 +38,13 @@ pub struct Case {
 impl Case {
     /// The text of a check's witness.
     pub fn witness(&self, check: usize) -> Option<String> {
-        let Expect::Sat(model) = self.expect.get(check)? else { return None };
+        let Expect::Sat(model) = self.expect.get(check)? else {
+            return None;
+        };
         let query = self.script.query(check);
         let declared: rustc_hash::FxHashSet<_> = self.script.declared(&query).collect();
-        Some(print_model(&self.script.terms, model, |symbol| declared.contains(&symbol)))
+        Some(print_model(&self.script.terms, model, |symbol| {
+            declared.contains(&symbol)
+        }))
     }
 }

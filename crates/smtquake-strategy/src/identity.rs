@@ -25,7 +25,10 @@ impl Strategy for Identity {
 
     fn start(&self, seed: &Arc<Seed>, context: &mut Context) -> Result<Box<dyn Generator>, String> {
         context.settings.focus.require(&seed.features)?;
-        Ok(Box::new(Some(Case { script: seed.script(), expect: vec![Expect::Nothing] })))
+        Ok(Box::new(Some(Case {
+            script: seed.script(),
+            expect: vec![Expect::Nothing],
+        })))
     }
 }
 

@@ -105,7 +105,10 @@ pub struct Focus {
 impl Focus {
     pub fn has_theory_of(&self, features: &Features) -> bool {
         self.theories.is_empty()
-            || self.theories.iter().any(|&theory| theory == Theory::Core || features.has(theory))
+            || self
+                .theories
+                .iter()
+                .any(|&theory| theory == Theory::Core || features.has(theory))
     }
 
     pub fn has_operator_of(&self, features: &Features) -> bool {

@@ -32,9 +32,12 @@ impl Seed {
             return Err(doubt.clone());
         }
         let checks = script.check_count();
-        let queries = (0..=checks).step_by(1 + checks / 16).map(|check| script.query(check));
-        let query =
-            queries.max_by_key(|query| query.assertions.len()).filter(|query| !query.assertions.is_empty());
+        let queries = (0..=checks)
+            .step_by(1 + checks / 16)
+            .map(|check| script.query(check));
+        let query = queries
+            .max_by_key(|query| query.assertions.len())
+            .filter(|query| !query.assertions.is_empty());
         let query = query.ok_or("it asserts nothing")?;
 
         let mut terms = (*script.terms).clone();
@@ -74,12 +77,16 @@ impl Seed {
             is_stated_unsat,
         };
         seed.features = Features::of_script(&seed.script());
-        if seed.logic.is_none() || seed.features.has(smtquake_lang::theory::Theory::HigherOrder) {
+        if seed.logic.is_none()
+            || seed
+                .features
+                .has(smtquake_lang::theory::Theory::HigherOrder)
+        {
             seed.logic = Some(seed.features.widest_logic().into());
         }
-        dialect
-            .lacks(&seed.features)
-            .map_or(Ok(seed), |missing| Err(format!("the solver does not have {missing}")))
+        dialect.lacks(&seed.features).map_or(Ok(seed), |missing| {
+            Err(format!("the solver does not have {missing}"))
+        })
     }
 
     /// The seed itself, with one check.
@@ -88,12 +95,27 @@ impl Seed {
     }
 
     /// The seed's preamble with more declarations, other assertions and one check. `terms` is its arena or a fork.
-    pub fn script_with(&self, terms: Arc<Terms>, declarations: &[Command], assertions: &[TermId]) -> Script {
+    pub fn script_with(
+        &self,
+        terms: Arc<Terms>,
+        declarations: &[Command],
+        assertions: &[TermId],
+    ) -> Script {
         let mut commands = self.options.clone();
         commands.extend(self.logic.clone().map(Command::SetLogic));
         commands.extend(self.declarations.iter().chain(declarations).cloned());
-        commands.extend(assertions.iter().copied().map(Command::Assert).chain([Command::Check]));
-        Script { terms, commands, doubt: None }
+        commands.extend(
+            assertions
+                .iter()
+                .copied()
+                .map(Command::Assert)
+                .chain([Command::Check]),
+        );
+        Script {
+            terms,
+            commands,
+            doubt: None,
+        }
     }
 
     /// The symbols that a model has to interpret.
@@ -122,13 +144,30 @@ pub(crate) fn symbols_of(command: &Command) -> Vec<SymbolId> {
 /// The declarations of the query that its assertions need. Sort aliases are spelt out, so none is needed.
 fn needed(script: &Script, query: &Query) -> Vec<Command> {
     let terms = &script.terms;
-    let commands = || query.declarations.iter().map(|&position| &script.commands[position]);
-    let recursive =
-        commands().filter(|command| matches!(command, Command::DefineRecursive(_))).flat_map(symbols_of);
-    let bodies = recursive.filter_map(|symbol| Some(terms.symbol(symbol).definition.as_ref()?.body));
+    let commands = || {
+        query
+            .declarations
+            .iter()
+            .map(|&position| &script.commands[position])
+    };
+    let recursive = commands()
+        .filter(|command| matches!(command, Command::DefineRecursive(_)))
+        .flat_map(symbols_of);
+    let bodies =
+        recursive.filter_map(|symbol| Some(terms.symbol(symbol).definition.as_ref()?.body));
     let roots: Vec<TermId> = query.assertions.iter().copied().chain(bodies).collect();
-    let called = |term| if let Head::Call(symbol) = terms.node(term).head { Some(symbol) } else { None };
-    let used: FxHashSet<SymbolId> = terms.reachable(&roots).into_iter().filter_map(called).collect();
+    let called = |term| {
+        if let Head::Call(symbol) = terms.node(term).head {
+            Some(symbol)
+        } else {
+            None
+        }
+    };
+    let used: FxHashSet<SymbolId> = terms
+        .reachable(&roots)
+        .into_iter()
+        .filter_map(called)
+        .collect();
     let is_needed = |command: &&Command| match command {
         Command::Declare(symbol) | Command::Define(symbol) => used.contains(symbol),
         _ => !matches!(command, Command::DefineSort(..)),
@@ -139,20 +178,39 @@ fn needed(script: &Script, query: &Query) -> Vec<Command> {
 /// A name may be given once only, and a strategy may use a term many times.
 fn unnamed(terms: &mut Terms, term: TermId) -> TermId {
     let node = terms.node(term).clone();
-    let Head::Note(attributes) = &node.head else { return term };
-    let kept: Vec<Attribute> =
-        attributes.iter().filter(|attribute| !matches!(attribute, Attribute::Named(_))).cloned().collect();
-    if kept.is_empty() { node.args[0] } else { terms.make(Head::Note(kept.into()), &node.args, node.sort) }
+    let Head::Note(attributes) = &node.head else {
+        return term;
+    };
+    let kept: Vec<Attribute> = attributes
+        .iter()
+        .filter(|attribute| !matches!(attribute, Attribute::Named(_)))
+        .cloned()
+        .collect();
+    if kept.is_empty() {
+        node.args[0]
+    } else {
+        terms.make(Head::Note(kept.into()), &node.args, node.sort)
+    }
 }
 
 /// For a solver without the standard's escapes: the literal with letters in place of what needs one.
 fn without_escapes(terms: &mut Terms, term: TermId, dialect: &Dialect) -> Option<TermId> {
-    let Value::String(word) = terms.node(term).constant().filter(|_| !dialect.standard_strings)? else {
+    let Value::String(word) = terms
+        .node(term)
+        .constant()
+        .filter(|_| !dialect.standard_strings)?
+    else {
         return None;
     };
     let plain: Vec<u32> = word
         .iter()
-        .map(|&code| if is_plain_character(code) { code } else { u32::from(b'a') + code % 26 })
+        .map(|&code| {
+            if is_plain_character(code) {
+                code
+            } else {
+                u32::from(b'a') + code % 26
+            }
+        })
         .collect();
     Some(terms.constant(plain.into(), Sort::String))
 }

@@ -19,7 +19,10 @@ pub fn evaluator<'t>(terms: &'t Terms, model: &'t Model) -> Evaluator<'t> {
 /// Whether the model is a witness of the query.
 pub fn is_witness(script: &Script, query: &Query, model: &Model) -> bool {
     let mut evaluator = evaluator(&script.terms, model);
-    query.assertions.iter().all(|&assertion| evaluator.truth(assertion) == Ok(true))
+    query
+        .assertions
+        .iter()
+        .all(|&assertion| evaluator.truth(assertion) == Ok(true))
         && doubtful_definition(script, query, &script.terms).is_none()
 }
 
@@ -33,20 +36,42 @@ pub struct Sampler {
 impl Sampler {
     pub fn new(script: &Script, query: &Query, context: &Context) -> Sampler {
         let terms = &script.terms;
-        let dictionary = Dictionary::of_literals(terms, &query.assertions, context.dialect.standard_strings);
+        let dictionary =
+            Dictionary::of_literals(terms, &query.assertions, context.dialect.standard_strings);
         let declared: Vec<SymbolId> = script.declared(query).collect();
         let mut features = Features::default();
-        declared.iter().for_each(|&symbol| features.add_sort(&terms.symbol(symbol).sort()));
-        terms.reachable(&query.assertions).into_iter().for_each(|term| features.add_sort(terms.sort(term)));
-        Sampler { declared, sorts: features.ordered_sorts(), dictionary }
+        declared
+            .iter()
+            .for_each(|&symbol| features.add_sort(&terms.symbol(symbol).sort()));
+        terms
+            .reachable(&query.assertions)
+            .into_iter()
+            .for_each(|term| features.add_sort(terms.sort(term)));
+        Sampler {
+            declared,
+            sorts: features.ordered_sorts(),
+            dictionary,
+        }
     }
 
     pub fn draw(&self, terms: &Terms, context: &mut Context) -> Model {
-        sample::assignment(terms, &self.declared, &self.sorts, &self.dictionary, context.rng)
+        sample::assignment(
+            terms,
+            &self.declared,
+            &self.sorts,
+            &self.dictionary,
+            context.rng,
+        )
     }
 
     /// Sat if the hint or one of some assignments satisfies the script's one check.
-    pub fn expect(&self, script: &Script, hint: &Expect, tries: usize, context: &mut Context) -> Expect {
+    pub fn expect(
+        &self,
+        script: &Script,
+        hint: &Expect,
+        tries: usize,
+        context: &mut Context,
+    ) -> Expect {
         let query = script.query(0);
         if let Expect::Sat(model) = hint
             && is_witness(script, &query, model)
@@ -64,14 +89,23 @@ impl Sampler {
 pub fn fit_logic(script: &mut Script, new: &[TermId], context: &Context) {
     let Some(logic) = script.logic() else { return };
     let features = Features::of_terms(&script.terms, new);
-    let quantified =
-        logic.strip_prefix("QF_").filter(|logic| context.dialect.has_logic(logic) && is_common(logic));
-    let fitting = [Some(logic), quantified].into_iter().flatten().find(|logic| features.fits(logic));
-    let logic = fitting.unwrap_or_else(|| Features::of_script(script).widest_logic()).to_owned();
+    let quantified = logic
+        .strip_prefix("QF_")
+        .filter(|logic| context.dialect.has_logic(logic) && is_common(logic));
+    let fitting = [Some(logic), quantified]
+        .into_iter()
+        .flatten()
+        .find(|logic| features.fits(logic));
+    let logic = fitting
+        .unwrap_or_else(|| Features::of_script(script).widest_logic())
+        .to_owned();
     script.set_logic(&logic);
 }
 
 /// The quantified logics that SMT-LIB names and that solvers of every kind know.
 fn is_common(logic: &str) -> bool {
-    ["LIA", "LRA", "NIA", "NRA", "BV", "UF", "UFLIA", "UFLRA", "UFNIA", "UFBV", "AUFLIA"].contains(&logic)
+    [
+        "LIA", "LRA", "NIA", "NRA", "BV", "UF", "UFLIA", "UFLRA", "UFNIA", "UFBV", "AUFLIA",
+    ]
+    .contains(&logic)
 }

@@ -14,7 +14,11 @@ pub struct Clock {
 
 impl Clock {
     pub fn start(length: Option<Duration>) -> Clock {
-        Clock { started: Instant::now(), length, is_halted: AtomicBool::new(false) }
+        Clock {
+            started: Instant::now(),
+            length,
+            is_halted: AtomicBool::new(false),
+        }
     }
 
     pub fn elapsed(&self) -> Duration {
@@ -26,7 +30,8 @@ impl Clock {
     }
 
     pub fn time_left(&self) -> Option<Duration> {
-        self.length.map(|length| length.saturating_sub(self.elapsed()))
+        self.length
+            .map(|length| length.saturating_sub(self.elapsed()))
     }
 
     /// A run halts at an error, and while a solver is replaced.
@@ -42,6 +47,9 @@ impl Clock {
 
     /// These limits, with no more time than is left.
     pub fn within(&self, limits: Limits) -> Limits {
-        Limits { time: limits.time.min(self.time_left().unwrap_or(Duration::MAX)), ..limits }
+        Limits {
+            time: limits.time.min(self.time_left().unwrap_or(Duration::MAX)),
+            ..limits
+        }
     }
 }

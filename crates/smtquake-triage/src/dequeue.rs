@@ -20,7 +20,10 @@ impl Triage<'_> {
     /// With `is_last`, no test is left that the time could go to.
     pub(super) fn reduce_queued(&self, is_last: bool) -> Result<()> {
         while self.has_time_to_reduce() {
-            let earned = self.clock.elapsed().mul_f64(self.settings.reduce_share * self.settings.jobs as f64);
+            let earned = self
+                .clock
+                .elapsed()
+                .mul_f64(self.settings.reduce_share * self.settings.jobs as f64);
             let spent = self.reduction_time().spent_on_queue;
             let is_due = SHARES.map(|share| is_last || spent < earned.mul_f64(share));
             if !is_due[0] {
@@ -30,7 +33,9 @@ impl Triage<'_> {
                 is_due[usize::from(likeness.is_specific)] && self.suspect(trigger).is_some()
             };
             let mut store = self.store.lock();
-            let Some(id) = store.queue.rarest(is_wanted).map(|(id, _)| id.to_owned()) else { break };
+            let Some(id) = store.queue.rarest(is_wanted).map(|(id, _)| id.to_owned()) else {
+                break;
+            };
             let (queued, started) = (store.take_queued(&id), Instant::now());
             drop(store);
             match queued {
@@ -44,7 +49,9 @@ impl Triage<'_> {
 
     /// A finding whose reduction is cut off stays in the queue for the next run.
     fn reduce_one(&self, id: &str, mut queued: Queued) -> Result<()> {
-        let Some(suspect) = self.suspect(&queued.evidence.trigger) else { return Ok(()) };
+        let Some(suspect) = self.suspect(&queued.evidence.trigger) else {
+            return Ok(());
+        };
         let Some(evidence) = self.confirm_again(&queued.evidence, suspect)? else {
             if !interrupt::requested() && !suspect.solver().is_replaced() {
                 // As after a fix of the bug that it looked like.
@@ -54,11 +61,20 @@ impl Triage<'_> {
             return Ok(());
         };
         queued.evidence = evidence;
-        let Evidence { trigger: Trigger { finding, .. }, script, .. } = &queued.evidence;
+        let Evidence {
+            trigger: Trigger { finding, .. },
+            script,
+            ..
+        } = &queued.evidence;
         let (listed_as, reduced) = match finding.flaky {
-            Some(_) => (signature::flaky_id(finding, suspect.solver().family, script), None),
+            Some(_) => (
+                signature::flaky_id(finding, suspect.solver().family, script),
+                None,
+            ),
             None => match self.reduce_in_time(id, || Ok(queued.evidence.clone()), suspect)? {
-                Outcome::Reduced(evidence, Some(placing)) => (id.to_owned(), Some((evidence, placing))),
+                Outcome::Reduced(evidence, Some(placing)) => {
+                    (id.to_owned(), Some((evidence, placing)))
+                }
                 Outcome::Failed => (id.to_owned(), None),
                 Outcome::Reduced(_, None) | Outcome::NotNow => return Ok(()),
             },
@@ -69,7 +85,11 @@ impl Triage<'_> {
             added = store.add_reduced(&bug, &evidence, Some(placing))?;
         }
         drop(store);
-        if added == Added::NewBug { self.announce(&listed_as) } else { Ok(()) }
+        if added == Added::NewBug {
+            self.announce(&listed_as)
+        } else {
+            Ok(())
+        }
     }
 
     /// `None` if it no longer shows.
@@ -87,6 +107,7 @@ impl Triage<'_> {
         }
         let flaky = confirm_flaky(&finding, &execution, suspect, &limits)?
             .filter(|_| !suspect.solver().is_replaced());
-        Ok(flaky.map(|(finding, execution)| Evidence::of(&finding, &execution, &stored.trigger.origin)))
+        Ok(flaky
+            .map(|(finding, execution)| Evidence::of(&finding, &execution, &stored.trigger.origin)))
     }
 }

@@ -78,7 +78,10 @@ impl<'t> Triage<'t> {
                 .map(|it| without_secrets(&it.solver().command))
                 .collect(),
             releases: settings.targets.iter().map(|_| OnceLock::new()).collect(),
-            state: Mutex::new(State { reduction_time, ..State::default() }),
+            state: Mutex::new(State {
+                reduction_time,
+                ..State::default()
+            }),
             settings,
             store,
             clock,
@@ -105,17 +108,27 @@ impl<'t> Triage<'t> {
 
     /// The solver under test that a stored finding is of.
     fn suspect(&self, stored: &Trigger) -> Option<&Target> {
-        self.settings.targets.iter().zip(&self.stored_commands).find_map(|(target, command)| {
-            let is_same_build =
-                target.name() == stored.finding.solver && target.solver().version == stored.release;
-            (is_same_build && stored.command.starts_with(command)).then_some(target)
-        })
+        self.settings
+            .targets
+            .iter()
+            .zip(&self.stored_commands)
+            .find_map(|(target, command)| {
+                let is_same_build = target.name() == stored.finding.solver
+                    && target.solver().version == stored.release;
+                (is_same_build && stored.command.starts_with(command)).then_some(target)
+            })
     }
 
     fn announce(&self, id: &str) -> Result<()> {
         let listed = || Vec::from_iter(self.store.lock().listed(id));
-        listed().iter().try_for_each(|bug| self.tell_from_known(bug))?;
-        self.settings.known.mark(listed()).iter().for_each(self.settings.on_bug);
+        listed()
+            .iter()
+            .try_for_each(|bug| self.tell_from_known(bug))?;
+        self.settings
+            .known
+            .mark(listed())
+            .iter()
+            .for_each(self.settings.on_bug);
         Ok(())
     }
 }

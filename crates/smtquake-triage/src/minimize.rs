@@ -55,8 +55,14 @@ impl Triage<'_> {
     pub(super) fn announce_bug(&self, id: &str) -> Result<Option<Added>> {
         let bug = self.store.lock().listed(id);
         // Another job may have found it waiting already.
-        let Some(bug) = bug.filter(|bug| !bug.reduced) else { return Ok(None) };
-        let added = if bug.finding.flaky.is_none() { self.shrink(&bug)? } else { None };
+        let Some(bug) = bug.filter(|bug| !bug.reduced) else {
+            return Ok(None);
+        };
+        let added = if bug.finding.flaky.is_none() {
+            self.shrink(&bug)?
+        } else {
+            None
+        };
         self.store.lock().save()?;
         if added != Some(Added::Repeat) {
             self.announce(id)?;
@@ -74,9 +80,17 @@ impl Triage<'_> {
         waiting.retain(|bug| !reserved.contains(&bug.id));
         waiting.sort_by_key(|bug| (!bug.finding.proved, bug.bytes));
         for bug in waiting {
-            let Some(added) = self.shrink(&bug)? else { continue };
-            let now = self.store.lock().listed(&bug.id).map(|bug| bug.id).filter(|now| *now != bug.id);
-            now.into_iter().for_each(|now| info!("bug {} is now bug {now}", bug.id));
+            let Some(added) = self.shrink(&bug)? else {
+                continue;
+            };
+            let now = self
+                .store
+                .lock()
+                .listed(&bug.id)
+                .map(|bug| bug.id)
+                .filter(|now| *now != bug.id);
+            now.into_iter()
+                .for_each(|now| info!("bug {} is now bug {now}", bug.id));
             if added == Added::NewBug {
                 self.announce(&bug.id)?;
             }
@@ -99,22 +113,38 @@ impl Triage<'_> {
         if self.has_overtime() {
             return (!interrupt::requested()).then_some(FAIR);
         }
-        let length = self.clock.length.unwrap_or(self.clock.elapsed() + HEAD_START);
+        let length = self
+            .clock
+            .length
+            .unwrap_or(self.clock.elapsed() + HEAD_START);
         let of_one_job = length.mul_f64(self.settings.reduce_share);
-        let left = of_one_job.mul_f64(self.settings.jobs as f64).saturating_sub(reduction_time.promised);
-        let time = left.min(of_one_job).min(LONGEST).min(self.clock.time_left().unwrap_or(Duration::MAX));
+        let left = of_one_job
+            .mul_f64(self.settings.jobs as f64)
+            .saturating_sub(reduction_time.promised);
+        let time = left
+            .min(of_one_job)
+            .min(LONGEST)
+            .min(self.clock.time_left().unwrap_or(Duration::MAX));
         // Without an end, more time will come, and it is better to wait for it.
-        let least = if self.clock.length.is_some() { SHORTEST } else { FAIR };
+        let least = if self.clock.length.is_some() {
+            SHORTEST
+        } else {
+            FAIR
+        };
         (time >= least && !self.clock.must_stop()).then_some(time)
     }
 
     /// `None` if the bug stays as it was.
     fn shrink(&self, bug: &Listed) -> Result<Option<Added>> {
-        let Some(suspect) = self.suspect(&bug.trigger) else { return Ok(None) };
+        let Some(suspect) = self.suspect(&bug.trigger) else {
+            return Ok(None);
+        };
         match self.reduce_in_time(&bug.id, || bug.evidence(), suspect)? {
-            Outcome::Reduced(evidence, placing) => {
-                self.store.lock().add_reduced(bug, &evidence, placing).map(Some)
-            }
+            Outcome::Reduced(evidence, placing) => self
+                .store
+                .lock()
+                .add_reduced(bug, &evidence, placing)
+                .map(Some),
             Outcome::Failed | Outcome::NotNow => Ok(None),
         }
     }
@@ -126,8 +156,9 @@ impl Triage<'_> {
         suspect: &Target,
     ) -> Result<Outcome> {
         let mut reduction_time = self.reduction_time();
-        let Some(time) =
-            self.time_on_offer(&reduction_time).filter(|_| reduction_time.taken.insert(id.to_owned()))
+        let Some(time) = self
+            .time_on_offer(&reduction_time)
+            .filter(|_| reduction_time.taken.insert(id.to_owned()))
         else {
             return Ok(Outcome::NotNow);
         };
@@ -136,49 +167,97 @@ impl Triage<'_> {
 
         let budget = Budget::new(Some(time), None);
         // A fault of ours on one trigger must not cost the campaign.
-        let reduce =
-            || read().and_then(|stored| Ok((self.reduce(&stored, suspect, &budget)?, stored.trigger.origin)));
-        let reduced =
-            catch_unwind(AssertUnwindSafe(reduce)).unwrap_or_else(|_| Err(anyhow!("smtquake failed on it")));
+        let reduce = || {
+            read().and_then(|stored| {
+                Ok((
+                    self.reduce(&stored, suspect, &budget)?,
+                    stored.trigger.origin,
+                ))
+            })
+        };
+        let reduced = catch_unwind(AssertUnwindSafe(reduce))
+            .unwrap_or_else(|_| Err(anyhow!("smtquake failed on it")));
         let mut reduction_time = self.reduction_time();
-        (reduction_time.promised, reduction_time.spent) =
-            (reduction_time.promised - time + budget.elapsed(), reduction_time.spent + budget.elapsed());
+        (reduction_time.promised, reduction_time.spent) = (
+            reduction_time.promised - time + budget.elapsed(),
+            reduction_time.spent + budget.elapsed(),
+        );
         drop(reduction_time);
 
         let (reduction, execution, origin) = match reduced {
             _ if suspect.solver().is_replaced() => return Ok(Outcome::NotNow),
-            Ok((Reduced { reduction, repeated: Some(execution) }, origin)) => (reduction, execution, origin),
+            Ok((
+                Reduced {
+                    reduction,
+                    repeated: Some(execution),
+                },
+                origin,
+            )) => (reduction, execution, origin),
             _ if self.clock.must_stop() => return Ok(Outcome::NotNow),
             failed => {
-                let reason =
-                    failed.map_or_else(|error| format!("{error:#}"), |_| "the result did not repeat".into());
+                let reason = failed.map_or_else(
+                    |error| format!("{error:#}"),
+                    |_| "the result did not repeat".into(),
+                );
                 debug!("did not reduce bug {id}: {reason}");
                 return Ok(Outcome::Failed);
             }
         };
         let finding = &reduction.evidence.finding;
-        let is_final = reduction.stopped.is_none_or(|stop| stop == Stop::OutOfTime && time >= FAIR);
+        let is_final = reduction
+            .stopped
+            .is_none_or(|stop| stop == Stop::OutOfTime && time >= FAIR);
         let (document, started) = (Document::read(&execution.invocation.text)?, Instant::now());
         let placing = is_final.then(|| self.place(finding, &document, &execution, suspect));
         let mut reduction_time = self.reduction_time();
-        (reduction_time.promised, reduction_time.spent) =
-            (reduction_time.promised + started.elapsed(), reduction_time.spent + started.elapsed());
+        (reduction_time.promised, reduction_time.spent) = (
+            reduction_time.promised + started.elapsed(),
+            reduction_time.spent + started.elapsed(),
+        );
         drop(reduction_time);
-        Ok(Outcome::Reduced(Box::new(Evidence::of(finding, &execution, &origin)), placing))
+        Ok(Outcome::Reduced(
+            Box::new(Evidence::of(finding, &execution, &origin)),
+            placing,
+        ))
     }
 
-    fn reduce<'r>(&'r self, stored: &Evidence, suspect: &'r Target, budget: &'r Budget) -> Result<Reduced> {
+    fn reduce<'r>(
+        &'r self,
+        stored: &Evidence,
+        suspect: &'r Target,
+        budget: &'r Budget,
+    ) -> Result<Reduced> {
         let finding = stored.finding();
-        let wanted = if needs_references(&finding) { MOST_REFERENCES } else { 0 };
-        let is_peer =
-            |other: &&Target| finding.kind != Kind::Slow || other.solver().family == suspect.solver().family;
-        let references =
-            self.settings.references.independent_of(suspect).filter(is_peer).take(wanted).collect();
-        let limits =
-            if self.has_overtime() { self.settings.limits } else { self.clock.within(self.settings.limits) };
+        let wanted = if needs_references(&finding) {
+            MOST_REFERENCES
+        } else {
+            0
+        };
+        let is_peer = |other: &&Target| {
+            finding.kind != Kind::Slow || other.solver().family == suspect.solver().family
+        };
+        let references = self
+            .settings
+            .references
+            .independent_of(suspect)
+            .filter(is_peer)
+            .take(wanted)
+            .collect();
+        let limits = if self.has_overtime() {
+            self.settings.limits
+        } else {
+            self.clock.within(self.settings.limits)
+        };
         let storm = stored.trigger.origin.strategy == "storm";
 
-        let trigger = Trigger { text: &stored.script, finding: &finding, suspect, references, limits, storm };
+        let trigger = Trigger {
+            text: &stored.script,
+            finding: &finding,
+            suspect,
+            references,
+            limits,
+            storm,
+        };
         reduce_finding(trigger, budget)
     }
 }

@@ -27,35 +27,60 @@ impl Triage<'_> {
         suspect: &Target,
     ) -> Placing {
         let (family, text) = (suspect.solver().family, document.text());
-        let form = document.script().map(|script| signature::form(script, text));
-        let mut signature = Signature { form: form.clone().unwrap_or_default(), ..Signature::default() };
+        let form = document
+            .script()
+            .map(|script| signature::form(script, text));
+        let mut signature = Signature {
+            form: form.clone().unwrap_or_default(),
+            ..Signature::default()
+        };
         signature.add_details(finding, text);
-        let parts = form.map_or(vec![text.to_owned()], |form| [form, signature.details.clone()].concat());
-        let id = bug_id(finding.kind, family, &signature::reduced_cause(finding, &parts));
+        let parts = form.map_or(vec![text.to_owned()], |form| {
+            [form, signature.details.clone()].concat()
+        });
+        let id = bug_id(
+            finding.kind,
+            family,
+            &signature::reduced_cause(finding, &parts),
+        );
         if finding.kind == Kind::Crash && finding.specific_site().is_none() {
-            let limits = Limits { time: DEBUGGER_TIME, ..self.settings.limits };
-            signature.stack = suspect.stack_at_fault(&execution.invocation.arguments, text, &limits);
+            let limits = Limits {
+                time: DEBUGGER_TIME,
+                ..self.settings.limits
+            };
+            signature.stack =
+                suspect.stack_at_fault(&execution.invocation.arguments, text, &limits);
         }
 
         let others = self.releases_like(suspect);
         let version = |target: &Target| target.solver().version.clone().unwrap_or_default();
         let test = |release: &Target| {
-            let limits = Limits { time: RELEASE_TIME, ..self.settings.limits };
+            let limits = Limits {
+                time: RELEASE_TIME,
+                ..self.settings.limits
+            };
             let status = match release.solver().command[0] == suspect.solver().command[0] {
                 true => "bad",
-                false => {
-                    verdict(document, finding.witness.as_slice(), Sought::Like(finding), release, &limits)
-                        .ok()
-                        .filter(|_| !interrupt::requested())
-                        .map_or("skipped", |it| it.word())
-                }
+                false => verdict(
+                    document,
+                    finding.witness.as_slice(),
+                    Sought::Like(finding),
+                    release,
+                    &limits,
+                )
+                .ok()
+                .filter(|_| !interrupt::requested())
+                .map_or("skipped", |it| it.word()),
             };
-            Release { version: version(release), status: status.into() }
+            Release {
+                version: version(release),
+                status: status.into(),
+            }
         };
         // From the last release up to its own as far as the first that passes, unless it turns out to be new.
         let found_in = version(suspect);
-        let own =
-            others.partition_point(|it| Version::of_build(&version(it)) <= Version::of_build(&found_in));
+        let own = others
+            .partition_point(|it| Version::of_build(&version(it)) <= Version::of_build(&found_in));
         for release in others[own.saturating_sub(1)..].iter().map(test) {
             let has_passed = release.status == "good";
             signature.releases.push(release);
@@ -67,8 +92,9 @@ impl Triage<'_> {
 
         let all = self.store.lock().list();
         let has_id = |bug: &Listed| bug.id == id || bug.aliases.contains(&id);
-        let mut same =
-            all.iter().filter(|bug| bug.reduced && bug.has_cause_of(&id, finding, family.name(), &signature));
+        let mut same = all
+            .iter()
+            .filter(|bug| bug.reduced && bug.has_cause_of(&id, finding, family.name(), &signature));
         let is_fixed = |bug: &Listed| {
             let triggers = self.store.lock().triggers(&bug.id);
             finding.specific_site().is_none()
@@ -76,19 +102,44 @@ impl Triage<'_> {
         };
         let is_taken = all.iter().any(|bug| bug.reduced && has_id(bug));
         if let Some(bug) = same.find(|bug| !is_fixed(bug)) {
-            return Placing { id: bug.id.clone(), alias: (!is_taken).then_some(id), signature };
+            return Placing {
+                id: bug.id.clone(),
+                alias: (!is_taken).then_some(id),
+                signature,
+            };
         }
-        let is_untested = |other: &&Target| signature.releases.iter().all(|it| it.version != version(other));
+        let is_untested = |other: &&Target| {
+            signature
+                .releases
+                .iter()
+                .all(|it| it.version != version(other))
+        };
         let rest: Vec<Release> = others.iter().filter(is_untested).map(test).collect();
         signature.releases.extend(rest);
-        signature.releases.sort_by_key(|release| Version::of_build(&release.version));
+        signature
+            .releases
+            .sort_by_key(|release| Version::of_build(&release.version));
         // If its form's id belongs to another bug, it goes by its whole canonical text.
-        Placing { id: if is_taken { bug_id(finding.kind, family, text) } else { id }, alias: None, signature }
+        Placing {
+            id: if is_taken {
+                bug_id(finding.kind, family, text)
+            } else {
+                id
+            },
+            alias: None,
+            signature,
+        }
     }
 
     /// Whether this build has the bug of these triggers. A bug that it lacks cannot be what it shows.
     fn replay_once(&self, triggers: &[Listed], target: &Target) -> Verdict {
-        let key = (triggers.first().map(|it| it.file.clone()).unwrap_or_default(), target.name().to_owned());
+        let key = (
+            triggers
+                .first()
+                .map(|it| it.file.clone())
+                .unwrap_or_default(),
+            target.name().to_owned(),
+        );
         if let Some(verdict) = self.state.lock().replayed.get(&key) {
             return verdict.clone();
         }
@@ -101,7 +152,9 @@ impl Triage<'_> {
     /// Notes which of the known bugs that look like this one its build does not show.
     pub(super) fn tell_from_known(&self, bug: &Listed) -> Result<()> {
         let suspect = self.suspect(&bug.trigger);
-        let Some(suspect) = suspect.filter(|_| bug.finding.specific_site().is_none()) else { return Ok(()) };
+        let Some(suspect) = suspect.filter(|_| bug.finding.specific_site().is_none()) else {
+            return Ok(());
+        };
         for old in self.settings.known.matching(bug) {
             let is_shown = matches!(self.replay_once(old, suspect), Verdict::Shows(_));
             if !is_shown && !interrupt::requested() {
@@ -113,15 +166,30 @@ impl Triage<'_> {
 
     /// The installed releases of the suspect's family, with its own arguments, oldest first.
     fn releases_like(&self, suspect: &Target) -> &[Target] {
-        let position = self.settings.targets.iter().position(|target| std::ptr::eq(target, suspect));
-        let Some(releases) = position.map(|position| &self.releases[position]) else { return &[] };
+        let position = self
+            .settings
+            .targets
+            .iter()
+            .position(|target| std::ptr::eq(target, suspect));
+        let Some(releases) = position.map(|position| &self.releases[position]) else {
+            return &[];
+        };
         releases.get_or_init(|| {
-            let Solver { family, command, trusted_options, .. } = suspect.solver();
+            let Solver {
+                family,
+                command,
+                trusted_options,
+                ..
+            } = suspect.solver();
             let arguments = shell_words(family.split_command(command).2);
-            let installed = releases::installed().into_iter().filter(|release| release.family == *family);
+            let installed = releases::installed()
+                .into_iter()
+                .filter(|release| release.family == *family);
             let opened = installed.filter_map(|release| {
-                let mut solver = Solver::open(&format!("{family}@{} {arguments}", release.version)).ok()?;
-                (solver.version, solver.trusted_options) = (Some(release.version), trusted_options.clone());
+                let mut solver =
+                    Solver::open(&format!("{family}@{} {arguments}", release.version)).ok()?;
+                (solver.version, solver.trusted_options) =
+                    (Some(release.version), trusted_options.clone());
                 Some(Target::new(solver))
             });
             opened.collect()

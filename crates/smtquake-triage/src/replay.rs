@@ -34,14 +34,29 @@ pub fn replay_on(triggers: &[Listed], target: &Target, limits: &Limits) -> Resul
 }
 
 pub fn replay_evidence(evidence: &Evidence, target: &Target, limits: &Limits) -> Result<Verdict> {
-    let Evidence { trigger, script, witness, .. } = evidence;
+    let Evidence {
+        trigger,
+        script,
+        witness,
+        ..
+    } = evidence;
     let (own, document) = match (as_stored(trigger, script, target), Document::read(script)) {
         (Ok(own), Ok(document)) => (own, document),
         (Err(reason), _) => return Ok(Verdict::Skipped(reason)),
-        (_, Err(error)) => return Ok(Verdict::Skipped(format!("its trigger cannot be read: {error}"))),
+        (_, Err(error)) => {
+            return Ok(Verdict::Skipped(format!(
+                "its trigger cannot be read: {error}"
+            )));
+        }
     };
     let target = own.as_ref().unwrap_or(target);
-    let verdict = verdict(&document, witness.as_slice(), Sought::Like(&trigger.finding), target, limits)?;
+    let verdict = verdict(
+        &document,
+        witness.as_slice(),
+        Sought::Like(&trigger.finding),
+        target,
+        limits,
+    )?;
     ensure!(!interrupt::requested(), "interrupted");
     Ok(verdict)
 }
@@ -58,27 +73,45 @@ fn as_stored(trigger: &Trigger, script: &str, target: &Target) -> Result<Option<
     let given = smtquake_solver::secrets::without_secrets(&solver.command);
     let (wrapper, _, arguments) = family.split_command(&trigger.command);
     for (name, value) in wrapper.iter().filter_map(|word| assignment(word)) {
-        let is_set = given.iter().any(|word| assignment(word).is_some_and(|own| own.0 == name));
+        let is_set = given
+            .iter()
+            .any(|word| assignment(word).is_some_and(|own| own.0 == name));
         if is_set || std::env::var_os(name).is_some() {
             continue;
         }
         // A folder may come from anywhere, so its variables are not set for the user.
-        let value = if variable_in(value).is_some() { "…" } else { value };
-        return Err(format!("it was found with {name}={value}, which is not set now"));
+        let value = if variable_in(value).is_some() {
+            "…"
+        } else {
+            value
+        };
+        return Err(format!(
+            "it was found with {name}={value}, which is not set now"
+        ));
     }
 
-    let from_script = solver.seed_arguments(script).into_iter().next().unwrap_or_default();
-    let is_refused =
-        |word: &String| family.may_add(word) && !target.solver().arguments(&Needs::ALL).contains(word);
-    let mut missing: Vec<String> =
-        arguments.iter().filter(|word| !from_script.contains(word) && !is_refused(word)).cloned().collect();
+    let from_script = solver
+        .seed_arguments(script)
+        .into_iter()
+        .next()
+        .unwrap_or_default();
+    let is_refused = |word: &String| {
+        family.may_add(word) && !target.solver().arguments(&Needs::ALL).contains(word)
+    };
+    let mut missing: Vec<String> = arguments
+        .iter()
+        .filter(|word| !from_script.contains(word) && !is_refused(word))
+        .cloned()
+        .collect();
     let own = family.split_command(&given).2;
     if missing.starts_with(own) {
         missing.drain(..own.len());
     }
     missing.retain(|word| !word.contains('=') || !own.contains(word));
     if let Some(word) = missing.iter().find(|word| word.contains(['/', '$'])) {
-        return Err(format!("it was found with the argument {word}; pass that in --solver"));
+        return Err(format!(
+            "it was found with the argument {word}; pass that in --solver"
+        ));
     }
     solver.command.extend_from_slice(&missing);
     Ok((!missing.is_empty()).then(|| target.with_command(solver.command)))

@@ -51,9 +51,15 @@ fn is_specific_part(part: &str) -> bool {
 
 /// `releases` are oldest first. A fault that no release is seen to have was fixed in none.
 pub fn first_fix(releases: &[Release], found_in: &str) -> Option<String> {
-    let tested: Vec<&Release> = releases.iter().filter(|release| release.status != "skipped").collect();
-    let is_later = |release: &Release| Version::of_build(&release.version) > Version::of_build(found_in);
-    let first_good = tested.iter().position(|release| release.status == "good" && is_later(release))?;
+    let tested: Vec<&Release> = releases
+        .iter()
+        .filter(|release| release.status != "skipped")
+        .collect();
+    let is_later =
+        |release: &Release| Version::of_build(&release.version) > Version::of_build(found_in);
+    let first_good = tested
+        .iter()
+        .position(|release| release.status == "good" && is_later(release))?;
     (tested[first_good.checked_sub(1)?].status == "bad").then(|| tested[first_good].version.clone())
 }
 
@@ -77,9 +83,9 @@ impl Signature {
     /// Whether the release that fixes one still shows the other.
     pub fn is_apart_from(&self, other: &Signature) -> bool {
         let outlives = |a: &Signature, b: &Signature| {
-            a.releases
-                .iter()
-                .any(|release| release.status == "bad" && Some(&release.version) == b.fixed_in.as_ref())
+            a.releases.iter().any(|release| {
+                release.status == "bad" && Some(&release.version) == b.fixed_in.as_ref()
+            })
         };
         outlives(self, other) || outlives(other, self)
     }
@@ -97,8 +103,17 @@ impl Listed {
     }
 
     /// Whether a reduced finding, which would have this id alone, is this bug.
-    pub fn has_cause_of(&self, id: &str, finding: &Finding, family: &str, signature: &Signature) -> bool {
-        let (own, has_id) = (&self.signature, self.id == id || self.aliases.iter().any(|alias| alias == id));
+    pub fn has_cause_of(
+        &self,
+        id: &str,
+        finding: &Finding,
+        family: &str,
+        signature: &Signature,
+    ) -> bool {
+        let (own, has_id) = (
+            &self.signature,
+            self.id == id || self.aliases.iter().any(|alias| alias == id),
+        );
         if finding.specific_site().is_some() || finding.flaky.is_some() {
             return has_id;
         }
@@ -108,12 +123,14 @@ impl Listed {
         let has_form = own.form == signature.form && !own.form.is_empty();
         let has_signature = match own.is_wide() && signature.is_wide() {
             true => {
-                ((has_id || (is_alike && has_form)) && are_compatible(&own.details, &signature.details))
+                ((has_id || (is_alike && has_form))
+                    && are_compatible(&own.details, &signature.details))
                     || (is_alike && share_a_literal(&own.details, &signature.details))
             }
             false => has_id || (is_alike && has_form),
         };
-        (has_signature && !own.is_apart_from(signature)) || self.has_same_cause(finding, family, signature)
+        (has_signature && !own.is_apart_from(signature))
+            || self.has_same_cause(finding, family, signature)
     }
 
     /// Whether a finding with another form has this bug's cause: it faults in the same place, or one release fixes
@@ -122,13 +139,17 @@ impl Listed {
         let own = &self.signature;
         let shared = own.form.iter().filter(|part| signature.form.contains(part));
         let holds_other = shared.clone().count() == own.form.len().min(signature.form.len());
-        let (shares_cause, kinds) =
-            (shared.clone().any(|part| is_specific_part(part)), [self.finding.kind, finding.kind]);
+        let (shares_cause, kinds) = (
+            shared.clone().any(|part| is_specific_part(part)),
+            [self.finding.kind, finding.kind],
+        );
         // One bad rewrite gives a wrong answer on one formula and a false model on the next.
-        let is_wrong = |kind: &Kind| matches!(kind, Kind::WrongUnsat | Kind::WrongSat | Kind::InvalidModel);
+        let is_wrong =
+            |kind: &Kind| matches!(kind, Kind::WrongUnsat | Kind::WrongSat | Kind::InvalidModel);
         let overlaps = match own.releases.len() {
             MANY_RELEASES.. => {
-                (kinds[0] == kinds[1] || kinds.iter().all(is_wrong)) && (holds_other || shares_cause)
+                (kinds[0] == kinds[1] || kinds.iter().all(is_wrong))
+                    && (holds_other || shares_cause)
             }
             _ => kinds[0] == kinds[1] && holds_other && shares_cause,
         };
@@ -155,13 +176,24 @@ fn settings(script: &Script, text: &str) -> BTreeSet<String> {
     let commands = script.commands.iter().flat_map(|command| match command {
         Command::CheckUsing(tactic) => {
             let words = tactic.split(|it: char| it.is_whitespace() || "()".contains(it));
-            words.filter(|word| !["", "then", "smt"].contains(word)).map(String::from).collect()
+            words
+                .filter(|word| !["", "then", "smt"].contains(word))
+                .map(String::from)
+                .collect()
         }
-        Command::SetOption(name, value) if name != "produce-models" => vec![format!("{name}={value}")],
+        Command::SetOption(name, value) if name != "produce-models" => {
+            vec![format!("{name}={value}")]
+        }
         _ => Vec::new(),
     });
-    let flags = text.lines().next().and_then(|line| line.strip_prefix("; COMMAND-LINE:")).unwrap_or_default();
-    commands.chain(flags.split_whitespace().map(String::from)).collect()
+    let flags = text
+        .lines()
+        .next()
+        .and_then(|line| line.strip_prefix("; COMMAND-LINE:"))
+        .unwrap_or_default();
+    commands
+        .chain(flags.split_whitespace().map(String::from))
+        .collect()
 }
 
 fn operators(features: &Features) -> impl Iterator<Item = String> {
@@ -173,12 +205,20 @@ fn operators(features: &Features) -> impl Iterator<Item = String> {
 }
 
 fn theories(features: &Features) -> impl Iterator<Item = String> {
-    features.theories.iter().filter(|theory| **theory != Theory::Core).map(|theory| theory.name().to_owned())
+    features
+        .theories
+        .iter()
+        .filter(|theory| **theory != Theory::Core)
+        .map(|theory| theory.name().to_owned())
 }
 
 /// All that could be part of a bug's form.
 pub fn uses(script: &Script, features: &Features, text: &str) -> BTreeSet<String> {
-    settings(script, text).into_iter().chain(operators(features)).chain(theories(features)).collect()
+    settings(script, text)
+        .into_iter()
+        .chain(operators(features))
+        .chain(theories(features))
+        .collect()
 }
 
 /// A reduced trigger without what varies between the triggers of one bug: its names, constants, Boolean
@@ -186,7 +226,9 @@ pub fn uses(script: &Script, features: &Features, text: &str) -> BTreeSet<String
 pub fn form(script: &Script, text: &str) -> Vec<String> {
     let (features, mut form) = (Features::of_script(script), settings(script, text));
     if form.is_empty() && operators(&features).next().is_some() {
-        return BTreeSet::from_iter(operators(&features)).into_iter().collect();
+        return BTreeSet::from_iter(operators(&features))
+            .into_iter()
+            .collect();
     }
     if form.is_empty() {
         form.extend(script.commands.iter().filter_map(|command| match command {
@@ -219,21 +261,38 @@ pub fn flaky_id(finding: &Finding, family: Family, script: &str) -> String {
 }
 
 fn cause(finding: &Finding, stage: &str, parts: &[String]) -> String {
-    finding.specific_site().map(String::from).unwrap_or_else(|| {
-        let proof = if finding.proved { "proved" } else { "unproved" };
-        format!("{stage}, {proof}, {}: {}", finding.site.as_deref().unwrap_or("no signal"), parts.join(" "))
-    })
+    finding
+        .specific_site()
+        .map(String::from)
+        .unwrap_or_else(|| {
+            let proof = if finding.proved { "proved" } else { "unproved" };
+            format!(
+                "{stage}, {proof}, {}: {}",
+                finding.site.as_deref().unwrap_or("no signal"),
+                parts.join(" ")
+            )
+        })
 }
 
 /// The operators that a form leaves out, other than comparisons, which any formula needs.
-const COMMON_OPERATORS: [&str; 8] =
-    ["+", "-", "str.++", "str.len", "seq.++", "seq.len", "seq.unit", "str.to_re"];
+const COMMON_OPERATORS: [&str; 8] = [
+    "+",
+    "-",
+    "str.++",
+    "str.len",
+    "seq.++",
+    "seq.len",
+    "seq.unit",
+    "str.to_re",
+];
 /// A literal of this many digits or characters outlasts a reduction only if the bug needs it.
 const LONG_LITERAL: usize = 3;
 
 /// The script's long numerals and strings, or if it has none its common operators.
 fn details(text: &str) -> Vec<String> {
-    let Ok(forest) = Forest::read(text) else { return Vec::new() };
+    let Ok(forest) = Forest::read(text) else {
+        return Vec::new();
+    };
     let literals = forest.preorder().filter_map(|atom| match atom.kind() {
         sexpr::Kind::Numeral | sexpr::Kind::Decimal => {
             Some(atom.text().trim_end_matches(".0")).filter(|digits| digits.len() >= LONG_LITERAL)
@@ -244,14 +303,22 @@ fn details(text: &str) -> Vec<String> {
     let mut found: BTreeSet<&str> = literals.collect();
     if found.is_empty() {
         // A minus before one numeral only spells a constant.
-        let applications = forest.preorder().filter(|it| it.head() != Some("-") || it.item(2).is_some());
-        found.extend(applications.filter_map(|it| it.head()).filter(|name| COMMON_OPERATORS.contains(name)));
+        let applications = forest
+            .preorder()
+            .filter(|it| it.head() != Some("-") || it.item(2).is_some());
+        found.extend(
+            applications
+                .filter_map(|it| it.head())
+                .filter(|name| COMMON_OPERATORS.contains(name)),
+        );
     }
     found.into_iter().map(String::from).collect()
 }
 
 fn share_a_literal(first: &[String], second: &[String]) -> bool {
-    first.iter().any(|detail| !COMMON_OPERATORS.contains(&detail.as_str()) && second.contains(detail))
+    first
+        .iter()
+        .any(|detail| !COMMON_OPERATORS.contains(&detail.as_str()) && second.contains(detail))
 }
 
 fn are_compatible(first: &[String], second: &[String]) -> bool {
@@ -271,7 +338,9 @@ pub fn most_alike<'b>(
     let is_specific = |bug: &Common| !bug.signature.is_wide() || has_literal(bug);
     let same_kind = bugs.filter(|bug| (bug.kind, bug.site) == (finding.kind, &finding.site));
     let alike = same_kind.filter(|bug| bug.signature.is_within(uses) || has_literal(bug));
-    alike.max_by_key(|bug| (is_specific(bug), bug.count)).map(|bug| (bug.id.to_owned(), is_specific(&bug)))
+    alike
+        .max_by_key(|bug| (is_specific(bug), bug.count))
+        .map(|bug| (bug.id.to_owned(), is_specific(&bug)))
 }
 
 #[cfg(test)]
@@ -281,14 +350,23 @@ mod tests {
     #[test]
     fn only_a_release_that_follows_a_bad_one_is_a_fix() {
         let fix = |statuses: [&str; 3], found_in| {
-            let release =
-                |(version, status): (&str, &str)| Release { version: version.into(), status: status.into() };
+            let release = |(version, status): (&str, &str)| Release {
+                version: version.into(),
+                status: status.into(),
+            };
             first_fix(
-                &["1.0", "2.0", "3.0"].into_iter().zip(statuses).map(release).collect::<Vec<_>>(),
+                &["1.0", "2.0", "3.0"]
+                    .into_iter()
+                    .zip(statuses)
+                    .map(release)
+                    .collect::<Vec<_>>(),
                 found_in,
             )
         };
-        assert_eq!(fix(["bad", "skipped", "good"], "1.0").as_deref(), Some("3.0"));
+        assert_eq!(
+            fix(["bad", "skipped", "good"], "1.0").as_deref(),
+            Some("3.0")
+        );
         assert_eq!(fix(["bad", "good", "good"], "1.5").as_deref(), Some("2.0"));
         assert_eq!(fix(["good", "good", "good"], "1.0"), None);
         assert_eq!(fix(["bad", "good", "good"], "2.5"), None);
@@ -297,9 +375,15 @@ mod tests {
 
     #[test]
     fn long_literals_come_before_operators() {
-        assert_eq!(details("(assert (< (+ 4242.0 7) (str.len \"abc\" \"a\")))"), ["\"abc\"", "4242"]);
+        assert_eq!(
+            details("(assert (< (+ 4242.0 7) (str.len \"abc\" \"a\")))"),
+            ["\"abc\"", "4242"]
+        );
         assert_eq!(details("(assert (< (+ x 7) (- 1)))"), ["+"]);
-        assert!(!are_compatible(&details("(= 4242 0)"), &details("(= 9191 0)")));
+        assert!(!are_compatible(
+            &details("(= 4242 0)"),
+            &details("(= 9191 0)")
+        ));
         assert!(are_compatible(&details("(= 2 0)"), &details("(< 7 0)")));
     }
 }

@@ -58,14 +58,22 @@ impl Triage<'_> {
     ) -> Result<Option<Pending>> {
         let (family, text) = (execution.solver.family, &execution.invocation.text);
         let uses = signature::uses(source.script, source.features, text);
-        let guess = bug_id(finding.kind, family, &signature::guessed_cause(finding, &uses));
+        let guess = bug_id(
+            finding.kind,
+            family,
+            &signature::guessed_cause(finding, &uses),
+        );
         // Only a crash's site shows a repeat. All else takes a reduction.
         let has_site = finding.specific_site().is_some();
         if has_site && self.store.lock().count_repeat(&guess, text.len()) {
             return Ok(None);
         }
         let is_reducing = self.settings.reduce_share > 0.0;
-        let likeness = if has_site { None } else { self.likeness(finding, execution, &guess, &uses) };
+        let likeness = if has_site {
+            None
+        } else {
+            self.likeness(finding, execution, &guess, &uses)
+        };
         let Some((finding, execution)) =
             self.confirm(finding, execution, target, likeness.is_none(), source)?
         else {
@@ -91,12 +99,17 @@ impl Triage<'_> {
                 guess.clone()
             }
             None if has_site => guess.clone(),
-            None if finding.flaky.is_some() => signature::flaky_id(&finding, family, &evidence.script),
+            None if finding.flaky.is_some() => {
+                signature::flaky_id(&finding, family, &evidence.script)
+            }
             None if store.listed(&guess).is_some() => own_id,
             None => guess.clone(),
         };
         if store.count_repeat(&id, evidence.script.len())
-            || store.add(&id, &evidence, found_at).inspect_err(cannot_store)? == Added::Repeat
+            || store
+                .add(&id, &evidence, found_at)
+                .inspect_err(cannot_store)?
+                == Added::Repeat
         {
             return Ok(None);
         }
@@ -134,8 +147,8 @@ impl Triage<'_> {
         let (solver, limits) = (target.solver(), self.limits_to_confirm(execution));
         let mut confirmed =
             if is_listed { confirm_steady } else { confirm }(finding, execution, target, &limits)?;
-        let may_replay =
-            self.state.lock().replaying <= REPLAY_HEAD_START + self.clock.elapsed().mul_f64(REPLAY_SHARE);
+        let may_replay = self.state.lock().replaying
+            <= REPLAY_HEAD_START + self.clock.elapsed().mul_f64(REPLAY_SHARE);
         if confirmed.is_none() && may_replay {
             let started = Instant::now();
             confirmed = confirm_after_earlier(finding, execution, target, &limits)?;
@@ -153,9 +166,18 @@ impl Triage<'_> {
             return Ok(None);
         }
         if confirmed.is_none() {
-            self.store.lock().add_unconfirmed(&Evidence::of(finding, execution, source.origin));
-            let why = if interrupt::requested() { "was cut short" } else { "did not repeat" };
-            debug!("dropped what {why}: {finding} It came of {}.", source.origin.seed);
+            self.store
+                .lock()
+                .add_unconfirmed(&Evidence::of(finding, execution, source.origin));
+            let why = if interrupt::requested() {
+                "was cut short"
+            } else {
+                "did not repeat"
+            };
+            debug!(
+                "dropped what {why}: {finding} It came of {}.",
+                source.origin.seed
+            );
         }
         Ok(confirmed)
     }
@@ -189,15 +211,32 @@ impl Triage<'_> {
             let bugs = store.common(execution.solver.family.name(), 0);
             match signature::most_alike(bugs, finding, uses, &execution.invocation.text) {
                 Some(alike) => alike,
-                None => (waiting.get(guess).filter(|ids| ids.len() >= MOST_WAITING)?[0].clone(), false),
+                None => (
+                    waiting.get(guess).filter(|ids| ids.len() >= MOST_WAITING)?[0].clone(),
+                    false,
+                ),
             }
         };
-        let features = uses.iter().cloned().chain([finding.kind.name().to_owned()]).collect();
-        Some(Likeness { features, resembles, is_specific })
+        let features = uses
+            .iter()
+            .cloned()
+            .chain([finding.kind.name().to_owned()])
+            .collect();
+        Some(Likeness {
+            features,
+            resembles,
+            is_specific,
+        })
     }
 
     /// Whether to pass over a case that would most likely show a common bug once more.
-    pub fn should_skip(&self, script: &Script, features: &Features, target: &Target, rng: &mut Rng) -> bool {
+    pub fn should_skip(
+        &self,
+        script: &Script,
+        features: &Features,
+        target: &Target,
+        rng: &mut Rng,
+    ) -> bool {
         let uses = std::cell::LazyCell::new(|| signature::uses(script, features, ""));
         let store = self.store.lock();
         // A seed's flags go on its cases only later, and on the cases of few seeds.

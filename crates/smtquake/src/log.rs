@@ -25,7 +25,8 @@ const LARGEST_LOG: u64 = 16 << 20;
 /// From now on, all messages are added to the log in this campaign's folder. Without one, only that log is lost.
 pub fn keep_in(campaign: &Path, secrets: Secrets) {
     let path = campaign.join("debug.log");
-    let file = (!path.is_symlink()).then(|| File::options().append(true).create(true).open(&path).ok());
+    let file =
+        (!path.is_symlink()).then(|| File::options().append(true).create(true).open(&path).ok());
     *FILE.lock() = file.flatten().map(|file| (file, secrets));
 }
 

@@ -105,7 +105,12 @@ fn run() -> Result<Status> {
         Command::Coverage(arguments) => commands::coverage::run(&arguments),
         Command::Completions { shell } => {
             let mut script = Vec::new();
-            clap_complete::generate(shell, &mut config::with_flags(Cli::command()), "smtquake", &mut script);
+            clap_complete::generate(
+                shell,
+                &mut config::with_flags(Cli::command()),
+                "smtquake",
+                &mut script,
+            );
             console::say(String::from_utf8_lossy(&script).trim_end());
             Ok(Status::Clean)
         }
@@ -115,7 +120,10 @@ fn run() -> Result<Status> {
 fn main() -> ExitCode {
     log::install();
     let status = run().unwrap_or_else(|error| {
-        console::note(format_args!("error: {}", format!("{error:#}").trim_start_matches("error: ")));
+        console::note(format_args!(
+            "error: {}",
+            format!("{error:#}").trim_start_matches("error: ")
+        ));
         Status::BadInput
     });
     ExitCode::from(match status {

@@ -19,16 +19,27 @@ pub struct Progress {
 
 impl Progress {
     pub fn new(bugs_to_stderr: bool) -> Progress {
-        Progress { last_line: Mutex::new(Instant::now()), bugs_to_stderr }
+        Progress {
+            last_line: Mutex::new(Instant::now()),
+            bugs_to_stderr,
+        }
     }
 
     pub fn show(&self, event: Event) {
         match event {
             Event::Started { plan, is_resumed } => note(opening(plan, is_resumed)),
-            Event::Progress { summary, bugs, time_left } => self.update(status(summary, bugs, time_left)),
+            Event::Progress {
+                summary,
+                bugs,
+                time_left,
+            } => self.update(status(summary, bugs, time_left)),
             Event::Bug(bug) if self.bugs_to_stderr => note(format_args!("{bug}\n")),
             Event::Bug(bug) => say(format_args!("{bug}\n")),
-            Event::Finished => LIVE_LINE.lock().take().iter().for_each(|line| line.finish_and_clear()),
+            Event::Finished => LIVE_LINE
+                .lock()
+                .take()
+                .iter()
+                .for_each(|line| line.finish_and_clear()),
         }
     }
 
@@ -51,14 +62,30 @@ fn spinner() -> indicatif::ProgressBar {
         .with_style(style.unwrap_or_else(|_| indicatif::ProgressStyle::default_spinner()))
 }
 
-fn opening(Plan { targets, seeds, jobs, recipe, folder, .. }: &Plan, is_resumed: bool) -> String {
+fn opening(
+    Plan {
+        targets,
+        seeds,
+        jobs,
+        recipe,
+        folder,
+        ..
+    }: &Plan,
+    is_resumed: bool,
+) -> String {
     let name = |target: &Target| match &target.solver().version {
-        Some(version) if !target.name().contains(version) => format!("{} ({version})", target.name()),
+        Some(version) if !target.name().contains(version) => {
+            format!("{} ({version})", target.name())
+        }
         _ => target.name().to_owned(),
     };
     format!(
         "{} {} with {} and {}, --rng-seed {}, into {}",
-        if is_resumed { "resuming: fuzzing" } else { "fuzzing" },
+        if is_resumed {
+            "resuming: fuzzing"
+        } else {
+            "fuzzing"
+        },
         targets.iter().map(name).collect::<Vec<_>>().join(", "),
         count(seeds.len(), "seed"),
         count(*jobs, "job"),
@@ -70,8 +97,10 @@ fn opening(Plan { targets, seeds, jobs, recipe, folder, .. }: &Plan, is_resumed:
 fn status(summary: &Summary, bugs: usize, time_left: Option<Duration>) -> String {
     let answers = |word| summary.answers.get(word).copied().unwrap_or(0);
     let clock = |seconds: u64| humantime::format_duration(Duration::from_secs(seconds)).to_string();
-    let time =
-        time_left.map_or_else(|| clock(summary.seconds as u64), |left| clock(left.as_secs()) + " left");
+    let time = time_left.map_or_else(
+        || clock(summary.seconds as u64),
+        |left| clock(left.as_secs()) + " left",
+    );
     format!(
         "{time} | {} | {}, {:.0}/s | {} sat, {} unsat, {} unknown, {}",
         count(bugs, "bug"),

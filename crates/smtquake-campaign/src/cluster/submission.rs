@@ -81,7 +81,8 @@ impl EndMark {
     pub fn clear(&self) -> Result<()> {
         self.ensure_ours()?;
         if self.is_set() {
-            fs::remove_file(&self.0).with_context(|| format!("cannot remove {}", self.0.display()))?;
+            fs::remove_file(&self.0)
+                .with_context(|| format!("cannot remove {}", self.0.display()))?;
         }
         Ok(())
     }

@@ -48,9 +48,13 @@ struct Function {
 impl Covered {
     /// `prefix` is the `GCOV_PREFIX` that the program ran with.
     pub fn read(prefix: &Path, gcov: &str) -> Result<Covered> {
-        let entries = WalkDir::new(prefix).into_iter().flatten().map(walkdir::DirEntry::into_path);
-        let counts: Vec<PathBuf> =
-            entries.filter(|path| path.extension().is_some_and(|it| it == "gcda")).collect();
+        let entries = WalkDir::new(prefix)
+            .into_iter()
+            .flatten()
+            .map(walkdir::DirEntry::into_path);
+        let counts: Vec<PathBuf> = entries
+            .filter(|path| path.extension().is_some_and(|it| it == "gcda"))
+            .collect();
         for file in &counts {
             // gcov wants the compiler's notes beside the counts.
             let link = file.with_extension("gcno");
@@ -64,7 +68,10 @@ impl Covered {
         }
         let mut covered = Covered::default();
         for batch in counts.chunks(BATCH) {
-            let output = Command::new(gcov).args(["--json-format", "--stdout"]).args(batch).output();
+            let output = Command::new(gcov)
+                .args(["--json-format", "--stdout"])
+                .args(batch)
+                .output();
             let output = output.with_context(|| format!("cannot run {gcov}"))?;
             let complaint = String::from_utf8_lossy(&output.stderr);
             ensure!(
@@ -73,7 +80,9 @@ impl Covered {
                 complaint.trim()
             );
             for object in serde_json::Deserializer::from_slice(&output.stdout).into_iter() {
-                covered.add_object(object.with_context(|| format!("cannot read what {gcov} printed"))?);
+                covered.add_object(
+                    object.with_context(|| format!("cannot read what {gcov} printed"))?,
+                );
             }
         }
         Ok(covered)
@@ -81,7 +90,12 @@ impl Covered {
 
     /// A header's lines count once, however many objects have them, and a template's instances are one function.
     fn add_object(&mut self, object: Object) {
-        for Source { file, lines, functions } in object.files {
+        for Source {
+            file,
+            lines,
+            functions,
+        } in object.files
+        {
             let path = without_parents(&object.current_working_directory.join(file));
             if path.starts_with("/usr/include") || path.starts_with("/usr/lib") {
                 continue;
@@ -91,17 +105,36 @@ impl Covered {
                 (&path, line).hash(&mut hasher);
                 hasher.finish()
             };
-            add(&mut self.lines, lines.iter().map(|it| (place(it.line_number), it.count > 0.0)));
+            add(
+                &mut self.lines,
+                lines
+                    .iter()
+                    .map(|it| (place(it.line_number), it.count > 0.0)),
+            );
             add(
                 &mut self.functions,
-                functions.iter().map(|it| (place(it.start_line), it.execution_count > 0.0)),
+                functions
+                    .iter()
+                    .map(|it| (place(it.start_line), it.execution_count > 0.0)),
             );
         }
     }
 
     pub fn add(&mut self, other: &Covered) {
-        add(&mut self.lines, other.lines.iter().map(|(&place, &has_run)| (place, has_run)));
-        add(&mut self.functions, other.functions.iter().map(|(&place, &has_run)| (place, has_run)));
+        add(
+            &mut self.lines,
+            other
+                .lines
+                .iter()
+                .map(|(&place, &has_run)| (place, has_run)),
+        );
+        add(
+            &mut self.functions,
+            other
+                .functions
+                .iter()
+                .map(|(&place, &has_run)| (place, has_run)),
+        );
     }
 }
 

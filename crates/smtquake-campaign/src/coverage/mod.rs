@@ -39,17 +39,28 @@ pub struct Table {
 }
 
 pub fn measure(plan: &mut Plan, gcov: &str, listener: Listener) -> Result<Table> {
-    let [target] = &plan.targets[..] else { bail!("coverage is of one solver; name it with --solver") };
-    let (solver, folder, chosen) =
-        (target.solver().clone(), std::path::absolute(&plan.folder)?, plan.recipe.clone());
+    let [target] = &plan.targets[..] else {
+        bail!("coverage is of one solver; name it with --solver")
+    };
+    let (solver, folder, chosen) = (
+        target.solver().clone(),
+        std::path::absolute(&plan.folder)?,
+        plan.recipe.clone(),
+    );
     // A process writes its counts as it exits, and a reduction is no part of a strategy.
     (plan.is_fresh, plan.reduce_share) = (true, 0.0);
     plan.time = plan.time.or(plan.tests.is_none().then_some(DEFAULT_TIME));
 
     // The seeds as they are come first, as the baseline.
-    let baseline = STRATEGIES.iter().copied().filter(|strategy| !strategy.is_endless());
-    let others =
-        chosen.strategies.iter().map(|(strategy, _)| *strategy).filter(|strategy| strategy.is_endless());
+    let baseline = STRATEGIES
+        .iter()
+        .copied()
+        .filter(|strategy| !strategy.is_endless());
+    let others = chosen
+        .strategies
+        .iter()
+        .map(|(strategy, _)| *strategy)
+        .filter(|strategy| strategy.is_endless());
     let mut results = Vec::new();
     for strategy in baseline.chain(others) {
         plan.recipe = chosen.clone();
@@ -80,12 +91,17 @@ fn run_strategy(
     let counting_in = |prefix: &Path| -> Result<Solver> {
         let mut solver = solver.clone();
         let prefix = prefix.to_str().context("the folder's path is not UTF-8")?;
-        solver.environment =
-            vec![("GCOV_PREFIX".into(), prefix.into()), ("GCOV_PREFIX_STRIP".into(), "0".into())];
+        solver.environment = vec![
+            ("GCOV_PREFIX".into(), prefix.into()),
+            ("GCOV_PREFIX_STRIP".into(), "0".into()),
+        ];
         Ok(solver)
     };
     let prefix = plan.folder.join("gcov");
-    plan.targets = vec![Target::probed_apart(counting_in(&prefix)?, counting_in(&folder.join("probes"))?)];
+    plan.targets = vec![Target::probed_apart(
+        counting_in(&prefix)?,
+        counting_in(&folder.join("probes"))?,
+    )];
     let store = Store::claim(&plan.folder)?;
     match crate::run(plan, store, listener) {
         Ok((_, store)) => Ok((store.totals.tests, prefix)),
@@ -100,18 +116,34 @@ fn run_strategy(
 fn tabulate(results: &[(&'static str, u64, Covered)]) -> Table {
     let run = |places: &HashMap<u64, bool>| places.values().filter(|has_run| **has_run).count();
     let row = |strategy, tests, covered: &Covered| {
-        let runners =
-            |place| results.iter().filter(|result| result.2.lines.get(place) == Some(&true)).count();
-        let own_lines =
-            covered.lines.iter().filter(|(place, has_run)| **has_run && runners(*place) == 1).count();
-        Row { strategy, tests, lines: run(&covered.lines), functions: run(&covered.functions), own_lines }
+        let runners = |place| {
+            results
+                .iter()
+                .filter(|result| result.2.lines.get(place) == Some(&true))
+                .count()
+        };
+        let own_lines = covered
+            .lines
+            .iter()
+            .filter(|(place, has_run)| **has_run && runners(*place) == 1)
+            .count();
+        Row {
+            strategy,
+            tests,
+            lines: run(&covered.lines),
+            functions: run(&covered.functions),
+            own_lines,
+        }
     };
     let mut all = Covered::default();
     results.iter().for_each(|result| all.add(&result.2));
     Table {
         lines: all.lines.len(),
         functions: all.functions.len(),
-        strategies: results.iter().map(|(strategy, tests, covered)| row(strategy, *tests, covered)).collect(),
+        strategies: results
+            .iter()
+            .map(|(strategy, tests, covered)| row(strategy, *tests, covered))
+            .collect(),
         all: row("all", results.iter().map(|result| result.1).sum(), &all),
     }
 }

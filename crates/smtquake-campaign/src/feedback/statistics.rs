@@ -19,7 +19,10 @@ pub struct Statistics {
 
 impl Default for Statistics {
     fn default() -> Self {
-        Statistics { seen: vec![0; BITS / 64], samples: 0 }
+        Statistics {
+            seen: vec![0; BITS / 64],
+            samples: 0,
+        }
     }
 }
 
@@ -37,7 +40,9 @@ impl Statistics {
         for (position, Counter { name, count }) in counters.iter().enumerate() {
             is_new |= self.mark(name.rotate_left(17) ^ u64::from(count.ilog2()));
             if position < MOST_PAIRED {
-                counters[..position].iter().for_each(|other| is_new |= self.mark(name ^ other.name));
+                counters[..position]
+                    .iter()
+                    .for_each(|other| is_new |= self.mark(name ^ other.name));
             }
         }
         is_new && self.samples > WARM_UP
@@ -51,7 +56,10 @@ impl Statistics {
 
 #[test]
 fn a_new_magnitude_or_pair_is_new_once() {
-    let counter = |name: u64, count| Counter { name: name.wrapping_mul(0x9e37_79b9_7f4a_7c15), count };
+    let counter = |name: u64, count| Counter {
+        name: name.wrapping_mul(0x9e37_79b9_7f4a_7c15),
+        count,
+    };
     let mut statistics = Statistics::default();
     assert!((0..WARM_UP).all(|sample| !statistics.add(&[counter(1 + sample % 2, 4)])));
     assert!(!statistics.add(&[counter(1, 7)]));

@@ -27,21 +27,39 @@ pub struct CaseFolder {
 impl CaseFolder {
     /// Writes nothing, and refuses a folder in which `count` cases would replace a seed or a user's file.
     pub fn claim(path: &Path, count: usize, seeds: &[&Path]) -> Result<CaseFolder> {
-        let (seed_solvers, hashes) = (Readers::of(seeds.iter().copied()), read_list(&path.join(LIST))?);
+        let (seed_solvers, hashes) = (
+            Readers::of(seeds.iter().copied()),
+            read_list(&path.join(LIST))?,
+        );
         let earlier_files = case_files(path, count)?;
-        let folder = CaseFolder { path: path.to_owned(), seed_solvers, hashes, earlier_files, list: None };
+        let folder = CaseFolder {
+            path: path.to_owned(),
+            seed_solvers,
+            hashes,
+            earlier_files,
+            list: None,
+        };
         let seeds: HashSet<_> = seeds.iter().filter_map(|seed| file_id(seed)).collect();
         for name in folder.earlier_files.values().flatten() {
             let file = path.join(name);
             let is_seed = file_id(&file).is_some_and(|id| seeds.contains(&id));
-            ensure!(!is_seed, "will not replace {}: it is a seed; choose another --out", file.display());
+            ensure!(
+                !is_seed,
+                "will not replace {}: it is a seed; choose another --out",
+                file.display()
+            );
             folder.ensure_ours(name)?;
         }
         Ok(folder)
     }
 
     /// `witnesses` has an entry for each check.
-    pub fn write_case(&mut self, number: usize, script: &str, witnesses: &[Option<String>]) -> Result<()> {
+    pub fn write_case(
+        &mut self,
+        number: usize,
+        script: &str,
+        witnesses: &[Option<String>],
+    ) -> Result<()> {
         let witnesses = witnesses.iter().enumerate();
         let files: Vec<(String, &str)> = witnesses
             .filter_map(|(check, witness)| Some((witness_name(number, check), witness.as_deref()?)))
@@ -53,12 +71,18 @@ impl CaseFolder {
                 self.remove(&stale)?;
             }
         }
-        files.into_iter().try_for_each(|(name, text)| self.write(name, text))
+        files
+            .into_iter()
+            .try_for_each(|(name, text)| self.write(name, text))
     }
 
     /// Drops from the list the hashes of what this run has replaced.
     pub fn finish(self) -> Result<()> {
-        if self.list.is_some() { self.write_list() } else { Ok(()) }
+        if self.list.is_some() {
+            self.write_list()
+        } else {
+            Ok(())
+        }
     }
 
     fn write(&mut self, name: String, text: &str) -> Result<()> {
@@ -81,13 +105,19 @@ impl CaseFolder {
 
     fn ensure_ours(&self, name: &str) -> Result<()> {
         let file = self.path.join(name);
-        let Some(contents) = present_contents(&file)? else { return Ok(()) };
+        let Some(contents) = present_contents(&file)? else {
+            return Ok(());
+        };
         let known = self.hashes.get(name);
         ensure!(
             known.is_some_and(|hashes| hashes.contains(&hash(&contents))),
             "will not replace {}: {}; move it away, or choose another --out",
             file.display(),
-            if known.is_some() { "it was edited" } else { "`generate` has no record of writing it" }
+            if known.is_some() {
+                "it was edited"
+            } else {
+                "`generate` has no record of writing it"
+            }
         );
         Ok(())
     }
@@ -131,7 +161,10 @@ fn read_list(path: &Path) -> Result<BTreeMap<String, BTreeSet<String>>> {
     );
     let mut hashes = BTreeMap::<_, BTreeSet<_>>::new();
     for (hash, name) in text.lines().filter_map(|line| line.split_once("  ")) {
-        hashes.entry(name.to_owned()).or_default().insert(hash.to_owned());
+        hashes
+            .entry(name.to_owned())
+            .or_default()
+            .insert(hash.to_owned());
     }
     Ok(hashes)
 }
@@ -153,7 +186,11 @@ fn case_files(folder: &Path, count: usize) -> Result<BTreeMap<usize, Vec<String>
     }
     let cannot_read = || format!("cannot read {}", folder.display());
     for entry in fs::read_dir(folder).with_context(cannot_read)? {
-        let name = entry.with_context(cannot_read)?.file_name().to_string_lossy().into_owned();
+        let name = entry
+            .with_context(cannot_read)?
+            .file_name()
+            .to_string_lossy()
+            .into_owned();
         if let Some(number) = case_number(&name).filter(|number| *number < count) {
             files.entry(number).or_default().push(name);
         }
@@ -166,7 +203,9 @@ fn script_name(number: usize) -> String {
 }
 
 fn witness_name(number: usize, check: usize) -> String {
-    smtquake_files::input::witness_path(script_name(number).as_ref(), check).display().to_string()
+    smtquake_files::input::witness_path(script_name(number).as_ref(), check)
+        .display()
+        .to_string()
 }
 
 fn case_number(name: &str) -> Option<usize> {
@@ -181,8 +220,19 @@ mod tests {
 
     #[test]
     fn only_the_names_that_we_write_belong_to_a_case() {
-        assert_eq!(["7.smt2", "7.model", "7.2.model"].map(case_number), [Some(7); 3]);
-        let others = ["07.smt2", "+7.model", "7.0.model", "7.2.smt2", "7.smt2.gz", "7", "x.model"];
+        assert_eq!(
+            ["7.smt2", "7.model", "7.2.model"].map(case_number),
+            [Some(7); 3]
+        );
+        let others = [
+            "07.smt2",
+            "+7.model",
+            "7.0.model",
+            "7.2.smt2",
+            "7.smt2.gz",
+            "7",
+            "x.model",
+        ];
         assert_eq!(others.map(case_number), [None; 7]);
     }
 
@@ -191,8 +241,13 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         for script in ["(a)", "(b)", "(c)"] {
             let mut cases = CaseFolder::claim(folder.path(), 2, &[]).unwrap();
-            cases.write_case(0, script, &[None, Some("()".into())]).unwrap();
+            cases
+                .write_case(0, script, &[None, Some("()".into())])
+                .unwrap();
         }
-        assert_eq!(fs::read_to_string(folder.path().join("0.smt2")).unwrap(), "(c)");
+        assert_eq!(
+            fs::read_to_string(folder.path().join("0.smt2")).unwrap(),
+            "(c)"
+        );
     }
 }

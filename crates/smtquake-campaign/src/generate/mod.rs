@@ -33,16 +33,29 @@ pub fn generate(
     let references = ReferenceSolvers::new(targets);
     targets.iter().for_each(Target::allow_reuse);
     let helpers = HelperSolvers::new(&references, &Limits::default(), None);
-    let case_helpers = targets.first().map(|target| CaseHelpers::new(&helpers, target, Duration::MAX));
+    let case_helpers = targets
+        .first()
+        .map(|target| CaseHelpers::new(&helpers, target, Duration::MAX));
     let mut rng = Rng::new(recipe.rng_seed);
     let mut context = Context {
         rng: &mut rng,
-        dialect: targets.first().map_or(Dialect::standard(), |target| target.dialect()),
+        dialect: targets
+            .first()
+            .map_or(Dialect::standard(), |target| target.dialect()),
         settings: &recipe.settings,
-        solvers: case_helpers.as_ref().map_or(&NoSolvers, |case_helpers| case_helpers as &dyn Solvers),
+        solvers: case_helpers
+            .as_ref()
+            .map_or(&NoSolvers, |case_helpers| case_helpers as &dyn Solvers),
     };
 
-    let (written, skipped) = write_cases(count, recipe, seeds, targets.first(), &mut context, &mut folder)?;
+    let (written, skipped) = write_cases(
+        count,
+        recipe,
+        seeds,
+        targets.first(),
+        &mut context,
+        &mut folder,
+    )?;
     folder.finish()?;
     if let (0, Some(reason)) = (written, skipped.first()) {
         bail!("no seed can be used; the first: {reason}");
@@ -84,14 +97,20 @@ fn write_cases(
                 && let Some(mut case) = generator.next(context)
             {
                 let layers = recipe.chosen_layers(strategy, |_| true);
-                layers.iter().for_each(|layer| layer.apply(&mut case, context));
+                layers
+                    .iter()
+                    .for_each(|layer| layer.apply(&mut case, context));
                 settle_options(&mut case.script, target)?;
                 write_case(folder, written, case, context.dialect)?;
                 generator.observe(true);
                 written += 1;
             }
             if written == before && is_first {
-                skipped.push(format!("{}: {} makes no case of it", file.path.display(), strategy.name()));
+                skipped.push(format!(
+                    "{}: {} makes no case of it",
+                    file.path.display(),
+                    strategy.name()
+                ));
             }
             round.extend((written > before).then_some(file));
         }
@@ -129,16 +148,31 @@ fn start(
 /// Keeps the options that the solver takes for this script, or with no solver those of the standard.
 fn settle_options(script: &mut Script, target: Option<&Target>) -> Result<()> {
     script.commands.retain(|command| match (command, target) {
-        (Command::SetOption(name, value), Some(target)) => takes_option(target.dialect(), name, value),
+        (Command::SetOption(name, value), Some(target)) => {
+            takes_option(target.dialect(), name, value)
+        }
         (Command::SetOption(name, _), None) => {
             ["produce-models", "produce-unsat-cores"].contains(&name.as_str())
         }
         _ => true,
     });
-    let has_options = script.commands.iter().any(|command| matches!(command, Command::SetOption(..)));
+    let has_options = script
+        .commands
+        .iter()
+        .any(|command| matches!(command, Command::SetOption(..)));
     if let Some(target) = target.filter(|_| has_options) {
-        let invocation = Invocation::of_script(script, &Features::of_script(script), target, &[], false);
-        if invocation.execute(target, &Limits { time: TRIAL_TIME, ..Limits::default() })?.is_rejected() {
+        let invocation =
+            Invocation::of_script(script, &Features::of_script(script), target, &[], false);
+        if invocation
+            .execute(
+                target,
+                &Limits {
+                    time: TRIAL_TIME,
+                    ..Limits::default()
+                },
+            )?
+            .is_rejected()
+        {
             *script = without_settings(script);
         }
     }
@@ -146,8 +180,14 @@ fn settle_options(script: &mut Script, target: Option<&Target>) -> Result<()> {
 }
 
 fn write_case(folder: &mut CaseFolder, number: usize, case: Case, dialect: &Dialect) -> Result<()> {
-    let witnesses: Vec<_> = (0..case.expect.len()).map(|check| case.witness(check)).collect();
+    let witnesses: Vec<_> = (0..case.expect.len())
+        .map(|check| case.witness(check))
+        .collect();
     let words: Vec<&str> = case.expect.iter().map(|expect| expect.word()).collect();
-    let script = format!("; expect: {}\n{}", words.join(" "), print_script(&case.script, dialect));
+    let script = format!(
+        "; expect: {}\n{}",
+        words.join(" "),
+        print_script(&case.script, dialect)
+    );
     folder.write_case(number, &script, &witnesses)
 }

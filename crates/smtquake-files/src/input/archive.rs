@@ -30,8 +30,9 @@ impl Read for Stream<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         if self.total.get() > self.most {
             let limit = self.most >> 20;
-            self.failure =
-                Some(format!("it unpacks to more than {limit} MiB, the limit for an archive of its size"));
+            self.failure = Some(format!(
+                "it unpacks to more than {limit} MiB, the limit for an archive of its size"
+            ));
         }
         if let Some(failure) = &self.failure {
             return Err(io::Error::other(failure.clone()));
@@ -41,14 +42,26 @@ impl Read for Stream<'_> {
         })?;
         self.total.set(self.total.get() + count as u64);
         self.has_ended |= count == 0 && !buffer.is_empty();
-        let zeros = buffer[..count].iter().rev().take_while(|&&byte| byte == 0).count();
-        self.trailing_zeros = if zeros == count { self.trailing_zeros + zeros } else { zeros };
+        let zeros = buffer[..count]
+            .iter()
+            .rev()
+            .take_while(|&&byte| byte == 0)
+            .count();
+        self.trailing_zeros = if zeros == count {
+            self.trailing_zeros + zeros
+        } else {
+            zeros
+        };
         Ok(count)
     }
 }
 
 /// The members whose names are `wanted`, in order of name, and then what is wrong with the archive.
-pub fn read_members(path: &Path, wanted: fn(&Path) -> bool, spool: &mut Spool) -> io::Result<Vec<Member>> {
+pub fn read_members(
+    path: &Path,
+    wanted: fn(&Path) -> bool,
+    spool: &mut Spool,
+) -> io::Result<Vec<Member>> {
     let (file, total) = (File::open(path)?, Cell::new(0));
     let most = max_unpacked(file.metadata()?.len());
     let mut stream = Stream {
@@ -74,12 +87,15 @@ pub fn read_members(path: &Path, wanted: fn(&Path) -> bool, spool: &mut Spool) -
             if !entry.header().entry_type().is_file() || !wanted(&name) {
                 continue;
             }
-            let inside: PathBuf =
-                name.components().filter(|part| matches!(part, Component::Normal(_))).collect();
+            let inside: PathBuf = name
+                .components()
+                .filter(|part| matches!(part, Component::Normal(_)))
+                .collect();
             let mut stored = Vec::new();
             let script = if entry.size() > MAX_SCRIPT {
                 Err(too_large(MAX_SCRIPT))
-            } else if entry.read_to_end(&mut stored).is_ok() && stored.len() as u64 == entry.size() {
+            } else if entry.read_to_end(&mut stored).is_ok() && stored.len() as u64 == entry.size()
+            {
                 unpack_member(&stored, &total)
             } else {
                 is_broken = true;

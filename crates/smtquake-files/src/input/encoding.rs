@@ -19,8 +19,14 @@ pub fn decode(mut bytes: Vec<u8>) -> Result<String, Error> {
         }
     };
     match text.find('\0') {
-        Some(offset) => Err(Error::at(&text, offset, "this is not text: it holds a zero byte")),
-        None if text.contains("\r\n") && text.matches("\r\n").count() == text.matches('\n').count() => {
+        Some(offset) => Err(Error::at(
+            &text,
+            offset,
+            "this is not text: it holds a zero byte",
+        )),
+        None if text.contains("\r\n")
+            && text.matches("\r\n").count() == text.matches('\n').count() =>
+        {
             Ok(text.replace("\r\n", "\n"))
         }
         None => Ok(text),
@@ -29,5 +35,7 @@ pub fn decode(mut bytes: Vec<u8>) -> Result<String, Error> {
 
 fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> String {
     let units = bytes.chunks_exact(2).map(|pair| unit([pair[0], pair[1]]));
-    char::decode_utf16(units).map(|decoded| decoded.unwrap_or(char::REPLACEMENT_CHARACTER)).collect()
+    char::decode_utf16(units)
+        .map(|decoded| decoded.unwrap_or(char::REPLACEMENT_CHARACTER))
+        .collect()
 }

@@ -20,12 +20,16 @@ pub fn read_text(path: &Path) -> Result<String> {
 
 /// As `read_text`, for a model.
 pub fn read_model_text(path: &Path) -> Result<String> {
-    Ok(SeedFile::at(path.to_owned()).text_within(limits::MAX_MODEL)?.into_owned())
+    Ok(SeedFile::at(path.to_owned())
+        .text_within(limits::MAX_MODEL)?
+        .into_owned())
 }
 
 /// As `read_text`, for a configuration or grammar file.
 pub fn read_settings(path: &Path) -> Result<String> {
-    Ok(SeedFile::at(path.to_owned()).text_within(limits::MAX_SETTINGS)?.into_owned())
+    Ok(SeedFile::at(path.to_owned())
+        .text_within(limits::MAX_SETTINGS)?
+        .into_owned())
 }
 
 /// A script's bytes as they are on disk.
@@ -52,7 +56,9 @@ pub fn witness_path(script: &Path, check: usize) -> PathBuf {
 
 /// The witness that the user named, or else those that lie beside the script.
 pub fn read_witnesses(script: &Path, checks: usize, named: Option<&Path>) -> Result<Vec<String>> {
-    let beside = (0..checks.max(1)).map(|check| witness_path(script, check)).filter(|path| path.is_file());
+    let beside = (0..checks.max(1))
+        .map(|check| witness_path(script, check))
+        .filter(|path| path.is_file());
     let paths: Vec<PathBuf> = named.map_or_else(|| beside.collect(), |path| vec![path.to_owned()]);
     let read = |path: &PathBuf| {
         let text = read_model_text(path)?;

@@ -34,7 +34,11 @@ pub fn read_into(bytes: &mut Vec<u8>, source: impl Read, most: u64) -> io::Resul
     if !bytes.starts_with(&[0; 4]) {
         source.read_to_end(bytes)?;
     }
-    if bytes.len() as u64 > most { Err(io::Error::other(too_large(most))) } else { Ok(()) }
+    if bytes.len() as u64 > most {
+        Err(io::Error::other(too_large(most)))
+    } else {
+        Ok(())
+    }
 }
 
 /// The file, with room for its bytes, unless it is known to have more than `most`.
@@ -54,10 +58,18 @@ pub fn read_file(path: &Path, most: u64) -> io::Result<Vec<u8>> {
 }
 
 pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
-    path.extension().is_some_and(|own| extensions.iter().any(|extension| own.eq_ignore_ascii_case(extension)))
+    path.extension().is_some_and(|own| {
+        extensions
+            .iter()
+            .any(|extension| own.eq_ignore_ascii_case(extension))
+    })
 }
 
 /// `a.smt2` for `a.smt2.gz`.
 pub fn unpacked_name(path: &Path) -> std::path::PathBuf {
-    if has_extension(path, &PACKED_EXTENSIONS) { path.with_extension("") } else { path.to_owned() }
+    if has_extension(path, &PACKED_EXTENSIONS) {
+        path.with_extension("")
+    } else {
+        path.to_owned()
+    }
 }

@@ -40,7 +40,10 @@ enum Place {
 
 impl SeedFile {
     pub fn at(path: PathBuf) -> SeedFile {
-        SeedFile { path, place: Place::Disk }
+        SeedFile {
+            path,
+            place: Place::Disk,
+        }
     }
 
     pub fn text(&self) -> Result<Cow<'static, str>> {
@@ -56,7 +59,9 @@ impl SeedFile {
             Place::Nowhere(reason) => Err(io::Error::other(reason.clone())),
         };
         let bytes = bytes.with_context(|| format!("cannot read {}", self.path.display()))?;
-        encoding::decode(bytes).map(Cow::Owned).map_err(|error| in_file(&self.path, &error))
+        encoding::decode(bytes)
+            .map(Cow::Owned)
+            .map_err(|error| in_file(&self.path, &error))
     }
 
     /// The seed's text, and its script without the options that are unsafe.
@@ -71,7 +76,9 @@ impl SeedFile {
             .and_then(|forest| read_source_within(&forest, MAX_SEED_TERM_BYTES));
         let mut script = source.map_err(|error| in_file(&self.path, &error))?.script;
         script.commands.retain(|command| match command {
-            Command::SetOption(name, value) => options::is_safe(name, value) && name != "produce-models",
+            Command::SetOption(name, value) => {
+                options::is_safe(name, value) && name != "produce-models"
+            }
             _ => true,
         });
         Ok((text, script))
@@ -97,7 +104,8 @@ pub fn find_seeds(paths: &[PathBuf]) -> Result<Vec<SeedFile>> {
 
 pub fn ensure_present(paths: &[PathBuf]) -> Result<()> {
     for path in paths {
-        path.metadata().with_context(|| format!("cannot read {}", path.display()))?;
+        path.metadata()
+            .with_context(|| format!("cannot read {}", path.display()))?;
     }
     Ok(())
 }
@@ -107,7 +115,11 @@ pub fn find_scripts(paths: &[PathBuf]) -> Result<Vec<SeedFile>> {
     let (mut scripts, mut spool) = (Vec::new(), None);
     for path in paths {
         let before = scripts.len();
-        for file in if path.is_dir() { files_under(path) } else { vec![path.clone()] } {
+        for file in if path.is_dir() {
+            files_under(path)
+        } else {
+            vec![path.clone()]
+        } {
             // A pipe gives its text once.
             let is_stream = file.metadata().is_ok_and(|it| !it.is_file());
             if !is_archive(&file) && !is_stream {
@@ -123,11 +135,20 @@ pub fn find_scripts(paths: &[PathBuf]) -> Result<Vec<SeedFile>> {
                 false => read_file(&file, MAX_SCRIPT)
                     .and_then(|bytes| Ok(vec![(file.clone(), Ok(spool.add(&bytes)?))])),
             };
-            for (path, member) in members.unwrap_or_else(|error| vec![(file, Err(error.to_string()))]) {
-                scripts.push(SeedFile { path, place: member.map_or_else(Place::Nowhere, Place::Spool) });
+            for (path, member) in
+                members.unwrap_or_else(|error| vec![(file, Err(error.to_string()))])
+            {
+                scripts.push(SeedFile {
+                    path,
+                    place: member.map_or_else(Place::Nowhere, Place::Spool),
+                });
             }
         }
-        ensure!(scripts.len() > before, "{} holds no .smt2 file", path.display());
+        ensure!(
+            scripts.len() > before,
+            "{} holds no .smt2 file",
+            path.display()
+        );
     }
     Ok(scripts)
 }
@@ -139,15 +160,27 @@ pub(super) fn only_script(path: &Path) -> Result<SeedFile> {
     }
     match &find_scripts(&[path.to_owned()])?[..] {
         [script] => Ok(script.clone()),
-        [.., fault @ SeedFile { place: Place::Nowhere(_), .. }] => Ok(fault.clone()),
-        scripts => bail!("{} holds {} scripts, and this command takes one", path.display(), scripts.len()),
+        [
+            ..,
+            fault @ SeedFile {
+                place: Place::Nowhere(_),
+                ..
+            },
+        ] => Ok(fault.clone()),
+        scripts => bail!(
+            "{} holds {} scripts, and this command takes one",
+            path.display(),
+            scripts.len()
+        ),
     }
 }
 
 fn is_script(path: &Path) -> bool {
     // macOS leaves a `._` companion beside each file of an archive.
     has_extension(&unpacked_name(path), &["smt2"])
-        && path.file_name().is_some_and(|name| !name.as_encoded_bytes().starts_with(b"._"))
+        && path
+            .file_name()
+            .is_some_and(|name| !name.as_encoded_bytes().starts_with(b"._"))
 }
 
 fn is_archive(path: &Path) -> bool {
@@ -155,12 +188,21 @@ fn is_archive(path: &Path) -> bool {
 }
 
 fn files_under(folder: &Path) -> Vec<PathBuf> {
-    let files = WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter().filter_map(|entry| {
-        match entry {
-            Ok(entry) => entry.file_type().is_file().then(|| entry.into_path()),
-            // A broken link is kept, so that it is counted and explained with the other bad files.
-            Err(error) => error.path().filter(|_| error.loop_ancestor().is_none()).map(Path::to_owned),
-        }
-    });
-    files.filter(|file| is_script(file) || is_archive(file)).collect()
+    let files = WalkDir::new(folder)
+        .follow_links(true)
+        .sort_by_file_name()
+        .into_iter()
+        .filter_map(|entry| {
+            match entry {
+                Ok(entry) => entry.file_type().is_file().then(|| entry.into_path()),
+                // A broken link is kept, so that it is counted and explained with the other bad files.
+                Err(error) => error
+                    .path()
+                    .filter(|_| error.loop_ancestor().is_none())
+                    .map(Path::to_owned),
+            }
+        });
+    files
+        .filter(|file| is_script(file) || is_archive(file))
+        .collect()
 }

@@ -24,7 +24,12 @@ impl Spool {
     pub fn add(&mut self, bytes: &[u8]) -> io::Result<Spooled> {
         let (start, packed) = (self.0.stream_position()?, zstd::bulk::compress(bytes, 1)?);
         self.0.write_all(&packed)?;
-        Ok(Spooled { file: Arc::clone(&self.0), start, packed: packed.len(), size: bytes.len() as u64 })
+        Ok(Spooled {
+            file: Arc::clone(&self.0),
+            start,
+            packed: packed.len(),
+            size: bytes.len() as u64,
+        })
     }
 }
 

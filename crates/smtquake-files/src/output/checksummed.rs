@@ -22,7 +22,11 @@ impl ChecksummedFile {
     /// Refuses a path at which something would be lost.
     pub fn claim(path: &Path, purpose: &str, readers: Readers) -> Result<ChecksummedFile> {
         ensure_folder_exists(path)?;
-        let file = ChecksummedFile { path: path.to_owned(), purpose: purpose.to_owned(), readers };
+        let file = ChecksummedFile {
+            path: path.to_owned(),
+            purpose: purpose.to_owned(),
+            readers,
+        };
         file.ensure_ours().map(|()| file)
     }
 
@@ -32,7 +36,11 @@ impl ChecksummedFile {
 
     pub fn write(&self, text: &str) -> Result<()> {
         self.ensure_ours()?;
-        replace_durably(&self.path, with_checksum(text, &self.purpose).as_bytes(), self.readers)
+        replace_durably(
+            &self.path,
+            with_checksum(text, &self.purpose).as_bytes(),
+            self.readers,
+        )
     }
 
     /// Does nothing if the file is absent, or has been edited.
@@ -40,7 +48,8 @@ impl ChecksummedFile {
         if !self.path.exists() || self.ensure_ours().is_err() {
             return Ok(());
         }
-        fs::remove_file(&self.path).with_context(|| format!("cannot remove {}", self.path.display()))
+        fs::remove_file(&self.path)
+            .with_context(|| format!("cannot remove {}", self.path.display()))
     }
 
     fn ensure_ours(&self) -> Result<()> {
@@ -57,8 +66,13 @@ impl ChecksummedFile {
 }
 
 fn with_checksum(text: &str, purpose: &str) -> String {
-    let body = split_checksum(text).map_or(text, |(body, _)| body).trim_end();
-    format!("{body}\n{COMMENT}{}\n", digest(&format!("{purpose}\n{body}"), DIGITS))
+    let body = split_checksum(text)
+        .map_or(text, |(body, _)| body)
+        .trim_end();
+    format!(
+        "{body}\n{COMMENT}{}\n",
+        digest(&format!("{purpose}\n{body}"), DIGITS)
+    )
 }
 
 fn split_checksum(text: &str) -> Option<(&str, &str)> {
@@ -77,11 +91,20 @@ mod tests {
     #[test]
     fn any_edit_or_another_purpose_breaks_the_checksum() {
         let text = with_checksum("(a)\n(b)\n", "a grammar");
-        assert!(is_intact(text.as_bytes(), "a grammar") && !is_intact(text.as_bytes(), "a witness"));
-        for edited in [text.replace("(b)", "(c)"), format!("{text}(c)"), format!("; x\n{text}"), "(a)".into()]
-        {
+        assert!(
+            is_intact(text.as_bytes(), "a grammar") && !is_intact(text.as_bytes(), "a witness")
+        );
+        for edited in [
+            text.replace("(b)", "(c)"),
+            format!("{text}(c)"),
+            format!("; x\n{text}"),
+            "(a)".into(),
+        ] {
             assert!(!is_intact(edited.as_bytes(), "a grammar"), "{edited}");
         }
-        assert_eq!(with_checksum(&text, "a witness").matches(COMMENT).count(), 1);
+        assert_eq!(
+            with_checksum(&text, "a witness").matches(COMMENT).count(),
+            1
+        );
     }
 }

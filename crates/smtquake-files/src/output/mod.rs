@@ -20,7 +20,12 @@ pub const PART_PREFIX: &str = ".part-";
 /// Gives `path` these contents in one step. A file that is replaced keeps its owner and mode, as far as
 /// `readers` allows. A link is replaced, not followed.
 pub fn replace(path: &Path, contents: &[u8], readers: Readers) -> Result<()> {
-    let write = || prepare(path, contents, readers)?.persist(path).map(drop).map_err(|error| error.error);
+    let write = || {
+        prepare(path, contents, readers)?
+            .persist(path)
+            .map(drop)
+            .map_err(|error| error.error)
+    };
     write().with_context(|| format!("cannot write {}", path.display()))
 }
 
@@ -49,12 +54,18 @@ pub fn sync_folder(folder: &Path) {
 }
 
 fn folder_of(path: &Path) -> &Path {
-    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+    path.parent()
+        .filter(|folder| !folder.as_os_str().is_empty())
+        .unwrap_or(Path::new("."))
 }
 
 /// For finding out before the work, and not after it.
 pub fn ensure_folder_exists(file: &Path) -> Result<()> {
-    ensure!(folder_of(file).is_dir(), "cannot write {}: its folder does not exist", file.display());
+    ensure!(
+        folder_of(file).is_dir(),
+        "cannot write {}: its folder does not exist",
+        file.display()
+    );
     Ok(())
 }
 
@@ -66,11 +77,17 @@ pub fn present_contents(path: &Path) -> Result<Option<Vec<u8>>> {
         metadata => metadata.with_context(cannot_write)?,
     };
     ensure!(!metadata.is_symlink(), "{}: it is a link", cannot_write());
-    ensure!(metadata.is_file(), "{}: it is not a regular file", cannot_write());
+    ensure!(
+        metadata.is_file(),
+        "{}: it is not a regular file",
+        cannot_write()
+    );
     fs::read(path).map(Some).with_context(cannot_write)
 }
 
 /// The same for all names of one file.
 pub fn file_id(path: &Path) -> Option<(u64, u64)> {
-    fs::metadata(path).ok().map(|metadata| (metadata.dev(), metadata.ino()))
+    fs::metadata(path)
+        .ok()
+        .map(|metadata| (metadata.dev(), metadata.ino()))
 }

@@ -23,8 +23,13 @@ pub enum Readers {
 impl Readers {
     /// Those who may read every one of these files.
     pub fn of<'p>(paths: impl IntoIterator<Item = &'p Path>) -> Readers {
-        let files = paths.into_iter().filter_map(|path| fs::metadata(path).ok()).filter(Metadata::is_file);
-        files.map(|file| Readers::of_mode(file.mode(), file.gid())).fold(Readers::Anyone, Readers::and)
+        let files = paths
+            .into_iter()
+            .filter_map(|path| fs::metadata(path).ok())
+            .filter(Metadata::is_file);
+        files
+            .map(|file| Readers::of_mode(file.mode(), file.gid()))
+            .fold(Readers::Anyone, Readers::and)
     }
 
     fn of_mode(mode: u32, group: u32) -> Readers {
@@ -53,12 +58,22 @@ impl Readers {
     }
 
     /// An empty file that is fit to take the place of `replaced`.
-    pub(super) fn create_in(self, folder: &Path, replaced: Option<&Metadata>) -> io::Result<NamedTempFile> {
+    pub(super) fn create_in(
+        self,
+        folder: &Path,
+        replaced: Option<&Metadata>,
+    ) -> io::Result<NamedTempFile> {
         // The umask narrows the mode of a new file.
-        let mode = if replaced.is_some() || self == Readers::OnlyOwner { 0o600 } else { 0o666 };
+        let mode = if replaced.is_some() || self == Readers::OnlyOwner {
+            0o600
+        } else {
+            0o666
+        };
         let mut builder = tempfile::Builder::new();
-        let file =
-            builder.prefix(PART_PREFIX).permissions(Permissions::from_mode(mode)).tempfile_in(folder)?;
+        let file = builder
+            .prefix(PART_PREFIX)
+            .permissions(Permissions::from_mode(mode))
+            .tempfile_in(folder)?;
         if self == Readers::Anyone && replaced.is_none() {
             return Ok(file);
         }
@@ -68,7 +83,9 @@ impl Readers {
                 .or_else(|_| fchown(&file, None, Some(old.gid())));
         }
         let new = file.as_file().metadata()?;
-        let readers = replaced.map_or(self, |old| self.and(Readers::of_mode(old.mode(), old.gid())));
+        let readers = replaced.map_or(self, |old| {
+            self.and(Readers::of_mode(old.mode(), old.gid()))
+        });
         let mode = replaced.unwrap_or(&new).mode() & readers.mask(new.gid());
         // This fails on a file system that has no modes.
         let _ = file.as_file().set_permissions(Permissions::from_mode(mode));
@@ -83,7 +100,14 @@ mod tests {
     #[test]
     fn a_group_reads_only_what_is_made_from_its_own_files() {
         let (public, of_seven) = (Readers::of_mode(0o444, 1), Readers::of_mode(0o640, 7));
-        assert_eq!([public.mask(7), public.and(of_seven).mask(7), of_seven.mask(8)], [0o777, 0o770, 0o700]);
+        assert_eq!(
+            [
+                public.mask(7),
+                public.and(of_seven).mask(7),
+                of_seven.mask(8)
+            ],
+            [0o777, 0o770, 0o700]
+        );
         assert_eq!(of_seven.and(Readers::of_mode(0o660, 7)), of_seven);
         assert_eq!(of_seven.and(Readers::of_mode(0o640, 8)), Readers::OnlyOwner);
         assert_eq!(public.and(Readers::of_mode(0o600, 1)), Readers::OnlyOwner);

@@ -31,8 +31,13 @@ pub enum Rounding {
 }
 
 impl Rounding {
-    pub const ALL: [Rounding; 5] =
-        [Rounding::Rne, Rounding::Rna, Rounding::Rtp, Rounding::Rtn, Rounding::Rtz];
+    pub const ALL: [Rounding; 5] = [
+        Rounding::Rne,
+        Rounding::Rna,
+        Rounding::Rtp,
+        Rounding::Rtn,
+        Rounding::Rtz,
+    ];
 }
 
 /// The widths of `(_ FloatingPoint exponent significand)`.
@@ -78,9 +83,20 @@ impl Float {
     /// Reads sign, exponent and fraction; bits above the sign are ignored.
     pub fn from_bits(format: Format, bits: &UBig) -> Float {
         let (fraction, upper) = bits.clone().split_bits(format.fraction_bits());
-        let exponent_field = (0..format.exponent as usize).map(|bit| i64::from(upper.bit(bit)) << bit).sum();
-        let float = Float { format, negative: upper.bit(format.exponent as usize), exponent_field, fraction };
-        if float.is_nan() { Float::nan(format) } else { float }
+        let exponent_field = (0..format.exponent as usize)
+            .map(|bit| i64::from(upper.bit(bit)) << bit)
+            .sum();
+        let float = Float {
+            format,
+            negative: upper.bit(format.exponent as usize),
+            exponent_field,
+            fraction,
+        };
+        if float.is_nan() {
+            Float::nan(format)
+        } else {
+            float
+        }
     }
 
     /// The interchange encoding; NaN is the positive quiet one with no payload.
@@ -94,15 +110,28 @@ impl Float {
     }
 
     pub fn nan(format: Format) -> Float {
-        Float { fraction: UBig::ONE << (format.fraction_bits() - 1), ..Float::infinity(format, false) }
+        Float {
+            fraction: UBig::ONE << (format.fraction_bits() - 1),
+            ..Float::infinity(format, false)
+        }
     }
 
     pub fn infinity(format: Format, negative: bool) -> Float {
-        Float { format, negative, exponent_field: format.special_field(), fraction: UBig::ZERO }
+        Float {
+            format,
+            negative,
+            exponent_field: format.special_field(),
+            fraction: UBig::ZERO,
+        }
     }
 
     pub fn zero(format: Format, negative: bool) -> Float {
-        Float { format, negative, exponent_field: 0, fraction: UBig::ZERO }
+        Float {
+            format,
+            negative,
+            exponent_field: 0,
+            fraction: UBig::ZERO,
+        }
     }
 
     pub fn is_nan(&self) -> bool {
@@ -136,11 +165,17 @@ impl Float {
     }
 
     pub fn abs(&self) -> Float {
-        Float { negative: false, ..self.clone() }
+        Float {
+            negative: false,
+            ..self.clone()
+        }
     }
 
     pub fn neg(&self) -> Float {
-        Float { negative: self.is_positive(), ..self.clone() }
+        Float {
+            negative: self.is_positive(),
+            ..self.clone()
+        }
     }
 
     /// IEEE's order: the zeros are equal and NaN is unordered. So are values of different formats.
@@ -170,9 +205,19 @@ impl Float {
     /// Zero becomes positive zero, and a number that underflows keeps its sign.
     pub fn from_rational(format: Format, rounding: Rounding, value: &RBig) -> Float {
         let negative = *value.numerator() < IBig::ZERO;
-        let numerator = Dyadic { negative, magnitude: value.numerator().unsigned_abs(), exponent: 0 };
-        let denominator = Dyadic { negative: false, magnitude: value.denominator().clone(), exponent: 0 };
-        numerator.quotient(&denominator, format).round(format, rounding)
+        let numerator = Dyadic {
+            negative,
+            magnitude: value.numerator().unsigned_abs(),
+            exponent: 0,
+        };
+        let denominator = Dyadic {
+            negative: false,
+            magnitude: value.denominator().clone(),
+            exponent: 0,
+        };
+        numerator
+            .quotient(&denominator, format)
+            .round(format, rounding)
     }
 
     /// `None` for NaN, the infinities and numbers too large or too small to write out.
@@ -180,9 +225,14 @@ impl Float {
         if self.is_zero() {
             return Some(RBig::ZERO);
         }
-        let value = self.exact().filter(|value| value.exponent.unsigned_abs() <= MAX_EXACT_BITS)?;
+        let value = self
+            .exact()
+            .filter(|value| value.exponent.unsigned_abs() <= MAX_EXACT_BITS)?;
         let unit = value.exponent.min(0);
-        Some(RBig::from_parts(value.in_units_of(unit), UBig::ONE << unit.unsigned_abs() as usize))
+        Some(RBig::from_parts(
+            value.in_units_of(unit),
+            UBig::ONE << unit.unsigned_abs() as usize,
+        ))
     }
 
     /// `None` for NaN, the infinities and numbers too large to write out.
@@ -203,7 +253,11 @@ impl Float {
                 magnitude.set_bit(self.format.fraction_bits());
             }
             let exponent = self.format.least_exponent() + (self.exponent_field - 1).max(0);
-            Dyadic { negative: self.negative, magnitude, exponent }
+            Dyadic {
+                negative: self.negative,
+                magnitude,
+                exponent,
+            }
         })
     }
 }

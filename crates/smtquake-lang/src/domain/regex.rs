@@ -79,31 +79,51 @@ impl Regex {
         if chars.iter().any(|&c| c > MAX_CHAR) {
             return Regex::none();
         }
-        Regex::suffix(Suffix { word: chars.into(), start: 0 })
+        Regex::suffix(Suffix {
+            word: chars.into(),
+            start: 0,
+        })
     }
 
     /// The characters from `lo` to `hi` inclusive.
     pub fn range(lo: u32, hi: u32) -> Regex {
         let hi = hi.min(MAX_CHAR);
-        if lo > hi { Regex::none() } else { Regex::new(Kind::Set(vec![(lo, hi)])) }
+        if lo > hi {
+            Regex::none()
+        } else {
+            Regex::new(Kind::Set(vec![(lo, hi)]))
+        }
     }
 
     pub fn concat(parts: &[Regex]) -> Option<Regex> {
         if parts.iter().any(Regex::is_none) {
             return Some(Regex::none());
         }
-        let mut flat =
-            flatten(parts, |kind| if let Kind::Concat(inner) = kind { Some(inner) } else { None })?;
+        let mut flat = flatten(parts, |kind| {
+            if let Kind::Concat(inner) = kind {
+                Some(inner)
+            } else {
+                None
+            }
+        })?;
         flat.retain(|part| !part.is_epsilon());
         flat.dedup_by(|next, previous| next.is_star() && next == previous);
         Regex::join(flat, Kind::Concat, Regex::epsilon)
     }
 
     pub fn union(parts: &[Regex]) -> Option<Regex> {
-        let mut flat = flatten(parts, |kind| if let Kind::Union(inner) = kind { Some(inner) } else { None })?;
+        let mut flat = flatten(parts, |kind| {
+            if let Kind::Union(inner) = kind {
+                Some(inner)
+            } else {
+                None
+            }
+        })?;
         let mut ranges = Vec::new();
         flat.retain(|part| {
-            let Kind::Set(set) = part.kind() else { return true };
+            let Kind::Set(set) = part.kind() else {
+                return true;
+            };
             ranges.extend_from_slice(set);
             false
         });
@@ -119,7 +139,13 @@ impl Regex {
     }
 
     pub fn inter(parts: &[Regex]) -> Option<Regex> {
-        let mut flat = flatten(parts, |kind| if let Kind::Inter(inner) = kind { Some(inner) } else { None })?;
+        let mut flat = flatten(parts, |kind| {
+            if let Kind::Inter(inner) = kind {
+                Some(inner)
+            } else {
+                None
+            }
+        })?;
         flat.retain(|part| !part.is_all());
         flat.sort_unstable();
         flat.dedup();
@@ -127,7 +153,11 @@ impl Regex {
             return Some(Regex::none());
         }
         if flat.iter().any(Regex::is_epsilon) {
-            return Some(if flat.iter().all(Regex::nullable) { Regex::epsilon() } else { Regex::none() });
+            return Some(if flat.iter().all(Regex::nullable) {
+                Regex::epsilon()
+            } else {
+                Regex::none()
+            });
         }
         Regex::join(flat, Kind::Inter, Regex::all)
     }
@@ -166,10 +196,18 @@ impl Regex {
 
     /// The language of the reversed words.
     pub fn reverse(&self) -> Option<Regex> {
-        let each = |parts: &[Regex]| parts.iter().rev().map(Regex::reverse).collect::<Option<Vec<_>>>();
+        let each = |parts: &[Regex]| {
+            parts
+                .iter()
+                .rev()
+                .map(Regex::reverse)
+                .collect::<Option<Vec<_>>>()
+        };
         match self.kind() {
             Kind::Set(_) => Some(self.clone()),
-            Kind::Word(word) => Some(Regex::word(&word.chars().iter().rev().copied().collect::<Vec<_>>())),
+            Kind::Word(word) => Some(Regex::word(
+                &word.chars().iter().rev().copied().collect::<Vec<_>>(),
+            )),
             Kind::Concat(parts) => Regex::concat(&each(parts)?),
             Kind::Union(parts) => Regex::union(&each(parts)?),
             Kind::Inter(parts) => Regex::inter(&each(parts)?),
@@ -189,9 +227,10 @@ impl Regex {
             let held = match &node.kind {
                 Kind::Set(ranges) => size_of_val(&ranges[..]),
                 Kind::Word(suffix) => if_unshared(&suffix.word, size_of_val),
-                Kind::Concat(parts) | Kind::Union(parts) | Kind::Inter(parts) => {
-                    parts.iter().map(|part| size_of::<Regex>() + part.unshared_bytes()).sum()
-                }
+                Kind::Concat(parts) | Kind::Union(parts) | Kind::Inter(parts) => parts
+                    .iter()
+                    .map(|part| size_of::<Regex>() + part.unshared_bytes())
+                    .sum(),
                 Kind::Complement(inner) | Kind::Repeat(inner, ..) => inner.unshared_bytes(),
             };
             size_of::<Node>() + held
@@ -209,7 +248,11 @@ impl Regex {
         }
     }
 
-    fn join(mut parts: Vec<Regex>, kind: fn(Vec<Regex>) -> Kind, neutral: fn() -> Regex) -> Option<Regex> {
+    fn join(
+        mut parts: Vec<Regex>,
+        kind: fn(Vec<Regex>) -> Kind,
+        neutral: fn() -> Regex,
+    ) -> Option<Regex> {
         match parts.len() {
             0 => Some(neutral()),
             1 => parts.pop(),
@@ -218,7 +261,8 @@ impl Regex {
     }
 
     fn bounded(kind: Kind) -> Option<Regex> {
-        Some(Regex::new(kind)).filter(|regex| regex.0.depth <= MAX_DEPTH && regex.0.size <= MAX_SIZE)
+        Some(Regex::new(kind))
+            .filter(|regex| regex.0.depth <= MAX_DEPTH && regex.0.size <= MAX_SIZE)
     }
 
     fn new(kind: Kind) -> Regex {
@@ -242,9 +286,21 @@ impl Regex {
             Kind::Repeat(body, 2.., None) => 2 * body.0.size,
             _ => children.iter().map(|child| child.0.size).sum(),
         };
-        let depth = 1 + children.iter().map(|child| child.0.depth).max().unwrap_or(0);
-        let has_star = matches!(kind, Kind::Repeat(_, _, None)) || children.iter().any(Regex::has_star);
-        Regex(Arc::new(Node { hash: FxBuildHasher.hash_one(&kind), kind, size, depth, nullable, has_star }))
+        let depth = 1 + children
+            .iter()
+            .map(|child| child.0.depth)
+            .max()
+            .unwrap_or(0);
+        let has_star =
+            matches!(kind, Kind::Repeat(_, _, None)) || children.iter().any(Regex::has_star);
+        Regex(Arc::new(Node {
+            hash: FxBuildHasher.hash_one(&kind),
+            kind,
+            size,
+            depth,
+            nullable,
+            has_star,
+        }))
     }
 
     fn kind(&self) -> &Kind {
@@ -337,7 +393,10 @@ impl Ord for Regex {
         if Arc::ptr_eq(&self.0, &other.0) {
             return std::cmp::Ordering::Equal;
         }
-        self.0.hash.cmp(&other.0.hash).then_with(|| self.kind().cmp(other.kind()))
+        self.0
+            .hash
+            .cmp(&other.0.hash)
+            .then_with(|| self.kind().cmp(other.kind()))
     }
 }
 

@@ -13,7 +13,9 @@ impl Evaluator<'_> {
         }
         match (a, b) {
             (Value::Real(_), Value::Real(_)) => compare(a, b).map(|order| order.is_eq()),
-            (Value::Regex(a), Value::Regex(b)) => a.equivalent(b, &mut self.budget).ok_or(Unknown::Budget),
+            (Value::Regex(a), Value::Regex(b)) => {
+                a.equivalent(b, &mut self.budget).ok_or(Unknown::Budget)
+            }
             _ if a.is_canonical() && b.is_canonical() => Ok(false),
             (Value::Seq(a), Value::Seq(b)) => self.all_equal(a, b),
             (Value::Record(a), Value::Record(b)) => {
@@ -29,8 +31,11 @@ impl Evaluator<'_> {
     }
 
     fn tables_equal(&mut self, a: &Value, b: &Value) -> Result<bool, Unknown> {
-        let (Value::Table(left), Value::Table(right)) = (a, b) else { return Err(ILL_SORTED) };
-        let keys: std::collections::BTreeSet<_> = left.entries.keys().chain(right.entries.keys()).collect();
+        let (Value::Table(left), Value::Table(right)) = (a, b) else {
+            return Err(ILL_SORTED);
+        };
+        let keys: std::collections::BTreeSet<_> =
+            left.entries.keys().chain(right.entries.keys()).collect();
         self.spend(keys.len())?;
         let listed = all_hold(keys.iter().map(|key| {
             let (a, b) = (self.apply(a, key)?, self.apply(b, key)?);

@@ -20,8 +20,12 @@ impl Evaluator<'_> {
         b: &Value,
         tables: [&Table; 2],
     ) -> Result<bool, Unknown> {
-        let undecided = Err(Unknown::Undecided("the equality of arrays or functions given by formulas"));
-        let Some(params) = tables.iter().find_map(|table| self.params_of(table)) else { return undecided };
+        let undecided = Err(Unknown::Undecided(
+            "the equality of arrays or functions given by formulas",
+        ));
+        let Some(params) = tables.iter().find_map(|table| self.params_of(table)) else {
+            return undecided;
+        };
         let (points, verdict) = match self.representative_points(&params, tables) {
             Some(points) => (points, Ok(true)),
             None => {
@@ -29,7 +33,9 @@ impl Evaluator<'_> {
                 let guess = |_| {
                     params
                         .iter()
-                        .map(|sort| random::value(sort, self.model, &Dictionary::default(), &mut rng))
+                        .map(|sort| {
+                            random::value(sort, self.model, &Dictionary::default(), &mut rng)
+                        })
                         .collect()
                 };
                 ((0..GUESSES).filter_map(guess).collect(), undecided)
@@ -45,7 +51,14 @@ impl Evaluator<'_> {
     fn params_of(&self, table: &Table) -> Option<Vec<Sort>> {
         match &table.fill {
             Fill::Lambda(lambda, _) => Some(self.terms.sort(*lambda).signature()?.params.clone()),
-            Fill::Symbol(symbol) => Some(self.terms.symbol(*symbol).sort().signature()?.params.clone()),
+            Fill::Symbol(symbol) => Some(
+                self.terms
+                    .symbol(*symbol)
+                    .sort()
+                    .signature()?
+                    .params
+                    .clone(),
+            ),
             Fill::Partial(Value::Table(whole), given) => {
                 Some(self.params_of(whole)?.get(given.len()..)?.to_vec())
             }
@@ -54,7 +67,11 @@ impl Evaluator<'_> {
     }
 
     /// Points that between them stand for every point.
-    fn representative_points(&mut self, params: &[Sort], tables: [&Table; 2]) -> Option<Vec<Vec<Value>>> {
+    fn representative_points(
+        &mut self,
+        params: &[Sort],
+        tables: [&Table; 2],
+    ) -> Option<Vec<Vec<Value>>> {
         matches!(tables[0].domain, Size::Exactly(_) | Size::Vast).then_some(())?;
         let mut lists = Vec::new();
         for (position, sort) in params.iter().enumerate() {
@@ -64,7 +81,9 @@ impl Evaluator<'_> {
                 None if matches!(sort, Sort::Uninterpreted(_)) => return None,
                 None => {
                     let mut values = Vec::new();
-                    tables.iter().try_for_each(|table| self.special_values(table, position, &mut values))?;
+                    tables
+                        .iter()
+                        .try_for_each(|table| self.special_values(table, position, &mut values))?;
                     values.sort();
                     values.dedup();
                     values.push(random::other_than(&values, sort, self.model)?);
@@ -72,13 +91,25 @@ impl Evaluator<'_> {
                 }
             });
         }
-        let count = lists.iter().try_fold(1usize, |count, list| count.checked_mul(list.len()))?;
+        let count = lists
+            .iter()
+            .try_fold(1usize, |count, list| count.checked_mul(list.len()))?;
         (count <= MAX_POINTS).then(|| tuples(&lists))
     }
 
     /// The values that the table singles out as this argument, if it treats all others alike.
-    fn special_values(&mut self, table: &Table, position: usize, values: &mut Vec<Value>) -> Option<()> {
-        values.extend(table.entries.keys().filter_map(|key| key.get(position).cloned()));
+    fn special_values(
+        &mut self,
+        table: &Table,
+        position: usize,
+        values: &mut Vec<Value>,
+    ) -> Option<()> {
+        values.extend(
+            table
+                .entries
+                .keys()
+                .filter_map(|key| key.get(position).cloned()),
+        );
         let (captured, variables, body): (&[_], Vec<SymbolId>, TermId) = match &table.fill {
             Fill::Value(_) => return Some(()),
             Fill::Partial(Value::Table(whole), given) => {
@@ -88,13 +119,17 @@ impl Evaluator<'_> {
                 let (&body, variables) = self.terms.node(*lambda).args.split_last()?;
                 (captured, self.terms.variables(variables), body)
             }
-            Fill::Symbol(symbol) => {
-                self.definition(*symbol).map(|code| (&[][..], code.params.clone(), code.body))?
-            }
+            Fill::Symbol(symbol) => self
+                .definition(*symbol)
+                .map(|code| (&[][..], code.params.clone(), code.body))?,
             _ => return None,
         };
         let variable = *variables.get(position)?;
-        self.enter(captured.iter().map(|(variable, value)| (*variable, Ok(value.clone()))));
+        self.enter(
+            captured
+                .iter()
+                .map(|(variable, value)| (*variable, Ok(value.clone()))),
+        );
         let found = self.compared_values(variable, &variables, body, values, 0);
         self.leave();
         found

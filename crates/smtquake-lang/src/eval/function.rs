@@ -18,7 +18,10 @@ const MAX_RELISTED: u64 = 16;
 const TREE_NODE_BYTES: usize = 96;
 
 fn entry_bytes(key: &[Value], element: &Value) -> usize {
-    let values = key.iter().chain([element]).map(|value| size_of::<Value>() + value.cloned_bytes());
+    let values = key
+        .iter()
+        .chain([element])
+        .map(|value| size_of::<Value>() + value.cloned_bytes());
     TREE_NODE_BYTES + 2 * ALLOCATION + values.sum::<usize>()
 }
 
@@ -28,7 +31,8 @@ impl Evaluator<'_> {
         Ok(match self.size(params) {
             // Solvers compare constant arrays as though a universe went on past the members that they list.
             Size::Exactly(size)
-                if matches!(sort, Sort::Array(_)) && super::size(params, &Model::default()) == Size::Open =>
+                if matches!(sort, Sort::Array(_))
+                    && super::size(params, &Model::default()) == Size::Open =>
             {
                 Size::AtLeast(size)
             }
@@ -37,11 +41,24 @@ impl Evaluator<'_> {
     }
 
     /// The array with an element stored at a canonical key.
-    pub(crate) fn store(&mut self, sort: &Sort, array: &Table, key: Vec<Value>, element: Value) -> Outcome {
+    pub(crate) fn store(
+        &mut self,
+        sort: &Sort,
+        array: &Table,
+        key: Vec<Value>,
+        element: Value,
+    ) -> Outcome {
         let domain = self.domain_of(sort)?;
         if matches!(domain, Size::Exactly(..=MAX_RELISTED)) {
-            let listed = array.entries.iter().map(|(key, element)| (key.clone(), element.clone()));
-            return self.table(sort, array.fill.clone(), listed.chain([(key, element)]).collect());
+            let listed = array
+                .entries
+                .iter()
+                .map(|(key, element)| (key.clone(), element.clone()));
+            return self.table(
+                sort,
+                array.fill.clone(),
+                listed.chain([(key, element)]).collect(),
+            );
         }
         let copied_path = (array.len() + 1).ilog2() as usize * TREE_NODE_BYTES;
         self.allocate(copied_path + entry_bytes(&key, &element))?;
@@ -50,7 +67,10 @@ impl Evaluator<'_> {
 
     /// An array or function of this sort, in canonical form if it has one.
     pub fn table(&mut self, sort: &Sort, mut fill: Fill, mut entries: Entries) -> Outcome {
-        let (params, domain) = (&sort.signature().ok_or(ILL_SORTED)?.params, self.domain_of(sort)?);
+        let (params, domain) = (
+            &sort.signature().ok_or(ILL_SORTED)?.params,
+            self.domain_of(sort)?,
+        );
         if let (Fill::Value(default), Size::Exactly(size)) = (&fill, domain)
             && size <= 2 * entries.len() as u64
             && let Some(keys) = self.enumerate(params, size)
@@ -60,13 +80,20 @@ impl Evaluator<'_> {
             }
             fill = Fill::Value(commonest(entries.values()).ok_or(ILL_SORTED)?.0.clone());
         }
-        self.allocate(entries.iter().map(|(key, element)| entry_bytes(key, element)).sum())?;
+        self.allocate(
+            entries
+                .iter()
+                .map(|(key, element)| entry_bytes(key, element))
+                .sum(),
+        )?;
         Value::table(fill, entries, domain)
     }
 
     /// An array's element or a function's result.
     pub fn apply(&mut self, function: &Value, args: &[Value]) -> Outcome {
-        let Value::Table(table) = function else { return Err(ILL_SORTED) };
+        let Value::Table(table) = function else {
+            return Err(ILL_SORTED);
+        };
         self.spend(1)?;
         if !table.entries.is_empty() {
             let key = args.iter().map(Value::key).collect::<Result<Vec<_>, _>>()?;
@@ -81,17 +108,26 @@ impl Evaluator<'_> {
         match fill {
             Fill::Value(value) => self.counted(Ok(value.clone())),
             Fill::Lambda(lambda, captured) => {
-                let (&body, variables) = self.terms.node(*lambda).args.split_last().ok_or(ILL_SORTED)?;
+                let (&body, variables) = self
+                    .terms
+                    .node(*lambda)
+                    .args
+                    .split_last()
+                    .ok_or(ILL_SORTED)?;
                 self.body_at(captured, &self.terms.variables(variables), body, args)
             }
             Fill::Symbol(symbol) => {
-                let definition = self.definition(*symbol).ok_or(Unknown::Unassigned(*symbol))?;
+                let definition = self
+                    .definition(*symbol)
+                    .ok_or(Unknown::Unassigned(*symbol))?;
                 self.body_at(&[], &definition.params, definition.body, args)
             }
             Fill::Partial(function, given) => self.apply(function, &[given, args].concat()),
             Fill::Map(function, arrays) => {
-                let elements =
-                    arrays.iter().map(|array| self.apply(array, args)).collect::<Result<Vec<_>, _>>()?;
+                let elements = arrays
+                    .iter()
+                    .map(|array| self.apply(array, args))
+                    .collect::<Result<Vec<_>, _>>()?;
                 self.apply(function, &elements)
             }
         }
@@ -106,12 +142,27 @@ impl Evaluator<'_> {
         args: &[Value],
     ) -> Outcome {
         let (own, rest) = args.split_at_checked(params.len()).ok_or(ILL_SORTED)?;
-        let bindings = captured.iter().cloned().chain(params.iter().copied().zip(own.iter().cloned()));
-        let result = self.value_with(bindings.map(|(variable, value)| (variable, Ok(value))), body)?;
-        if rest.is_empty() { Ok(result) } else { self.apply(&result, rest) }
+        let bindings = captured
+            .iter()
+            .cloned()
+            .chain(params.iter().copied().zip(own.iter().cloned()));
+        let result = self.value_with(
+            bindings.map(|(variable, value)| (variable, Ok(value))),
+            body,
+        )?;
+        if rest.is_empty() {
+            Ok(result)
+        } else {
+            self.apply(&result, rest)
+        }
     }
 
-    pub(super) fn lambda_value(&mut self, lambda: TermId, variables: &[SymbolId], body: TermId) -> Outcome {
+    pub(super) fn lambda_value(
+        &mut self,
+        lambda: TermId,
+        variables: &[SymbolId],
+        body: TermId,
+    ) -> Outcome {
         let node = self.terms.node(lambda);
         let captured = node
             .free()
@@ -126,16 +177,25 @@ impl Evaluator<'_> {
             (Some(_), _) if self.terms.symbol(symbol).recursive => {
                 self.table(sort, Fill::Symbol(symbol), Entries::new())
             }
-            (Some(definition), _) => {
-                self.tabulate(sort, Fill::Symbol(symbol), &definition.params, definition.body)
-            }
+            (Some(definition), _) => self.tabulate(
+                sort,
+                Fill::Symbol(symbol),
+                &definition.params,
+                definition.body,
+            ),
             (None, Some(Meaning::Value(value))) => Ok(value.clone()),
             _ => Err(Unknown::Unassigned(symbol)),
         }
     }
 
     /// Lists a function if its domain is small or it is constant but for a few points; else keeps its formula.
-    fn tabulate(&mut self, sort: &Sort, code: Fill, variables: &[SymbolId], body: TermId) -> Outcome {
+    fn tabulate(
+        &mut self,
+        sort: &Sort,
+        code: Fill,
+        variables: &[SymbolId],
+        body: TermId,
+    ) -> Outcome {
         let params = &sort.signature().ok_or(ILL_SORTED)?.params;
         let listed = self.nested(|this| {
             let undecided = Unknown::Undecided("a function given by a formula");
@@ -144,9 +204,9 @@ impl Evaluator<'_> {
             }
             let (keys, elsewhere) = match this.enumerate(params, 64) {
                 Some(keys) => (keys.clone(), keys[0].clone()),
-                None if variables.len() == params.len() => {
-                    this.special_points(params, variables, body).ok_or(undecided)?
-                }
+                None if variables.len() == params.len() => this
+                    .special_points(params, variables, body)
+                    .ok_or(undecided)?,
                 None => return Err(undecided),
             };
             let default = this.fill_at(&code, &elsewhere)?;
@@ -154,9 +214,13 @@ impl Evaluator<'_> {
             for key in keys {
                 let value = this.fill_at(&code, &key)?;
                 // A key that holds a stand-in speaks for many points, which a table cannot list.
-                let is_many =
-                    params.len() > 1 && key.iter().zip(&elsewhere).any(|(part, other)| part == other);
-                if is_many && value != default && !matches!(this.size(params), Size::Exactly(..=64)) {
+                let is_many = params.len() > 1
+                    && key
+                        .iter()
+                        .zip(&elsewhere)
+                        .any(|(part, other)| part == other);
+                if is_many && value != default && !matches!(this.size(params), Size::Exactly(..=64))
+                {
                     return Err(undecided);
                 }
                 entries.insert(key, value);
@@ -176,11 +240,18 @@ impl Evaluator<'_> {
         variables: &[SymbolId],
         body: TermId,
     ) -> Option<(Value, Entries)> {
-        let cases = self.terms.cases(variables, body).filter(|_| variables.len() == params.len())?;
+        let cases = self
+            .terms
+            .cases(variables, body)
+            .filter(|_| variables.len() == params.len())?;
         self.spend(cases.listed.len()).ok()?;
         let mut entries = Entries::new();
         for (point, result) in cases.listed.iter().rev() {
-            let key = point.iter().map(|&part| self.value(part)?.key()).collect::<Result<_, _>>().ok()?;
+            let key = point
+                .iter()
+                .map(|&part| self.value(part)?.key())
+                .collect::<Result<_, _>>()
+                .ok()?;
             entries.insert(key, self.value(*result).ok()?);
         }
         Some((self.value(cases.otherwise).ok()?, entries))
@@ -205,7 +276,9 @@ impl Evaluator<'_> {
             stand_ins.push(stand_in);
             lists.push(points);
         }
-        let count = lists.iter().try_fold(1u64, |count, list| count.checked_mul(list.len() as u64))?;
+        let count = lists
+            .iter()
+            .try_fold(1u64, |count, list| count.checked_mul(list.len() as u64))?;
         (count <= MAX_TABULATED).then(|| (tuples(&lists), stand_ins))
     }
 
@@ -222,14 +295,23 @@ impl Evaluator<'_> {
         if is_variable(body) || depth > 8 {
             return None;
         }
-        for term in terms.postorder_where(&[body], |term| terms.node(term).free().contains(&variable)) {
+        for term in
+            terms.postorder_where(&[body], |term| terms.node(term).free().contains(&variable))
+        {
             self.spend(1).ok()?;
             let node = terms.node(term);
-            for position in (0..node.args.len()).filter(|&position| is_variable(node.args[position])) {
+            for position in
+                (0..node.args.len()).filter(|&position| is_variable(node.args[position]))
+            {
                 match node.head {
                     Head::Op(op, _) if op.name() == "=" && node.args.len() == 2 => {
                         let other = node.args[1 - position];
-                        terms.node(other).free().iter().all(|free| !all.contains(free)).then_some(())?;
+                        terms
+                            .node(other)
+                            .free()
+                            .iter()
+                            .all(|free| !all.contains(free))
+                            .then_some(())?;
                         points.push(self.value(other).and_then(|value| value.key()).ok()?);
                     }
                     Head::Call(symbol) => {

@@ -45,15 +45,21 @@ impl<'t> Evaluator<'t> {
         match &node.head {
             Head::Const(value) => Some(Ok(value.clone())),
             Head::Var(variable) => Some(self.lookup(*variable)),
-            _ if node.is_closed() => {
-                self.known.and_then(|known| known.get(&term)).or_else(|| self.closed.get(&term)).cloned()
-            }
+            _ if node.is_closed() => self
+                .known
+                .and_then(|known| known.get(&term))
+                .or_else(|| self.closed.get(&term))
+                .cloned(),
             _ => self.scopes.last()?.memo.get(&term).cloned(),
         }
     }
 
     fn run(&mut self, root: TermId) -> Outcome {
-        let mut frames = vec![Frame { term: root, base: 0, tail: None }];
+        let mut frames = vec![Frame {
+            term: root,
+            base: 0,
+            tail: None,
+        }];
         let mut outcomes: Vec<Outcome> = Vec::new();
         while let Some(frame) = frames.last_mut() {
             let node = self.terms.node(frame.term);
@@ -94,7 +100,11 @@ impl<'t> Evaluator<'t> {
             };
             match self.recall(next) {
                 Some(outcome) => outcomes.push(self.counted(outcome)),
-                None => frames.push(Frame { term: next, base: outcomes.len(), tail: None }),
+                None => frames.push(Frame {
+                    term: next,
+                    base: outcomes.len(),
+                    tail: None,
+                }),
             }
         }
         outcomes.pop().unwrap_or(Err(ILL_SORTED))
@@ -103,7 +113,9 @@ impl<'t> Evaluator<'t> {
     fn step(&mut self, term: TermId, node: &'t Node, done: &[Outcome]) -> Step {
         match &node.head {
             Head::Note(_) => return Step::Become(node.args[0]),
-            Head::Bind(binder, count) => return Step::Done(self.binder(term, *binder, *count as usize)),
+            Head::Bind(binder, count) => {
+                return Step::Done(self.binder(term, *binder, *count as usize));
+            }
             Head::Match if !done.is_empty() => return self.choose_case(node, &done[0]),
             Head::Op(op, _) => {
                 if let Some(step) = op.lazy.and_then(|lazy| self.shortcut(lazy, node, done)) {
@@ -118,25 +130,33 @@ impl<'t> Evaluator<'t> {
         if let Head::Call(symbol) = node.head {
             return self.call(symbol, node, done);
         }
-        Step::Done(match done.iter().cloned().collect::<Result<SmallVec<[Value; 4]>, Unknown>>() {
-            Ok(args) => self.combine(node, &args),
-            // Whatever a term's value is, it equals itself.
-            Err(_)
-                if node.op_name() == "="
-                    && node.args.iter().all(|&arg| arg == node.args[0])
-                    && !self.is_disputed(node) =>
+        Step::Done(
+            match done
+                .iter()
+                .cloned()
+                .collect::<Result<SmallVec<[Value; 4]>, Unknown>>()
             {
-                Ok(true.into())
-            }
-            Err(reason) => Err(reason),
-        })
+                Ok(args) => self.combine(node, &args),
+                // Whatever a term's value is, it equals itself.
+                Err(_)
+                    if node.op_name() == "="
+                        && node.args.iter().all(|&arg| arg == node.args[0])
+                        && !self.is_disputed(node) =>
+                {
+                    Ok(true.into())
+                }
+                Err(reason) => Err(reason),
+            },
+        )
     }
 
     /// Whether an operator under the node may not even be a function in some solver.
     fn is_disputed(&mut self, node: &Node) -> bool {
         let below = self.terms.reachable(&node.args);
         self.spend(below.len()).is_err()
-            || below.iter().any(|&term| self.terms.node(term).op().is_some_and(|op| op.disputed))
+            || below
+                .iter()
+                .any(|&term| self.terms.node(term).op().is_some_and(|op| op.disputed))
     }
 
     fn shortcut(&mut self, lazy: Lazy, node: &Node, done: &[Outcome]) -> Option<Step> {
@@ -147,7 +167,9 @@ impl<'t> Evaluator<'t> {
             (Lazy::Or, _) if latest == Some(true) => decided(true),
             (Lazy::Implies, _) if latest == Some(done.len() == node.args.len()) => decided(true),
             (Lazy::Ite, [Ok(_)]) => Some(Step::Become(node.args[if latest? { 1 } else { 2 }])),
-            (Lazy::Ite, [Err(_), Ok(then), Ok(otherwise)]) if self.equal(then, otherwise) == Ok(true) => {
+            (Lazy::Ite, [Err(_), Ok(then), Ok(otherwise)])
+                if self.equal(then, otherwise) == Ok(true) =>
+            {
                 Some(Step::Done(Ok(then.clone())))
             }
             _ => None,
@@ -172,19 +194,24 @@ impl<'t> Evaluator<'t> {
                 Step::BecomeInScope(definition.body)
             }
             (None, Some(Meaning::Value(value))) if args.is_empty() => Step::Done(Ok(value.clone())),
-            (None, Some(Meaning::Value(function))) if unknown.is_none() => {
-                Step::Done(self.apply(function, &args.iter().flatten().cloned().collect::<Vec<_>>()))
-            }
+            (None, Some(Meaning::Value(function))) if unknown.is_none() => Step::Done(self.apply(
+                function,
+                &args.iter().flatten().cloned().collect::<Vec<_>>(),
+            )),
             _ => Step::Done(Err(unknown.unwrap_or(Unknown::Unassigned(id)))),
         }
     }
 
     /// The script's definition of a symbol, or else the model's.
     pub(super) fn definition(&self, symbol: SymbolId) -> Option<&'t Definition> {
-        self.terms.symbol(symbol).definition.as_ref().or(match self.model.get(symbol) {
-            Some(Meaning::Defined(definition)) => Some(definition),
-            _ => None,
-        })
+        self.terms
+            .symbol(symbol)
+            .definition
+            .as_ref()
+            .or(match self.model.get(symbol) {
+                Some(Meaning::Defined(definition)) => Some(definition),
+                _ => None,
+            })
     }
 
     fn choose_case(&mut self, node: &Node, matched: &Outcome) -> Step {
@@ -195,16 +222,25 @@ impl<'t> Evaluator<'t> {
             let case = self.terms.node(case);
             let bound = match case.head {
                 Head::Bind(Binder::Case(None), _) => std::slice::from_ref(whole),
-                Head::Bind(Binder::Case(Some(constructor)), _) if constructor == record.constructor => {
+                Head::Bind(Binder::Case(Some(constructor)), _)
+                    if constructor == record.constructor =>
+                {
                     &record.fields
                 }
                 _ => continue,
             };
             let (variables, body) = case.args.split_at(bound.len());
-            self.enter(self.terms.variables(variables).into_iter().zip(bound.iter().cloned().map(Ok)));
+            self.enter(
+                self.terms
+                    .variables(variables)
+                    .into_iter()
+                    .zip(bound.iter().cloned().map(Ok)),
+            );
             return Step::BecomeInScope(body[0]);
         }
-        Step::Done(Err(Unknown::Undecided("a `match` with no case for its value")))
+        Step::Done(Err(Unknown::Undecided(
+            "a `match` with no case for its value",
+        )))
     }
 
     /// What an operator, constructor, selector, tester or updater gives for these arguments.
@@ -236,11 +272,12 @@ impl<'t> Evaluator<'t> {
                     return Ok(record.fields[field as usize].clone());
                 }
                 let sort = self.terms.sort(node.args[0]);
-                let name = &sort.datatype().ok_or(ILL_SORTED)?.constructors()[constructor as usize].fields
-                    [field as usize]
+                let name = &sort.datatype().ok_or(ILL_SORTED)?.constructors()[constructor as usize]
+                    .fields[field as usize]
                     .0;
                 let open = Err(Unknown::Unspecified(SELECTOR));
-                self.completion(name, std::slice::from_ref(sort), &node.sort, args).unwrap_or(open)
+                self.completion(name, std::slice::from_ref(sort), &node.sort, args)
+                    .unwrap_or(open)
             }
             (&Head::Update(constructor, field), [Value::Record(record), new]) => {
                 let mut fields = record.fields.clone();
@@ -259,18 +296,19 @@ fn weight(value: &Value) -> usize {
     let of_bits = |bits: usize| (bits / 64) + (bits / 1024).pow(2) / 8;
     match value {
         Value::Int(number) => of_bits(number.bit_len()),
-        Value::Real(real) => real
-            .as_rational()
-            .map_or(200, |number| 2 * of_bits(number.numerator().bit_len() + number.denominator().bit_len())),
+        Value::Real(real) => real.as_rational().map_or(200, |number| {
+            2 * of_bits(number.numerator().bit_len() + number.denominator().bit_len())
+        }),
         Value::BitVec(bits) => of_bits(bits.bits.bit_len()),
         Value::Float(float) => of_bits(float.format().significand as usize),
         Value::String(word) => word.len() / 4,
         Value::Field(residue) => of_bits(residue.bit_len()),
         Value::Seq(items) => items.iter().map(Value::copy_steps).sum(),
         Value::Set(members) => members.iter().map(Value::copy_steps).sum(),
-        Value::Bag(members) => {
-            members.iter().map(|(it, count)| it.copy_steps() + count.bit_len() / 512).sum()
-        }
+        Value::Bag(members) => members
+            .iter()
+            .map(|(it, count)| it.copy_steps() + count.bit_len() / 512)
+            .sum(),
         Value::Record(record) => record.fields.iter().map(Value::cloned_bytes).sum::<usize>() / 64,
         _ => 0,
     }

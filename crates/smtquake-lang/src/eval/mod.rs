@@ -49,13 +49,19 @@ impl Unknown {
     pub fn explain(self, terms: &Terms) -> String {
         match self {
             Unknown::Unassigned(symbol) => {
-                format!("the model gives no value that we can read for `{}`", terms.symbol(symbol).name)
+                format!(
+                    "the model gives no value that we can read for `{}`",
+                    terms.symbol(symbol).name
+                )
             }
             Unknown::Unspecified(SELECTOR) => {
-                "a selector meets another constructor, and the model does not define it there".into()
+                "a selector meets another constructor, and the model does not define it there"
+                    .into()
             }
             Unknown::Unspecified(name) => {
-                format!("`{name}` is unspecified at these arguments, and the model does not define it there")
+                format!(
+                    "`{name}` is unspecified at these arguments, and the model does not define it there"
+                )
             }
             Unknown::Disputed(name) => format!("`{name}` has no agreed meaning at these arguments"),
             Unknown::Undecided(what) => format!("it depends on {what}"),
@@ -63,7 +69,10 @@ impl Unknown {
                 "a quantifier's domain is too large to list, and no instance decides it".into()
             }
             Unknown::Recursion(symbol) => {
-                format!("the recursive `{}` is not shown to terminate", terms.symbol(symbol).name)
+                format!(
+                    "the recursive `{}` is not shown to terminate",
+                    terms.symbol(symbol).name
+                )
             }
             Unknown::Budget => "the evaluation budget ran out".into(),
         }
@@ -108,7 +117,10 @@ impl<'t> Evaluator<'t> {
 
     /// Reuses outcomes under the same model, so that only new terms are evaluated.
     pub fn knowing(self, known: &'t Valuation) -> Self {
-        Evaluator { known: Some(known), ..self }
+        Evaluator {
+            known: Some(known),
+            ..self
+        }
     }
 
     pub fn with_budget(self, budget: u64) -> Self {
@@ -149,11 +161,16 @@ impl<'t> Evaluator<'t> {
     }
 
     pub fn truth(&mut self, formula: TermId) -> Result<bool, Unknown> {
-        self.value(formula)?.as_bool().ok_or(crate::operator::ILL_SORTED)
+        self.value(formula)?
+            .as_bool()
+            .ok_or(crate::operator::ILL_SORTED)
     }
 
     fn enter(&mut self, bindings: impl IntoIterator<Item = (SymbolId, Outcome)>) {
-        self.scopes.push(Scope { first_binding: self.bindings.len(), memo: Valuation::default() });
+        self.scopes.push(Scope {
+            first_binding: self.bindings.len(),
+            memo: Valuation::default(),
+        });
         self.bindings.extend(bindings);
     }
 
@@ -181,7 +198,10 @@ impl<'t> Evaluator<'t> {
     }
 
     /// Runs work that may recurse, within the nesting bound.
-    fn nested<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T, Unknown>) -> Result<T, Unknown> {
+    fn nested<T>(
+        &mut self,
+        work: impl FnOnce(&mut Self) -> Result<T, Unknown>,
+    ) -> Result<T, Unknown> {
         if self.nesting >= MAX_NESTING {
             return Err(Unknown::Budget);
         }

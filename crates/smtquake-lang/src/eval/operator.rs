@@ -15,7 +15,14 @@ impl<'t> Evaluator<'t> {
         args: &[Value],
     ) -> Outcome {
         let (op_name, sort, arg_terms) = (op.name(), &node.sort, &node.args[..]);
-        (op.meaning)(&mut Call { evaluator: self, op_name, sort, arg_terms, indices, args })
+        (op.meaning)(&mut Call {
+            evaluator: self,
+            op_name,
+            sort,
+            arg_terms,
+            indices,
+            args,
+        })
     }
 }
 
@@ -47,7 +54,13 @@ impl<'t> Evaluate<'t> for Evaluator<'t> {
     fn store(&mut self, sort: &Sort, array: &Table, key: Vec<Value>, element: Value) -> Outcome {
         Evaluator::store(self, sort, array, key, element)
     }
-    fn completion(&mut self, name: &str, sorts: &[Sort], result: &Sort, args: &[Value]) -> Option<Outcome> {
+    fn completion(
+        &mut self,
+        name: &str,
+        sorts: &[Sort],
+        result: &Sort,
+        args: &[Value],
+    ) -> Option<Outcome> {
         Evaluator::completion(self, name, sorts, result, args)
     }
 }

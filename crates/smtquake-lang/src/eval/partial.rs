@@ -24,14 +24,26 @@ pub fn partial_applications(terms: &Terms, formulas: &[TermId]) -> Vec<TermId> {
 }
 
 /// Takes a solver's word for an application's value, if the standard and the model leave it open.
-pub(crate) fn state(terms: &Terms, model: &mut Model, application: TermId, value: TermId) -> Option<()> {
+pub(crate) fn state(
+    terms: &Terms,
+    model: &mut Model,
+    application: TermId,
+    value: TermId,
+) -> Option<()> {
     let node = Some(terms.node(application)).filter(|node| is_partial(node))?;
     let mut evaluator = Evaluator::new(terms, model).with_budget(100_000);
-    let args = node.args.iter().map(|&arg| evaluator.value(arg).and_then(|value| value.key()).ok());
+    let args = node
+        .args
+        .iter()
+        .map(|&arg| evaluator.value(arg).and_then(|value| value.key()).ok());
     let args = args.collect::<Option<Vec<_>>>()?;
     matches!(evaluator.combine(node, &args), Err(Unknown::Unspecified(_))).then_some(())?;
     let value = evaluator.value(value).ok()?;
-    model.points.push(Point { application, args, value });
+    model.points.push(Point {
+        application,
+        args,
+        value,
+    });
     Some(())
 }
 
@@ -45,6 +57,10 @@ impl Evaluator<'_> {
                 && known.head == node.head
                 && known.args.iter().map(sort).eq(node.args.iter().map(sort))
         };
-        self.model.points.iter().find(is_here).map(|point| point.value.clone())
+        self.model
+            .points
+            .iter()
+            .find(is_here)
+            .map(|point| point.value.clone())
     }
 }

@@ -23,8 +23,12 @@ impl Evaluator<'_> {
         let (variables, bodies) = self.terms.node(term).args.split_at(count);
         let variables = self.terms.variables(variables);
         match binder {
-            Binder::Forall => self.find_instance(&variables, bodies[0], false).map(|found| (!found).into()),
-            Binder::Exists => self.find_instance(&variables, bodies[0], true).map(Value::from),
+            Binder::Forall => self
+                .find_instance(&variables, bodies[0], false)
+                .map(|found| (!found).into()),
+            Binder::Exists => self
+                .find_instance(&variables, bodies[0], true)
+                .map(Value::from),
             Binder::Lambda => self.lambda_value(term, &variables, bodies[0]),
             Binder::Comprehension => self.comprehension(&variables, bodies[0], bodies[1]),
             Binder::Choice => Err(Unknown::Disputed("choice")),
@@ -33,15 +37,29 @@ impl Evaluator<'_> {
     }
 
     fn sorts_of(&self, variables: &[SymbolId]) -> Vec<Sort> {
-        variables.iter().map(|&variable| self.terms.symbol(variable).result.clone()).collect()
+        variables
+            .iter()
+            .map(|&variable| self.terms.symbol(variable).result.clone())
+            .collect()
     }
 
     fn value_at(&mut self, variables: &[SymbolId], values: &[Value], body: TermId) -> Outcome {
-        self.value_with(variables.iter().copied().zip(values.iter().cloned().map(Ok)), body)
+        self.value_with(
+            variables
+                .iter()
+                .copied()
+                .zip(values.iter().cloned().map(Ok)),
+            body,
+        )
     }
 
     /// Whether some instance of the body has the wanted truth.
-    fn find_instance(&mut self, variables: &[SymbolId], body: TermId, wanted: bool) -> Result<bool, Unknown> {
+    fn find_instance(
+        &mut self,
+        variables: &[SymbolId],
+        body: TermId,
+        wanted: bool,
+    ) -> Result<bool, Unknown> {
         let body = self.terms.bare(body);
         let used: Vec<SymbolId> = variables
             .iter()
@@ -52,9 +70,11 @@ impl Evaluator<'_> {
         let (instances, mut verdict) = match self.enumerate(&sorts, MAX_INSTANCES) {
             Some(all) => (all, Ok(false)),
             // A body that is decided whatever its variables are needs no instance.
-            None => match self
-                .value_with(used.iter().map(|&variable| (variable, Err(Unknown::Quantifier))), body)
-            {
+            None => match self.value_with(
+                used.iter()
+                    .map(|&variable| (variable, Err(Unknown::Quantifier))),
+                body,
+            ) {
                 Ok(truth) => return Ok(truth == wanted.into()),
                 Err(_) => (self.guesses(&sorts, body), Err(Unknown::Quantifier)),
             },
@@ -78,7 +98,8 @@ impl Evaluator<'_> {
             return Vec::new();
         }
         let mut dictionary = Dictionary::default();
-        let of_interest = |term: &TermId| sorts.contains(terms.sort(*term)) && terms.node(*term).size < 40;
+        let of_interest =
+            |term: &TermId| sorts.contains(terms.sort(*term)) && terms.node(*term).size < 40;
         for term in below.into_iter().filter(of_interest).take(48) {
             if let Ok(value) = self.value(term) {
                 dictionary.add(terms.sort(term), neighbours(&value).chain([value.clone()]));
@@ -87,14 +108,26 @@ impl Evaluator<'_> {
         // Seeded alike each time, so that a verdict repeats.
         let mut rng = Rng::new(0);
         let tries = (TRIES >> (2 * self.scopes.len().min(8))).max(4);
-        let guess =
-            |_| sorts.iter().map(|sort| random::value(sort, self.model, &dictionary, &mut rng)).collect();
+        let guess = |_| {
+            sorts
+                .iter()
+                .map(|sort| random::value(sort, self.model, &dictionary, &mut rng))
+                .collect()
+        };
         (0..tries).filter_map(guess).collect()
     }
 
-    fn comprehension(&mut self, variables: &[SymbolId], condition: TermId, member: TermId) -> Outcome {
+    fn comprehension(
+        &mut self,
+        variables: &[SymbolId],
+        condition: TermId,
+        member: TermId,
+    ) -> Outcome {
         let mut members = std::collections::BTreeSet::new();
-        for values in self.enumerate(&self.sorts_of(variables), MAX_INSTANCES).ok_or(Unknown::Quantifier)? {
+        for values in self
+            .enumerate(&self.sorts_of(variables), MAX_INSTANCES)
+            .ok_or(Unknown::Quantifier)?
+        {
             if self.value_at(variables, &values, condition)? == true.into() {
                 members.insert(self.value_at(variables, &values, member)?.key()?);
             }
@@ -104,10 +137,16 @@ impl Evaluator<'_> {
 }
 
 fn neighbours(value: &Value) -> impl Iterator<Item = Value> {
-    [IBig::ONE, IBig::NEG_ONE].into_iter().filter_map(move |step| match value {
-        Value::Int(number) => Some(Value::Int(number + step)),
-        Value::Real(real) => Some(Value::rational(real.as_rational()? + RBig::from_parts(step, 2u8.into()))),
-        Value::BitVec(bits) => Some(crate::value::BitVec::wrap(bits.width, bits.unsigned() + step).into()),
-        _ => None,
-    })
+    [IBig::ONE, IBig::NEG_ONE]
+        .into_iter()
+        .filter_map(move |step| match value {
+            Value::Int(number) => Some(Value::Int(number + step)),
+            Value::Real(real) => Some(Value::rational(
+                real.as_rational()? + RBig::from_parts(step, 2u8.into()),
+            )),
+            Value::BitVec(bits) => {
+                Some(crate::value::BitVec::wrap(bits.width, bits.unsigned() + step).into())
+            }
+            _ => None,
+        })
 }

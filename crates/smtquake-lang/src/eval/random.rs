@@ -28,8 +28,15 @@ pub struct Dictionary {
 impl Dictionary {
     /// The literals in these terms and in the definitions that they call.
     pub fn of_literals(terms: &Terms, roots: &[TermId], any_character: bool) -> Self {
-        let mut dictionary = Dictionary { any_character, ..Dictionary::default() };
-        for node in terms.reachable(roots).into_iter().map(|term| terms.node(term)) {
+        let mut dictionary = Dictionary {
+            any_character,
+            ..Dictionary::default()
+        };
+        for node in terms
+            .reachable(roots)
+            .into_iter()
+            .map(|term| terms.node(term))
+        {
             dictionary.add(&node.sort, node.constant().cloned());
         }
         dictionary
@@ -38,7 +45,10 @@ impl Dictionary {
     pub fn add(&mut self, sort: &Sort, values: impl IntoIterator<Item = Value>) {
         match self.favoured.get_mut(sort) {
             Some(known) => known.extend(values),
-            None => drop(self.favoured.insert(sort.clone(), values.into_iter().collect())),
+            None => drop(
+                self.favoured
+                    .insert(sort.clone(), values.into_iter().collect()),
+            ),
         }
     }
 
@@ -54,7 +64,8 @@ fn integer(rng: &mut Rng) -> IBig {
         9..=15 => rng.between(2, 9).into(),
         16 | 17 => rng.between(10, 300).into(),
         18 => {
-            (IBig::ONE << rng.one_of([7, 8, 16, 31, 32, 63, 64])) + IBig::from(rng.between(0, 2)) - IBig::ONE
+            (IBig::ONE << rng.one_of([7, 8, 16, 31, 32, 63, 64])) + IBig::from(rng.between(0, 2))
+                - IBig::ONE
         }
         _ => rng.bits(70).into(),
     };
@@ -62,7 +73,10 @@ fn integer(rng: &mut Rng) -> IBig {
 }
 
 fn rational(rng: &mut Rng) -> RBig {
-    RBig::from_parts(integer(rng), rng.one_of([1u32, 1, 1, 1, 2, 2, 3, 4, 10, 1000]).into())
+    RBig::from_parts(
+        integer(rng),
+        rng.one_of([1u32, 1, 1, 1, 2, 2, 3, 4, 10, 1000]).into(),
+    )
 }
 
 fn bit_vec(width: u32, rng: &mut Rng) -> BitVec {
@@ -100,7 +114,10 @@ fn float(format: Format, rng: &mut Rng) -> Float {
         rng.bits(fraction_bits),
     ];
     let sign = UBig::from(u8::from(negative)) << format.exponent as usize;
-    Float::from_bits(format, &(((sign | exponent) << fraction_bits as usize) | rng.one_of(fraction)))
+    Float::from_bits(
+        format,
+        &(((sign | exponent) << fraction_bits as usize) | rng.one_of(fraction)),
+    )
 }
 
 pub fn string(dictionary: &Dictionary, rng: &mut Rng) -> Vec<u32> {
@@ -115,7 +132,13 @@ pub fn string(dictionary: &Dictionary, rng: &mut Rng) -> Vec<u32> {
 
 /// A value of the sort; `None` where none could be built, as for a very deep datatype.
 pub fn value(sort: &Sort, model: &Model, dictionary: &Dictionary, rng: &mut Rng) -> Option<Value> {
-    ValueSampler { model, dictionary, rng, fuel: 400 }.value(sort, 0)
+    ValueSampler {
+        model,
+        dictionary,
+        rng,
+        fuel: 400,
+    }
+    .value(sort, 0)
 }
 
 struct ValueSampler<'s> {
@@ -127,7 +150,10 @@ struct ValueSampler<'s> {
 
 impl ValueSampler<'_> {
     fn all(&mut self, sorts: &[Sort], depth: u32) -> Option<Vec<Value>> {
-        sorts.iter().map(|sort| self.value(sort, depth + 1)).collect()
+        sorts
+            .iter()
+            .map(|sort| self.value(sort, depth + 1))
+            .collect()
     }
 
     fn several(&mut self, sort: &Sort, depth: u32) -> Option<Vec<Value>> {
@@ -136,14 +162,25 @@ impl ValueSampler<'_> {
     }
 
     fn keys(&mut self, sort: &Sort, depth: u32) -> Option<Vec<Value>> {
-        Some(self.several(sort, depth)?.into_iter().filter(Value::is_canonical).collect())
+        Some(
+            self.several(sort, depth)?
+                .into_iter()
+                .filter(Value::is_canonical)
+                .collect(),
+        )
     }
 
     fn value(&mut self, sort: &Sort, depth: u32) -> Option<Value> {
-        self.fuel = self.fuel.checked_sub(1).filter(|_| depth < 24 && !sort.is_too_large())?;
+        self.fuel = self
+            .fuel
+            .checked_sub(1)
+            .filter(|_| depth < 24 && !sort.is_too_large())?;
         let is_small = |value: &&Value| value.cloned_bytes() <= MAX_SAMPLED_BITS as usize / 8;
-        if let Some(favoured) =
-            self.rng.pick(self.dictionary.of(sort)).filter(|_| self.rng.chance(0.5)).filter(is_small)
+        if let Some(favoured) = self
+            .rng
+            .pick(self.dictionary.of(sort))
+            .filter(|_| self.rng.chance(0.5))
+            .filter(is_small)
         {
             return Some(favoured.clone());
         }
@@ -162,18 +199,25 @@ impl ValueSampler<'_> {
                 Float::zero(*format, rng.chance(0.5)).into()
             }
             Sort::Float(format) => float(*format, rng).into(),
-            Sort::Field(order) => {
-                Value::Field(dashu_base::RemEuclid::rem_euclid(integer(rng), IBig::from((**order).clone())))
-            }
+            Sort::Field(order) => Value::Field(dashu_base::RemEuclid::rem_euclid(
+                integer(rng),
+                IBig::from((**order).clone()),
+            )),
             Sort::Uninterpreted(_) if sort.is_foreign() => return None,
             Sort::Uninterpreted(_) => {
                 Value::Member(rng.below(self.model.known_members(sort) as usize) as u32)
             }
             Sort::Seq(element) => self.several(element, depth)?.into(),
-            Sort::Set(element) => Value::Set(Arc::new(self.keys(element, depth)?.into_iter().collect())),
+            Sort::Set(element) => {
+                Value::Set(Arc::new(self.keys(element, depth)?.into_iter().collect()))
+            }
             Sort::Bag(element) => {
                 let members = self.keys(element, depth)?.into_iter();
-                Value::Bag(Arc::new(members.map(|member| (member, self.rng.between(1, 3).into())).collect()))
+                Value::Bag(Arc::new(
+                    members
+                        .map(|member| (member, self.rng.between(1, 3).into()))
+                        .collect(),
+                ))
             }
             Sort::Tuple(parts) => Value::record(0, self.all(parts, depth)?).ok()?,
             Sort::Datatype(datatype) => {
@@ -182,7 +226,11 @@ impl ValueSampler<'_> {
                 if depth > 2 {
                     let is_nested = |sort: &Sort| sort.contains(&|part| part.datatype().is_some());
                     order.sort_by_cached_key(|&constructor| {
-                        datatype.fields(constructor).iter().filter(|sort| is_nested(sort)).count()
+                        datatype
+                            .fields(constructor)
+                            .iter()
+                            .filter(|sort| is_nested(sort))
+                            .count()
                     });
                 }
                 order.into_iter().find_map(|constructor| {
@@ -198,7 +246,9 @@ impl ValueSampler<'_> {
                     }
                 }
                 let fill = Fill::Value(self.value(&map.result, depth + 1)?);
-                Evaluator::new(&Terms::default(), self.model).table(sort, fill, entries).ok()?
+                Evaluator::new(&Terms::default(), self.model)
+                    .table(sort, fill, entries)
+                    .ok()?
             }
             Sort::Parameter(_) | Sort::Sibling(_) => return None,
         })
@@ -214,7 +264,9 @@ pub(crate) fn other_than(taken: &[Value], sort: &Sort, model: &Model) -> Option<
         Sort::Int => (0..=taken.len()).map(Value::int).find(is_free),
         _ => {
             let mut rng = Rng::new(0);
-            (0..64).filter_map(|_| value(sort, model, &Dictionary::default(), &mut rng)).find(is_free)
+            (0..64)
+                .filter_map(|_| value(sort, model, &Dictionary::default(), &mut rng))
+                .find(is_free)
         }
     }
 }

@@ -10,14 +10,30 @@ use crate::term::{Binder, Head, SymbolId, TermId, Terms};
 const MAX_DEPTH: usize = 200;
 
 pub(super) fn terminates(terms: &Terms, group: &[SymbolId]) -> bool {
-    let definitions = || group.iter().map(|&symbol| terms.symbol(symbol).definition.as_ref());
-    let widest = group.iter().map(|&symbol| terms.symbol(symbol).params.len()).max().unwrap_or(0);
+    let definitions = || {
+        group
+            .iter()
+            .map(|&symbol| terms.symbol(symbol).definition.as_ref())
+    };
+    let widest = group
+        .iter()
+        .map(|&symbol| terms.symbol(symbol).params.len())
+        .max()
+        .unwrap_or(0);
     (0..widest.max(1)).any(|position| {
         definitions().all(|definition| {
             definition.is_some_and(|definition| {
                 let param = definition.params.get(position).copied();
-                Walk { terms, group, position, param, facts: Vec::new(), parts: Vec::new(), fuel: 100_000 }
-                    .descends(definition.body, 0)
+                Walk {
+                    terms,
+                    group,
+                    position,
+                    param,
+                    facts: Vec::new(),
+                    parts: Vec::new(),
+                    fuel: 100_000,
+                }
+                .descends(definition.body, 0)
             })
         })
     })
@@ -43,7 +59,10 @@ impl Walk<'_> {
         self.fuel -= 1;
         let node = self.terms.node(term);
         if matches!(node.head, Head::Call(symbol) if self.group.contains(&symbol))
-            && !node.args.get(self.position).is_some_and(|&arg| self.is_smaller(arg))
+            && !node
+                .args
+                .get(self.position)
+                .is_some_and(|&arg| self.is_smaller(arg))
         {
             return false;
         }
@@ -62,7 +81,8 @@ impl Walk<'_> {
             if let Head::Bind(Binder::Case(Some(_)), count) = case.head
                 && self.is_within(node.args[0])
             {
-                self.parts.extend(self.terms.variables(&case.args[..count as usize]));
+                self.parts
+                    .extend(self.terms.variables(&case.args[..count as usize]));
             }
             self.descends(arg, depth + 1)
         });
@@ -76,15 +96,18 @@ impl Walk<'_> {
         match (node.op_name(), truth) {
             _ if depth > 4 => {}
             ("not", _) => self.assume(node.args[0], !truth, depth + 1),
-            ("and", true) | ("or", false) => {
-                node.args.iter().take(16).for_each(|&part| self.assume(part, truth, depth + 1))
-            }
+            ("and", true) | ("or", false) => node
+                .args
+                .iter()
+                .take(16)
+                .for_each(|&part| self.assume(part, truth, depth + 1)),
             _ => self.facts.push((condition, truth)),
         }
     }
 
     fn is_param(&self, term: TermId) -> bool {
-        self.param.is_some_and(|param| self.terms.node(term).head == Head::Var(param))
+        self.param
+            .is_some_and(|param| self.terms.node(term).head == Head::Var(param))
     }
 
     fn is_within(&self, term: TermId) -> bool {
@@ -95,7 +118,9 @@ impl Walk<'_> {
         let node = self.terms.node(term);
         match (&node.head, &node.args[..]) {
             _ if node.depth > 32 => false,
-            (Head::Var(variable), _) => node.sort.datatype().is_some() && self.parts.contains(variable),
+            (Head::Var(variable), _) => {
+                node.sort.datatype().is_some() && self.parts.contains(variable)
+            }
             (Head::Select(constructor, _), &[whole]) => {
                 node.sort.datatype().is_some()
                     && self.is_within(whole)
@@ -126,8 +151,11 @@ impl Walk<'_> {
             }
         };
         let known: Vec<(u32, bool)> = self.facts.iter().filter_map(tested).collect();
-        let count =
-            self.terms.sort(term).datatype().map_or(0, |datatype| datatype.constructors().len() as u32);
+        let count = self
+            .terms
+            .sort(term)
+            .datatype()
+            .map_or(0, |datatype| datatype.constructors().len() as u32);
         known.contains(&(constructor, true))
             || (0..count).all(|other| other == constructor || known.contains(&(other, false)))
     }
@@ -135,7 +163,9 @@ impl Walk<'_> {
     fn is_bounded_below(&self) -> bool {
         self.facts.iter().any(|&(fact, truth)| {
             let node = self.terms.node(fact);
-            let &[a, b] = &node.args[..] else { return false };
+            let &[a, b] = &node.args[..] else {
+                return false;
+            };
             let (greater, lesser) = match (node.op_name(), truth) {
                 (">" | ">=", true) | ("<" | "<=", false) => (a, b),
                 (">" | ">=", false) | ("<" | "<=", true) => (b, a),

@@ -43,7 +43,10 @@ impl<'t> Evaluator<'t> {
         let widened = || {
             result
                 .give_or_take(&RBig::try_from(tolerance).ok()?.into(), label("tolerance"))?
-                .give_or_take(&scaled_down(&IBig::ONE.into(), ROUND_OFF_BITS)?, label("one"))?
+                .give_or_take(
+                    &scaled_down(&IBig::ONE.into(), ROUND_OFF_BITS)?,
+                    label("one"),
+                )?
                 .give_or_take(&scaled_down(argument, ROUND_OFF_BITS)?, label("argument"))?
                 .give_or_take(&scaled_down(&result, ROUND_OFF_BITS)?, label("result"))
         };

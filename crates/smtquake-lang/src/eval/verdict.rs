@@ -20,7 +20,13 @@ pub fn satisfies(script: &Script, query: &Query, terms: &Terms, model: &Model) -
 }
 
 /// As `satisfies`, with this many steps beyond those that one pass over the terms takes.
-pub fn satisfies_within(script: &Script, query: &Query, terms: &Terms, model: &Model, steps: u64) -> Truth {
+pub fn satisfies_within(
+    script: &Script,
+    query: &Query,
+    terms: &Terms,
+    model: &Model,
+    steps: u64,
+) -> Truth {
     satisfies_with_tolerance(script, query, terms, model, steps, None)
 }
 
@@ -33,8 +39,9 @@ pub fn satisfies_with_tolerance(
     steps: u64,
     tolerance: Option<f64>,
 ) -> Truth {
-    let mut evaluator =
-        Evaluator::new(terms, model).with_budget(steps + 4 * terms.count() as u64).with_tolerance(tolerance);
+    let mut evaluator = Evaluator::new(terms, model)
+        .with_budget(steps + 4 * terms.count() as u64)
+        .with_tolerance(tolerance);
     let mut verdict = Truth::True;
     for (position, &assertion) in query.assertions.iter().enumerate() {
         match evaluator.truth(assertion) {
@@ -51,10 +58,13 @@ pub fn satisfies_with_tolerance(
 
 /// A recursive function in scope that is not shown to terminate. It is an axiom that may have no model.
 pub fn doubtful_definition(script: &Script, query: &Query, terms: &Terms) -> Option<SymbolId> {
-    query.declarations.iter().find_map(|&position| match &script.commands[position] {
-        Command::DefineRecursive(group) if !terminates(terms, group) => group.first().copied(),
-        _ => None,
-    })
+    query
+        .declarations
+        .iter()
+        .find_map(|&position| match &script.commands[position] {
+            Command::DefineRecursive(group) if !terminates(terms, group) => group.first().copied(),
+            _ => None,
+        })
 }
 
 /// The position of an assertion that is false in every model of the others: it is ground, or its
@@ -77,12 +87,17 @@ pub fn refute_with_tolerance(
 ) -> Option<usize> {
     let steps = steps.min(200_000);
     let mut pins = Vec::new();
-    let is_conjunct =
-        |term| matches!(terms.node(term).head, Head::Note(_)) || terms.node(term).op_name() == "and";
+    let is_conjunct = |term| {
+        matches!(terms.node(term).head, Head::Note(_)) || terms.node(term).op_name() == "and"
+    };
     let conjuncts = terms.postorder_where(assertions, is_conjunct);
     let parts = conjuncts.iter().flat_map(|&term| {
         let node = terms.node(term);
-        &node.args[..if node.op().is_some() { node.args.len() } else { 1 }]
+        &node.args[..if node.op().is_some() {
+            node.args.len()
+        } else {
+            1
+        }]
     });
     for &conjunct in assertions.iter().chain(parts) {
         let node = terms.node(conjunct);
@@ -93,7 +108,9 @@ pub fn refute_with_tolerance(
         }
     }
     let pinned = |(term, to): (TermId, Result<TermId, bool>)| match terms.node(term).head {
-        Head::Call(id) if terms.symbol(id).params.is_empty() && terms.symbol(id).definition.is_none() => {
+        Head::Call(id)
+            if terms.symbol(id).params.is_empty() && terms.symbol(id).definition.is_none() =>
+        {
             Some((id, to))
         }
         _ => None,
@@ -103,11 +120,17 @@ pub fn refute_with_tolerance(
     let mut model = Model::default();
     // A pin may rest on an earlier one; a few rounds catch the chains that occur.
     for _ in 0..8 {
-        let mut evaluator = Evaluator::new(terms, &model).with_budget(steps).with_tolerance(tolerance);
+        let mut evaluator = Evaluator::new(terms, &model)
+            .with_budget(steps)
+            .with_tolerance(tolerance);
         let open = pins.iter().filter(|pin| model.get(pin.0).is_none());
         let found: Vec<_> = open
             .filter_map(|&(id, to)| {
-                Some((id, to.map_or_else(|truth| Ok(truth.into()), |to| evaluator.value(to)).ok()?))
+                Some((
+                    id,
+                    to.map_or_else(|truth| Ok(truth.into()), |to| evaluator.value(to))
+                        .ok()?,
+                ))
             })
             .collect();
         if found.is_empty() {
@@ -117,7 +140,10 @@ pub fn refute_with_tolerance(
             model.assign(symbol, value);
         }
     }
-    let mut evaluator =
-        Evaluator::new(terms, &model).with_budget(steps + 4 * terms.count() as u64).with_tolerance(tolerance);
-    assertions.iter().position(|&assertion| evaluator.truth(assertion) == Ok(false))
+    let mut evaluator = Evaluator::new(terms, &model)
+        .with_budget(steps + 4 * terms.count() as u64)
+        .with_tolerance(tolerance);
+    assertions
+        .iter()
+        .position(|&assertion| evaluator.truth(assertion) == Ok(false))
 }

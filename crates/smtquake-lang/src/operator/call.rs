@@ -22,7 +22,13 @@ pub trait Evaluate<'t> {
     fn apply(&mut self, function: &Value, args: &[Value]) -> Outcome;
     fn table(&mut self, sort: &Sort, fill: Fill, entries: Entries) -> Outcome;
     fn store(&mut self, sort: &Sort, array: &Table, key: Vec<Value>, element: Value) -> Outcome;
-    fn completion(&mut self, name: &str, sorts: &[Sort], result: &Sort, args: &[Value]) -> Option<Outcome>;
+    fn completion(
+        &mut self,
+        name: &str,
+        sorts: &[Sort],
+        result: &Sort,
+        args: &[Value],
+    ) -> Option<Outcome>;
 }
 
 pub struct Call<'c, 't> {
@@ -64,8 +70,13 @@ impl<'c, 't> Call<'c, 't> {
     }
 
     /// Every argument through one accessor.
-    pub fn all<T>(&self, get: impl Fn(&Self, usize) -> Result<T, Unknown>) -> Result<Vec<T>, Unknown> {
-        (0..self.args.len()).map(|position| get(self, position)).collect()
+    pub fn all<T>(
+        &self,
+        get: impl Fn(&Self, usize) -> Result<T, Unknown>,
+    ) -> Result<Vec<T>, Unknown> {
+        (0..self.args.len())
+            .map(|position| get(self, position))
+            .collect()
     }
 
     pub fn arg_sort(&self, position: usize) -> &'t Sort {
@@ -85,7 +96,9 @@ impl<'c, 't> Call<'c, 't> {
             .map(|position| self.arg_sort(position.unwrap_or(0)).clone())
             .collect();
         let open = Err(Unknown::Unspecified(self.op_name));
-        self.evaluator.completion(name_in_model, &sorts, self.sort, args).unwrap_or(open)
+        self.evaluator
+            .completion(name_in_model, &sorts, self.sort, args)
+            .unwrap_or(open)
     }
 
     /// Solvers' documents differ or are silent on these arguments.
@@ -104,7 +117,9 @@ pub(crate) fn value(result: impl Into<Value>) -> Outcome {
 }
 
 /// Three-valued conjunction: one false decides it.
-pub(crate) fn all_hold(truths: impl IntoIterator<Item = Result<bool, Unknown>>) -> Result<bool, Unknown> {
+pub(crate) fn all_hold(
+    truths: impl IntoIterator<Item = Result<bool, Unknown>>,
+) -> Result<bool, Unknown> {
     let mut result = Ok(true);
     for truth in truths {
         match truth {

@@ -66,7 +66,8 @@ pub type OpRef = &'static Op;
 pub(crate) type Meaning = fn(&mut Call) -> Outcome;
 pub(crate) type SortRule = fn(&[u32], &[&Sort], Option<&Sort>) -> Option<Sort>;
 /// Indices and argument sorts that give the wanted sort; the last argument supplies any sort.
-pub(crate) type Aim = fn(&Sort, &mut Rng, &mut dyn FnMut(&mut Rng) -> Sort) -> Option<(Vec<u32>, Vec<Sort>)>;
+pub(crate) type Aim =
+    fn(&Sort, &mut Rng, &mut dyn FnMut(&mut Rng) -> Sort) -> Option<(Vec<u32>, Vec<Sort>)>;
 
 /// An operator whose value can be known though an argument's is not.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -126,14 +127,25 @@ impl Op {
         self.shape.wants_literal(position)
     }
 
-    pub fn check(&self, indices: &[u32], args: &[&Sort], ascribed: Option<&Sort>) -> Option<Typing> {
+    pub fn check(
+        &self,
+        indices: &[u32],
+        args: &[&Sort],
+        ascribed: Option<&Sort>,
+    ) -> Option<Typing> {
         let typing = match self.rule {
             Some(rule) => {
                 // Relations and tables share their rules, and the signature tells them apart.
-                let result = rule(indices, args, ascribed).filter(|sort| self.shape.has_form_of(sort))?;
-                Typing { result, to_real: Vec::new() }
+                let result =
+                    rule(indices, args, ascribed).filter(|sort| self.shape.has_form_of(sort))?;
+                Typing {
+                    result,
+                    to_real: Vec::new(),
+                }
             }
-            None if indices.len() == self.index_ranges.len() => self.shape.check(indices, args, ascribed)?,
+            None if indices.len() == self.index_ranges.len() => {
+                self.shape.check(indices, args, ascribed)?
+            }
             None => return None,
         };
         (ascribed.is_none_or(|sort| *sort == typing.result) && !typing.result.is_too_large())
@@ -153,13 +165,20 @@ impl Op {
         rng: &mut Rng,
         any_sort: &mut dyn FnMut(&mut Rng) -> Sort,
     ) -> Option<Instance> {
-        let indices = self.index_ranges.iter().map(|&(low, high)| rng.between(low, high)).collect();
+        let indices = self
+            .index_ranges
+            .iter()
+            .map(|&(low, high)| rng.between(low, high))
+            .collect();
         let mut instance = self.shape.instantiate(indices, wanted, rng, any_sort)?;
         if let Some(aim) = self.aim {
             (instance.indices, instance.args) = aim(&instance.result, rng, any_sort)?;
         }
         let args: Vec<&Sort> = instance.args.iter().collect();
-        self.check(&instance.indices, &args, Some(&instance.result))?.to_real.is_empty().then_some(instance)
+        self.check(&instance.indices, &args, Some(&instance.result))?
+            .to_real
+            .is_empty()
+            .then_some(instance)
     }
 }
 

@@ -78,8 +78,12 @@ fn admits(letter: u8, sort: &Sort) -> bool {
 impl Pattern {
     /// Panics on a slip in the table, which any test that reads a script would meet.
     fn parse(sexpr: Sexpr) -> Pattern {
-        let applied =
-            |compound| Pattern::Applied(compound, sexpr.items().skip(1).map(Pattern::parse).collect());
+        let applied = |compound| {
+            Pattern::Applied(
+                compound,
+                sexpr.items().skip(1).map(Pattern::parse).collect(),
+            )
+        };
         match sexpr.head().unwrap_or(sexpr.text()) {
             "Bool" => Pattern::Exact(Sort::Bool),
             "Int" => Pattern::Exact(Sort::Int),
@@ -116,13 +120,15 @@ impl Pattern {
     fn bind(&self, sort: &Sort, bound: &mut Bound) -> bool {
         match (self, sort) {
             (Pattern::Exact(exact), _) => exact == sort,
-            (Pattern::Var(letter), _) => match bound.sorts.iter().find(|known| known.0 == *letter) {
-                Some(known) => known.1 == *sort,
-                None => {
-                    bound.sorts.push((*letter, sort.clone()));
-                    admits(*letter, sort)
+            (Pattern::Var(letter), _) => {
+                match bound.sorts.iter().find(|known| known.0 == *letter) {
+                    Some(known) => known.1 == *sort,
+                    None => {
+                        bound.sorts.push((*letter, sort.clone()));
+                        admits(*letter, sort)
+                    }
                 }
-            },
+            }
             (Pattern::IndexedBitVec, Sort::BitVec(width)) => bound.set_indices(&[*width]),
             (Pattern::IndexedFloat, Sort::Float(format)) => {
                 bound.set_indices(&[format.exponent, format.significand])
@@ -134,11 +140,15 @@ impl Pattern {
             | (Pattern::Applied(Compound::Bag, parts), Sort::Bag(_))
             | (Pattern::Applied(Compound::Tuple, parts), Sort::Tuple(_)) => {
                 parts.len() == sort.parts().count()
-                    && parts.iter().zip(sort.parts()).all(|(part, sort)| part.bind(sort, bound))
+                    && parts
+                        .iter()
+                        .zip(sort.parts())
+                        .all(|(part, sort)| part.bind(sort, bound))
             }
-            (Pattern::Applied(Compound::Nullable, parts), _) if sort.is_nullable() => {
-                parts.iter().zip(sort.parts()).all(|(part, sort)| part.bind(sort, bound))
-            }
+            (Pattern::Applied(Compound::Nullable, parts), _) if sort.is_nullable() => parts
+                .iter()
+                .zip(sort.parts())
+                .all(|(part, sort)| part.bind(sort, bound)),
             _ => false,
         }
     }
@@ -146,19 +156,27 @@ impl Pattern {
     fn resolve(&self, bound: &Bound) -> Option<Sort> {
         match self {
             Pattern::Exact(sort) => Some(sort.clone()),
-            Pattern::Var(letter) => {
-                bound.sorts.iter().find(|known| known.0 == *letter).map(|known| known.1.clone())
-            }
+            Pattern::Var(letter) => bound
+                .sorts
+                .iter()
+                .find(|known| known.0 == *letter)
+                .map(|known| known.1.clone()),
             Pattern::IndexedBitVec => Sort::bit_vec((*bound.indices.first()?).into()),
             Pattern::IndexedFloat => Sort::float(*bound.indices.first()?, *bound.indices.get(1)?),
             Pattern::Applied(compound, parts) => {
-                let mut parts = parts.iter().map(|part| part.resolve(bound)).collect::<Option<Vec<_>>>()?;
+                let mut parts = parts
+                    .iter()
+                    .map(|part| part.resolve(bound))
+                    .collect::<Option<Vec<_>>>()?;
                 if let Compound::Tuple = compound {
                     return Some(Sort::tuple(parts));
                 }
                 let last = parts.pop()?;
                 Some(match compound {
-                    Compound::Array => Sort::Array(Arc::new(Signature { params: parts, result: last })),
+                    Compound::Array => Sort::Array(Arc::new(Signature {
+                        params: parts,
+                        result: last,
+                    })),
                     Compound::Nullable => Sort::nullable(last),
                     Compound::Seq => Sort::Seq(Arc::new(last)),
                     Compound::Set => Sort::Set(Arc::new(last)),
@@ -187,12 +205,16 @@ impl Bound {
     ) -> Option<Sort> {
         for letter in pattern.letters() {
             if self.sorts.iter().all(|known| known.0 != letter) {
-                let offered = (0..6).map(|_| any_sort(rng)).find(|sort| admits(letter, sort));
+                let offered = (0..6)
+                    .map(|_| any_sort(rng))
+                    .find(|sort| admits(letter, sort));
                 let sort = offered.unwrap_or_else(|| match letter {
                     b'N' => rng.one_of([Sort::Int, Sort::Real]),
                     b'V' | b'W' => random::bit_vec_sort(rng),
                     b'F' | b'G' => random::float_sort(rng),
-                    b'T' | b'U' | b'R' => Sort::tuple((0..=rng.below(3)).map(|_| any_sort(rng)).collect()),
+                    b'T' | b'U' | b'R' => {
+                        Sort::tuple((0..=rng.below(3)).map(|_| any_sort(rng)).collect())
+                    }
                     _ => random::field_sort(rng),
                 });
                 self.sorts.push((letter, sort));
@@ -206,18 +228,26 @@ impl Shape {
     pub fn parse(signature: &str) -> Shape {
         let forest = Forest::read(signature).expect("a signature is a list of S-expressions");
         let items: Vec<Sexpr> = forest.roots().collect();
-        let [args @ .., _arrow, result] = &items[..] else { panic!("`{signature}` has no result") };
+        let [args @ .., _arrow, result] = &items[..] else {
+            panic!("`{signature}` has no result")
+        };
         let variadic = args.last().is_some_and(|last| last.text() == "...");
         let args = args[..args.len() - usize::from(variadic)].iter();
-        let args: Vec<_> = args.map(|&arg| (Pattern::parse(arg), arg.head() == Some("lit"))).collect();
+        let args: Vec<_> = args
+            .map(|&arg| (Pattern::parse(arg), arg.head() == Some("lit")))
+            .collect();
         let result = Pattern::parse(*result);
         // A bare letter that no argument binds stands for what the operator's own rule gives.
         let result_is_free = (matches!(result, Pattern::Applied(..)) || args.is_empty())
-            && result
-                .letters()
-                .iter()
-                .any(|letter| *letter != b'R' && args.iter().all(|arg| !arg.0.letters().contains(letter)));
-        Shape { args, variadic, result, result_is_free }
+            && result.letters().iter().any(|letter| {
+                *letter != b'R' && args.iter().all(|arg| !arg.0.letters().contains(letter))
+            });
+        Shape {
+            args,
+            variadic,
+            result,
+            result_is_free,
+        }
     }
 
     fn arg(&self, position: usize) -> Option<&(Pattern, bool)> {
@@ -229,7 +259,13 @@ impl Shape {
     }
 
     pub fn may_give(&self, sort: &Sort) -> bool {
-        self.result.bind(sort, &mut Bound { chooses_indices: true, ..Bound::default() })
+        self.result.bind(
+            sort,
+            &mut Bound {
+                chooses_indices: true,
+                ..Bound::default()
+            },
+        )
     }
 
     /// Whether a sort is a set or a bag where the signature's result is.
@@ -261,22 +297,35 @@ impl Shape {
         }
     }
 
-    pub fn check(&self, indices: &[u32], args: &[&Sort], ascribed: Option<&Sort>) -> Option<Typing> {
+    pub fn check(
+        &self,
+        indices: &[u32],
+        args: &[&Sort],
+        ascribed: Option<&Sort>,
+    ) -> Option<Typing> {
         if args.len() < self.args.len() || (args.len() > self.args.len() && !self.variadic) {
             return None;
         }
         if let (None, Some(result)) = (ascribed, self.check_plain(args)) {
-            return Some(Typing { result, to_real: Vec::new() });
+            return Some(Typing {
+                result,
+                to_real: Vec::new(),
+            });
         }
-        let mut bound = Bound { indices: indices.into(), ..Bound::default() };
+        let mut bound = Bound {
+            indices: indices.into(),
+            ..Bound::default()
+        };
         if ascribed.is_some_and(|sort| !self.result.bind(sort, &mut bound)) {
             return None;
         }
         // Integers go last, so that one real among them makes them all real.
         let mut to_real = Vec::new();
         for integers in [false, true] {
-            for (position, sort) in
-                args.iter().enumerate().filter(|(_, sort)| (***sort == Sort::Int) == integers)
+            for (position, sort) in args
+                .iter()
+                .enumerate()
+                .filter(|(_, sort)| (***sort == Sort::Int) == integers)
             {
                 let pattern = &self.arg(position)?.0;
                 if integers && pattern.resolve(&bound) == Some(Sort::Real) {
@@ -286,7 +335,10 @@ impl Shape {
                 }
             }
         }
-        Some(Typing { result: self.result.resolve(&bound)?, to_real })
+        Some(Typing {
+            result: self.result.resolve(&bound)?,
+            to_real,
+        })
     }
 
     pub fn instantiate(
@@ -296,7 +348,11 @@ impl Shape {
         rng: &mut Rng,
         any_sort: &mut dyn FnMut(&mut Rng) -> Sort,
     ) -> Option<Instance> {
-        let mut bound = Bound { indices, chooses_indices: true, ..Bound::default() };
+        let mut bound = Bound {
+            indices,
+            chooses_indices: true,
+            ..Bound::default()
+        };
         let result = match (wanted, &self.result) {
             (Some(sort), _) => sort.clone(),
             (None, Pattern::IndexedFloat) => random::float_sort(rng),
@@ -307,6 +363,10 @@ impl Shape {
         }
         let count = self.args.len() + usize::from(self.variadic && rng.chance(0.2));
         let args = (0..count).map(|position| bound.complete(&self.arg(position)?.0, rng, any_sort));
-        Some(Instance { args: args.collect::<Option<_>>()?, indices: bound.indices.to_vec(), result })
+        Some(Instance {
+            args: args.collect::<Option<_>>()?,
+            indices: bound.indices.to_vec(),
+            result,
+        })
     }
 }

@@ -23,7 +23,11 @@ pub(super) fn member_name(sort: &Sort, number: u32) -> String {
 }
 
 fn signed(negative: bool, magnitude: String) -> String {
-    if negative { format!("(- {magnitude})") } else { magnitude }
+    if negative {
+        format!("(- {magnitude})")
+    } else {
+        magnitude
+    }
 }
 
 fn integer(number: &IBig) -> String {
@@ -66,7 +70,10 @@ fn float(float: &Float) -> String {
         _ if float.is_zero() => format!("(_ {sign}zero {exponent} {significand})"),
         _ => {
             let field = |low: u32, width: u32| {
-                bits(&((float.bits() >> low as usize) & UBig::ones(width as usize)), width)
+                bits(
+                    &((float.bits() >> low as usize) & UBig::ones(width as usize)),
+                    width,
+                )
             };
             format!(
                 "(fp {} {} {})",
@@ -95,17 +102,28 @@ impl Printer<'_> {
     pub(super) fn sort_in(&mut self, sort: &Sort, group: Option<&Group>) {
         let dialect = self.dialect;
         // Writing to a string cannot fail.
-        let _ = write_sort(&mut self.out, sort, &|| dialect.syntax(Syntax::SetSort).unwrap_or("Set"), group);
+        let _ = write_sort(
+            &mut self.out,
+            sort,
+            &|| dialect.syntax(Syntax::SetSort).unwrap_or("Set"),
+            group,
+        );
     }
 
     /// cvc5 wants a value in a constant array, and its releases differ on which numbers are values.
     pub(super) fn array_element(&self, term: TermId) -> Option<String> {
-        let number = numeral(self.terms, term).filter(|number| number.is_negative() || !number.is_int())?;
+        let number =
+            numeral(self.terms, term).filter(|number| number.is_negative() || !number.is_int())?;
         let (above, below) = (number.numerator(), number.denominator());
-        match (self.dialect.syntax(Syntax::SignedElement), self.terms.sort(term)) {
+        match (
+            self.dialect.syntax(Syntax::SignedElement),
+            self.terms.sort(term),
+        ) {
             (Some("-1/3"), Sort::Int) => Some(above.to_string()),
             (Some("-1/3"), _) => Some(format!("{above}/{below}")),
-            (Some("(/ (- 1) 3)") | None, Sort::Real) => Some(format!("(/ {} {below})", integer(above))),
+            (Some("(/ (- 1) 3)") | None, Sort::Real) => {
+                Some(format!("(/ {} {below})", integer(above)))
+            }
             _ => None,
         }
     }
@@ -118,10 +136,13 @@ impl Printer<'_> {
                 (Some(number), _) => rational(number),
                 (_, root) => {
                     let (coefficients, index) = root.unwrap_or_default();
-                    let monomials =
-                        coefficients.iter().enumerate().filter(|(_, coefficient)| !coefficient.is_zero());
-                    let monomials = monomials
-                        .map(|(degree, coefficient)| format!(" (* {} (^ x {degree}))", integer(coefficient)));
+                    let monomials = coefficients
+                        .iter()
+                        .enumerate()
+                        .filter(|(_, coefficient)| !coefficient.is_zero());
+                    let monomials = monomials.map(|(degree, coefficient)| {
+                        format!(" (* {} (^ x {degree}))", integer(coefficient))
+                    });
                     format!("(root-obj (+{}) {index})", monomials.collect::<String>())
                 }
             },

@@ -9,9 +9,10 @@ impl Printer<'_> {
     /// Whether `ALL` leaves free the names of the sorts that these commands declare. In z3 it takes `Set`.
     fn fits_beside_all(&self, commands: &[Command]) -> bool {
         commands.iter().all(|command| match command {
-            Command::DeclareSort(name, _) => {
-                self.dialect.accepts(&format!("(set-logic ALL)(declare-sort {} 0)(check-sat)", symbol(name)))
-            }
+            Command::DeclareSort(name, _) => self.dialect.accepts(&format!(
+                "(set-logic ALL)(declare-sort {} 0)(check-sat)",
+                symbol(name)
+            )),
             _ => true,
         })
     }
@@ -38,12 +39,20 @@ impl Printer<'_> {
                 };
                 self.put(&format!(
                     "(set-logic {}",
-                    if self.dialect.has_logic(logic) { symbol(logic) } else { widest.into() }
+                    if self.dialect.has_logic(logic) {
+                        symbol(logic)
+                    } else {
+                        widest.into()
+                    }
                 ));
             }
-            Command::SetOption(keyword, value) => self.put(&attribute("set-option", keyword, value)),
+            Command::SetOption(keyword, value) => {
+                self.put(&attribute("set-option", keyword, value))
+            }
             Command::SetInfo(keyword, value) => self.put(&attribute("set-info", keyword, value)),
-            Command::DeclareSort(name, arity) => self.put(&format!("(declare-sort {} {arity}", symbol(name))),
+            Command::DeclareSort(name, arity) => {
+                self.put(&format!("(declare-sort {} {arity}", symbol(name)))
+            }
             Command::DeclareSortParameter(name) => {
                 self.put(&format!("(declare-sort-parameter {}", symbol(name)))
             }
@@ -56,10 +65,16 @@ impl Printer<'_> {
             Command::DeclareDatatypes(group) => {
                 self.put("(declare-datatypes ");
                 self.list(&group.datatypes, |this, datatype| {
-                    this.put(&format!("({} {})", symbol(&datatype.name), datatype.params.len()))
+                    this.put(&format!(
+                        "({} {})",
+                        symbol(&datatype.name),
+                        datatype.params.len()
+                    ))
                 });
                 self.put(" ");
-                self.list(&group.datatypes, |this, datatype| this.datatype(datatype, group));
+                self.list(&group.datatypes, |this, datatype| {
+                    this.datatype(datatype, group)
+                });
             }
             Command::Declare(id) => {
                 let declared = self.terms.symbol(*id);
@@ -81,7 +96,11 @@ impl Printer<'_> {
                 self.term(*formula);
             }
             Command::CheckAssuming(terms) | Command::GetValue(terms) => {
-                self.put(if command.is_check() { "(check-sat-assuming " } else { "(get-value " });
+                self.put(if command.is_check() {
+                    "(check-sat-assuming "
+                } else {
+                    "(get-value "
+                });
                 self.list(terms.iter().copied(), Self::term);
             }
             Command::Push(count) => self.put(&format!("(push {count}")),
@@ -130,7 +149,11 @@ impl Printer<'_> {
 
     /// All but the closing parenthesis.
     pub(super) fn define_fun(&mut self, id: SymbolId, definition: &Definition) {
-        self.put(if self.terms.symbol(id).recursive { "(define-fun-rec " } else { "(define-fun " });
+        self.put(if self.terms.symbol(id).recursive {
+            "(define-fun-rec "
+        } else {
+            "(define-fun "
+        });
         self.signature(id, definition);
         self.put(" ");
         self.term(definition.body);
@@ -139,12 +162,15 @@ impl Printer<'_> {
 
     fn define_recursive(&mut self, ids: &[SymbolId]) {
         let terms = self.terms;
-        let functions: Vec<_> =
-            ids.iter().filter_map(|&id| Some((id, terms.symbol(id).definition.as_ref()?))).collect();
+        let functions: Vec<_> = ids
+            .iter()
+            .filter_map(|&id| Some((id, terms.symbol(id).definition.as_ref()?)))
+            .collect();
         if let [(id, definition)] = functions[..] {
             return self.define_fun(id, definition);
         }
-        ids.iter().for_each(|&id| self.reserve(&terms.symbol(id).name));
+        ids.iter()
+            .for_each(|&id| self.reserve(&terms.symbol(id).name));
         self.put("(define-funs-rec ");
         self.list(&functions, |this, (id, definition)| {
             this.put("(");
@@ -152,7 +178,11 @@ impl Printer<'_> {
             this.put(")");
         });
         self.put(" ");
-        self.list(&functions, |this, (_, definition)| this.term(definition.body));
-        functions.iter().for_each(|(_, definition)| self.unbind(&definition.params));
+        self.list(&functions, |this, (_, definition)| {
+            this.term(definition.body)
+        });
+        functions
+            .iter()
+            .for_each(|(_, definition)| self.unbind(&definition.params));
     }
 }

@@ -70,7 +70,10 @@ impl<'p> Printer<'p> {
         op: OpRef,
         name: &'static str,
     ) -> Self {
-        Printer { probed: Some((op, name)), ..Printer::new(terms, dialect) }
+        Printer {
+            probed: Some((op, name)),
+            ..Printer::new(terms, dialect)
+        }
     }
 
     /// One command on each line.

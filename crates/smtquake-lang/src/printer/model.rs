@@ -15,7 +15,9 @@ pub fn write_model(
     wanted: impl Fn(SymbolId) -> bool,
 ) -> String {
     let mut terms = Terms::fork(terms);
-    let meanings = model.meanings().filter(|(symbol, _)| wanted(*symbol) || model.helpers().contains(symbol));
+    let meanings = model
+        .meanings()
+        .filter(|(symbol, _)| wanted(*symbol) || model.helpers().contains(symbol));
     let definitions: Vec<(SymbolId, Definition)> = meanings
         .filter_map(|(symbol, meaning)| match meaning {
             Meaning::Defined(definition) => Some((symbol, definition.clone())),
@@ -26,17 +28,23 @@ pub fn write_model(
     let mut printer = Printer::new(&terms, dialect);
     printer.put("(\n");
     for universe in &model.universes {
-        let members: Vec<String> =
-            (0..universe.known_members).map(|number| member_name(&universe.sort, number)).collect();
-        members
-            .iter()
-            .for_each(|member| printer.put(&format!("  (declare-fun {member} () {})\n", universe.sort)));
+        let members: Vec<String> = (0..universe.known_members)
+            .map(|number| member_name(&universe.sort, number))
+            .collect();
+        members.iter().for_each(|member| {
+            printer.put(&format!("  (declare-fun {member} () {})\n", universe.sort))
+        });
         if universe.closed {
-            let cases: String = members.iter().map(|member| format!(" (= x {member})")).collect();
+            let cases: String = members
+                .iter()
+                .map(|member| format!(" (= x {member})"))
+                .collect();
             printer.put(&format!("  (forall ((x {})) (or{cases}))\n", universe.sort));
         }
     }
-    definitions.iter().for_each(|(symbol, _)| printer.reserve(&terms.symbol(*symbol).name));
+    definitions
+        .iter()
+        .for_each(|(symbol, _)| printer.reserve(&terms.symbol(*symbol).name));
     for (symbol, definition) in &definitions {
         printer.put("  ");
         printer.define_fun(*symbol, definition);
@@ -48,8 +56,14 @@ pub fn write_model(
 fn definition_of(terms: &mut Terms, symbol: SymbolId, value: &Value) -> Option<Definition> {
     let term = terms.quote(value, &terms.symbol(symbol).sort(), true)?;
     if terms.symbol(symbol).params.is_empty() {
-        return Some(Definition { params: Vec::new(), body: term });
+        return Some(Definition {
+            params: Vec::new(),
+            body: term,
+        });
     }
     let (&body, variables) = terms.node(term).args.split_last()?;
-    Some(Definition { params: terms.variables(variables), body })
+    Some(Definition {
+        params: terms.variables(variables),
+        body,
+    })
 }

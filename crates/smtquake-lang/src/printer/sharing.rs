@@ -45,13 +45,21 @@ pub(super) fn rounds(
         let node = terms.node(term);
         !node.args.is_empty()
             && just_bound.is_none_or(|variables| {
-                variables.iter().any(|variable| node.free().binary_search(variable).is_ok())
+                variables
+                    .iter()
+                    .any(|variable| node.free().binary_search(variable).is_ok())
             })
     };
     let mut needs: FxHashMap<TermId, usize> = FxHashMap::default();
     for term in terms.postorder_where(&[body], belongs) {
         let node = terms.node(term);
-        let mut round = node.args.iter().filter_map(|arg| needs.get(arg)).copied().max().unwrap_or(0);
+        let mut round = node
+            .args
+            .iter()
+            .filter_map(|arg| needs.get(arg))
+            .copied()
+            .max()
+            .unwrap_or(0);
         if term != body && repeated.contains(&term) && node.free().iter().all(&is_bound) {
             rounds.resize(rounds.len().max(round + 1), Vec::new());
             rounds[round].push(term);

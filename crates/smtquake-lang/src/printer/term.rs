@@ -76,11 +76,20 @@ impl<'p> Printer<'p> {
         let node = self.terms.node(body);
         // Patterns and names have to stay outermost.
         if let (Head::Note(attributes), false) = (&node.head, self.shared.contains_key(&body)) {
-            return self.note(node, attributes, |term| Task::Body(term, variables.clone()), next);
+            return self.note(
+                node,
+                attributes,
+                |term| Task::Body(term, variables.clone()),
+                next,
+            );
         }
-        let rounds = sharing::rounds(self.terms, body, variables.as_deref(), repeated, |variable| {
-            self.variables.contains_key(variable)
-        });
+        let rounds = sharing::rounds(
+            self.terms,
+            body,
+            variables.as_deref(),
+            repeated,
+            |variable| self.variables.contains_key(variable),
+        );
         for round in &rounds {
             next.push(Task::Text("(let ("));
             for &term in round {
@@ -98,7 +107,12 @@ impl<'p> Printer<'p> {
         }
         next.push(Task::Term(body));
         next.extend(rounds.iter().map(|_| Task::Text(")")));
-        next.extend(rounds.iter().flatten().map(|term| Task::Share(*term, self.shared.get(term).copied())));
+        next.extend(
+            rounds
+                .iter()
+                .flatten()
+                .map(|term| Task::Share(*term, self.shared.get(term).copied())),
+        );
     }
 
     fn note(
@@ -161,7 +175,10 @@ impl<'p> Printer<'p> {
                 self.head(self.terms.node(args[0]));
                 args = &args[1..];
             }
-            (_, "@") => self.put(&format!("({}", self.dialect.syntax(Syntax::Apply).unwrap_or("@"))),
+            (_, "@") => self.put(&format!(
+                "({}",
+                self.dialect.syntax(Syntax::Apply).unwrap_or("@")
+            )),
             (_, "const") if self.dialect.is_probed() => {
                 self.put("(");
                 self.head(node);
@@ -175,7 +192,10 @@ impl<'p> Printer<'p> {
                 self.head(node);
             }
         }
-        next.extend(args.iter().flat_map(|&arg| [Task::Text(" "), Task::Term(arg)]));
+        next.extend(
+            args.iter()
+                .flat_map(|&arg| [Task::Text(" "), Task::Term(arg)]),
+        );
         next.push(Task::Text(")"));
     }
 
@@ -192,7 +212,10 @@ impl<'p> Printer<'p> {
 
     /// `((_ map (f (sorts) sort))`, from the lambda that applies `f` to its variables.
     fn map_head(&mut self, lambda: &Node) {
-        let applied = lambda.args.last().map_or(lambda, |&body| self.terms.node(body));
+        let applied = lambda
+            .args
+            .last()
+            .map_or(lambda, |&body| self.terms.node(body));
         self.put("((_ map (");
         self.head(applied);
         self.put(" ");
@@ -205,23 +228,32 @@ impl<'p> Printer<'p> {
     fn head(&mut self, node: &Node) {
         let terms = self.terms;
         let constructor = |sort: &Sort, index: u32| {
-            sort.datatype().map(|datatype| datatype.constructors()[index as usize].name.clone())
+            sort.datatype()
+                .map(|datatype| datatype.constructors()[index as usize].name.clone())
         };
         let selector = |index: u32, field: u32| {
             let datatype = terms.sort(node.args[0]).datatype();
             datatype
-                .map(|datatype| datatype.constructors()[index as usize].fields[field as usize].0.clone())
+                .map(|datatype| {
+                    datatype.constructors()[index as usize].fields[field as usize]
+                        .0
+                        .clone()
+                })
                 .unwrap_or_default()
         };
         match &node.head {
             Head::Const(value) => self.constant(value, &node.sort),
             Head::Var(variable) => {
-                let name = self.variables.get(variable).unwrap_or(&terms.symbol(*variable).name);
+                let name = self
+                    .variables
+                    .get(variable)
+                    .unwrap_or(&terms.symbol(*variable).name);
                 self.out.push_str(&symbol(name));
             }
             Head::Call(id) => {
                 let called = terms.symbol(*id);
-                let ambiguous = node.args.is_empty() && (called.overloaded || called.sort() != node.sort);
+                let ambiguous =
+                    node.args.is_empty() && (called.overloaded || called.sort() != node.sort);
                 self.ascribed(&symbol(&called.name), ambiguous, &node.sort);
             }
             Head::Op(op, indices) if indices.is_empty() => {
@@ -232,8 +264,10 @@ impl<'p> Printer<'p> {
                 self.put(&format!("(_ {}{indices})", self.op_name(op)));
             }
             Head::Construct(index) => {
-                let ambiguous =
-                    node.sort.datatype().is_some_and(|datatype| hides_a_parameter(datatype, *index));
+                let ambiguous = node
+                    .sort
+                    .datatype()
+                    .is_some_and(|datatype| hides_a_parameter(datatype, *index));
                 self.ascribed(
                     &symbol(&constructor(&node.sort, *index).unwrap_or_default()),
                     ambiguous,
@@ -266,8 +300,9 @@ impl<'p> Printer<'p> {
     }
 
     fn scope_end(&self, variables: &[SymbolId]) -> Task<'p> {
-        let outer =
-            variables.iter().filter_map(|variable| Some((*variable, self.variables.get(variable)?.clone())));
+        let outer = variables
+            .iter()
+            .filter_map(|variable| Some((*variable, self.variables.get(variable)?.clone())));
         Task::Unbind(variables.to_vec(), outer.collect())
     }
 
@@ -288,22 +323,28 @@ impl<'p> Printer<'p> {
         let end = self.scope_end(&variables);
         self.sorted_variables(&variables);
         next.extend(
-            bodies.iter().flat_map(|&body| [Task::Text(" "), Task::Body(body, Some(variables.clone()))]),
+            bodies
+                .iter()
+                .flat_map(|&body| [Task::Text(" "), Task::Body(body, Some(variables.clone()))]),
         );
         next.extend([Task::Text(")"), end]);
     }
 
     fn case(&mut self, case: &'p Node, matched: &Sort, next: &mut Vec<Task<'p>>) {
-        let (Head::Bind(Binder::Case(constructor), count), Some(datatype)) = (&case.head, matched.datatype())
+        let (Head::Bind(Binder::Case(constructor), count), Some(datatype)) =
+            (&case.head, matched.datatype())
         else {
             return;
         };
         let (variables, body) = case.args.split_at(*count as usize);
         let variables = self.terms.variables(variables);
         let end = self.scope_end(&variables);
-        let constructor = constructor.map(|index| datatype.constructors()[index as usize].name.clone());
-        let names: Vec<Name> =
-            constructor.into_iter().chain(variables.iter().map(|&variable| self.bind(variable))).collect();
+        let constructor =
+            constructor.map(|index| datatype.constructors()[index as usize].name.clone());
+        let names: Vec<Name> = constructor
+            .into_iter()
+            .chain(variables.iter().map(|&variable| self.bind(variable)))
+            .collect();
         if let Head::Bind(Binder::Case(None), _) = case.head {
             self.catch_alls.extend(names.iter().cloned());
         }
@@ -312,7 +353,12 @@ impl<'p> Printer<'p> {
             [only] => self.put(&symbol(only)),
             _ => self.list(&names, |this, name| this.put(&symbol(name))),
         }
-        next.extend([Task::Text(" "), Task::Body(body[0], Some(variables)), Task::Text(")"), end]);
+        next.extend([
+            Task::Text(" "),
+            Task::Body(body[0], Some(variables)),
+            Task::Text(")"),
+            end,
+        ]);
     }
 
     /// Gives a variable its own name if that hides nothing, else one with a number.
@@ -355,9 +401,11 @@ impl<'p> Printer<'p> {
 fn hides_a_parameter(datatype: &DatatypeSort, constructor: u32) -> bool {
     let fields = &datatype.constructors()[constructor as usize].fields;
     let is_shown = |param| {
-        fields
-            .iter()
-            .any(|field| field.1.contains(&|sort| matches!(sort, Sort::Parameter(name) if name == param)))
+        fields.iter().any(|field| {
+            field
+                .1
+                .contains(&|sort| matches!(sort, Sort::Parameter(name) if name == param))
+        })
     };
     !datatype.declaration().params.iter().all(is_shown)
 }

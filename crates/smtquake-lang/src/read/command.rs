@@ -14,7 +14,9 @@ const MAX_OVERLOADS: usize = 64;
 
 impl Reader {
     pub(super) fn command(&mut self, sexpr: Sexpr) -> Result<Command> {
-        let name = sexpr.head().ok_or_else(|| malformed(sexpr, "(command …)"))?;
+        let name = sexpr
+            .head()
+            .ok_or_else(|| malformed(sexpr, "(command …)"))?;
         let command = match self.declaration(name, sexpr)? {
             Some(declaration) => declaration,
             None => self.instruction(name, sexpr)?,
@@ -27,17 +29,29 @@ impl Reader {
     }
 
     fn instruction(&mut self, name: &str, sexpr: Sexpr) -> Result<Command> {
-        let rest = |skip| sexpr.items().skip(skip).map(Sexpr::text).collect::<Vec<_>>().join(" ");
-        let levels = || sexpr.item(1).map_or(Ok(1), numeral::<u32>).map(|count| count as usize);
+        let rest = |skip| {
+            sexpr
+                .items()
+                .skip(skip)
+                .map(Sexpr::text)
+                .collect::<Vec<_>>()
+                .join(" ")
+        };
+        let levels = || {
+            sexpr
+                .item(1)
+                .map_or(Ok(1), numeral::<u32>)
+                .map(|count| count as usize)
+        };
         Ok(match name {
-            "assert" => {
-                Command::Assert(self.term_of(parts::<2>(sexpr, "(assert formula)")?[1], &Sort::Bool)?)
-            }
+            "assert" => Command::Assert(
+                self.term_of(parts::<2>(sexpr, "(assert formula)")?[1], &Sort::Bool)?,
+            ),
             "check-sat" if sexpr.item(1).is_none() => Command::Check,
             "check-sat" => Command::CheckAssuming(self.formulas(sexpr.items().skip(1))?),
-            "check-sat-assuming" => Command::CheckAssuming(
-                self.formulas(list(parts::<2>(sexpr, "(check-sat-assuming (formula…))")?[1])?)?,
-            ),
+            "check-sat-assuming" => Command::CheckAssuming(self.formulas(list(
+                parts::<2>(sexpr, "(check-sat-assuming (formula…))")?[1],
+            )?)?),
             "check-sat-using" => Command::CheckUsing(rest(1)),
             "get-value" => {
                 let terms = list(parts::<2>(sexpr, "(get-value (term…))")?[1])?;
@@ -49,7 +63,9 @@ impl Reader {
                 Command::SetLogic(logic.into())
             }
             "set-option" | "set-info" => {
-                let keyword = sexpr.item(1).filter(|keyword| keyword.kind() == Kind::Keyword);
+                let keyword = sexpr
+                    .item(1)
+                    .filter(|keyword| keyword.kind() == Kind::Keyword);
                 let keyword = &keyword
                     .ok_or_else(|| malformed(sexpr, &format!("({name} :keyword value)")))?
                     .text()[1..];
@@ -91,16 +107,22 @@ impl Reader {
                 }
                 let mut bindings = self.scope.terms.all();
                 let is_definition = |binding: &Binding| matches!(binding, Binding::Symbol(id) if self.terms.symbol(*id).definition.is_some());
-                if self.doubt.is_none() && !self.scope.global_declarations && bindings.any(is_definition) {
-                    self.doubt =
-                        Some("solvers differ on whether a definition outlives `reset-assertions`".into());
+                if self.doubt.is_none()
+                    && !self.scope.global_declarations
+                    && bindings.any(is_definition)
+                {
+                    self.doubt = Some(
+                        "solvers differ on whether a definition outlives `reset-assertions`".into(),
+                    );
                 }
                 Command::ResetAssertions
             }
             "exit" => Command::Exit,
             _ => {
-                let only_asks = ["echo", "eval", "simplify", "display", "help", "labels", "apply"]
-                    .contains(&name)
+                let only_asks = [
+                    "echo", "eval", "simplify", "display", "help", "labels", "apply",
+                ]
+                .contains(&name)
                     || name.starts_with("get-");
                 if !only_asks {
                     self.doubt(format!("the command `{name}` has no meaning here"));
@@ -117,7 +139,9 @@ impl Reader {
     fn declaration(&mut self, name: &str, sexpr: Sexpr) -> Result<Option<Command>> {
         Ok(Some(match name {
             "declare-sort" => {
-                let name = sexpr.item(1).ok_or_else(|| malformed(sexpr, "(declare-sort name arity)"))?;
+                let name = sexpr
+                    .item(1)
+                    .ok_or_else(|| malformed(sexpr, "(declare-sort name arity)"))?;
                 Command::DeclareSort(symbol(name)?.into(), sexpr.item(2).map_or(Ok(0), numeral)?)
             }
             "declare-sort-parameter" | "declare-type-var" => {
@@ -179,12 +203,22 @@ impl Reader {
 
     fn new_symbol(&mut self, name: Sexpr, params: Vec<Sort>, result: Sort) -> Result<SymbolId> {
         let mut new = Symbol::new(symbol(name)?, params, result);
-        for other in Vec::from_iter(self.scope.terms.get(&new.name).iter().rev().take(MAX_OVERLOADS).cloned())
-        {
+        for other in Vec::from_iter(
+            self.scope
+                .terms
+                .get(&new.name)
+                .iter()
+                .rev()
+                .take(MAX_OVERLOADS)
+                .cloned(),
+        ) {
             // A model names its symbols, so it could not tell these apart.
             self.doubt(format!("`{}` is declared more than once", new.name));
             if let Binding::Symbol(other) = other
-                && let Some(other) = self.terms.symbol_mut(other).filter(|other| other.sort() != new.sort())
+                && let Some(other) = self
+                    .terms
+                    .symbol_mut(other)
+                    .filter(|other| other.sort() != new.sort())
             {
                 (other.overloaded, new.overloaded) = (true, true);
             }
@@ -194,7 +228,9 @@ impl Reader {
 
     fn declare(&mut self, name: Sexpr, params: Vec<Sort>, result: Sexpr) -> Result<Command> {
         let symbol = match Sort::function(params, self.sort(result)?) {
-            Sort::Fun(function) => self.new_symbol(name, function.params.clone(), function.result.clone())?,
+            Sort::Fun(function) => {
+                self.new_symbol(name, function.params.clone(), function.result.clone())?
+            }
             sort => self.new_symbol(name, Vec::new(), sort)?,
         };
         Ok(Command::Declare(symbol))
@@ -211,7 +247,10 @@ impl Reader {
         if !params.is_empty() {
             self.scope.terms.undo(mark);
         }
-        Ok(Definition { params: self.terms.variables(&variables), body: body? })
+        Ok(Definition {
+            params: self.terms.variables(&variables),
+            body: body?,
+        })
     }
 
     fn attach(&mut self, symbol: SymbolId, definition: Definition, recursive: bool) {
@@ -229,7 +268,11 @@ impl Reader {
     ) -> Result<Command> {
         let result = self.sort(result)?;
         let definition = self.definition(params, |reader| reader.term_of(body, &result))?;
-        let symbol = self.new_symbol(name, params.iter().map(|param| param.1.clone()).collect(), result)?;
+        let symbol = self.new_symbol(
+            name,
+            params.iter().map(|param| param.1.clone()).collect(),
+            result,
+        )?;
         self.attach(symbol, definition, false);
         Ok(Command::Define(symbol))
     }
@@ -237,15 +280,20 @@ impl Reader {
     fn define_recursive(&mut self, functions: &[([Sexpr; 3], Sexpr)]) -> Result<Command> {
         let mut symbols = Vec::new();
         for &([name, params, result], _) in functions {
-            let params = self.sorted_names(params)?.into_iter().map(|param| param.1).collect();
+            let params = self
+                .sorted_names(params)?
+                .into_iter()
+                .map(|param| param.1)
+                .collect();
             symbols.push(self.new_symbol(name, params, self.sort(result)?)?);
         }
         let command = Command::DefineRecursive(symbols.clone());
         self.scope.declare(&command, &self.terms);
         for (symbol, &([_, params, result], body)) in symbols.into_iter().zip(functions) {
             let result = self.sort(result)?;
-            let definition =
-                self.definition(&self.sorted_names(params)?, |reader| reader.term_of(body, &result))?;
+            let definition = self.definition(&self.sorted_names(params)?, |reader| {
+                reader.term_of(body, &result)
+            })?;
             self.attach(symbol, definition, true);
         }
         Ok(command)

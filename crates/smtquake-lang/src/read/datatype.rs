@@ -14,15 +14,23 @@ struct DatatypeSyntax<'f> {
 }
 
 pub(super) fn parameters(sexpr: Sexpr) -> Result<Vec<Arc<String>>> {
-    list(sexpr)?.map(|param| Ok(Arc::new(symbol(param)?.into()))).collect()
+    list(sexpr)?
+        .map(|param| Ok(Arc::new(symbol(param)?.into())))
+        .collect()
 }
 
 fn syntax<'f>(name: Sexpr<'f>, body: Sexpr<'f>) -> Result<DatatypeSyntax<'f>> {
     let (params, constructors) = match body.exactly() {
-        Some([par, params, constructors]) if par.text() == "par" => (parameters(params)?, constructors),
+        Some([par, params, constructors]) if par.text() == "par" => {
+            (parameters(params)?, constructors)
+        }
         _ => (Vec::new(), body),
     };
-    Ok(DatatypeSyntax { name: symbol(name)?, params, constructors: list(constructors)?.collect() })
+    Ok(DatatypeSyntax {
+        name: symbol(name)?,
+        params,
+        constructors: list(constructors)?.collect(),
+    })
 }
 
 impl Reader {
@@ -32,7 +40,10 @@ impl Reader {
     }
 
     pub(super) fn declare_datatypes(&mut self, command: Sexpr) -> Result<Arc<Group>> {
-        let [_, heads, bodies] = parts(command, "(declare-datatypes ((name arity)…) (constructors…))")?;
+        let [_, heads, bodies] = parts(
+            command,
+            "(declare-datatypes ((name arity)…) (constructors…))",
+        )?;
         let is_old = list(heads)?.all(|head| !head.is_list());
         if !is_old && heads.items().count() != list(bodies)?.count() {
             return Err(command.error("each datatype needs one list of constructors"));
@@ -40,7 +51,9 @@ impl Reader {
         let mut syntaxes = Vec::new();
         for (position, body) in list(bodies)?.enumerate() {
             syntaxes.push(if is_old {
-                let name = body.item(0).ok_or_else(|| malformed(body, "(name constructor…)"))?;
+                let name = body
+                    .item(0)
+                    .ok_or_else(|| malformed(body, "(name constructor…)"))?;
                 DatatypeSyntax {
                     name: symbol(name)?,
                     params: parameters(heads)?,
@@ -63,7 +76,12 @@ impl Reader {
     }
 
     /// In the old syntax a datatype names its siblings without their parameters.
-    fn group(&mut self, command: Sexpr, syntaxes: Vec<DatatypeSyntax>, is_old: bool) -> Result<Arc<Group>> {
+    fn group(
+        &mut self,
+        command: Sexpr,
+        syntaxes: Vec<DatatypeSyntax>,
+        is_old: bool,
+    ) -> Result<Arc<Group>> {
         let mark = self.scope.sorts.mark();
         for (index, syntax) in syntaxes.iter().enumerate() {
             let own_params = syntax.params.iter().cloned().map(Sort::Parameter).collect();
@@ -73,8 +91,10 @@ impl Reader {
             };
             self.scope.sorts.bind(syntax.name, binding);
         }
-        let datatypes =
-            syntaxes.into_iter().map(|syntax| self.datatype(syntax)).collect::<Result<Vec<_>>>()?;
+        let datatypes = syntaxes
+            .into_iter()
+            .map(|syntax| self.datatype(syntax))
+            .collect::<Result<Vec<_>>>()?;
         self.scope.sorts.undo(mark);
         if let Some(empty) = first_without_values(&datatypes)
             && command.head() != Some("declare-codatatypes")
@@ -82,14 +102,25 @@ impl Reader {
             return Err(command.error(format!("the datatype `{}` has no finite value", empty.name)));
         }
         self.groups += 1;
-        Ok(Arc::new(Group { serial: self.groups, datatypes }))
+        Ok(Arc::new(Group {
+            serial: self.groups,
+            datatypes,
+        }))
     }
 
     fn datatype(&mut self, syntax: DatatypeSyntax) -> Result<Datatype> {
         let constructors = self.with_parameters(&syntax.params, |reader| {
-            syntax.constructors.iter().map(|&constructor| reader.constructor(constructor)).collect()
+            syntax
+                .constructors
+                .iter()
+                .map(|&constructor| reader.constructor(constructor))
+                .collect()
         })?;
-        Ok(Datatype { name: syntax.name.into(), params: syntax.params, constructors })
+        Ok(Datatype {
+            name: syntax.name.into(),
+            params: syntax.params,
+            constructors,
+        })
     }
 
     pub(super) fn with_parameters<T>(
@@ -99,7 +130,10 @@ impl Reader {
     ) -> Result<T> {
         let mark = self.scope.sorts.mark();
         for param in params {
-            self.scope.sorts.bind(param.as_str(), SortBinding::Alias(vec![], Sort::Parameter(param.clone())));
+            self.scope.sorts.bind(
+                param.as_str(),
+                SortBinding::Alias(vec![], Sort::Parameter(param.clone())),
+            );
         }
         let result = read(self);
         self.scope.sorts.undo(mark);
@@ -112,7 +146,10 @@ impl Reader {
                 .and_then(|[name, sort]| Ok((symbol(name)?.into(), self.sort(sort)?)))
         };
         let fields = sexpr.items().skip(1).map(field).collect::<Result<_>>()?;
-        Ok(Constructor { name: symbol(sexpr.item(0).unwrap_or(sexpr))?.into(), fields })
+        Ok(Constructor {
+            name: symbol(sexpr.item(0).unwrap_or(sexpr))?.into(),
+            fields,
+        })
     }
 }
 
@@ -125,10 +162,15 @@ fn first_without_values(datatypes: &[Datatype]) -> Option<&Datatype> {
                 .iter()
                 .all(|field| !matches!(&field.1, Sort::Sibling(sibling) if !inhabited[sibling.0]))
         };
-        let next: Vec<bool> =
-            datatypes.iter().map(|datatype| datatype.constructors.iter().any(is_ready)).collect();
+        let next: Vec<bool> = datatypes
+            .iter()
+            .map(|datatype| datatype.constructors.iter().any(is_ready))
+            .collect();
         if next == inhabited {
-            return inhabited.iter().position(|known| !known).map(|index| &datatypes[index]);
+            return inhabited
+                .iter()
+                .position(|known| !known)
+                .map(|index| &datatypes[index]);
         }
         inhabited = next;
     }

@@ -17,9 +17,9 @@ impl Reader {
         let mut pending = vec![(root, sort.clone())];
         while let Some((sexpr, sort)) = pending.pop() {
             let parts = sexpr.items().skip(1).enumerate();
-            pending.extend(
-                parts.filter_map(|(position, part)| Some((part, self.part_sort(sexpr, position, &sort)?))),
-            );
+            pending.extend(parts.filter_map(|(position, part)| {
+                Some((part, self.part_sort(sexpr, position, &sort)?))
+            }));
             expected.insert(sexpr.item(0).unwrap_or(sexpr).span().start, sort);
         }
         expected
@@ -32,7 +32,9 @@ impl Reader {
         };
         match (name, position) {
             ("ite", 0) => Some(Sort::Bool),
-            ("ite" | "and" | "or" | "not" | "seq.++", _) | ("let", 1) | ("store", 0) => Some(sort.clone()),
+            ("ite" | "and" | "or" | "not" | "seq.++", _) | ("let", 1) | ("store", 0) => {
+                Some(sort.clone())
+            }
             ("store" | "seq.unit", _) => sort.parts().nth(position.saturating_sub(1)).cloned(),
             ("=", 1) => match self.scope.terms.get(whole.item(1)?.symbol()?).last()? {
                 Binding::Term(variable) => Some(self.terms.sort(*variable).clone()),
@@ -40,8 +42,15 @@ impl Reader {
             },
             _ => {
                 let datatype = sort.datatype()?;
-                let index = datatype.constructors().iter().position(|known| &*known.name == name)?;
-                datatype.fields(index as u32).into_iter().nth(position).filter(|sort| !sort.is_too_large())
+                let index = datatype
+                    .constructors()
+                    .iter()
+                    .position(|known| &*known.name == name)?;
+                datatype
+                    .fields(index as u32)
+                    .into_iter()
+                    .nth(position)
+                    .filter(|sort| !sort.is_too_large())
             }
         }
     }

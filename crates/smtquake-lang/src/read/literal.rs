@@ -46,12 +46,20 @@ impl Reader {
     }
 
     fn number(&self, text: &str) -> Option<Literal> {
-        Some(match text.bytes().any(|byte| byte == b'.') || self.numerals_are_real {
-            true => (Value::rational(decimal(text)?), Sort::Real),
-            false => {
-                (Value::Int(text.parse::<u64>().map(IBig::from).or_else(|_| text.parse()).ok()?), Sort::Int)
-            }
-        })
+        Some(
+            match text.bytes().any(|byte| byte == b'.') || self.numerals_are_real {
+                true => (Value::rational(decimal(text)?), Sort::Real),
+                false => (
+                    Value::Int(
+                        text.parse::<u64>()
+                            .map(IBig::from)
+                            .or_else(|_| text.parse())
+                            .ok()?,
+                    ),
+                    Sort::Int,
+                ),
+            },
+        )
     }
 
     /// What a name means when the script gives it no meaning of its own.
@@ -64,7 +72,9 @@ impl Reader {
             ("RTP" | "roundTowardPositive", _) => rounding(Rounding::Rtp),
             ("RTN" | "roundTowardNegative", _) => rounding(Rounding::Rtn),
             ("RTZ" | "roundTowardZero", _) => rounding(Rounding::Rtz),
-            (_, Some(Sort::Field(order))) => field_element(name.strip_prefix("ff")?, (**order).clone()),
+            (_, Some(Sort::Field(order))) => {
+                field_element(name.strip_prefix("ff")?, (**order).clone())
+            }
             _ => None,
         }
     }
@@ -72,7 +82,8 @@ impl Reader {
     /// `-1` and `-1/3`, which are symbols by the standard and numbers to solvers.
     pub(super) fn lenient_number(&mut self, name: &str) -> Option<TermId> {
         let digits = name.strip_prefix('-').unwrap_or(name);
-        (digits.starts_with(|c: char| c.is_ascii_digit()) && digits.len() <= MAX_DIGITS).then_some(())?;
+        (digits.starts_with(|c: char| c.is_ascii_digit()) && digits.len() <= MAX_DIGITS)
+            .then_some(())?;
         let (value, sort) = match digits.split_once('/') {
             Some((above, below)) => (
                 Value::rational(decimal(above)? / decimal(below).filter(|below| !below.is_zero())?),
@@ -81,11 +92,18 @@ impl Reader {
             None => self.number(digits)?,
         };
         let magnitude = self.terms.constant(value, sort);
-        if digits.len() < name.len() { self.terms.op("-", &[magnitude]) } else { Some(magnitude) }
+        if digits.len() < name.len() {
+            self.terms.op("-", &[magnitude])
+        } else {
+            Some(magnitude)
+        }
     }
 
     fn string(&mut self, inside: &str) -> Vec<u32> {
-        if inside.bytes().all(|byte| byte.is_ascii() && byte != b'\\' && byte != b'"') {
+        if inside
+            .bytes()
+            .all(|byte| byte.is_ascii() && byte != b'\\' && byte != b'"')
+        {
             return inside.bytes().map(u32::from).collect();
         }
         self.has_escapes |= inside.contains('\\');
@@ -116,7 +134,10 @@ impl Reader {
 }
 
 fn hex(digits: &str) -> Option<u32> {
-    digits.bytes().all(|byte| byte.is_ascii_hexdigit()).then(|| u32::from_str_radix(digits, 16).ok())?
+    digits
+        .bytes()
+        .all(|byte| byte.is_ascii_hexdigit())
+        .then(|| u32::from_str_radix(digits, 16).ok())?
 }
 
 /// The code point and the escape's length.
@@ -124,14 +145,22 @@ fn standard_escape(text: &str) -> Option<(u32, usize)> {
     match text.strip_prefix("\\u{") {
         Some(rest) => {
             let digits = rest.bytes().take(6).position(|byte| byte == b'}')?;
-            Some((hex(&rest[..digits]).filter(|&code| code <= MAX_CHAR)?, digits + 4))
+            Some((
+                hex(&rest[..digits]).filter(|&code| code <= MAX_CHAR)?,
+                digits + 4,
+            ))
         }
         None => Some((hex(text.strip_prefix("\\u")?.get(..4)?)?, 6)),
     }
 }
 
 fn legacy_escape(text: &str) -> Option<(u32, usize)> {
-    let named = |letter| b"abtnvfr".iter().position(|&known| known == letter).map(|place| 7 + place as u32);
+    let named = |letter| {
+        b"abtnvfr"
+            .iter()
+            .position(|&known| known == letter)
+            .map(|place| 7 + place as u32)
+    };
     match *text.as_bytes().get(1)? {
         b'x' => Some((hex(text.get(2..4)?)?, 4)),
         b'\\' => Some((0x5c, 2)),
@@ -145,7 +174,10 @@ pub(super) fn decimal(text: &str) -> Option<RBig> {
     }
     let (whole, part) = text.split_once('.').unwrap_or((text, ""));
     let digits = [whole, part].concat();
-    let number = digits.bytes().all(|byte| byte.is_ascii_digit()).then(|| digits.parse().ok())??;
+    let number = digits
+        .bytes()
+        .all(|byte| byte.is_ascii_digit())
+        .then(|| digits.parse().ok())??;
     Some(RBig::from_parts(number, UBig::from(10u8).pow(part.len())))
 }
 
@@ -161,14 +193,23 @@ fn hash_literal(text: &str) -> Option<Literal> {
         }
         _ => return None,
     };
-    digits.bytes().all(|byte| byte.is_ascii_hexdigit()).then_some(())?;
+    digits
+        .bytes()
+        .all(|byte| byte.is_ascii_hexdigit())
+        .then_some(())?;
     let sort = Sort::bit_vec(digits.len() as u64 * bits_per_digit)?;
-    Some((BitVec::new(sort.width()?, UBig::from_str_radix(digits, radix).ok()?).into(), sort))
+    Some((
+        BitVec::new(sort.width()?, UBig::from_str_radix(digits, radix).ok()?).into(),
+        sort,
+    ))
 }
 
 fn field_element(number: &str, order: UBig) -> Option<Literal> {
     (order > UBig::ONE).then_some(())?;
-    let residue = number.parse::<IBig>().ok()?.rem_euclid(IBig::from(order.clone()));
+    let residue = number
+        .parse::<IBig>()
+        .ok()?
+        .rem_euclid(IBig::from(order.clone()));
     Some((Value::Field(residue), Sort::Field(Arc::new(order))))
 }
 
@@ -177,18 +218,27 @@ pub(super) fn compound_literal(sexpr: Sexpr) -> Option<Literal> {
     let items: smallvec::SmallVec<[Sexpr; 4]> = sexpr.items().take(4).collect();
     let real = |real: Real| Some((real.into(), Sort::Real));
     match (sexpr.head()?, &items[1..]) {
-        ("root-obj", &[polynomial, index]) => {
-            real(Real::root(&z3_polynomial(polynomial, 0)?, numeral(index).ok()?)?)
-        }
+        ("root-obj", &[polynomial, index]) => real(Real::root(
+            &z3_polynomial(polynomial, 0)?,
+            numeral(index).ok()?,
+        )?),
         ("_", &[name, code]) if name.text() == "char" => Some((
             vec![hex(code.text().strip_prefix("#x")?).filter(|&code| code <= MAX_CHAR)?].into(),
             Sort::String,
         )),
-        ("_", [name, ..]) if name.text() == "real_algebraic_number" => real(cvc5_algebraic(sexpr.text())?),
+        ("_", [name, ..]) if name.text() == "real_algebraic_number" => {
+            real(cvc5_algebraic(sexpr.text())?)
+        }
         ("_", &[name, width]) => {
-            let digits = name.text().strip_prefix("bv").filter(|digits| digits.len() <= MAX_DIGITS)?;
+            let digits = name
+                .text()
+                .strip_prefix("bv")
+                .filter(|digits| digits.len() <= MAX_DIGITS)?;
             let sort = Sort::bit_vec(numeral(width).ok()?)?;
-            Some((BitVec::new(sort.width()?, digits.parse().ok()?).into(), sort))
+            Some((
+                BitVec::new(sort.width()?, digits.parse().ok()?).into(),
+                sort,
+            ))
         }
         _ => None,
     }
@@ -204,14 +254,21 @@ fn add_term(coefficients: &mut Vec<RBig>, degree: usize, coefficient: RBig) -> O
 /// The coefficients, lowest first, of a sum of monomials such as `(+ (* 2 (^ x 2)) (- 1))`.
 fn z3_polynomial(sexpr: Sexpr, depth: u32) -> Option<Vec<RBig>> {
     let mut sum = Vec::new();
-    let operands = || sexpr.items().skip(1).map(|operand| z3_polynomial(operand, depth + 1));
+    let operands = || {
+        sexpr
+            .items()
+            .skip(1)
+            .map(|operand| z3_polynomial(operand, depth + 1))
+    };
     match sexpr.head() {
         _ if depth > 8 => return None,
         None if sexpr.symbol().is_some() => add_term(&mut sum, 1, RBig::ONE)?,
         None => add_term(&mut sum, 0, decimal(sexpr.text())?)?,
         Some("^") => add_term(
             &mut sum,
-            numeral(sexpr.item(2)?).ok().filter(|_| sexpr.item(1).and_then(Sexpr::symbol).is_some())?,
+            numeral(sexpr.item(2)?)
+                .ok()
+                .filter(|_| sexpr.item(1).and_then(Sexpr::symbol).is_some())?,
             RBig::ONE,
         )?,
         Some("-") => {
@@ -225,13 +282,19 @@ fn z3_polynomial(sexpr: Sexpr, depth: u32) -> Option<Vec<RBig>> {
                 operand?
                     .into_iter()
                     .enumerate()
-                    .try_for_each(|(degree, coefficient)| add_term(&mut sum, degree, coefficient))?;
+                    .try_for_each(|(degree, coefficient)| {
+                        add_term(&mut sum, degree, coefficient)
+                    })?;
             }
         }
         Some("*") => {
-            let [factor, power] = <[_; 2]>::try_from(operands().collect::<Option<Vec<_>>>()?).ok()?;
+            let [factor, power] =
+                <[_; 2]>::try_from(operands().collect::<Option<Vec<_>>>()?).ok()?;
             let [factor] = <[_; 1]>::try_from(factor).ok()?;
-            sum = power.into_iter().map(|coefficient| coefficient * &factor).collect();
+            sum = power
+                .into_iter()
+                .map(|coefficient| coefficient * &factor)
+                .collect();
         }
         Some(_) => return None,
     }
@@ -240,23 +303,36 @@ fn z3_polynomial(sexpr: Sexpr, depth: u32) -> Option<Vec<RBig>> {
 
 /// `(_ real_algebraic_number <1*x^2 + (-2), (5/4, 3/2)>)`.
 fn cvc5_algebraic(text: &str) -> Option<Real> {
-    let inside: String =
-        text.split_once('<')?.1.rsplit_once('>')?.0.chars().filter(|c| !" ()".contains(*c)).collect();
-    let [polynomial, low, high] = <[&str; 3]>::try_from(inside.split(',').collect::<Vec<_>>()).ok()?;
+    let inside: String = text
+        .split_once('<')?
+        .1
+        .rsplit_once('>')?
+        .0
+        .chars()
+        .filter(|c| !" ()".contains(*c))
+        .collect();
+    let [polynomial, low, high] =
+        <[&str; 3]>::try_from(inside.split(',').collect::<Vec<_>>()).ok()?;
     let rational = |text: &str| {
         let (numerator, denominator) = text.split_once('/').unwrap_or((text, "1"));
         Some(RBig::from_parts(
             numerator.parse().ok()?,
-            denominator.parse().ok().filter(|denominator: &UBig| !denominator.is_zero())?,
+            denominator
+                .parse()
+                .ok()
+                .filter(|denominator: &UBig| !denominator.is_zero())?,
         ))
     };
     let mut coefficients = Vec::new();
     for monomial in polynomial.split('+') {
         let (coefficient, degree) = match monomial.split_once('*') {
             None => (monomial, 0),
-            Some((coefficient, power)) => {
-                (coefficient, power.split_once('^').map_or(Some(1), |(_, degree)| degree.parse().ok())?)
-            }
+            Some((coefficient, power)) => (
+                coefficient,
+                power
+                    .split_once('^')
+                    .map_or(Some(1), |(_, degree)| degree.parse().ok())?,
+            ),
         };
         add_term(&mut coefficients, degree, rational(coefficient)?)?;
     }

@@ -131,16 +131,29 @@ pub fn read_source_within(forest: &Forest, most_bytes: usize) -> Result<Source> 
 
 fn read_either(forest: &Forest, first_serial: usize, most_bytes: usize) -> Result<Source> {
     read_as(forest, Flavour::Standard, first_serial, most_bytes).or_else(|standard| {
-        if !["lambda", "Set", "->"].iter().any(|word| forest.text().contains(word)) {
+        if !["lambda", "Set", "->"]
+            .iter()
+            .any(|word| forest.text().contains(word))
+        {
             return Err(standard);
         }
         // The reading that got further is the likelier one.
-        read_as(forest, Flavour::Z3, first_serial, most_bytes)
-            .map_err(|z3| if (z3.line, z3.column) > (standard.line, standard.column) { z3 } else { standard })
+        read_as(forest, Flavour::Z3, first_serial, most_bytes).map_err(|z3| {
+            if (z3.line, z3.column) > (standard.line, standard.column) {
+                z3
+            } else {
+                standard
+            }
+        })
     })
 }
 
-fn read_as(forest: &Forest, flavour: Flavour, first_serial: usize, most_bytes: usize) -> Result<Source> {
+fn read_as(
+    forest: &Forest,
+    flavour: Flavour,
+    first_serial: usize,
+    most_bytes: usize,
+) -> Result<Source> {
     let count = forest.roots().take(RESERVED_COMMANDS).count();
     // Real scripts have about one distinct term for every six S-expressions.
     let mut reader = Reader::new(Terms::with_capacity(forest.count() / 6), flavour);
@@ -150,24 +163,43 @@ fn read_as(forest: &Forest, flavour: Flavour, first_serial: usize, most_bytes: u
     let mut exited = false;
     for sexpr in forest.roots() {
         // No solver reads on after `exit`.
-        let command = if exited { Command::Other(sexpr.text().into()) } else { reader.command(sexpr)? };
+        let command = if exited {
+            Command::Other(sexpr.text().into())
+        } else {
+            reader.command(sexpr)?
+        };
         reader.ensure_room(sexpr)?;
         exited |= matches!(command, Command::Exit);
         commands.push(command);
     }
-    let script = Script { terms: Arc::new(reader.terms), commands, doubt: reader.doubt };
-    Ok(Source { script, spellings: reader.spellings, has_escapes: reader.has_escapes })
+    let script = Script {
+        terms: Arc::new(reader.terms),
+        commands,
+        doubt: reader.doubt,
+    };
+    Ok(Source {
+        script,
+        spellings: reader.spellings,
+        has_escapes: reader.has_escapes,
+    })
 }
 
 fn symbol<'f>(sexpr: Sexpr<'f>) -> Result<&'f str> {
-    sexpr.symbol().ok_or_else(|| sexpr.error(format!("expected a symbol, found `{}`", sexpr.brief())))
+    sexpr
+        .symbol()
+        .ok_or_else(|| sexpr.error(format!("expected a symbol, found `{}`", sexpr.brief())))
 }
 
 fn numeral<T: std::str::FromStr>(sexpr: Sexpr) -> Result<T> {
     let digits = Some(sexpr.text()).filter(|_| sexpr.kind() == crate::sexpr::Kind::Numeral);
     digits
         .and_then(|digits| digits.parse().ok())
-        .ok_or_else(|| sexpr.error(format!("expected a numeral in range, found `{}`", sexpr.brief())))
+        .ok_or_else(|| {
+            sexpr.error(format!(
+                "expected a numeral in range, found `{}`",
+                sexpr.brief()
+            ))
+        })
 }
 
 /// The items of a list of the form that `expected` shows.
@@ -176,7 +208,11 @@ fn parts<'f, const N: usize>(sexpr: Sexpr<'f>, expected: &str) -> Result<[Sexpr<
 }
 
 fn list<'f>(sexpr: Sexpr<'f>) -> Result<crate::sexpr::Items<'f>> {
-    if sexpr.is_list() { Ok(sexpr.items()) } else { Err(malformed(sexpr, "(…)")) }
+    if sexpr.is_list() {
+        Ok(sexpr.items())
+    } else {
+        Err(malformed(sexpr, "(…)"))
+    }
 }
 
 fn malformed(sexpr: Sexpr, expected: &str) -> Error {

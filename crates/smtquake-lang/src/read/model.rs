@@ -36,7 +36,12 @@ pub(super) struct Members {
 
 /// Reads the model of one check. A leading `sat` and the list around the definitions are optional, and
 /// replies to `get-value` may follow.
-pub fn read_model(text: &str, script: &Script, query: &Query, escapes: Escapes) -> Result<ReadModel> {
+pub fn read_model(
+    text: &str,
+    script: &Script,
+    query: &Query,
+    escapes: Escapes,
+) -> Result<ReadModel> {
     read_rounded_model(text, script, query, escapes, Rounded::Never)
 }
 
@@ -54,7 +59,9 @@ pub fn read_rounded_model(
     (reader.escapes, reader.members) = (escapes, Some(Members::default()));
     reader.rounded = rounded;
     for &position in &query.declarations {
-        reader.scope.declare(&script.commands[position], &reader.terms);
+        reader
+            .scope
+            .declare(&script.commands[position], &reader.terms);
     }
     let mut read = ReadModel {
         terms: Terms::default(),
@@ -73,15 +80,23 @@ pub fn read_rounded_model(
         }
     }
     for (symbol, entry) in bodies {
-        if let Err(error) = reader.either_flavour(|reader| reader.interpret(symbol, entry, &mut read)) {
+        if let Err(error) =
+            reader.either_flavour(|reader| reader.interpret(symbol, entry, &mut read))
+        {
             read.skipped = read.skipped.or(Some(error));
         }
         reader.ensure_room(entry)?;
     }
     reader.native_entries(&entries, &mut read)?;
-    let mut stated: Vec<_> = answers.into_iter().filter_map(|answer| reader.answer(answer)).collect();
+    let mut stated: Vec<_> = answers
+        .into_iter()
+        .filter_map(|answer| reader.answer(answer))
+        .collect();
     let sizes = reader.stated_sizes(text, &entries);
-    read.model.universes = reader.members.map(|members| members.universes).unwrap_or_default();
+    read.model.universes = reader
+        .members
+        .map(|members| members.universes)
+        .unwrap_or_default();
     for (sort, size) in sizes {
         let universe = universe_of(&mut read.model.universes, &sort);
         // A model that uses more members than it lists has not told us its universe.
@@ -94,14 +109,24 @@ pub fn read_rounded_model(
         crate::eval::state(&reader.terms, &mut read.model, application, value);
     }
     read.is_nonstandard |= reader.has_rounded;
-    Ok(ReadModel { terms: reader.terms, ..read })
+    Ok(ReadModel {
+        terms: reader.terms,
+        ..read
+    })
 }
 
 fn universe_of<'u>(universes: &'u mut Vec<Universe>, sort: &Sort) -> &'u mut Universe {
-    let position = universes.iter().position(|universe| universe.sort == *sort).unwrap_or_else(|| {
-        universes.push(Universe { sort: sort.clone(), known_members: 0, closed: false });
-        universes.len() - 1
-    });
+    let position = universes
+        .iter()
+        .position(|universe| universe.sort == *sort)
+        .unwrap_or_else(|| {
+            universes.push(Universe {
+                sort: sort.clone(),
+                known_members: 0,
+                closed: false,
+            });
+            universes.len() - 1
+        });
     &mut universes[position]
 }
 
@@ -123,12 +148,15 @@ fn entries<'f>(forest: &'f Forest) -> Result<(Vec<Sexpr<'f>>, Vec<Sexpr<'f>>)> {
         }
     }
     let is_entry = |entry: &&Sexpr| {
-        entry
-            .head()
-            .is_some_and(|head| head.starts_with("de") || ["forall", "heap", "=", "function"].contains(&head))
+        entry.head().is_some_and(|head| {
+            head.starts_with("de") || ["forall", "heap", "=", "function"].contains(&head)
+        })
     };
     match entries.iter().find(|entry| !is_entry(entry)) {
-        Some(stray) => Err(stray.error(format!("expected a `define-fun`, found `{}`", stray.brief()))),
+        Some(stray) => Err(stray.error(format!(
+            "expected a `define-fun`, found `{}`",
+            stray.brief()
+        ))),
         None => Ok((entries, answers)),
     }
 }
@@ -159,10 +187,16 @@ impl Reader {
 
     /// A member of an uninterpreted sort: `U!val!0`, `@uc_U_0` or `(as @U_0 U)`.
     pub(super) fn member(&mut self, name: &str, ascribed: Option<&Sort>) -> Option<TermId> {
-        self.members.as_ref().filter(|_| self.scope.terms.get(name).is_empty())?;
-        let abstract_name = name.strip_prefix('@').map(|rest| rest.strip_prefix("uc_").unwrap_or(rest));
-        let of_sort =
-            name.rsplit_once("!val!").or_else(|| abstract_name?.rsplit_once('_')).map(|split| split.0);
+        self.members
+            .as_ref()
+            .filter(|_| self.scope.terms.get(name).is_empty())?;
+        let abstract_name = name
+            .strip_prefix('@')
+            .map(|rest| rest.strip_prefix("uc_").unwrap_or(rest));
+        let of_sort = name
+            .rsplit_once("!val!")
+            .or_else(|| abstract_name?.rsplit_once('_'))
+            .map(|split| split.0);
         let sort = match ascribed {
             Some(sort) if of_sort.is_some() || abstract_name.is_some() => sort.clone(),
             _ => self.uninterpreted(of_sort?)?,
@@ -172,18 +206,25 @@ impl Reader {
 
     fn uninterpreted(&self, name: &str) -> Option<Sort> {
         let name = name.trim_matches('|');
-        matches!(self.scope.sorts.get(name).last()?, SortBinding::Uninterpreted(0))
-            .then(|| Sort::Uninterpreted(Arc::new((name.into(), vec![]))))
+        matches!(
+            self.scope.sorts.get(name).last()?,
+            SortBinding::Uninterpreted(0)
+        )
+        .then(|| Sort::Uninterpreted(Arc::new((name.into(), vec![]))))
     }
 
     pub(super) fn new_member(&mut self, name: &str, sort: Sort) -> Option<TermId> {
-        let Members { by_name, universes } =
-            self.members.as_mut().filter(|_| matches!(sort, Sort::Uninterpreted(_)))?;
-        let number = *by_name.entry((name.into(), sort.clone())).or_insert_with(|| {
-            let universe = universe_of(universes, &sort);
-            universe.known_members += 1;
-            universe.known_members - 1
-        });
+        let Members { by_name, universes } = self
+            .members
+            .as_mut()
+            .filter(|_| matches!(sort, Sort::Uninterpreted(_)))?;
+        let number = *by_name
+            .entry((name.into(), sort.clone()))
+            .or_insert_with(|| {
+                let universe = universe_of(universes, &sort);
+                universe.known_members += 1;
+                universe.known_members - 1
+            });
         Some(self.terms.constant(Value::Member(number), sort))
     }
 
@@ -202,17 +243,23 @@ impl Reader {
         if entry.head() != Some("define-fun") {
             return Ok(None);
         }
-        let [_, name, params, result, _] = parts(entry, "(define-fun name ((name sort)…) sort term)")?;
+        let [_, name, params, result, _] =
+            parts(entry, "(define-fun name ((name sort)…) sort term)")?;
         let name = symbol(name)?;
         let known = self.scope.terms.get(name).last().cloned();
-        if let Some(Binding::Symbol(id)) = known
-            .as_ref()
-            .filter(|known| !matches!(known, Binding::Symbol(id) if read.model.helpers().contains(id)))
-        {
+        if let Some(Binding::Symbol(id)) = known.as_ref().filter(
+            |known| !matches!(known, Binding::Symbol(id) if read.model.helpers().contains(id)),
+        ) {
             return Ok(self.terms.symbol(*id).definition.is_none().then_some(*id));
         }
-        let params = self.sorted_names(params)?.into_iter().map(|param| param.1).collect();
-        let helper = self.terms.add_symbol(Symbol::new(name, params, self.sort(result)?));
+        let params = self
+            .sorted_names(params)?
+            .into_iter()
+            .map(|param| param.1)
+            .collect();
+        let helper = self
+            .terms
+            .add_symbol(Symbol::new(name, params, self.sort(result)?));
         read.model.add_helper(helper);
         // A definition under a selector's or an operator's name only fills in where that is unspecified.
         if known.is_none() && crate::theory::named(name).is_empty() {
@@ -245,29 +292,47 @@ impl Reader {
         {
             // Yices gives an array as a function.
             let body = match self.terms.cases(&definition.params, element) {
-                Some(cases) => {
-                    self.array_of(&cases, &symbol.result).ok_or_else(|| body.error("not an array"))?
-                }
+                Some(cases) => self
+                    .array_of(&cases, &symbol.result)
+                    .ok_or_else(|| body.error("not an array"))?,
                 None => {
                     let variables =
                         Vec::from_iter(definition.params.iter().map(|&it| self.terms.variable(it)));
-                    self.terms.bind(Binder::Lambda, &variables, &[element], symbol.result.clone())
+                    self.terms.bind(
+                        Binder::Lambda,
+                        &variables,
+                        &[element],
+                        symbol.result.clone(),
+                    )
                 }
             };
-            (definition, read.is_nonstandard) = (Definition { params: Vec::new(), body }, true);
+            (definition, read.is_nonstandard) = (
+                Definition {
+                    params: Vec::new(),
+                    body,
+                },
+                true,
+            );
         } else if params.is_empty()
             && found.signature().is_some()
             && found.signature() == symbol.sort().signature()
             && !symbol.params.is_empty()
         {
             // A function given as one lambda or, by z3, as an array.
-            let variables: Vec<TermId> =
-                symbol.params.iter().map(|sort| self.terms.fresh_variable("x", sort.clone())).collect();
+            let variables: Vec<TermId> = symbol
+                .params
+                .iter()
+                .map(|sort| self.terms.fresh_variable("x", sort.clone()))
+                .collect();
             definition.params = self.terms.variables(&variables);
             definition.body = self
                 .terms
                 .op(
-                    if let Sort::Fun(_) = found { "@" } else { "select" },
+                    if let Sort::Fun(_) = found {
+                        "@"
+                    } else {
+                        "select"
+                    },
                     &[&[definition.body], &variables[..]].concat(),
                 )
                 .ok_or_else(|| body.error("not a function"))?;
@@ -276,10 +341,15 @@ impl Reader {
                 .with_budget(10_000)
                 .value(definition.body)
                 .ok();
-            match value.as_ref().map(|value| value.as_rational().filter(|number| number.is_int())) {
+            match value
+                .as_ref()
+                .map(|value| value.as_rational().filter(|number| number.is_int()))
+            {
                 // An integer written as `2.0`.
                 Some(Some(whole)) if same_params && symbol.result == Sort::Int => {
-                    definition.body = self.terms.constant(Value::Int(whole.numerator().clone()), Sort::Int);
+                    definition.body = self
+                        .terms
+                        .constant(Value::Int(whole.numerator().clone()), Sort::Int);
                 }
                 _ => {
                     let why = format!(
@@ -317,21 +387,42 @@ impl Reader {
     fn stated_sizes(&mut self, text: &str, entries: &[Sexpr]) -> Vec<(Sort, u32)> {
         let mut sizes = Vec::new();
         let mut gap_start = 0;
-        for span in entries.iter().map(|entry| entry.span()).chain(std::iter::once(text.len()..text.len())) {
-            let stated = text[gap_start..span.start]
-                .lines()
-                .filter_map(|line| line.trim().strip_prefix("; cardinality of ")?.rsplit_once(" is "));
+        for span in entries
+            .iter()
+            .map(|entry| entry.span())
+            .chain(std::iter::once(text.len()..text.len()))
+        {
+            let stated = text[gap_start..span.start].lines().filter_map(|line| {
+                line.trim()
+                    .strip_prefix("; cardinality of ")?
+                    .rsplit_once(" is ")
+            });
             sizes.extend(
-                stated.filter_map(|(name, size)| Some((self.uninterpreted(name)?, size.parse().ok()?))),
+                stated.filter_map(|(name, size)| {
+                    Some((self.uninterpreted(name)?, size.parse().ok()?))
+                }),
             );
             gap_start = span.end;
         }
-        for &entry in entries.iter().filter(|entry| entry.head() == Some("forall")) {
-            let Ok(constraint) = self.term(entry) else { continue };
+        for &entry in entries
+            .iter()
+            .filter(|entry| entry.head() == Some("forall"))
+        {
+            let Ok(constraint) = self.term(entry) else {
+                continue;
+            };
             let is_member =
                 |&term: &TermId| matches!(self.terms.node(term).constant(), Some(Value::Member(_)));
-            let members = self.terms.postorder(&[constraint]).into_iter().filter(is_member).count();
-            sizes.push((self.terms.sort(self.terms.node(constraint).args[0]).clone(), members as u32));
+            let members = self
+                .terms
+                .postorder(&[constraint])
+                .into_iter()
+                .filter(is_member)
+                .count();
+            sizes.push((
+                self.terms.sort(self.terms.node(constraint).args[0]).clone(),
+                members as u32,
+            ));
         }
         sizes
     }

@@ -29,12 +29,16 @@ pub enum Rounded {
 impl Reader {
     /// The value of an atom of a model, if it is a decimal that may have been rounded.
     pub(super) fn rounded_decimal(&mut self, atom: Sexpr) -> Option<TermId> {
-        let text = Some(atom.text()).filter(|text| self.members.is_some() && text.len() <= MAX_DIGITS)?;
+        let text =
+            Some(atom.text()).filter(|text| self.members.is_some() && text.len() <= MAX_DIGITS)?;
         let unsigned = text.strip_prefix('-').unwrap_or(text);
         let digits = unsigned.strip_suffix('?').unwrap_or(unsigned);
-        digits.starts_with(|c: char| c.is_ascii_digit()).then_some(())?;
+        digits
+            .starts_with(|c: char| c.is_ascii_digit())
+            .then_some(())?;
         let places = digits.split_once('.')?.1.len();
-        (digits != unsigned || (self.rounded == Rounded::IfLong && places >= ROUNDED_PLACES)).then_some(())?;
+        (digits != unsigned || (self.rounded == Rounded::IfLong && places >= ROUNDED_PLACES))
+            .then_some(())?;
         let written = decimal(digits)?;
         let radius = RBig::from_parts(IBig::ONE, UBig::from(10u8).pow(places))
             + &written / RBig::from(UBig::ONE << DOUBLE_BITS);
@@ -45,6 +49,10 @@ impl Reader {
         };
         self.has_rounded = true;
         let magnitude = self.terms.constant(magnitude.into(), Sort::Real);
-        if unsigned == text { Some(magnitude) } else { self.terms.op("-", &[magnitude]) }
+        if unsigned == text {
+            Some(magnitude)
+        } else {
+            self.terms.op("-", &[magnitude])
+        }
     }
 }

@@ -44,7 +44,10 @@ pub(super) struct Names<T> {
 
 impl<T> Default for Names<T> {
     fn default() -> Self {
-        Names { meanings: FxHashMap::default(), trail: Vec::new() }
+        Names {
+            meanings: FxHashMap::default(),
+            trail: Vec::new(),
+        }
     }
 }
 
@@ -93,14 +96,17 @@ pub(super) struct Scope {
 impl Scope {
     pub fn push(&mut self, count: usize) {
         if count > 0 {
-            self.levels.push((count, self.terms.mark(), self.sorts.mark()));
+            self.levels
+                .push((count, self.terms.mark(), self.sorts.mark()));
         }
     }
 
     /// False if fewer levels were pushed.
     pub fn pop(&mut self, mut count: usize) -> bool {
         while count > 0 {
-            let Some((pushed, terms, sorts)) = self.levels.pop() else { return false };
+            let Some((pushed, terms, sorts)) = self.levels.pop() else {
+                return false;
+            };
             if !self.global_declarations {
                 self.terms.undo(terms);
                 self.sorts.undo(sorts);
@@ -120,25 +126,27 @@ impl Scope {
     /// Binds what a command declares.
     pub fn declare(&mut self, command: &Command, terms: &Terms) {
         match command {
-            Command::DeclareSort(name, arity) => {
-                self.sorts.bind(name.clone(), SortBinding::Uninterpreted(*arity))
-            }
+            Command::DeclareSort(name, arity) => self
+                .sorts
+                .bind(name.clone(), SortBinding::Uninterpreted(*arity)),
             Command::DeclareSortParameter(name) => {
                 self.sorts.bind(
                     name.clone(),
                     SortBinding::Alias(vec![], Sort::Parameter(Arc::new(name.to_string()))),
                 );
             }
-            Command::DefineSort(name, params, sort) => {
-                self.sorts.bind(name.clone(), SortBinding::Alias(params.clone(), sort.clone()))
-            }
+            Command::DefineSort(name, params, sort) => self.sorts.bind(
+                name.clone(),
+                SortBinding::Alias(params.clone(), sort.clone()),
+            ),
             Command::DeclareDatatypes(group) => self.declare_group(group),
-            Command::Declare(symbol) | Command::Define(symbol) => {
-                self.terms.bind(terms.symbol(*symbol).name.clone(), Binding::Symbol(*symbol))
-            }
+            Command::Declare(symbol) | Command::Define(symbol) => self
+                .terms
+                .bind(terms.symbol(*symbol).name.clone(), Binding::Symbol(*symbol)),
             Command::DefineRecursive(symbols) => {
                 symbols.iter().for_each(|&symbol| {
-                    self.terms.bind(terms.symbol(symbol).name.clone(), Binding::Symbol(symbol))
+                    self.terms
+                        .bind(terms.symbol(symbol).name.clone(), Binding::Symbol(symbol))
                 });
             }
             _ => {}
@@ -147,13 +155,25 @@ impl Scope {
 
     pub fn declare_group(&mut self, group: &Arc<Group>) {
         for (index, datatype) in group.datatypes.iter().enumerate() {
-            self.sorts.bind(datatype.name.clone(), SortBinding::Datatype(group.clone(), index));
+            self.sorts.bind(
+                datatype.name.clone(),
+                SortBinding::Datatype(group.clone(), index),
+            );
             for (constructor, declared) in (0..).zip(&datatype.constructors) {
-                let member = Member { group: group.clone(), datatype: index, constructor };
-                self.terms.bind(declared.name.clone(), Binding::Constructor(member.clone()));
-                self.terms.bind(format!("is-{}", declared.name), Binding::Tester(member.clone()));
+                let member = Member {
+                    group: group.clone(),
+                    datatype: index,
+                    constructor,
+                };
+                self.terms
+                    .bind(declared.name.clone(), Binding::Constructor(member.clone()));
+                self.terms.bind(
+                    format!("is-{}", declared.name),
+                    Binding::Tester(member.clone()),
+                );
                 for (field, (name, _)) in (0..).zip(&declared.fields) {
-                    self.terms.bind(name.clone(), Binding::Selector(member.clone(), field));
+                    self.terms
+                        .bind(name.clone(), Binding::Selector(member.clone(), field));
                 }
             }
         }

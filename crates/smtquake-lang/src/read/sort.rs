@@ -19,12 +19,20 @@ impl Reader {
         let sort = match sexpr.head() {
             Some("_") => indexed(sexpr)?,
             Some(_) => {
-                let args = sexpr.items().skip(1).map(|arg| self.sort(arg)).collect::<Result<_>>()?;
+                let args = sexpr
+                    .items()
+                    .skip(1)
+                    .map(|arg| self.sort(arg))
+                    .collect::<Result<_>>()?;
                 self.applied(sexpr.item(0).unwrap_or(sexpr), args)?
             }
             None => self.applied(sexpr, Vec::new())?,
         };
-        if sort.is_too_large() { Err(too_large()) } else { Ok(sort) }
+        if sort.is_too_large() {
+            Err(too_large())
+        } else {
+            Ok(sort)
+        }
     }
 
     pub(super) fn sorts(&self, sexpr: Sexpr) -> Result<Vec<Sort>> {
@@ -33,8 +41,10 @@ impl Reader {
 
     /// `((name sort) …)`.
     pub(super) fn sorted_names<'f>(&self, sexpr: Sexpr<'f>) -> Result<Vec<(&'f str, Sort)>> {
-        let pair =
-            |pair| parts(pair, "(name sort)").and_then(|[name, sort]| Ok((symbol(name)?, self.sort(sort)?)));
+        let pair = |pair| {
+            parts(pair, "(name sort)")
+                .and_then(|[name, sort]| Ok((symbol(name)?, self.sort(sort)?)))
+        };
         list(sexpr)?.map(pair).collect()
     }
 
@@ -44,16 +54,24 @@ impl Reader {
             Some(SortBinding::Uninterpreted(arity)) => {
                 (count == *arity).then(|| Sort::Uninterpreted(Arc::new((name.into(), args))))
             }
-            Some(SortBinding::Alias(params, sort)) if params.is_empty() => (count == 0).then(|| sort.clone()),
+            Some(SortBinding::Alias(params, sort)) if params.is_empty() => {
+                (count == 0).then(|| sort.clone())
+            }
             Some(SortBinding::Alias(params, sort)) => (count == params.len()).then(|| {
                 let instance = sort.instantiate(&params.iter().cloned().zip(args).collect(), None);
-                self.alias_bytes.set(self.alias_bytes.get() + instance.unshared_bytes());
+                self.alias_bytes
+                    .set(self.alias_bytes.get() + instance.unshared_bytes());
                 instance
             }),
-            Some(SortBinding::Datatype(group, index)) => (count == group.datatypes[*index].params.len())
-                .then(|| {
-                    Sort::Datatype(Arc::new(DatatypeSort { group: group.clone(), index: *index, args }))
-                }),
+            Some(SortBinding::Datatype(group, index)) => {
+                (count == group.datatypes[*index].params.len()).then(|| {
+                    Sort::Datatype(Arc::new(DatatypeSort {
+                        group: group.clone(),
+                        index: *index,
+                        args,
+                    }))
+                })
+            }
             Some(SortBinding::Sibling(index, arity)) => {
                 (count == *arity).then(|| Sort::Sibling(Arc::new((*index, args))))
             }
@@ -80,11 +98,16 @@ impl Reader {
             ("Array" | "=>" | "->", [params @ .., result])
                 if !params.is_empty() && (name != "->" || self.flavour == Flavour::Z3) =>
             {
-                Sort::Array(Arc::new(Signature { params: params.to_vec(), result: result.clone() }))
+                Sort::Array(Arc::new(Signature {
+                    params: params.to_vec(),
+                    result: result.clone(),
+                }))
             }
             ("->", [params @ .., result]) => Sort::function(params.to_vec(), result.clone()),
             ("Seq", [element]) => Sort::Seq(Arc::new(element.clone())),
-            ("Set", [element]) if self.flavour == Flavour::Z3 => Sort::array(element.clone(), Sort::Bool),
+            ("Set", [element]) if self.flavour == Flavour::Z3 => {
+                Sort::array(element.clone(), Sort::Bool)
+            }
             ("Set" | "FiniteSet", [element]) => Sort::Set(Arc::new(element.clone())),
             ("Bag", [element]) => Sort::Bag(Arc::new(element.clone())),
             ("Nullable", [element]) => Sort::nullable(element.clone()),
@@ -98,14 +121,17 @@ impl Reader {
 
 fn indexed(sexpr: Sexpr) -> Result<Sort> {
     let items: Vec<Sexpr> = sexpr.items().skip(1).collect();
-    let (name, indices) = items.split_first().ok_or_else(|| malformed(sexpr, "(_ name index…)"))?;
+    let (name, indices) = items
+        .split_first()
+        .ok_or_else(|| malformed(sexpr, "(_ name index…)"))?;
     match (symbol(*name)?, indices) {
         ("BitVec", &[width]) => Sort::bit_vec(numeral(width)?)
             .ok_or_else(|| width.error(format!("a width must be from 1 to {MAX_WIDTH}"))),
-        ("FloatingPoint", &[exponent, significand]) => Sort::float(numeral(exponent)?, numeral(significand)?)
-            .ok_or_else(|| {
+        ("FloatingPoint", &[exponent, significand]) => {
+            Sort::float(numeral(exponent)?, numeral(significand)?).ok_or_else(|| {
                 sexpr.error("a float needs 2 to 60 exponent bits and 2 to 65536 significand bits")
-            }),
+            })
+        }
         ("FiniteField", &[order]) => match numeral::<UBig>(order)? {
             small if small < UBig::from(2u8) => Err(order.error("a field's order must be a prime")),
             order => Ok(Sort::Field(Arc::new(order))),

@@ -44,22 +44,32 @@ impl<'f> Work<'f> {
 impl Reader {
     pub(super) fn term_of(&mut self, sexpr: Sexpr, wanted: &Sort) -> Result<TermId> {
         let term = self.term(sexpr)?;
-        self.terms
-            .coerce(term, wanted)
-            .ok_or_else(|| sexpr.error(format!("expected sort {wanted}, found {}", self.terms.sort(term))))
+        self.terms.coerce(term, wanted).ok_or_else(|| {
+            sexpr.error(format!(
+                "expected sort {wanted}, found {}",
+                self.terms.sort(term)
+            ))
+        })
     }
 
     pub(super) fn term(&mut self, sexpr: Sexpr) -> Result<TermId> {
-        let mut work =
-            Work { tasks: Vec::with_capacity(16), results: Vec::with_capacity(32), named: Vec::new() };
+        let mut work = Work {
+            tasks: Vec::with_capacity(16),
+            results: Vec::with_capacity(32),
+            named: Vec::new(),
+        };
         work.tasks.push(Task::Read(sexpr));
         let mark = self.scope.terms.mark();
         let mut outcome = Ok(());
         while let (Ok(()), Some(task)) = (&outcome, work.tasks.pop()) {
-            outcome = self.run(task, &mut work).and_then(|()| self.ensure_room(sexpr));
+            outcome = self
+                .run(task, &mut work)
+                .and_then(|()| self.ensure_room(sexpr));
         }
         self.scope.terms.undo(mark);
-        work.named.into_iter().for_each(|(name, term)| self.scope.terms.bind(name, Binding::Term(term)));
+        work.named
+            .into_iter()
+            .for_each(|(name, term)| self.scope.terms.bind(name, Binding::Term(term)));
         outcome.and_then(|()| work.results.pop().ok_or_else(|| malformed(sexpr, "a term")))
     }
 
@@ -82,21 +92,31 @@ impl Reader {
             }
             Task::EnterLet(sexpr, height) => {
                 let [_, pairs, body] = parts(sexpr, "(let ((name term)…) term)")?;
-                work.tasks.extend([Task::Leave(self.scope.terms.mark()), Task::Read(body)]);
+                work.tasks
+                    .extend([Task::Leave(self.scope.terms.mark()), Task::Read(body)]);
                 for (pair, term) in pairs.items().zip(work.results.drain(height..)) {
-                    self.scope.terms.bind(symbol(pair.item(0).unwrap_or(pair))?, Binding::Term(term));
+                    self.scope
+                        .terms
+                        .bind(symbol(pair.item(0).unwrap_or(pair))?, Binding::Term(term));
                 }
                 return Ok(());
             }
-            Task::Apply(sexpr, height) => (self.application(sexpr, &work.results[height..])?, height),
-            Task::Bind(sexpr, binder, count, height) => {
-                (self.close_binder(sexpr, binder, count, &work.results[height..])?, height)
+            Task::Apply(sexpr, height) => {
+                (self.application(sexpr, &work.results[height..])?, height)
             }
-            Task::Match(sexpr, height) => (self.close_match(sexpr, &mut work.results[height..])?, height),
+            Task::Bind(sexpr, binder, count, height) => (
+                self.close_binder(sexpr, binder, count, &work.results[height..])?,
+                height,
+            ),
+            Task::Match(sexpr, height) => (
+                self.close_match(sexpr, &mut work.results[height..])?,
+                height,
+            ),
             Task::Note(attributes, height) => {
                 let args = &work.results[height..];
                 for attribute in &attributes {
-                    if let (Attribute::Named(name), true) = (attribute, self.terms.node(args[0]).is_closed())
+                    if let (Attribute::Named(name), true) =
+                        (attribute, self.terms.node(args[0]).is_closed())
                     {
                         work.named.push((name.clone(), args[0]));
                         self.scope.terms.bind(name.clone(), Binding::Term(args[0]));
@@ -127,7 +147,9 @@ impl Reader {
             Some([.., Binding::Term(term)]) => Ok(*term),
             Some([Binding::Symbol(symbol)]) => Ok(self.terms.call(*symbol, &[])),
             Some(_) => self.identifier(atom, &[]),
-            None => self.literal(atom).map(|(value, sort)| self.terms.constant(value, sort)),
+            None => self
+                .literal(atom)
+                .map(|(value, sort)| self.terms.constant(value, sort)),
         }
     }
 
@@ -156,7 +178,8 @@ impl Reader {
                 let [_, matched, cases] = parts(sexpr, "(match term ((pattern term)…))")?;
                 let cases: Vec<Task> = list(cases)?.map(|case| Task::Case(case, height)).collect();
                 work.tasks.push(Task::Match(sexpr, height));
-                work.tasks.extend(cases.into_iter().rev().chain([Task::Read(matched)]));
+                work.tasks
+                    .extend(cases.into_iter().rev().chain([Task::Read(matched)]));
                 return Ok(());
             }
             Some("!") => return self.open_note(sexpr, work),
@@ -179,12 +202,17 @@ impl Reader {
             });
             return Ok(());
         };
-        let bodies = if binder == Binder::Comprehension { 2 } else { 1 };
+        let bodies = if binder == Binder::Comprehension {
+            2
+        } else {
+            1
+        };
         let variables = sexpr
             .item(1)
             .filter(|variables| variables.item(0).is_some() && sexpr.items().count() == 2 + bodies);
-        let variables =
-            self.sorted_names(variables.ok_or_else(|| malformed(sexpr, "(binder ((name sort)…) term)"))?)?;
+        let variables = self.sorted_names(
+            variables.ok_or_else(|| malformed(sexpr, "(binder ((name sort)…) term)"))?,
+        )?;
         self.open_binder(sexpr, binder, &variables, sexpr.items().skip(2), work);
         Ok(())
     }
@@ -197,19 +225,34 @@ impl Reader {
         bodies: impl Iterator<Item = Sexpr<'f>>,
         work: &mut Work<'f>,
     ) {
-        work.tasks.push(Task::Bind(at, binder, variables.len() as u32, work.results.len()));
+        work.tasks.push(Task::Bind(
+            at,
+            binder,
+            variables.len() as u32,
+            work.results.len(),
+        ));
         work.read_all(bodies, Task::Leave(self.scope.terms.mark()));
         work.results.extend(self.bind_variables(variables));
     }
 
-    fn close_binder(&mut self, at: Sexpr, binder: Binder, count: u32, args: &[TermId]) -> Result<TermId> {
+    fn close_binder(
+        &mut self,
+        at: Sexpr,
+        binder: Binder,
+        count: u32,
+        args: &[TermId],
+    ) -> Result<TermId> {
         let (variables, bodies) = args.split_at(count as usize);
         let sort_of = |term: &TermId| self.terms.sort(*term).clone();
         let (first, last) = (sort_of(&bodies[0]), sort_of(&bodies[bodies.len() - 1]));
         let sort = match binder {
             Binder::Case(_) => first,
             Binder::Lambda if self.flavour == Flavour::Z3 => Sort::Array(
-                Signature { params: variables.iter().map(sort_of).collect(), result: first }.into(),
+                Signature {
+                    params: variables.iter().map(sort_of).collect(),
+                    result: first,
+                }
+                .into(),
             ),
             Binder::Lambda => Sort::function(variables.iter().map(sort_of).collect(), first),
             _ if first != Sort::Bool => {
@@ -226,21 +269,36 @@ impl Reader {
         Ok(self.terms.bind(binder, variables, bodies, sort))
     }
 
-    fn open_case<'f>(&mut self, case: Sexpr<'f>, matched: TermId, work: &mut Work<'f>) -> Result<()> {
+    fn open_case<'f>(
+        &mut self,
+        case: Sexpr<'f>,
+        matched: TermId,
+        work: &mut Work<'f>,
+    ) -> Result<()> {
         let [pattern, body] = parts(case, "(pattern term)")?;
         let sort = self.terms.sort(matched).clone();
-        let datatype =
-            sort.datatype().ok_or_else(|| case.error(format!("`match` needs a datatype, not {sort}")))?;
+        let datatype = sort
+            .datatype()
+            .ok_or_else(|| case.error(format!("`match` needs a datatype, not {sort}")))?;
         let name = symbol(pattern.item(0).unwrap_or(pattern))?;
-        let names = pattern.items().skip(1).map(symbol).collect::<Result<Vec<_>>>()?;
+        let names = pattern
+            .items()
+            .skip(1)
+            .map(symbol)
+            .collect::<Result<Vec<_>>>()?;
         let found = datatype
             .constructors()
             .iter()
             .position(|known| &*known.name == name && known.fields.len() == names.len());
         let variables = match found {
-            Some(constructor) => names.into_iter().zip(datatype.fields(constructor as u32)).collect(),
+            Some(constructor) => names
+                .into_iter()
+                .zip(datatype.fields(constructor as u32))
+                .collect(),
             None if !pattern.is_list() => vec![(name, sort.clone())],
-            None => return Err(pattern.error(format!("`{}` is no pattern for {sort}", pattern.brief()))),
+            None => {
+                return Err(pattern.error(format!("`{}` is no pattern for {sort}", pattern.brief())));
+            }
         };
         self.open_binder(
             case,
@@ -254,13 +312,22 @@ impl Reader {
 
     fn close_match(&mut self, at: Sexpr, args: &mut [TermId]) -> Result<TermId> {
         let sorts = || args[1..].iter().map(|&case| self.terms.sort(case));
-        let sort = sorts().find(|sort| **sort == Sort::Real).or(sorts().next()).cloned();
+        let sort = sorts()
+            .find(|sort| **sort == Sort::Real)
+            .or(sorts().next())
+            .cloned();
         let sort = sort.ok_or_else(|| at.error("`match` needs a case"))?;
         for case in &mut args[1..] {
             let mut node = self.terms.node(*case).clone();
-            let body = node.args.pop().and_then(|body| self.terms.coerce(body, &sort));
+            let body = node
+                .args
+                .pop()
+                .and_then(|body| self.terms.coerce(body, &sort));
             node.args.push(body.ok_or_else(|| {
-                at.error(format!("the cases have different sorts: {sort} and {}", node.sort))
+                at.error(format!(
+                    "the cases have different sorts: {sort} and {}",
+                    node.sort
+                ))
             })?);
             *case = self.terms.make(node.head, &node.args, sort.clone());
         }
@@ -268,7 +335,11 @@ impl Reader {
     }
 
     fn open_note<'f>(&mut self, sexpr: Sexpr<'f>, work: &mut Work<'f>) -> Result<()> {
-        let mut terms = vec![sexpr.item(1).ok_or_else(|| malformed(sexpr, "(! term attribute…)"))?];
+        let mut terms = vec![
+            sexpr
+                .item(1)
+                .ok_or_else(|| malformed(sexpr, "(! term attribute…)"))?,
+        ];
         let mut attributes = Vec::new();
         let mut items = sexpr.items().skip(2).peekable();
         while let Some(keyword) = items.next() {
@@ -288,7 +359,9 @@ impl Reader {
                 }
                 (name, value) => {
                     if ![":qid", ":skolemid", ":weight", ":lblpos", ":lblneg"].contains(&name) {
-                        self.doubt(format!("the attribute `{name}` may change a term's meaning"));
+                        self.doubt(format!(
+                            "the attribute `{name}` may change a term's meaning"
+                        ));
                     }
                     // A list may name variables, which printing can rename.
                     if !value.is_some_and(Sexpr::is_list) {
@@ -299,7 +372,10 @@ impl Reader {
                 }
             }
         }
-        work.read_all(terms.into_iter(), Task::Note(attributes, work.results.len()));
+        work.read_all(
+            terms.into_iter(),
+            Task::Note(attributes, work.results.len()),
+        );
         Ok(())
     }
 }

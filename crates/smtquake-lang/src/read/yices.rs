@@ -18,15 +18,24 @@ struct Functions<'f> {
 impl Reader {
     pub(super) fn native_entries(&mut self, entries: &[Sexpr], read: &mut ReadModel) -> Result<()> {
         let named = |head| {
-            let entries = entries.iter().filter(move |entry| entry.head() == Some(head));
+            let entries = entries
+                .iter()
+                .filter(move |entry| entry.head() == Some(head));
             entries.filter_map(|&entry| Some((entry.item(1)?.symbol()?, entry)))
         };
-        let mut functions = Functions { entries: named("function").collect(), arrays: FxHashMap::default() };
+        let mut functions = Functions {
+            entries: named("function").collect(),
+            arrays: FxHashMap::default(),
+        };
         for (name, entry) in named("=").chain(named("function")) {
             read.is_nonstandard = true;
-            let Some(&Binding::Symbol(id)) = self.scope.terms.get(name).last() else { continue };
+            let Some(&Binding::Symbol(id)) = self.scope.terms.get(name).last() else {
+                continue;
+            };
             // A `function` entry may bear the name of the symbol itself.
-            let Some(value) = entry.item(if entry.head() == Some("=") { 2 } else { 1 }) else { continue };
+            let Some(value) = entry.item(if entry.head() == Some("=") { 2 } else { 1 }) else {
+                continue;
+            };
             if self.terms.symbol(id).definition.is_none() {
                 match self.native_definition(id, value, &mut functions) {
                     Ok(definition) => read.model.define(id, definition),
@@ -53,15 +62,22 @@ impl Reader {
         }
         let cases = self.native_cases(value, &declared.params, &declared.result, functions)?;
         let params = declared.params.iter().enumerate();
-        let variables: Vec<TermId> =
-            params.map(|(n, sort)| self.terms.fresh_variable(&format!("x!{n}"), sort.clone())).collect();
-        let body = cases.listed.iter().rev().try_fold(cases.otherwise, |rest, (point, result)| {
-            let tests =
-                variables.iter().zip(point).map(|(&variable, &part)| self.terms.op("=", &[variable, part]));
-            let tests = tests.collect::<Option<Vec<_>>>()?;
-            let test = self.terms.and(&tests);
-            self.terms.op("ite", &[test, *result, rest])
-        });
+        let variables: Vec<TermId> = params
+            .map(|(n, sort)| self.terms.fresh_variable(&format!("x!{n}"), sort.clone()))
+            .collect();
+        let body = cases
+            .listed
+            .iter()
+            .rev()
+            .try_fold(cases.otherwise, |rest, (point, result)| {
+                let tests = variables
+                    .iter()
+                    .zip(point)
+                    .map(|(&variable, &part)| self.terms.op("=", &[variable, part]));
+                let tests = tests.collect::<Option<Vec<_>>>()?;
+                let test = self.terms.and(&tests);
+                self.terms.op("ite", &[test, *result, rest])
+            });
         Ok(Definition {
             params: self.terms.variables(&variables),
             body: body.ok_or_else(|| value.error("not a function"))?,
@@ -76,15 +92,17 @@ impl Reader {
         functions: &mut Functions<'f>,
     ) -> Result<TermId> {
         match (sort, value.symbol()) {
-            (Sort::Uninterpreted(_), Some(name)) => {
-                self.new_member(name, sort.clone()).ok_or_else(|| value.error("not a member of its sort"))
-            }
+            (Sort::Uninterpreted(_), Some(name)) => self
+                .new_member(name, sort.clone())
+                .ok_or_else(|| value.error("not a member of its sort")),
             (Sort::Array(map), Some(name)) => {
                 if let Some(&array) = functions.arrays.get(&(name, sort.clone())) {
                     return Ok(array);
                 }
                 let cases = self.native_cases(value, &map.params, &map.result, functions)?;
-                let array = self.array_of(&cases, sort).ok_or_else(|| value.error("not an array"))?;
+                let array = self
+                    .array_of(&cases, sort)
+                    .ok_or_else(|| value.error("not an array"))?;
                 functions.arrays.insert((name, sort.clone()), array);
                 Ok(array)
             }
@@ -100,10 +118,14 @@ impl Reader {
         functions: &mut Functions<'f>,
     ) -> Result<Cases> {
         let entry = functions.entries.get(symbol(name)?).copied();
-        let entry =
-            entry.ok_or_else(|| name.error(format!("the model has no function `{}`", name.brief())))?;
+        let entry = entry
+            .ok_or_else(|| name.error(format!("the model has no function `{}`", name.brief())))?;
         let (mut listed, mut otherwise) = (Vec::new(), None);
-        for part in entry.items().skip(2).filter(|part| part.head() != Some("type")) {
+        for part in entry
+            .items()
+            .skip(2)
+            .filter(|part| part.head() != Some("type"))
+        {
             if part.head() == Some("default") {
                 let [_, value] = parts(part, "(default value)")?;
                 otherwise = Some(self.native_value(value, result, functions)?);
@@ -118,16 +140,27 @@ impl Reader {
                 .skip(1)
                 .zip(params)
                 .map(|(it, sort)| self.native_value(it, sort, functions));
-            listed.push((point.collect::<Result<Args>>()?, self.native_value(value, result, functions)?));
+            listed.push((
+                point.collect::<Result<Args>>()?,
+                self.native_value(value, result, functions)?,
+            ));
         }
-        Ok(Cases { listed, otherwise: otherwise.ok_or_else(|| entry.error("this function has no default"))? })
+        Ok(Cases {
+            listed,
+            otherwise: otherwise.ok_or_else(|| entry.error("this function has no default"))?,
+        })
     }
 
     /// The cases as `store`s on a constant array.
     pub(super) fn array_of(&mut self, cases: &Cases, sort: &Sort) -> Option<TermId> {
         let constant = self.terms.op_as("const", &[cases.otherwise], Some(sort))?;
-        cases.listed.iter().rev().try_fold(constant, |array, (index, element)| {
-            self.terms.op("store", &[&[array], &index[..], &[*element]].concat())
-        })
+        cases
+            .listed
+            .iter()
+            .rev()
+            .try_fold(constant, |array, (index, element)| {
+                self.terms
+                    .op("store", &[&[array], &index[..], &[*element]].concat())
+            })
     }
 }

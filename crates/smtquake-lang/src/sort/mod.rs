@@ -104,8 +104,13 @@ impl DatatypeSort {
     }
 
     pub fn field(&self, constructor: u32, field: u32) -> Sort {
-        let bindings: Bindings =
-            self.declaration().params.iter().cloned().zip(self.args.iter().cloned()).collect();
+        let bindings: Bindings = self
+            .declaration()
+            .params
+            .iter()
+            .cloned()
+            .zip(self.args.iter().cloned())
+            .collect();
         self.constructors()[constructor as usize].fields[field as usize]
             .1
             .instantiate(&bindings, Some(&self.group))
@@ -113,7 +118,9 @@ impl DatatypeSort {
 
     pub fn fields(&self, constructor: u32) -> Vec<Sort> {
         let count = self.constructors()[constructor as usize].fields.len() as u32;
-        (0..count).map(|field| self.field(constructor, field)).collect()
+        (0..count)
+            .map(|field| self.field(constructor, field))
+            .collect()
     }
 }
 
@@ -124,24 +131,45 @@ static NULLABLE: LazyLock<Arc<Group>> = LazyLock::new(|| {
     let param = Arc::new(String::from("T"));
     let held = ("nullable.val".into(), Sort::Parameter(param.clone()));
     let constructors = vec![
-        Constructor { name: "nullable.null".into(), fields: Vec::new() },
-        Constructor { name: "nullable.some".into(), fields: vec![held] },
+        Constructor {
+            name: "nullable.null".into(),
+            fields: Vec::new(),
+        },
+        Constructor {
+            name: "nullable.some".into(),
+            fields: vec![held],
+        },
     ];
-    let datatype = Datatype { name: "Nullable".into(), params: vec![param], constructors };
-    Arc::new(Group { serial: usize::MAX, datatypes: vec![datatype] })
+    let datatype = Datatype {
+        name: "Nullable".into(),
+        params: vec![param],
+        constructors,
+    };
+    Arc::new(Group {
+        serial: usize::MAX,
+        datatypes: vec![datatype],
+    })
 });
 
 impl Sort {
     pub fn nullable(element: Sort) -> Sort {
-        Sort::Datatype(Arc::new(DatatypeSort { group: NULLABLE.clone(), index: 0, args: vec![element] }))
+        Sort::Datatype(Arc::new(DatatypeSort {
+            group: NULLABLE.clone(),
+            index: 0,
+            args: vec![element],
+        }))
     }
 
     pub fn is_nullable(&self) -> bool {
-        self.datatype().is_some_and(|datatype| datatype.group == *NULLABLE)
+        self.datatype()
+            .is_some_and(|datatype| datatype.group == *NULLABLE)
     }
 
     pub fn array(index: Sort, element: Sort) -> Sort {
-        Sort::Array(Arc::new(Signature { params: vec![index], result: element }))
+        Sort::Array(Arc::new(Signature {
+            params: vec![index],
+            result: element,
+        }))
     }
 
     /// A function sort in its one form: curried results are flattened, and no parameters is no function.
@@ -150,7 +178,10 @@ impl Sort {
             _ if params.is_empty() => result,
             Sort::Fun(inner) => {
                 params.extend(inner.params.iter().cloned());
-                Sort::Fun(Arc::new(Signature { params, result: inner.result.clone() }))
+                Sort::Fun(Arc::new(Signature {
+                    params,
+                    result: inner.result.clone(),
+                }))
             }
             _ => Sort::Fun(Arc::new(Signature { params, result })),
         }
@@ -161,21 +192,35 @@ impl Sort {
     }
 
     pub fn bit_vec(width: u64) -> Option<Sort> {
-        (1..=u64::from(MAX_WIDTH)).contains(&width).then_some(Sort::BitVec(width as u32))
+        (1..=u64::from(MAX_WIDTH))
+            .contains(&width)
+            .then_some(Sort::BitVec(width as u32))
     }
 
     pub fn float(exponent: u32, significand: u32) -> Option<Sort> {
-        ((2..=60).contains(&exponent) && (2..=65536).contains(&significand))
-            .then_some(Sort::Float(Format { exponent, significand }))
+        ((2..=60).contains(&exponent) && (2..=65536).contains(&significand)).then_some(Sort::Float(
+            Format {
+                exponent,
+                significand,
+            },
+        ))
     }
 
     pub fn width(&self) -> Option<u32> {
-        if let Sort::BitVec(width) = self { Some(*width) } else { None }
+        if let Sort::BitVec(width) = self {
+            Some(*width)
+        } else {
+            None
+        }
     }
 
     /// What an array or a function maps from and to.
     pub fn signature(&self) -> Option<&Arc<Signature>> {
-        if let Sort::Array(signature) | Sort::Fun(signature) = self { Some(signature) } else { None }
+        if let Sort::Array(signature) | Sort::Fun(signature) = self {
+            Some(signature)
+        } else {
+            None
+        }
     }
 
     pub fn element(&self) -> Option<&Sort> {
@@ -187,7 +232,11 @@ impl Sort {
     }
 
     pub fn datatype(&self) -> Option<&DatatypeSort> {
-        if let Sort::Datatype(datatype) = self { Some(datatype) } else { None }
+        if let Sort::Datatype(datatype) = self {
+            Some(datatype)
+        } else {
+            None
+        }
     }
 
     /// Whether it is a solver's own sort, of whose members we know nothing.
@@ -197,10 +246,16 @@ impl Sort {
 
     /// The heap memory that this sort alone holds.
     pub(crate) fn unshared_bytes(&self) -> usize {
-        let parts = || self.parts().map(|part| size_of::<Sort>() + part.unshared_bytes()).sum::<usize>();
+        let parts = || {
+            self.parts()
+                .map(|part| size_of::<Sort>() + part.unshared_bytes())
+                .sum::<usize>()
+        };
         match self {
             Sort::Array(map) | Sort::Fun(map) => if_unshared(map, |it| size_of_val(it) + parts()),
-            Sort::Seq(element) | Sort::Set(element) | Sort::Bag(element) => if_unshared(element, |_| parts()),
+            Sort::Seq(element) | Sort::Set(element) | Sort::Bag(element) => {
+                if_unshared(element, |_| parts())
+            }
             Sort::Tuple(fields) => if_unshared(fields, |it| size_of_val(it) + parts()),
             Sort::Uninterpreted(applied) => if_unshared(applied, |it| size_of_val(it) + parts()),
             Sort::Sibling(applied) => if_unshared(applied, |it| size_of_val(it) + parts()),
@@ -217,7 +272,9 @@ impl Sort {
     #[inline]
     pub fn parts(&self) -> impl Iterator<Item = &Sort> {
         let (many, last): (&[Sort], Option<&Sort>) = match self {
-            Sort::Array(signature) | Sort::Fun(signature) => (&signature.params, Some(&signature.result)),
+            Sort::Array(signature) | Sort::Fun(signature) => {
+                (&signature.params, Some(&signature.result))
+            }
             Sort::Seq(element) | Sort::Set(element) | Sort::Bag(element) => (&[], Some(element)),
             Sort::Tuple(parts) => (parts, None),
             Sort::Uninterpreted(applied) => (&applied.1, None),
@@ -248,12 +305,15 @@ impl Sort {
         let one = |sort: &Sort| sort.instantiate(bindings, group);
         let all = |sorts: &[Sort]| sorts.iter().map(one).collect::<Vec<_>>();
         match self {
-            Sort::Parameter(name) => {
-                bindings.iter().find(|bound| bound.0 == *name).map_or(self, |bound| &bound.1).clone()
-            }
-            Sort::Array(map) => {
-                Sort::Array(Arc::new(Signature { params: all(&map.params), result: one(&map.result) }))
-            }
+            Sort::Parameter(name) => bindings
+                .iter()
+                .find(|bound| bound.0 == *name)
+                .map_or(self, |bound| &bound.1)
+                .clone(),
+            Sort::Array(map) => Sort::Array(Arc::new(Signature {
+                params: all(&map.params),
+                result: one(&map.result),
+            })),
             Sort::Fun(map) => Sort::function(all(&map.params), one(&map.result)),
             Sort::Seq(element) => Sort::Seq(Arc::new(one(element))),
             Sort::Set(element) => Sort::Set(Arc::new(one(element))),
@@ -263,14 +323,19 @@ impl Sort {
                 Sort::Uninterpreted(Arc::new((applied.0.clone(), all(&applied.1))))
             }
             Sort::Datatype(datatype) if !datatype.args.is_empty() => {
-                Sort::Datatype(Arc::new(DatatypeSort { args: all(&datatype.args), ..(**datatype).clone() }))
+                Sort::Datatype(Arc::new(DatatypeSort {
+                    args: all(&datatype.args),
+                    ..(**datatype).clone()
+                }))
             }
             Sort::Sibling(applied) => {
                 let (index, args) = (applied.0, all(&applied.1));
                 match group {
-                    Some(group) => {
-                        Sort::Datatype(Arc::new(DatatypeSort { group: group.clone(), index, args }))
-                    }
+                    Some(group) => Sort::Datatype(Arc::new(DatatypeSort {
+                        group: group.clone(),
+                        index,
+                        args,
+                    })),
                     None => Sort::Sibling(Arc::new((index, args))),
                 }
             }
@@ -284,7 +349,10 @@ impl Sort {
             Sort::Parameter(name) if bindings.iter().all(|bound| bound.0 != *name) => {
                 bindings.push((name.clone(), actual.clone()));
             }
-            _ => self.parts().zip(actual.parts()).for_each(|(part, actual)| part.infer(actual, bindings)),
+            _ => self
+                .parts()
+                .zip(actual.parts())
+                .for_each(|(part, actual)| part.infer(actual, bindings)),
         }
     }
 }

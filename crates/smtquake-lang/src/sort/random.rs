@@ -11,9 +11,20 @@ pub fn bit_vec_sort(rng: &mut Rng) -> Sort {
 }
 
 pub fn float_sort(rng: &mut Rng) -> Sort {
-    let (exponent, significand) =
-        rng.one_of([(8, 24), (8, 24), (8, 24), (11, 53), (5, 11), (3, 5), (2, 6), (4, 4)]);
-    Sort::Float(Format { exponent, significand })
+    let (exponent, significand) = rng.one_of([
+        (8, 24),
+        (8, 24),
+        (8, 24),
+        (11, 53),
+        (5, 11),
+        (3, 5),
+        (2, 6),
+        (4, 4),
+    ]);
+    Sort::Float(Format {
+        exponent,
+        significand,
+    })
 }
 
 pub fn field_sort(rng: &mut Rng) -> Sort {

@@ -32,7 +32,9 @@ pub fn symbol(name: &str) -> Cow<'_, str> {
         return written.into();
     }
     let is_simple = |byte: u8| byte.is_ascii_alphanumeric() || b"~!@$%^&*_-+=<>.?/".contains(&byte);
-    let digits_first = name.trim_start_matches('-').starts_with(|first: char| first.is_ascii_digit());
+    let digits_first = name
+        .trim_start_matches('-')
+        .starts_with(|first: char| first.is_ascii_digit());
     if name.is_empty() || digits_first || !name.bytes().all(is_simple) || RESERVED.contains(&name) {
         return format!("|{name}|").into();
     }
@@ -49,7 +51,11 @@ pub(crate) fn write_sort(
     let name: Cow<str> = match sort {
         Sort::BitVec(width) => return write!(out, "(_ BitVec {width})"),
         Sort::Float(format) => {
-            return write!(out, "(_ FloatingPoint {} {})", format.exponent, format.significand);
+            return write!(
+                out,
+                "(_ FloatingPoint {} {})",
+                format.exponent, format.significand
+            );
         }
         Sort::Field(order) => return write!(out, "(_ FiniteField {order})"),
         Sort::Bool => "Bool".into(),
@@ -63,11 +69,18 @@ pub(crate) fn write_sort(
         Sort::Seq(_) => "Seq".into(),
         Sort::Set(_) => set().into(),
         Sort::Bag(_) => "Bag".into(),
-        Sort::Tuple(parts) => if parts.is_empty() { "UnitTuple" } else { "Tuple" }.into(),
+        Sort::Tuple(parts) => if parts.is_empty() {
+            "UnitTuple"
+        } else {
+            "Tuple"
+        }
+        .into(),
         Sort::Uninterpreted(applied) => symbol(&applied.0),
         Sort::Datatype(datatype) => symbol(&datatype.declaration().name),
         Sort::Parameter(name) => symbol(name),
-        Sort::Sibling(applied) => group.map_or("?".into(), |group| symbol(&group.datatypes[applied.0].name)),
+        Sort::Sibling(applied) => {
+            group.map_or("?".into(), |group| symbol(&group.datatypes[applied.0].name))
+        }
     };
     if sort.parts().next().is_none() {
         return out.write_str(&name);

@@ -25,17 +25,35 @@ impl Terms {
     /// The symbol applied to all its arguments, or with none the symbol itself.
     pub fn call(&mut self, id: SymbolId, args: &[TermId]) -> TermId {
         let symbol = self.symbol(id);
-        let sort = if args.is_empty() { symbol.sort() } else { symbol.result.clone() };
+        let sort = if args.is_empty() {
+            symbol.sort()
+        } else {
+            symbol.result.clone()
+        };
         self.make(Head::Call(id), args, sort)
     }
 
-    pub fn bind(&mut self, binder: Binder, variables: &[TermId], bodies: &[TermId], sort: Sort) -> TermId {
-        self.make(Head::Bind(binder, variables.len() as u32), &[variables, bodies].concat(), sort)
+    pub fn bind(
+        &mut self,
+        binder: Binder,
+        variables: &[TermId],
+        bodies: &[TermId],
+        sort: Sort,
+    ) -> TermId {
+        self.make(
+            Head::Bind(binder, variables.len() as u32),
+            &[variables, bodies].concat(),
+            sort,
+        )
     }
 
     /// The same head over other arguments of the same sorts.
     pub fn with_args(&mut self, term: TermId, args: &[TermId]) -> TermId {
         let node = self.node(term);
-        if node.args[..] == *args { term } else { self.make(node.head.clone(), args, node.sort.clone()) }
+        if node.args[..] == *args {
+            term
+        } else {
+            self.make(node.head.clone(), args, node.sort.clone())
+        }
     }
 }

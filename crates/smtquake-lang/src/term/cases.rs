@@ -11,12 +11,19 @@ pub(crate) struct Cases {
 
 impl Terms {
     pub(crate) fn cases(&self, variables: &[SymbolId], body: TermId) -> Option<Cases> {
-        let mut cases = Cases { listed: Vec::new(), otherwise: body };
+        let mut cases = Cases {
+            listed: Vec::new(),
+            otherwise: body,
+        };
         while !self.node(cases.otherwise).is_closed() {
             let node = self.node(cases.otherwise);
-            let ("ite", &[test, result, rest]) = (node.op_name(), &node.args[..]) else { return None };
+            let ("ite", &[test, result, rest]) = (node.op_name(), &node.args[..]) else {
+                return None;
+            };
             self.node(result).is_closed().then_some(())?;
-            cases.listed.push((self.tested_point(variables, test)?, result));
+            cases
+                .listed
+                .push((self.tested_point(variables, test)?, result));
             cases.otherwise = rest;
         }
         Some(cases)
@@ -25,12 +32,19 @@ impl Terms {
     /// The closed terms of a test such as `(and (= x 1) (= y 2))`, which names each variable in order.
     fn tested_point(&self, variables: &[SymbolId], test: TermId) -> Option<Args> {
         let node = self.node(test);
-        let equations = if node.op_name() == "and" { &node.args[..] } else { std::slice::from_ref(&test) };
+        let equations = if node.op_name() == "and" {
+            &node.args[..]
+        } else {
+            std::slice::from_ref(&test)
+        };
         (equations.len() == variables.len()).then_some(())?;
         let other_side = |(&equation, &variable): (&TermId, &SymbolId)| {
             let node = self.node(equation);
-            let ("=", &[left, right]) = (node.op_name(), &node.args[..]) else { return None };
-            (self.node(left).head == Head::Var(variable) && self.node(right).is_closed()).then_some(right)
+            let ("=", &[left, right]) = (node.op_name(), &node.args[..]) else {
+                return None;
+            };
+            (self.node(left).head == Head::Var(variable) && self.node(right).is_closed())
+                .then_some(right)
         };
         equations.iter().zip(variables).map(other_side).collect()
     }

@@ -95,7 +95,11 @@ impl Node {
     }
 
     pub fn op(&self) -> Option<OpRef> {
-        if let Head::Op(op, _) = self.head { Some(op) } else { None }
+        if let Head::Op(op, _) = self.head {
+            Some(op)
+        } else {
+            None
+        }
     }
 
     /// The operator's first name, or "" for any other head.
@@ -104,7 +108,11 @@ impl Node {
     }
 
     pub fn constant(&self) -> Option<&Value> {
-        if let Head::Const(value) = &self.head { Some(value) } else { None }
+        if let Head::Const(value) = &self.head {
+            Some(value)
+        } else {
+            None
+        }
     }
 }
 
@@ -121,7 +129,14 @@ pub struct Symbol {
 
 impl Symbol {
     pub fn new(name: impl Into<Name>, params: Vec<Sort>, result: Sort) -> Self {
-        Symbol { name: name.into(), params, result, definition: None, recursive: false, overloaded: false }
+        Symbol {
+            name: name.into(),
+            params,
+            result,
+            definition: None,
+            recursive: false,
+            overloaded: false,
+        }
     }
 
     pub fn sort(&self) -> Sort {
@@ -215,20 +230,24 @@ impl Terms {
 
     /// `None` for a symbol of a parent arena.
     pub fn symbol_mut(&mut self, symbol: SymbolId) -> Option<&mut Symbol> {
-        self.symbols.get_mut(symbol.0.checked_sub(self.first_symbol)? as usize)
+        self.symbols
+            .get_mut(symbol.0.checked_sub(self.first_symbol)? as usize)
     }
 
     pub fn add_symbol(&mut self, symbol: Symbol) -> SymbolId {
         let sorts = symbol.params.iter().chain([&symbol.result]);
-        self.bytes +=
-            SYMBOL_BYTES + sorts.map(|sort| size_of::<Sort>() + sort.unshared_bytes()).sum::<usize>();
+        self.bytes += SYMBOL_BYTES
+            + sorts
+                .map(|sort| size_of::<Sort>() + sort.unshared_bytes())
+                .sum::<usize>();
         self.symbols.push(symbol);
         SymbolId(self.first_symbol + self.symbols.len() as u32 - 1)
     }
 
     /// Whether any symbol, bound or not, has this name.
     pub fn has_name(&self, name: &str) -> bool {
-        self.layers().any(|layer| layer.symbols.iter().any(|symbol| &*symbol.name == name))
+        self.layers()
+            .any(|layer| layer.symbols.iter().any(|symbol| &*symbol.name == name))
     }
 
     /// Interns a node. The caller answers for its sort.
@@ -237,7 +256,10 @@ impl Terms {
         let distinguishing_sort = matches!(head, Head::Construct(_)).then_some(&sort);
         let hash = FxBuildHasher.hash_one((&head, args, distinguishing_sort));
         let newest = args.iter().map(|arg| arg.0).max().unwrap_or(0);
-        for layer in self.layers().take_while(|layer| newest as usize <= layer.count()) {
+        for layer in self
+            .layers()
+            .take_while(|layer| newest as usize <= layer.count())
+        {
             let same = |entry: &(u64, TermId)| {
                 entry.0 == hash && {
                     let node = layer.node(entry.1);
@@ -254,16 +276,31 @@ impl Terms {
             (size, depth) = (size.saturating_add(node.size), depth.max(node.depth + 1));
             is_open |= !node.is_closed();
         }
-        let free = if is_open { self.free_in(&head, args) } else { None };
+        let free = if is_open {
+            self.free_in(&head, args)
+        } else {
+            None
+        };
         let id = TermId(self.count() as u32);
-        let node = Node { head, args: Args::from_slice(args), sort, size, depth, free };
+        let node = Node {
+            head,
+            args: Args::from_slice(args),
+            sort,
+            size,
+            depth,
+            free,
+        };
         self.bytes += NODE_BYTES
             + size_of_val(args)
             + node.sort.unshared_bytes()
             + node.constant().map_or(0, Value::unshared_bytes)
-            + node.free.as_ref().map_or(0, |free| if_unshared(free, size_of_val));
+            + node
+                .free
+                .as_ref()
+                .map_or(0, |free| if_unshared(free, size_of_val));
         self.nodes.push(node);
-        self.interned.insert_unique(hash, (hash, id), |entry| entry.0);
+        self.interned
+            .insert_unique(hash, (hash, id), |entry| entry.0);
         id
     }
 
@@ -273,7 +310,11 @@ impl Terms {
             Head::Bind(_, count) => args.split_at(*count as usize),
             _ => args.split_at(0),
         };
-        let sets = || bodies.iter().filter_map(|&body| self.node(body).free.as_ref());
+        let sets = || {
+            bodies
+                .iter()
+                .filter_map(|&body| self.node(body).free.as_ref())
+        };
         let widest = sets().max_by_key(|set| set.len())?;
         let is_covered = |set: &Arc<[SymbolId]>| {
             Arc::ptr_eq(set, widest) || set.iter().all(|var| widest.binary_search(var).is_ok())
@@ -292,7 +333,13 @@ impl Terms {
 
     /// The symbols of the variables among these terms.
     pub fn variables(&self, terms: &[TermId]) -> Vec<SymbolId> {
-        let symbol = |&term| if let Head::Var(symbol) = self.node(term).head { Some(symbol) } else { None };
+        let symbol = |&term| {
+            if let Head::Var(symbol) = self.node(term).head {
+                Some(symbol)
+            } else {
+                None
+            }
+        };
         terms.iter().filter_map(symbol).collect()
     }
 }

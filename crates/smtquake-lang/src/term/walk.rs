@@ -11,10 +11,15 @@ impl Terms {
     }
 
     /// As `postorder`, leaving out each term that `enter` refuses, and what is reached only through it.
-    pub fn postorder_where(&self, roots: &[TermId], mut enter: impl FnMut(TermId) -> bool) -> Vec<TermId> {
+    pub fn postorder_where(
+        &self,
+        roots: &[TermId],
+        mut enter: impl FnMut(TermId) -> bool,
+    ) -> Vec<TermId> {
         let mut seen = FxHashSet::default();
         let mut order = Vec::new();
-        let mut stack: Vec<(TermId, bool)> = roots.iter().rev().map(|&root| (root, false)).collect();
+        let mut stack: Vec<(TermId, bool)> =
+            roots.iter().rev().map(|&root| (root, false)).collect();
         while let Some((term, expanded)) = stack.pop() {
             if expanded {
                 order.push(term);
@@ -29,7 +34,11 @@ impl Terms {
     /// Every term under the roots and under the definitions that they call, in no stated order.
     pub fn reachable(&self, roots: &[TermId]) -> Vec<TermId> {
         let mut seen = FxHashSet::default();
-        let mut found: Vec<TermId> = roots.iter().copied().filter(|&root| seen.insert(root)).collect();
+        let mut found: Vec<TermId> = roots
+            .iter()
+            .copied()
+            .filter(|&root| seen.insert(root))
+            .collect();
         let mut next = 0;
         while let Some(&term) = found.get(next) {
             next += 1;
@@ -39,7 +48,11 @@ impl Terms {
             } else {
                 None
             };
-            let below = node.args.iter().copied().chain(definition.map(|definition| definition.body));
+            let below = node
+                .args
+                .iter()
+                .copied()
+                .chain(definition.map(|definition| definition.body));
             found.extend(below.filter(|&term| seen.insert(term)));
         }
         found

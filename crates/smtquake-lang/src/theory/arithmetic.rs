@@ -17,11 +17,20 @@ const UNDECIDED_SIGN: Unknown = Unknown::Undecided("the sign of an irrational nu
 /// The rows over `N` serve reals too.
 pub(super) fn int_rows() -> Vec<Op> {
     vec![
-        op("+", "N N ... -> N", |c| fold(c, |a, b| Some(a + b), Real::add)).or_single(),
-        op("-", "N N ... -> N", |c| fold(c, |a, b| Some(a - b), Real::sub)),
+        op("+", "N N ... -> N", |c| {
+            fold(c, |a, b| Some(a + b), Real::add)
+        })
+        .or_single(),
+        op("-", "N N ... -> N", |c| {
+            fold(c, |a, b| Some(a - b), Real::sub)
+        }),
         op("- | ~", "N -> N", |c| negate(&c.args[0])),
         op("*", "N N ... -> N", |c| {
-            fold(c, |a, b| (a.bit_len() + b.bit_len() < MAX_BITS).then(|| a * b), Real::mul)
+            fold(
+                c,
+                |a, b| (a.bit_len() + b.bit_len() < MAX_BITS).then(|| a * b),
+                Real::mul,
+            )
         })
         .or_single(),
         op("<", "N N ... -> Bool", |c| chain(c, Ordering::is_lt)),
@@ -34,25 +43,34 @@ pub(super) fn int_rows() -> Vec<Op> {
             divisor => value(IBig::from(c.int(0)?.rem_euclid(divisor))),
         }),
         op("abs", "Int -> Int", |c| value(c.int(0)?.abs())),
-        op("divisible", "Int -> Bool", |c| value((c.int(0)? % IBig::from(c.indices[0])).is_zero()))
-            .indexed(&[(1, 9)])
-            .rule(|indices, args, _| {
-                matches!((indices, args), ([1..=u32::MAX], [Sort::Int])).then_some(Sort::Bool)
-            }),
+        op("divisible", "Int -> Bool", |c| {
+            value((c.int(0)? % IBig::from(c.indices[0])).is_zero())
+        })
+        .indexed(&[(1, 9)])
+        .rule(|indices, args, _| {
+            matches!((indices, args), ([1..=u32::MAX], [Sort::Int])).then_some(Sort::Bool)
+        }),
         own("rem", "Int Int -> Int", rem).disputed(),
         own("^", "N (lit N) -> N", power).disputed(),
-        own("**", "Int (lit Int) -> Int", power).disputed().read_only(),
+        own("**", "Int (lit Int) -> Int", power)
+            .disputed()
+            .read_only(),
         own("iand", "Int Int -> Int", |c| and_bits(c, c.indices[0], 0)).indexed(&[(1, 9)]),
-        own("piand", "Int Int Int -> Int", |c| match u32::try_from(c.int(0)?) {
-            Ok(width @ 1..) => and_bits(c, width, 1),
-            _ => c.disputed(),
+        own("piand", "Int Int Int -> Int", |c| {
+            match u32::try_from(c.int(0)?) {
+                Ok(width @ 1..) => and_bits(c, width, 1),
+                _ => c.disputed(),
+            }
         })
         .disputed(),
         own("int.pow2", "Int -> Int", |c| match c.int(0)? {
             exponent if exponent.is_negative() => c.disputed(),
-            exponent => {
-                decided(usize::try_from(exponent).ok().filter(|&n| n < MAX_BITS).map(|n| IBig::ONE << n))
-            }
+            exponent => decided(
+                usize::try_from(exponent)
+                    .ok()
+                    .filter(|&n| n < MAX_BITS)
+                    .map(|n| IBig::ONE << n),
+            ),
         })
         .disputed(),
         own("int.log2", "Int -> Int", |c| match c.int(0)? {
@@ -60,8 +78,14 @@ pub(super) fn int_rows() -> Vec<Op> {
             _ => c.disputed(),
         })
         .disputed(),
-        own("div_total", "Int Int -> Int", |c| if c.int(1)?.is_zero() { Ok(Value::int(0)) } else { div(c) })
-            .read_only(),
+        own("div_total", "Int Int -> Int", |c| {
+            if c.int(1)?.is_zero() {
+                Ok(Value::int(0))
+            } else {
+                div(c)
+            }
+        })
+        .read_only(),
         own("mod_total", "Int Int -> Int", |c| match c.int(1)? {
             divisor if divisor.is_zero() => Ok(c.args[0].clone()),
             divisor => value(IBig::from(c.int(0)?.rem_euclid(divisor))),
@@ -73,18 +97,30 @@ pub(super) fn int_rows() -> Vec<Op> {
 pub(super) fn real_rows() -> Vec<Op> {
     vec![
         op("/", "Real Real ... -> Real", divide),
-        op("to_real", "Int -> Real", |c| value(Real::from(c.int(0)?.clone()))),
+        op("to_real", "Int -> Real", |c| {
+            value(Real::from(c.int(0)?.clone()))
+        }),
         own("to_real", "Real -> Real", |c| Ok(c.args[0].clone())).read_only(),
-        op("to_int", "Real -> Int", |c| Ok(c.real(0)?.floor().ok_or(UNDECIDED_SIGN)?.into())),
+        op("to_int", "Real -> Int", |c| {
+            Ok(c.real(0)?.floor().ok_or(UNDECIDED_SIGN)?.into())
+        }),
         op("is_int", "Real -> Bool", |c| {
             let floor = Real::from(c.real(0)?.floor().ok_or(UNDECIDED_SIGN)?);
             value(floor.compare(c.real(0)?).ok_or(UNDECIDED_SIGN)?.is_eq())
         }),
         own("abs", "Real -> Real", |c| {
-            if sign(c.real(0)?)?.is_lt() { negate(&c.args[0]) } else { Ok(c.args[0].clone()) }
+            if sign(c.real(0)?)?.is_lt() {
+                negate(&c.args[0])
+            } else {
+                Ok(c.args[0].clone())
+            }
         }),
         own("/_total", "Real Real -> Real", |c| {
-            if sign(c.real(1)?)?.is_eq() { Ok(Value::rational(0)) } else { divide(c) }
+            if sign(c.real(1)?)?.is_eq() {
+                Ok(Value::rational(0))
+            } else {
+                divide(c)
+            }
         })
         .read_only(),
     ]
@@ -103,7 +139,11 @@ pub(crate) fn compare(a: &Value, b: &Value) -> Result<Ordering, Unknown> {
 }
 
 fn chain(call: &mut Call, holds: fn(Ordering) -> bool) -> Outcome {
-    value(all_hold(call.args.windows(2).map(|pair| compare(&pair[0], &pair[1]).map(holds)))?)
+    value(all_hold(
+        call.args
+            .windows(2)
+            .map(|pair| compare(&pair[0], &pair[1]).map(holds)),
+    )?)
 }
 
 fn fold(
@@ -111,11 +151,13 @@ fn fold(
     on_ints: fn(&IBig, &IBig) -> Option<IBig>,
     on_reals: fn(&Real, &Real) -> Option<Real>,
 ) -> Outcome {
-    call.args[1..].iter().try_fold(call.args[0].clone(), |total, next| match (&total, next) {
-        (Value::Int(a), Value::Int(b)) => decided(on_ints(a, b)),
-        (Value::Real(a), Value::Real(b)) => decided(on_reals(a, b)),
-        _ => Err(ILL_SORTED),
-    })
+    call.args[1..]
+        .iter()
+        .try_fold(call.args[0].clone(), |total, next| match (&total, next) {
+            (Value::Int(a), Value::Int(b)) => decided(on_ints(a, b)),
+            (Value::Real(a), Value::Real(b)) => decided(on_reals(a, b)),
+            _ => Err(ILL_SORTED),
+        })
 }
 
 fn negate(number: &Value) -> Outcome {
@@ -127,19 +169,31 @@ fn negate(number: &Value) -> Outcome {
 }
 
 fn div(call: &mut Call) -> Outcome {
-    call.args[1..].iter().try_fold(call.args[0].clone(), |dividend, divisor| match (&dividend, divisor) {
-        (_, Value::Int(b)) if b.is_zero() => call.unspecified("div0", &[dividend, divisor.clone()]),
-        (Value::Int(a), Value::Int(b)) => value(a.div_euclid(b)),
-        _ => Err(ILL_SORTED),
-    })
+    call.args[1..]
+        .iter()
+        .try_fold(call.args[0].clone(), |dividend, divisor| {
+            match (&dividend, divisor) {
+                (_, Value::Int(b)) if b.is_zero() => {
+                    call.unspecified("div0", &[dividend, divisor.clone()])
+                }
+                (Value::Int(a), Value::Int(b)) => value(a.div_euclid(b)),
+                _ => Err(ILL_SORTED),
+            }
+        })
 }
 
 fn divide(call: &mut Call) -> Outcome {
-    call.args[1..].iter().try_fold(call.args[0].clone(), |dividend, divisor| match (&dividend, divisor) {
-        (_, Value::Real(b)) if sign(b)?.is_eq() => call.unspecified("/0", &[dividend, divisor.clone()]),
-        (Value::Real(a), Value::Real(b)) => decided(a.div(b)),
-        _ => Err(ILL_SORTED),
-    })
+    call.args[1..]
+        .iter()
+        .try_fold(call.args[0].clone(), |dividend, divisor| {
+            match (&dividend, divisor) {
+                (_, Value::Real(b)) if sign(b)?.is_eq() => {
+                    call.unspecified("/0", &[dividend, divisor.clone()])
+                }
+                (Value::Real(a), Value::Real(b)) => decided(a.div(b)),
+                _ => Err(ILL_SORTED),
+            }
+        })
 }
 
 /// z3's remainder: `mod` with the divisor's sign.
@@ -153,7 +207,10 @@ fn rem(call: &mut Call) -> Outcome {
 
 /// All agree on whole exponents only, and there not on `0^0` nor on integers' negative powers.
 fn power(call: &mut Call) -> Outcome {
-    let Some(exponent) = call.args[1].as_rational().filter(|exponent| exponent.is_int()) else {
+    let Some(exponent) = call.args[1]
+        .as_rational()
+        .filter(|exponent| exponent.is_int())
+    else {
         return call.disputed();
     };
     let exponent = exponent.numerator();
@@ -167,9 +224,10 @@ fn power(call: &mut Call) -> Outcome {
             decided((base.bit_len().max(1) * count < MAX_BITS).then(|| base.pow(count)))
         }
         Value::Real(base) if *exponent <= IBig::ZERO && sign(base)?.is_eq() => call.disputed(),
-        Value::Real(base) if exponent.is_negative() => {
-            decided(base.pow(count?).and_then(|power| Real::from(IBig::ONE).div(&power)))
-        }
+        Value::Real(base) if exponent.is_negative() => decided(
+            base.pow(count?)
+                .and_then(|power| Real::from(IBig::ONE).div(&power)),
+        ),
         Value::Real(base) => decided(base.pow(count?)),
         _ => Err(ILL_SORTED),
     }

@@ -17,14 +17,26 @@ impl Terms {
         let typing = match *args {
             [a] => op.check(indices, &[self.sort(a)], ascribed),
             [a, b] => op.check(indices, &[self.sort(a), self.sort(b)], ascribed),
-            [a, b, c] => op.check(indices, &[self.sort(a), self.sort(b), self.sort(c)], ascribed),
-            _ => op.check(indices, &Vec::from_iter(args.iter().map(|&arg| self.sort(arg))), ascribed),
+            [a, b, c] => op.check(
+                indices,
+                &[self.sort(a), self.sort(b), self.sort(c)],
+                ascribed,
+            ),
+            _ => op.check(
+                indices,
+                &Vec::from_iter(args.iter().map(|&arg| self.sort(arg))),
+                ascribed,
+            ),
         }?;
         let mut args = Args::from_slice(args);
         for &position in &typing.to_real {
             args[position] = self.coerce(args[position], &Sort::Real)?;
         }
-        Some(self.make(Head::Op(op, Indices::from_slice(indices)), &args, typing.result))
+        Some(self.make(
+            Head::Op(op, Indices::from_slice(indices)),
+            &args,
+            typing.result,
+        ))
     }
 
     /// Applies whichever operator of this name takes these arguments.
@@ -32,8 +44,15 @@ impl Terms {
         self.op_as(name, args, None)
     }
 
-    pub fn op_as(&mut self, name: &str, args: &[TermId], ascribed: Option<&Sort>) -> Option<TermId> {
-        named(name).iter().find_map(|op| self.apply(op, &[], args, ascribed))
+    pub fn op_as(
+        &mut self,
+        name: &str,
+        args: &[TermId],
+        ascribed: Option<&Sort>,
+    ) -> Option<TermId> {
+        named(name)
+            .iter()
+            .find_map(|op| self.apply(op, &[], args, ascribed))
     }
 
     pub fn not(&mut self, formula: TermId) -> TermId {
@@ -49,7 +68,11 @@ impl Terms {
     }
 
     fn connective(&mut self, name: &str, formulas: &[TermId]) -> TermId {
-        self.make(Head::Op(named(name)[0], Default::default()), formulas, Sort::Bool)
+        self.make(
+            Head::Op(named(name)[0], Default::default()),
+            formulas,
+            Sort::Bool,
+        )
     }
 
     /// The term at the wanted sort: itself, or an integer as a real.
@@ -63,11 +86,19 @@ impl Terms {
         }
         // Numerals stay numerals, as a logic of reals alone has no `to_real`.
         let negated = node.op_name() == "-" && node.args.len() == 1;
-        let digits = if negated { self.node(node.args[0]) } else { node };
+        let digits = if negated {
+            self.node(node.args[0])
+        } else {
+            node
+        };
         match digits.constant().and_then(Value::as_rational) {
             Some(number) => {
                 let real = self.constant(Value::rational(number), Sort::Real);
-                if negated { self.op("-", &[real]) } else { Some(real) }
+                if negated {
+                    self.op("-", &[real])
+                } else {
+                    Some(real)
+                }
             }
             None => self.op("to_real", &[term]),
         }
@@ -82,8 +113,11 @@ impl Terms {
     pub(crate) fn quote(&mut self, value: &Value, sort: &Sort, in_model: bool) -> Option<TermId> {
         match value {
             Value::Member(_) if !in_model => None,
-            Value::Real(real) if real.as_rational().is_none() && !(in_model && real.as_root().is_some()) => {
-                real.to_rational().map(|number| self.constant(Value::rational(number), Sort::Real))
+            Value::Real(real)
+                if real.as_rational().is_none() && !(in_model && real.as_root().is_some()) =>
+            {
+                real.to_rational()
+                    .map(|number| self.constant(Value::rational(number), Sort::Real))
             }
             Value::Regex(_) if !in_model => None,
             Value::Seq(items) => {
@@ -135,28 +169,48 @@ impl Terms {
         }
     }
 
-    fn quote_all(&mut self, values: &[Value], sorts: &[Sort], in_model: bool) -> Option<Vec<TermId>> {
-        values.iter().zip(sorts).map(|(value, sort)| self.quote(value, sort, in_model)).collect()
+    fn quote_all(
+        &mut self,
+        values: &[Value],
+        sorts: &[Sort],
+        in_model: bool,
+    ) -> Option<Vec<TermId>> {
+        values
+            .iter()
+            .zip(sorts)
+            .map(|(value, sort)| self.quote(value, sort, in_model))
+            .collect()
     }
 
-    fn join(&mut self, empty: &str, union: &str, parts: Vec<TermId>, sort: &Sort) -> Option<TermId> {
+    fn join(
+        &mut self,
+        empty: &str,
+        union: &str,
+        parts: Vec<TermId>,
+        sort: &Sort,
+    ) -> Option<TermId> {
         match parts.split_last() {
             None => self.op_as(empty, &[], Some(sort)),
-            Some((&last, rest)) => {
-                rest.iter().rev().try_fold(last, |tail, &part| self.op(union, &[part, tail]))
-            }
+            Some((&last, rest)) => rest
+                .iter()
+                .rev()
+                .try_fold(last, |tail, &part| self.op(union, &[part, tail])),
         }
     }
 
     fn quote_table(&mut self, table: &Table, sort: &Sort, in_model: bool) -> Option<TermId> {
-        let (Fill::Value(default), Some(signature)) = (&table.fill, sort.signature()) else { return None };
+        let (Fill::Value(default), Some(signature)) = (&table.fill, sort.signature()) else {
+            return None;
+        };
         let mut term = self.quote(default, &signature.result, in_model)?;
         let mut variables = Vec::new();
         if let Sort::Array(_) = sort {
             term = self.op_as("const", &[term], Some(sort))?;
         } else {
             let named = signature.params.iter().enumerate();
-            variables.extend(named.map(|(i, sort)| self.fresh_variable(&format!("x!{i}"), sort.clone())));
+            variables.extend(
+                named.map(|(i, sort)| self.fresh_variable(&format!("x!{i}"), sort.clone())),
+            );
         }
         for (key, value) in &table.entries {
             let key = self.quote_all(key, &signature.params, in_model)?;
@@ -164,8 +218,10 @@ impl Terms {
             term = if variables.is_empty() {
                 self.op("store", &[&[term], &key[..], &[value]].concat())?
             } else {
-                let tests =
-                    variables.iter().zip(key).map(|(&variable, part)| self.op("=", &[variable, part]));
+                let tests = variables
+                    .iter()
+                    .zip(key)
+                    .map(|(&variable, part)| self.op("=", &[variable, part]));
                 let tests = tests.collect::<Option<Vec<_>>>()?;
                 let test = self.and(&tests);
                 self.op("ite", &[test, value, term])?

@@ -17,7 +17,10 @@ pub(super) type Counts = BTreeMap<Value, IBig>;
 /// The members of a set or a bag, each with its count.
 pub(super) fn counts(call: &Call, position: usize) -> Result<Counts, Unknown> {
     match call.args.get(position) {
-        Some(Value::Set(members)) => Ok(members.iter().map(|member| (member.clone(), IBig::ONE)).collect()),
+        Some(Value::Set(members)) => Ok(members
+            .iter()
+            .map(|member| (member.clone(), IBig::ONE))
+            .collect()),
         _ => call.bag(position).cloned(),
     }
 }
@@ -45,7 +48,9 @@ pub(super) fn merge(call: &mut Call, combine: fn(IBig, IBig) -> IBig) -> Outcome
         let next = counts(call, position)?;
         call.spend(total.len())?;
         total.extend(Vec::from_iter(
-            next.keys().filter(|member| !total.contains_key(member)).map(|new| (new.clone(), IBig::ZERO)),
+            next.keys()
+                .filter(|member| !total.contains_key(member))
+                .map(|new| (new.clone(), IBig::ZERO)),
         ));
         for (member, count) in &mut total {
             *count = combine(count.clone(), next.get(member).cloned().unwrap_or_default());
@@ -61,7 +66,11 @@ pub(super) fn unless_present(count: IBig, other: IBig) -> IBig {
 
 pub(super) fn is_included(call: &mut Call) -> Outcome {
     let larger = counts(call, 1)?;
-    value(counts(call, 0)?.iter().all(|(member, count)| larger.get(member).is_some_and(|most| count <= most)))
+    value(
+        counts(call, 0)?
+            .iter()
+            .all(|(member, count)| larger.get(member).is_some_and(|most| count <= most)),
+    )
 }
 
 pub(super) fn cardinality(call: &Call) -> Result<IBig, Unknown> {
@@ -71,11 +80,13 @@ pub(super) fn cardinality(call: &Call) -> Result<IBig, Unknown> {
 /// Only a collection with one member leaves no choice.
 pub(super) fn choose(call: &mut Call) -> Outcome {
     let only = <[Value; 1]>::try_from(Vec::from_iter(counts(call, 0)?.into_keys()));
-    only.map(|[member]| member).map_err(|_| Unknown::Unspecified(call.op_name))
+    only.map(|[member]| member)
+        .map_err(|_| Unknown::Unspecified(call.op_name))
 }
 
 fn image(call: &mut Call, member: &Value) -> Outcome {
-    call.evaluator.apply(&call.args[0], std::slice::from_ref(member))
+    call.evaluator
+        .apply(&call.args[0], std::slice::from_ref(member))
 }
 
 fn holds(call: &mut Call, member: &Value) -> Result<bool, Unknown> {
@@ -83,7 +94,9 @@ fn holds(call: &mut Call, member: &Value) -> Result<bool, Unknown> {
 }
 
 pub(super) fn map(call: &mut Call) -> Outcome {
-    let images = counts(call, 1)?.into_iter().map(|(member, count)| Ok((image(call, &member)?, count)));
+    let images = counts(call, 1)?
+        .into_iter()
+        .map(|(member, count)| Ok((image(call, &member)?, count)));
     let images = images.collect::<Result<Vec<_>, _>>()?;
     gather(call.sort, images)
 }
@@ -97,11 +110,17 @@ pub(super) fn filter(call: &mut Call) -> Outcome {
 }
 
 pub(super) fn all(call: &mut Call) -> Outcome {
-    value(all_hold(counts(call, 1)?.keys().map(|member| holds(call, member)))?)
+    value(all_hold(
+        counts(call, 1)?.keys().map(|member| holds(call, member)),
+    )?)
 }
 
 pub(super) fn some(call: &mut Call) -> Outcome {
-    value(!all_hold(counts(call, 1)?.keys().map(|member| holds(call, member).map(|truth| !truth)))?)
+    value(!all_hold(
+        counts(call, 1)?
+            .keys()
+            .map(|member| holds(call, member).map(|truth| !truth)),
+    )?)
 }
 
 pub(super) fn fold(call: &mut Call) -> Outcome {
@@ -111,7 +130,9 @@ pub(super) fn fold(call: &mut Call) -> Outcome {
 /// Folds the first argument from the second. The order is the solver's choice, so all orders must agree.
 pub(super) fn fold_in_any_order(call: &mut Call, members: &Counts) -> Outcome {
     let copies = |count| usize::try_from(count).unwrap_or(usize::MAX);
-    let items = members.iter().flat_map(|(member, count)| std::iter::repeat_n(member, copies(count)));
+    let items = members
+        .iter()
+        .flat_map(|(member, count)| std::iter::repeat_n(member, copies(count)));
     let items: Vec<&Value> = items.take(MAX_FOLDED + 1).collect();
     if items.len() > MAX_FOLDED {
         return Err(Unknown::Undecided("the order of a long fold"));

@@ -5,16 +5,18 @@ use crate::sort::Sort;
 use crate::value::{Entries, Fill, Outcome};
 
 pub(super) fn rows() -> Vec<Op> {
-    vec![op("@", "(-> A B) A -> B", apply).rule(|_, args, _| match args {
-        [Sort::Fun(function), given @ ..] if !given.is_empty() => {
-            let (first, rest) = function.params.split_at_checked(given.len())?;
-            first
-                .iter()
-                .eq(given.iter().copied())
-                .then(|| Sort::function(rest.to_vec(), function.result.clone()))
-        }
-        _ => None,
-    })]
+    vec![
+        op("@", "(-> A B) A -> B", apply).rule(|_, args, _| match args {
+            [Sort::Fun(function), given @ ..] if !given.is_empty() => {
+                let (first, rest) = function.params.split_at_checked(given.len())?;
+                first
+                    .iter()
+                    .eq(given.iter().copied())
+                    .then(|| Sort::function(rest.to_vec(), function.result.clone()))
+            }
+            _ => None,
+        }),
+    ]
 }
 
 fn apply(call: &mut Call) -> Outcome {
@@ -26,12 +28,16 @@ fn apply(call: &mut Call) -> Outcome {
     match (&table.fill, given.iter().all(|arg| arg.is_canonical())) {
         (Fill::Value(_), true) => {
             call.spend(table.len() / 4)?;
-            let rest = table
-                .entries
-                .iter()
-                .filter_map(|(key, value)| Some((key.strip_prefix(given)?.to_vec(), value.clone())));
-            call.evaluator.table(call.sort, table.fill.clone(), rest.collect())
+            let rest = table.entries.iter().filter_map(|(key, value)| {
+                Some((key.strip_prefix(given)?.to_vec(), value.clone()))
+            });
+            call.evaluator
+                .table(call.sort, table.fill.clone(), rest.collect())
         }
-        _ => call.evaluator.table(call.sort, Fill::Partial(function.clone(), given.to_vec()), Entries::new()),
+        _ => call.evaluator.table(
+            call.sort,
+            Fill::Partial(function.clone(), given.to_vec()),
+            Entries::new(),
+        ),
     }
 }

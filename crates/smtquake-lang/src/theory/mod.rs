@@ -77,56 +77,91 @@ fn op(names: &'static str, signature: &'static str, meaning: Meaning) -> Op {
 
 /// An operator that only some solvers have, with the meaning that they document.
 fn own(names: &'static str, signature: &'static str, meaning: Meaning) -> Op {
-    Op { standard: false, ..op(names, signature, meaning) }
+    Op {
+        standard: false,
+        ..op(names, signature, meaning)
+    }
 }
 
 /// An operator that is sort-checked and never evaluated or generated.
 fn opaque(names: &'static str, signature: &'static str) -> Op {
-    Op { evaluated: false, ..own(names, signature, |call| call.disputed()).disputed().read_only() }
+    Op {
+        evaluated: false,
+        ..own(names, signature, |call| call.disputed())
+            .disputed()
+            .read_only()
+    }
 }
 
 impl Op {
     /// One index for each range; generated indices stay in it.
     fn indexed(self, index_ranges: &'static [(u32, u32)]) -> Op {
-        Op { index_ranges, ..self }
+        Op {
+            index_ranges,
+            ..self
+        }
     }
 
     /// A sort rule that the signature cannot state.
     fn rule(self, rule: SortRule) -> Op {
-        Op { rule: Some(rule), ..self }
+        Op {
+            rule: Some(rule),
+            ..self
+        }
     }
 
     /// How to generate it, where the signature cannot say.
     fn aim(self, aim: Aim) -> Op {
-        Op { aim: Some(aim), ..self }
+        Op {
+            aim: Some(aim),
+            ..self
+        }
     }
 
     fn disputed(self) -> Op {
-        Op { disputed: true, ..self }
+        Op {
+            disputed: true,
+            ..self
+        }
     }
 
     fn read_only(self) -> Op {
-        Op { generated: false, ..self }
+        Op {
+            generated: false,
+            ..self
+        }
     }
 
     fn or_single(self) -> Op {
-        Op { allows_single: true, ..self }
+        Op {
+            allows_single: true,
+            ..self
+        }
     }
 
     fn lazy(self, lazy: Lazy) -> Op {
-        Op { lazy: Some(lazy), ..self }
+        Op {
+            lazy: Some(lazy),
+            ..self
+        }
     }
 
     fn gated(self, gate: Gate) -> Op {
-        Op { gate: Some(gate), ..self }
+        Op {
+            gate: Some(gate),
+            ..self
+        }
     }
 }
 
 pub fn all() -> &'static [Op] {
     static TABLE: LazyLock<Vec<Op>> = LazyLock::new(|| {
-        let rows =
-            rows().into_iter().flat_map(|(theory, ops)| ops.into_iter().map(move |op| Op { theory, ..op }));
-        rows.enumerate().map(|(index, op)| Op { index, ..op }).collect()
+        let rows = rows()
+            .into_iter()
+            .flat_map(|(theory, ops)| ops.into_iter().map(move |op| Op { theory, ..op }));
+        rows.enumerate()
+            .map(|(index, op)| Op { index, ..op })
+            .collect()
     });
     &TABLE
 }
@@ -136,7 +171,10 @@ pub fn named(name: &str) -> &'static [OpRef] {
     static BY_NAME: LazyLock<FxHashMap<&str, Vec<OpRef>>> = LazyLock::new(|| {
         let mut by_name: FxHashMap<&str, Vec<OpRef>> = FxHashMap::default();
         for op in all() {
-            op.names.iter().chain(&op.aliases).for_each(|name| by_name.entry(name).or_default().push(op));
+            op.names
+                .iter()
+                .chain(&op.aliases)
+                .for_each(|name| by_name.entry(name).or_default().push(op));
         }
         by_name
     });

@@ -16,40 +16,72 @@ use crate::value::{Outcome, Unknown, Value};
 pub(super) fn relation_rows() -> Vec<Op> {
     vec![
         own("rel.transpose transpose", "(Set T) -> (Set R)", |c| {
-            each_row(c, |row| Value::record(0, fields(row)?.iter().rev().cloned().collect()))
+            each_row(c, |row| {
+                Value::record(0, fields(row)?.iter().rev().cloned().collect())
+            })
         })
-        .rule(
-            |indices, args, _| {
-                if let ([], [set @ Sort::Set(_)]) = (indices, args) { mirrored(set) } else { None }
-            },
-        )
+        .rule(|indices, args, _| {
+            if let ([], [set @ Sort::Set(_)]) = (indices, args) {
+                mirrored(set)
+            } else {
+                None
+            }
+        })
         .aim(|wanted, _, _| Some((vec![], vec![mirrored(wanted)?]))),
         own("rel.join join", "(Set T) (Set U) -> (Set R)", compose)
             .rule(|indices, args, _| {
-                let ([], [a @ Sort::Set(_), b @ Sort::Set(_)]) = (indices, args) else { return None };
-                let ((last, left), (first, right)) = (heading(a)?.split_last()?, heading(b)?.split_first()?);
-                (last == first && left.len() + right.len() > 0).then(|| like(a, [left, right].concat()))
+                let ([], [a @ Sort::Set(_), b @ Sort::Set(_)]) = (indices, args) else {
+                    return None;
+                };
+                let ((last, left), (first, right)) =
+                    (heading(a)?.split_last()?, heading(b)?.split_first()?);
+                (last == first && left.len() + right.len() > 0)
+                    .then(|| like(a, [left, right].concat()))
             })
             .aim(|wanted, rng, any_sort| {
-                let (left, right) = heading(wanted)?.split_at(rng.below(heading(wanted)?.len() + 1));
+                let (left, right) =
+                    heading(wanted)?.split_at(rng.below(heading(wanted)?.len() + 1));
                 let link = [any_sort(rng)];
                 Some((
                     vec![],
-                    vec![like(wanted, [left, &link].concat()), like(wanted, [&link, right].concat())],
+                    vec![
+                        like(wanted, [left, &link].concat()),
+                        like(wanted, [&link, right].concat()),
+                    ],
                 ))
             }),
-        own("rel.tclosure tclosure", "(Set (Tuple E E)) -> (Set (Tuple E E))", closure),
-        own("rel.iden iden", "(Set (Tuple E)) -> (Set (Tuple E E))", |c| {
-            each_row(c, |row| project(row, &[0, 0]))
-        }),
-        own("rel.join_image join_image", "(Set (Tuple E E)) (lit Int) -> (Set (Tuple E))", join_image)
-            .gated(Gate::ExtendedSets)
-            .disputed(),
-        product(own("rel.product product", "(Set T) (Set U) -> (Set R)", join)),
+        own(
+            "rel.tclosure tclosure",
+            "(Set (Tuple E E)) -> (Set (Tuple E E))",
+            closure,
+        ),
+        own(
+            "rel.iden iden",
+            "(Set (Tuple E)) -> (Set (Tuple E E))",
+            |c| each_row(c, |row| project(row, &[0, 0])),
+        ),
+        own(
+            "rel.join_image join_image",
+            "(Set (Tuple E E)) (lit Int) -> (Set (Tuple E))",
+            join_image,
+        )
+        .gated(Gate::ExtendedSets)
+        .disputed(),
+        product(own(
+            "rel.product product",
+            "(Set T) (Set U) -> (Set R)",
+            join,
+        )),
         equijoin(own("rel.table_join", "(Set T) (Set U) -> (Set R)", join)),
-        projection(own("rel.project", "(Set T) -> (Set R)", |c| each_row(c, |row| project(row, c.indices)))),
+        projection(own("rel.project", "(Set T) -> (Set R)", |c| {
+            each_row(c, |row| project(row, c.indices))
+        })),
         grouping(own("rel.group", "(Set T) -> (Set (Set T))", group)),
-        aggregation(own("rel.aggr", "(-> T B B) B (Set T) -> (Set B)", aggregate)),
+        aggregation(own(
+            "rel.aggr",
+            "(-> T B B) B (Set T) -> (Set B)",
+            aggregate,
+        )),
     ]
 }
 
@@ -61,7 +93,11 @@ pub(super) fn table_rows() -> Vec<Op> {
             each_row(c, |row| project(row, c.indices))
         })),
         grouping(own("table.group", "(Bag T) -> (Bag (Bag T))", group)),
-        aggregation(own("table.aggr", "(-> T B B) B (Bag T) -> (Bag B)", aggregate)),
+        aggregation(own(
+            "table.aggr",
+            "(-> T B B) B (Bag T) -> (Bag B)",
+            aggregate,
+        )),
     ]
 }
 
@@ -72,7 +108,11 @@ fn heading(sort: &Sort) -> Option<&[Sort]> {
 
 /// A set or a bag of this element, whichever `pattern` is.
 fn holding(pattern: &Sort, element: Sort) -> Sort {
-    if let Sort::Set(_) = pattern { Sort::Set(Arc::new(element)) } else { Sort::Bag(Arc::new(element)) }
+    if let Sort::Set(_) = pattern {
+        Sort::Set(Arc::new(element))
+    } else {
+        Sort::Bag(Arc::new(element))
+    }
 }
 
 fn like(pattern: &Sort, heading: Vec<Sort>) -> Sort {
@@ -88,13 +128,17 @@ fn joined(indices: &[u32], args: &[&Sort]) -> Option<Sort> {
     let &[a, b] = args else { return None };
     let (left, right) = (heading(a)?, heading(b)?);
     let fits = |pair: &[u32]| matches!(*pair, [i, j] if left.get(i as usize).is_some_and(|sort| Some(sort) == right.get(j as usize)));
-    (like(a, right.to_vec()) == *b && indices.chunks(2).all(fits)).then(|| like(a, [left, right].concat()))
+    (like(a, right.to_vec()) == *b && indices.chunks(2).all(fits))
+        .then(|| like(a, [left, right].concat()))
 }
 
 fn halves(wanted: &Sort, rng: &mut Rng) -> Option<Vec<Sort>> {
     let all = heading(wanted).filter(|all| all.len() > 1)?;
     let (left, right) = all.split_at(1 + rng.below(all.len() - 1));
-    Some(vec![like(wanted, left.to_vec()), like(wanted, right.to_vec())])
+    Some(vec![
+        like(wanted, left.to_vec()),
+        like(wanted, right.to_vec()),
+    ])
 }
 
 fn product(op: Op) -> Op {
@@ -103,11 +147,14 @@ fn product(op: Op) -> Op {
 }
 
 fn equijoin(op: Op) -> Op {
-    op.rule(|indices, args, _| joined(indices, args)).aim(|wanted, rng, _| {
-        let args = halves(wanted, rng)?;
-        let indices = args.iter().map(|arg| Some(rng.below(heading(arg)?.len()) as u32));
-        Some((indices.collect::<Option<_>>()?, args))
-    })
+    op.rule(|indices, args, _| joined(indices, args))
+        .aim(|wanted, rng, _| {
+            let args = halves(wanted, rng)?;
+            let indices = args
+                .iter()
+                .map(|arg| Some(rng.below(heading(arg)?.len()) as u32));
+            Some((indices.collect::<Option<_>>()?, args))
+        })
 }
 
 fn projection(op: Op) -> Op {
@@ -125,18 +172,27 @@ fn grouping(op: Op) -> Op {
     op.disputed()
         .rule(|indices, args, _| {
             let &[rows] = args else { return None };
-            heading(rows).and(projected(rows.element()?, indices)).map(|_| holding(rows, rows.clone()))
+            heading(rows)
+                .and(projected(rows.element()?, indices))
+                .map(|_| holding(rows, rows.clone()))
         })
         .aim(|wanted, rng, _| {
             let rows = wanted.element()?;
             let count = heading(rows)?.len().max(1);
-            Some(((0..=rng.below(2)).map(|_| rng.below(count) as u32).collect(), vec![rows.clone()]))
+            Some((
+                (0..=rng.below(2))
+                    .map(|_| rng.below(count) as u32)
+                    .collect(),
+                vec![rows.clone()],
+            ))
         })
 }
 
 fn aggregation(op: Op) -> Op {
     op.disputed().read_only().rule(|indices, args, _| {
-        let &[function, start, rows] = args else { return None };
+        let &[function, start, rows] = args else {
+            return None;
+        };
         heading(rows).and(projected(rows.element()?, indices))?;
         (*function == Sort::function(vec![rows.element()?.clone(), start.clone()], start.clone()))
             .then(|| holding(rows, start.clone()))
@@ -144,8 +200,9 @@ fn aggregation(op: Op) -> Op {
 }
 
 fn each_row(call: &mut Call, change: impl Fn(&Value) -> Outcome) -> Outcome {
-    let changed =
-        counts(call, 0)?.into_iter().map(|(row, count)| Ok((call.evaluator.counted(change(&row))?, count)));
+    let changed = counts(call, 0)?
+        .into_iter()
+        .map(|(row, count)| Ok((call.evaluator.counted(change(&row))?, count)));
     let changed = changed.collect::<Result<Vec<_>, _>>()?;
     gather(call.sort, changed)
 }
@@ -158,8 +215,12 @@ fn pair_up(call: &mut Call, combine: impl Fn(&[Value], &[Value]) -> Option<Vec<V
     for (a, a_count) in &left {
         for (b, b_count) in &right {
             if let Some(row) = combine(fields(a)?, fields(b)?) {
-                call.evaluator.allocate((a_count.bit_len() + b_count.bit_len()) / 8)?;
-                rows.push((call.evaluator.counted(Value::record(0, row))?, a_count * b_count));
+                call.evaluator
+                    .allocate((a_count.bit_len() + b_count.bit_len()) / 8)?;
+                rows.push((
+                    call.evaluator.counted(Value::record(0, row))?,
+                    a_count * b_count,
+                ));
             }
         }
     }
@@ -169,7 +230,10 @@ fn pair_up(call: &mut Call, combine: impl Fn(&[Value], &[Value]) -> Option<Vec<V
 fn join(call: &mut Call) -> Outcome {
     let pairs = call.indices.chunks(2);
     pair_up(call, |a, b| {
-        pairs.clone().all(|pair| a[pair[0] as usize] == b[pair[1] as usize]).then(|| [a, b].concat())
+        pairs
+            .clone()
+            .all(|pair| a[pair[0] as usize] == b[pair[1] as usize])
+            .then(|| [a, b].concat())
     })
 }
 
@@ -212,7 +276,9 @@ fn join_image(call: &mut Call) -> Outcome {
     if *least <= IBig::ZERO {
         return call.disputed();
     }
-    let kept = successors(call)?.into_iter().filter(|(_, next)| IBig::from(next.len()) >= *least);
+    let kept = successors(call)?
+        .into_iter()
+        .filter(|(_, next)| IBig::from(next.len()) >= *least);
     let rows = kept.map(|(start, _)| Ok((Value::record(0, vec![start.clone()])?, IBig::ONE)));
     gather(call.sort, rows.collect::<Result<Vec<_>, _>>()?)
 }
@@ -222,12 +288,17 @@ fn join_image(call: &mut Call) -> Outcome {
 fn by_parts(call: &mut Call, summary: fn(&mut Call, Counts) -> Outcome) -> Outcome {
     let mut parts: BTreeMap<Value, Counts> = BTreeMap::new();
     for (row, count) in counts(call, call.args.len() - 1)? {
-        parts.entry(project(&row, call.indices)?).or_default().insert(row, count);
+        parts
+            .entry(project(&row, call.indices)?)
+            .or_default()
+            .insert(row, count);
     }
     if parts.is_empty() {
         return call.disputed();
     }
-    let summaries = parts.into_values().map(|part| Ok((summary(call, part)?, IBig::ONE)));
+    let summaries = parts
+        .into_values()
+        .map(|part| Ok((summary(call, part)?, IBig::ONE)));
     let summaries = summaries.collect::<Result<Vec<_>, _>>()?;
     gather(call.sort, summaries)
 }

@@ -14,35 +14,65 @@ const MAX_RANGE: usize = 4096;
 pub(super) fn rows() -> Vec<Op> {
     vec![
         own("set.empty emptyset", "-> (Set E)", empty),
-        own("set.singleton singleton", "E -> (Set E)", |c| gather(c.sort, [(c.args[0].clone(), IBig::ONE)])),
-        own("set.union union", "(Set E) (Set E) -> (Set E)", |c| merge(c, Ord::max)),
-        own("set.union union", "(Set E) (Set E) (Set E) ... -> (Set E)", |c| merge(c, Ord::max)).read_only(),
-        own("set.inter set.intersect intersection", "(Set E) (Set E) -> (Set E)", |c| merge(c, Ord::min)),
-        own("set.inter set.intersect intersection", "(Set E) (Set E) (Set E) ... -> (Set E)", |c| {
-            merge(c, Ord::min)
-        })
+        own("set.singleton singleton", "E -> (Set E)", |c| {
+            gather(c.sort, [(c.args[0].clone(), IBig::ONE)])
+        }),
+        own("set.union union", "(Set E) (Set E) -> (Set E)", |c| {
+            merge(c, Ord::max)
+        }),
+        own(
+            "set.union union",
+            "(Set E) (Set E) (Set E) ... -> (Set E)",
+            |c| merge(c, Ord::max),
+        )
         .read_only(),
-        own("set.minus set.difference setminus", "(Set E) (Set E) -> (Set E)", |c| merge(c, unless_present)),
-        own("set.minus set.difference setminus", "(Set E) (Set E) (Set E) ... -> (Set E)", |c| {
-            merge(c, unless_present)
-        })
+        own(
+            "set.inter set.intersect intersection",
+            "(Set E) (Set E) -> (Set E)",
+            |c| merge(c, Ord::min),
+        ),
+        own(
+            "set.inter set.intersect intersection",
+            "(Set E) (Set E) (Set E) ... -> (Set E)",
+            |c| merge(c, Ord::min),
+        )
+        .read_only(),
+        own(
+            "set.minus set.difference setminus",
+            "(Set E) (Set E) -> (Set E)",
+            |c| merge(c, unless_present),
+        ),
+        own(
+            "set.minus set.difference setminus",
+            "(Set E) (Set E) (Set E) ... -> (Set E)",
+            |c| merge(c, unless_present),
+        )
         .read_only(),
         own("set.member set.in member", "E (Set E) -> Bool", |c| {
             value(!c.set(1)?.is_empty() && c.set(1)?.contains(&c.args[0].key()?))
         }),
         own("set.subset subset", "(Set E) (Set E) -> Bool", is_included),
         own("set.insert insert", "E (Set E) -> (Set E)", insert),
-        own("set.insert insert", "E E ... -> (Set E)", insert).read_only().rule(|indices, args, _| {
-            let (set @ Sort::Set(element), new @ [_, ..]) =
-                args.split_last().map(|(set, new)| (*set, new))?
-            else {
-                return None;
-            };
-            (indices.is_empty() && new.iter().all(|sort| **sort == **element)).then(|| set.clone())
+        own("set.insert insert", "E E ... -> (Set E)", insert)
+            .read_only()
+            .rule(|indices, args, _| {
+                let (set @ Sort::Set(element), new @ [_, ..]) =
+                    args.split_last().map(|(set, new)| (*set, new))?
+                else {
+                    return None;
+                };
+                (indices.is_empty() && new.iter().all(|sort| **sort == **element))
+                    .then(|| set.clone())
+            }),
+        own("set.card set.size card", "(Set E) -> Int", |c| {
+            Ok(Value::int(c.set(0)?.len()))
         }),
-        own("set.card set.size card", "(Set E) -> Int", |c| Ok(Value::int(c.set(0)?.len()))),
-        own("set.is_empty", "(Set E) -> Bool", |c| value(c.set(0)?.is_empty())),
-        own("set.is_singleton", "(Set E) -> Bool", |c| value(c.set(0)?.len() == 1)),
+        own("set.is_empty", "(Set E) -> Bool", |c| {
+            value(c.set(0)?.is_empty())
+        }),
+        own("set.is_singleton", "(Set E) -> Bool", |c| {
+            value(c.set(0)?.len() == 1)
+        }),
         own("set.choose choose", "(Set E) -> E", choose),
         own("set.range", "Int Int -> (Set Int)", range),
         own("set.map", "(-> A B) (Set A) -> (Set B)", map),
@@ -60,7 +90,9 @@ pub(super) fn rows() -> Vec<Op> {
 
 fn insert(call: &mut Call) -> Outcome {
     let last = call.args.len() - 1;
-    let new = call.args[..last].iter().map(|member| (member.clone(), IBig::ONE));
+    let new = call.args[..last]
+        .iter()
+        .map(|member| (member.clone(), IBig::ONE));
     gather(call.sort, new.chain(counts(call, last)?))
 }
 
@@ -68,7 +100,12 @@ fn insert(call: &mut Call) -> Outcome {
 fn range(call: &mut Call) -> Outcome {
     let (low, high) = (call.int(0)?, call.int(1)?);
     let count = usize::try_from((high - low + IBig::ONE).max(IBig::ZERO)).ok();
-    let count = count.filter(|&count| count <= MAX_RANGE).ok_or(Unknown::Budget)?;
+    let count = count
+        .filter(|&count| count <= MAX_RANGE)
+        .ok_or(Unknown::Budget)?;
     call.spend(count * call.args[0].copy_steps())?;
-    gather(call.sort, (0..count).map(|step| (Value::Int(low + IBig::from(step)), IBig::ONE)))
+    gather(
+        call.sort,
+        (0..count).map(|step| (Value::Int(low + IBig::from(step)), IBig::ONE)),
+    )
 }

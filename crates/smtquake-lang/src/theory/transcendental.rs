@@ -17,23 +17,40 @@ pub(super) fn rows() -> Vec<Op> {
         own("exp", UNARY, |c| decided(c.real(0)?.exp())),
         own("sin", UNARY, |c| decided(c.real(0)?.sin())),
         own("cos", UNARY, |c| decided(c.real(0)?.cos())),
-        own("tan", UNARY, |c| ratio(c, c.real(0)?.sin(), c.real(0)?.cos())).disputed(),
-        own("cot", UNARY, |c| ratio(c, c.real(0)?.cos(), c.real(0)?.sin())).disputed(),
+        own("tan", UNARY, |c| {
+            ratio(c, c.real(0)?.sin(), c.real(0)?.cos())
+        })
+        .disputed(),
+        own("cot", UNARY, |c| {
+            ratio(c, c.real(0)?.cos(), c.real(0)?.sin())
+        })
+        .disputed(),
         own("sec", UNARY, |c| ratio(c, Some(whole(1)), c.real(0)?.cos())).disputed(),
         own("csc", UNARY, |c| ratio(c, Some(whole(1)), c.real(0)?.sin())).disputed(),
         own("arctan atan", UNARY, |c| decided(c.real(0)?.atan())),
-        own("arcsin asin", UNARY, |c| arcsine(c.real(0)?)?.map_or(c.disputed(), value)).disputed(),
+        own("arcsin asin", UNARY, |c| {
+            arcsine(c.real(0)?)?.map_or(c.disputed(), value)
+        })
+        .disputed(),
         own("arccos acos", UNARY, |c| match arcsine(c.real(0)?)? {
             Some(angle) => decided(right_angle().and_then(|right| right.sub(&angle))),
             None => c.disputed(),
         })
         .disputed(),
         // Up to cvc5 1.1 it is either root, and later the one that is not negative.
-        own("sqrt", UNARY, |c| if sign(c.real(0)?)?.is_eq() { value(whole(0)) } else { c.disputed() })
-            .disputed(),
+        own("sqrt", UNARY, |c| {
+            if sign(c.real(0)?)?.is_eq() {
+                value(whole(0))
+            } else {
+                c.disputed()
+            }
+        })
+        .disputed(),
     ];
     // No solver documents the ranges of the first three, and z3 leaves the rest uninterpreted.
-    let names = ["arccot", "arcsec", "arccsc", "sinh", "cosh", "tanh", "asinh", "acosh", "atanh"];
+    let names = [
+        "arccot", "arcsec", "arccsc", "sinh", "cosh", "tanh", "asinh", "acosh", "atanh",
+    ];
     rows.extend(names.map(|name| opaque(name, UNARY)));
     rows
 }
@@ -48,17 +65,26 @@ fn right_angle() -> Option<Real> {
 
 fn ratio(call: &Call, above: Option<Real>, below: Option<Real>) -> Outcome {
     let (above, below) = above.zip(below).ok_or(Unknown::Budget)?;
-    if sign(&below)?.is_eq() { call.disputed() } else { decided(above.div(&below)) }
+    if sign(&below)?.is_eq() {
+        call.disputed()
+    } else {
+        decided(above.div(&below))
+    }
 }
 
 /// `None` outside [-1, 1].
 fn arcsine(sine: &Real) -> Result<Option<Real>, Unknown> {
-    let cosine_squared = sine.pow(2).and_then(|square| whole(1).sub(&square)).ok_or(Unknown::Budget)?;
+    let cosine_squared = sine
+        .pow(2)
+        .and_then(|square| whole(1).sub(&square))
+        .ok_or(Unknown::Budget)?;
     let angle = match sign(&cosine_squared)? {
         Ordering::Less => return Ok(None),
         Ordering::Equal if sign(sine)?.is_lt() => right_angle().map(|right| right.neg()),
         Ordering::Equal => right_angle(),
-        Ordering::Greater => cosine_squared.nth_root(2).and_then(|cosine| sine.div(&cosine)?.atan()),
+        Ordering::Greater => cosine_squared
+            .nth_root(2)
+            .and_then(|cosine| sine.div(&cosine)?.atan()),
     };
     angle.map(Some).ok_or(Unknown::Budget)
 }

@@ -30,16 +30,26 @@ pub(super) fn position(index: &IBig, length: usize) -> Option<usize> {
 
 pub(super) fn extract<T: Clone>(word: &[T], start: &IBig, count: &IBig) -> Vec<T> {
     match position(start, word.len()) {
-        Some(start) if *count > IBig::ZERO => {
-            word[start..].iter().take(usize::try_from(count).unwrap_or(usize::MAX)).cloned().collect()
-        }
+        Some(start) if *count > IBig::ZERO => word[start..]
+            .iter()
+            .take(usize::try_from(count).unwrap_or(usize::MAX))
+            .cloned()
+            .collect(),
         _ => Vec::new(),
     }
 }
 
-pub(super) fn find<T: PartialEq>(call: &mut Call, word: &[T], part: &[T]) -> Result<Option<usize>, Unknown> {
+pub(super) fn find<T: PartialEq>(
+    call: &mut Call,
+    word: &[T],
+    part: &[T],
+) -> Result<Option<usize>, Unknown> {
     for start in 0..(word.len() + 1).saturating_sub(part.len()) {
-        let agreed = word[start..].iter().zip(part).take_while(|(a, b)| a == b).count();
+        let agreed = word[start..]
+            .iter()
+            .zip(part)
+            .take_while(|(a, b)| a == b)
+            .count();
         if agreed == part.len() {
             return Ok(Some(start));
         }
@@ -54,7 +64,9 @@ pub(super) fn index_of<T: PartialEq>(
     part: &[T],
     from: &IBig,
 ) -> Result<IBig, Unknown> {
-    let Some(from) = position(from, word.len()) else { return Ok(IBig::NEG_ONE) };
+    let Some(from) = position(from, word.len()) else {
+        return Ok(IBig::NEG_ONE);
+    };
     Ok(find(call, &word[from..], part)?.map_or(IBig::NEG_ONE, |found| (from + found).into()))
 }
 
@@ -65,8 +77,11 @@ pub(super) fn last_index_of<T: PartialEq + Clone>(
     part: &[T],
 ) -> Result<Option<IBig>, Unknown> {
     let found = find(call, &reverse(word), &reverse(part))?;
-    Ok((!part.is_empty())
-        .then(|| found.map_or(IBig::NEG_ONE, |found| (word.len() - part.len() - found).into())))
+    Ok((!part.is_empty()).then(|| {
+        found.map_or(IBig::NEG_ONE, |found| {
+            (word.len() - part.len() - found).into()
+        })
+    }))
 }
 
 pub(super) fn replace<T: PartialEq + Clone>(
@@ -75,8 +90,10 @@ pub(super) fn replace<T: PartialEq + Clone>(
     old: &[T],
     new: &[T],
 ) -> Result<Vec<T>, Unknown> {
-    Ok(find(call, word, old)?
-        .map_or_else(|| word.to_vec(), |at| [&word[..at], new, &word[at + old.len()..]].concat()))
+    Ok(find(call, word, old)?.map_or_else(
+        || word.to_vec(),
+        |at| [&word[..at], new, &word[at + old.len()..]].concat(),
+    ))
 }
 
 pub(super) fn replace_all<T: Item>(
@@ -99,7 +116,10 @@ pub(super) fn replace_all<T: Item>(
 pub(super) fn update<T: Clone>(word: &[T], start: &IBig, new: &[T]) -> Vec<T> {
     let mut result = word.to_vec();
     if let Some(start) = position(start, word.len()) {
-        result[start..].iter_mut().zip(new).for_each(|(slot, item)| *slot = item.clone());
+        result[start..]
+            .iter_mut()
+            .zip(new)
+            .for_each(|(slot, item)| *slot = item.clone());
     }
     result
 }
@@ -114,7 +134,13 @@ pub(super) fn power<T: Item>(call: &mut Call, word: &[T]) -> Result<Vec<T>, Unkn
         return Err(Unknown::Disputed(call.op_name));
     }
     let times = call.int(1)?;
-    let total = |each: usize| usize::try_from(times * IBig::from(each)).map_err(|_| Unknown::Budget);
+    let total =
+        |each: usize| usize::try_from(times * IBig::from(each)).map_err(|_| Unknown::Budget);
     call.spend(total(T::copy_steps(word))?)?;
-    Ok(word.iter().cycle().take(total(word.len())?).cloned().collect())
+    Ok(word
+        .iter()
+        .cycle()
+        .take(total(word.len())?)
+        .cloned()
+        .collect())
 }

@@ -79,11 +79,17 @@ impl BitVec {
 
     /// The two's complement of `number`, cut to `width` bits.
     pub fn wrap(width: u32, number: IBig) -> Self {
-        BitVec { width, bits: number & Self::ones(width).bits }
+        BitVec {
+            width,
+            bits: number & Self::ones(width).bits,
+        }
     }
 
     pub fn ones(width: u32) -> Self {
-        BitVec { width, bits: UBig::ones(width as usize) }
+        BitVec {
+            width,
+            bits: UBig::ones(width as usize),
+        }
     }
 
     pub fn is_negative(&self) -> bool {
@@ -168,7 +174,11 @@ impl Hash for Extent {
 impl Extent {
     fn around<'v>(values: impl IntoIterator<Item = &'v Value>) -> Extent {
         values.into_iter().map(Value::extent).fold(
-            Extent { depth: 1, nodes: 1, canonical: true },
+            Extent {
+                depth: 1,
+                nodes: 1,
+                canonical: true,
+            },
             |all, one| Extent {
                 depth: all.depth.max(one.depth + 1),
                 nodes: all.nodes.saturating_add(one.nodes),
@@ -178,7 +188,11 @@ impl Extent {
     }
 
     fn within(self, most_nodes: u32) -> Result<Extent, Unknown> {
-        if self.depth > MAX_DEPTH || self.nodes > most_nodes { Err(Unknown::Budget) } else { Ok(self) }
+        if self.depth > MAX_DEPTH || self.nodes > most_nodes {
+            Err(Unknown::Budget)
+        } else {
+            Ok(self)
+        }
     }
 }
 
@@ -197,21 +211,33 @@ impl Value {
 
     pub fn record(constructor: u32, fields: Vec<Value>) -> Outcome {
         let extent = Extent::around(&fields).within(MAX_NODES)?;
-        Ok(Value::Record(Arc::new(Record { constructor, fields, extent })))
+        Ok(Value::Record(Arc::new(Record {
+            constructor,
+            fields,
+            extent,
+        })))
     }
 
     /// About how many steps it takes to compare two values part by part.
     pub(crate) fn comparison_steps(&self, other: &Value) -> usize {
         let nodes = match (self, other) {
-            (Value::Record(a), Value::Record(b)) if !Arc::ptr_eq(a, b) => a.extent.nodes.min(b.extent.nodes),
-            (Value::Table(a), Value::Table(b)) if !Arc::ptr_eq(a, b) && a.len() == b.len() => a.extent.nodes,
+            (Value::Record(a), Value::Record(b)) if !Arc::ptr_eq(a, b) => {
+                a.extent.nodes.min(b.extent.nodes)
+            }
+            (Value::Table(a), Value::Table(b)) if !Arc::ptr_eq(a, b) && a.len() == b.len() => {
+                a.extent.nodes
+            }
             _ => 0,
         };
         nodes as usize / 8
     }
 
     fn extent(&self) -> Extent {
-        let leaf = |canonical| Extent { depth: 0, nodes: 1, canonical };
+        let leaf = |canonical| Extent {
+            depth: 0,
+            nodes: 1,
+            canonical,
+        };
         match self {
             Value::Real(real) => leaf(real.as_rational().is_some()),
             Value::Regex(_) => leaf(false),
@@ -233,15 +259,20 @@ impl Value {
     pub fn key(&self) -> Outcome {
         match self {
             _ if self.is_canonical() => Ok(self.clone()),
-            Value::Real(real) => {
-                real.to_rational().map(Value::rational).ok_or(Unknown::Undecided("an irrational key"))
-            }
+            Value::Real(real) => real
+                .to_rational()
+                .map(Value::rational)
+                .ok_or(Unknown::Undecided("an irrational key")),
             _ => Err(Unknown::Undecided("a key with no canonical form")),
         }
     }
 
     pub fn as_bool(&self) -> Option<bool> {
-        if let Value::Bool(truth) = self { Some(*truth) } else { None }
+        if let Value::Bool(truth) = self {
+            Some(*truth)
+        } else {
+            None
+        }
     }
 
     /// An integer or a rational real, as a rational.

@@ -62,7 +62,10 @@ impl Table {
 
     /// The same table with one more point, in time and memory that are logarithmic in its entries.
     pub(crate) fn stored(&self, key: Vec<Value>, element: Value, domain: Size) -> Outcome {
-        let mut table = Table { domain, ..self.clone() };
+        let mut table = Table {
+            domain,
+            ..self.clone()
+        };
         if let Some(old) = self.entries.get(&key) {
             table.extent.nodes -= Extent::around(key.iter().chain([old])).nodes - 1;
             table.uncanonical_elements -= usize::from(!old.is_canonical());
@@ -79,8 +82,12 @@ impl Table {
     fn insert(&mut self, key: Vec<Value>, element: Value) -> Result<(), Unknown> {
         let added = Extent::around(key.iter().chain([&element]));
         let nodes = self.extent.nodes.saturating_add(added.nodes - 1);
-        self.extent =
-            Extent { depth: self.extent.depth.max(added.depth), nodes, ..self.extent }.within(MAX_NODES)?;
+        self.extent = Extent {
+            depth: self.extent.depth.max(added.depth),
+            nodes,
+            ..self.extent
+        }
+        .within(MAX_NODES)?;
         self.uncanonical_elements += usize::from(!element.is_canonical());
         self.entries.insert_mut(key, element);
         Ok(())
@@ -103,7 +110,13 @@ impl Value {
     /// A table as given. `Evaluator::table` also brings one to its canonical form.
     pub fn table(fill: Fill, entries: Entries, domain: Size) -> Outcome {
         let extent = Extent::around(fill.values()).within(MAX_NODES)?;
-        let mut table = Table { fill, entries: Default::default(), domain, uncanonical_elements: 0, extent };
+        let mut table = Table {
+            fill,
+            entries: Default::default(),
+            domain,
+            uncanonical_elements: 0,
+            extent,
+        };
         for (key, element) in entries {
             if !table.fill.is_constant(&element) {
                 table.insert(key, element)?;

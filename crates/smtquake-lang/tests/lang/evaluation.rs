@@ -108,14 +108,28 @@ fn recursion_that_terminates_is_evaluated() {
         "(define-fun-rec sum ((l (List Int))) Int (ite ((_ is nil) l) 0 (+ (hd l) (sum (tl l)))))
         (define-funs-rec ((even ((n Int)) Bool) (odd ((n Int)) Bool))
           ((ite (<= n 0) true (odd (- n 1))) (ite (<= n 0) false (even (- n 1)))))";
-    assert_true(&format!("{LIST}{definitions}"), "", "(= (sum (cons 4 (cons 5 none))) 9)\n(odd 5001)");
+    assert_true(
+        &format!("{LIST}{definitions}"),
+        "",
+        "(= (sum (cons 4 (cons 5 none))) 9)\n(odd 5001)",
+    );
 }
 
 #[test]
 fn a_recursive_definition_that_may_not_terminate_spoils_a_witness() {
-    for body in ["(+ 1 (f n))", "(ite (> n 0) (+ 1 (f (- n 0))) 0)", "(+ 1 (f (- n 1)))"] {
-        let verdict = judge(&format!("(define-fun-rec f ((n Int)) Int {body})(assert true)"), "");
-        assert!(matches!(verdict, Truth::Unknown(Unknown::Recursion(_))), "{body}");
+    for body in [
+        "(+ 1 (f n))",
+        "(ite (> n 0) (+ 1 (f (- n 0))) 0)",
+        "(+ 1 (f (- n 1)))",
+    ] {
+        let verdict = judge(
+            &format!("(define-fun-rec f ((n Int)) Int {body})(assert true)"),
+            "",
+        );
+        assert!(
+            matches!(verdict, Truth::Unknown(Unknown::Recursion(_))),
+            "{body}"
+        );
     }
 }
 
@@ -133,7 +147,11 @@ fn quantifiers_are_exact_over_small_domains() {
 
 #[test]
 fn over_large_domains_only_an_instance_decides() {
-    assert_true("", "", "(exists ((n Int)) (= (+ n 1) 12345))\n(not (forall ((r Real)) (< r 1000.0)))");
+    assert_true(
+        "",
+        "",
+        "(exists ((n Int)) (= (+ n 1) 12345))\n(not (forall ((r Real)) (< r 1000.0)))",
+    );
     assert_unknown(
         "",
         "",

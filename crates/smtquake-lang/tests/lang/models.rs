@@ -29,7 +29,11 @@ const SATISFIABLE: [&str; 9] = [
 
 #[test]
 fn real_solvers_models_are_true() {
-    for peer in [NEWEST_Z3, NEWEST_CVC5, NEWEST_BITWUZLA].into_iter().chain(OLDER).map(Peer::open) {
+    for peer in [NEWEST_Z3, NEWEST_CVC5, NEWEST_BITWUZLA]
+        .into_iter()
+        .chain(OLDER)
+        .map(Peer::open)
+    {
         let mut judged = 0;
         for text in SATISFIABLE {
             let script = read(&format!(
@@ -39,9 +43,20 @@ fn real_solvers_models_are_true() {
                 continue;
             }
             let printed = print_script(&script, &peer.dialect);
-            let reply =
-                peer.ask(&all_needs(), &printed, Plan { checks: 1, models: true }, Duration::from_secs(20));
-            let Some(check) = reply.checks.first().filter(|check| check.answer == Answer::Sat) else {
+            let reply = peer.ask(
+                &all_needs(),
+                &printed,
+                Plan {
+                    checks: 1,
+                    models: true,
+                },
+                Duration::from_secs(20),
+            );
+            let Some(check) = reply
+                .checks
+                .first()
+                .filter(|check| check.answer == Answer::Sat)
+            else {
                 continue;
             };
             let (model, query) = (check.model.as_deref().unwrap(), script.query(0));
@@ -61,9 +76,16 @@ fn real_solvers_models_are_true() {
 #[test]
 fn the_frame_around_a_model_is_optional() {
     let entry = "(define-fun |x\nunsat| () Int 2)";
-    for model in [format!("sat\n(model {entry})"), format!("({entry})"), entry.into()] {
+    for model in [
+        format!("sat\n(model {entry})"),
+        format!("({entry})"),
+        entry.into(),
+    ] {
         assert_eq!(
-            judge("(declare-const |x\nunsat| Int)(assert true)(assert (> |x\nunsat| 2))", &model),
+            judge(
+                "(declare-const |x\nunsat| Int)(assert true)(assert (> |x\nunsat| 2))",
+                &model
+            ),
             Truth::False(1)
         );
     }
@@ -96,18 +118,45 @@ fn algebraic_numbers_are_exact() {
 #[test]
 fn a_stated_universe_bounds_quantifiers() {
     let script = "(declare-sort U 0)(declare-const u U)(assert (forall ((v U)) (= u v)))";
-    assert_eq!(judge(script, "(\n; cardinality of U is 1\n(define-fun u () U (as @U_0 U)))"), Truth::True);
-    assert_eq!(judge(script, "(\n; cardinality of U is 2\n(define-fun u () U @uc_U_1))"), Truth::False(0));
-    assert!(matches!(judge(script, "((define-fun u () U U!val!0))"), Truth::Unknown(_)));
+    assert_eq!(
+        judge(
+            script,
+            "(\n; cardinality of U is 1\n(define-fun u () U (as @U_0 U)))"
+        ),
+        Truth::True
+    );
+    assert_eq!(
+        judge(
+            script,
+            "(\n; cardinality of U is 2\n(define-fun u () U @uc_U_1))"
+        ),
+        Truth::False(0)
+    );
+    assert!(matches!(
+        judge(script, "((define-fun u () U U!val!0))"),
+        Truth::Unknown(_)
+    ));
 }
 
 #[test]
 fn old_z3_escapes_are_read_on_request() {
     let script = read("(declare-const s String)(assert (= (str.len s) 2))");
     let query = script.query(0);
-    for (escapes, expected) in [(Escapes::Legacy, Truth::True), (Escapes::Standard, Truth::False(0))] {
-        let read = read_model(r#"(define-fun s () String "\x00\n")"#, &script, &query, escapes).unwrap();
-        assert_eq!(satisfies(&script, &query, &read.terms, &read.model), expected);
+    for (escapes, expected) in [
+        (Escapes::Legacy, Truth::True),
+        (Escapes::Standard, Truth::False(0)),
+    ] {
+        let read = read_model(
+            r#"(define-fun s () String "\x00\n")"#,
+            &script,
+            &query,
+            escapes,
+        )
+        .unwrap();
+        assert_eq!(
+            satisfies(&script, &query, &read.terms, &read.model),
+            expected
+        );
     }
 }
 
@@ -115,7 +164,12 @@ fn old_z3_escapes_are_read_on_request() {
 fn a_value_of_the_wrong_sort_is_told_from_one_that_we_cannot_read() {
     let script = read("(declare-const n Int)");
     let read = |value| {
-        read_model(&format!("(define-fun n () Int {value})"), &script, &script.query(0), Escapes::Standard)
+        read_model(
+            &format!("(define-fun n () Int {value})"),
+            &script,
+            &script.query(0),
+            Escapes::Standard,
+        )
     };
     assert!(read("(/ 1.0 2.0)").unwrap().ill_sorted.is_some());
     let unread = read("(witness ((x Int)) true)").unwrap();
@@ -126,12 +180,18 @@ fn a_value_of_the_wrong_sort_is_told_from_one_that_we_cannot_read() {
 #[test]
 fn replies_to_get_value_fill_in_only_what_is_unspecified() {
     let declarations = "(declare-const n Int)(declare-datatype A ((a) (b (of-b Int))))(declare-datatype C ((c) (d (of-d Int))))";
-    let model =
-        "sat ((define-fun n () Int 0)) (((mod (div 3 n) n) 1) ((div 3 n) 8) ((div 4 2) 9) ((of-b a) 5))";
-    assert_true(declarations, model, "(= (div 3 0) 8)\n(= (mod 8 0) 1)\n(= (div 4 2) 2)\n(= (of-b a) 5)");
-    assert_unknown(declarations, model, "(= (div 4 0) 8)\n(= (of-d c) 5)", |reason| {
-        matches!(reason, Unknown::Unspecified(_))
-    });
+    let model = "sat ((define-fun n () Int 0)) (((mod (div 3 n) n) 1) ((div 3 n) 8) ((div 4 2) 9) ((of-b a) 5))";
+    assert_true(
+        declarations,
+        model,
+        "(= (div 3 0) 8)\n(= (mod 8 0) 1)\n(= (div 4 2) 2)\n(= (of-b a) 5)",
+    );
+    assert_unknown(
+        declarations,
+        model,
+        "(= (div 4 0) 8)\n(= (of-d c) 5)",
+        |reason| matches!(reason, Unknown::Unspecified(_)),
+    );
 }
 
 #[test]

@@ -18,8 +18,9 @@ fn every_generated_operator_is_applied_and_evaluated() {
 /// Leaves out what docs/benchmark.md lists as that release's bugs, and what it cannot decide.
 fn assert_agreement(solver: &str, left_out: &[&str]) {
     let peer = Peer::open(solver);
-    let is_tried =
-        |op: &OpRef| op.generated && op.theory != Theory::Transcendentals && !left_out.contains(&op.name());
+    let is_tried = |op: &OpRef| {
+        op.generated && op.theory != Theory::Transcendentals && !left_out.contains(&op.name())
+    };
     let ops: Vec<OpRef> = theory::all().iter().filter(is_tried).collect();
     let found = compare(&peer, &ops, 8);
     assert_eq!(found.differences, [""; 0]);
@@ -28,7 +29,10 @@ fn assert_agreement(solver: &str, left_out: &[&str]) {
 
 #[test]
 fn operators_agree_with_the_newest_z3() {
-    assert_agreement(NEWEST_Z3, &["subset", "str.replace_re", "str.replace_re_all"]);
+    assert_agreement(
+        NEWEST_Z3,
+        &["subset", "str.replace_re", "str.replace_re_all"],
+    );
 }
 
 #[test]

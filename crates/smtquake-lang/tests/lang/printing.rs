@@ -40,7 +40,10 @@ fn a_printed_script_reads_back_as_the_same_terms() {
 #[test]
 fn shared_terms_are_printed_once() {
     let lets = "(let ((x (+ x x)))".repeat(200);
-    let text = format!("(assert (forall ((x Int)) {lets} (> x 0) {}))", ")".repeat(200));
+    let text = format!(
+        "(assert (forall ((x Int)) {lets} (> x 0) {}))",
+        ")".repeat(200)
+    );
     let script = read(&text);
     let printed = print_script(&script, Dialect::standard());
     assert!(printed.len() < 4 * text.len());
@@ -49,8 +52,9 @@ fn shared_terms_are_printed_once() {
 
 #[test]
 fn a_map_of_a_compound_function_is_not_printed_as_a_map_of_its_head() {
-    let script =
-        read("(declare-const a (Array Int Int))(assert (= a (map (lambda ((x Int)) (- (* 2 x))) a)))");
+    let script = read(
+        "(declare-const a (Array Int Int))(assert (= a (map (lambda ((x Int)) (- (* 2 x))) a)))",
+    );
     assert!(print_script(&script, Dialect::standard()).contains("(* 2 x)"));
 }
 
@@ -74,14 +78,23 @@ fn sampled_values_of_every_sort_survive_printing_as_a_model_and_as_a_literal() {
             let model = sample::assignment(&script.terms, &symbols, &[], &dictionary, &mut rng);
             let printed = print_model(&script.terms, &model, |_| true);
             let mut again = read_model(&printed, &script, &query, Escapes::Standard).unwrap();
-            assert_eq!(satisfies(&script, &query, &again.terms, &again.model), Truth::True);
+            assert_eq!(
+                satisfies(&script, &query, &again.terms, &again.model),
+                Truth::True
+            );
             let term = again.terms.call(symbols[0], &[]);
             let value = Evaluator::new(&again.terms, &model).value(term).unwrap();
             let mut evaluator = Evaluator::new(&again.terms, &again.model);
             let read_back = evaluator.value(term).unwrap();
             assert_eq!(evaluator.equal(&value, &read_back), Ok(true), "{printed}");
-            if let Some(literal) = again.terms.literal(&value, &script.terms.symbol(symbols[0]).sort()) {
-                let pin = format!("{declarations}(assert (= v {}))", print_term(&again.terms, literal));
+            if let Some(literal) = again
+                .terms
+                .literal(&value, &script.terms.symbol(symbols[0]).sort())
+            {
+                let pin = format!(
+                    "{declarations}(assert (= v {}))",
+                    print_term(&again.terms, literal)
+                );
                 assert_eq!(judge(&pin, &printed), Truth::True, "{pin}");
             }
             distinct.insert(value);

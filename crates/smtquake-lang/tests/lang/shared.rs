@@ -23,17 +23,33 @@ fn sorted(folder: &str) -> impl Iterator<Item = (File, Script)> {
 
 fn answers(peer: &Peer, text: &str) -> Option<Vec<Answer>> {
     let (text, checks) = for_solver(&Forest::read(text).unwrap(), false);
-    let reply =
-        peer.ask(&Needs::default(), &text, Plan { checks, models: false }, Duration::from_millis(300));
-    reply.rejection.is_none().then(|| reply.checks.iter().map(|check| check.answer).collect())
+    let reply = peer.ask(
+        &Needs::default(),
+        &text,
+        Plan {
+            checks,
+            models: false,
+        },
+        Duration::from_millis(300),
+    );
+    reply
+        .rejection
+        .is_none()
+        .then(|| reply.checks.iter().map(|check| check.answer).collect())
 }
 
 #[test]
 #[ignore = "reads ../shared"]
 fn shared_files_that_we_cannot_read_are_refused_by_z3_too() {
     let z3 = Peer::open(NEWEST_Z3);
-    for file in corpus::files("").iter().filter(|file| Forest::read(&file.text).is_err()) {
-        let plan = Plan { checks: file.text.matches("(check-sat").count(), models: false };
+    for file in corpus::files("")
+        .iter()
+        .filter(|file| Forest::read(&file.text).is_err())
+    {
+        let plan = Plan {
+            checks: file.text.matches("(check-sat").count(),
+            models: false,
+        };
         let reply = z3.ask(&Needs::default(), &file.text, plan, Duration::from_secs(10));
         assert!(reply.rejection.is_some(), "z3 reads {}", file.name);
     }
@@ -46,11 +62,18 @@ fn shared_files_sort_check() {
     for (folder, percent) in [("smtlib", 99), ("cvc5", 97), ("z3", 95)] {
         let files = corpus::files(folder);
         let fault = |file: &File| {
-            let error = Forest::read(&file.text).and_then(|forest| read_source(&forest)).err()?;
+            let error = Forest::read(&file.text)
+                .and_then(|forest| read_source(&forest))
+                .err()?;
             Some(format!("{}:{error}", file.name))
         };
         let faults: Vec<String> = files.iter().filter_map(fault).collect();
-        println!("{}\n{folder}: {} of {} do not sort-check", faults.join("\n"), faults.len(), files.len());
+        println!(
+            "{}\n{folder}: {} of {} do not sort-check",
+            faults.join("\n"),
+            faults.len(),
+            files.len()
+        );
         assert!(faults.len() * 100 <= files.len() * (100 - percent));
     }
 }
@@ -58,11 +81,15 @@ fn shared_files_sort_check() {
 #[test]
 #[ignore = "reads ../shared"]
 fn shared_files_print_and_read_back_as_the_same_terms() {
-    let fault =
-        |(file, script): (File, Script)| match read_script(&print_script(&script, Dialect::standard())) {
-            Ok(again) => same_terms(&script, &again).err().map(|fault| format!("{}: {fault}", file.name)),
-            Err(error) => Some(format!("{}: as printed, {error}", file.name)),
-        };
+    let fault = |(file, script): (File, Script)| match read_script(&print_script(
+        &script,
+        Dialect::standard(),
+    )) {
+        Ok(again) => same_terms(&script, &again)
+            .err()
+            .map(|fault| format!("{}: {fault}", file.name)),
+        Err(error) => Some(format!("{}: as printed, {error}", file.name)),
+    };
     let faults: Vec<String> = sorted("").filter_map(fault).collect();
     assert!(faults.is_empty(), "{}", faults.join("\n"));
 }
@@ -75,11 +102,16 @@ fn shared_files_get_the_same_answer_from_z3_when_printed() {
     let stride = std::env::var("SMTQUAKE_STRIDE").map_or(8, |stride| stride.parse().unwrap());
     let (mut compared, mut faults) = (0, Vec::new());
     for (file, script) in sorted("").step_by(stride) {
-        let Some(before) = answers(&z3, &file.text).filter(|before| !before.is_empty()) else { continue };
+        let Some(before) = answers(&z3, &file.text).filter(|before| !before.is_empty()) else {
+            continue;
+        };
         let printed = print_script(&script, &z3.dialect);
         let Some(after) = answers(&z3, &printed) else {
             // z3 has functions that give functions, but not the currying that we read them as.
-            if Features::of_script(&script).syntax.contains(&Syntax::Currying) {
+            if Features::of_script(&script)
+                .syntax
+                .contains(&Syntax::Currying)
+            {
                 println!("{} is never sent to z3", file.name);
                 assert!(z3.dialect.lacks(&Features::of_script(&script)).is_some());
             } else {
@@ -87,9 +119,16 @@ fn shared_files_get_the_same_answer_from_z3_when_printed() {
             }
             continue;
         };
-        let decided = before.iter().zip(&after).filter(|(a, b)| ![**a, **b].contains(&Answer::Unknown));
+        let decided = before
+            .iter()
+            .zip(&after)
+            .filter(|(a, b)| ![**a, **b].contains(&Answer::Unknown));
         compared += decided.clone().count();
-        faults.extend(decided.filter(|(a, b)| a != b).map(|pair| format!("{}: {pair:?}", file.name)));
+        faults.extend(
+            decided
+                .filter(|(a, b)| a != b)
+                .map(|pair| format!("{}: {pair:?}", file.name)),
+        );
     }
     println!("{compared} answers compared");
     assert!(compared > 0 && faults.is_empty(), "{}", faults.join("\n"));

@@ -42,7 +42,12 @@ pub fn assert_true(declarations: &str, model: &str, formulas: &str) {
 
 /// Each line is a formula.
 #[track_caller]
-pub fn assert_unknown(declarations: &str, model: &str, formulas: &str, is_expected: fn(Unknown) -> bool) {
+pub fn assert_unknown(
+    declarations: &str,
+    model: &str,
+    formulas: &str,
+    is_expected: fn(Unknown) -> bool,
+) {
     for formula in formulas.lines() {
         let truth = truth(declarations, model, formula);
         assert!(truth.is_err_and(is_expected), "{formula} gives {truth:?}");

@@ -56,12 +56,15 @@ fn an_unknown_part_need_not_spoil_the_whole() {
          (= (ite (> n 0) 1 1) 1)
          (= (f n) (f n))",
     );
-    assert_unknown("(declare-const n Int)", "", "(= n 0)", |reason| matches!(reason, Unknown::Unassigned(_)));
+    assert_unknown("(declare-const n Int)", "", "(= n 0)", |reason| {
+        matches!(reason, Unknown::Unassigned(_))
+    });
 }
 
 #[test]
 fn arrays_are_not_equal_only_because_a_universe_ends() {
-    let model = "(declare-fun U!val!0 () U)(forall ((x U)) (= x U!val!0))(define-fun u () U U!val!0)";
+    let model =
+        "(declare-fun U!val!0 () U)(forall ((x U)) (= x U!val!0))(define-fun u () U U!val!0)";
     assert_unknown(
         "(declare-sort U 0)(declare-const u U)",
         model,
@@ -75,7 +78,9 @@ fn pinned_variables_refute_a_script() {
     assert!(is_refuted(
         "(declare-const a Int)(declare-const b Int)(assert (and (= b (+ a 1)) (= 2 a)))(assert (< b 3))"
     ));
-    assert!(is_refuted("(declare-const p Bool)(assert (not p))(assert (or p (> 0 1)))"));
+    assert!(is_refuted(
+        "(declare-const p Bool)(assert (not p))(assert (or p (> 0 1)))"
+    ));
 }
 
 #[test]

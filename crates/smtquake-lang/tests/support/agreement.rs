@@ -37,7 +37,11 @@ pub fn compare(peer: &Peer, ops: &[OpRef], count: usize) -> Agreement {
     let (mut ground, mut denials) = (Ground::new(&peer.dialect, Rng::new(1)), Vec::new());
     for op in ops.iter().filter(|op| peer.dialect.op(op).is_some()) {
         ground.rng = Rng::new(1);
-        denials.extend((0..count * 40).filter_map(|_| ground.denial(op)).take(count));
+        denials.extend(
+            (0..count * 40)
+                .filter_map(|_| ground.denial(op))
+                .take(count),
+        );
     }
     let terms = Arc::new(ground.terms);
     let (mut agreement, mut rest, mut size) = (Agreement::default(), &denials[..], 8);
@@ -50,7 +54,12 @@ pub fn compare(peer: &Peer, ops: &[OpRef], count: usize) -> Agreement {
 }
 
 /// Gives how many of the formulas were dealt with.
-fn run_batch(peer: &Peer, terms: &Arc<Terms>, batch: &[TermId], agreement: &mut Agreement) -> usize {
+fn run_batch(
+    peer: &Peer,
+    terms: &Arc<Terms>,
+    batch: &[TermId],
+    agreement: &mut Agreement,
+) -> usize {
     let features = Features::of_terms(terms, batch);
     let limit = match peer.solver.family {
         Family::Z3 => "timeout",
@@ -62,16 +71,43 @@ fn run_batch(peer: &Peer, terms: &Arc<Terms>, batch: &[TermId], agreement: &mut 
         Command::SetLogic(features.widest_logic().into()),
     ];
     for &denial in batch {
-        commands.extend([Command::Push(1), Command::Assert(denial), Command::Check, Command::Pop(1)]);
+        commands.extend([
+            Command::Push(1),
+            Command::Assert(denial),
+            Command::Check,
+            Command::Pop(1),
+        ]);
     }
-    let text = print_script(&Script { terms: terms.clone(), commands, doubt: None }, &peer.dialect);
-    let needs =
-        Needs { incremental: true, higher_order: needs_of(&features, true).higher_order, ..all_needs() };
-    let reply = peer.ask(&needs, &text, Plan { checks: batch.len(), models: false }, Duration::from_secs(5));
+    let text = print_script(
+        &Script {
+            terms: terms.clone(),
+            commands,
+            doubt: None,
+        },
+        &peer.dialect,
+    );
+    let needs = Needs {
+        incremental: true,
+        higher_order: needs_of(&features, true).higher_order,
+        ..all_needs()
+    };
+    let reply = peer.ask(
+        &needs,
+        &text,
+        Plan {
+            checks: batch.len(),
+            models: false,
+        },
+        Duration::from_secs(5),
+    );
 
     let claim = |denial: TermId| print_term(terms, terms.node(denial).args[0]);
-    let answers: Vec<Answer> =
-        reply.checks.iter().take_while(|check| check.trusted).map(|check| check.answer).collect();
+    let answers: Vec<Answer> = reply
+        .checks
+        .iter()
+        .take_while(|check| check.trusted)
+        .map(|check| check.answer)
+        .collect();
     for (answer, &denial) in answers.iter().zip(batch) {
         match answer {
             Answer::Unsat => agreement.agreed += 1,
@@ -79,9 +115,17 @@ fn run_batch(peer: &Peer, terms: &Arc<Terms>, batch: &[TermId], agreement: &mut 
             Answer::Unknown => agreement.undecided += 1,
         }
     }
-    let Some(&stopper) = batch.get(answers.len()) else { return batch.len() };
-    match reply.crash.map(|crash| format!("crash: {}", crash.summary)).or(reply.rejection) {
-        Some(words) => agreement.failures.push(format!("{} ; {words}", claim(stopper))),
+    let Some(&stopper) = batch.get(answers.len()) else {
+        return batch.len();
+    };
+    match reply
+        .crash
+        .map(|crash| format!("crash: {}", crash.summary))
+        .or(reply.rejection)
+    {
+        Some(words) => agreement
+            .failures
+            .push(format!("{} ; {words}", claim(stopper))),
         // The whole batch's time ran out, which is this formula's doing only if it was the first.
         None if !answers.is_empty() => return answers.len(),
         None => agreement.undecided += 1,

@@ -22,7 +22,13 @@ pub struct Peer {
 
 /// Every flag that only enables syntax.
 pub fn all_needs() -> Needs {
-    Needs { strings: true, odd_floats: true, extended_sets: true, extended_arrays: true, ..Needs::default() }
+    Needs {
+        strings: true,
+        odd_floats: true,
+        extended_sets: true,
+        extended_arrays: true,
+        ..Needs::default()
+    }
 }
 
 pub fn needs_of(features: &Features, incremental: bool) -> Needs {
@@ -36,12 +42,32 @@ pub fn needs_of(features: &Features, incremental: bool) -> Needs {
 }
 
 pub fn run(solver: &Solver, arguments: &[String], script: &str, time: Duration) -> Run {
-    solver.session().unwrap().run(arguments, script, &Limits { time, ..Limits::default() }).unwrap()
+    solver
+        .session()
+        .unwrap()
+        .run(
+            arguments,
+            script,
+            &Limits {
+                time,
+                ..Limits::default()
+            },
+        )
+        .unwrap()
 }
 
 fn probe(solver: &Solver, script: &str) -> Reply {
-    let arguments = solver.arguments(&Needs { higher_order: script.contains("HO_"), ..all_needs() });
-    solver.read(&run(solver, &arguments, script, Duration::from_secs(5)), &Plan { checks: 1, models: false })
+    let arguments = solver.arguments(&Needs {
+        higher_order: script.contains("HO_"),
+        ..all_needs()
+    });
+    solver.read(
+        &run(solver, &arguments, script, Duration::from_secs(5)),
+        &Plan {
+            checks: 1,
+            models: false,
+        },
+    )
 }
 
 impl Peer {
@@ -53,23 +79,39 @@ impl Peer {
         let solver = Solver::open(spec).unwrap();
         let highest = r#"(set-logic ALL)(assert (distinct (str.len "\u{2ffff}") 1))(check-sat)"#;
         let reply = probe(&solver, highest);
-        let standard_strings =
-            reply.checks.iter().any(|check| check.trusted && check.answer == Answer::Unsat);
+        let standard_strings = reply
+            .checks
+            .iter()
+            .any(|check| check.trusted && check.answer == Answer::Unsat);
         let probed = solver.clone();
         let accepts = move |script: &str| probe(&probed, script).rejection.is_none();
-        let name = format!("{} {}", solver.family.name(), solver.version.as_deref().unwrap_or("?"));
+        let name = format!(
+            "{} {}",
+            solver.family.name(),
+            solver.version.as_deref().unwrap_or("?")
+        );
         Peer {
             name,
             solver,
-            dialect: Dialect::probing(Box::new(move |script| Some(accepts(script))), standard_strings),
+            dialect: Dialect::probing(
+                Box::new(move |script| Some(accepts(script))),
+                standard_strings,
+            ),
         }
     }
 
     pub fn escapes(&self) -> Escapes {
-        if self.dialect.standard_strings { Escapes::Standard } else { Escapes::Legacy }
+        if self.dialect.standard_strings {
+            Escapes::Standard
+        } else {
+            Escapes::Legacy
+        }
     }
 
     pub fn ask(&self, needs: &Needs, script: &str, plan: Plan, time: Duration) -> Reply {
-        self.solver.read(&run(&self.solver, &self.solver.arguments(needs), script, time), &plan)
+        self.solver.read(
+            &run(&self.solver, &self.solver.arguments(needs), script, time),
+            &plan,
+        )
     }
 }

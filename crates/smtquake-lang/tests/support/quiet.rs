@@ -4,7 +4,9 @@ use smtquake_lang::sexpr::{Forest, Sexpr};
 use smtquake_solver::options;
 
 fn is_check(command: Sexpr) -> bool {
-    command.head().is_some_and(|head| head.starts_with("check-sat"))
+    command
+        .head()
+        .is_some_and(|head| head.starts_with("check-sat"))
 }
 
 fn is_kept(command: Sexpr) -> bool {
@@ -18,9 +20,16 @@ fn is_kept(command: Sexpr) -> bool {
 
 /// The file's own commands, less those that print or are unsafe, and how many checks they hold.
 pub fn for_solver(forest: &Forest, models: bool) -> (String, usize) {
-    let preamble = if models { "(set-option :produce-models true)\n" } else { "" };
+    let preamble = if models {
+        "(set-option :produce-models true)\n"
+    } else {
+        ""
+    };
     let (mut text, mut checks) = (String::from(preamble), 0);
-    for command in forest.roots().take_while(|command| command.head() != Some("exit")) {
+    for command in forest
+        .roots()
+        .take_while(|command| command.head() != Some("exit"))
+    {
         if is_kept(command) {
             text.extend([command.text(), "\n"]);
         }

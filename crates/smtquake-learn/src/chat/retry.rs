@@ -37,7 +37,12 @@ pub struct Retries {
 
 impl Retries {
     pub fn new(most: Option<u8>, loading_time: Duration) -> Retries {
-        Retries { most, loading_time, while_loading: 0, others: 0 }
+        Retries {
+            most,
+            loading_time,
+            while_loading: 0,
+            others: 0,
+        }
     }
 
     /// The pause before the next try, or None to give up. `elapsed` counts from the first try.
@@ -67,9 +72,16 @@ mod tests {
 
     /// The tries and the whole seconds that a server gets which always fails like this.
     fn spent(most: Option<u8>, status: u16, problem: &str) -> (u32, u64) {
-        let failure = Failure { problem: problem.into(), status: Some(status), retry_after: None };
-        let (mut retries, mut tries, mut elapsed) =
-            (Retries::new(most, Duration::from_secs(300)), 1, Duration::ZERO);
+        let failure = Failure {
+            problem: problem.into(),
+            status: Some(status),
+            retry_after: None,
+        };
+        let (mut retries, mut tries, mut elapsed) = (
+            Retries::new(most, Duration::from_secs(300)),
+            1,
+            Duration::ZERO,
+        );
         while let Some(pause) = retries.after(&failure, elapsed) {
             (tries, elapsed) = (tries + 1, elapsed + pause);
         }
@@ -78,8 +90,14 @@ mod tests {
 
     #[test]
     fn a_loading_server_gets_minutes_and_a_broken_one_seconds() {
-        assert_eq!([spent(None, 503, ""), spent(None, 500, "Loading model")], [(64, 302); 2]);
-        assert_eq!([spent(None, 500, "broken"), spent(None, 429, "slow down")], [(5, 7); 2]);
+        assert_eq!(
+            [spent(None, 503, ""), spent(None, 500, "Loading model")],
+            [(64, 302); 2]
+        );
+        assert_eq!(
+            [spent(None, 500, "broken"), spent(None, 429, "slow down")],
+            [(5, 7); 2]
+        );
         assert_eq!(spent(Some(1), 503, "Loading model"), (2, 0));
     }
 }

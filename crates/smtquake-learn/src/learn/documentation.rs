@@ -25,9 +25,13 @@ pub struct Documentation {
 impl Documentation {
     pub fn new(text: &str) -> Documentation {
         let tidy = |line: &str| match line.contains(char::is_alphanumeric) {
-            true => {
-                line.split_whitespace().collect::<Vec<_>>().join(" ").chars().take(LONGEST_LINE).collect()
-            }
+            true => line
+                .split_whitespace()
+                .collect::<Vec<_>>()
+                .join(" ")
+                .chars()
+                .take(LONGEST_LINE)
+                .collect(),
             false => String::new(),
         };
         let lines: Vec<String> = text.lines().map(tidy).collect();
@@ -38,28 +42,39 @@ impl Documentation {
             names.entry(name).or_insert((0, turn)).0 += 1;
         };
         for (group, is_set_apart) in lines.iter().flat_map(|line| groups(line)) {
-            let Ok(forest) = Forest::read(group) else { continue };
-            let Some(list) = forest.roots().next() else { continue };
-            let name =
-                operator_of(list).filter(|name| is_operator_name(name) && is_code(list, name, is_set_apart));
+            let Ok(forest) = Forest::read(group) else {
+                continue;
+            };
+            let Some(list) = forest.roots().next() else {
+                continue;
+            };
+            let name = operator_of(list)
+                .filter(|name| is_operator_name(name) && is_code(list, name, is_set_apart));
             if name.is_some() || list.head().is_some_and(|head| head.starts_with("declare-")) {
                 list.items()
                     .skip(1)
                     .filter(|&item| may_be_sort(item))
                     .for_each(|sort| add(&mut sorts, flatten(sort)));
             }
-            name.into_iter().for_each(|name| add(&mut applied, name.into()));
+            name.into_iter()
+                .for_each(|name| add(&mut applied, name.into()));
         }
         let (mut applied, mut sorts): (Vec<_>, Vec<_>) =
             (applied.into_iter().collect(), sorts.into_iter().collect());
         applied.sort_by_key(|(_, (_, turn))| *turn);
         sorts.sort_by_key(|(_, (count, turn))| (Reverse(*count), *turn));
         let names = |counted: Vec<(String, _)>| counted.into_iter().map(|(name, _)| name).collect();
-        Documentation { lines, applied: names(applied), capitalised: names(sorts) }
+        Documentation {
+            lines,
+            applied: names(applied),
+            capitalised: names(sorts),
+        }
     }
 
     pub fn mentions(&self, name: &str) -> bool {
-        self.lines.iter().any(|line| words(line).any(|word| word == name))
+        self.lines
+            .iter()
+            .any(|line| words(line).any(|word| word == name))
     }
 
     /// Whether the text has `(_ name` or `(as name`, for the marker `_` or `as`.
@@ -73,15 +88,27 @@ impl Documentation {
     pub fn about(&self, name: &str, sorts: &[String], mentions: usize) -> String {
         let applications = [format!("({name} "), format!("(_ {name} ")];
         let worth = |line: &str| {
-            let is_sort = |word: &&str| sorts.iter().any(|sort| words(sort).any(|own| own == *word));
+            let is_sort =
+                |word: &&str| sorts.iter().any(|sort| words(sort).any(|own| own == *word));
             let is_applied = applications.iter().any(|form| line.contains(form));
-            (words(line).any(|word| is_sort(&word)), is_applied, words(line).filter(is_sort).count())
+            (
+                words(line).any(|word| is_sort(&word)),
+                is_applied,
+                words(line).filter(is_sort).count(),
+            )
         };
-        let all = self.lines.iter().enumerate().filter(|(_, line)| words(line).any(|word| word == name));
+        let all = self
+            .lines
+            .iter()
+            .enumerate()
+            .filter(|(_, line)| words(line).any(|word| word == name));
         let mut found: Vec<(usize, &String)> = all.collect();
         found.sort_by_cached_key(|(_, line)| Reverse(worth(line)));
-        let around =
-            found.iter().take(mentions).rev().flat_map(|(at, _)| &self.lines[at.saturating_sub(1)..=*at]);
+        let around = found
+            .iter()
+            .take(mentions)
+            .rev()
+            .flat_map(|(at, _)| &self.lines[at.saturating_sub(1)..=*at]);
         let mut excerpt: Vec<&str> = Vec::new();
         for line in around.filter(|line| !line.is_empty()) {
             excerpt.retain(|earlier| earlier != line);
@@ -97,7 +124,12 @@ impl Documentation {
             self.lines.iter().position(|line| line.contains(&form))
         };
         let (mut is_kept, mut size) = (vec![false; self.lines.len()], 0);
-        for at in self.applied.iter().filter_map(first_line).chain(0..self.lines.len()) {
+        for at in self
+            .applied
+            .iter()
+            .filter_map(first_line)
+            .chain(0..self.lines.len())
+        {
             let line = &self.lines[at];
             if !is_kept[at] && !line.is_empty() {
                 size += line.len() + 1;
@@ -107,8 +139,14 @@ impl Documentation {
                 is_kept[at] = true;
             }
         }
-        let kept = self.lines.iter().zip(is_kept).filter(|(_, is_kept)| *is_kept);
-        kept.map(|(line, _)| line.as_str()).collect::<Vec<_>>().join("\n")
+        let kept = self
+            .lines
+            .iter()
+            .zip(is_kept)
+            .filter(|(_, is_kept)| *is_kept);
+        kept.map(|(line, _)| line.as_str())
+            .collect::<Vec<_>>()
+            .join("\n")
     }
 }
 
@@ -145,7 +183,10 @@ fn groups(line: &str) -> Vec<(&str, bool)> {
     }
     groups.retain(|(before, _)| before.is_empty() || before.ends_with([' ', '(', '`', '"', '>']));
     groups.sort_by_key(|(before, _)| before.len());
-    groups.into_iter().map(|(before, group)| (group, before.ends_with(['`', '>']))).collect()
+    groups
+        .into_iter()
+        .map(|(before, group)| (group, before.ends_with(['`', '>'])))
+        .collect()
 }
 
 /// `name`, of `(name …)`, `(as name …)` or `((_ name …) …)`.
@@ -161,22 +202,32 @@ fn operator_of<'f>(list: Sexpr<'f>) -> Option<&'f str> {
 /// Tells `(bvadd s t)` and `(div Int Int Int)` from `(see below)`.
 fn is_code(list: Sexpr, name: &str, is_set_apart: bool) -> bool {
     let is_argument = |item: Sexpr| {
-        let is_short = item.text().chars().count() <= 2 && item.text().starts_with(char::is_alphabetic);
+        let is_short =
+            item.text().chars().count() <= 2 && item.text().starts_with(char::is_alphabetic);
         item.kind() != Kind::Symbol || is_short || may_be_sort(item)
     };
-    let is_word =
-        name.chars().all(|character| character.is_ascii_alphabetic() || character == '-') && name != "-";
+    let is_word = name
+        .chars()
+        .all(|character| character.is_ascii_alphabetic() || character == '-')
+        && name != "-";
     name.len() > usize::from(is_word)
         && !name.starts_with(char::is_uppercase)
         && !list.text().contains(',')
         && list.item(1).is_some()
-        && (is_set_apart || (!is_word && name.contains('.')) || list.items().skip(1).all(is_argument))
+        && (is_set_apart
+            || (!is_word && name.contains('.'))
+            || list.items().skip(1).all(is_argument))
 }
 
 /// A capitalised word, or a list that starts with one, perhaps after `_`.
 fn may_be_sort(item: Sexpr) -> bool {
     let name = item.items().find(|part| part.text() != "_").unwrap_or(item);
-    let is_word =
-        |name: &str| name.len() > 1 && name.chars().all(|character| character.is_ascii_alphanumeric());
-    name.symbol().is_some_and(|name| is_word(name) && name.starts_with(char::is_uppercase))
+    let is_word = |name: &str| {
+        name.len() > 1
+            && name
+                .chars()
+                .all(|character| character.is_ascii_alphanumeric())
+    };
+    name.symbol()
+        .is_some_and(|name| is_word(name) && name.starts_with(char::is_uppercase))
 }

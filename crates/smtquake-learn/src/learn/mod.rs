@@ -41,7 +41,9 @@ impl Validators {
     /// Why none of them reads these commands.
     fn refusal(&self, commands: &str) -> Result<Option<String>> {
         let text = format!("(set-logic ALL)\n{commands}\n");
-        refusal_by_all(&self.targets, |target| refusal_of_text(&text, target, &self.limits))
+        refusal_by_all(&self.targets, |target| {
+            refusal_of_text(&text, target, &self.limits)
+        })
     }
 }
 
@@ -69,10 +71,22 @@ pub fn learn(task: &Task, mut chat: Chat, validators: &Validators) -> Result<Lea
         anyhow::bail!("no solver reads even an empty script: {reason}");
     }
     let mut rng = Rng::new(task.rng_seed);
-    let summary =
-        summary::summarise(&documentation, task.excerpt, &mut chat, validators, rng.between(0, 1 << 30))?;
-    ensure!(!summary.operators.is_empty(), "neither the model nor we find an operator in the documentation");
-    info!("sorts: {}\noperators: {}", summary.sorts.join(", "), summary.operators.join(" "));
+    let summary = summary::summarise(
+        &documentation,
+        task.excerpt,
+        &mut chat,
+        validators,
+        rng.between(0, 1 << 30),
+    )?;
+    ensure!(
+        !summary.operators.is_empty(),
+        "neither the model nor we find an operator in the documentation"
+    );
+    info!(
+        "sorts: {}\noperators: {}",
+        summary.sorts.join(", "),
+        summary.operators.join(" ")
+    );
 
     let mut lesson = Lesson::new(&documentation, &summary, validators, rng)?;
     let (mut rounds, mut best): (Vec<Round>, Option<(usize, Version)>) = Default::default();
@@ -85,7 +99,16 @@ pub fn learn(task: &Task, mut chat: Chat, validators: &Validators) -> Result<Lea
                 return Err(error);
             }
         };
-        let (number, Round { valid, samples, accepted, dropped, .. }) = (rounds.len() + 1, &round);
+        let (
+            number,
+            Round {
+                valid,
+                samples,
+                accepted,
+                dropped,
+                ..
+            },
+        ) = (rounds.len() + 1, &round);
         let operators = summary.operators.len();
         info!(
             "round {number}: {valid} of {samples} samples valid; {accepted} of {operators} operators accepted, {dropped} dropped"
@@ -124,10 +147,17 @@ pub fn learn(task: &Task, mut chat: Chat, validators: &Validators) -> Result<Lea
 
 /// Keeps the work of a round that could not end, unless an earlier round had more operators.
 fn save_accepted(lesson: &Lesson, best: Option<Version>, destination: &Destination) -> Result<()> {
-    let versions = best.into_iter().chain([lesson.accepted_so_far()?]).filter(|it| !it.used.is_empty());
+    let versions = best
+        .into_iter()
+        .chain([lesson.accepted_so_far()?])
+        .filter(|it| !it.used.is_empty());
     if let Some(Version { text, used, .. }) = versions.max_by_key(|it| it.used.len()) {
         let path = destination.save_unfinished(&text)?;
-        info!("{} holds the {} learnt so far", path.display(), count(used.len(), "operator"));
+        info!(
+            "{} holds the {} learnt so far",
+            path.display(),
+            count(used.len(), "operator")
+        );
     }
     Ok(())
 }
@@ -135,7 +165,8 @@ fn save_accepted(lesson: &Lesson, best: Option<Version>, destination: &Destinati
 fn read_documents(paths: &[PathBuf]) -> Result<String> {
     let mut text = String::new();
     for path in paths {
-        let bytes = std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
+        let bytes =
+            std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
         text += &String::from_utf8_lossy(&bytes);
         text.push('\n');
     }

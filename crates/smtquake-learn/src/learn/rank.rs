@@ -15,13 +15,37 @@ const RETRY_TEMPERATURE: f64 = 0.7;
 
 /// Made-up operators in the styles that documentation has: name, text and rank.
 const EXAMPLES: [(&str, &str, &str); 7] = [
-    ("box.put", "; Puts a number in a box\n(box.put Box Real Real Box)", "(box.put Box Real Real Box)"),
+    (
+        "box.put",
+        "; Puts a number in a box\n(box.put Box Real Real Box)",
+        "(box.put Box Real Real Box)",
+    ),
     ("box.empty", "* (box.empty Box)", "(box.empty Box)"),
-    ("box.weigh", "(box.weigh b) is the weight of the box b, a real number.", "(box.weigh Box Real)"),
-    ("list.cut", "* (list.cut ((List E) Real E) (List E))", "(list.cut (List Int) Real Int (List Int))"),
-    ("box.turn", "((_ box.turn n) Box Box)", "((_ box.turn 2) Box Box)"),
-    ("box.same", "(box.same Box Box Bool :chainable)", "(box.same Box Box Bool)"),
-    ("box.fits", "; Whether it fits\n(box.fits Real Box Bool)", "(box.fits Real Box Bool)"),
+    (
+        "box.weigh",
+        "(box.weigh b) is the weight of the box b, a real number.",
+        "(box.weigh Box Real)",
+    ),
+    (
+        "list.cut",
+        "* (list.cut ((List E) Real E) (List E))",
+        "(list.cut (List Int) Real Int (List Int))",
+    ),
+    (
+        "box.turn",
+        "((_ box.turn n) Box Box)",
+        "((_ box.turn 2) Box Box)",
+    ),
+    (
+        "box.same",
+        "(box.same Box Box Bool :chainable)",
+        "(box.same Box Box Bool)",
+    ),
+    (
+        "box.fits",
+        "; Whether it fits\n(box.fits Real Box Bool)",
+        "(box.fits Real Box Bool)",
+    ),
 ];
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -52,23 +76,44 @@ impl Enquiry<'_> {
             messages.push(("user", format!("Operator: {name}\n{text}")));
             messages.push(("assistant", format!(r#"{{"rank": "{rank}"}}"#)));
         }
-        let text = self.documentation.about(self.name, self.sorts, (1 + failures / 2).min(MAX_MENTIONS));
-        let complaint =
-            complaint.map_or(String::new(), |complaint| format!("Your last answer failed: {complaint}\n"));
-        messages.push(("user", format!("{complaint}Operator: {}\n{text}", self.name)));
+        let text =
+            self.documentation
+                .about(self.name, self.sorts, (1 + failures / 2).min(MAX_MENTIONS));
+        let complaint = complaint.map_or(String::new(), |complaint| {
+            format!("Your last answer failed: {complaint}\n")
+        });
+        messages.push((
+            "user",
+            format!("{complaint}Operator: {}\n{text}", self.name),
+        ));
         let schema = json!({
             "type": "object",
             "properties": { "rank": { "type": "string", "pattern": self.pattern() } },
             "required": ["rank"],
             "additionalProperties": false,
         });
-        Prompt { messages, schema, temperature: if failures == 0 { 0.0 } else { RETRY_TEMPERATURE }, seed }
+        Prompt {
+            messages,
+            schema,
+            temperature: if failures == 0 {
+                0.0
+            } else {
+                RETRY_TEMPERATURE
+            },
+            seed,
+        }
     }
 
     fn pattern(&self) -> String {
         let escape = |text: &str| -> String {
             text.chars()
-                .flat_map(|c| "\\^$.|?*+()[]{}".contains(c).then_some('\\').into_iter().chain([c]))
+                .flat_map(|c| {
+                    "\\^$.|?*+()[]{}"
+                        .contains(c)
+                        .then_some('\\')
+                        .into_iter()
+                        .chain([c])
+                })
                 .collect()
         };
         let name = escape(self.name);
@@ -77,7 +122,11 @@ impl Enquiry<'_> {
             false => name,
         };
         let sorts: Vec<String> = self.sorts.iter().map(|sort| escape(sort)).collect();
-        format!(r"^\({head}( ({})){{1,{}}}\)$", sorts.join("|"), MAX_ARGUMENTS + 1)
+        format!(
+            r"^\({head}( ({})){{1,{}}}\)$",
+            sorts.join("|"),
+            MAX_ARGUMENTS + 1
+        )
     }
 
     /// Only the operator's name, small numerals and the listed sorts get from a reply into a grammar.
@@ -85,9 +134,14 @@ impl Enquiry<'_> {
         let form = || format!(r#"the reply must be {{"rank": "({} SORT…)"}}"#, self.name);
         let forest = Forest::read(reply["rank"].as_str().ok_or_else(form)?).map_err(|_| form())?;
         let mut items = forest.roots().next().ok_or_else(form)?.items();
-        let head = items.next().filter(|&head| self.is_identifier(head)).ok_or_else(form)?;
-        let mut sorts: Vec<String> =
-            items.take_while(|item| item.kind() != Kind::Keyword).map(flatten).collect();
+        let head = items
+            .next()
+            .filter(|&head| self.is_identifier(head))
+            .ok_or_else(form)?;
+        let mut sorts: Vec<String> = items
+            .take_while(|item| item.kind() != Kind::Keyword)
+            .map(flatten)
+            .collect();
         if sorts.len() > MAX_ARGUMENTS + 1 || !sorts.iter().all(|sort| self.sorts.contains(sort)) {
             return Err(format!(
                 "a rank has up to {} of the sorts {}",
@@ -100,7 +154,11 @@ impl Enquiry<'_> {
             true => format!("(as {} {result})", flatten(head)),
             false => flatten(head),
         };
-        Ok(Rank { identifier, arguments: sorts, result })
+        Ok(Rank {
+            identifier,
+            arguments: sorts,
+            result,
+        })
     }
 
     fn is_identifier(&self, head: Sexpr) -> bool {
@@ -131,9 +189,13 @@ impl Rank {
 
     /// Commands that a solver reads only if the operator has this rank.
     pub fn probe(&self) -> String {
-        let names: Vec<String> = (1..=self.arguments.len()).map(|place| format!("argument{place}")).collect();
-        let declarations =
-            names.iter().zip(&self.arguments).map(|(name, sort)| format!("(declare-fun {name} () {sort})\n"));
+        let names: Vec<String> = (1..=self.arguments.len())
+            .map(|place| format!("argument{place}"))
+            .collect();
+        let declarations = names
+            .iter()
+            .zip(&self.arguments)
+            .map(|(name, sort)| format!("(declare-fun {name} () {sort})\n"));
         format!(
             "{}(define-fun result () {} {})",
             declarations.collect::<String>(),

@@ -64,9 +64,17 @@ pub struct Unused {
 
 impl Operator<'_> {
     fn is_given_up(&self) -> bool {
-        let repeats =
-            |last: &(Option<Rank>, _)| self.failures.iter().filter(|failure| failure.0 == last.0).count();
-        !self.is_accepted && self.failures.last().is_some_and(|last| repeats(last) >= MAX_REPEATS)
+        let repeats = |last: &(Option<Rank>, _)| {
+            self.failures
+                .iter()
+                .filter(|failure| failure.0 == last.0)
+                .count()
+        };
+        !self.is_accepted
+            && self
+                .failures
+                .last()
+                .is_some_and(|last| repeats(last) >= MAX_REPEATS)
     }
 
     fn is_open(&self) -> bool {
@@ -86,9 +94,16 @@ impl<'l> Lesson<'l> {
         validators: &'l Validators,
         rng: Rng,
     ) -> Result<Self> {
-        let operator =
-            |name: &'l String| Operator { name, rank: None, is_accepted: false, failures: Vec::new() };
-        let (sorts, operators) = (&summary.sorts, summary.operators.iter().map(operator).collect());
+        let operator = |name: &'l String| Operator {
+            name,
+            rank: None,
+            is_accepted: false,
+            failures: Vec::new(),
+        };
+        let (sorts, operators) = (
+            &summary.sorts,
+            summary.operators.iter().map(operator).collect(),
+        );
         Ok(Lesson {
             documentation,
             sorts,
@@ -113,23 +128,39 @@ impl<'l> Lesson<'l> {
 
     /// A rejected production stays in the generator while the model may still mend it, so that a round's
     /// figure is the model's own.
-    pub fn round(&mut self, chat: &mut Chat, samples: u32, is_last: bool) -> Result<(Round, Version)> {
+    pub fn round(
+        &mut self,
+        chat: &mut Chat,
+        samples: u32,
+        is_last: bool,
+    ) -> Result<(Round, Version)> {
         let asked = self.ask(chat)?;
-        let is_kept = |operator: &Operator| operator.is_accepted || (operator.is_open() && !is_last);
+        let is_kept =
+            |operator: &Operator| operator.is_accepted || (operator.is_open() && !is_last);
         let (grammar, version) = self.write(is_kept)?;
 
         let samples = Samples::draw(&grammar, samples, Dialect::standard(), &mut self.rng);
         let Validators { targets, limits } = self.validators;
         let ask = |batch: &[TermId]| {
-            refusal_by_all(targets, |target| refusal(&samples.script(batch, false), target, limits))
+            refusal_by_all(targets, |target| {
+                refusal(&samples.script(batch, false), target, limits)
+            })
         };
         let reasons = refusals(&samples.formulas, ask)?;
         let errors = tally(reasons.iter().flatten());
 
         let round = Round {
             asked,
-            accepted: self.operators.iter().filter(|operator| operator.is_accepted).count(),
-            dropped: self.operators.iter().filter(|operator| !is_kept(operator)).count(),
+            accepted: self
+                .operators
+                .iter()
+                .filter(|operator| operator.is_accepted)
+                .count(),
+            dropped: self
+                .operators
+                .iter()
+                .filter(|operator| !is_kept(operator))
+                .count(),
             samples: reasons.len(),
             valid: reasons.iter().filter(|reason| reason.is_none()).count(),
             errors,
@@ -147,19 +178,37 @@ impl<'l> Lesson<'l> {
 
     fn write(&self, is_kept: impl Fn(&Operator) -> bool) -> Result<(Grammar, Version)> {
         let kept = self.operators.iter().filter(|operator| is_kept(operator));
-        let (names, ranks): (Vec<&str>, Vec<&Rank>) =
-            kept.filter_map(|one| Some((one.name, one.rank.as_ref()?))).unzip();
-        let Written { text, grammar, is_used } = self.writer.write(&ranks)?;
+        let (names, ranks): (Vec<&str>, Vec<&Rank>) = kept
+            .filter_map(|one| Some((one.name, one.rank.as_ref()?)))
+            .unzip();
+        let Written {
+            text,
+            grammar,
+            is_used,
+        } = self.writer.write(&ranks)?;
         let (mut used, mut unused) = (Vec::new(), Vec::new());
-        for Operator { name, is_accepted, failures, .. } in &self.operators {
-            let is_used = names.iter().zip(&is_used).any(|(own, is_used)| own == name && *is_used);
+        for Operator {
+            name,
+            is_accepted,
+            failures,
+            ..
+        } in &self.operators
+        {
+            let is_used = names
+                .iter()
+                .zip(&is_used)
+                .any(|(own, is_used)| own == name && *is_used);
             let operator = name.to_string();
             match (is_accepted, failures.last()) {
                 (true, _) if is_used => used.push(operator),
-                (false, Some((_, reason))) => unused.push(Unused { operator, reason: reason.clone() }),
-                _ => {
-                    unused.push(Unused { operator, reason: "no formula can have a term of its sorts".into() })
-                }
+                (false, Some((_, reason))) => unused.push(Unused {
+                    operator,
+                    reason: reason.clone(),
+                }),
+                _ => unused.push(Unused {
+                    operator,
+                    reason: "no formula can have a term of its sorts".into(),
+                }),
             }
         }
         Ok((grammar, Version { text, used, unused }))
@@ -168,14 +217,28 @@ impl<'l> Lesson<'l> {
     /// Asks for each open operator's rank, and tries it alone, so that an error has one cause.
     fn ask(&mut self, chat: &mut Chat) -> Result<usize> {
         let mut asked = 0;
-        for operator in self.operators.iter_mut().filter(|operator| operator.is_open()) {
-            let enquiry =
-                Enquiry { name: operator.name, sorts: self.sorts, documentation: self.documentation };
+        for operator in self
+            .operators
+            .iter_mut()
+            .filter(|operator| operator.is_open())
+        {
+            let enquiry = Enquiry {
+                name: operator.name,
+                sorts: self.sorts,
+                documentation: self.documentation,
+            };
             let complaint = operator.failures.last().map(|failure| failure.1.as_str());
-            let prompt = enquiry.prompt(operator.failures.len(), complaint, self.rng.between(0, 1 << 30));
+            let prompt = enquiry.prompt(
+                operator.failures.len(),
+                complaint,
+                self.rng.between(0, 1 << 30),
+            );
             let answer = chat.ask(&prompt)?.and_then(|reply| enquiry.read(&reply));
             operator.rank = answer.clone().ok();
-            let earlier = operator.failures.iter().find(|failure| failure.0 == operator.rank);
+            let earlier = operator
+                .failures
+                .iter()
+                .find(|failure| failure.0 == operator.rank);
             let fault = match (answer, earlier) {
                 (Err(fault), _) => Some(fault),
                 (Ok(_), Some((_, reason))) => Some(reason.clone()),
@@ -192,9 +255,16 @@ impl<'l> Lesson<'l> {
 
     /// Samples can fail though each production is read alone. The operators that the errors name are asked again.
     fn blame(&mut self, errors: &[Complaint]) {
-        for operator in self.operators.iter_mut().filter(|operator| operator.is_accepted) {
+        for operator in self
+            .operators
+            .iter_mut()
+            .filter(|operator| operator.is_accepted)
+        {
             let names_it = |error: &&Complaint| {
-                error.reason.split([' ', '(', ')', '\'', '`', ',']).any(|word| word == operator.name)
+                error
+                    .reason
+                    .split([' ', '(', ')', '\'', '`', ','])
+                    .any(|word| word == operator.name)
             };
             if let Some(error) = errors.iter().find(names_it) {
                 operator.fail(error.reason.clone());

@@ -30,32 +30,62 @@ pub fn summarise(
     validators: &Validators,
     seed: u32,
 ) -> Result<Summary> {
-    let reply = chat.ask(&prompt(documentation.digest(characters), seed))?.unwrap_or_else(|fault| {
-        info!("the model gave no summary ({fault}); using the names that the text shows");
-        Value::Null
-    });
-    let list =
-        |field: &str| reply[field].as_array().into_iter().flatten().filter_map(Value::as_str).map(str::trim);
+    let reply = chat
+        .ask(&prompt(documentation.digest(characters), seed))?
+        .unwrap_or_else(|fault| {
+            info!("the model gave no summary ({fault}); using the names that the text shows");
+            Value::Null
+        });
+    let list = |field: &str| {
+        reply[field]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .filter_map(Value::as_str)
+            .map(str::trim)
+    };
 
     let is_documented = |name: &&str| is_operator_name(name) && documentation.mentions(name);
     let named_sorts: Vec<&str> = list("sorts").take(MAX_SORTS).collect();
     let sorts = choose_sorts(
-        named_sorts.into_iter().chain(documentation.capitalised.iter().map(String::as_str)),
+        named_sorts
+            .into_iter()
+            .chain(documentation.capitalised.iter().map(String::as_str)),
         validators,
     )?;
-    let is_sort =
-        |name: &&str| sorts.iter().any(|sort| sort.split([' ', '(', ')']).any(|word| word == *name));
-    let mut operators =
-        distinct(list("operators").take(MAX_OPERATORS).filter(is_documented).filter(|name| !is_sort(name)));
+    let is_sort = |name: &&str| {
+        sorts
+            .iter()
+            .any(|sort| sort.split([' ', '(', ')']).any(|word| word == *name))
+    };
+    let mut operators = distinct(
+        list("operators")
+            .take(MAX_OPERATORS)
+            .filter(is_documented)
+            .filter(|name| !is_sort(name)),
+    );
     let listed = operators.len();
-    operators = distinct(operators.iter().chain(&documentation.applied).map(String::as_str));
-    Ok(Summary { sorts, operators, listed })
+    operators = distinct(
+        operators
+            .iter()
+            .chain(&documentation.applied)
+            .map(String::as_str),
+    );
+    Ok(Summary {
+        sorts,
+        operators,
+        listed,
+    })
 }
 
 /// The first `MAX_OPERATORS` different names.
 fn distinct<'n>(names: impl Iterator<Item = &'n str>) -> Vec<String> {
     let mut seen = std::collections::HashSet::new();
-    names.filter(|name| seen.insert(*name)).take(MAX_OPERATORS).map(String::from).collect()
+    names
+        .filter(|name| seen.insert(*name))
+        .take(MAX_OPERATORS)
+        .map(String::from)
+        .collect()
 }
 
 fn prompt(text: String, seed: u32) -> Prompt {
@@ -63,9 +93,9 @@ fn prompt(text: String, seed: u32) -> Prompt {
         take and give, with every parameter filled in. \"operators\" are the names of its functions and constants.";
     let example = "(box.empty Box) is the empty box.\n(box.all (List E) Box) packs a list.\n\
         (box.size b) is the number of items in b, an Int.";
-    let answer =
-        r#"{"operators": ["box.empty", "box.all", "box.size"], "sorts": ["Box", "(List Int)", "Int"]}"#;
-    let list = |most: usize| json!({ "type": "array", "items": { "type": "string" }, "maxItems": most });
+    let answer = r#"{"operators": ["box.empty", "box.all", "box.size"], "sorts": ["Box", "(List Int)", "Int"]}"#;
+    let list =
+        |most: usize| json!({ "type": "array", "items": { "type": "string" }, "maxItems": most });
     Prompt {
         messages: vec![
             ("system", task.into()),
@@ -91,16 +121,25 @@ fn choose_sorts<'c>(
 ) -> Result<Vec<String>> {
     let mut sorts = vec![String::from("Bool")];
     let mut tried = sorts.clone();
-    for instances in distinct(candidates).iter().map(|candidate| instances(candidate)) {
+    for instances in distinct(candidates)
+        .iter()
+        .map(|candidate| instances(candidate))
+    {
         for sort in instances {
-            if sorts.iter().any(|known| rule_name(known) == rule_name(&sort)) {
+            if sorts
+                .iter()
+                .any(|known| rule_name(known) == rule_name(&sort))
+            {
                 break;
             }
             if tried.contains(&sort) || tried.len() >= MAX_SORTS_TRIED || sorts.len() >= MAX_SORTS {
                 continue;
             }
             tried.push(sort.clone());
-            if validators.refusal(&format!("(declare-fun x () {sort})"))?.is_none() {
+            if validators
+                .refusal(&format!("(declare-fun x () {sort})"))?
+                .is_none()
+            {
                 sorts.push(sort);
                 break;
             }
@@ -111,24 +150,34 @@ fn choose_sorts<'c>(
 
 /// The sort as written, then with something in place of its parameters. None if it is no sort's syntax.
 fn instances(written: &str) -> Vec<String> {
-    let Some(forest) = Forest::read(written).ok().filter(|_| written.len() <= MAX_SORT_LENGTH) else {
+    let Some(forest) = Forest::read(written)
+        .ok()
+        .filter(|_| written.len() <= MAX_SORT_LENGTH)
+    else {
         return Vec::new();
     };
     let roots: Vec<Sexpr> = forest.roots().collect();
     let is_plain = |part: Sexpr| {
-        matches!(part.kind(), Kind::List | Kind::Symbol | Kind::Numeral) && !part.text().contains('|')
+        matches!(part.kind(), Kind::List | Kind::Symbol | Kind::Numeral)
+            && !part.text().contains('|')
     };
     let [sort] = roots[..] else { return Vec::new() };
-    let name = sort.items().find(|part| part.text() != "_").unwrap_or(sort).text();
-    if !sort.descendants().all(is_plain) || !name.starts_with(|first: char| first.is_ascii_alphabetic()) {
+    let name = sort
+        .items()
+        .find(|part| part.text() != "_")
+        .unwrap_or(sort)
+        .text();
+    if !sort.descendants().all(is_plain)
+        || !name.starts_with(|first: char| first.is_ascii_alphabetic())
+    {
         return Vec::new();
     }
     let count = sort.items().count();
     let filled = match sort.head() {
         // Some sorts need a prime.
-        Some("_") => {
-            [" 8", " 7"].map(|index| format!("(_ {name}{})", index.repeat(count.saturating_sub(2)))).into()
-        }
+        Some("_") => [" 8", " 7"]
+            .map(|index| format!("(_ {name}{})", index.repeat(count.saturating_sub(2))))
+            .into(),
         Some(_) => vec![format!("({name}{})", " Int".repeat(count - 1))],
         None => Vec::new(),
     };

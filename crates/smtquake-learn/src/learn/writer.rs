@@ -27,7 +27,10 @@ pub struct Written {
 }
 
 fn reads(rules: &str) -> bool {
-    Grammar::read(&format!("(grammar {VERSION})(rule <Start.> Bool true){rules}")).is_ok()
+    Grammar::read(&format!(
+        "(grammar {VERSION})(rule <Start.> Bool true){rules}"
+    ))
+    .is_ok()
 }
 
 impl Writer {
@@ -46,7 +49,9 @@ impl Writer {
                     && reads(&format!("(rule <A> {sort} :literal)")),
             })
         };
-        Ok(Writer { sorts: sorts.iter().map(facts).collect::<Result<_>>()? })
+        Ok(Writer {
+            sorts: sorts.iter().map(facts).collect::<Result<_>>()?,
+        })
     }
 
     pub fn write(&self, ranks: &[&Rank]) -> Result<Written> {
@@ -54,18 +59,29 @@ impl Writer {
         let has = |sort: &String| sorts.iter().any(|facts| facts.sort == *sort);
         let is_written = |rank: &Rank| rank.arguments.iter().all(has);
         let foreign = sorts.iter().filter(|facts| facts.is_foreign);
-        let preamble: String = foreign.map(|facts| format!("(foreign-sort {})\n", facts.sort)).collect();
+        let preamble: String = foreign
+            .map(|facts| format!("(foreign-sort {})\n", facts.sort))
+            .collect();
         let stubs: String = sorts
             .iter()
             .map(|Facts { sort, .. }| format!("(rule {} {sort} :variable)", rule_name(sort)))
             .collect();
 
-        let mut text =
-            format!("; Learnt from documentation by a language model.\n(grammar {VERSION})\n{preamble}");
-        for Facts { sort, is_ordinary, has_literals, .. } in &sorts {
+        let mut text = format!(
+            "; Learnt from documentation by a language model.\n(grammar {VERSION})\n{preamble}"
+        );
+        for Facts {
+            sort,
+            is_ordinary,
+            has_literals,
+            ..
+        } in &sorts
+        {
             let production = |rank: &&Rank| {
-                let is_known =
-                    reads(&format!("{preamble}{stubs}(rule <Tried.> {sort} {})", rank.production()));
+                let is_known = reads(&format!(
+                    "{preamble}{stubs}(rule <Tried.> {sort} {})",
+                    rank.production()
+                ));
                 rank.production() + if is_known { "" } else { " :foreign" }
             };
             let mut productions: Vec<String> = ranks
@@ -75,20 +91,37 @@ impl Writer {
                 .collect();
             if sort == "Bool" {
                 let compared = sorts.iter().skip(1).filter(|facts| facts.is_ordinary);
-                productions
-                    .extend(compared.map(|facts| format!("(= {0} {0}) :weight 2", rule_name(&facts.sort))));
+                productions.extend(
+                    compared.map(|facts| format!("(= {0} {0}) :weight 2", rule_name(&facts.sort))),
+                );
             }
             let weight = if sort == "Bool" { "" } else { " :weight 3" };
             productions.extend(is_ordinary.then(|| format!(":variable{weight}")));
-            productions.extend((*has_literals && sort != "Bool").then(|| format!(":literal{weight}")));
-            text += &format!("\n(rule {} {sort}\n  {})\n", rule_name(sort), productions.join("\n  "));
+            productions
+                .extend((*has_literals && sort != "Bool").then(|| format!(":literal{weight}")));
+            text += &format!(
+                "\n(rule {} {sort}\n  {})\n",
+                rule_name(sort),
+                productions.join("\n  ")
+            );
         }
         let grammar = Grammar::read(&text)
             .map_err(|error| anyhow::anyhow!("the learnt grammar cannot be read: {error}"))?;
         let unreachable = grammar.unreachable();
-        let is_reached = |rank: &Rank| unreachable.iter().all(|rule| rule.name != rule_name(&rank.result));
-        let is_used = ranks.iter().map(|rank| is_written(rank) && is_reached(rank)).collect();
-        Ok(Written { text, grammar, is_used })
+        let is_reached = |rank: &Rank| {
+            unreachable
+                .iter()
+                .all(|rule| rule.name != rule_name(&rank.result))
+        };
+        let is_used = ranks
+            .iter()
+            .map(|rank| is_written(rank) && is_reached(rank))
+            .collect();
+        Ok(Written {
+            text,
+            grammar,
+            is_used,
+        })
     }
 
     /// The sorts that have a term.
@@ -97,7 +130,9 @@ impl Writer {
         for _ in &self.sorts {
             let has = |sort: &String| inhabited.iter().any(|facts| facts.sort == *sort);
             let is_made = |sort: &String| {
-                ranks.iter().any(|rank| rank.result == *sort && rank.arguments.iter().all(has))
+                ranks
+                    .iter()
+                    .any(|rank| rank.result == *sort && rank.arguments.iter().all(has))
             };
             inhabited = self
                 .sorts

@@ -8,32 +8,53 @@ use crate::{Finding, Judgement, Kind, Unjudged};
 
 pub fn judge(check: &Check, judgement: &mut Judgement) {
     for (at, _) in check.unblamed(Answer::Unsat, judgement) {
-        let finding =
-            CORE_QUERIES.iter().find_map(|command| bad_core(check, at, command, &mut judgement.unjudged));
+        let finding = CORE_QUERIES
+            .iter()
+            .find_map(|command| bad_core(check, at, command, &mut judgement.unjudged));
         judgement.findings.extend(finding);
     }
 }
 
-fn bad_core(check: &Check, at: usize, command: &str, unjudged: &mut Vec<Unjudged>) -> Option<Finding> {
-    let (reply, family) = (check.executions[at].judged(check.index)?, check.executions[at].solver.family);
-    reply.responses.iter().find(|response| response.command == command)?;
-    let witness = match claimed_unsat(check.script, check.index, reply, command, family).transpose()? {
-        Ok(core) => check.witness(at, &core, &core.query(0), std::iter::empty()),
-        Err(reason) => Err(reason.to_owned()),
-    };
+fn bad_core(
+    check: &Check,
+    at: usize,
+    command: &str,
+    unjudged: &mut Vec<Unjudged>,
+) -> Option<Finding> {
+    let (reply, family) = (
+        check.executions[at].judged(check.index)?,
+        check.executions[at].solver.family,
+    );
+    reply
+        .responses
+        .iter()
+        .find(|response| response.command == command)?;
     let witness =
-        witness.map_err(|reason| unjudged.push(check.unjudged(at, &format!("`{command}`"), &reason))).ok()?;
+        match claimed_unsat(check.script, check.index, reply, command, family).transpose()? {
+            Ok(core) => check.witness(at, &core, &core.query(0), std::iter::empty()),
+            Err(reason) => Err(reason.to_owned()),
+        };
+    let witness = witness
+        .map_err(|reason| unjudged.push(check.unjudged(at, &format!("`{command}`"), &reason)))
+        .ok()?;
     let evidence = match command == CORE_QUERIES[0] {
         true => "Its unsat core is satisfiable: all of it is true under the witness.",
-        false => "Its unsat assumptions are satisfiable: they and the assertions are true under the witness.",
+        false => {
+            "Its unsat assumptions are satisfiable: they and the assertions are true under the witness."
+        }
     };
-    Some(Finding { witness: Some(witness.text), ..check.finding(at, Kind::InvalidCore, evidence.into()) })
+    Some(Finding {
+        witness: Some(witness.text),
+        ..check.finding(at, Kind::InvalidCore, evidence.into())
+    })
 }
 
 #[test]
 fn z3_s_core_has_to_list_the_assumptions_that_it_needs() {
-    let script =
-        "(declare-const p Bool)(assert (! p :named a))(check-sat-assuming ((not p)))(get-unsat-core)";
+    let script = "(declare-const p Bool)(assert (! p :named a))(check-sat-assuming ((not p)))(get-unsat-core)";
     let outputs = ["unsat\n(a (not p))", "unsat\n(a)", "unsat\n(a k!7)"];
-    assert_eq!(super::testing::found_in(script, &outputs), ["1 invalid-core"]);
+    assert_eq!(
+        super::testing::found_in(script, &outputs),
+        ["1 invalid-core"]
+    );
 }

@@ -3,14 +3,24 @@
 use crate::{Execution, Finding, Kind, Subject};
 
 pub fn judge(_: &Subject, executions: &[Execution]) -> Vec<Finding> {
-    (0..executions.len()).filter_map(|at| crash(executions, at)).collect()
+    (0..executions.len())
+        .filter_map(|at| crash(executions, at))
+        .collect()
 }
 
 fn crash(executions: &[Execution], at: usize) -> Option<Finding> {
-    let Execution { reply, invocation, .. } = &executions[at];
+    let Execution {
+        reply, invocation, ..
+    } = &executions[at];
     let crash = reply.crash.as_ref()?;
-    let check = reply.checks.len().min(invocation.plan.checks.saturating_sub(1));
-    let evidence = format!("The solver crashed: {}.", crash.summary.trim_end_matches('.'));
+    let check = reply
+        .checks
+        .len()
+        .min(invocation.plan.checks.saturating_sub(1));
+    let evidence = format!(
+        "The solver crashed: {}.",
+        crash.summary.trim_end_matches('.')
+    );
     Some(Finding {
         site: Some(crash.signature.clone()),
         ..Finding::new(executions, at, check, Kind::Crash, evidence)
@@ -19,6 +29,12 @@ fn crash(executions: &[Execution], at: usize) -> Option<Finding> {
 
 #[test]
 fn only_a_fault_s_signal_is_a_crash() {
-    let found = |signal| super::testing::found("(check-sat)", &[""], smtquake_solver::Ending::Signal(signal));
+    let found = |signal| {
+        super::testing::found(
+            "(check-sat)",
+            &[""],
+            smtquake_solver::Ending::Signal(signal),
+        )
+    };
     assert_eq!((found(11), found(9)), (vec!["0 crash".to_owned()], vec![]));
 }

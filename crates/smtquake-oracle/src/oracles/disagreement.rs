@@ -9,14 +9,17 @@ use crate::{Finding, Judgement, Kind, ModelVerdict};
 
 pub fn judge(check: &Check, judgement: &mut Judgement) {
     let (sat, unsat) = (check.saying(Answer::Sat), check.saying(Answer::Unsat));
-    if sat.is_empty() || unsat.is_empty() || judgement.findings.iter().any(|finding| finding.proved) {
+    if sat.is_empty() || unsat.is_empty() || judgement.findings.iter().any(|finding| finding.proved)
+    {
         return;
     }
     match excuse_for_conflict(check) {
         None => judgement.findings.extend(disagreement(check, &sat, &unsat)),
         Some(excuse) => {
             let what = format!("its conflict with the sat of {}", check.names(&sat));
-            judgement.unjudged.extend(unsat.iter().map(|&at| check.unjudged(at, &what, &excuse)));
+            judgement
+                .unjudged
+                .extend(unsat.iter().map(|&at| check.unjudged(at, &what, &excuse)));
         }
     }
 }
@@ -24,20 +27,39 @@ pub fn judge(check: &Check, judgement: &mut Judgement) {
 /// Why one solver's sat and another's unsat may both be right.
 fn excuse_for_conflict(check: &Check) -> Option<String> {
     let of_model = |(_, model): &(usize, Result<ModelVerdict, String>)| match model {
-        Ok(ModelVerdict::True(_)) => Some("the model holds only as one solver reads the script".to_owned()),
-        Ok(ModelVerdict::Unknown { is_disputed: true, reason, .. }) => Some(reason.clone()),
+        Ok(ModelVerdict::True(_)) => {
+            Some("the model holds only as one solver reads the script".to_owned())
+        }
+        Ok(ModelVerdict::Unknown {
+            is_disputed: true,
+            reason,
+            ..
+        }) => Some(reason.clone()),
         _ => None,
     };
     let is_approximate = |(at, _): &(usize, Result<ModelVerdict, String>)| {
-        Features::of_terms(&check.script.terms, &check.query.assertions).has(Theory::Transcendentals)
-            && check.executions[*at].solver.precision.transcendental_tolerance.is_some()
+        Features::of_terms(&check.script.terms, &check.query.assertions)
+            .has(Theory::Transcendentals)
+            && check.executions[*at]
+                .solver
+                .precision
+                .transcendental_tolerance
+                .is_some()
     };
     let excuse = if !check.has_one_meaning() {
         Some("solvers give an operator or a recursion in it different meanings")
     } else {
-        check.models.iter().any(is_approximate).then_some("sat holds only within a tolerance")
+        check
+            .models
+            .iter()
+            .any(is_approximate)
+            .then_some("sat holds only within a tolerance")
     };
-    check.models.iter().find_map(of_model).or(excuse.map(String::from))
+    check
+        .models
+        .iter()
+        .find_map(of_model)
+        .or(excuse.map(String::from))
 }
 
 /// The minority is the suspect, unless the case was built to have an answer. In a tie both sides are.
@@ -45,19 +67,30 @@ fn disagreement(check: &Check, sat: &[usize], unsat: &[usize]) -> Vec<Finding> {
     let mut findings = Vec::new();
     for (side, others, answer, [said, they_said], wrong) in [
         (sat, unsat, Answer::Sat, ["sat", "unsat"], Kind::WrongSat),
-        (unsat, sat, Answer::Unsat, ["unsat", "sat"], Kind::WrongUnsat),
+        (
+            unsat,
+            sat,
+            Answer::Unsat,
+            ["unsat", "sat"],
+            Kind::WrongUnsat,
+        ),
     ] {
         let (kind, conclusion) = match check.subject.presumed {
             Some(presumed) if presumed != answer => (wrong, ""),
             None if side.len() < others.len() => (Kind::Disagreement, ""),
-            None if side.len() == others.len() => (Kind::Disagreement, ", and we do not know which is wrong"),
+            None if side.len() == others.len() => {
+                (Kind::Disagreement, ", and we do not know which is wrong")
+            }
             _ => continue,
         };
         let evidence = format!(
             "It answered {said} and {} answered {they_said}; evaluation cannot settle it{conclusion}.",
             check.names(others)
         );
-        let unproved = |&at: &usize| Finding { proved: false, ..check.finding(at, kind, evidence.clone()) };
+        let unproved = |&at: &usize| Finding {
+            proved: false,
+            ..check.finding(at, kind, evidence.clone())
+        };
         findings.extend(side.iter().map(unproved));
     }
     findings
@@ -65,8 +98,12 @@ fn disagreement(check: &Check, sat: &[usize], unsat: &[usize]) -> Vec<Finding> {
 
 #[test]
 fn the_minority_is_the_suspect_and_in_a_tie_both_sides_are() {
-    let found =
-        |outputs| super::testing::found_in("(declare-const x Int)(assert (< x x))(check-sat)", outputs);
+    let found = |outputs| {
+        super::testing::found_in("(declare-const x Int)(assert (< x x))(check-sat)", outputs)
+    };
     assert_eq!(found(&["unsat", "sat", "unsat"]), ["1 disagreement?"]);
-    assert_eq!(found(&["unsat", "sat"]), ["0 disagreement?", "1 disagreement?"]);
+    assert_eq!(
+        found(&["unsat", "sat"]),
+        ["0 disagreement?", "1 disagreement?"]
+    );
 }

@@ -51,15 +51,38 @@ mod testing {
                 is_reused: false,
             };
             let (stderr, wall, cpu) = Default::default();
-            let run = Run { stdout: output.as_bytes().to_vec(), stderr, ending, wall, cpu };
-            Execution::new(Arc::new(profile), Invocation::as_saved(&document, Vec::new()), run)
+            let run = Run {
+                stdout: output.as_bytes().to_vec(),
+                stderr,
+                ending,
+                wall,
+                cpu,
+            };
+            Execution::new(
+                Arc::new(profile),
+                Invocation::as_saved(&document, Vec::new()),
+                run,
+            )
         };
         let executions: Vec<Execution> = outputs.iter().enumerate().map(run).collect();
-        let findings =
-            judge(&Subject { script: document.script(), samples: 64, ..Subject::default() }, &executions);
+        let findings = judge(
+            &Subject {
+                script: document.script(),
+                samples: 64,
+                ..Subject::default()
+            },
+            &executions,
+        );
         findings
             .iter()
-            .map(|it| format!("{} {}{}", it.solver, it.kind.name(), if it.proved { "" } else { "?" }))
+            .map(|it| {
+                format!(
+                    "{} {}{}",
+                    it.solver,
+                    it.kind.name(),
+                    if it.proved { "" } else { "?" }
+                )
+            })
             .collect()
     }
 

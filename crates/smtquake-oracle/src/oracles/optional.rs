@@ -28,7 +28,12 @@ pub fn slow_from(other: Duration) -> Duration {
     SLOW_TIME.max(other * SLOW_FACTOR)
 }
 
-pub(crate) fn judge(&Subject { oracles, script, .. }: &Subject, executions: &[Execution]) -> Vec<Finding> {
+pub(crate) fn judge(
+    &Subject {
+        oracles, script, ..
+    }: &Subject,
+    executions: &[Execution],
+) -> Vec<Finding> {
     let mut findings = Vec::new();
     for at in 0..executions.len() {
         if oracles.contains(&Optional::Incomplete) {
@@ -44,14 +49,17 @@ pub(crate) fn judge(&Subject { oracles, script, .. }: &Subject, executions: &[Ex
 
 fn incomplete(script: &Script, executions: &[Execution], at: usize) -> Option<Finding> {
     let execution = &executions[at];
-    let check = (0..execution.reply.checks.len()).find(|&check| execution.said(check, Answer::Unknown))?;
+    let check =
+        (0..execution.reply.checks.len()).find(|&check| execution.said(check, Answer::Unknown))?;
     // An option or a tactic may set a limit, or choose a procedure that is known to be incomplete.
     let is_setting = |command: &Command| match command {
         Command::SetOption(name, _) => !name.starts_with("produce-"),
         other => matches!(other, Command::CheckUsing(_)),
     };
     let is_limit = |word: &String| {
-        ["limit", "time", "memory", "max"].iter().any(|part| word.contains(part))
+        ["limit", "time", "memory", "max"]
+            .iter()
+            .any(|part| word.contains(part))
             || word.to_lowercase().starts_with("-t")
     };
     let is_default = !script.commands.iter().any(is_setting)
@@ -59,14 +67,20 @@ fn incomplete(script: &Script, executions: &[Execution], at: usize) -> Option<Fi
         && !execution.solver.command[1..].iter().any(is_limit);
     (is_default && is_decidable(&Features::of_script(script))).then(|| {
         let evidence = "It answered unknown in a decidable logic, with no limit set.".into();
-        Finding { proved: false, ..Finding::new(executions, at, check, Kind::Incomplete, evidence) }
+        Finding {
+            proved: false,
+            ..Finding::new(executions, at, check, Kind::Incomplete, evidence)
+        }
     })
 }
 
 /// In doubt, no.
 fn is_decidable(features: &Features) -> bool {
     let within = |allowed: &[Theory]| {
-        features.theories.iter().all(|theory| *theory == Core || allowed.contains(theory))
+        features
+            .theories
+            .iter()
+            .all(|theory| *theory == Core || allowed.contains(theory))
     };
     let is_standard = features.ops.iter().all(|op| op.standard && !op.disputed);
     let mixes_kinds = features.has(Ints) && features.has(BitVectors);
@@ -74,11 +88,12 @@ fn is_decidable(features: &Features) -> bool {
     is_standard
         && match features.nonlinear {
             true => within(&[Reals]) && !divides,
-            false if features.has(Quantifiers) => {
-                [Ints, Reals, BitVectors].into_iter().any(|theory| within(&[Quantifiers, theory]))
-            }
+            false if features.has(Quantifiers) => [Ints, Reals, BitVectors]
+                .into_iter()
+                .any(|theory| within(&[Quantifiers, theory])),
             false => {
-                (within(&[Ints, Reals, BitVectors, Arrays, Uninterpreted, Datatypes]) && !mixes_kinds)
+                (within(&[Ints, Reals, BitVectors, Arrays, Uninterpreted, Datatypes])
+                    && !mixes_kinds)
                     || within(&[Floats, BitVectors, Uninterpreted])
             }
         }
@@ -89,19 +104,28 @@ fn slow(executions: &[Execution], at: usize, any_family: bool) -> Option<Finding
     let last = execution.invocation.plan.checks.checked_sub(1)?;
     let is_release =
         |other: &&Execution| any_family || other.solver.family == family || family == Family::Other;
-    let answered =
-        executions.iter().filter(is_release).filter(|other| matches!(other.word(last), "sat" | "unsat"));
+    let answered = executions
+        .iter()
+        .filter(is_release)
+        .filter(|other| matches!(other.word(last), "sat" | "unsat"));
     let fastest = answered.min_by_key(|other| other.run.wall)?;
     let (time, least) = (execution.run.wall, fastest.run.wall);
     (time >= slow_from(least)).then(|| {
-        let bound = if execution.run.ending == Ending::TimeLimit { "over " } else { "" };
+        let bound = if execution.run.ending == Ending::TimeLimit {
+            "over "
+        } else {
+            ""
+        };
         let evidence = format!(
             "It took {bound}{:.2} s, and {} took {:.3} s.",
             time.as_secs_f64(),
             fastest.solver.name.as_str(),
             least.as_secs_f64()
         );
-        Finding { proved: false, ..Finding::new(executions, at, last, Kind::Slow, evidence) }
+        Finding {
+            proved: false,
+            ..Finding::new(executions, at, last, Kind::Slow, evidence)
+        }
     })
 }
 

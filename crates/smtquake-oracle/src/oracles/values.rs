@@ -10,20 +10,41 @@ use crate::{Judgement, Kind};
 
 pub fn judge(check: &Check, judgement: &mut Judgement) {
     for (at, reply) in check.unblamed(Answer::Sat, judgement) {
-        if reply.responses.iter().all(|response| response.command != GET_VALUE) {
+        if reply
+            .responses
+            .iter()
+            .all(|response| response.command != GET_VALUE)
+        {
             continue;
         }
-        let judge = |text: &str, script: &Script, query: &Query| check.judge_as(at, text, script, query).ok();
+        let judge = |text: &str, script: &Script, query: &Query| {
+            check.judge_as(at, text, script, query).ok()
+        };
         let values = judge_values(check.script, &check.query, check.index, reply, &judge);
-        judgement.unjudged.extend(values.unjudged.map(|reason| check.unjudged(at, "`get-value`", &reason)));
-        let evidence = values.fault.map(|fault| format!("It answered sat, but {fault}."));
-        judgement.findings.extend(evidence.map(|evidence| check.finding(at, Kind::InvalidModel, evidence)));
+        judgement.unjudged.extend(
+            values
+                .unjudged
+                .map(|reason| check.unjudged(at, "`get-value`", &reason)),
+        );
+        let evidence = values
+            .fault
+            .map(|fault| format!("It answered sat, but {fault}."));
+        judgement
+            .findings
+            .extend(evidence.map(|evidence| check.finding(at, Kind::InvalidModel, evidence)));
     }
 }
 
 #[test]
 fn values_are_judged_without_a_model() {
     let script = "(declare-const x Int)(assert (> x 2))(check-sat)(get-value (x (+ x 1)))";
-    let outputs = ["sat\n((x 3) ((+ x 1) 4))", "sat\n((x 3) ((+ x 1) 5))", "sat\n((x 0) ((+ x 1) 1))"];
-    assert_eq!(super::testing::found_in(script, &outputs), ["1 invalid-model", "2 invalid-model"]);
+    let outputs = [
+        "sat\n((x 3) ((+ x 1) 4))",
+        "sat\n((x 3) ((+ x 1) 5))",
+        "sat\n((x 0) ((+ x 1) 1))",
+    ];
+    assert_eq!(
+        super::testing::found_in(script, &outputs),
+        ["1 invalid-model", "2 invalid-model"]
+    );
 }

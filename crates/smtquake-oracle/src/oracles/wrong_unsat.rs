@@ -12,38 +12,73 @@ const NEARBY: usize = 4;
 
 pub fn judge(check: &Check, judgement: &mut Judgement) {
     for at in check.saying(Answer::Unsat) {
-        judgement.findings.extend(bad_unsat(check, at, &mut judgement.unjudged));
+        judgement
+            .findings
+            .extend(bad_unsat(check, at, &mut judgement.unjudged));
     }
 }
 
 fn bad_unsat(check: &Check, at: usize, unjudged: &mut Vec<Unjudged>) -> Option<Finding> {
-    let theirs = check.models.iter().filter_map(|(other, model)| match model {
-        Ok(ModelVerdict::True(text)) => Some(Witness {
-            source: format!("the model of {}", check.executions[*other].solver.name.as_str()),
-            text: text.clone(),
-        }),
-        _ => None,
-    });
+    let theirs = check
+        .models
+        .iter()
+        .filter_map(|(other, model)| match model {
+            Ok(ModelVerdict::True(text)) => Some(Witness {
+                source: format!(
+                    "the model of {}",
+                    check.executions[*other].solver.name.as_str()
+                ),
+                text: text.clone(),
+            }),
+            _ => None,
+        });
     let narrower = narrower_sat_check(check, at);
     let own = narrower.and_then(|other| check.executions[at].judged(other)?.model.clone());
-    let as_witness = |text| Witness { source: "its own model of a narrower check".into(), text };
-    match check.witness(at, check.script, &check.query, theirs.chain(own.clone().map(as_witness))) {
+    let as_witness = |text| Witness {
+        source: "its own model of a narrower check".into(),
+        text,
+    };
+    match check.witness(
+        at,
+        check.script,
+        &check.query,
+        theirs.chain(own.clone().map(as_witness)),
+    ) {
         Ok(Witness { source, text }) => {
-            let evidence = format!("It answered unsat, but every assertion is true under {source}.");
-            return Some(Finding { witness: Some(text), ..check.finding(at, Kind::WrongUnsat, evidence) });
+            let evidence =
+                format!("It answered unsat, but every assertion is true under {source}.");
+            return Some(Finding {
+                witness: Some(text),
+                ..check.finding(at, Kind::WrongUnsat, evidence)
+            });
         }
         Err(reason) => unjudged.push(check.unjudged(at, Unjudged::UNSAT, &reason)),
     }
     // A false model of the narrower check is that check's own finding.
     let is_undecided = |text: &String| {
         let verdict = judge_model(text, check.script, &check.query, || true);
-        matches!(verdict, Ok(ModelVerdict::Unknown { is_disputed: false, .. }))
+        matches!(
+            verdict,
+            Ok(ModelVerdict::Unknown {
+                is_disputed: false,
+                ..
+            })
+        )
     };
-    if let Some(other) = narrower.filter(|_| own.as_ref().is_none_or(is_undecided) && check.has_one_meaning())
+    if let Some(other) =
+        narrower.filter(|_| own.as_ref().is_none_or(is_undecided) && check.has_one_meaning())
     {
-        let which = if other < check.index { "an earlier" } else { "a later" };
-        let evidence = format!("It answered unsat, and sat at {which} check that has these assertions too.");
-        return Some(Finding { proved: false, ..check.finding(at, Kind::Disagreement, evidence) });
+        let which = if other < check.index {
+            "an earlier"
+        } else {
+            "a later"
+        };
+        let evidence =
+            format!("It answered unsat, and sat at {which} check that has these assertions too.");
+        return Some(Finding {
+            proved: false,
+            ..check.finding(at, Kind::Disagreement, evidence)
+        });
     }
     None
 }
@@ -51,19 +86,31 @@ fn bad_unsat(check: &Check, at: usize, unjudged: &mut Vec<Unjudged>) -> Option<F
 /// A nearby check that the same run called sat, though it has all of this one's assertions.
 fn narrower_sat_check(check: &Check, at: usize) -> Option<usize> {
     let nearby = check.index.saturating_sub(NEARBY)..=check.index + NEARBY;
-    nearby.filter(|&other| check.executions[at].said(other, Answer::Sat)).find(|&other| {
-        let other = check.script.query(other);
-        let assertions: HashSet<_> = other.assertions.into_iter().collect();
-        other.declarations.starts_with(&check.query.declarations)
-            && check.query.assertions.iter().all(|assertion| assertions.contains(assertion))
-    })
+    nearby
+        .filter(|&other| check.executions[at].said(other, Answer::Sat))
+        .find(|&other| {
+            let other = check.script.query(other);
+            let assertions: HashSet<_> = other.assertions.into_iter().collect();
+            other.declarations.starts_with(&check.query.declarations)
+                && check
+                    .query
+                    .assertions
+                    .iter()
+                    .all(|assertion| assertions.contains(assertion))
+        })
 }
 
 #[test]
 fn another_solver_s_model_is_a_witness_only_if_it_is_true() {
     let script = "(declare-const x Int)(assert (= (* 3 x) 370371))(check-sat)(get-model)";
     let found = |value| {
-        super::testing::found_in(script, &["unsat", &format!("sat\n((define-fun x () Int {value}))")])
+        super::testing::found_in(
+            script,
+            &["unsat", &format!("sat\n((define-fun x () Int {value}))")],
+        )
     };
-    assert_eq!([found(123457), found(5)], [["0 wrong-unsat"], ["1 invalid-model"]]);
+    assert_eq!(
+        [found(123457), found(5)],
+        [["0 wrong-unsat"], ["1 invalid-model"]]
+    );
 }

@@ -8,7 +8,9 @@ impl<'d> Reader<'d> {
     /// `None` for a command that is unknown or malformed.
     pub fn command(&mut self, command: Node<'d>) -> Option<()> {
         let arguments: Vec<Node> = command.arguments().collect();
-        let is_named = arguments.first().is_some_and(|name| name.symbol().is_some());
+        let is_named = arguments
+            .first()
+            .is_some_and(|name| name.symbol().is_some());
         match (command.head(), &arguments[..]) {
             ("assert" | "constraint" | "assume", &[formula]) => {
                 self.term(formula);
@@ -32,7 +34,8 @@ impl<'d> Reader<'d> {
             ("declare-fun", &[name, parameters, sort]) if is_named && parameters.is_list() => {
                 let parameters = parameters.items().map(|sort| self.sort(sort)).collect();
                 let sort = self.sort(sort);
-                self.introduce(Kind::Declared, name, command, sort).parameters = parameters;
+                self.introduce(Kind::Declared, name, command, sort)
+                    .parameters = parameters;
             }
             ("define-const", &[name, sort, body]) if is_named => {
                 let sort = self.sort(sort);
@@ -40,22 +43,31 @@ impl<'d> Reader<'d> {
                 self.expect(body, sort.clone());
                 self.introduce(Kind::Defined, name, command, sort).value = Some(body.index);
             }
-            ("define-fun", &[name, parameters, sort, body]) if is_named && is_pair_list(parameters) => {
+            ("define-fun", &[name, parameters, sort, body])
+                if is_named && is_pair_list(parameters) =>
+            {
                 let (parameters, sort) = self.function_body(parameters, sort, body);
                 let symbol = self.introduce(Kind::Defined, name, command, sort);
                 (symbol.parameters, symbol.value) = (parameters, Some(body.index));
             }
-            ("define-fun-rec", &[name, parameters, sort, body]) if is_named && is_pair_list(parameters) => {
+            ("define-fun-rec", &[name, parameters, sort, body])
+                if is_named && is_pair_list(parameters) =>
+            {
                 self.recursive_functions(command, &[([name, parameters, sort], body)]);
             }
             ("define-funs-rec", &[signatures, bodies])
                 if signatures.items().count() == bodies.items().count() =>
             {
-                let signatures = signatures.items().map(|signature| signature.items().exactly::<3>());
+                let signatures = signatures
+                    .items()
+                    .map(|signature| signature.items().exactly::<3>());
                 let signatures = signatures.collect::<Option<Vec<_>>>()?;
                 self.recursive_functions(
                     command,
-                    &signatures.into_iter().zip(bodies.items()).collect::<Vec<_>>(),
+                    &signatures
+                        .into_iter()
+                        .zip(bodies.items())
+                        .collect::<Vec<_>>(),
                 );
             }
             ("synth-fun", &[name, parameters, sort, ref grammar @ ..])
@@ -66,7 +78,9 @@ impl<'d> Reader<'d> {
                 self.grammar(command, grammar);
                 self.introduce(Kind::Target, name, command, sort).parameters = parameters;
             }
-            ("synth-inv", &[name, parameters, ref grammar @ ..]) if is_named && is_pair_list(parameters) => {
+            ("synth-inv", &[name, parameters, ref grammar @ ..])
+                if is_named && is_pair_list(parameters) =>
+            {
                 let parameters = self.introduce_sorted(Kind::Parameter, parameters);
                 let sort = Some(self.intern("Bool"));
                 self.grammar(command, grammar);
@@ -84,10 +98,15 @@ impl<'d> Reader<'d> {
                 // Before SMT-LIB 2.6 the first list held sort parameters, and each body began with its name.
                 let is_old = !names.item(0).is_some_and(Node::is_list);
                 let types: Option<Vec<_>> = if is_old {
-                    bodies.items().map(|body| Some((body.item(0)?, body.arguments().collect()))).collect()
+                    bodies
+                        .items()
+                        .map(|body| Some((body.item(0)?, body.arguments().collect())))
+                        .collect()
                 } else {
                     let pairs = names.items().zip(bodies.items());
-                    pairs.map(|(name, body)| Some((name.item(0)?, body.items().collect()))).collect()
+                    pairs
+                        .map(|(name, body)| Some((name.item(0)?, body.items().collect())))
+                        .collect()
                 };
                 self.datatypes(command, types?);
             }
@@ -103,7 +122,10 @@ impl<'d> Reader<'d> {
         parts.iter().for_each(|&part| self.mention(part));
         match command.grammar() {
             Some((_, rules)) => {
-                let productions = rules.items().filter_map(|rule| rule.item(2)).flat_map(Node::items);
+                let productions = rules
+                    .items()
+                    .filter_map(|rule| rule.item(2))
+                    .flat_map(Node::items);
                 productions.for_each(|production| self.free(production));
             }
             None => parts.iter().for_each(|&part| self.free(part)),
@@ -139,8 +161,8 @@ impl<'d> Reader<'d> {
             let sort = self
                 .look_up(true, sort.text())
                 .map_or(Some(Sort::from(sort.text())), |named| named.sort.clone());
-            self.introduce(Kind::Defined, name, command, sort).parameters =
-                parameters.items().map(|_| None).collect();
+            self.introduce(Kind::Defined, name, command, sort)
+                .parameters = parameters.items().map(|_| None).collect();
         }
         for (index, &([_, parameters, sort], body)) in (first..).zip(functions) {
             let signature = self.function_body(parameters, sort, body);
@@ -150,9 +172,13 @@ impl<'d> Reader<'d> {
     }
 
     fn datatypes(&mut self, command: Node<'d>, types: Vec<(Node<'d>, Vec<Node<'d>>)>) {
-        types.iter().for_each(|&(name, _)| self.declare_sort(name, command));
-        let has_old_parameters =
-            command.item(1).and_then(|list| list.item(0)).is_some_and(|first| !first.is_list());
+        types
+            .iter()
+            .for_each(|&(name, _)| self.declare_sort(name, command));
+        let has_old_parameters = command
+            .item(1)
+            .and_then(|list| list.item(0))
+            .is_some_and(|first| !first.is_list());
         for (name, constructors) in types {
             let (is_generic, constructors) = match constructors[..] {
                 [par, _, list] if par.text() == "par" => (true, list.items().collect()),
@@ -161,14 +187,18 @@ impl<'d> Reader<'d> {
             let datatype = (!is_generic).then(|| self.intern(name.text()));
             for constructor in constructors {
                 let mut fields = Vec::new();
-                for [selector, sort] in constructor.arguments().filter_map(|field| field.items().exactly()) {
+                for [selector, sort] in constructor
+                    .arguments()
+                    .filter_map(|field| field.items().exactly())
+                {
                     let sort = self.sort(sort).filter(|_| !is_generic);
                     fields.push(sort.clone());
-                    self.introduce(Kind::Selector, selector, command, sort).parameters =
-                        vec![datatype.clone()];
+                    self.introduce(Kind::Selector, selector, command, sort)
+                        .parameters = vec![datatype.clone()];
                 }
                 let name = constructor.item(0).unwrap_or(constructor);
-                self.introduce(Kind::Constructor, name, command, datatype.clone()).parameters = fields;
+                self.introduce(Kind::Constructor, name, command, datatype.clone())
+                    .parameters = fields;
             }
         }
     }

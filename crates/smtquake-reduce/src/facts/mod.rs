@@ -62,7 +62,11 @@ impl Symbol {
     }
 
     pub fn is_variable(&self) -> bool {
-        self.parameters.is_empty() && matches!(self.kind, Kind::Declared | Kind::Quantified | Kind::Parameter)
+        self.parameters.is_empty()
+            && matches!(
+                self.kind,
+                Kind::Declared | Kind::Quantified | Kind::Parameter
+            )
     }
 }
 
@@ -95,7 +99,8 @@ impl Facts {
     fn measure_reach(&mut self, document: &Document) {
         let mut open: Vec<Node> = Vec::new();
         for node in document.nodes().map(Some).chain([None]) {
-            while let Some(done) = open.pop_if(|list| node.is_none_or(|node| !list.contains(node))) {
+            while let Some(done) = open.pop_if(|list| node.is_none_or(|node| !list.contains(node)))
+            {
                 if let Some(parent) = done.parent() {
                     let part = self.nodes[done.index as usize].reach;
                     let whole = &mut self.nodes[parent.index as usize].reach;
@@ -103,8 +108,12 @@ impl Facts {
                 }
             }
             let Some(node) = node else { break };
-            let symbol = self.symbols.get(self.nodes[node.index as usize].symbol as usize);
-            let value = symbol.filter(|symbol| symbol.name != node.index).and_then(|symbol| symbol.value);
+            let symbol = self
+                .symbols
+                .get(self.nodes[node.index as usize].symbol as usize);
+            let value = symbol
+                .filter(|symbol| symbol.name != node.index)
+                .and_then(|symbol| symbol.value);
             self.nodes[node.index as usize].reach =
                 value.map_or(0.0, |at| log_sum(0.0, self.nodes[at as usize].reach));
             open.push(node);
@@ -114,10 +123,18 @@ impl Facts {
     /// Whether an edit that led from `base` to these facts broke a scope or a sort.
     pub fn is_more_broken_than(&self, base: &Document) -> bool {
         let before = base.facts();
-        let lost: FxHashSet<&str> = self.unbound.difference(&before.unbound).map(String::as_str).collect();
-        let is_lost =
-            |symbol: &Symbol| base.node(symbol.name).symbol().is_some_and(|name| lost.contains(name));
-        self.sort_errors > before.sort_errors || (!lost.is_empty() && before.symbols.iter().any(is_lost))
+        let lost: FxHashSet<&str> = self
+            .unbound
+            .difference(&before.unbound)
+            .map(String::as_str)
+            .collect();
+        let is_lost = |symbol: &Symbol| {
+            base.node(symbol.name)
+                .symbol()
+                .is_some_and(|name| lost.contains(name))
+        };
+        self.sort_errors > before.sort_errors
+            || (!lost.is_empty() && before.symbols.iter().any(is_lost))
     }
 }
 
@@ -156,17 +173,22 @@ impl<'d> Node<'d> {
 
     /// The symbol that this atom uses.
     pub fn refers_to(self) -> Option<&'d Symbol> {
-        self.named_symbol().filter(|symbol| symbol.name != self.index)
+        self.named_symbol()
+            .filter(|symbol| symbol.name != self.index)
     }
 
     /// The symbol that this atom introduces.
     pub fn introduces(self) -> Option<&'d Symbol> {
-        self.named_symbol().filter(|symbol| symbol.name == self.index)
+        self.named_symbol()
+            .filter(|symbol| symbol.name == self.index)
     }
 
     /// The uses of the symbol that this atom introduces.
     pub fn uses(self) -> impl Iterator<Item = Node<'d>> {
-        self.introduces().into_iter().flat_map(|symbol| &symbol.uses).map(move |&at| self.document.node(at))
+        self.introduces()
+            .into_iter()
+            .flat_map(|symbol| &symbol.uses)
+            .map(move |&at| self.document.node(at))
     }
 
     /// The bindings and body of a `let` or a quantifier.
@@ -179,8 +201,12 @@ impl<'d> Node<'d> {
     /// The nonterminals and the rules of a SyGuS command that has both.
     pub fn grammar(self) -> Option<(Node<'d>, Node<'d>)> {
         let [declarations, rules] = match self.head() {
-            "synth-fun" => self.call(self.head()).map(|[_, _, _, declarations, rules]| [declarations, rules]),
-            "synth-inv" => self.call(self.head()).map(|[_, _, declarations, rules]| [declarations, rules]),
+            "synth-fun" => self
+                .call(self.head())
+                .map(|[_, _, _, declarations, rules]| [declarations, rules]),
+            "synth-inv" => self
+                .call(self.head())
+                .map(|[_, _, declarations, rules]| [declarations, rules]),
             _ => None,
         }?;
         Some((declarations, rules))

@@ -38,18 +38,31 @@ impl<'d> Operators<'d> {
         if let Some(typing) = self.known.get(&key) {
             return typing.clone();
         }
-        let typing = if key.1.is_empty() { constant(spelling) } else { self.application(operator, &key.1) };
+        let typing = if key.1.is_empty() {
+            constant(spelling)
+        } else {
+            self.application(operator, &key.1)
+        };
         self.known.insert(key, typing.clone());
         typing
     }
 
     fn application(&mut self, operator: Node, arguments: &[Option<Sort>]) -> Typing {
-        let name = if operator.head() == "_" { operator.item(1) } else { Some(operator) };
+        let name = if operator.head() == "_" {
+            operator.item(1)
+        } else {
+            Some(operator)
+        };
         let rows = name.and_then(Node::symbol).map_or(&[][..], theory::named);
-        let indices: Option<Vec<u32>> =
-            operator.items().skip(2).map(|index| index.text().parse().ok()).collect();
-        let sorts: Option<Vec<TableSort>> =
-            arguments.iter().map(|sort| self.table_sort(sort.as_ref()?)).collect();
+        let indices: Option<Vec<u32>> = operator
+            .items()
+            .skip(2)
+            .map(|index| index.text().parse().ok())
+            .collect();
+        let sorts: Option<Vec<TableSort>> = arguments
+            .iter()
+            .map(|sort| self.table_sort(sort.as_ref()?))
+            .collect();
         let (Some(indices), Some(sorts), false) = (indices, sorts, rows.is_empty()) else {
             return only_result(rows);
         };
@@ -58,27 +71,40 @@ impl<'d> Operators<'d> {
             [only] if row.allows_single => row.check(&indices, &[only, only], None),
             _ => None,
         };
-        let typing = rows.iter().find_map(|row| row.check(&indices, &sorts, None).or_else(|| check(row)));
-        typing.map_or(Typing::IllSorted, |typing| Typing::Sort(typing.result.to_string().into()))
+        let typing = rows
+            .iter()
+            .find_map(|row| row.check(&indices, &sorts, None).or_else(|| check(row)));
+        typing.map_or(Typing::IllSorted, |typing| {
+            Typing::Sort(typing.result.to_string().into())
+        })
     }
 
     fn table_sort(&mut self, sort: &Sort) -> Option<TableSort> {
         let read = || {
             let own = self.own_sorts.iter().filter(|name| sort.contains(**name));
-            let declarations: String = own.flat_map(|name| ["(declare-sort ", name, " 0)"]).collect();
+            let declarations: String = own
+                .flat_map(|name| ["(declare-sort ", name, " 0)"])
+                .collect();
             let script = read_script(&format!("{declarations}(declare-const x {sort})")).ok()?;
-            let Command::Declare(symbol) = script.commands.last()? else { return None };
+            let Command::Declare(symbol) = script.commands.last()? else {
+                return None;
+            };
             Some(script.terms.symbol(*symbol).sort())
         };
-        self.table_sorts.entry(sort.clone()).or_insert_with(read).clone()
+        self.table_sorts
+            .entry(sort.clone())
+            .or_insert_with(read)
+            .clone()
     }
 }
 
 fn constant(spelling: &str) -> Typing {
-    let sort = read_script(&format!("(get-value ({spelling}))")).ok().and_then(|script| {
-        let term = *script.roots().first()?;
-        Some(script.terms.sort(term).to_string())
-    });
+    let sort = read_script(&format!("(get-value ({spelling}))"))
+        .ok()
+        .and_then(|script| {
+            let term = *script.roots().first()?;
+            Some(script.terms.sort(term).to_string())
+        });
     sort.map_or(Typing::Unknown, |sort| Typing::Sort(sort.into()))
 }
 
@@ -86,7 +112,11 @@ fn constant(spelling: &str) -> Typing {
 fn only_result(rows: &[OpRef]) -> Typing {
     use TableSort::{Bool, Int, Real, RegLan, Seq, String};
     let probes = [Bool, Int, Real, String, RegLan, Seq(Arc::new(Int))];
-    match probes.iter().filter(|sort| rows.iter().any(|row| row.may_give(sort))).collect::<Vec<_>>()[..] {
+    match probes
+        .iter()
+        .filter(|sort| rows.iter().any(|row| row.may_give(sort)))
+        .collect::<Vec<_>>()[..]
+    {
         [only] if !matches!(only, Seq(_)) => Typing::Sort(only.to_string().into()),
         _ => Typing::Unknown,
     }

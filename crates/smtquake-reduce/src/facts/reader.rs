@@ -23,9 +23,17 @@ pub(super) struct Reader<'d> {
 
 impl<'d> Reader<'d> {
     pub fn read(document: &'d Document) -> Facts {
-        let blank = NodeFacts { role: Role::Syntax, sort: None, symbol: NONE, reach: 0.0 };
+        let blank = NodeFacts {
+            role: Role::Syntax,
+            sort: None,
+            symbol: NONE,
+            reach: 0.0,
+        };
         let mut reader = Reader {
-            facts: Facts { nodes: vec![blank; document.nodes().len()], ..Facts::default() },
+            facts: Facts {
+                nodes: vec![blank; document.nodes().len()],
+                ..Facts::default()
+            },
             operators: Operators::default(),
             scope: FxHashMap::default(),
             hidden: Vec::new(),
@@ -56,10 +64,24 @@ impl<'d> Reader<'d> {
         })
     }
 
-    pub fn introduce(&mut self, kind: Kind, name: Node<'d>, site: Node, sort: Option<Sort>) -> &mut Symbol {
+    pub fn introduce(
+        &mut self,
+        kind: Kind,
+        name: Node<'d>,
+        site: Node,
+        sort: Option<Sort>,
+    ) -> &mut Symbol {
         let index = self.facts.symbols.len();
         let (parameters, uses) = (Vec::new(), Vec::new());
-        let symbol = Symbol { kind, name: name.index, site: site.index, parameters, sort, value: None, uses };
+        let symbol = Symbol {
+            kind,
+            name: name.index,
+            site: site.index,
+            parameters,
+            sort,
+            value: None,
+            uses,
+        };
         let key = (kind == Kind::Sort, name.symbol().unwrap_or(name.text()));
         let hidden = self.scope.insert(key, index as u32);
         if symbol.is_local() {
@@ -72,7 +94,9 @@ impl<'d> Reader<'d> {
 
     /// Introduces the names of `((name sort)…)`, and returns their sorts.
     pub fn introduce_sorted(&mut self, kind: Kind, list: Node<'d>) -> Vec<Option<Sort>> {
-        let pairs = list.items().filter_map(|pair| Some((pair, pair.items().exactly()?)));
+        let pairs = list
+            .items()
+            .filter_map(|pair| Some((pair, pair.items().exactly()?)));
         let introduce = |(pair, [name, sort]): (Node, [Node<'d>; 2])| {
             let sort = self.sort(sort);
             self.introduce(kind, name, pair, sort).sort.clone()
@@ -94,7 +118,9 @@ impl<'d> Reader<'d> {
     }
 
     pub fn look_up(&self, is_sort: bool, name: &'d str) -> Option<&Symbol> {
-        self.scope.get(&(is_sort, name)).map(|&index| &self.facts.symbols[index as usize])
+        self.scope
+            .get(&(is_sort, name))
+            .map(|&index| &self.facts.symbols[index as usize])
     }
 
     /// Records a use of the atom's name, and returns the index of its symbol.
@@ -116,14 +142,18 @@ impl<'d> Reader<'d> {
     pub fn mention(&mut self, node: Node<'d>) {
         for atom in node.descendants() {
             if let Some(name) = atom.symbol().filter(|_| self.at(atom).symbol == NONE) {
-                self.resolve(self.look_up(false, name).is_none() && self.look_up(true, name).is_some(), atom);
+                self.resolve(
+                    self.look_up(false, name).is_none() && self.look_up(true, name).is_some(),
+                    atom,
+                );
             }
         }
     }
 
     pub fn free(&mut self, node: Node<'d>) {
         self.mention(node);
-        node.descendants().for_each(|part| self.at(part).role = Role::Free);
+        node.descendants()
+            .for_each(|part| self.at(part).role = Role::Free);
     }
 
     pub fn sort(&mut self, node: Node<'d>) -> Option<Sort> {
@@ -136,7 +166,9 @@ impl<'d> Reader<'d> {
             };
             let gap = &node.document.text()[from..atom.span().start];
             let short = text.filter(|text| text.len() < LONGEST_SORT);
-            text = short.zip(meaning).map(|(text, meaning)| text + gap + &meaning);
+            text = short
+                .zip(meaning)
+                .map(|(text, meaning)| text + gap + &meaning);
             from = atom.span().end;
         }
         Some(self.intern(&(text? + &node.document.text()[from..node.span().end])))
@@ -151,11 +183,18 @@ pub(crate) const FLOAT_SORTS: [(&str, &str); 4] = [
 ];
 
 fn long_float_sort(name: &str) -> Option<&'static str> {
-    FLOAT_SORTS.iter().find(|(short, _)| *short == name).map(|(_, long)| *long)
+    FLOAT_SORTS
+        .iter()
+        .find(|(short, _)| *short == name)
+        .map(|(_, long)| *long)
 }
 
 /// Whether it reads `((name x)…)`.
 pub(super) fn is_pair_list(list: Node) -> bool {
-    let is_pair = |pair: Node| pair.items().exactly().is_some_and(|[name, _]| name.symbol().is_some());
+    let is_pair = |pair: Node| {
+        pair.items()
+            .exactly()
+            .is_some_and(|[name, _]| name.symbol().is_some())
+    };
     list.is_list() && list.items().all(is_pair)
 }

@@ -22,9 +22,11 @@ impl<'d> Reader<'d> {
                 Task::Enter(node) => self.enter(node, &mut tasks),
                 Task::BindLet(bindings) => {
                     for binding in bindings.items() {
-                        let Some([name, value]) = binding.items().exactly() else { continue };
-                        self.introduce(Kind::Let, name, binding, self.sort_of(value)).value =
-                            Some(value.index);
+                        let Some([name, value]) = binding.items().exactly() else {
+                            continue;
+                        };
+                        self.introduce(Kind::Let, name, binding, self.sort_of(value))
+                            .value = Some(value.index);
                     }
                 }
                 Task::BindPattern(pattern) => self.bind_pattern(pattern),
@@ -55,11 +57,20 @@ impl<'d> Reader<'d> {
         match (node.head(), node.arguments().exactly()) {
             ("let", Some([bindings, body])) if is_pair_list(bindings) => {
                 tasks.extend([leave(), Task::Enter(body), Task::BindLet(bindings)]);
-                tasks.extend(bindings.items().filter_map(|binding| binding.item(1)).map(Task::Enter));
+                tasks.extend(
+                    bindings
+                        .items()
+                        .filter_map(|binding| binding.item(1))
+                        .map(Task::Enter),
+                );
             }
             ("forall" | "exists" | "lambda", Some([bindings, body])) if is_pair_list(bindings) => {
                 tasks.extend([leave(), Task::Enter(body)]);
-                let kind = if node.head() == "lambda" { Kind::Parameter } else { Kind::Quantified };
+                let kind = if node.head() == "lambda" {
+                    Kind::Parameter
+                } else {
+                    Kind::Quantified
+                };
                 self.introduce_sorted(kind, bindings);
             }
             ("match", Some([matched, cases])) => {
@@ -93,7 +104,10 @@ impl<'d> Reader<'d> {
     fn bind_pattern(&mut self, pattern: Node<'d>) {
         for atom in pattern.descendants() {
             let Some(name) = atom.symbol() else { continue };
-            if self.look_up(false, name).is_some_and(|symbol| symbol.kind == Kind::Constructor) {
+            if self
+                .look_up(false, name)
+                .is_some_and(|symbol| symbol.kind == Kind::Constructor)
+            {
                 self.resolve(false, atom);
             } else {
                 self.introduce(Kind::Parameter, atom, pattern, None);
@@ -119,7 +133,9 @@ impl<'d> Reader<'d> {
                 self.facts.sort_errors += 1;
                 None
             }
-            _ if node.is_list() => self.application(node.item(0)?, &node.arguments().collect::<Vec<_>>()),
+            _ if node.is_list() => {
+                self.application(node.item(0)?, &node.arguments().collect::<Vec<_>>())
+            }
             _ => self.application(node, &[]),
         }
     }
@@ -149,7 +165,10 @@ impl<'d> Reader<'d> {
         } else if let Some(index) = self.resolve(false, operator) {
             return self.call_of_symbol(index, operator, arguments);
         }
-        let sorts: Vec<_> = arguments.iter().map(|&argument| self.sort_of(argument)).collect();
+        let sorts: Vec<_> = arguments
+            .iter()
+            .map(|&argument| self.sort_of(argument))
+            .collect();
         match self.operators.result_sort(operator, sorts) {
             Typing::Sort(sort) => return Some(sort),
             Typing::IllSorted => self.facts.sort_errors += 1,
@@ -170,7 +189,10 @@ impl<'d> Reader<'d> {
             self.facts.sort_errors += usize::from(!parameters.is_empty() && !arguments.is_empty());
             return None;
         }
-        arguments.iter().zip(parameters).for_each(|(&argument, sort)| self.expect(argument, sort));
+        arguments
+            .iter()
+            .zip(parameters)
+            .for_each(|(&argument, sort)| self.expect(argument, sort));
         sort
     }
 }

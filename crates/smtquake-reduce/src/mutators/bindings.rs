@@ -7,7 +7,9 @@ use crate::edit::Edit;
 use crate::facts::{Kind, Symbol};
 
 fn introduced_as<'d>(name: Node<'d>, kinds: &[Kind]) -> Option<(&'d Symbol, Node<'d>)> {
-    let symbol = name.introduces().filter(|symbol| kinds.contains(&symbol.kind))?;
+    let symbol = name
+        .introduces()
+        .filter(|symbol| kinds.contains(&symbol.kind))?;
     Some((symbol, name.document.node(symbol.site)))
 }
 
@@ -29,30 +31,48 @@ fn is_affordable(symbol: &Symbol, value: Node) -> bool {
 pub fn substitute_binding(name: Node) -> Option<Edit> {
     let (symbol, site) = introduced_as(name, &[Kind::Let])?;
     let value = site.item(1).filter(|&value| is_affordable(symbol, value))?;
-    Some(Edit::erase(site).and(Edit::replace_all(name.uses(), value)).unlikely_if(grows(symbol, site, value)))
+    Some(
+        Edit::erase(site)
+            .and(Edit::replace_all(name.uses(), value))
+            .unlikely_if(grows(symbol, site, value)),
+    )
 }
 
 pub fn eliminate_let(node: Node) -> Option<Edit> {
     let (bindings, _) = node.binder().filter(|_| node.head() == "let")?;
-    bindings.items().map(|binding| substitute_binding(binding.item(0)?)).collect()
+    bindings
+        .items()
+        .map(|binding| substitute_binding(binding.item(0)?))
+        .collect()
 }
 
 /// The call that a use of a function is the operator of, or the use itself for a constant.
 fn call_of(used: Node) -> Node {
-    used.parent().filter(|parent| !used.is_term() && parent.item(0) == Some(used)).unwrap_or(used)
+    used.parent()
+        .filter(|parent| !used.is_term() && parent.item(0) == Some(used))
+        .unwrap_or(used)
 }
 
 pub fn inline(name: Node) -> Option<Edit> {
     let (symbol, site) = introduced_as(name, &[Kind::Defined])?;
-    let body = Some(name.document.node(symbol.value?)).filter(|&body| is_affordable(symbol, body))?;
-    let parameters: Vec<u32> = site.item(2)?.items().filter_map(|pair| Some(pair.item(0)?.index)).collect();
+    let body =
+        Some(name.document.node(symbol.value?)).filter(|&body| is_affordable(symbol, body))?;
+    let parameters: Vec<u32> = site
+        .item(2)?
+        .items()
+        .filter_map(|pair| Some(pair.item(0)?.index))
+        .collect();
     let written_out = |call: Node| {
         let (mut text, mut from) = (String::new(), body.span().start);
         for atom in body.descendants() {
-            let position =
-                atom.refers_to().and_then(|used| parameters.iter().position(|&it| it == used.name));
+            let position = atom
+                .refers_to()
+                .and_then(|used| parameters.iter().position(|&it| it == used.name));
             if let Some(argument) = position.and_then(|position| call.item(position + 1)) {
-                text.extend([&name.document.text()[from..atom.span().start], argument.text()]);
+                text.extend([
+                    &name.document.text()[from..atom.span().start],
+                    argument.text(),
+                ]);
                 from = atom.span().end;
             }
         }
@@ -63,8 +83,9 @@ pub fn inline(name: Node) -> Option<Edit> {
 }
 
 pub fn forget_definition(command: Node) -> Option<Edit> {
-    let [name, parameters, sort, _] =
-        command.call("define-fun").or_else(|| command.call("define-fun-rec"))?;
+    let [name, parameters, sort, _] = command
+        .call("define-fun")
+        .or_else(|| command.call("define-fun-rec"))?;
     let sorts = joined(parameters.items().filter_map(|pair| pair.item(1)));
     // A constant's body is a term like any other, and cuts reach it anyway.
     Some(
@@ -80,7 +101,11 @@ pub fn free_quantified(node: Node) -> Option<Edit> {
         let [name, sort] = binding.items().exactly()?;
         declarations += &format!("(declare-const {fresh} {sort})");
         edit = edit.and(Edit::replace_all(name.uses(), &fresh));
-        edit.introduced.push(crate::Introduced { name: fresh, sort: sort.to_string(), value: None });
+        edit.introduced.push(crate::Introduced {
+            name: fresh,
+            sort: sort.to_string(),
+            value: None,
+        });
     }
     Some(edit.and(Edit::insert_before(node.command(), declarations)))
 }
@@ -105,20 +130,28 @@ const REFLEXIVE: [&str; 14] = [
 
 pub fn eliminate_variable(node: Node) -> Option<Vec<Edit>> {
     let relation = Some(node.head()).filter(|head| REFLEXIVE.contains(head))?;
-    let is_asserted =
-        node.ancestors().find(|outer| outer.head() != "and").is_some_and(|it| it.head() == "assert");
-    let edits = either_way(node, relation)?.into_iter().filter_map(|[variable, term]| {
-        let symbol =
-            variable.refers_to().filter(|symbol| symbol.is_variable() && is_affordable(symbol, term))?;
-        let uses: Vec<Node> = node.document.node(symbol.name).uses().collect();
-        if uses.len() < 2 || uses.iter().any(|&used| term.contains(used)) {
-            return None;
-        }
-        let assertion = node.parent().filter(|parent| parent.head() == "assert");
-        let equation = assertion.map_or_else(|| Edit::replace(node, "true"), Edit::erase);
-        let edit = equation.and(Edit::replace_all(uses.into_iter().filter(|&used| used != variable), term));
-        Some(edit.unlikely_if(!is_asserted || (term.is_list() && !term.is_literal())))
-    });
+    let is_asserted = node
+        .ancestors()
+        .find(|outer| outer.head() != "and")
+        .is_some_and(|it| it.head() == "assert");
+    let edits = either_way(node, relation)?
+        .into_iter()
+        .filter_map(|[variable, term]| {
+            let symbol = variable
+                .refers_to()
+                .filter(|symbol| symbol.is_variable() && is_affordable(symbol, term))?;
+            let uses: Vec<Node> = node.document.node(symbol.name).uses().collect();
+            if uses.len() < 2 || uses.iter().any(|&used| term.contains(used)) {
+                return None;
+            }
+            let assertion = node.parent().filter(|parent| parent.head() == "assert");
+            let equation = assertion.map_or_else(|| Edit::replace(node, "true"), Edit::erase);
+            let edit = equation.and(Edit::replace_all(
+                uses.into_iter().filter(|&used| used != variable),
+                term,
+            ));
+            Some(edit.unlikely_if(!is_asserted || (term.is_list() && !term.is_literal())))
+        });
     Some(edits.collect())
 }
 
@@ -135,10 +168,16 @@ pub fn erase_arguments(name: Node, position: usize) -> Edit {
 pub fn remove_parameter(name: Node) -> Option<Vec<Edit>> {
     let (_, site) = introduced_as(name, &[Kind::Declared, Kind::Defined, Kind::Target])
         .filter(|(it, _)| !it.parameters.is_empty())?;
-    let parameters = site.item(2).filter(|_| site.item(1) == Some(name))?.items().enumerate();
+    let parameters = site
+        .item(2)
+        .filter(|_| site.item(1) == Some(name))?
+        .items()
+        .enumerate();
     Some(
         parameters
-            .map(|(position, parameter)| Edit::erase(parameter).and(erase_arguments(name, position)))
+            .map(|(position, parameter)| {
+                Edit::erase(parameter).and(erase_arguments(name, position))
+            })
             .collect(),
     )
 }

@@ -14,16 +14,25 @@ fn width(term: Node) -> Option<usize> {
 
 /// The value of a literal of one bit.
 fn bit(node: Node) -> Option<bool> {
-    Bits::read(node).filter(|bits| bits.width == 1).map(|bits| bits.value == UBig::ONE)
+    Bits::read(node)
+        .filter(|bits| bits.width == 1)
+        .map(|bits| bits.value == UBig::ONE)
 }
 
 fn zero_extended(term: impl std::fmt::Display, by: usize) -> String {
-    if by == 0 { term.to_string() } else { format!("((_ zero_extend {by}) {term})") }
+    if by == 0 {
+        term.to_string()
+    } else {
+        format!("((_ zero_extend {by}) {term})")
+    }
 }
 
 /// The kind of an extension, the bits that it adds, and its argument.
 fn extension(node: Node) -> Option<(&'static str, usize, Node)> {
-    let as_kind = |kind| node.indexed_call(kind).map(|([by], inner)| (kind, by, inner));
+    let as_kind = |kind| {
+        node.indexed_call(kind)
+            .map(|([by], inner)| (kind, by, inner))
+    };
     as_kind("zero_extend").or_else(|| as_kind("sign_extend"))
 }
 
@@ -45,7 +54,10 @@ pub fn extend_constant(node: Node) -> Option<Edit> {
 
 pub fn extract_constant(node: Node) -> Option<Edit> {
     let ([high, low], inner) = node.indexed_call("extract")?;
-    Some(Edit::replace(node, Bits::new(Bits::read(inner)?.value >> low, high.checked_sub(low)? + 1)?))
+    Some(Edit::replace(
+        node,
+        Bits::new(Bits::read(inner)?.value >> low, high.checked_sub(low)? + 1)?,
+    ))
 }
 
 pub fn extract_extension(node: Node) -> Option<Edit> {
@@ -63,21 +75,31 @@ pub fn extract_extension(node: Node) -> Option<Edit> {
 pub fn merge_extensions(node: Node) -> Option<Edit> {
     let (kind, outer, middle) = extension(node)?;
     let ([inner], term) = middle.indexed_call(kind)?;
-    Some(Edit::replace(node, format!("((_ {kind} {}) {term})", outer + inner)))
+    Some(Edit::replace(
+        node,
+        format!("((_ {kind} {}) {term})", outer + inner),
+    ))
 }
 
 pub fn merge_narrowings(command: Node) -> Option<Edit> {
     let [_, _, _, body] = command.call("define-fun")?;
     let ([outer], middle) = body.indexed_call("zero_extend")?;
-    let ([inner], variable) =
-        command.document.node(middle.refers_to()?.value?).indexed_call("zero_extend")?;
+    let ([inner], variable) = command
+        .document
+        .node(middle.refers_to()?.value?)
+        .indexed_call("zero_extend")?;
     Some(Edit::replace(body, zero_extended(variable, outer + inner)))
 }
 
 pub fn compare_unextended(node: Node) -> Option<Edit> {
-    let [left, right] = node.arguments().exactly().filter(|_| node.sort() == Some("Bool"))?;
-    let (([left_by], a), ([right_by], b)) =
-        (left.indexed_call("zero_extend")?, right.indexed_call("zero_extend")?);
+    let [left, right] = node
+        .arguments()
+        .exactly()
+        .filter(|_| node.sort() == Some("Bool"))?;
+    let (([left_by], a), ([right_by], b)) = (
+        left.indexed_call("zero_extend")?,
+        right.indexed_call("zero_extend")?,
+    );
     let common = left_by.min(right_by);
     let left = Edit::replace(left, zero_extended(a, left_by - common));
     Some(left.and(Edit::replace(right, zero_extended(b, right_by - common))))
@@ -85,13 +107,18 @@ pub fn compare_unextended(node: Node) -> Option<Edit> {
 
 /// For `(= t #b1)` or `(= t #b0)`, in either order: the term and the bit.
 fn tested_bit(node: Node) -> Option<(Node, bool)> {
-    either_way(node, "=")?.into_iter().find_map(|[term, constant]| Some((term, bit(constant)?)))
+    either_way(node, "=")?
+        .into_iter()
+        .find_map(|[term, constant]| Some((term, bit(constant)?)))
 }
 
 pub fn comparison_to_equality(node: Node) -> Option<Edit> {
     let (comparison, is_set) = tested_bit(node)?;
     let [a, b] = comparison.call("bvcomp")?;
-    Some(Edit::replace(node, format!("({} {a} {b})", if is_set { "=" } else { "distinct" })))
+    Some(Edit::replace(
+        node,
+        format!("({} {a} {b})", if is_set { "=" } else { "distinct" }),
+    ))
 }
 
 pub fn choice_to_comparison(node: Node) -> Option<Edit> {
@@ -108,11 +135,25 @@ pub fn reflexive_nand(node: Node) -> Option<Edit> {
 
 pub fn to_boolean(node: Node) -> Option<Edit> {
     let (term, is_set) = tested_bit(node)?;
-    let connective =
-        term.head().strip_prefix("bv").filter(|name| matches!(*name, "and" | "or" | "xor" | "not"))?;
-    let formula =
-        format!("({connective} {})", joined(term.arguments().map(|argument| format!("(= {argument} #b1)"))));
-    Some(Edit::replace(node, if is_set { formula } else { format!("(not {formula})") }))
+    let connective = term
+        .head()
+        .strip_prefix("bv")
+        .filter(|name| matches!(*name, "and" | "or" | "xor" | "not"))?;
+    let formula = format!(
+        "({connective} {})",
+        joined(
+            term.arguments()
+                .map(|argument| format!("(= {argument} #b1)"))
+        )
+    );
+    Some(Edit::replace(
+        node,
+        if is_set {
+            formula
+        } else {
+            format!("(not {formula})")
+        },
+    ))
 }
 
 pub fn concat_to_extension(node: Node) -> Option<Edit> {
@@ -127,15 +168,25 @@ pub fn narrow(name: Node) -> Option<Vec<Edit>> {
     let old = width_of(sort).filter(|&old| old > 1)?;
     let narrow_all = |new: usize| {
         let narrowed = |node: Node| match Bits::read(node) {
-            Some(bits) if bits.width == old => Some(Edit::replace(node, Bits::new(bits.value, new)?)),
+            Some(bits) if bits.width == old => {
+                Some(Edit::replace(node, Bits::new(bits.value, new)?))
+            }
             _ => (node.text() == sort).then(|| Edit::replace(node, format!("(_ BitVec {new})"))),
         };
         name.document.nodes().filter_map(narrowed).collect::<Edit>()
     };
-    let mut edits: Vec<Edit> = [1, 4, old / 2].into_iter().filter(|&new| new < old).map(narrow_all).collect();
+    let mut edits: Vec<Edit> = [1, 4, old / 2]
+        .into_iter()
+        .filter(|&new| new < old)
+        .map(narrow_all)
+        .collect();
     if symbol.kind == Kind::Declared {
         let declaration = Edit::replace(site.items().last()?, "(_ BitVec 1)");
-        edits.push(declaration.and(Edit::replace_all(name.uses(), zero_extended(name, old - 1))).unlikely());
+        edits.push(
+            declaration
+                .and(Edit::replace_all(name.uses(), zero_extended(name, old - 1)))
+                .unlikely(),
+        );
     }
     Some(edits)
 }

@@ -5,7 +5,9 @@ use crate::document::Node;
 use crate::edit::Edit;
 
 fn negated(formula: Node) -> String {
-    formula.call("not").map_or_else(|| format!("(not {formula})"), |[inner]| inner.to_string())
+    formula
+        .call("not")
+        .map_or_else(|| format!("(not {formula})"), |[inner]| inner.to_string())
 }
 
 pub fn double_negation(node: Node) -> Option<Edit> {
@@ -14,7 +16,9 @@ pub fn double_negation(node: Node) -> Option<Edit> {
 }
 
 pub fn equal_to_false(node: Node) -> Option<Edit> {
-    let [_, formula] = either_way(node, "=")?.into_iter().find(|[constant, _]| constant.text() == "false")?;
+    let [_, formula] = either_way(node, "=")?
+        .into_iter()
+        .find(|[constant, _]| constant.text() == "false")?;
     Some(Edit::replace(node, negated(formula)))
 }
 
@@ -28,11 +32,15 @@ pub fn xor_constants(node: Node) -> Option<Vec<Edit>> {
         [only] => only.to_string(),
         _ => format!("(xor {})", joined(rest)),
     };
-    Some(vec![Edit::replace(node, &rest), Edit::replace(node, format!("(not {rest})"))])
+    Some(vec![
+        Edit::replace(node, &rest),
+        Edit::replace(node, format!("(not {rest})")),
+    ])
 }
 
 pub fn binary_xor(node: Node) -> Option<Edit> {
-    node.call::<2>("xor").and(Some(Edit::replace(node.item(0)?, "distinct")))
+    node.call::<2>("xor")
+        .and(Some(Edit::replace(node.item(0)?, "distinct")))
 }
 
 pub fn negate_quantifier(node: Node) -> Option<Edit> {
@@ -43,7 +51,10 @@ pub fn negate_quantifier(node: Node) -> Option<Edit> {
         "exists" => "forall",
         _ => return None,
     };
-    Some(Edit::replace(node, format!("({dual} {bindings} {})", negated(body))))
+    Some(Edit::replace(
+        node,
+        format!("({dual} {bindings} {})", negated(body)),
+    ))
 }
 
 pub fn de_morgan(node: Node) -> Option<Edit> {
@@ -53,11 +64,20 @@ pub fn de_morgan(node: Node) -> Option<Edit> {
         "or" => "and",
         _ => return None,
     };
-    Some(Edit::replace(node, format!("({dual} {})", joined(junction.arguments().map(negated)))))
+    Some(Edit::replace(
+        node,
+        format!("({dual} {})", joined(junction.arguments().map(negated))),
+    ))
 }
 
 pub fn implication(node: Node) -> Option<Edit> {
     let arguments: Vec<Node> = (node.head() == "=>").then(|| node.arguments().collect())?;
     let (conclusion, premises) = arguments.split_last()?;
-    Some(Edit::replace(node, format!("(or {} {conclusion})", joined(premises.iter().copied().map(negated)))))
+    Some(Edit::replace(
+        node,
+        format!(
+            "(or {} {conclusion})",
+            joined(premises.iter().copied().map(negated))
+        ),
+    ))
 }

@@ -19,23 +19,38 @@ pub fn declare_constant(command: Node) -> Option<Edit> {
 pub fn plain_check(command: Node) -> Option<Vec<Edit>> {
     let mut edits = vec![];
     if let Some([assumptions]) = command.call("check-sat-assuming") {
-        let assertions = joined(assumptions.items().map(|assumption| format!("(assert {assumption})")));
+        let assertions = joined(
+            assumptions
+                .items()
+                .map(|assumption| format!("(assert {assumption})")),
+        );
         edits.push(Edit::replace(command, format!("{assertions} (check-sat)")));
     }
     let is_check = matches!(command.head(), "check-sat-assuming" | "check-sat-using");
-    is_check.then(|| [Edit::replace(command, "(check-sat)")].into_iter().chain(edits).collect())
+    is_check.then(|| {
+        [Edit::replace(command, "(check-sat)")]
+            .into_iter()
+            .chain(edits)
+            .collect()
+    })
 }
 
 pub fn remove_recursive_function(command: Node) -> Option<Vec<Edit>> {
     let [signatures, bodies] = command.call("define-funs-rec")?;
-    if let (Some([signature]), Some([body])) = (signatures.items().exactly(), bodies.items().exactly()) {
+    if let (Some([signature]), Some([body])) =
+        (signatures.items().exactly(), bodies.items().exactly())
+    {
         return Some(vec![Edit::replace(
             command,
             format!("(define-fun-rec {} {body})", joined(signature.items())),
         )]);
     }
     let functions = signatures.items().zip(bodies.items());
-    Some(functions.map(|(signature, body)| Edit::erase(signature).and(Edit::erase(body))).collect())
+    Some(
+        functions
+            .map(|(signature, body)| Edit::erase(signature).and(Edit::erase(body)))
+            .collect(),
+    )
 }
 
 pub fn remove_scope(push: Node) -> Option<Edit> {
@@ -54,9 +69,13 @@ fn run_from<'d>(first: Node<'d>, is_of_kind: impl Fn(Node) -> bool) -> Option<Ve
     if first.parent().is_some() || !is_of_kind(first) {
         return None;
     }
-    let before = first.index.checked_sub(1).map(|last| first.document.node(last).command());
+    let before = first
+        .index
+        .checked_sub(1)
+        .map(|last| first.document.node(last).command());
     let from_first = || first.document.roots().skip_while(|&root| root != first);
-    (!before.is_some_and(&is_of_kind)).then(|| from_first().take_while(|&root| is_of_kind(root)).collect())
+    (!before.is_some_and(&is_of_kind))
+        .then(|| from_first().take_while(|&root| is_of_kind(root)).collect())
 }
 
 fn is_assertion(command: Node) -> bool {
@@ -72,18 +91,28 @@ pub fn merge_assertions(first: Node) -> Option<Edit> {
 
 pub fn sort_commands(first: Node) -> Option<Vec<Edit>> {
     let reorder = |run: Vec<Node>, sorted: Vec<Node>| {
-        (run != sorted)
-            .then(|| vec![run.into_iter().zip(sorted).map(|(old, new)| Edit::replace(old, new)).collect()])
+        (run != sorted).then(|| {
+            vec![
+                run.into_iter()
+                    .zip(sorted)
+                    .map(|(old, new)| Edit::replace(old, new))
+                    .collect(),
+            ]
+        })
     };
     if let Some(run) = run_from(first, is_assertion) {
         let mut sorted = run.clone();
         sorted.sort_by_cached_key(|&assertion| std::cmp::Reverse(canonical_key(assertion)));
         return reorder(run, sorted);
     }
-    let run = run_from(first, |command| matches!(command.head(), "declare-const" | "declare-fun"))?;
+    let run = run_from(first, |command| {
+        matches!(command.head(), "declare-const" | "declare-fun")
+    })?;
     let mut sorted = run.clone();
     sorted.sort_by_key(|declaration| {
-        declaration.item(1).and_then(|name| name.uses().map(|used| used.index).min())
+        declaration
+            .item(1)
+            .and_then(|name| name.uses().map(|used| used.index).min())
     });
     reorder(run, sorted)
 }
@@ -91,14 +120,18 @@ pub fn sort_commands(first: Node) -> Option<Vec<Edit>> {
 pub fn simplify_sort(name: Node) -> Option<Vec<Edit>> {
     let symbol = name.introduces()?;
     let sort = match symbol.kind {
-        Kind::Declared | Kind::Quantified => {
-            name.document.node(symbol.site).items().last().filter(|it| it.is_list())?
-        }
+        Kind::Declared | Kind::Quantified => name
+            .document
+            .node(symbol.site)
+            .items()
+            .last()
+            .filter(|it| it.is_list())?,
         Kind::Sort => name,
         _ => return None,
     };
-    let is_copy =
-        |other: &Node| other.role() == Role::Syntax && other.text() == sort.text() && *other != name;
+    let is_copy = |other: &Node| {
+        other.role() == Role::Syntax && other.text() == sort.text() && *other != name
+    };
     let copies: Vec<Node> = name.document.nodes().filter(is_copy).collect();
     let meaning = symbol.sort.as_deref().filter(|_| symbol.kind == Kind::Sort);
     Some(
@@ -111,11 +144,16 @@ pub fn simplify_sort(name: Node) -> Option<Vec<Edit>> {
 }
 
 pub fn short_float_sort(node: Node) -> Option<Edit> {
-    FLOAT_SORTS.iter().find(|(_, long)| *long == node.text()).map(|(short, _)| Edit::replace(node, short))
+    FLOAT_SORTS
+        .iter()
+        .find(|(_, long)| *long == node.text())
+        .map(|(short, _)| Edit::replace(node, short))
 }
 
 pub fn simplify_logic(command: Node) -> Option<Vec<Edit>> {
-    let [logic] = command.call("set-logic").filter(|[logic]| logic.text() != "ALL")?;
+    let [logic] = command
+        .call("set-logic")
+        .filter(|[logic]| logic.text() != "ALL")?;
     let parts = [
         ("UF", ""),
         ("DT", ""),
@@ -127,8 +165,11 @@ pub fn simplify_logic(command: Node) -> Option<Vec<Edit>> {
         ("IRA", "RA"),
         ("N", "L"),
     ];
-    let smaller = parts.into_iter().map(|(part, rest)| logic.text().replacen(part, rest, 1));
-    let smaller = smaller.filter(|name| name != logic.text() && !name.is_empty() && !name.ends_with('_'));
+    let smaller = parts
+        .into_iter()
+        .map(|(part, rest)| logic.text().replacen(part, rest, 1));
+    let smaller =
+        smaller.filter(|name| name != logic.text() && !name.is_empty() && !name.ends_with('_'));
     Some(
         [Edit::replace(logic, "ALL")]
             .into_iter()

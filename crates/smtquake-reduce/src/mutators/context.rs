@@ -14,29 +14,47 @@ pub(crate) struct Context<'a> {
 
 impl<'a> Context<'a> {
     pub fn new(direction: Direction, value_of: ValueOf<'a>) -> Self {
-        Context { direction, value_of }
+        Context {
+            direction,
+            value_of,
+        }
     }
 
     /// The predicate's value for a term, which it gets inside the `let`s around it.
     pub fn value(&self, term: Node) -> Option<String> {
         let varies = |part: Node| {
-            let symbol =
-                part.refers_to().filter(|symbol| matches!(symbol.kind, Kind::Quantified | Kind::Parameter));
+            let symbol = part
+                .refers_to()
+                .filter(|symbol| matches!(symbol.kind, Kind::Quantified | Kind::Parameter));
             symbol.is_some_and(|symbol| !term.contains(term.document.node(symbol.name)))
         };
         if term.descendants().any(varies) {
             return None;
         }
-        let binders = term.ancestors().filter(|outer| outer.head() == "let").filter_map(Node::binder);
-        let lets: Vec<Node> =
-            binders.filter(|(_, body)| body.contains(term)).map(|(bindings, _)| bindings).collect();
-        let mut closed: String =
-            lets.iter().rev().flat_map(|bindings| ["(let ", bindings.text(), " "]).collect();
+        let binders = term
+            .ancestors()
+            .filter(|outer| outer.head() == "let")
+            .filter_map(Node::binder);
+        let lets: Vec<Node> = binders
+            .filter(|(_, body)| body.contains(term))
+            .map(|(bindings, _)| bindings)
+            .collect();
+        let mut closed: String = lets
+            .iter()
+            .rev()
+            .flat_map(|bindings| ["(let ", bindings.text(), " "])
+            .collect();
         closed.extend([term.text(), &")".repeat(lets.len())]);
 
-        let earlier = term.document.roots().take_while(|root| !root.contains(term));
-        let declarations =
-            earlier.filter(|root| ["declare-", "define-"].iter().any(|it| root.head().starts_with(it)));
+        let earlier = term
+            .document
+            .roots()
+            .take_while(|root| !root.contains(term));
+        let declarations = earlier.filter(|root| {
+            ["declare-", "define-"]
+                .iter()
+                .any(|it| root.head().starts_with(it))
+        });
         (self.value_of)(&declarations.map(Node::text).collect::<String>(), &closed)
     }
 }

@@ -7,10 +7,16 @@ use crate::facts::Kind;
 
 /// For a selector's name: its field, the field's position, and the constructor's name.
 fn field_of(selector: Node) -> Option<(Node, usize, Node)> {
-    let field =
-        selector.introduces().filter(|symbol| symbol.kind == Kind::Selector).and(selector.parent())?;
+    let field = selector
+        .introduces()
+        .filter(|symbol| symbol.kind == Kind::Selector)
+        .and(selector.parent())?;
     let constructor = field.parent()?;
-    Some((field, constructor.arguments().position(|other| other == field)?, constructor.item(0)?))
+    Some((
+        field,
+        constructor.arguments().position(|other| other == field)?,
+        constructor.item(0)?,
+    ))
 }
 
 pub fn select_from_constructor(node: Node) -> Option<Edit> {
@@ -21,23 +27,42 @@ pub fn select_from_constructor(node: Node) -> Option<Edit> {
 }
 
 pub fn remove_datatype(name: Node) -> Option<Edit> {
-    let command = name.document.node(name.introduces().filter(|symbol| symbol.kind == Kind::Sort)?.site);
-    let [names, bodies] =
-        command.call("declare-datatypes").or_else(|| command.call("declare-codatatypes"))?;
+    let command = name.document.node(
+        name.introduces()
+            .filter(|symbol| symbol.kind == Kind::Sort)?
+            .site,
+    );
+    let [names, bodies] = command
+        .call("declare-datatypes")
+        .or_else(|| command.call("declare-codatatypes"))?;
     let entry = name.parent()?;
-    let Some((_, body)) = names.items().zip(bodies.items()).find(|&(other, _)| other == entry) else {
+    let Some((_, body)) = names
+        .items()
+        .zip(bodies.items())
+        .find(|&(other, _)| other == entry)
+    else {
         return Some(Edit::erase(entry));
     };
     if bodies.item(1).is_none() && command.head() == "declare-datatypes" {
-        return Some(Edit::replace(command, format!("(declare-datatype {name} {body})")));
+        return Some(Edit::replace(
+            command,
+            format!("(declare-datatype {name} {body})"),
+        ));
     }
     Some(Edit::erase(entry).and(Edit::erase(body)))
 }
 
 pub fn remove_constructor(name: Node) -> Option<Edit> {
-    name.introduces().filter(|symbol| symbol.kind == Kind::Constructor)?;
-    let constructor = name.parent().filter(|parent| parent.item(0) == Some(name)).unwrap_or(name);
-    constructor.parent()?.item(1).map(|_| Edit::erase(constructor))
+    name.introduces()
+        .filter(|symbol| symbol.kind == Kind::Constructor)?;
+    let constructor = name
+        .parent()
+        .filter(|parent| parent.item(0) == Some(name))
+        .unwrap_or(name);
+    constructor
+        .parent()?
+        .item(1)
+        .map(|_| Edit::erase(constructor))
 }
 
 pub fn remove_selector(name: Node) -> Option<Edit> {

@@ -59,12 +59,26 @@ pub struct Mutator {
 }
 
 impl Mutator {
-    const fn new(name: &'static str, stage: Stage, proposer: Proposer, help: &'static str) -> Mutator {
-        Mutator { name, help, stage, may_grow: false, proposer }
+    const fn new(
+        name: &'static str,
+        stage: Stage,
+        proposer: Proposer,
+        help: &'static str,
+    ) -> Mutator {
+        Mutator {
+            name,
+            help,
+            stage,
+            may_grow: false,
+            proposer,
+        }
     }
 
     const fn growing(self) -> Mutator {
-        Mutator { may_grow: true, ..self }
+        Mutator {
+            may_grow: true,
+            ..self
+        }
     }
 
     /// Its edits for this node, the most promising first.
@@ -94,13 +108,18 @@ pub struct Selection {
 
 impl Selection {
     pub fn none() -> Selection {
-        Selection { off: all().map(|mutator| mutator.name).collect() }
+        Selection {
+            off: all().map(|mutator| mutator.name).collect(),
+        }
     }
 
     /// Turns the mutator or the group of this name on or off.
     pub fn switch(&mut self, name: &str, on: bool) {
         for group in GROUPS {
-            for mutator in group.mutators.iter().filter(|mutator| group.name == name || mutator.name == name)
+            for mutator in group
+                .mutators
+                .iter()
+                .filter(|mutator| group.name == name || mutator.name == name)
             {
                 if on {
                     self.off.remove(mutator.name)
@@ -121,7 +140,11 @@ impl Selection {
 }
 
 fn joined<T: ToString>(parts: impl IntoIterator<Item = T>) -> String {
-    parts.into_iter().map(|part| part.to_string()).collect::<Vec<_>>().join(" ")
+    parts
+        .into_iter()
+        .map(|part| part.to_string())
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 /// The arguments of `(head a b)`, in both orders.

@@ -8,9 +8,14 @@ use crate::facts::{Kind, Symbol};
 
 /// Names that the document does not hold.
 pub fn fresh_names(document: &Document) -> impl Iterator<Item = String> {
-    let taken: FxHashSet<&str> =
-        document.nodes().filter_map(Node::symbol).filter(|it| it.starts_with('v')).collect();
-    (0..).map(|number| format!("v{number}")).filter(move |name| !taken.contains(name.as_str()))
+    let taken: FxHashSet<&str> = document
+        .nodes()
+        .filter_map(Node::symbol)
+        .filter(|it| it.starts_with('v'))
+        .collect();
+    (0..)
+        .map(|number| format!("v{number}"))
+        .filter(move |name| !taken.contains(name.as_str()))
 }
 
 /// The letters by which a reader knows a symbol's kind. No two kinds share one.
@@ -34,11 +39,21 @@ fn spellings(letters: &'static str) -> impl Iterator<Item = String> {
 
 fn respell(name: Node, new: &str) -> Edit {
     let is_tester = |used: &Node| used.symbol() != name.symbol();
-    let uses = name
-        .uses()
-        .map(|used| Edit::replace(used, if is_tester(&used) { format!("is-{new}") } else { new.to_owned() }));
+    let uses = name.uses().map(|used| {
+        Edit::replace(
+            used,
+            if is_tester(&used) {
+                format!("is-{new}")
+            } else {
+                new.to_owned()
+            },
+        )
+    });
     let mut edit = Edit::replace(name, new).and(uses.collect());
-    if let Some(old) = name.symbol().filter(|_| name.introduces().is_some_and(|symbol| !symbol.is_local())) {
+    if let Some(old) = name
+        .symbol()
+        .filter(|_| name.introduces().is_some_and(|symbol| !symbol.is_local()))
+    {
         edit.renamed.push((old.to_owned(), new.to_owned()));
     }
     edit
@@ -63,10 +78,19 @@ fn rename_all(document: &Document) -> Option<Edit> {
     let mut edit = Edit::default();
     for symbol in &facts.symbols {
         let name = document.node(symbol.name);
-        let supply = supplies.entry(letters(symbol)).or_insert_with(|| spellings(letters(symbol)));
-        let mut next = || supply.find(|name| !facts.unbound.contains(name)).unwrap_or_default();
-        let new =
-            if symbol.is_local() { next() } else { global.entry(name.symbol()).or_insert_with(next).clone() };
+        let supply = supplies
+            .entry(letters(symbol))
+            .or_insert_with(|| spellings(letters(symbol)));
+        let mut next = || {
+            supply
+                .find(|name| !facts.unbound.contains(name))
+                .unwrap_or_default()
+        };
+        let new = if symbol.is_local() {
+            next()
+        } else {
+            global.entry(name.symbol()).or_insert_with(next).clone()
+        };
         if new != name.text() {
             edit = edit.and(respell(name, &new));
         }

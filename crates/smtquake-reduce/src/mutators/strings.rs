@@ -16,7 +16,10 @@ pub fn index_not_found(node: Node) -> Option<Edit> {
 }
 
 pub fn replace_once(node: Node) -> Option<Edit> {
-    let once = node.head().strip_suffix("_all").filter(|name| name.starts_with("str.replace"))?;
+    let once = node
+        .head()
+        .strip_suffix("_all")
+        .filter(|name| name.starts_with("str.replace"))?;
     Some(Edit::replace(node.item(0)?, once))
 }
 
@@ -25,11 +28,15 @@ pub fn contains_to_concatenation(node: Node) -> Option<Edit> {
     let mut names = fresh_names(node.document);
     let (before, after) = (names.next()?, names.next()?);
     let declarations = format!("(declare-const {before} String) (declare-const {after} String)");
-    let mut edit = Edit::replace(node, format!("(= {whole} (str.++ {before} {part} {after}))"));
-    edit.introduced.extend([before, after].map(|name| Introduced {
-        name,
-        sort: "String".to_owned(),
-        value: None,
-    }));
+    let mut edit = Edit::replace(
+        node,
+        format!("(= {whole} (str.++ {before} {part} {after}))"),
+    );
+    edit.introduced
+        .extend([before, after].map(|name| Introduced {
+            name,
+            sort: "String".to_owned(),
+            value: None,
+        }));
     Some(edit.and(Edit::insert_before(node.command(), declarations)))
 }

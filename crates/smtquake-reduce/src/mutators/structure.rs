@@ -11,8 +11,8 @@ const WIDE: usize = 5;
 const SMALL_TERM: usize = 120;
 
 const ASSOCIATIVE: [&str; 16] = [
-    "and", "or", "xor", "+", "*", "bvadd", "bvmul", "bvand", "bvor", "bvxor", "re.union", "re.inter",
-    "concat", "str.++", "seq.++", "re.++",
+    "and", "or", "xor", "+", "*", "bvadd", "bvmul", "bvand", "bvor", "bvxor", "re.union",
+    "re.inter", "concat", "str.++", "seq.++", "re.++",
 ];
 
 fn is_commutative(operator: &str) -> bool {
@@ -43,7 +43,9 @@ pub fn erase(node: Node) -> Option<Edit> {
         // A nonterminal needs one production.
         (Role::Free, Role::Syntax) => parent.item(1).is_none(),
         (Role::Free, _) => !node.is_list() && parent.item(0) == Some(node),
-        (Role::Term, Role::Term) if matches!(parent.head(), "let" | "forall" | "exists" | "lambda" | "!") => {
+        (Role::Term, Role::Term)
+            if matches!(parent.head(), "let" | "forall" | "exists" | "lambda" | "!") =>
+        {
             return None;
         }
         (Role::Term, Role::Term) if parent.item(2).is_none() => return None,
@@ -55,9 +57,9 @@ pub fn erase(node: Node) -> Option<Edit> {
         }
         (Role::Term, Role::Term) => parent.item(3).is_none(),
         (Role::Term, _)
-            if parent
-                .parent()
-                .is_some_and(|command| matches!(command.head(), "check-sat-assuming" | "get-value")) =>
+            if parent.parent().is_some_and(|command| {
+                matches!(command.head(), "check-sat-assuming" | "get-value")
+            }) =>
         {
             false
         }
@@ -73,16 +75,24 @@ pub fn hoist(node: Node) -> Option<Vec<Edit>> {
     let fits = |inner: &Node| match node.role() {
         Role::Term => {
             inner.is_term()
-                && node.sort().zip(inner.sort()).is_none_or(|(a, b)| a == b || (a, b) == ("Real", "Int"))
+                && node
+                    .sort()
+                    .zip(inner.sort())
+                    .is_none_or(|(a, b)| a == b || (a, b) == ("Real", "Int"))
         }
         _ => true,
     };
     let mut likely = Vec::new();
     // A long way down the heaviest path first: depth then goes in logarithmically many steps.
-    let path: Vec<Node> =
-        std::iter::successors(heaviest_part(node), |&at| heaviest_part(at)).filter(fits).collect();
+    let path: Vec<Node> = std::iter::successors(heaviest_part(node), |&at| heaviest_part(at))
+        .filter(fits)
+        .collect();
     let distances = std::iter::successors(Some(path.len() / 2), |distance| Some(distance / 2));
-    likely.extend(distances.take_while(|&distance| distance > 1).map(|distance| path[distance]));
+    likely.extend(
+        distances
+            .take_while(|&distance| distance > 1)
+            .map(|distance| path[distance]),
+    );
 
     let mut nearest: Vec<Node> = Vec::new();
     for inner in node.descendants().skip(1).filter(fits) {
@@ -95,16 +105,30 @@ pub fn hoist(node: Node) -> Option<Vec<Edit>> {
     likely.extend(nearest.into_iter().rev());
 
     let is_small = node.tokens() <= SMALL_TERM && node.is_term();
-    let others =
-        node.descendants().skip(1).take_while(|_| is_small).filter(fits).chain(node.items().filter(fits));
-    let is_dull = |inner: Node| !inner.is_list() && (node.role() == Role::Free || inner.is_literal());
-    let likely = likely.into_iter().map(|inner| Edit::hoist(node, inner).unlikely_if(is_dull(inner)));
-    Some(likely.chain(others.map(|inner| Edit::hoist(node, inner).unlikely())).collect())
+    let others = node
+        .descendants()
+        .skip(1)
+        .take_while(|_| is_small)
+        .filter(fits)
+        .chain(node.items().filter(fits));
+    let is_dull =
+        |inner: Node| !inner.is_list() && (node.role() == Role::Free || inner.is_literal());
+    let likely = likely
+        .into_iter()
+        .map(|inner| Edit::hoist(node, inner).unlikely_if(is_dull(inner)));
+    Some(
+        likely
+            .chain(others.map(|inner| Edit::hoist(node, inner).unlikely()))
+            .collect(),
+    )
 }
 
 /// A variable of a `let` leads on to the term that it stands for.
 fn heaviest_part(node: Node) -> Option<Node> {
-    let bound = node.refers_to().filter(|symbol| symbol.is_local()).and_then(|symbol| symbol.value);
+    let bound = node
+        .refers_to()
+        .filter(|symbol| symbol.is_local())
+        .and_then(|symbol| symbol.value);
     let parts = node.items().filter(|item| item.role() != Role::Syntax);
     bound
         .map(|value| node.document.node(value))
@@ -121,8 +145,13 @@ pub fn flatten(node: Node) -> Option<Edit> {
 
 /// Large before small and literals last. It ignores names, which are chosen after the order.
 pub fn canonical_key<'d>(node: Node<'d>) -> impl Ord + use<'d> {
-    let nameless = node.descendants().filter(|part| !part.is_list() && part.refers_to().is_none());
-    let mut atoms: Vec<&str> = nameless.filter(|atom| atom.introduces().is_none()).map(Node::text).collect();
+    let nameless = node
+        .descendants()
+        .filter(|part| !part.is_list() && part.refers_to().is_none());
+    let mut atoms: Vec<&str> = nameless
+        .filter(|atom| atom.introduces().is_none())
+        .map(Node::text)
+        .collect();
     atoms.sort_unstable();
     (node.is_literal(), std::cmp::Reverse(node.tokens()), atoms)
 }

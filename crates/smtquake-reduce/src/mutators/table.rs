@@ -3,8 +3,8 @@
 use super::Proposer::{Informed, Many, One};
 use super::Stage::{Cosmetic, Cut, Halve, Rewrite, Tidy};
 use super::{
-    Group, Mutator, arithmetic, bindings, bitvectors as bv, boolean, commands, datatypes, grammars, literals,
-    names, replacements, strings, structure,
+    Group, Mutator, arithmetic, bindings, bitvectors as bv, boolean, commands, datatypes, grammars,
+    literals, names, replacements, strings, structure,
 };
 
 pub(crate) const BINARY_REDUCTION: Mutator = Mutator::new(
@@ -21,15 +21,42 @@ pub(crate) const ERASE_NODE: Mutator = Mutator::new(
 );
 
 pub const GROUPS: &[Group] = &[
-    Group { name: "core", mutators: CORE },
-    Group { name: "smtlib", mutators: SMTLIB },
-    Group { name: "boolean", mutators: BOOLEAN },
-    Group { name: "arithmetic", mutators: ARITHMETIC },
-    Group { name: "bv", mutators: BITVECTORS },
-    Group { name: "datatypes", mutators: DATATYPES },
-    Group { name: "fp", mutators: FLOATS },
-    Group { name: "strings", mutators: STRINGS },
-    Group { name: "sygus", mutators: SYGUS },
+    Group {
+        name: "core",
+        mutators: CORE,
+    },
+    Group {
+        name: "smtlib",
+        mutators: SMTLIB,
+    },
+    Group {
+        name: "boolean",
+        mutators: BOOLEAN,
+    },
+    Group {
+        name: "arithmetic",
+        mutators: ARITHMETIC,
+    },
+    Group {
+        name: "bv",
+        mutators: BITVECTORS,
+    },
+    Group {
+        name: "datatypes",
+        mutators: DATATYPES,
+    },
+    Group {
+        name: "fp",
+        mutators: FLOATS,
+    },
+    Group {
+        name: "strings",
+        mutators: STRINGS,
+    },
+    Group {
+        name: "sygus",
+        mutators: SYGUS,
+    },
 ];
 
 #[rustfmt::skip]

@@ -35,13 +35,19 @@ impl<P: Predicate> Search<'_, P> {
             let (case, context) = (self.current(), self.context());
             let mut level = Vec::new();
             let mut together = Edit::default();
-            for node in case.document.nodes().filter(|&node| is_wanted(node) && !tried.contains(&node.id())) {
+            for node in case
+                .document
+                .nodes()
+                .filter(|&node| is_wanted(node) && !tried.contains(&node.id()))
+            {
                 if together.touches(node.span().start..node.span().start + 1) {
                     continue;
                 }
                 self.proceed()?;
-                if let Some(edit) =
-                    mutator.propose(node, &context).into_iter().find(|edit| effort.allows(edit))
+                if let Some(edit) = mutator
+                    .propose(node, &context)
+                    .into_iter()
+                    .find(|edit| effort.allows(edit))
                 {
                     together = together.and(edit);
                     level.push(node.id());
@@ -51,7 +57,9 @@ impl<P: Predicate> Search<'_, P> {
             if level.is_empty() {
                 return Ok(());
             }
-            let Some(failed) = self.bisect(mutator, rule, effort, level)? else { return Ok(()) };
+            let Some(failed) = self.bisect(mutator, rule, effort, level)? else {
+                return Ok(());
+            };
             tried.extend(failed);
         }
     }
@@ -64,25 +72,39 @@ impl<P: Predicate> Search<'_, P> {
         effort: Effort,
         nodes: Vec<NodeId>,
     ) -> Result<Option<Vec<NodeId>>, Stop> {
-        let mut queue = VecDeque::from([Batch { nodes, is_first_half: false }]);
+        let mut queue = VecDeque::from([Batch {
+            nodes,
+            is_first_half: false,
+        }]);
         let (mut failed_alone, mut failures) = (Vec::new(), 0);
         while !queue.is_empty() {
             let (case, context) = (self.current(), self.context());
             let ahead = queue.len().min(self.settings.jobs.max(1));
-            let trials = queue.iter().take(ahead).enumerate().flat_map(|(tag, batch)| {
-                let nodes = batch.nodes.iter().filter_map(|&id| case.document.find(id));
-                let edits = nodes
-                    .map(|node| mutator.propose(node, &context).into_iter().filter(|it| effort.allows(it)));
-                let edits: Vec<Edit> = match batch.nodes.len() {
-                    1 => edits.flatten().collect(),
-                    _ => vec![edits.filter_map(|mut of_node| of_node.next()).collect()],
-                };
-                edits.into_iter().filter(|edit| !edit.is_empty()).map(move |edit| Trial {
-                    tag,
-                    mutator: mutator.name,
-                    edit,
-                })
-            });
+            let trials = queue
+                .iter()
+                .take(ahead)
+                .enumerate()
+                .flat_map(|(tag, batch)| {
+                    let nodes = batch.nodes.iter().filter_map(|&id| case.document.find(id));
+                    let edits = nodes.map(|node| {
+                        mutator
+                            .propose(node, &context)
+                            .into_iter()
+                            .filter(|it| effort.allows(it))
+                    });
+                    let edits: Vec<Edit> = match batch.nodes.len() {
+                        1 => edits.flatten().collect(),
+                        _ => vec![edits.filter_map(|mut of_node| of_node.next()).collect()],
+                    };
+                    edits
+                        .into_iter()
+                        .filter(|edit| !edit.is_empty())
+                        .map(move |edit| Trial {
+                            tag,
+                            mutator: mutator.name,
+                            edit,
+                        })
+                });
             let success = self.first_success(rule, trials)?;
             let mut failed: Vec<Batch> = queue.drain(..success.unwrap_or(ahead)).collect();
             if success.is_some() && queue.pop_front().is_some_and(|batch| batch.is_first_half) {
@@ -93,14 +115,23 @@ impl<P: Predicate> Search<'_, P> {
             if effort == Effort::Quick && failures >= MAX_QUICK_FAILURES {
                 return Ok(None);
             }
-            for Batch { nodes: mut first, .. } in failed {
+            for Batch {
+                nodes: mut first, ..
+            } in failed
+            {
                 if first.len() <= 1 {
                     failed_alone.extend(first);
                 } else {
                     // Later commands depend on earlier ones, so the later half goes first.
                     let second = first.split_off(first.len() / 2);
-                    queue.push_back(Batch { nodes: second, is_first_half: true });
-                    queue.push_back(Batch { nodes: first, is_first_half: false });
+                    queue.push_back(Batch {
+                        nodes: second,
+                        is_first_half: true,
+                    });
+                    queue.push_back(Batch {
+                        nodes: first,
+                        is_first_half: false,
+                    });
                 }
             }
         }

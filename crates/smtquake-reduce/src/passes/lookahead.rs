@@ -19,25 +19,39 @@ impl<P: Predicate> Search<'_, P> {
     ) -> Result<(), Stop> {
         let (start, context) = (self.current(), self.context());
         let rule = Rule::AtMostBytes(3 * start.document.text().len());
-        for (mutator, node) in
-            growing.iter().flat_map(|mutator| start.document.nodes().map(move |node| (mutator, node)))
+        for (mutator, node) in growing
+            .iter()
+            .flat_map(|mutator| start.document.nodes().map(move |node| (mutator, node)))
         {
-            let Some(edit) = mutator.propose(node, &context).into_iter().next() else { continue };
+            let Some(edit) = mutator.propose(node, &context).into_iter().next() else {
+                continue;
+            };
             if self.checks >= last_check {
                 break;
             }
             let has_shrunk = self.explore(|search| {
-                let trial = Trial { tag: (), mutator: mutator.name, edit };
+                let trial = Trial {
+                    tag: (),
+                    mutator: mutator.name,
+                    edit,
+                };
                 if search.first_success(rule, [trial].into_iter())?.is_none() {
                     return Ok(());
                 }
                 // What the step left alone has been cut as far as it goes.
                 let grown = search.current();
                 let is_as_before = |node: &Node| {
-                    start.document.find(node.id()).is_some_and(|old| old.tokens() == node.tokens())
+                    start
+                        .document
+                        .find(node.id())
+                        .is_some_and(|old| old.tokens() == node.tokens())
                 };
-                let settled: FxHashSet<NodeId> =
-                    grown.document.nodes().filter(is_as_before).map(Node::id).collect();
+                let settled: FxHashSet<NodeId> = grown
+                    .document
+                    .nodes()
+                    .filter(is_as_before)
+                    .map(Node::id)
+                    .collect();
                 search.walk(cuts, Effort::Quick, |node| !settled.contains(&node.id()))
             })?;
             if has_shrunk {

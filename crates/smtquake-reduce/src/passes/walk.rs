@@ -18,15 +18,19 @@ const SHALLOW: u32 = 64;
 fn worth_visiting(document: &Document) -> impl Iterator<Item = Node<'_>> {
     let mut depths: Vec<u32> = Vec::with_capacity(document.nodes().len());
     for node in document.nodes() {
-        depths.push(
-            node.parent()
-                .map_or(0, |parent| depths[parent.index as usize] + u32::from(parent.head() != "let")),
-        );
+        depths.push(node.parent().map_or(0, |parent| {
+            depths[parent.index as usize] + u32::from(parent.head() != "let")
+        }));
     }
     let deepest = depths.iter().copied().max().unwrap_or(0);
-    let is_kept =
-        move |depth: u32| depth < SHALLOW || depth.is_power_of_two() || depth + SHALLOW / 4 > deepest;
-    document.nodes().zip(depths).filter(move |&(_, depth)| is_kept(depth)).map(|(node, _)| node)
+    let is_kept = move |depth: u32| {
+        depth < SHALLOW || depth.is_power_of_two() || depth + SHALLOW / 4 > deepest
+    };
+    document
+        .nodes()
+        .zip(depths)
+        .filter(move |&(_, depth)| is_kept(depth))
+        .map(|(node, _)| node)
 }
 
 impl<P: Predicate> Search<'_, P> {
@@ -46,23 +50,40 @@ impl<P: Predicate> Search<'_, P> {
             let mut nodes: Vec<Node> = unvisited.collect();
             nodes.sort_by(|a, b| b.reach().total_cmp(&a.reach()));
             // The items of a wide list are bisected before any is looked at alone.
-            let wide = nodes.iter().position(|&node| halves && node.role() != Role::Syntax && is_wide(node));
+            let wide = nodes
+                .iter()
+                .position(|&node| halves && node.role() != Role::Syntax && is_wide(node));
             nodes.truncate(wide.map_or(nodes.len(), |position| position + 1));
 
-            let (ranked, context) = (&self.statistics.rank(mutators, effort == Effort::Quick), &context);
+            let (ranked, context) = (
+                &self.statistics.rank(mutators, effort == Effort::Quick),
+                &context,
+            );
             let trials = nodes.iter().enumerate().flat_map(|(tag, &node)| {
                 ranked.iter().flat_map(move |mutator| {
-                    let edits =
-                        mutator.propose(node, context).into_iter().filter(move |edit| effort.allows(edit));
-                    edits.map(move |edit| Trial { tag, mutator: mutator.name, edit })
+                    let edits = mutator
+                        .propose(node, context)
+                        .into_iter()
+                        .filter(move |edit| effort.allows(edit));
+                    edits.map(move |edit| Trial {
+                        tag,
+                        mutator: mutator.name,
+                        edit,
+                    })
                 })
             });
             let success = self.first_success(Rule::Simpler, trials)?;
-            visited.extend(nodes[..success.unwrap_or(nodes.len())].iter().map(|node| node.id()));
+            visited.extend(
+                nodes[..success.unwrap_or(nodes.len())]
+                    .iter()
+                    .map(|node| node.id()),
+            );
             match (success, wide) {
                 (Some(_), _) => {}
                 (None, Some(position)) => {
-                    let items = nodes[position].items().filter(|item| item.role() != Role::Syntax);
+                    let items = nodes[position]
+                        .items()
+                        .filter(|item| item.role() != Role::Syntax);
                     self.bisect(
                         &BINARY_REDUCTION,
                         Rule::Simpler,

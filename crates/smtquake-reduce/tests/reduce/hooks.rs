@@ -14,18 +14,35 @@ impl Predicate for DividesBySeven {
     type Evidence = Witness;
 
     fn screen(&self, candidate: Candidate, base: &Witness) -> Option<Witness> {
-        let new_name =
-            |old: &String| candidate.renamed.iter().find(|(it, _)| it == old).map(|(_, new)| new.clone());
-        let follow =
-            |(name, value): (&String, &String)| (new_name(name).unwrap_or(name.clone()), value.clone());
-        candidate.text.contains("(div ").then(|| base.iter().map(follow).collect())
+        let new_name = |old: &String| {
+            candidate
+                .renamed
+                .iter()
+                .find(|(it, _)| it == old)
+                .map(|(_, new)| new.clone())
+        };
+        let follow = |(name, value): (&String, &String)| {
+            (new_name(name).unwrap_or(name.clone()), value.clone())
+        };
+        candidate
+            .text
+            .contains("(div ")
+            .then(|| base.iter().map(follow).collect())
     }
 
     fn check(&self, text: &str, witness: Witness) -> Result<Option<Witness>, Stop> {
-        assert!(text.contains("(div "), "a candidate that was screened out got a check");
-        let mut sevens =
-            witness.iter().filter(|(_, value)| *value == "7").map(|(name, _)| &**name).chain(["7"]);
-        Ok(sevens.any(|seven| text.contains(&format!(" {seven})"))).then(|| witness.clone()))
+        assert!(
+            text.contains("(div "),
+            "a candidate that was screened out got a check"
+        );
+        let mut sevens = witness
+            .iter()
+            .filter(|(_, value)| *value == "7")
+            .map(|(name, _)| &**name)
+            .chain(["7"]);
+        Ok(sevens
+            .any(|seven| text.contains(&format!(" {seven})")))
+            .then(|| witness.clone()))
     }
 
     fn value(&self, _: &str, term: &str, witness: &Witness) -> Option<String> {
@@ -41,16 +58,36 @@ fn witness(name: &str) -> Witness {
 
 #[test]
 fn a_variable_gives_way_to_its_value() {
-    let reduction = reduce(TEXT, witness("divisor"), &DividesBySeven, &Settings::default(), &mut ()).unwrap();
+    let reduction = reduce(
+        TEXT,
+        witness("divisor"),
+        &DividesBySeven,
+        &Settings::default(),
+        &mut (),
+    )
+    .unwrap();
     assert_eq!(reduction.text, "(assert (= (div 0 7) 0))\n");
 }
 
 #[test]
 fn the_witness_follows_a_renaming() {
-    let mut settings = Settings { mutators: Selection::none(), ..Settings::default() };
+    let mut settings = Settings {
+        mutators: Selection::none(),
+        ..Settings::default()
+    };
     settings.mutators.switch("simplify-symbol-names", true);
-    let reduction = reduce(TEXT, witness("divisor"), &DividesBySeven, &settings, &mut ()).unwrap();
-    assert_eq!(reduction.text, "(declare-const x Int)\n(assert (= (div 100 x) 14))\n");
+    let reduction = reduce(
+        TEXT,
+        witness("divisor"),
+        &DividesBySeven,
+        &settings,
+        &mut (),
+    )
+    .unwrap();
+    assert_eq!(
+        reduction.text,
+        "(declare-const x Int)\n(assert (= (div 100 x) 14))\n"
+    );
     assert_eq!(reduction.evidence, witness("x"));
 }
 
@@ -66,7 +103,16 @@ impl Observer<Witness> for StopsAtOnce {
 #[test]
 fn a_stop_keeps_the_best_so_far() {
     let mut observer = StopsAtOnce(String::new());
-    let reduction =
-        reduce(TEXT, witness("divisor"), &DividesBySeven, &Settings::default(), &mut observer).unwrap();
-    assert_eq!((reduction.text, reduction.stopped), (observer.0, Some(Stop::Interrupted)));
+    let reduction = reduce(
+        TEXT,
+        witness("divisor"),
+        &DividesBySeven,
+        &Settings::default(),
+        &mut observer,
+    )
+    .unwrap();
+    assert_eq!(
+        (reduction.text, reduction.stopped),
+        (observer.0, Some(Stop::Interrupted))
+    );
 }

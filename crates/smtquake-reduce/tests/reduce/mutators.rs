@@ -93,7 +93,10 @@ const SCRIPTS: &[(&str, &str, &str)] = &[
 ];
 
 fn assert_makes(mutator: &str, before: &str, after: &str) {
-    let mut settings = Settings { mutators: Selection::none(), ..Settings::default() };
+    let mut settings = Settings {
+        mutators: Selection::none(),
+        ..Settings::default()
+    };
     settings.mutators.switch(mutator, true);
     let after = Document::read(after).unwrap().text().to_owned();
     let (result, asked) = shrink(before, &settings, |text| text == after);
@@ -106,20 +109,34 @@ fn assert_makes(mutator: &str, before: &str, after: &str) {
 #[test]
 fn each_mutator_rewrites_its_formula() {
     for (mutator, before, after) in FORMULAS {
-        let [before, after] = [before, after].map(|formula| format!("{DECLARATIONS} (assert {formula})"));
+        let [before, after] =
+            [before, after].map(|formula| format!("{DECLARATIONS} (assert {formula})"));
         assert_makes(mutator, &before, &after);
     }
 }
 
 #[test]
 fn each_mutator_rewrites_its_script() {
-    SCRIPTS.iter().for_each(|(mutator, before, after)| assert_makes(mutator, before, after));
+    SCRIPTS
+        .iter()
+        .for_each(|(mutator, before, after)| assert_makes(mutator, before, after));
 }
 
 #[test]
 fn every_mutator_has_an_example() {
-    let has_example = |name: &&str| FORMULAS.iter().chain(SCRIPTS).any(|(example, ..)| example == name);
-    let missing: Vec<&str> =
-        mutators::all().map(|mutator| mutator.name).filter(|name| !has_example(name)).collect();
-    assert_eq!(missing, ["replace-by-value"], "it needs a witness, and is tested with the hooks");
+    let has_example = |name: &&str| {
+        FORMULAS
+            .iter()
+            .chain(SCRIPTS)
+            .any(|(example, ..)| example == name)
+    };
+    let missing: Vec<&str> = mutators::all()
+        .map(|mutator| mutator.name)
+        .filter(|name| !has_example(name))
+        .collect();
+    assert_eq!(
+        missing,
+        ["replace-by-value"],
+        "it needs a witness, and is tested with the hooks"
+    );
 }

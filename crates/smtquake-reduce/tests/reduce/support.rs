@@ -19,8 +19,15 @@ impl<F: Fn(&str) -> bool + Sync> Predicate for Recorder<F> {
 }
 
 /// The result, and every text that was checked.
-pub fn shrink(text: &str, settings: &Settings, holds: impl Fn(&str) -> bool + Sync) -> (String, Vec<String>) {
-    let recorder = Recorder { holds, asked: Mutex::default() };
+pub fn shrink(
+    text: &str,
+    settings: &Settings,
+    holds: impl Fn(&str) -> bool + Sync,
+) -> (String, Vec<String>) {
+    let recorder = Recorder {
+        holds,
+        asked: Mutex::default(),
+    };
     let reduction = reduce(text, (), &recorder, settings, &mut ()).unwrap();
     assert_eq!(reduction.stopped, None);
     (reduction.text, recorder.asked.into_inner().unwrap())

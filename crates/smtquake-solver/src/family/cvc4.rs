@@ -2,8 +2,13 @@
 
 use super::{Flag, Needs, Quirks, cvc5};
 
-pub const QUIRKS: Quirks =
-    Quirks { name: "cvc4", program: "cvc4", banners: &["This is CVC4 version "], flags, ..cvc5::QUIRKS };
+pub const QUIRKS: Quirks = Quirks {
+    name: "cvc4",
+    program: "cvc4",
+    banners: &["This is CVC4 version "],
+    flags,
+    ..cvc5::QUIRKS
+};
 
 fn flags(needs: &Needs) -> Vec<Flag> {
     // It reads a file that does not end in `.smt2` as its own language.

@@ -40,15 +40,28 @@ pub(super) fn flags(needs: &Needs) -> Vec<Flag> {
 /// `Fatal failure within FUNCTION at FILE:LINE`, then the kind of failure.
 pub(super) fn failure(lines: &[&str]) -> Option<Crash> {
     let (first, rest) = lines.split_first()?;
-    let (function, place) = first.strip_prefix("Fatal failure within ")?.rsplit_once(" at ")?;
+    let (function, place) = first
+        .strip_prefix("Fatal failure within ")?
+        .rsplit_once(" at ")?;
     let (function, file) = (site::function_name(function), site::file_name(place));
-    let mut details = rest.iter().map(|line| line.trim()).filter(|line| !line.is_empty());
+    let mut details = rest
+        .iter()
+        .map(|line| line.trim())
+        .filter(|line| !line.is_empty());
     let kind = details.next().unwrap_or_default();
     // Only a failed check goes on with source text. The other kinds go on with the input's terms.
-    let condition = details.next().filter(|_| kind == "Check failure").map(|text| format!(": {text}"));
+    let condition = details
+        .next()
+        .filter(|_| kind == "Check failure")
+        .map(|text| format!(": {text}"));
     let condition = condition.unwrap_or_default();
     let self_check = kind.contains("ERRORS SATISFYING ASSERTIONS")
-        || ["checkModel", "CheckModel", "AssertionsWithModel"].iter().any(|name| function.contains(name));
+        || ["checkModel", "CheckModel", "AssertionsWithModel"]
+            .iter()
+            .any(|name| function.contains(name));
     let summary = format!("fatal failure in {function} ({file}): {kind}{condition}");
-    Some(Crash { self_check, ..Crash::new(format!("{file}: {function}{condition}"), summary) })
+    Some(Crash {
+        self_check,
+        ..Crash::new(format!("{file}: {function}{condition}"), summary)
+    })
 }

@@ -100,7 +100,13 @@ const OTHER: Quirks = Quirks {
 };
 
 impl Family {
-    pub const KNOWN: [Family; 5] = [Family::Z3, Family::Cvc5, Family::Cvc4, Family::Bitwuzla, Family::Yices2];
+    pub const KNOWN: [Family; 5] = [
+        Family::Z3,
+        Family::Cvc5,
+        Family::Cvc4,
+        Family::Bitwuzla,
+        Family::Yices2,
+    ];
 
     pub fn name(self) -> &'static str {
         self.quirks().name
@@ -116,21 +122,33 @@ impl Family {
 
     /// Whether this is one of the flags that we add for a script that needs them.
     pub fn may_add(self, flag: &str) -> bool {
-        (self.quirks().flags)(&Needs::default()).iter().any(|(_, spellings)| spellings.contains(&flag))
+        (self.quirks().flags)(&Needs::default())
+            .iter()
+            .any(|(_, spellings)| spellings.contains(&flag))
     }
 
     /// The words of a wrapper such as `env` or `nice`, the solver's program, and its own arguments.
     pub fn split_command(self, command: &[String]) -> (&[String], &str, &[String]) {
-        let is_bare = |word: &str| !word.starts_with('-') && (word.starts_with('/') || !word.contains('='));
-        let is_value =
-            |at: usize| at > 0 && command[at - 1].starts_with('-') && !command[at - 1].contains('=');
+        let is_bare =
+            |word: &str| !word.starts_with('-') && (word.starts_with('/') || !word.contains('='));
+        let is_value = |at: usize| {
+            at > 0 && command[at - 1].starts_with('-') && !command[at - 1].contains('=')
+        };
         let stem = self.name().trim_end_matches('2');
-        let is_named =
-            |&at: &usize| command[at].rsplit('/').next().is_some_and(|name| name.starts_with(stem));
+        let is_named = |&at: &usize| {
+            command[at]
+                .rsplit('/')
+                .next()
+                .is_some_and(|name| name.starts_with(stem))
+        };
         let bare = || (0..command.len()).filter(|&at| at == 0 || is_bare(&command[at]));
         // A flag's value may be named after the solver too, as in `z3 --log z3.log`.
         let last = bare().rfind(|&at| !is_value(at));
-        match last.filter(is_named).or_else(|| bare().find(is_named)).or(last) {
+        match last
+            .filter(is_named)
+            .or_else(|| bare().find(is_named))
+            .or(last)
+        {
             Some(at) => (&command[..at], &command[at], &command[at + 1..]),
             None => (&[], "", &[]),
         }
@@ -138,7 +156,10 @@ impl Family {
 
     /// The inverse of [`Family::name`].
     pub fn named(name: &str) -> Family {
-        Family::KNOWN.into_iter().find(|family| family.name() == name).unwrap_or(Family::Other)
+        Family::KNOWN
+            .into_iter()
+            .find(|family| family.name() == name)
+            .unwrap_or(Family::Other)
     }
 
     pub(crate) fn quirks(self) -> &'static Quirks {
@@ -179,20 +200,32 @@ pub(crate) fn detect(command: &[String]) -> io::Result<(Family, Option<String>)>
 
 /// What the command prints for a flag, or nothing if it fails.
 fn ask(command: &[String], flag: &str) -> io::Result<String> {
-    let limits = Limits { time: VERSION_TIME, output: 1 << 20, ..Limits::default() };
+    let limits = Limits {
+        time: VERSION_TIME,
+        output: 1 << 20,
+        ..Limits::default()
+    };
     let run = crate::run(&[command, &[flag.to_owned()]].concat(), &limits)?;
-    let printed = if run.ending == Ending::Exit(0) { &run.stdout[..] } else { &[] };
+    let printed = if run.ending == Ending::Exit(0) {
+        &run.stdout[..]
+    } else {
+        &[]
+    };
     Ok(String::from_utf8_lossy(printed).into_owned())
 }
 
 fn read_banner(line: &str) -> Option<(Family, String)> {
     Family::KNOWN.into_iter().find_map(|family| {
         let mut banners = family.quirks().banners.iter();
-        Some((family, banners.find_map(|banner| leading_version(line.strip_prefix(banner)?))?))
+        Some((
+            family,
+            banners.find_map(|banner| leading_version(line.strip_prefix(banner)?))?,
+        ))
     })
 }
 
 fn leading_version(text: &str) -> Option<String> {
     let word = text.split_whitespace().next()?;
-    word.starts_with(|first: char| first.is_ascii_digit()).then(|| word.to_owned())
+    word.starts_with(|first: char| first.is_ascii_digit())
+        .then(|| word.to_owned())
 }

@@ -17,14 +17,24 @@ pub const QUIRKS: Quirks = Quirks {
     tolerance_option: None,
     rounds_decimals: true,
     lists_assumptions_in_cores: false,
-    flags: |needs| vec![(needs.incremental, &["--incremental"]), (needs.models, &["--smt2-model-format"])],
+    flags: |needs| {
+        vec![
+            (needs.incremental, &["--incremental"]),
+            (needs.models, &["--smt2-model-format"]),
+        ]
+    },
     failure,
     piping: None,
 };
 
 /// A fatal error counts only where Yices itself asks for a bug report.
 fn failure(lines: &[&str]) -> Option<Crash> {
-    let line = lines.first().filter(|line| line.starts_with("FATAL ERROR: "))?;
-    let asks_for_report = lines.iter().take(8).any(|line| line.contains("report this bug"));
+    let line = lines
+        .first()
+        .filter(|line| line.starts_with("FATAL ERROR: "))?;
+    let asks_for_report = lines
+        .iter()
+        .take(8)
+        .any(|line| line.contains("report this bug"));
     asks_for_report.then(|| Crash::new(site::without_numbers(line), *line))
 }

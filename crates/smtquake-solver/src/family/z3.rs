@@ -35,15 +35,22 @@ fn failure(lines: &[&str]) -> Option<Crash> {
         ["ASSERTION VIOLATION", file, line, condition, ..] if line.starts_with("Line: ") => {
             let file = site::file_name(file.strip_prefix("File: ")?);
             // Releases word this differently.
-            let condition =
-                if condition.contains("CODE WAS REACHED") { "unreachable code" } else { condition };
-            let summary = format!("assertion violation at {file}:{}: {condition}", &line["Line: ".len()..]);
+            let condition = if condition.contains("CODE WAS REACHED") {
+                "unreachable code"
+            } else {
+                condition
+            };
+            let summary = format!(
+                "assertion violation at {file}:{}: {condition}",
+                &line["Line: ".len()..]
+            );
             Some(Crash::new(format!("{file}: {condition}"), summary))
         }
         [line, ..] if line.starts_with("Failed to verify: ") => Some(Crash::new(*line, *line)),
-        [line @ ("UNEXPECTED CODE WAS REACHED." | "UNEXPECTED CODE WAS REACHED"), ..] => {
-            Some(Crash::new("unreachable code", *line))
-        }
+        [
+            line @ ("UNEXPECTED CODE WAS REACHED." | "UNEXPECTED CODE WAS REACHED"),
+            ..,
+        ] => Some(Crash::new("unreachable code", *line)),
         _ => None,
     }
 }

@@ -36,12 +36,17 @@ impl Mapping {
             is_writable: permissions.contains('w'),
             is_executable: permissions.contains('x'),
             file_offset: number(fields.next()?)?,
-            path: fields.nth(2).map(str::trim_start).filter(|path| path.starts_with('/')).map(str::to_owned),
+            path: fields
+                .nth(2)
+                .map(str::trim_start)
+                .filter(|path| path.starts_with('/'))
+                .map(str::to_owned),
         })
     }
 
     pub fn offset_of(&self, address: u64) -> u64 {
-        self.file_offset.wrapping_add(address - self.addresses.start)
+        self.file_offset
+            .wrapping_add(address - self.addresses.start)
     }
 }
 
@@ -54,8 +59,14 @@ pub struct AddressSpace {
 impl AddressSpace {
     pub fn open(thread: libc::pid_t) -> io::Result<AddressSpace> {
         let maps = fs::read(format!("/proc/{thread}/maps"))?;
-        let mappings = String::from_utf8_lossy(&maps).lines().filter_map(Mapping::parse).collect();
-        Ok(AddressSpace { mappings, memory: File::open(format!("/proc/{thread}/mem"))? })
+        let mappings = String::from_utf8_lossy(&maps)
+            .lines()
+            .filter_map(Mapping::parse)
+            .collect();
+        Ok(AddressSpace {
+            mappings,
+            memory: File::open(format!("/proc/{thread}/mem"))?,
+        })
     }
 
     pub fn word_at(&self, address: u64) -> Option<u64> {
@@ -65,19 +76,27 @@ impl AddressSpace {
     }
 
     pub fn executable_mapping(&self, address: u64) -> Option<&Mapping> {
-        self.mappings.iter().find(|mapping| mapping.is_executable && mapping.addresses.contains(&address))
+        self.mappings
+            .iter()
+            .find(|mapping| mapping.is_executable && mapping.addresses.contains(&address))
     }
 
     /// `None` for an address outside the code of every file.
     pub fn code_at(&self, address: u64) -> Option<CodeAddress> {
         let mapping = self.executable_mapping(address)?;
         let file = site::file_name(mapping.path.as_ref()?).to_owned();
-        Some(CodeAddress { file, offset: mapping.offset_of(address) })
+        Some(CodeAddress {
+            file,
+            offset: mapping.offset_of(address),
+        })
     }
 
     /// Whether the address belongs to the newest frame, but lies below the memory that the stack has.
     pub fn is_past_stack(&self, address: u64, stack_pointer: u64) -> bool {
-        let stack = self.mappings.iter().find(|it| it.is_writable && it.addresses.end > stack_pointer);
+        let stack = self
+            .mappings
+            .iter()
+            .find(|it| it.is_writable && it.addresses.end > stack_pointer);
         let lowest = stack_pointer.saturating_sub(REACH_BELOW_STACK_POINTER);
         stack.is_some_and(|stack| (lowest..stack.addresses.start).contains(&address))
     }
@@ -92,14 +111,29 @@ mod tests {
             00500000-00501000 rwxp 00000000 00:00 0 \n\
             7f0ff000-7f100000 ---p 00000000 00:00 0 \n\
             7f100000-7f200000 rw-p 00000000 00:00 0       [stack]";
-        let mappings = maps.lines().map(|line| Mapping::parse(line).unwrap()).collect();
-        AddressSpace { mappings, memory: tempfile::tempfile().unwrap() }
+        let mappings = maps
+            .lines()
+            .map(|line| Mapping::parse(line).unwrap())
+            .collect();
+        AddressSpace {
+            mappings,
+            memory: tempfile::tempfile().unwrap(),
+        }
     }
 
     #[test]
     fn code_is_named_by_file_and_offset() {
-        assert_eq!(example().code_at(0x40_0010), Some(CodeAddress { file: "a b".into(), offset: 0x3010 }));
-        assert_eq!([0, 0x50_0010, 0x7f10_0010].map(|address| example().code_at(address)), [None, None, None]);
+        assert_eq!(
+            example().code_at(0x40_0010),
+            Some(CodeAddress {
+                file: "a b".into(),
+                offset: 0x3010
+            })
+        );
+        assert_eq!(
+            [0, 0x50_0010, 0x7f10_0010].map(|address| example().code_at(address)),
+            [None, None, None]
+        );
     }
 
     #[test]

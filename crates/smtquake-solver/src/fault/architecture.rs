@@ -32,7 +32,12 @@ pub struct Layout {
 impl Layout {
     pub fn read(&self, word: impl Fn(usize) -> Option<u64>) -> Option<Registers> {
         let (pc, sp, frame_pointer) = (word(self.pc)?, word(self.sp)?, word(self.frame_pointer)?);
-        Some(Registers { pc, sp, frame_pointer, link: self.link.and_then(word) })
+        Some(Registers {
+            pc,
+            sp,
+            frame_pointer,
+            link: self.link.and_then(word),
+        })
     }
 }
 
@@ -54,8 +59,18 @@ pub struct Architecture {
 
 pub const HOST: Option<&Architecture> = if cfg!(target_arch = "x86_64") {
     Some(&Architecture {
-        in_ptrace: Layout { pc: 16, sp: 19, frame_pointer: 4, link: None },
-        in_signal_frame: Layout { pc: 21, sp: 20, frame_pointer: 15, link: None },
+        in_ptrace: Layout {
+            pc: 16,
+            sp: 19,
+            frame_pointer: 4,
+            link: None,
+        },
+        in_signal_frame: Layout {
+            pc: 21,
+            sp: 20,
+            frame_pointer: 15,
+            link: None,
+        },
         // mov $15, %rax; syscall
         signal_return: 0x0f00_0000_0fc0_c748,
         ends_with_call: ends_with_x86_64_call,
@@ -67,8 +82,18 @@ pub const HOST: Option<&Architecture> = if cfg!(target_arch = "x86_64") {
     })
 } else if cfg!(target_arch = "aarch64") {
     Some(&Architecture {
-        in_ptrace: Layout { pc: 32, sp: 31, frame_pointer: 29, link: Some(30) },
-        in_signal_frame: Layout { pc: 71, sp: 70, frame_pointer: 68, link: Some(69) },
+        in_ptrace: Layout {
+            pc: 32,
+            sp: 31,
+            frame_pointer: 29,
+            link: Some(30),
+        },
+        in_signal_frame: Layout {
+            pc: 71,
+            sp: 70,
+            frame_pointer: 68,
+            link: Some(69),
+        },
         // mov x8, #139; svc #0
         signal_return: 0xd400_0001_d280_1168,
         ends_with_call: ends_with_aarch64_call,
@@ -105,7 +130,11 @@ mod tests {
                 [&[0x90; 8][end.len()..], end].concat().try_into().unwrap(),
             ))
         };
-        assert!(x86_64(&[0xe8, 1, 0, 0, 0]) && x86_64(&[0xff, 0xd0]) && x86_64(&[0xff, 0x15, 1, 0, 0, 0]));
+        assert!(
+            x86_64(&[0xe8, 1, 0, 0, 0])
+                && x86_64(&[0xff, 0xd0])
+                && x86_64(&[0xff, 0x15, 1, 0, 0, 0])
+        );
         assert!(!x86_64(&[0xe9, 1, 0, 0, 0]) && !x86_64(&[0xff, 0xe0]));
         let (bl, blr, b, br) = (0x97ff_fff0, 0xd63f_0060, 0x17ff_fff0, 0xd61f_0060);
         assert_eq!(

@@ -21,8 +21,14 @@ use address_space::{AddressSpace, CodeAddress};
 use architecture::Registers;
 use unwind::Unwinder;
 
-const FAULT_SIGNALS: [i32; 6] =
-    [libc::SIGSEGV, libc::SIGABRT, libc::SIGBUS, libc::SIGFPE, libc::SIGILL, libc::SIGTRAP];
+const FAULT_SIGNALS: [i32; 6] = [
+    libc::SIGSEGV,
+    libc::SIGABRT,
+    libc::SIGBUS,
+    libc::SIGFPE,
+    libc::SIGILL,
+    libc::SIGTRAP,
+];
 /// Enough to get out of any signal handler or system library. A stack can have millions.
 const MOST_FRAMES: usize = 128;
 
@@ -52,7 +58,10 @@ impl Solver {
         file: &Path,
         limits: &Limits,
     ) -> io::Result<Option<FaultPlace>> {
-        let launch = Launch { command: &self.command_for(extra, file)?, environment: &self.environment };
+        let launch = Launch {
+            command: &self.command_for(extra, file)?,
+            environment: &self.environment,
+        };
         let traced = run_traced::<FaultLog>(launch, limits)?;
         Ok(traced.and_then(|(ending, log)| cause_of(fault_signal(ending)?, log.fatal)))
     }
@@ -101,14 +110,25 @@ impl Observer for FaultLog {
             && let Some(at) = Registers::of(thread)
         {
             self.count += 1;
-            let fault = Fault { order: self.count, signal, origin };
+            let fault = Fault {
+                order: self.count,
+                signal,
+                origin,
+            };
             // A signal that its handler raises again arrives at the same point, but without its address.
-            self.received.entry(thread.id).or_default().entry((at.pc, at.sp)).or_insert(fault);
+            self.received
+                .entry(thread.id)
+                .or_default()
+                .entry((at.pc, at.sp))
+                .or_insert(fault);
         }
     }
 
     fn exiting(&mut self, thread: &Tracee, status: ExitStatus) {
-        let ending = status.signal().map_or(Ending::Exit(status.code().unwrap_or_default()), Ending::Signal);
+        let ending = status.signal().map_or(
+            Ending::Exit(status.code().unwrap_or_default()),
+            Ending::Signal,
+        );
         if let Some(received) = self.received.remove(&thread.id)
             && let Some(signal) = fault_signal(ending)
         {
@@ -124,7 +144,9 @@ fn fatal_fault(
     ending_signal: i32,
 ) -> Option<FatalFault> {
     let memory = AddressSpace::open(thread.id).ok()?;
-    let frames: Vec<_> = Unwinder::new(&memory, Registers::of(thread)?).take(MOST_FRAMES).collect();
+    let frames: Vec<_> = Unwinder::new(&memory, Registers::of(thread)?)
+        .take(MOST_FRAMES)
+        .collect();
     let (depth, fault) = frames
         .iter()
         .enumerate()
@@ -138,7 +160,9 @@ fn fatal_fault(
             Location::StackOverflow
         }
         Origin::Processor { .. } => own_code(&memory, frames, 1),
-        Origin::SentToThread { sender } if sender == process => raising_code(&memory, frames, fault.signal),
+        Origin::SentToThread { sender } if sender == process => {
+            raising_code(&memory, frames, fault.signal)
+        }
         // Any of several threads may get a signal that is sent to their process.
         Origin::SentToProcess { sender } if sender == process && threads == 1 => {
             raising_code(&memory, frames, fault.signal)
@@ -146,28 +170,54 @@ fn fatal_fault(
         _ => Location::Unknown,
     };
     let is_from_processor = matches!(fault.origin, Origin::Processor { .. });
-    let place = FaultPlace { signal: fault.signal, location };
-    Some(FatalFault { order: fault.order, process, ending_signal, is_from_processor, place })
+    let place = FaultPlace {
+        signal: fault.signal,
+        location,
+    };
+    Some(FatalFault {
+        order: fault.order,
+        process,
+        ending_signal,
+        is_from_processor,
+        place,
+    })
 }
 
 /// The code that sent itself a signal. In a static program the C library's frames look like its own.
 fn raising_code(memory: &AddressSpace, frames: &[Registers], signal: i32) -> Location {
-    let is_static = memory.code_at(frames[0].pc).is_some_and(|code| !is_system_library(&code.file));
+    let is_static = memory
+        .code_at(frames[0].pc)
+        .is_some_and(|code| !is_system_library(&code.file));
     // They are `pthread_kill`, `raise` and perhaps `abort`.
     let library_frames = if signal == libc::SIGABRT { 3 } else { 2 };
-    own_code(memory, frames, if is_static { library_frames + 1 } else { 1 })
+    own_code(
+        memory,
+        frames,
+        if is_static { library_frames + 1 } else { 1 },
+    )
 }
 
 fn own_code(memory: &AddressSpace, frames: &[Registers], count: usize) -> Location {
     let code = frames.iter().filter_map(|frame| memory.code_at(frame.pc));
-    let own: Vec<_> = code.filter(|code| !is_system_library(&code.file)).take(count).collect();
-    if own.is_empty() { Location::Unknown } else { Location::Code(own) }
+    let own: Vec<_> = code
+        .filter(|code| !is_system_library(&code.file))
+        .take(count)
+        .collect();
+    if own.is_empty() {
+        Location::Unknown
+    } else {
+        Location::Code(own)
+    }
 }
 
 fn process_and_thread_count(thread: pid_t) -> Option<(pid_t, i32)> {
     let status = fs::read(format!("/proc/{thread}/status")).ok()?;
     let status = String::from_utf8_lossy(&status);
-    let field = |name| status.lines().find_map(|line| line.strip_prefix(name)?.trim().parse().ok());
+    let field = |name| {
+        status
+            .lines()
+            .find_map(|line| line.strip_prefix(name)?.trim().parse().ok())
+    };
     Some((field("Tgid:")?, field("Threads:")?))
 }
 
@@ -178,7 +228,11 @@ fn cause_of(ending_signal: i32, mut faults: Vec<FatalFault>) -> Option<FaultPlac
     // A wrapper may outlive a helper's crash, so a later process counts. But not one that only sends itself the
     // signal that its child died of, as `timeout` does.
     let cause = faults.into_iter().reduce(|cause, later| {
-        if later.process != cause.process && later.is_from_processor { later } else { cause }
+        if later.process != cause.process && later.is_from_processor {
+            later
+        } else {
+            cause
+        }
     });
     cause.map(|cause| cause.place)
 }

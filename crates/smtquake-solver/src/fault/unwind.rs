@@ -22,7 +22,12 @@ pub struct Unwinder<'m> {
 
 impl<'m> Unwinder<'m> {
     pub fn new(memory: &'m AddressSpace, innermost: Registers) -> Unwinder<'m> {
-        Unwinder { memory, files: HashMap::new(), frame: Some(innermost), is_interrupted: true }
+        Unwinder {
+            memory,
+            files: HashMap::new(),
+            frame: Some(innermost),
+            is_interrupted: true,
+        }
     }
 
     fn outer_frame(&mut self, frame: Registers) -> Option<Registers> {
@@ -39,7 +44,9 @@ impl<'m> Unwinder<'m> {
             return self.caller_by_rules(frame, frame.pc.checked_sub(1)?);
         }
         match memory.executable_mapping(frame.pc) {
-            Some(_) => self.caller_by_rules(frame, frame.pc).or_else(|| self.caller_by_search(frame)),
+            Some(_) => self
+                .caller_by_rules(frame, frame.pc)
+                .or_else(|| self.caller_by_search(frame)),
             // A call through a bad pointer has only left its return address.
             None => self.possible_caller(frame, 0),
         }
@@ -49,13 +56,19 @@ impl<'m> Unwinder<'m> {
         let (host, memory) = (HOST?, self.memory);
         let mapping = memory.executable_mapping(instruction)?;
         let path = mapping.path.as_deref()?;
-        let file = self.files.entry(path).or_insert_with(|| CallFrames::read(path)).as_ref()?;
+        let file = self
+            .files
+            .entry(path)
+            .or_insert_with(|| CallFrames::read(path))
+            .as_ref()?;
         let rules = file.rules_at(mapping.offset_of(instruction))?;
         let sp = match *rules.cfa() {
             CfaRule::RegisterAndOffset { register, offset } if register == host.dwarf_sp => {
                 frame.sp.checked_add_signed(offset)?
             }
-            CfaRule::RegisterAndOffset { register, offset } if register == host.dwarf_frame_pointer => {
+            CfaRule::RegisterAndOffset { register, offset }
+                if register == host.dwarf_frame_pointer =>
+            {
                 frame.frame_pointer.checked_add_signed(offset)?
             }
             _ => return None,
@@ -67,7 +80,12 @@ impl<'m> Unwinder<'m> {
         };
         let pc = restore(host.dwarf_return_address, frame.link)? & host.address_mask;
         let frame_pointer = restore(host.dwarf_frame_pointer, Some(frame.frame_pointer))?;
-        Some(Registers { pc, sp, frame_pointer, link: None })
+        Some(Registers {
+            pc,
+            sp,
+            frame_pointer,
+            link: None,
+        })
     }
 
     /// GMP's routines in assembly have no rules. A caller is believed if its own rules lead to another call.
@@ -77,14 +95,22 @@ impl<'m> Unwinder<'m> {
         for saved_words in 0..LARGEST_ASSEMBLY_FRAME {
             if let Some(caller) = self.possible_caller(frame, saved_words) {
                 for &frame_pointer in &frame_pointers {
-                    let caller = Registers { frame_pointer, ..caller };
+                    let caller = Registers {
+                        frame_pointer,
+                        ..caller
+                    };
                     let outer = self.caller_by_rules(caller, caller.pc - 1);
-                    if outer.is_some_and(|outer| outer.sp > caller.sp && self.is_after_call(outer.pc)) {
+                    if outer
+                        .is_some_and(|outer| outer.sp > caller.sp && self.is_after_call(outer.pc))
+                    {
                         return Some(caller);
                     }
                 }
             }
-            frame_pointers.push(self.memory.word_at(frame.sp.checked_add(saved_words * WORD)?)?);
+            frame_pointers.push(
+                self.memory
+                    .word_at(frame.sp.checked_add(saved_words * WORD)?)?,
+            );
         }
         None
     }
@@ -96,14 +122,21 @@ impl<'m> Unwinder<'m> {
             Some(link) => (link & HOST?.address_mask, sp),
             None => (self.memory.word_at(sp)?, sp.checked_add(WORD)?),
         };
-        self.is_after_call(pc).then_some(Registers { pc, sp, link: None, ..frame })
+        self.is_after_call(pc).then_some(Registers {
+            pc,
+            sp,
+            link: None,
+            ..frame
+        })
     }
 
     fn is_after_call(&self, address: u64) -> bool {
-        let start =
-            address.checked_sub(WORD).filter(|&start| self.memory.executable_mapping(start).is_some());
+        let start = address
+            .checked_sub(WORD)
+            .filter(|&start| self.memory.executable_mapping(start).is_some());
         let code = start.and_then(|start| self.memory.word_at(start));
-        HOST.zip(code).is_some_and(|(host, code)| (host.ends_with_call)(code))
+        HOST.zip(code)
+            .is_some_and(|(host, code)| (host.ends_with_call)(code))
     }
 }
 

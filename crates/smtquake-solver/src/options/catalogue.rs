@@ -8,7 +8,14 @@ const BAD_SIGNS: &str = "unsound|not sound|not safe|unsafe|safety|incorrect|appr
                          file|print|output|dump|display|console|stdout| log |_log|logging|trace|tracing|verbos|statistic|\
                          debug|thread|co-processor|parallel|sygus|synthesis|interpol|abduct|cegis|deprecated|broken";
 /// These belong to the script or to the solver's own checks, not to a random choice.
-const RESERVED_STARTS: [&str; 6] = ["produce", "check", "incremental", "proof", "unsat", "global"];
+const RESERVED_STARTS: [&str; 6] = [
+    "produce",
+    "check",
+    "incremental",
+    "proof",
+    "unsat",
+    "global",
+];
 const EXPERT_SIGNS: [&str; 3] = ["experts only", "experimental", "preliminary"];
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -29,14 +36,26 @@ pub(crate) fn learn(
     may_set: impl Fn(&str, &str) -> bool,
     ask: impl Fn(&str) -> String,
 ) -> Vec<Listed> {
-    let mut listed: Vec<Listed> = entries.iter().map(|entry| listed(entry, &may_set, &ask)).collect();
+    let mut listed: Vec<Listed> = entries
+        .iter()
+        .map(|entry| listed(entry, &may_set, &ask))
+        .collect();
     listed.sort_by(|a, b| a.name.cmp(&b.name));
     listed.dedup_by(|a, b| a.name == b.name);
     listed
 }
 
-fn listed(entry: &Entry, may_set: impl Fn(&str, &str) -> bool, ask: impl Fn(&str) -> String) -> Listed {
-    let Entry { name, heading, description, .. } = entry;
+fn listed(
+    entry: &Entry,
+    may_set: impl Fn(&str, &str) -> bool,
+    ask: impl Fn(&str) -> String,
+) -> Listed {
+    let Entry {
+        name,
+        heading,
+        description,
+        ..
+    } = entry;
     let about = format!("{heading}: {description}").to_ascii_lowercase();
     let own_words = format!(" {name} {description}").to_ascii_lowercase();
     let is_usable = !BAD_SIGNS.split('|').any(|sign| own_words.contains(sign))
@@ -54,18 +73,31 @@ fn listed(entry: &Entry, may_set: impl Fn(&str, &str) -> bool, ask: impl Fn(&str
     values.sort();
     values.dedup();
     let is_expert = EXPERT_SIGNS.iter().any(|sign| about.contains(sign));
-    Listed { name: name.clone(), values, is_expert, about }
+    Listed {
+        name: name.clone(),
+        values,
+        is_expert,
+        about,
+    }
 }
 
 /// The numbers that a description explains, as in `2 - simplex`, or else some near the default.
 fn numbers(entry: &Entry) -> Vec<String> {
     let words: Vec<&str> = entry.description.split([' ', ',']).collect();
-    let explained = words.windows(2).filter(|pair| pair[1] == "-" && pair[0].parse::<u8>().is_ok());
+    let explained = words
+        .windows(2)
+        .filter(|pair| pair[1] == "-" && pair[0].parse::<u8>().is_ok());
     let explained: Vec<String> = explained.map(|pair| pair[0].to_owned()).collect();
-    match entry.default.as_ref().and_then(|default| default.parse::<u32>().ok()) {
+    match entry
+        .default
+        .as_ref()
+        .and_then(|default| default.parse::<u32>().ok())
+    {
         _ if !explained.is_empty() => explained,
         _ if entry.name.contains("seed") => ["1", "7", "42"].map(String::from).into(),
-        Some(default @ 2..=100_000) => [1, default / 2, default * 2].map(|number| number.to_string()).into(),
+        Some(default @ 2..=100_000) => [1, default / 2, default * 2]
+            .map(|number| number.to_string())
+            .into(),
         _ => Vec::new(),
     }
 }
@@ -76,5 +108,7 @@ fn modes(help: &str) -> Vec<String> {
     let usable = entries.filter(|entry| {
         !entry.contains("(default)") && !BAD_SIGNS.split('|').any(|sign| entry.contains(sign))
     });
-    usable.filter_map(|entry| entry.split_whitespace().next().map(String::from)).collect()
+    usable
+        .filter_map(|entry| entry.split_whitespace().next().map(String::from))
+        .collect()
 }

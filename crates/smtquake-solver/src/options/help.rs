@@ -31,7 +31,9 @@ pub enum Argument {
 
 impl Entry {
     fn new(name: &str, heading: &str, description: &str) -> Entry {
-        let default = description.rsplit_once("(default: ").and_then(|(_, rest)| rest.split_once(')'));
+        let default = description
+            .rsplit_once("(default: ")
+            .and_then(|(_, rest)| rest.split_once(')'));
         Entry {
             name: name.to_owned(),
             spellings: vec![tidy(name)],
@@ -49,7 +51,10 @@ impl Entry {
 
 /// What the command prints for a flag, on either stream.
 pub fn ask(command: &[String], flag: &str) -> String {
-    let limits = Limits { time: HELP_TIME, ..Limits::default() };
+    let limits = Limits {
+        time: HELP_TIME,
+        ..Limits::default()
+    };
     let run = crate::run(&[command, &[flag.to_owned()]].concat(), &limits);
     run.map(|run| String::from_utf8_lossy(&[run.stdout, run.stderr].concat()).into_owned())
         .unwrap_or_default()
@@ -60,8 +65,13 @@ pub fn parameters(help: &str) -> Vec<Entry> {
     let (mut entries, mut heading, mut prefix) = (Vec::new(), "", String::new());
     for line in help.lines() {
         if let Some(module) = line.strip_prefix("[module] ") {
-            (heading, prefix) = (module, format!("{}.", module.split(',').next().unwrap_or_default()));
-        } else if let Some((name, rest)) = line.strip_prefix("    ").and_then(|line| line.split_once(" ("))
+            (heading, prefix) = (
+                module,
+                format!("{}.", module.split(',').next().unwrap_or_default()),
+            );
+        } else if let Some((name, rest)) = line
+            .strip_prefix("    ")
+            .and_then(|line| line.split_once(" ("))
             && let Some((kind, description)) = rest.split_once(')')
         {
             let entry = Entry::new(&format!("{prefix}{name}"), heading, description);
@@ -80,10 +90,19 @@ pub fn parameters(help: &str) -> Vec<Entry> {
 /// `--NAME[=ARGUMENT] [| --ALIAS] DESCRIPTION`, as cvc5, CVC4 and Yices print it. `[*]` marks a switch.
 pub fn flags(help: &str) -> Vec<Entry> {
     let read = |(heading, text): (&str, String)| {
-        let (flag, description) = text.strip_prefix("--")?.split_once(' ').unwrap_or((&text[2..], ""));
-        let (name, argument) = flag.trim_end_matches(',').split_once('=').unwrap_or((flag, ""));
+        let (flag, description) = text
+            .strip_prefix("--")?
+            .split_once(' ')
+            .unwrap_or((&text[2..], ""));
+        let (name, argument) = flag
+            .trim_end_matches(',')
+            .split_once('=')
+            .unwrap_or((flag, ""));
         let mut entry = Entry::new(name.trim_end_matches(','), heading, description);
-        let aliases = description.split("| --").skip(1).filter_map(|rest| rest.split([' ', '=']).next());
+        let aliases = description
+            .split("| --")
+            .skip(1)
+            .filter_map(|rest| rest.split([' ', '=']).next());
         entry.spellings.extend(aliases.map(tidy));
         entry.argument = match (argument, description.rsplit_once("modes: ")) {
             ("", _) if description.contains("[*]") => Argument::Switch,
@@ -102,24 +121,37 @@ pub fn flags(help: &str) -> Vec<Entry> {
 /// Bitwuzla's `[-S, ]--NAME [<n>|<M>] [DEFAULT] DESCRIPTION [{MODE, …}]`. Its columns can touch.
 pub fn columns(help: &str) -> Vec<Entry> {
     let read = |(heading, text): (&str, String)| {
-        let flag = text.strip_prefix("--").or_else(|| Some(text.split_once(", --")?.1))?;
+        let flag = text
+            .strip_prefix("--")
+            .or_else(|| Some(text.split_once(", --")?.1))?;
         let (name, rest) = flag.split_at(flag.find([' ', '[']).unwrap_or(flag.len()));
         let (placeholder, rest) = take_enclosed(rest, '<', '>');
         let (default, description) = take_enclosed(rest, '[', ']');
-        let modes = description.rsplit_once('{').and_then(|(_, rest)| rest.split_once('}'));
+        let modes = description
+            .rsplit_once('{')
+            .and_then(|(_, rest)| rest.split_once('}'));
         let argument = match (placeholder, default, modes) {
             (None, Some("true" | "false"), _) => Argument::Switch,
             (Some("n"), ..) => Argument::Number,
-            (Some("M"), _, Some((list, _))) => Argument::OneOf(symbols(&format!(":{list}"), default)),
+            (Some("M"), _, Some((list, _))) => {
+                Argument::OneOf(symbols(&format!(":{list}"), default))
+            }
             _ => Argument::Other,
         };
-        Some(Entry { argument, default: default.map(String::from), ..Entry::new(name, heading, description) })
+        Some(Entry {
+            argument,
+            default: default.map(String::from),
+            ..Entry::new(name, heading, description)
+        })
     };
     paragraphs(help).into_iter().filter_map(read).collect()
 }
 
 fn take_enclosed(text: &str, open: char, close: char) -> (Option<&str>, &str) {
-    let split = text.trim_start().strip_prefix(open).and_then(|inner| inner.split_once(close));
+    let split = text
+        .trim_start()
+        .strip_prefix(open)
+        .and_then(|inner| inner.split_once(close));
     split.map_or((None, text), |(inner, rest)| (Some(inner), rest))
 }
 
@@ -141,12 +173,21 @@ fn paragraphs(help: &str) -> Vec<(&str, String)> {
 
 /// The values in `…: a, b (remark), 'c'`. A list that leaves out the default is a list of something else.
 fn symbols(description: &str, default: Option<&str>) -> Vec<String> {
-    let text = description.rsplit_once("(default: ").map_or(description, |(text, _)| text);
+    let text = description
+        .rsplit_once("(default: ")
+        .map_or(description, |(text, _)| text);
     let pieces = text.split(['(', ')']).step_by(2).collect::<String>();
-    let items = pieces.rsplit_once(':').map_or("", |(_, list)| list).split(',');
-    let items: Vec<&str> = items.map(|item| item.trim().trim_matches(['\'', '.'])).collect();
+    let items = pieces
+        .rsplit_once(':')
+        .map_or("", |(_, list)| list)
+        .split(',');
+    let items: Vec<&str> = items
+        .map(|item| item.trim().trim_matches(['\'', '.']))
+        .collect();
     let is_list = default.is_some_and(|default| items.contains(&default));
-    let values = items.into_iter().filter(|item| is_list && !item.is_empty() && !item.contains(' '));
+    let values = items
+        .into_iter()
+        .filter(|item| is_list && !item.is_empty() && !item.contains(' '));
     values.map(String::from).collect()
 }
 
@@ -164,8 +205,10 @@ mod tests {
             --engine <M>            [fast]     which engine {fast, \n                   slow} \n  \
             --save <...>            []         where to save \n";
         let entries = columns(help);
-        let read: Vec<_> =
-            entries.iter().map(|it| (&*it.name, it.default.as_deref(), &it.argument)).collect();
+        let read: Vec<_> = entries
+            .iter()
+            .map(|it| (&*it.name, it.default.as_deref(), &it.argument))
+            .collect();
         let engines = Argument::OneOf(vec!["fast".into(), "slow".into()]);
         let expected = [
             ("help", None, &Argument::Other),
@@ -174,6 +217,9 @@ mod tests {
             ("engine", Some("fast"), &engines),
             ("save", Some(""), &Argument::Other),
         ];
-        assert_eq!((read, &*entries[1].description), (expected.to_vec(), "keep models"));
+        assert_eq!(
+            (read, &*entries[1].description),
+            (expected.to_vec(), "keep models")
+        );
     }
 }

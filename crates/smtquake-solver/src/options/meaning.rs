@@ -20,10 +20,16 @@ impl fmt::Display for Doubt {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         let (kind, name, property) = match self {
             Doubt::ChangingOption(name) => {
-                return write!(formatter, "the option `{name}` changes the script's meaning");
+                return write!(
+                    formatter,
+                    "the option `{name}` changes the script's meaning"
+                );
             }
             Doubt::ChangingTactic(name) => {
-                return write!(formatter, "the tactic `{name}` does not keep satisfiability");
+                return write!(
+                    formatter,
+                    "the tactic `{name}` does not keep satisfiability"
+                );
             }
             Doubt::UnreviewedOption(name) => ("option", name, "the script's meaning"),
             Doubt::UnreviewedTactic(name) => ("tactic", name, "satisfiability"),
@@ -48,7 +54,11 @@ pub struct Knowledge<'k> {
 impl Knowledge<'_> {
     /// The reviews of all families, and nothing of a particular solver.
     pub fn general() -> Knowledge<'static> {
-        Knowledge { family: Family::Other, trusted: &[], help: Box::new(|| &[]) }
+        Knowledge {
+            family: Family::Other,
+            trusted: &[],
+            help: Box::new(|| &[]),
+        }
     }
 
     /// For a `set-option`.
@@ -56,9 +66,11 @@ impl Knowledge<'_> {
         let written = written.trim_start_matches(':');
         let (name, tidied_value) = normalise(written, value);
         // A solver refuses another family's option, unless it has gained one of that name.
-        let rule = Review::of(self.family)
-            .rule(&name)
-            .or_else(|| Review::of(Family::Other).rule(&name).filter(|_| self.entry(&name).is_none()));
+        let rule = Review::of(self.family).rule(&name).or_else(|| {
+            Review::of(Family::Other)
+                .rule(&name)
+                .filter(|_| self.entry(&name).is_none())
+        });
         match rule {
             Some(rule) => self.apply(rule, &name, written, &tidied_value),
             None => self.unless_trusted(Doubt::UnreviewedOption, written),
@@ -75,13 +87,18 @@ impl Knowledge<'_> {
         if self.entry(&name).is_some() {
             return self.unless_trusted(Doubt::UnreviewedOption, &setting.name);
         }
-        if setting.syntax != Syntax::Flag || !self.family.quirks().takes_abbreviations || name.is_empty() {
+        if setting.syntax != Syntax::Flag
+            || !self.family.quirks().takes_abbreviations
+            || name.is_empty()
+        {
             return None;
         }
         let reviewed = review.rules().map(|(whole, _)| whole.to_owned());
         let listed = (self.help)().iter().map(|entry| tidy(&entry.name));
-        let mut meant: Vec<String> =
-            reviewed.chain(listed).filter(|whole| whole.starts_with(&name)).collect();
+        let mut meant: Vec<String> = reviewed
+            .chain(listed)
+            .filter(|whole| whole.starts_with(&name))
+            .collect();
         // An ambiguous start is refused, so it can only mean an option that this build has.
         if meant.iter().any(|whole| self.entry(whole).is_some()) {
             meant.retain(|whole| self.entry(whole).is_some());
@@ -90,10 +107,18 @@ impl Knowledge<'_> {
     }
 
     /// `name` and `value` are tidied, and `written` is the name for a message.
-    pub(super) fn apply(&self, rule: Rule, name: &str, written: &str, value: &str) -> Option<Doubt> {
+    pub(super) fn apply(
+        &self,
+        rule: Rule,
+        name: &str,
+        written: &str,
+        value: &str,
+    ) -> Option<Doubt> {
         let keeps_meaning = match rule {
             Rule::Always => true,
-            Rule::Only(values) => values.split_terminator('|').any(|kept| is_same_value(kept, value)),
+            Rule::Only(values) => values
+                .split_terminator('|')
+                .any(|kept| is_same_value(kept, value)),
             Rule::OnlyDefault => {
                 let default = self.entry(name).and_then(|entry| entry.default.as_deref());
                 default.is_some_and(|default| is_same_value(&tidy(default), value))
@@ -103,9 +128,16 @@ impl Knowledge<'_> {
         (!keeps_meaning).then(|| Doubt::ChangingOption(written.to_owned()))
     }
 
-    pub(super) fn unless_trusted(&self, doubt: fn(String) -> Doubt, written: &str) -> Option<Doubt> {
+    pub(super) fn unless_trusted(
+        &self,
+        doubt: fn(String) -> Doubt,
+        written: &str,
+    ) -> Option<Doubt> {
         let bare = |name: &str| normalise(name.trim_start_matches([':', '-']), "").0;
-        let is_trusted = self.trusted.iter().any(|trusted| bare(trusted) == bare(written));
+        let is_trusted = self
+            .trusted
+            .iter()
+            .any(|trusted| bare(trusted) == bare(written));
         (!is_trusted).then(|| doubt(written.to_owned()))
     }
 

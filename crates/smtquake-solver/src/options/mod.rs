@@ -41,12 +41,21 @@ const UNSAFE_WORDS: &[&str] = &[
 const UNSAFE_MODULES: &[&str] = &["pp.", "fp.", "fixedpoint.", "opt."];
 
 /// Harmless when switched on, in spite of a word in the name.
-const SAFE_WHEN_ON: &[&str] = &["produce-models", "model", "check-models", "check-model", "model-validate"];
+const SAFE_WHEN_ON: &[&str] = &[
+    "produce-models",
+    "model",
+    "check-models",
+    "check-model",
+    "model-validate",
+];
 const ALWAYS_SAFE: &[&str] = &["finite-model-find", "sygus-inst"];
 
 /// Whether some family is known to answer another question under this option.
 pub fn changes_meaning(name: &str, value: &str) -> bool {
-    matches!(Knowledge::general().option(name, value), Some(Doubt::ChangingOption(_)))
+    matches!(
+        Knowledge::general().option(name, value),
+        Some(Doubt::ChangingOption(_))
+    )
 }
 
 /// Whether a seed may pass this option on: it is harmless, and some family's review says that it keeps the meaning.
@@ -58,7 +67,10 @@ pub fn is_safe(name: &str, value: &str) -> bool {
 pub fn is_harmless(name: &str, value: &str) -> bool {
     let (name, value) = normalise(name, value);
     // A path, a string or a tactic expression can do anything.
-    let is_plain = |text: &str| text.chars().all(|c| c.is_ascii_alphanumeric() || "-.".contains(c));
+    let is_plain = |text: &str| {
+        text.chars()
+            .all(|c| c.is_ascii_alphanumeric() || "-.".contains(c))
+    };
     if name.is_empty() || !is_plain(&name) || !is_plain(&value) {
         return false;
     }
@@ -71,7 +83,10 @@ pub fn is_harmless(name: &str, value: &str) -> bool {
     let words = format!("-{}-", name.replace('.', "-"));
     let has = |word: &str| words.contains(&format!("-{word}-"));
     ALWAYS_SAFE.contains(&&*name)
-        || !(UNSAFE_WORDS.iter().flat_map(|group| group.split_whitespace()).any(has)
+        || !(UNSAFE_WORDS
+            .iter()
+            .flat_map(|group| group.split_whitespace())
+            .any(has)
             || UNSAFE_MODULES.iter().any(|module| name.starts_with(module)))
 }
 
@@ -86,7 +101,10 @@ fn normalise(name: &str, value: &str) -> (String, String) {
 
 /// Lower case, no quotes, and dashes for underscores.
 fn tidy(text: &str) -> String {
-    text.trim().trim_matches(['"', '|']).to_ascii_lowercase().replace('_', "-")
+    text.trim()
+        .trim_matches(['"', '|'])
+        .to_ascii_lowercase()
+        .replace('_', "-")
 }
 
 fn is_off(value: &str) -> bool {

@@ -36,7 +36,11 @@ impl Review {
         let mut rules = BTreeMap::new();
         for text in texts {
             let mut prefix = String::new();
-            for word in text.lines().filter(|line| !line.starts_with('#')).flat_map(str::split_whitespace) {
+            for word in text
+                .lines()
+                .filter(|line| !line.starts_with('#'))
+                .flat_map(str::split_whitespace)
+            {
                 if let Some(module) = word.strip_prefix('[') {
                     prefix = module.replace(']', ".");
                     continue;
@@ -57,7 +61,8 @@ impl Review {
     pub fn of(family: Family) -> &'static Review {
         static REVIEWS: LazyLock<BTreeMap<Family, Review>> = LazyLock::new(|| {
             let text = |family: Family| family.quirks().review;
-            let known = Family::KNOWN.map(|family| (family, Review::read(&[STANDARD, text(family)])));
+            let known =
+                Family::KNOWN.map(|family| (family, Review::read(&[STANDARD, text(family)])));
             let all = Review::read(&[&[STANDARD][..], &Family::KNOWN.map(text)].concat());
             known.into_iter().chain([(Family::Other, all)]).collect()
         });

@@ -32,7 +32,9 @@ pub fn doubt(knowledge: &Knowledge, text: &str) -> Option<Doubt> {
                 head if COMBINATORS.split_whitespace().any(|known| known == head) => None,
                 head => knowledge.unless_trusted(Doubt::UnreviewedTactic, head),
             },
-            _ if token.starts_with(':') => parameter(knowledge, &token[1..], &take_expression(&mut tokens)),
+            _ if token.starts_with(':') => {
+                parameter(knowledge, &token[1..], &take_expression(&mut tokens))
+            }
             _ if token.bytes().all(|byte| byte.is_ascii_digit()) => None,
             name => match TACTICS.rule(&tidy(name)) {
                 Some(Rule::Always) => None,
@@ -50,7 +52,8 @@ pub fn doubt(knowledge: &Knowledge, text: &str) -> Option<Doubt> {
 /// A tactic takes options with or without their module, and hands each to every module that has the name.
 fn parameter(knowledge: &Knowledge, written: &str, value: &str) -> Option<Doubt> {
     let (name, value) = (tidy(written), tidy(value));
-    let is_meant = |whole: &str| whole == name || whole.split_once('.').is_some_and(|(_, rest)| rest == name);
+    let is_meant =
+        |whole: &str| whole == name || whole.split_once('.').is_some_and(|(_, rest)| rest == name);
     let all = PARAMETERS.rules().chain(Review::of(Family::Z3).rules());
     let mut meant = all.filter(|(whole, _)| is_meant(whole)).peekable();
     if meant.peek().is_none() {

@@ -26,7 +26,11 @@ impl Setting {
 
 impl fmt::Display for Setting {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        let dashes = if self.syntax == Syntax::Flag { "--" } else { "" };
+        let dashes = if self.syntax == Syntax::Flag {
+            "--"
+        } else {
+            ""
+        };
         let equals = if self.value.is_empty() { "" } else { "=" };
         write!(formatter, "{dashes}{}{equals}{}", self.name, self.value)
     }
@@ -36,7 +40,11 @@ impl fmt::Display for Setting {
 pub fn settings(words: &[String]) -> Vec<Setting> {
     let mut settings = Vec::new();
     let mut add = |syntax, name: &str, value: &str| {
-        settings.push(Setting { syntax, name: name.to_owned(), value: value.to_owned() });
+        settings.push(Setting {
+            syntax,
+            name: name.to_owned(),
+            value: value.to_owned(),
+        });
     };
     let mut words = words.iter().peekable();
     while let Some(word) = words.next() {
@@ -51,7 +59,13 @@ pub fn settings(words: &[String]) -> Vec<Setting> {
             });
             add(Syntax::Flag, name, value);
         } else if let Some(language) = word.strip_prefix("-L") {
-            add(Syntax::Flag, "lang", words.next_if(|_| language.is_empty()).map_or(language, |next| next));
+            add(
+                Syntax::Flag,
+                "lang",
+                words
+                    .next_if(|_| language.is_empty())
+                    .map_or(language, |next| next),
+            );
         } else if let Some(letters) = word.strip_prefix('-') {
             if letters.contains('i') && letters.chars().all(|letter| "imq".contains(letter)) {
                 add(Syntax::Flag, "incremental", "");
@@ -71,15 +85,27 @@ pub fn without_wrapper(command: &[String], program: &str) -> Vec<String> {
         !word.contains('=') && name.starts_with(program)
     };
     let (wrapper, own) = command.split_at(command.iter().position(names_program).unwrap_or(0));
-    let follows_flag = |at: usize| at > 0 && wrapper[at - 1].starts_with("--") && !wrapper[at].contains('=');
+    let follows_flag =
+        |at: usize| at > 0 && wrapper[at - 1].starts_with("--") && !wrapper[at].contains('=');
     let kept = (0..wrapper.len()).filter(|&at| wrapper[at].starts_with("--") || follows_flag(at));
-    kept.map(|at| &wrapper[at]).chain(own.iter().skip(1)).cloned().collect()
+    kept.map(|at| &wrapper[at])
+        .chain(own.iter().skip(1))
+        .cloned()
+        .collect()
 }
 
 /// The options of each `; COMMAND-LINE:` comment.
 pub fn seed_command_lines(seed_text: &str) -> impl Iterator<Item = Vec<Setting>> {
-    seed_text.trim_start_matches('\u{feff}').lines().filter_map(|line| {
-        let comment = line.trim_start().strip_prefix(';')?.trim_start_matches([';', ' ', '\t']);
-        Some(settings(&shlex::split(comment.strip_prefix("COMMAND-LINE:")?).unwrap_or_default()))
-    })
+    seed_text
+        .trim_start_matches('\u{feff}')
+        .lines()
+        .filter_map(|line| {
+            let comment = line
+                .trim_start()
+                .strip_prefix(';')?
+                .trim_start_matches([';', ' ', '\t']);
+            Some(settings(
+                &shlex::split(comment.strip_prefix("COMMAND-LINE:")?).unwrap_or_default(),
+            ))
+        })
 }

@@ -35,34 +35,56 @@ const SCRIPT_EXTENSIONS: [&str; 9] = ["sh", "bash", "py", "pyc", "pl", "rb", "js
 pub(crate) fn find(command: &[String], input: &str) -> io::Result<BTreeSet<PathBuf>> {
     // The watchdog knows our temporary files by how their names start.
     let sibling = temporary_script()?;
-    let folder = tempfile::Builder::new().prefix(sibling.file_stem().unwrap_or_default()).tempdir()?;
-    let [preload, script, log] = ["preload", "input.smt2", "loader"].map(|name| folder.path().join(name));
+    let folder = tempfile::Builder::new()
+        .prefix(sibling.file_stem().unwrap_or_default())
+        .tempdir()?;
+    let [preload, script, log] =
+        ["preload", "input.smt2", "loader"].map(|name| folder.path().join(name));
     make_pipe(&preload)?;
     make_pipe(&script)?;
-    let preloads = format!("{} {}", env::var("LD_PRELOAD").unwrap_or_default(), utf8(&preload)?);
-    let environment =
-        [("LD_PRELOAD", preloads), ("LD_DEBUG", "libs".into()), ("LD_DEBUG_OUTPUT", utf8(&log)?)]
-            .map(|(name, value)| (name.to_owned(), value));
+    let preloads = format!(
+        "{} {}",
+        env::var("LD_PRELOAD").unwrap_or_default(),
+        utf8(&preload)?
+    );
+    let environment = [
+        ("LD_PRELOAD", preloads),
+        ("LD_DEBUG", "libs".into()),
+        ("LD_DEBUG_OUTPUT", utf8(&log)?),
+    ]
+    .map(|(name, value)| (name.to_owned(), value));
     let mark = format!("LD_DEBUG_OUTPUT={}", utf8(&log)?);
     let with_input = [command, &[utf8(&script)?]].concat();
 
     let started = SystemTime::now();
     thread::sleep(FILE_CLOCK_TICK);
-    let mut files: BTreeSet<PathBuf> =
-        command.iter().flat_map(|word| named_by(word.as_ref(), "".as_ref())).collect();
+    let mut files: BTreeSet<PathBuf> = command
+        .iter()
+        .flat_map(|word| named_by(word.as_ref(), "".as_ref()))
+        .collect();
     thread::scope(|scope| {
-        let launch = Launch { command: &with_input, environment: &environment };
-        let limits = Limits { time: RUN_TIME, output: 1 << 20, ..Limits::default() };
-        let run =
-            thread::Builder::new().spawn_scoped(scope, move || run_with(launch, &limits, Duration::MAX))?;
+        let launch = Launch {
+            command: &with_input,
+            environment: &environment,
+        };
+        let limits = Limits {
+            time: RUN_TIME,
+            output: 1 << 20,
+            ..Limits::default()
+        };
+        let run = thread::Builder::new()
+            .spawn_scoped(scope, move || run_with(launch, &limits, Duration::MAX))?;
         while !run.is_finished() {
             for (path, content) in [(&preload, ""), (&script, input)] {
                 // This succeeds only while a process waits at the other end.
-                let Ok(mut pipe) = open_without_waiting(path, OpenOptions::new().write(true)) else {
+                let Ok(mut pipe) = open_without_waiting(path, OpenOptions::new().write(true))
+                else {
                     continue;
                 };
                 for pid in members::with_environment_entry(&mark) {
-                    files.extend(of_process(&Path::new("/proc").join(pid.as_raw_nonzero().to_string())));
+                    files.extend(of_process(
+                        &Path::new("/proc").join(pid.as_raw_nonzero().to_string()),
+                    ));
                 }
                 // The next reader gets a pipe of its own, so that this one sees the end of its input.
                 make_pipe(path)?;
@@ -76,7 +98,9 @@ pub(crate) fn find(command: &[String], input: &str) -> io::Result<BTreeSet<PathB
     files.extend(logged_libraries(folder.path())?);
 
     let during_run = started..SystemTime::now();
-    files.retain(|file| is_code(file) && changed_at(file).is_some_and(|time| !during_run.contains(&time)));
+    files.retain(|file| {
+        is_code(file) && changed_at(file).is_some_and(|time| !during_run.contains(&time))
+    });
     Ok(files)
 }
 
@@ -100,8 +124,9 @@ fn of_process(process: &Path) -> Vec<PathBuf> {
         Some(PathBuf::from(OsStr::from_bytes(path)))
     });
     let folder = fs::read_link(process.join("cwd")).unwrap_or_default();
-    let named =
-        arguments.split(|&byte| byte == 0).flat_map(|word| named_by(OsStr::from_bytes(word), &folder));
+    let named = arguments
+        .split(|&byte| byte == 0)
+        .flat_map(|word| named_by(OsStr::from_bytes(word), &folder));
     mapped.chain(named).collect()
 }
 
@@ -114,11 +139,15 @@ fn named_by(word: &OsStr, folder: &Path) -> Vec<PathBuf> {
 
 fn logged_libraries(folder: &Path) -> io::Result<Vec<PathBuf>> {
     let mut libraries = Vec::new();
-    for log in fs::read_dir(folder)?.flatten().filter(|entry| entry.path().is_file()) {
+    for log in fs::read_dir(folder)?
+        .flatten()
+        .filter(|entry| entry.path().is_file())
+    {
         let text = fs::read(log.path())?;
         for line in String::from_utf8_lossy(&text).lines() {
             libraries.extend(
-                line.split_once("calling init: ").and_then(|(_, path)| std::path::absolute(path).ok()),
+                line.split_once("calling init: ")
+                    .and_then(|(_, path)| std::path::absolute(path).ok()),
             );
         }
     }
@@ -129,16 +158,21 @@ fn logged_libraries(folder: &Path) -> io::Result<Vec<PathBuf>> {
 fn is_code(file: &Path) -> bool {
     let has_code_start = || {
         let mut start = [0; 4];
-        let read =
-            open_without_waiting(file, OpenOptions::new().read(true)).and_then(|mut it| it.read(&mut start));
+        let read = open_without_waiting(file, OpenOptions::new().read(true))
+            .and_then(|mut it| it.read(&mut start));
         read.is_ok() && CODE_STARTS.iter().any(|known| start.starts_with(known))
     };
-    let is_script = file.extension().is_some_and(|own| SCRIPT_EXTENSIONS.iter().any(|known| own == *known));
+    let is_script = file
+        .extension()
+        .is_some_and(|own| SCRIPT_EXTENSIONS.iter().any(|known| own == *known));
     file.is_file() && (is_script || has_code_start())
 }
 
 fn changed_at(file: &Path) -> Option<SystemTime> {
     let file = fs::metadata(file).ok()?;
-    let since_epoch = Duration::new(file.ctime().try_into().ok()?, file.ctime_nsec().try_into().ok()?);
+    let since_epoch = Duration::new(
+        file.ctime().try_into().ok()?,
+        file.ctime_nsec().try_into().ok()?,
+    );
     SystemTime::UNIX_EPOCH.checked_add(since_epoch)
 }

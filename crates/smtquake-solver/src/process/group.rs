@@ -39,17 +39,34 @@ impl Group {
 
         // With no `pre_exec` hook this is posix_spawn, which does not copy our address space.
         let mut command = Command::new(program);
-        command.args(arguments).env(watchdog::MARK_VARIABLE, &mark).process_group(0);
+        command
+            .args(arguments)
+            .env(watchdog::MARK_VARIABLE, &mark)
+            .process_group(0);
         command.envs(launch.environment.iter().map(|(name, value)| (name, value)));
-        command.stdin(input).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+            .stdin(input)
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
         let mut child = spawn_when_not_busy(&mut command)?;
 
         let leader = Pid::from_child(&child);
         let registered = registration.record(leader);
         let pidfd = process::pidfd_open(leader, PidfdFlags::empty()).ok();
-        let group = Group { leader, pidfd, mark, registration: Some(registration) };
+        let group = Group {
+            leader,
+            pidfd,
+            mark,
+            registration: Some(registration),
+        };
         registered?;
-        Ok((group, [child.stdout.take().map(OwnedFd::from), child.stderr.take().map(OwnedFd::from)]))
+        Ok((
+            group,
+            [
+                child.stdout.take().map(OwnedFd::from),
+                child.stderr.take().map(OwnedFd::from),
+            ],
+        ))
     }
 
     pub fn leader(&self) -> Pid {
@@ -64,20 +81,34 @@ impl Group {
     pub fn has_exited(&self) -> bool {
         let peek = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
         // A traced leader's stops are reported too, unasked.
-        process::waitid(WaitId::Pid(self.leader), peek)
-            .map_or(true, |change| change.is_some_and(|it| it.exited() || it.killed() || it.dumped()))
+        process::waitid(WaitId::Pid(self.leader), peek).map_or(true, |change| {
+            change.is_some_and(|it| it.exited() || it.killed() || it.dumped())
+        })
     }
 
     /// Of the leader's threads so far.
-    #[expect(unsafe_code, reason = "no safe interface reads another process's clock")]
+    #[expect(
+        unsafe_code,
+        reason = "no safe interface reads another process's clock"
+    )]
     pub fn cpu_time(&self) -> Duration {
-        let (mut clock, mut time) = (0, libc::timespec { tv_sec: 0, tv_nsec: 0 });
+        let (mut clock, mut time) = (
+            0,
+            libc::timespec {
+                tv_sec: 0,
+                tv_nsec: 0,
+            },
+        );
         // SAFETY: both pointers are to live locals of the right types.
         let is_read = unsafe {
             libc::clock_getcpuclockid(self.leader.as_raw_nonzero().get(), &mut clock) == 0
                 && libc::clock_gettime(clock, &mut time) == 0
         };
-        if is_read { Duration::new(time.tv_sec as u64, time.tv_nsec as u32) } else { Duration::ZERO }
+        if is_read {
+            Duration::new(time.tv_sec as u64, time.tv_nsec as u32)
+        } else {
+            Duration::ZERO
+        }
     }
 
     pub fn kill(&self) {
@@ -106,7 +137,13 @@ impl Group {
         let started = Instant::now();
         while !self.has_exited() && started.elapsed() < DYING_TIME {
             let waker = self.pidfd.as_ref().map(|fd| PollFd::new(fd, PollFlags::IN));
-            let _ = poll(&mut Vec::from_iter(waker), Some(&Timespec { tv_sec: 0, tv_nsec: 2_000_000 }));
+            let _ = poll(
+                &mut Vec::from_iter(waker),
+                Some(&Timespec {
+                    tv_sec: 0,
+                    tv_nsec: 2_000_000,
+                }),
+            );
         }
         self.registration = None;
         let leader = self.leader;
@@ -115,7 +152,10 @@ impl Group {
             return Ok((Ending::Signal(libc::SIGKILL), Duration::ZERO));
         }
         let (status, cpu) = wait_with_usage(leader)?;
-        let ending = status.signal().map_or(Ending::Exit(status.code().unwrap_or_default()), Ending::Signal);
+        let ending = status.signal().map_or(
+            Ending::Exit(status.code().unwrap_or_default()),
+            Ending::Signal,
+        );
         Ok((ending, cpu))
     }
 }
@@ -138,9 +178,15 @@ fn set_own_limits() {
         let wanted = files.maximum.unwrap_or(u64::MAX).min(OPEN_FILES);
         let _ = process::setrlimit(
             Resource::Nofile,
-            Rlimit { current: files.current.map(|now| now.max(wanted)), ..files },
+            Rlimit {
+                current: files.current.map(|now| now.max(wanted)),
+                ..files
+            },
         );
-        let limit = Rlimit { current: Some(0), ..process::getrlimit(Resource::Core) };
+        let limit = Rlimit {
+            current: Some(0),
+            ..process::getrlimit(Resource::Core)
+        };
         let _ = process::setrlimit(Resource::Core, limit);
     });
 }
@@ -158,7 +204,10 @@ fn spawn_when_not_busy(command: &mut Command) -> io::Result<Child> {
     command.spawn()
 }
 
-#[expect(unsafe_code, reason = "no safe interface gives one child's processor time")]
+#[expect(
+    unsafe_code,
+    reason = "no safe interface gives one child's processor time"
+)]
 fn wait_with_usage(child: Pid) -> io::Result<(ExitStatus, Duration)> {
     let mut status = 0;
     // SAFETY: all zeros is a valid `rusage`.
@@ -170,7 +219,11 @@ fn wait_with_usage(child: Pid) -> io::Result<(ExitStatus, Duration)> {
             return Err(error);
         }
     }
-    let duration =
-        |time: libc::timeval| Duration::from_micros(time.tv_sec as u64 * 1_000_000 + time.tv_usec as u64);
-    Ok((ExitStatus::from_raw(status), duration(usage.ru_utime) + duration(usage.ru_stime)))
+    let duration = |time: libc::timeval| {
+        Duration::from_micros(time.tv_sec as u64 * 1_000_000 + time.tv_usec as u64)
+    };
+    Ok((
+        ExitStatus::from_raw(status),
+        duration(usage.ru_utime) + duration(usage.ru_stime),
+    ))
 }

@@ -16,14 +16,20 @@ pub struct MemoryGauge {
 
 impl MemoryGauge {
     pub fn new(leader: Pid) -> MemoryGauge {
-        MemoryGauge { leader, group: Vec::new(), samples: 0 }
+        MemoryGauge {
+            leader,
+            group: Vec::new(),
+            samples: 0,
+        }
     }
 
     /// Counts the group's members and their descendants.
     pub fn resident_bytes(&mut self) -> u64 {
         self.samples = self.samples.wrapping_add(1);
         if self.samples.is_multiple_of(SAMPLES_PER_LISTING) {
-            self.group = all_processes().filter(|&pid| is_in_group(pid, self.leader)).collect();
+            self.group = all_processes()
+                .filter(|&pid| is_in_group(pid, self.leader))
+                .collect();
         }
         let mut pending = [&self.group[..], &[self.leader]].concat();
         let mut counted = HashSet::new();
@@ -32,7 +38,12 @@ impl MemoryGauge {
             if counted.insert(pid) {
                 pages += resident_pages(pid).unwrap_or(0);
                 let children = read(pid, &format!("task/{}/children", pid.as_raw_nonzero()));
-                pending.extend(children.unwrap_or_default().split_whitespace().filter_map(parse_pid));
+                pending.extend(
+                    children
+                        .unwrap_or_default()
+                        .split_whitespace()
+                        .filter_map(parse_pid),
+                );
             }
         }
         pages * rustix::param::page_size() as u64
@@ -42,8 +53,11 @@ impl MemoryGauge {
 /// The processes that were started with exactly this `NAME=value`.
 pub fn with_environment_entry(entry: &str) -> Vec<Pid> {
     let has_entry = |pid: &Pid| {
-        let environment = fs::read(format!("/proc/{}/environ", pid.as_raw_nonzero())).unwrap_or_default();
-        environment.split(|&byte| byte == 0).any(|candidate| candidate == entry.as_bytes())
+        let environment =
+            fs::read(format!("/proc/{}/environ", pid.as_raw_nonzero())).unwrap_or_default();
+        environment
+            .split(|&byte| byte == 0)
+            .any(|candidate| candidate == entry.as_bytes())
     };
     all_processes().filter(has_entry).collect()
 }
@@ -56,7 +70,10 @@ fn all_processes() -> impl Iterator<Item = Pid> {
         .filter_map(|entry| parse_pid(entry.file_name().to_str()?))
 }
 
-#[expect(unsafe_code, reason = "rustix's getpgid cannot represent the group 0 of kernel threads")]
+#[expect(
+    unsafe_code,
+    reason = "rustix's getpgid cannot represent the group 0 of kernel threads"
+)]
 fn is_in_group(pid: Pid, leader: Pid) -> bool {
     // SAFETY: the call takes and returns plain integers.
     unsafe { libc::getpgid(pid.as_raw_nonzero().get()) == leader.as_raw_nonzero().get() }

@@ -37,7 +37,11 @@ pub struct Limits {
 
 impl Default for Limits {
     fn default() -> Self {
-        Limits { time: Duration::from_secs(10), memory: 2 << 30, output: 16 << 20 }
+        Limits {
+            time: Duration::from_secs(10),
+            memory: 2 << 30,
+            output: 16 << 20,
+        }
     }
 }
 
@@ -71,16 +75,34 @@ pub(crate) struct Launch<'l> {
 
 /// Runs `command` with an empty standard input, and ends its whole process group afterwards.
 pub fn run(command: &[String], limits: &Limits) -> io::Result<Run> {
-    run_with(Launch { command, environment: &[] }, limits, Duration::MAX)
+    run_with(
+        Launch {
+            command,
+            environment: &[],
+        },
+        limits,
+        Duration::MAX,
+    )
 }
 
 /// As [`run`]. `soft_limit` is a second time limit, on the processor time of the command's own process.
 pub(crate) fn run_with(launch: Launch, limits: &Limits, soft_limit: Duration) -> io::Result<Run> {
     if interrupt::requested() {
         let (wall, cpu) = (Duration::ZERO, Duration::ZERO);
-        return Ok(Run { stdout: Vec::new(), stderr: Vec::new(), ending: Ending::Interrupted, wall, cpu });
+        return Ok(Run {
+            stdout: Vec::new(),
+            stderr: Vec::new(),
+            ending: Ending::Interrupted,
+            wall,
+            cpu,
+        });
     }
-    let watch = Watch { limits, soft_limit, started: Instant::now(), cpu_before: Duration::ZERO };
+    let watch = Watch {
+        limits,
+        soft_limit,
+        started: Instant::now(),
+        cpu_before: Duration::ZERO,
+    };
     let (group, pipes) = Group::spawn(launch, Stdio::null())?;
     let mut output = Output::new(pipes, limits.output);
     let limit = watch.supervise(&group, &mut output, None, |_| false)?;
@@ -105,10 +127,18 @@ impl Watch<'_> {
         is_done: impl Fn(&[u8]) -> bool,
     ) -> io::Result<Option<Ending>> {
         let mut memory = MemoryGauge::new(group.leader());
-        let end = self.limits.time.min(self.soft_limit.saturating_mul(CROWDING));
+        let end = self
+            .limits
+            .time
+            .min(self.soft_limit.saturating_mul(CROWDING));
         let (mut next_sample, mut next_look) = (SAMPLE_INTERVAL, self.soft_limit);
-        let wakers = group.exit_waker().into_iter().chain(interrupt::waker().map(AsFd::as_fd));
-        let wakers: Vec<_> = wakers.map(|fd| PollFd::from_borrowed_fd(fd, PollFlags::IN)).collect();
+        let wakers = group
+            .exit_waker()
+            .into_iter()
+            .chain(interrupt::waker().map(AsFd::as_fd));
+        let wakers: Vec<_> = wakers
+            .map(|fd| PollFd::from_borrowed_fd(fd, PollFlags::IN))
+            .collect();
         let mut is_quiet = false;
         loop {
             let elapsed = self.started.elapsed();
@@ -121,7 +151,9 @@ impl Watch<'_> {
             } else if elapsed >= end {
                 return Ok((!group.has_exited()).then_some(Ending::TimeLimit));
             } else if elapsed >= next_look {
-                let left = self.soft_limit.saturating_sub(group.cpu_time().saturating_sub(self.cpu_before));
+                let left = self
+                    .soft_limit
+                    .saturating_sub(group.cpu_time().saturating_sub(self.cpu_before));
                 if left < self.soft_limit / 16 {
                     return Ok((!group.has_exited()).then_some(Ending::TimeLimit));
                 }
@@ -150,7 +182,12 @@ impl Watch<'_> {
     }
 
     /// Ends the group, and reads what it still had to say.
-    fn finish(&self, mut group: Group, mut output: Output, limit: Option<Ending>) -> io::Result<Run> {
+    fn finish(
+        &self,
+        mut group: Group,
+        mut output: Output,
+        limit: Option<Ending>,
+    ) -> io::Result<Run> {
         let wall = self.started.elapsed();
         if limit == Some(Ending::OutputLimit) {
             output.await_report()?;
@@ -163,8 +200,18 @@ impl Watch<'_> {
             output.drain()?;
         }
         let (own_ending, cpu) = group.reap()?;
-        let ending = limit.unwrap_or(if output.overflowed { Ending::OutputLimit } else { own_ending });
+        let ending = limit.unwrap_or(if output.overflowed {
+            Ending::OutputLimit
+        } else {
+            own_ending
+        });
         let [stdout, stderr] = output.bytes;
-        Ok(Run { stdout, stderr, ending, wall, cpu: cpu.saturating_sub(self.cpu_before) })
+        Ok(Run {
+            stdout,
+            stderr,
+            ending,
+            wall,
+            cpu: cpu.saturating_sub(self.cpu_before),
+        })
     }
 }

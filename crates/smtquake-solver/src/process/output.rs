@@ -49,23 +49,47 @@ impl Output {
 
     /// Waits for output or a waker, then reads once from each pipe that is ready.
     pub fn collect(&mut self, wakers: &[PollFd], wait: Duration) -> io::Result<()> {
-        let pipes = self.pipes.iter().flatten().map(|pipe| PollFd::new(pipe, PollFlags::IN));
+        let pipes = self
+            .pipes
+            .iter()
+            .flatten()
+            .map(|pipe| PollFd::new(pipe, PollFlags::IN));
         let mut watched: Vec<_> = pipes.chain(wakers.iter().cloned()).collect();
-        match poll(&mut watched, Some(&Timespec::try_from(wait).map_err(io::Error::other)?)) {
+        match poll(
+            &mut watched,
+            Some(&Timespec::try_from(wait).map_err(io::Error::other)?),
+        ) {
             Err(Errno::INTR) => return Ok(()),
             result => result?,
         };
         let mut readiness = watched.iter().map(|fd| !fd.revents().is_empty());
-        let ready = self.pipes.each_ref().map(|pipe| pipe.is_some() && readiness.next() == Some(true));
+        let ready = self
+            .pipes
+            .each_ref()
+            .map(|pipe| pipe.is_some() && readiness.next() == Some(true));
 
-        let streams = self.pipes.iter_mut().zip(&mut self.bytes).zip(&mut self.is_cut);
+        let streams = self
+            .pipes
+            .iter_mut()
+            .zip(&mut self.bytes)
+            .zip(&mut self.is_cut);
         for (((slot, bytes), is_cut), ready) in streams.zip(ready) {
-            let Some(pipe) = slot.as_mut().filter(|_| ready) else { continue };
+            let Some(pipe) = slot.as_mut().filter(|_| ready) else {
+                continue;
+            };
             match pipe.read(&mut self.buffer) {
                 Ok(0) => *slot = None,
                 Ok(count) => {
-                    let reserve = if self.overflowed { REPORT_BYTES.saturating_sub(bytes.len()) } else { 0 };
-                    let kept = if *is_cut { 0 } else { count.min(self.room.max(reserve)) };
+                    let reserve = if self.overflowed {
+                        REPORT_BYTES.saturating_sub(bytes.len())
+                    } else {
+                        0
+                    };
+                    let kept = if *is_cut {
+                        0
+                    } else {
+                        count.min(self.room.max(reserve))
+                    };
                     bytes.extend_from_slice(&self.buffer[..kept]);
                     self.room = self.room.saturating_sub(kept);
                     *is_cut |= kept < count;
@@ -81,7 +105,10 @@ impl Output {
     /// Reads on for a while after a flood.
     pub fn await_report(&mut self) -> io::Result<()> {
         let started = Instant::now();
-        while let Some(wait) = REPORT_TIME.checked_sub(started.elapsed()).filter(|_| !self.is_closed()) {
+        while let Some(wait) = REPORT_TIME
+            .checked_sub(started.elapsed())
+            .filter(|_| !self.is_closed())
+        {
             self.collect(&[], wait)?;
         }
         Ok(())

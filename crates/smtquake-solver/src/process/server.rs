@@ -49,13 +49,29 @@ impl Server {
         rustix::io::ioctl_fionbio(&input, true)?;
         let mut command = launch.command.to_vec();
         let (stdin, _named_end) = if reads_path {
-            command.push(format!("/proc/{}/fd/{}", std::process::id(), reader.as_raw_fd()));
+            command.push(format!(
+                "/proc/{}/fd/{}",
+                std::process::id(),
+                reader.as_raw_fd()
+            ));
             (Stdio::null(), Some(reader))
         } else {
             (reader.into(), None)
         };
-        let (group, pipes) = Group::spawn(Launch { command: &command, ..launch }, stdin)?;
-        Ok(Server { group, output: Output::new(pipes, 0), input, _named_end, cpu_so_far: Duration::ZERO })
+        let (group, pipes) = Group::spawn(
+            Launch {
+                command: &command,
+                ..launch
+            },
+            stdin,
+        )?;
+        Ok(Server {
+            group,
+            output: Output::new(pipes, 0),
+            input,
+            _named_end,
+            cpu_so_far: Duration::ZERO,
+        })
     }
 
     /// Sends `input`, and collects the output until `is_done` accepts it. That run ends as if with status 0.
@@ -67,9 +83,17 @@ impl Server {
         soft_limit: Duration,
         is_done: impl Fn(&[u8]) -> bool,
     ) -> io::Result<(Run, Option<Server>)> {
-        let watch = Watch { limits, soft_limit, started: Instant::now(), cpu_before: self.cpu_so_far };
+        let watch = Watch {
+            limits,
+            soft_limit,
+            started: Instant::now(),
+            cpu_before: self.cpu_so_far,
+        };
         self.output.take(limits.output);
-        let feed = Feed { pipe: &self.input, rest: input };
+        let feed = Feed {
+            pipe: &self.input,
+            rest: input,
+        };
         let limit = watch.supervise(&self.group, &mut self.output, Some(feed), &is_done)?;
         if limit.is_some() || !is_done(&self.output.bytes[0]) {
             return Ok((watch.finish(self.group, self.output, limit)?, None));
@@ -78,7 +102,19 @@ impl Server {
         self.output.collect(&[], Duration::ZERO)?;
         let [stdout, stderr] = self.output.take(0);
         self.cpu_so_far = self.group.cpu_time();
-        let (wall, cpu) = (watch.started.elapsed(), self.cpu_so_far.saturating_sub(watch.cpu_before));
-        Ok((Run { stdout, stderr, ending: Ending::Exit(0), wall, cpu }, Some(self)))
+        let (wall, cpu) = (
+            watch.started.elapsed(),
+            self.cpu_so_far.saturating_sub(watch.cpu_before),
+        );
+        Ok((
+            Run {
+                stdout,
+                stderr,
+                ending: Ending::Exit(0),
+                wall,
+                cpu,
+            },
+            Some(self),
+        ))
     }
 }

@@ -46,12 +46,24 @@ pub fn run_traced<O: Observer>(launch: Launch, limits: &Limits) -> io::Result<Op
     if interrupt::requested() {
         return Ok(None);
     }
-    let watch =
-        Watch { limits, soft_limit: Duration::MAX, started: Instant::now(), cpu_before: Duration::ZERO };
+    let watch = Watch {
+        limits,
+        soft_limit: Duration::MAX,
+        started: Instant::now(),
+        cpu_before: Duration::ZERO,
+    };
     let command = [&WAIT_FOR_TRACER.map(String::from), launch.command].concat();
     let (input, start) = io::pipe()?;
-    let (group, pipes) = Group::spawn(Launch { command: &command, ..launch }, input.into())?;
-    let leader = Tracee { id: group.leader().as_raw_nonzero().get() };
+    let (group, pipes) = Group::spawn(
+        Launch {
+            command: &command,
+            ..launch
+        },
+        input.into(),
+    )?;
+    let leader = Tracee {
+        id: group.leader().as_raw_nonzero().get(),
+    };
     let (sender, observed) = mpsc::channel();
     thread::Builder::new().spawn(move || sender.send(trace(leader, start)))?;
 
@@ -100,12 +112,22 @@ fn resume(thread: &Tracee, stop: c_int, observer: &mut impl Observer) {
 }
 
 /// Waits for a tracee that has stopped, with the stop's code, or that has exited.
-#[expect(unsafe_code, reason = "rustix's waitid does not say which process it found")]
+#[expect(
+    unsafe_code,
+    reason = "rustix's waitid does not say which process it found"
+)]
 fn peek_at_next_change() -> Option<(Tracee, Option<c_int>)> {
     // SAFETY: all zeros is a valid `siginfo_t`.
     let mut info: libc::siginfo_t = unsafe { mem::zeroed() };
     // SAFETY: the pointer is to a live local of the right type.
-    while unsafe { libc::waitid(libc::P_ALL, 0, &mut info, libc::WEXITED | libc::WNOWAIT | OWN_TRACEES) } < 0
+    while unsafe {
+        libc::waitid(
+            libc::P_ALL,
+            0,
+            &mut info,
+            libc::WEXITED | libc::WNOWAIT | OWN_TRACEES,
+        )
+    } < 0
     {
         if io::Error::last_os_error().kind() != io::ErrorKind::Interrupted {
             return None;
@@ -113,7 +135,10 @@ fn peek_at_next_change() -> Option<(Tracee, Option<c_int>)> {
     }
     // SAFETY: waitid fills in both fields.
     let (id, status) = unsafe { (info.si_pid(), info.si_status()) };
-    Some((Tracee { id }, matches!(info.si_code, libc::CLD_TRAPPED | libc::CLD_STOPPED).then_some(status)))
+    Some((
+        Tracee { id },
+        matches!(info.si_code, libc::CLD_TRAPPED | libc::CLD_STOPPED).then_some(status),
+    ))
 }
 
 enum Control {
@@ -132,7 +157,10 @@ impl Tracee {
     /// The general registers, in the order of the kernel's `user_regs_struct`.
     pub fn registers(&self) -> Option<Vec<u64>> {
         let mut words = [0_u64; 64];
-        let mut buffer = libc::iovec { iov_base: words.as_mut_ptr().cast(), iov_len: size_of_val(&words) };
+        let mut buffer = libc::iovec {
+            iov_base: words.as_mut_ptr().cast(),
+            iov_len: size_of_val(&words),
+        };
         let set = ptr::without_provenance_mut::<c_void>(libc::NT_PRSTATUS as usize);
         // SAFETY: the kernel writes at most `iov_len` bytes to `words`, and their number to `buffer`.
         let result = unsafe { libc::ptrace(libc::PTRACE_GETREGSET, self.id, set, &raw mut buffer) };
@@ -145,9 +173,18 @@ impl Tracee {
         // union are plain integers, and the address is never followed.
         let (result, code, address, sender) = unsafe {
             let mut info: libc::siginfo_t = mem::zeroed();
-            let result =
-                libc::ptrace(libc::PTRACE_GETSIGINFO, self.id, ptr::null_mut::<c_void>(), &raw mut info);
-            (result, info.si_code, info.si_addr().addr() as u64, info.si_pid())
+            let result = libc::ptrace(
+                libc::PTRACE_GETSIGINFO,
+                self.id,
+                ptr::null_mut::<c_void>(),
+                &raw mut info,
+            );
+            (
+                result,
+                info.si_code,
+                info.si_addr().addr() as u64,
+                info.si_pid(),
+            )
         };
         (result == 0).then_some(match code {
             1.. => Origin::Processor { address },
@@ -160,7 +197,12 @@ impl Tracee {
         let mut status: libc::c_ulong = 0;
         // SAFETY: this request writes one `unsigned long`.
         let result = unsafe {
-            libc::ptrace(libc::PTRACE_GETEVENTMSG, self.id, ptr::null_mut::<c_void>(), &raw mut status)
+            libc::ptrace(
+                libc::PTRACE_GETEVENTMSG,
+                self.id,
+                ptr::null_mut::<c_void>(),
+                &raw mut status,
+            )
         };
         (result == 0).then(|| ExitStatus::from_raw(status as c_int))
     }
@@ -173,7 +215,8 @@ impl Tracee {
         };
         let number = ptr::without_provenance_mut::<c_void>(number as usize);
         // SAFETY: these requests take a plain integer, and touch none of our memory.
-        (unsafe { libc::ptrace(request, self.id, ptr::null_mut::<c_void>(), number) } == 0).then_some(())
+        (unsafe { libc::ptrace(request, self.id, ptr::null_mut::<c_void>(), number) } == 0)
+            .then_some(())
     }
 
     /// Hands an exited thread to its parent, who cannot wait for it until we have.

@@ -21,12 +21,19 @@ const ROW_WIDTH: usize = 12;
 
 /// Starts our marks and temporary files' names, and those of no other process.
 static PREFIX: LazyLock<String> = LazyLock::new(|| {
-    let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos();
+    let now = SystemTime::UNIX_EPOCH
+        .elapsed()
+        .unwrap_or_default()
+        .as_nanos();
     format!("smtquake-{}-{now:x}-", std::process::id())
 });
 
-static WATCHDOG: Mutex<Watchdog> =
-    Mutex::new(Watchdog { process: None, table: None, rows: 0, free_rows: Vec::new() });
+static WATCHDOG: Mutex<Watchdog> = Mutex::new(Watchdog {
+    process: None,
+    table: None,
+    rows: 0,
+    free_rows: Vec::new(),
+});
 
 struct Watchdog {
     process: Option<Child>,
@@ -44,16 +51,31 @@ impl Watchdog {
     fn ensure_running(&mut self) -> io::Result<Arc<File>> {
         let table = match &self.table {
             Some(table) => Arc::clone(table),
-            None => Arc::new(File::from(memfd_create("smtquake-groups", MemfdFlags::CLOEXEC)?)),
+            None => Arc::new(File::from(memfd_create(
+                "smtquake-groups",
+                MemfdFlags::CLOEXEC,
+            )?)),
         };
         self.table = Some(Arc::clone(&table));
-        if !self.process.as_mut().is_some_and(|process| matches!(process.try_wait(), Ok(None))) {
+        if !self
+            .process
+            .as_mut()
+            .is_some_and(|process| matches!(process.try_wait(), Ok(None)))
+        {
             let mut shell = Command::new("/bin/sh");
             shell.args(["-c", include_str!("watchdog.sh"), "watchdog"]);
-            shell.arg(format!("{MARK_VARIABLE}={}", *PREFIX)).arg(std::env::temp_dir().join(&*PREFIX));
+            shell
+                .arg(format!("{MARK_VARIABLE}={}", *PREFIX))
+                .arg(std::env::temp_dir().join(&*PREFIX));
             // Whatever kills our group, or the run of an outer smtquake that we are part of, must miss it.
-            shell.process_group(0).env_remove(MARK_VARIABLE).env("PATH", watchdog_path());
-            shell.stdin(Stdio::piped()).stdout(table.try_clone()?).stderr(Stdio::null());
+            shell
+                .process_group(0)
+                .env_remove(MARK_VARIABLE)
+                .env("PATH", watchdog_path());
+            shell
+                .stdin(Stdio::piped())
+                .stdout(table.try_clone()?)
+                .stderr(Stdio::null());
             self.process = Some(shell.spawn()?);
         }
         Ok(table)
@@ -62,7 +84,10 @@ impl Watchdog {
 
 /// Finds `grep` and `rm` even when the user's PATH holds only solvers.
 fn watchdog_path() -> String {
-    format!("/usr/bin:/bin:{}", std::env::var("PATH").unwrap_or_default())
+    format!(
+        "/usr/bin:/bin:{}",
+        std::env::var("PATH").unwrap_or_default()
+    )
 }
 
 /// A row of the table, cleared when dropped.
@@ -95,7 +120,10 @@ impl Drop for Registration {
 }
 
 fn write_row(table: &File, row: usize, text: &str) -> io::Result<()> {
-    table.write_all_at(format!("{text:0$}\n", ROW_WIDTH - 1).as_bytes(), (row * ROW_WIDTH) as u64)
+    table.write_all_at(
+        format!("{text:0$}\n", ROW_WIDTH - 1).as_bytes(),
+        (row * ROW_WIDTH) as u64,
+    )
 }
 
 /// A value for [`MARK_VARIABLE`] that no other run has.
@@ -107,5 +135,9 @@ pub fn new_mark() -> String {
 /// An empty `.smt2` file, which the watchdog removes if we cannot.
 pub fn temporary_script() -> io::Result<TempPath> {
     Watchdog::lock().ensure_running()?;
-    Ok(tempfile::Builder::new().prefix(&*PREFIX).suffix(".smt2").tempfile()?.into_temp_path())
+    Ok(tempfile::Builder::new()
+        .prefix(&*PREFIX)
+        .suffix(".smt2")
+        .tempfile()?
+        .into_temp_path())
 }

@@ -25,19 +25,36 @@ impl Catalogue {
         wheels.retain(|wheel| platform.runs(wheel));
         wheels.sort_by_key(|wheel| {
             let is_local = wheel.location.is_local();
-            (wheel.version.clone(), !wheel.yanked, wheel.post_release, is_local, wheel.sha256.is_some())
+            (
+                wheel.version.clone(),
+                !wheel.yanked,
+                wheel.post_release,
+                is_local,
+                wheel.sha256.is_some(),
+            )
         });
-        Ok(Catalogue { client, platform, package, wheels, failure })
+        Ok(Catalogue {
+            client,
+            platform,
+            package,
+            wheels,
+            failure,
+        })
     }
 
     /// No version means the latest, which is unknown while a source cannot be read. As with pip, a withdrawn
     /// release is installed only when it is asked for by number.
     pub fn choose(&mut self, wanted: Option<&Version>) -> Result<Wheel, Error> {
-        let is_wanted = |wheel: &&Wheel| wanted.map_or(!wheel.yanked, |version| *version == wheel.version);
-        match (self.wheels.iter().rfind(is_wanted).cloned(), self.failure.take()) {
-            (_, Some(failure)) if wanted.is_none() => {
-                Err(Error::LatestUnknown { family: self.package.family.name(), cause: failure.into() })
-            }
+        let is_wanted =
+            |wheel: &&Wheel| wanted.map_or(!wheel.yanked, |version| *version == wheel.version);
+        match (
+            self.wheels.iter().rfind(is_wanted).cloned(),
+            self.failure.take(),
+        ) {
+            (_, Some(failure)) if wanted.is_none() => Err(Error::LatestUnknown {
+                family: self.package.family.name(),
+                cause: failure.into(),
+            }),
             (Some(wheel), _) => Ok(wheel),
             (None, Some(failure)) => Err(failure),
             (None, None) => Err(Error::NoSuchRelease {

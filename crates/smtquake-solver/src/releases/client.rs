@@ -44,16 +44,24 @@ impl From<Error> for Failure {
 impl Client {
     pub fn new(settings: &Settings) -> Result<Client, Error> {
         let proxy = match settings.get("proxy") {
-            Some(url) => {
-                Some(Proxy::new(url).map_err(|_| Error::IndexSetting("`proxy` is not a URL".into()))?)
-            }
+            Some(url) => Some(
+                Proxy::new(url).map_err(|_| Error::IndexSetting("`proxy` is not a URL".into()))?,
+            ),
             None => Proxy::try_from_env(),
         };
-        let timeout =
-            settings.get("timeout").and_then(|text| Duration::try_from_secs_f64(text.parse().ok()?).ok());
-        let timeout =
-            Some(timeout.filter(|time| !time.is_zero()).unwrap_or(DEFAULT_TIMEOUT).min(DOWNLOAD_TIME));
-        let retries = settings.get("retries").and_then(|text| text.parse().ok()).unwrap_or(DEFAULT_RETRIES);
+        let timeout = settings
+            .get("timeout")
+            .and_then(|text| Duration::try_from_secs_f64(text.parse().ok()?).ok());
+        let timeout = Some(
+            timeout
+                .filter(|time| !time.is_zero())
+                .unwrap_or(DEFAULT_TIMEOUT)
+                .min(DOWNLOAD_TIME),
+        );
+        let retries = settings
+            .get("retries")
+            .and_then(|text| text.parse().ok())
+            .unwrap_or(DEFAULT_RETRIES);
         let configuration = Agent::config_builder()
             .proxy(proxy)
             .tls_config(tls_settings(settings)?)
@@ -64,7 +72,10 @@ impl Client {
             .timeout_per_write(timeout)
             .timeout_global(Some(DOWNLOAD_TIME))
             .user_agent(concat!("smtquake/", env!("CARGO_PKG_VERSION")));
-        Ok(Client { agent: configuration.build().into(), retries })
+        Ok(Client {
+            agent: configuration.build().into(),
+            retries,
+        })
     }
 
     /// A page's text, and where it was found after redirects.
@@ -83,19 +94,33 @@ impl Client {
     pub fn download(&self, wheel: &Wheel, folder: &Path) -> Result<File, Error> {
         let location = &wheel.location;
         if wheel.sha256.is_none() && !location.is_local() {
-            return Err(failed(location, format!("it gives no SHA-256 hash for {}", wheel.file_name)));
+            return Err(failed(
+                location,
+                format!("it gives no SHA-256 hash for {}", wheel.file_name),
+            ));
         }
         let (file, actual) = self.with_retries(|| {
-            let (mut file, mut hasher) =
-                (tempfile::tempfile_in(folder).map_err(Error::at(folder))?, Sha256::new());
-            read_chunks(self.open(location, "*/*")?.0, location, LARGEST_WHEEL, |chunk| {
-                hasher.update(chunk);
-                file.write_all(chunk).map_err(Error::at(folder))
-            })?;
+            let (mut file, mut hasher) = (
+                tempfile::tempfile_in(folder).map_err(Error::at(folder))?,
+                Sha256::new(),
+            );
+            read_chunks(
+                self.open(location, "*/*")?.0,
+                location,
+                LARGEST_WHEEL,
+                |chunk| {
+                    hasher.update(chunk);
+                    file.write_all(chunk).map_err(Error::at(folder))
+                },
+            )?;
             Ok((file, format!("{:x}", hasher.finalize())))
         })?;
         match wheel.sha256.clone().filter(|expected| *expected != actual) {
-            Some(expected) => Err(Error::WrongHash { file: wheel.file_name.clone(), expected, actual }),
+            Some(expected) => Err(Error::WrongHash {
+                file: wheel.file_name.clone(),
+                expected,
+                actual,
+            }),
             None => Ok(file),
         }
     }
@@ -114,10 +139,17 @@ impl Client {
         Err(Error::Interrupted)
     }
 
-    fn open(&self, location: &Location, accept: &str) -> Result<(Box<dyn Read>, Location), Failure> {
+    fn open(
+        &self,
+        location: &Location,
+        accept: &str,
+    ) -> Result<(Box<dyn Read>, Location), Failure> {
         let (url, authorization) = match location {
             Location::Local(path) => {
-                return Ok((Box::new(File::open(path).map_err(Error::at(path))?), location.clone()));
+                return Ok((
+                    Box::new(File::open(path).map_err(Error::at(path))?),
+                    location.clone(),
+                ));
             }
             Location::Remote { url, authorization } => (url, authorization),
         };
@@ -126,7 +158,9 @@ impl Client {
             request = request.header("Authorization", authorization);
         }
         let response = request.call().map_err(|error| classify(location, error))?;
-        let found_at = location.follow(&response.get_uri().to_string()).unwrap_or_else(|| location.clone());
+        let found_at = location
+            .follow(&response.get_uri().to_string())
+            .unwrap_or_else(|| location.clone());
         Ok((Box::new(response.into_body().into_reader()), found_at))
     }
 }
@@ -139,7 +173,9 @@ fn read_chunks(
 ) -> Result<(), Failure> {
     let (mut buffer, mut total) = (vec![0; 64 << 10], 0);
     while !interrupt::requested() {
-        let count = reader.read(&mut buffer).map_err(|error| classify(location, error.into()))?;
+        let count = reader
+            .read(&mut buffer)
+            .map_err(|error| classify(location, error.into()))?;
         total += count as u64;
         if count == 0 {
             return Ok(());
@@ -159,29 +195,49 @@ fn classify(location: &Location, error: ureq::Error) -> Failure {
         StatusCode(status) => matches!(status, 408 | 429 | 500..),
         // A certificate that is not trusted comes as invalid data.
         Io(cause) => !location.is_local() && cause.kind() != io::ErrorKind::InvalidData,
-        other => matches!(other, Timeout(_) | HostNotFound | ConnectionFailed | ConnectProxyFailed(_)),
+        other => matches!(
+            other,
+            Timeout(_) | HostNotFound | ConnectionFailed | ConnectProxyFailed(_)
+        ),
     };
     let error = match error {
-        StatusCode(status) => Error::HttpStatus { location: location.to_string(), status },
-        Timeout(_) => failed(location, "it timed out (pip's setting `timeout` gives it longer)"),
+        StatusCode(status) => Error::HttpStatus {
+            location: location.to_string(),
+            status,
+        },
+        Timeout(_) => failed(
+            location,
+            "it timed out (pip's setting `timeout` gives it longer)",
+        ),
         // These would quote the URL.
         BadUri(_) | Http(_) => failed(location, "the URL is malformed"),
         other => failed(location, other),
     };
-    if is_transient { Failure::Transient(error) } else { Failure::Permanent(error) }
+    if is_transient {
+        Failure::Transient(error)
+    } else {
+        Failure::Permanent(error)
+    }
 }
 
 fn failed(location: &Location, reason: impl ToString) -> Error {
-    Error::Fetch { location: location.to_string(), reason: reason.to_string() }
+    Error::Fetch {
+        location: location.to_string(),
+        reason: reason.to_string(),
+    }
 }
 
 /// The bundle that pip would use, else the system's certificates, else the built-in ones.
 fn tls_settings(settings: &Settings) -> Result<TlsConfig, Error> {
     let from_variable = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
     let bundle = settings.get("cert").map(str::to_owned);
-    let bundle =
-        bundle.or_else(|| from_variable("REQUESTS_CA_BUNDLE")).or_else(|| from_variable("CURL_CA_BUNDLE"));
-    let Some(path) = bundle.as_deref().map(Path::new) else { return Ok(tls::system()) };
+    let bundle = bundle
+        .or_else(|| from_variable("REQUESTS_CA_BUNDLE"))
+        .or_else(|| from_variable("CURL_CA_BUNDLE"));
+    let Some(path) = bundle.as_deref().map(Path::new) else {
+        return Ok(tls::system());
+    };
     fs::metadata(path).map_err(Error::at(path))?;
-    tls::bundle(path).ok_or_else(|| Error::IndexSetting(format!("{} holds no certificate", path.display())))
+    tls::bundle(path)
+        .ok_or_else(|| Error::IndexSetting(format!("{} holds no certificate", path.display())))
 }

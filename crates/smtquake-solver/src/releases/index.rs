@@ -26,7 +26,10 @@ pub fn wheels(client: &Client, settings: &Settings, project: &str) -> (Vec<Wheel
         match list(client, page.clone(), project) {
             Ok(listed) if listed.is_empty() => {
                 let reason = format!("it lists no wheel of {project}");
-                absence.get_or_insert(Error::Fetch { location: page.to_string(), reason });
+                absence.get_or_insert(Error::Fetch {
+                    location: page.to_string(),
+                    reason,
+                });
             }
             Ok(listed) => wheels.extend(listed),
             // An extra index in a storage bucket says 403 for a project that it lacks.
@@ -43,7 +46,9 @@ pub fn wheels(client: &Client, settings: &Settings, project: &str) -> (Vec<Wheel
     for place in settings.list("find-links") {
         match list(client, Location::parse(place), project) {
             Ok(listed) => wheels.extend(listed),
-            Err(Error::HttpStatus { status: 404 | 410, .. }) => {}
+            Err(Error::HttpStatus {
+                status: 404 | 410, ..
+            }) => {}
             Err(error) => failure = failure.or(Some(error)),
         }
     }
@@ -53,10 +58,15 @@ pub fn wheels(client: &Client, settings: &Settings, project: &str) -> (Vec<Wheel
 
 /// A copy in a folder says neither its hash nor that it was withdrawn, but an index may know.
 fn inform_copies(wheels: &mut [Wheel]) {
-    let hashes: HashMap<_, _> =
-        wheels.iter().filter_map(|wheel| Some((wheel.file_name.clone(), wheel.sha256.clone()?))).collect();
-    let yanked: HashSet<_> =
-        wheels.iter().filter(|wheel| wheel.yanked).map(|wheel| wheel.file_name.clone()).collect();
+    let hashes: HashMap<_, _> = wheels
+        .iter()
+        .filter_map(|wheel| Some((wheel.file_name.clone(), wheel.sha256.clone()?)))
+        .collect();
+    let yanked: HashSet<_> = wheels
+        .iter()
+        .filter(|wheel| wheel.yanked)
+        .map(|wheel| wheel.file_name.clone())
+        .collect();
     for wheel in wheels.iter_mut().filter(|wheel| wheel.sha256.is_none()) {
         wheel.sha256 = hashes.get(&wheel.file_name).cloned();
         wheel.yanked |= yanked.contains(&wheel.file_name);
@@ -69,7 +79,13 @@ fn list(client: &Client, mut source: Location, project: &str) -> Result<Vec<Whee
             source = Location::Local(path.join("index.html"));
             None
         } else if path.is_dir() {
-            Some(fs::read_dir(path).map_err(Error::at(path))?.flatten().map(|entry| entry.path()).collect())
+            Some(
+                fs::read_dir(path)
+                    .map_err(Error::at(path))?
+                    .flatten()
+                    .map(|entry| entry.path())
+                    .collect(),
+            )
         } else if path.is_file() && path.extension().is_none_or(|extension| extension == "whl") {
             Some(vec![path.clone()])
         } else {
@@ -78,22 +94,33 @@ fn list(client: &Client, mut source: Location, project: &str) -> Result<Vec<Whee
         };
         if let Some(files) = files {
             let read = |file: &std::path::PathBuf| {
-                wheel(file.file_name()?.to_str()?, Location::Local(file.clone()), project)
+                wheel(
+                    file.file_name()?.to_str()?,
+                    Location::Local(file.clone()),
+                    project,
+                )
             };
             return Ok(files.iter().filter_map(read).collect());
         }
     }
     let (html, found_at) = client.page(&source)?;
     let Page { base, links } = Page::read(&html);
-    let base = base.and_then(|href| found_at.follow(&href)).unwrap_or(found_at);
-    Ok(links.iter().filter_map(|link| linked_wheel(link, &base, project)).collect())
+    let base = base
+        .and_then(|href| found_at.follow(&href))
+        .unwrap_or(found_at);
+    Ok(links
+        .iter()
+        .filter_map(|link| linked_wheel(link, &base, project))
+        .collect())
 }
 
 fn linked_wheel(link: &Link, base: &Location, project: &str) -> Option<Wheel> {
     let (target, fragment) = link.href.split_once('#').unwrap_or((&link.href, ""));
     let file_name = decode(target.split('?').next()?.rsplit('/').next()?);
     Some(Wheel {
-        sha256: fragment.strip_prefix("sha256=").map(str::to_ascii_lowercase),
+        sha256: fragment
+            .strip_prefix("sha256=")
+            .map(str::to_ascii_lowercase),
         yanked: link.yanked,
         ..wheel(&file_name, base.follow(target)?, project)?
     })
@@ -101,9 +128,18 @@ fn linked_wheel(link: &Link, base: &Location, project: &str) -> Option<Wheel> {
 
 fn wheel(file_name: &str, location: Location, project: &str) -> Option<Wheel> {
     let mut parts = file_name.strip_suffix(".whl")?.split('-');
-    parts.next().filter(|name| name.replace('_', "-").eq_ignore_ascii_case(project))?;
+    parts
+        .next()
+        .filter(|name| name.replace('_', "-").eq_ignore_ascii_case(project))?;
     let version = parts.next()?;
     let (version, post) = version.split_once(".post").unwrap_or((version, ""));
     let (file_name, version) = (file_name.to_owned(), Version::parse(version)?);
-    Some(Wheel { file_name, version, post_release: post.parse().ok(), location, sha256: None, yanked: false })
+    Some(Wheel {
+        file_name,
+        version,
+        post_release: post.parse().ok(),
+        location,
+        sha256: None,
+        yanked: false,
+    })
 }

@@ -37,8 +37,12 @@ pub struct Release {
 pub fn install(spec: &str) -> Result<Release, Error> {
     let (package, wanted) = parse(spec).ok_or_else(|| Error::NotARelease(spec.to_owned()))?;
     let store = Store::from_environment()?;
-    let reuse = |release: Release| unpack::refresh_driver(package, &release.program).map(|()| release);
-    if let Some(release) = wanted.as_ref().and_then(|version| store.find(package, version)) {
+    let reuse =
+        |release: Release| unpack::refresh_driver(package, &release.program).map(|()| release);
+    if let Some(release) = wanted
+        .as_ref()
+        .and_then(|version| store.find(package, version))
+    {
         return reuse(release);
     }
 
@@ -48,7 +52,13 @@ pub fn install(spec: &str) -> Result<Release, Error> {
         Some(release) => reuse(release)?,
         None => store.add(package, &wheel.version, |folder| {
             let archive = catalogue.client.download(&wheel, folder)?;
-            unpack::set_up(package, &wheel.version, archive, &catalogue.platform, folder)
+            unpack::set_up(
+                package,
+                &wheel.version,
+                archive,
+                &catalogue.platform,
+                folder,
+            )
         })?,
     };
     if wanted.is_none() {
@@ -59,27 +69,37 @@ pub fn install(spec: &str) -> Result<Release, Error> {
 
 /// The installed releases, by family and then oldest first.
 pub fn installed() -> Vec<Release> {
-    let Ok(store) = Store::from_environment() else { return Vec::new() };
-    Package::ALL.iter().flat_map(|package| store.list(package)).collect()
+    let Ok(store) = Store::from_environment() else {
+        return Vec::new();
+    };
+    Package::ALL
+        .iter()
+        .flat_map(|package| store.list(package))
+        .collect()
 }
 
 /// The versions that the package index has for this machine, oldest first.
 pub fn available(family: Family) -> Result<Vec<String>, Error> {
-    let package =
-        Package::named(family.name()).ok_or_else(|| Error::NotARelease(family.name().to_owned()))?;
+    let package = Package::named(family.name())
+        .ok_or_else(|| Error::NotARelease(family.name().to_owned()))?;
     Catalogue::fetch(package)?.versions()
 }
 
 /// The installed release that a word like `z3@4.8.7` names, or `None` if the word is an ordinary command.
 pub fn resolve(word: &str) -> Result<Option<Release>, Error> {
-    let names_family = word.split_once('@').is_some_and(|(name, _)| Package::named(name).is_some());
+    let names_family = word
+        .split_once('@')
+        .is_some_and(|(name, _)| Package::named(name).is_some());
     if !names_family || word.contains('/') {
         refresh_driver_at(Path::new(word));
         return Ok(None);
     }
     let (package, version) = parse(word).ok_or_else(|| Error::NotARelease(word.to_owned()))?;
     let store = Store::from_environment()?;
-    let release = version.map_or_else(|| store.latest(package), |version| store.find(package, &version));
+    let release = version.map_or_else(
+        || store.latest(package),
+        |version| store.find(package, &version),
+    );
     let release = release.ok_or_else(|| Error::NotInstalled(word.to_owned()))?;
     // In a folder that we cannot write to, the driver that is there still runs files.
     let _ = unpack::refresh_driver(package, &release.program);
@@ -90,7 +110,9 @@ pub fn resolve(word: &str) -> Result<Option<Release>, Error> {
 fn refresh_driver_at(program: &Path) {
     if is_driver(program)
         && let Ok(program) = program.canonicalize()
-        && let Some(package) = Store::from_environment().ok().and_then(|store| store.package_of(&program))
+        && let Some(package) = Store::from_environment()
+            .ok()
+            .and_then(|store| store.package_of(&program))
     {
         let _ = unpack::refresh_driver(package, &program);
     }
@@ -98,11 +120,20 @@ fn refresh_driver_at(program: &Path) {
 
 /// Whether this program is our driver of a library.
 pub(crate) fn is_driver(program: &Path) -> bool {
-    [unpack::DRIVER_FILE, "driver.py"].iter().all(|file| program.with_file_name(file).is_file())
+    [unpack::DRIVER_FILE, "driver.py"]
+        .iter()
+        .all(|file| program.with_file_name(file).is_file())
 }
 
 /// No version means the latest.
 fn parse(spec: &str) -> Option<(&'static Package, Option<Version>)> {
     let (name, version) = spec.split_once('@').unwrap_or((spec, "latest"));
-    Some((Package::named(name)?, if version == "latest" { None } else { Some(Version::parse(version)?) }))
+    Some((
+        Package::named(name)?,
+        if version == "latest" {
+            None
+        } else {
+            Some(Version::parse(version)?)
+        },
+    ))
 }

@@ -14,7 +14,12 @@ pub struct Package {
 
 impl Package {
     pub const ALL: &[Package] = &[
-        Package { family: Family::Z3, project: "z3-solver", driver: None, unusable_versions: &["4.4.2.1"] },
+        Package {
+            family: Family::Z3,
+            project: "z3-solver",
+            driver: None,
+            unusable_versions: &["4.4.2.1"],
+        },
         Package {
             family: Family::Cvc5,
             project: "cvc5",
@@ -30,7 +35,9 @@ impl Package {
     ];
 
     pub fn named(name: &str) -> Option<&'static Package> {
-        Package::ALL.iter().find(|package| package.family.name().eq_ignore_ascii_case(name))
+        Package::ALL
+            .iter()
+            .find(|package| package.family.name().eq_ignore_ascii_case(name))
     }
 
     pub fn program_name(&self) -> &'static str {

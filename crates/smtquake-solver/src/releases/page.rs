@@ -19,14 +19,20 @@ impl Page {
         let mut emitter = DefaultEmitter::default();
         // So that a tag inside a `<script>` is text.
         emitter.naively_switch_states(true);
-        let mut page = Page { base: None, links: Vec::new() };
+        let mut page = Page {
+            base: None,
+            links: Vec::new(),
+        };
         for Ok(token) in Tokenizer::new_with_emitter(html, emitter) {
-            let Token::StartTag(tag) = token else { continue };
+            let Token::StartTag(tag) = token else {
+                continue;
+            };
             match (tag.name.as_slice(), attribute(&tag, "href")) {
                 (b"base", href) => page.base = page.base.or(href),
-                (b"a", Some(href)) => {
-                    page.links.push(Link { href, yanked: attribute(&tag, "data-yanked").is_some() })
-                }
+                (b"a", Some(href)) => page.links.push(Link {
+                    href,
+                    yanked: attribute(&tag, "data-yanked").is_some(),
+                }),
                 _ => {}
             }
         }
@@ -35,7 +41,9 @@ impl Page {
 }
 
 fn attribute(tag: &StartTag<()>, name: &str) -> Option<String> {
-    tag.attributes.get(name.as_bytes()).map(|value| String::from_utf8_lossy(value).trim().to_owned())
+    tag.attributes
+        .get(name.as_bytes())
+        .map(|value| String::from_utf8_lossy(value).trim().to_owned())
 }
 
 #[cfg(test)]
@@ -51,7 +59,10 @@ mod tests {
             <a data-yanked href=d>"#,
         );
         assert_eq!(page.base.as_deref(), Some("/files/"));
-        let link = |href: &str, yanked| Link { href: href.into(), yanked };
+        let link = |href: &str, yanked| Link {
+            href: href.into(),
+            yanked,
+        };
         assert_eq!(page.links, [link("a?b&c", false), link("d", true)]);
     }
 }

@@ -24,15 +24,19 @@ pub struct Python {
 
 impl Platform {
     pub fn detect(needs_python: bool) -> Result<Platform, Error> {
-        let glibc =
-            output_of(&["getconf", "GNU_LIBC_VERSION"]).and_then(|text| text.split('.').nth(1)?.parse().ok());
-        let python = needs_python.then(|| find_python().ok_or(Error::NoPython)).transpose()?;
+        let glibc = output_of(&["getconf", "GNU_LIBC_VERSION"])
+            .and_then(|text| text.split('.').nth(1)?.parse().ok());
+        let python = needs_python
+            .then(|| find_python().ok_or(Error::NoPython))
+            .transpose()?;
         Ok(Platform { glibc, python })
     }
 
     pub fn runs(&self, wheel: &Wheel) -> bool {
         let mut tags = wheel.file_name.trim_end_matches(".whl").rsplit('-');
-        let (Some(systems), Some(abi), Some(interpreters)) = (tags.next(), tags.next(), tags.next()) else {
+        let (Some(systems), Some(abi), Some(interpreters)) =
+            (tags.next(), tags.next(), tags.next())
+        else {
             return false;
         };
         systems.split('.').any(|system| self.has_system(system))
@@ -43,7 +47,10 @@ impl Platform {
     }
 
     fn has_system(&self, tag: &str) -> bool {
-        let needed = match tag.strip_suffix(ARCH).and_then(|system| system.strip_suffix('_')) {
+        let needed = match tag
+            .strip_suffix(ARCH)
+            .and_then(|system| system.strip_suffix('_'))
+        {
             Some("linux" | "manylinux1" | "manylinux2010" | "manylinux2014") => Some(0),
             system => system.and_then(|system| system.strip_prefix("manylinux_2_")?.parse().ok()),
         };
@@ -53,7 +60,10 @@ impl Platform {
 
 impl Python {
     fn loads(&self, interpreter: &str, abi: &str) -> bool {
-        match interpreter.strip_prefix("cp3").and_then(|minor| minor.parse::<u32>().ok()) {
+        match interpreter
+            .strip_prefix("cp3")
+            .and_then(|minor| minor.parse::<u32>().ok())
+        {
             Some(minor) if abi == "abi3" => minor <= self.minor,
             Some(minor) => minor == self.minor && abi == interpreter,
             None => interpreter == "py3",
@@ -64,11 +74,16 @@ impl Python {
 fn find_python() -> Option<Python> {
     let description = output_of(&["python3", "-I", "-S", "-c", DESCRIBE_PYTHON])?;
     let (minor, program) = description.split_once(' ')?;
-    Some(Python { program: program.to_owned(), minor: minor.parse().ok()? })
+    Some(Python {
+        program: program.to_owned(),
+        minor: minor.parse().ok()?,
+    })
 }
 
 fn output_of(words: &[&str]) -> Option<String> {
     let command: Vec<_> = words.iter().map(|&word| word.to_owned()).collect();
-    let run = crate::run(&command, &Limits::default()).ok().filter(|run| run.ending == Ending::Exit(0))?;
+    let run = crate::run(&command, &Limits::default())
+        .ok()
+        .filter(|run| run.ending == Ending::Exit(0))?;
     Some(String::from_utf8(run.stdout).ok()?.trim().to_owned())
 }

@@ -22,7 +22,9 @@ impl Settings {
             // As with pip, a file that cannot be opened does not count.
             let Ok(bytes) = fs::read(&path) else { continue };
             let file = read_ini(&String::from_utf8_lossy(&bytes));
-            files.push(file.map_err(|cause| Error::IndexSetting(format!("{}: {cause}", path.display())))?);
+            files.push(
+                file.map_err(|cause| Error::IndexSetting(format!("{}: {cause}", path.display())))?,
+            );
         }
         let mut values = HashMap::new();
         for section in ["global", "install"] {
@@ -36,7 +38,10 @@ impl Settings {
     }
 
     pub fn get(&self, name: &str) -> Option<&str> {
-        self.values.get(name).map(|value| value.trim()).filter(|value| !value.is_empty())
+        self.values
+            .get(name)
+            .map(|value| value.trim())
+            .filter(|value| !value.is_empty())
     }
 
     pub fn list(&self, name: &str) -> impl Iterator<Item = &str> {
@@ -44,8 +49,9 @@ impl Settings {
     }
 
     pub fn indexes(&self) -> Vec<&str> {
-        let is_yes =
-            |value: &str| ["1", "true", "yes", "on", "y", "t"].contains(&&*value.to_ascii_lowercase());
+        let is_yes = |value: &str| {
+            ["1", "true", "yes", "on", "y", "t"].contains(&&*value.to_ascii_lowercase())
+        };
         if self.get("no-index").is_some_and(is_yes) {
             return Vec::new();
         }
@@ -64,7 +70,9 @@ fn configuration_files() -> Vec<PathBuf> {
         return Vec::new();
     }
     let shared = variable("XDG_CONFIG_DIRS").unwrap_or("/etc/xdg".into());
-    let mut files: Vec<_> = env::split_paths(&shared).map(|folder| folder.join("pip/pip.conf")).collect();
+    let mut files: Vec<_> = env::split_paths(&shared)
+        .map(|folder| folder.join("pip/pip.conf"))
+        .collect();
     files.push("/etc/pip.conf".into());
     if let Some(home) = env::home_dir().filter(|_| !chosen.as_deref().is_some_and(Path::exists)) {
         let own = variable("XDG_CONFIG_HOME").map_or(home.join(".config"), PathBuf::from);
@@ -87,14 +95,26 @@ fn read_ini(text: &str) -> Result<Ini, String> {
 /// A section inherits from `[DEFAULT]`.
 fn entries(file: &Ini, section: &str) -> Vec<(String, String)> {
     let sections = file.get_map_ref();
-    let Some(own) = sections.get(section) else { return Vec::new() };
-    let in_order = sections.get("default").into_iter().chain([own]).flat_map(BTreeMap::from_iter);
-    in_order.filter_map(|(name, value)| Some((key(name), value.clone()?))).collect()
+    let Some(own) = sections.get(section) else {
+        return Vec::new();
+    };
+    let in_order = sections
+        .get("default")
+        .into_iter()
+        .chain([own])
+        .flat_map(BTreeMap::from_iter);
+    in_order
+        .filter_map(|(name, value)| Some((key(name), value.clone()?)))
+        .collect()
 }
 
 /// One name for all that pip takes for an option, such as `index_url` and `--index-url`.
 fn key(name: &str) -> String {
-    match name.to_ascii_lowercase().replace('_', "-").trim_start_matches("--") {
+    match name
+        .to_ascii_lowercase()
+        .replace('_', "-")
+        .trim_start_matches("--")
+    {
         "default-timeout" => "timeout".into(),
         name => name.into(),
     }
@@ -108,9 +128,16 @@ mod tests {
     fn reads_what_pip_reads() {
         let text = "[DEFAULT]\nretries = 1\n[global]\n--index-url = http://a/#b;c\n; a comment\n\
                     Find_Links:\n  one\n\n  two\n--default-timeout=3\n[freeze]\ncert = other";
-        let settings = Settings { values: entries(&read_ini(text).unwrap(), "global").into_iter().collect() };
+        let settings = Settings {
+            values: entries(&read_ini(text).unwrap(), "global")
+                .into_iter()
+                .collect(),
+        };
         assert_eq!(settings.indexes(), ["http://a/#b;c"]);
-        assert_eq!(settings.list("find-links").collect::<Vec<_>>(), ["one", "two"]);
+        assert_eq!(
+            settings.list("find-links").collect::<Vec<_>>(),
+            ["one", "two"]
+        );
         assert_eq!(
             ["timeout", "retries", "cert"].map(|name| settings.get(name)),
             [Some("3"), Some("1"), None]

@@ -18,12 +18,20 @@ pub struct Store {
 
 impl Store {
     pub fn from_environment() -> Result<Store, Error> {
-        let folder = |variable| env::var_os(variable).filter(|value| !value.is_empty()).map(PathBuf::from);
+        let folder = |variable| {
+            env::var_os(variable)
+                .filter(|value| !value.is_empty())
+                .map(PathBuf::from)
+        };
         let home = folder("SMTQUAKE_HOME")
             .or_else(|| Some(folder("XDG_DATA_HOME")?.join("smtquake")))
             .or_else(|| Some(env::home_dir()?.join(".local/share/smtquake")))
             .ok_or(Error::NoHome)?;
-        Ok(Store { root: path::absolute(&home).map_err(Error::at(&home))?.join("solvers") })
+        Ok(Store {
+            root: path::absolute(&home)
+                .map_err(Error::at(&home))?
+                .join("solvers"),
+        })
     }
 
     pub fn find(&self, package: &Package, version: &Version) -> Option<Release> {
@@ -31,11 +39,18 @@ impl Store {
     }
 
     pub fn list(&self, package: &Package) -> Vec<Release> {
-        let entries = fs::read_dir(self.folder(package)).into_iter().flatten().flatten();
-        let mut versions: Vec<_> =
-            entries.filter_map(|entry| Version::parse(entry.file_name().to_str()?)).collect();
+        let entries = fs::read_dir(self.folder(package))
+            .into_iter()
+            .flatten()
+            .flatten();
+        let mut versions: Vec<_> = entries
+            .filter_map(|entry| Version::parse(entry.file_name().to_str()?))
+            .collect();
         versions.sort();
-        versions.iter().filter_map(|version| self.find(package, version)).collect()
+        versions
+            .iter()
+            .filter_map(|version| self.find(package, version))
+            .collect()
     }
 
     /// What `latest` meant when it was last installed. The newest one here might be years old.
@@ -48,7 +63,10 @@ impl Store {
         let path = self.folder(package).join("latest");
         let holds_version =
             || fs::read_to_string(&path).is_ok_and(|text| Version::parse(text.trim()).is_some());
-        if path.symlink_metadata().is_ok_and(|present| !present.is_file() || !holds_version()) {
+        if path
+            .symlink_metadata()
+            .is_ok_and(|present| !present.is_file() || !holds_version())
+        {
             return Err(Error::NotOurs(path));
         }
         replace_file(&path, &format!("{version}\n"))
@@ -56,8 +74,15 @@ impl Store {
 
     /// The package of the installed release whose program has this canonical path.
     pub fn package_of(&self, program: &Path) -> Option<&'static Package> {
-        let is_it = |release: &Release| release.program.canonicalize().is_ok_and(|own| own == program);
-        Package::ALL.iter().find(|package| self.list(package).iter().any(is_it))
+        let is_it = |release: &Release| {
+            release
+                .program
+                .canonicalize()
+                .is_ok_and(|own| own == program)
+        };
+        Package::ALL
+            .iter()
+            .find(|package| self.list(package).iter().any(is_it))
     }
 
     /// Lets `fill` build the release in a hidden folder, then moves it into place whole.
@@ -71,19 +96,32 @@ impl Store {
         let failed = Error::at(&folder);
         fs::create_dir_all(&folder).map_err(&failed)?;
         let lock = folder.join(format!(".{version}.lock"));
-        let lock = File::options().create(true).append(true).open(lock).map_err(&failed)?;
+        let lock = File::options()
+            .create(true)
+            .append(true)
+            .open(lock)
+            .map_err(&failed)?;
         rustix::io::retry_on_intr(|| flock(&lock, FlockOperation::LockExclusive))
             .map_err(|errno| failed(errno.into()))?;
         if let Some(release) = self.find(package, version) {
             return Ok(release);
         }
 
-        let (staging, target) =
-            (folder.join(format!(".{version}.partial")), folder.join(version.to_string()));
-        let mut entries = fs::read_dir(&target).into_iter().flatten().flatten().map(|entry| entry.path());
+        let (staging, target) = (
+            folder.join(format!(".{version}.partial")),
+            folder.join(version.to_string()),
+        );
+        let mut entries = fs::read_dir(&target)
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(|entry| entry.path());
         if let Some(foreign) = entries.find(|entry| !is_part_of_release(package, entry)) {
             return Err(Error::NotOurs(foreign));
-        } else if target.symlink_metadata().is_ok_and(|present| !present.is_dir()) {
+        } else if target
+            .symlink_metadata()
+            .is_ok_and(|present| !present.is_dir())
+        {
             return Err(Error::NotOurs(target));
         }
         // With the lock held, these are left from an install that was killed, or one that has lost its program.
@@ -103,8 +141,15 @@ impl Store {
     }
 
     fn release(&self, package: &Package, version: &Version) -> Release {
-        let program = self.folder(package).join(version.to_string()).join(package.program_name());
-        Release { family: package.family, version: version.to_string(), program }
+        let program = self
+            .folder(package)
+            .join(version.to_string())
+            .join(package.program_name());
+        Release {
+            family: package.family,
+            version: version.to_string(),
+            program,
+        }
     }
 }
 
@@ -116,7 +161,8 @@ pub fn replace_file(path: &Path, text: &str) -> Result<(), Error> {
     let replace = || -> io::Result<()> {
         let mut file = tempfile::NamedTempFile::new_in(path.with_file_name(""))?;
         file.write_all(text.as_bytes())?;
-        file.as_file().set_permissions(Permissions::from_mode(0o644))?;
+        file.as_file()
+            .set_permissions(Permissions::from_mode(0o644))?;
         file.as_file().sync_all()?;
         file.persist(path)?;
         Ok(())

@@ -9,18 +9,26 @@ pub struct Version(Vec<u32>);
 impl Version {
     /// Takes only numbers and dots, which leaves pre-releases out.
     pub fn parse(text: &str) -> Option<Version> {
-        text.split('.').map(|number| number.parse().ok()).collect::<Option<_>>().map(Version::of)
+        text.split('.')
+            .map(|number| number.parse().ok())
+            .collect::<Option<_>>()
+            .map(Version::of)
     }
 
     /// The numbers at the start of what a build calls its version, such as `1.2.1-dev`.
     pub fn of_build(text: &str) -> Version {
         Version::of(
-            text.split(|it: char| !it.is_ascii_digit()).map_while(|number| number.parse().ok()).collect(),
+            text.split(|it: char| !it.is_ascii_digit())
+                .map_while(|number| number.parse().ok())
+                .collect(),
         )
     }
 
     fn of(mut numbers: Vec<u32>) -> Version {
-        let significant = numbers.iter().rposition(|&number| number != 0).map_or(0, |last| last + 1);
+        let significant = numbers
+            .iter()
+            .rposition(|&number| number != 0)
+            .map_or(0, |last| last + 1);
         numbers.resize(significant.max(3), 0);
         Version(numbers)
     }
@@ -28,6 +36,13 @@ impl Version {
 
 impl fmt::Display for Version {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.write_str(&self.0.iter().map(u32::to_string).collect::<Vec<_>>().join("."))
+        formatter.write_str(
+            &self
+                .0
+                .iter()
+                .map(u32::to_string)
+                .collect::<Vec<_>>()
+                .join("."),
+        )
     }
 }

@@ -18,8 +18,15 @@ pub struct Crash {
 
 impl Crash {
     pub(crate) fn new(signature: impl AsRef<str>, summary: impl AsRef<str>) -> Crash {
-        let (signature, summary) = (site::shorten(signature.as_ref()), site::shorten(summary.as_ref()));
-        Crash { signature, summary, self_check: false }
+        let (signature, summary) = (
+            site::shorten(signature.as_ref()),
+            site::shorten(summary.as_ref()),
+        );
+        Crash {
+            signature,
+            summary,
+            self_check: false,
+        }
     }
 }
 
@@ -36,8 +43,13 @@ const FAULT_SIGNALS: [(i32, &str); 6] = [
 /// No report starts with a shorter line. This spares a flood of output most of the search.
 const SHORTEST_HEADLINE: usize = 14;
 /// What a shell or `timeout` says after the solver's own last words.
-const WRAPPER_NOTICES: [&str; 5] =
-    ["Aborted", "Segmentation fault", "Bus error", "core dumped", "dumped core"];
+const WRAPPER_NOTICES: [&str; 5] = [
+    "Aborted",
+    "Segmentation fault",
+    "Bus error",
+    "core dumped",
+    "dumped core",
+];
 
 pub fn find(ending: Ending, stdout: &[Item], stderr: &str) -> Option<Crash> {
     let signal = match ending {
@@ -54,10 +66,18 @@ pub fn find(ending: Ending, stdout: &[Item], stderr: &str) -> Option<Crash> {
     }
 
     // A wrapper may merge the streams. But after an error, loose lines may be input that the message quotes.
-    let before_errors = stdout.iter().take_while(|item| signal.is_some() || !matches!(item, Item::Error(_)));
+    let before_errors = stdout
+        .iter()
+        .take_while(|item| signal.is_some() || !matches!(item, Item::Error(_)));
     let diagnostics = items::unquoted_lines(stderr);
     let loose: Vec<&str> = before_errors
-        .filter_map(|item| if let Item::Line(line) = item { Some(*line) } else { None })
+        .filter_map(|item| {
+            if let Item::Line(line) = item {
+                Some(*line)
+            } else {
+                None
+            }
+        })
         .collect();
 
     // The first failure is the cause, and any later one may be its effect.
@@ -70,21 +90,30 @@ pub fn find(ending: Ending, stdout: &[Item], stderr: &str) -> Option<Crash> {
             }
         }
     }
-    let mut errors =
-        stdout.iter().filter_map(|item| if let Item::Error(text) = item { Some(*text) } else { None });
+    let mut errors = stdout.iter().filter_map(|item| {
+        if let Item::Error(text) = item {
+            Some(*text)
+        } else {
+            None
+        }
+    });
     if let Some(crash) = errors.find_map(reports::internal_error) {
         return Some(crash).filter(|crash| !excuses::covers_report(crash));
     }
 
     let signal = signal?;
-    let mut last_lines = [last_words(&diagnostics), last_words(&loose)].into_iter().flatten();
+    let mut last_lines = [last_words(&diagnostics), last_words(&loose)]
+        .into_iter()
+        .flatten();
     let is_explained = last_lines.any(|line| excuses::explains_signal(line, signal == "SIGABRT"));
     (!is_explained).then(|| killed_by(signal, &[&diagnostics[..], &loose].concat()))
 }
 
 fn last_words<'l>(lines: &[&'l str]) -> Option<&'l str> {
     let is_own = |line: &&str| {
-        !line.is_empty() && !reports::is_frame(line) && !WRAPPER_NOTICES.iter().any(|it| line.contains(it))
+        !line.is_empty()
+            && !reports::is_frame(line)
+            && !WRAPPER_NOTICES.iter().any(|it| line.contains(it))
     };
     lines.iter().copied().rfind(is_own)
 }
@@ -92,19 +121,29 @@ fn last_words<'l>(lines: &[&'l str]) -> Option<&'l str> {
 fn read_report(lines: &[&str], ending: Ending) -> Option<Crash> {
     // Only a sanitizer reports a fault and then exits with 0 or 1, as a solver does after a mere warning.
     reports::sanitizer(lines).or_else(|| {
-        let by_family = || Family::KNOWN.iter().find_map(|family| (family.quirks().failure)(lines));
+        let by_family = || {
+            Family::KNOWN
+                .iter()
+                .find_map(|family| (family.quirks().failure)(lines))
+        };
         (!matches!(ending, Ending::Exit(0 | 1)))
             .then(|| by_family().or_else(|| reports::runtime_failure(lines)))?
     })
 }
 
 fn killed_by(signal: &str, lines: &[&str]) -> Crash {
-    match lines.iter().find(|line| line.contains("suffered a") || line.contains("(): ")) {
+    match lines
+        .iter()
+        .find(|line| line.contains("suffered a") || line.contains("(): "))
+    {
         Some(line) => Crash::new(signal, format!("killed by {signal}: {line}")),
         None => Crash::new(signal, format!("killed by {signal}")),
     }
 }
 
 fn fault_name(signal: i32) -> Option<&'static str> {
-    FAULT_SIGNALS.iter().find(|(number, _)| *number == signal).map(|(_, name)| *name)
+    FAULT_SIGNALS
+        .iter()
+        .find(|(number, _)| *number == signal)
+        .map(|(_, name)| *name)
 }

@@ -15,15 +15,23 @@ pub fn split(output: &str) -> Vec<Item<'_>> {
     let mut items = Vec::new();
     let mut rest = output.trim_start();
     while !rest.is_empty() {
-        let error = rest.strip_prefix('(').and_then(|inner| inner.trim_start().strip_prefix("error"));
+        let error = rest
+            .strip_prefix('(')
+            .and_then(|inner| inner.trim_start().strip_prefix("error"));
         if let Some(message) = error.and_then(|after| after.trim_start().strip_prefix('"')) {
             let length = message_length(message);
             items.push(Item::Error(&message[..length]));
             rest = message[length..].strip_prefix("\")").unwrap_or_default();
         } else if rest.starts_with('(') {
-            let Some(length) = list_length(rest) else { break };
+            let Some(length) = list_length(rest) else {
+                break;
+            };
             let list = &rest[..length];
-            items.push(if error.is_some() { Item::Error(list) } else { Item::List(list) });
+            items.push(if error.is_some() {
+                Item::Error(list)
+            } else {
+                Item::List(list)
+            });
             rest = &rest[length..];
         } else {
             let (line, after) = rest.split_once('\n').unwrap_or((rest, ""));
@@ -38,13 +46,15 @@ pub fn split(output: &str) -> Vec<Item<'_>> {
 /// Solvers double the quotes in a message, put a backslash before them, or leave them bare.
 /// So a message ends at the first `")` that ends a line and is escaped in neither way.
 fn message_length(message: &str) -> usize {
-    let ends_line = |at: usize| matches!(message.as_bytes().get(at + 2), None | Some(b'\n' | b'\r'));
+    let ends_line =
+        |at: usize| matches!(message.as_bytes().get(at + 2), None | Some(b'\n' | b'\r'));
     let is_escaped = |at: usize| {
         let before = message[..at].trim_end_matches('"');
         (at - before.len() + usize::from(before.ends_with('\\'))) % 2 == 1
     };
     let mut ends = message.match_indices("\")").map(|(at, _)| at);
-    ends.find(|&at| ends_line(at) && !is_escaped(at)).unwrap_or(message.len())
+    ends.find(|&at| ends_line(at) && !is_escaped(at))
+        .unwrap_or(message.len())
 }
 
 fn list_length(text: &str) -> Option<usize> {
@@ -93,7 +103,9 @@ pub fn unquoted_lines(text: &str) -> Vec<&str> {
         let opens = matches!(byte, b'|' | b'"') && matches!(previous, b' ' | b'(' | b'\'' | b'\n');
         if opens && at >= quoted_until {
             // A quote that never closes is just a character.
-            quoted_until = text[at + 1..].find(char::from(byte)).map_or(0, |length| at + length + 2);
+            quoted_until = text[at + 1..]
+                .find(char::from(byte))
+                .map_or(0, |length| at + length + 2);
         } else if byte == b'\n' && at >= quoted_until {
             lines.extend(text[start..at].lines().next().map(str::trim_end));
             start = at + 1;

@@ -58,11 +58,18 @@ pub struct Reply {
 }
 
 pub(crate) fn read(run: &Run, plan: &Plan) -> Reply {
-    let (stdout, stderr) = (String::from_utf8_lossy(&run.stdout), String::from_utf8_lossy(&run.stderr));
+    let (stdout, stderr) = (
+        String::from_utf8_lossy(&run.stdout),
+        String::from_utf8_lossy(&run.stderr),
+    );
     let exited = matches!(run.ending, Ending::Exit(_));
     // A last line with no end may be the start of a longer one.
     let whole = exited || stdout.ends_with(')');
-    let items = items::split(if whole { &stdout } else { &stdout[..stdout.rfind('\n').unwrap_or(0)] });
+    let items = items::split(if whole {
+        &stdout
+    } else {
+        &stdout[..stdout.rfind('\n').unwrap_or(0)]
+    });
 
     let mut reply = read_answers(&items, plan);
     reply.crash = crash::find(run.ending, &items, &stderr);
@@ -99,7 +106,9 @@ impl Reply {
 
     fn distrust_all(&mut self, reason: &str) {
         self.reject(reason);
-        self.checks.iter_mut().for_each(|check| check.trusted = false);
+        self.checks
+            .iter_mut()
+            .for_each(|check| check.trusted = false);
     }
 }
 
@@ -136,7 +145,9 @@ fn read_answers(items: &[Item], plan: &Plan) -> Reply {
                 }
             }
             Item::List(text) => match last {
-                Some(check) if awaits_model && check.answer != Answer::Unsat && items::is_model(text) => {
+                Some(check)
+                    if awaits_model && check.answer != Answer::Unsat && items::is_model(text) =>
+                {
                     check.model = Some(text.to_owned());
                     awaits_model = false;
                 }
@@ -145,7 +156,8 @@ fn read_answers(items: &[Item], plan: &Plan) -> Reply {
             },
             Item::Error(message) => match last {
                 Some(check)
-                    if site::without_position(message).starts_with("an invalid model was generated") =>
+                    if site::without_position(message)
+                        .starts_with("an invalid model was generated") =>
                 {
                     check.self_check_failed = true;
                 }
@@ -176,8 +188,12 @@ fn read_answer(line: &str) -> Option<Answer> {
 fn is_rejection(line: &str) -> bool {
     let line = line.to_ascii_lowercase();
     let start = line.trim_start_matches(['(', '[', ' ']);
-    ["error", "parse error", "syntax error", DRIVER_FAULT].iter().any(|word| start.starts_with(word))
-        || ["(error", "unsupported", "unknown parameter"].iter().any(|words| line.contains(words))
+    ["error", "parse error", "syntax error", DRIVER_FAULT]
+        .iter()
+        .any(|word| start.starts_with(word))
+        || ["(error", "unsupported", "unknown parameter"]
+            .iter()
+            .any(|words| line.contains(words))
 }
 
 /// Some solvers print nothing for a `(get-model)` that they cannot serve, so the next error
@@ -186,7 +202,14 @@ fn refuses_model(message: &str) -> bool {
     let message = message.to_ascii_lowercase();
     let has_any = |phrases: &[&str]| phrases.iter().any(|phrase| message.contains(phrase));
     has_any(&["model", "unsat"])
-        && !has_any(&["parse error", "unknown constant", "unknown sort", "undefined", "declared", "symbol"])
+        && !has_any(&[
+            "parse error",
+            "unknown constant",
+            "unknown sort",
+            "undefined",
+            "declared",
+            "symbol",
+        ])
 }
 
 /// A query that the last answer does not allow, such as `(get-value …)` after `unsat`, changes nothing.
@@ -206,7 +229,10 @@ fn refuses_query(message: &str) -> bool {
 }
 
 fn rejection_on_stderr<'a>(stderr: &'a str, reply: &Reply, plan: &Plan) -> Option<&'a str> {
-    let mut modelless = reply.checks.iter().filter(|check| plan.models && check.answer != Answer::Sat);
+    let mut modelless = reply
+        .checks
+        .iter()
+        .filter(|check| plan.models && check.answer != Answer::Sat);
     stderr
         .lines()
         .filter(|line| is_rejection(line))

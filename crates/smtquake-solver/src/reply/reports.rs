@@ -19,54 +19,92 @@ pub fn sanitizer(lines: &[&str]) -> Option<Crash> {
     }
 
     let headline = first.trim_start_matches(|c: char| c == '=' || c.is_ascii_digit());
-    let (tool, problem) =
-        headline.strip_prefix("ERROR: ").or(headline.strip_prefix("WARNING: "))?.split_once(": ")?;
+    let (tool, problem) = headline
+        .strip_prefix("ERROR: ")
+        .or(headline.strip_prefix("WARNING: "))?
+        .split_once(": ")?;
     if !tool.ends_with("Sanitizer") || tool.contains(' ') {
         return None;
     }
-    let words = problem.split(' ').take_while(|word| *word != "on" && !word.starts_with(['(', '0']));
+    let words = problem
+        .split(' ')
+        .take_while(|word| *word != "on" && !word.starts_with(['(', '0']));
     let kind = words.collect::<Vec<_>>().join(" ");
-    let stack = rest.iter().skip_while(|line| !is_frame(line)).take_while(|line| is_frame(line));
-    let frames: Vec<_> = stack.filter_map(|line| frame_function(line)).take(FRAMES_IN_SIGNATURE).collect();
-    let place = if frames.is_empty() { String::new() } else { format!(" in {}", frames.join(" < ")) };
+    let stack = rest
+        .iter()
+        .skip_while(|line| !is_frame(line))
+        .take_while(|line| is_frame(line));
+    let frames: Vec<_> = stack
+        .filter_map(|line| frame_function(line))
+        .take(FRAMES_IN_SIGNATURE)
+        .collect();
+    let place = if frames.is_empty() {
+        String::new()
+    } else {
+        format!(" in {}", frames.join(" < "))
+    };
     let text = format!("{tool}: {kind}{place}");
     Some(Crash::new(&text, &text))
 }
 
 pub fn is_frame(line: &str) -> bool {
-    line.trim_start().strip_prefix('#').is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()))
+    line.trim_start()
+        .strip_prefix('#')
+        .is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()))
 }
 
 /// The function in `#1 0x4f2a in f(int) file.cpp:3`, unless it is the sanitizer's or the C library's.
 fn frame_function(frame: &str) -> Option<String> {
     let described = frame.split_once(" in ")?.1;
-    let function =
-        site::function_name(described.rsplit_once(' ').map_or(described, |(function, _)| function));
-    let is_runtime = function.starts_with("__") || function == "_start" || described.contains("sanitizer");
+    let function = site::function_name(
+        described
+            .rsplit_once(' ')
+            .map_or(described, |(function, _)| function),
+    );
+    let is_runtime =
+        function.starts_with("__") || function == "_start" || described.contains("sanitizer");
     (!is_runtime).then_some(function)
 }
 
 /// Reads a failed C `assert`, an uncaught C++ exception or a Rust panic, if these lines start with one.
 pub fn runtime_failure(lines: &[&str]) -> Option<Crash> {
     let first = *lines.first()?;
-    if let Some((origin, condition)) =
-        first.strip_suffix("' failed.").and_then(|text| text.split_once(": Assertion `"))
+    if let Some((origin, condition)) = first
+        .strip_suffix("' failed.")
+        .and_then(|text| text.split_once(": Assertion `"))
     {
-        let file = site::file_name(origin.split(": ").find(|part| site::is_source_position(part))?);
+        let file = site::file_name(
+            origin
+                .split(": ")
+                .find(|part| site::is_source_position(part))?,
+        );
         return Some(Crash::new(
             format!("{file}: {condition}"),
             format!("assertion failed in {file}: {condition}"),
         ));
     }
     if let Some(exception) = first.strip_prefix("terminate called after throwing an instance of ") {
-        let signature = format!("uncaught {}", site::function_name(exception.trim_matches('\'')));
-        let what = lines.get(1).and_then(|line| line.trim().strip_prefix("what():"));
-        let summary = what.map_or(signature.clone(), |what| format!("{signature}: {}", what.trim()));
+        let signature = format!(
+            "uncaught {}",
+            site::function_name(exception.trim_matches('\''))
+        );
+        let what = lines
+            .get(1)
+            .and_then(|line| line.trim().strip_prefix("what():"));
+        let summary = what.map_or(signature.clone(), |what| {
+            format!("{signature}: {}", what.trim())
+        });
         return Some(Crash::new(signature, summary));
     }
-    let place = first.strip_prefix("thread '")?.split_once(" panicked at ")?.1;
+    let place = first
+        .strip_prefix("thread '")?
+        .split_once(" panicked at ")?
+        .1;
     let signature = format!("panic in {}", site::file_name(place));
-    Some(Crash::new(&signature, format!("{signature}: {}", lines.get(1).unwrap_or(&""))))
+    Some(Crash::new(
+        &signature,
+        format!("{signature}: {}", lines.get(1).unwrap_or(&"")),
+    ))
 }
 
 /// An `(error …)` in which the solver blames itself. Only the start counts: the rest may quote the input.

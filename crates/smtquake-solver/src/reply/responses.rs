@@ -22,17 +22,33 @@ pub struct Response {
 
 impl Response {
     pub fn list(&self) -> Option<&str> {
-        if let Some(Printed::List(text)) = &self.printed { Some(text) } else { None }
+        if let Some(Printed::List(text)) = &self.printed {
+            Some(text)
+        } else {
+            None
+        }
     }
 }
 
 pub fn is_check(command: &str) -> bool {
-    matches!(command, "check-sat" | "check-sat-assuming" | "check-sat-using")
+    matches!(
+        command,
+        "check-sat" | "check-sat-assuming" | "check-sat-using"
+    )
 }
 
 /// Whether the command may print a bare word, which could pass for an answer.
 pub fn prints_bare(command: &str) -> bool {
-    ["eval", "simplify", "display", "help", "labels", "get-option", "echo"].contains(&command)
+    [
+        "eval",
+        "simplify",
+        "display",
+        "help",
+        "labels",
+        "get-option",
+        "echo",
+    ]
+    .contains(&command)
 }
 
 pub fn is_query(command: &str) -> bool {
@@ -48,7 +64,10 @@ impl Reply {
     /// What was printed for each of the script's commands, which are given by their names.
     pub fn printed_for(&self, commands: &[&str]) -> Vec<Option<Printed>> {
         let mut all = Vec::with_capacity(commands.len());
-        for (answers, run) in commands.split_inclusive(|command| is_check(command)).enumerate() {
+        for (answers, run) in commands
+            .split_inclusive(|command| is_check(command))
+            .enumerate()
+        {
             let printed = self.printed.get(answers).map_or(&[][..], Vec::as_slice);
             all.extend(assign(run, printed, self.rejection.is_none()));
         }
@@ -65,8 +84,12 @@ impl Reply {
                 && is_query(command)
                 && let Some(check) = self.checks.get_mut(checks - 1)
             {
-                let response = Response { command: command.to_owned(), printed };
-                if command == "get-model" && check.model.is_none() && check.answer != Answer::Unsat {
+                let response = Response {
+                    command: command.to_owned(),
+                    printed,
+                };
+                if command == "get-model" && check.model.is_none() && check.answer != Answer::Unsat
+                {
                     check.model = response.list().map(String::from);
                 }
                 check.responses.push(response);
@@ -76,11 +99,19 @@ impl Reply {
 }
 
 /// `errors_are_refusals` says that each error refuses a query, and none a command that prints nothing.
-fn assign(commands: &[&str], printed: &[Printed], errors_are_refusals: bool) -> Vec<Option<Printed>> {
-    let queries: Vec<usize> = (0..commands.len()).filter(|&at| is_query(commands[at])).collect();
+fn assign(
+    commands: &[&str],
+    printed: &[Printed],
+    errors_are_refusals: bool,
+) -> Vec<Option<Printed>> {
+    let queries: Vec<usize> = (0..commands.len())
+        .filter(|&at| is_query(commands[at]))
+        .collect();
     let takes_lines = commands.iter().any(|command| prints_bare(command));
-    let mut printed: Vec<&Printed> =
-        printed.iter().filter(|it| takes_lines || !matches!(it, Printed::Line(_))).collect();
+    let mut printed: Vec<&Printed> = printed
+        .iter()
+        .filter(|it| takes_lines || !matches!(it, Printed::Line(_)))
+        .collect();
     if printed.len() != queries.len() || !errors_are_refusals {
         printed.retain(|it| !matches!(it, Printed::Error(_)));
     }
@@ -89,11 +120,21 @@ fn assign(commands: &[&str], printed: &[Printed], errors_are_refusals: bool) -> 
         open.find(|&at| fits(commands[at], item))
     };
     let (mut forward, mut backward) = (queries.iter(), queries.iter().rev());
-    let earliest: Option<Vec<usize>> = printed.iter().map(|item| take(&mut forward, item)).collect();
-    let latest: Option<Vec<usize>> = printed.iter().rev().map(|item| take(&mut backward, item)).collect();
+    let earliest: Option<Vec<usize>> = printed
+        .iter()
+        .map(|item| take(&mut forward, item))
+        .collect();
+    let latest: Option<Vec<usize>> = printed
+        .iter()
+        .rev()
+        .map(|item| take(&mut backward, item))
+        .collect();
 
     let mut assigned = vec![None; commands.len()];
-    let ways = earliest.into_iter().flatten().zip(latest.into_iter().flatten().rev());
+    let ways = earliest
+        .into_iter()
+        .flatten()
+        .zip(latest.into_iter().flatten().rev());
     for ((first, last), item) in ways.zip(printed) {
         if first == last {
             assigned[first] = Some(item.clone());
@@ -129,34 +170,71 @@ mod tests {
     fn lists(commands: &str, stdout: &str) -> Vec<String> {
         let commands: Vec<&str> = commands.split(' ').collect();
         let (wall, cpu) = Default::default();
-        let run = Run { stdout: stdout.into(), stderr: Vec::new(), ending: Ending::Exit(0), wall, cpu };
-        let plan = Plan { checks: commands.iter().filter(|it| is_check(it)).count(), models: false };
+        let run = Run {
+            stdout: stdout.into(),
+            stderr: Vec::new(),
+            ending: Ending::Exit(0),
+            wall,
+            cpu,
+        };
+        let plan = Plan {
+            checks: commands.iter().filter(|it| is_check(it)).count(),
+            models: false,
+        };
         let text = |printed| match printed {
             Some(Printed::List(text) | Printed::Line(text)) => text,
             Some(Printed::Error(_)) => "error".into(),
             None => "-".into(),
         };
-        Reply::of(&run, &plan).printed_for(&commands).into_iter().map(text).collect()
+        Reply::of(&run, &plan)
+            .printed_for(&commands)
+            .into_iter()
+            .map(text)
+            .collect()
     }
 
     #[test]
     fn each_query_gets_what_was_printed_for_it() {
         assert_eq!(
-            lists("simplify check-sat get-assertions get-value assert", "7\nsat\n((> a 1))\n((a 2))\n"),
+            lists(
+                "simplify check-sat get-assertions get-value assert",
+                "7\nsat\n((> a 1))\n((a 2))\n"
+            ),
             ["7", "-", "((> a 1))", "((a 2))", "-"]
         );
         assert_eq!(
-            lists("check-sat get-model get-unsat-core", "unsat\n(error \"model is not available\")\n(a)\n"),
+            lists(
+                "check-sat get-model get-unsat-core",
+                "unsat\n(error \"model is not available\")\n(a)\n"
+            ),
             ["-", "error", "(a)"]
         );
-        assert_eq!(lists("check-sat get-model get-unsat-core", "unsat\nwarning\n(a)\n"), ["-", "-", "(a)"]);
+        assert_eq!(
+            lists(
+                "check-sat get-model get-unsat-core",
+                "unsat\nwarning\n(a)\n"
+            ),
+            ["-", "-", "(a)"]
+        );
     }
 
     #[test]
     fn a_reply_that_could_be_either_command_s_is_nobody_s() {
-        assert_eq!(lists("check-sat get-value get-value", "sat\n((a 2))\n"), ["-"; 3]);
-        assert_eq!(lists("check-sat get-value", "sat\n((a 2))\n((a 3))\n"), ["-"; 2]);
+        assert_eq!(
+            lists("check-sat get-value get-value", "sat\n((a 2))\n"),
+            ["-"; 3]
+        );
+        assert_eq!(
+            lists("check-sat get-value", "sat\n((a 2))\n((a 3))\n"),
+            ["-"; 2]
+        );
         let refused_assertion = "unsat\n(p)\n(error \"unknown constant q\")\n";
-        assert_eq!(lists("check-sat get-unsat-core get-assertions assert", refused_assertion), ["-"; 4]);
+        assert_eq!(
+            lists(
+                "check-sat get-unsat-core get-assertions assert",
+                refused_assertion
+            ),
+            ["-"; 4]
+        );
     }
 }

@@ -10,7 +10,10 @@ pub fn file_name(place: &str) -> &str {
 
 /// Whether the text has the form `FILE:LINE` or `FILE:LINE:COLUMN`.
 pub fn is_source_position(text: &str) -> bool {
-    !text.contains(": ") && text.rsplit_once(':').is_some_and(|(_, number)| number.parse::<u32>().is_ok())
+    !text.contains(": ")
+        && text
+            .rsplit_once(':')
+            .is_some_and(|(_, number)| number.parse::<u32>().is_ok())
 }
 
 /// `T a::b::C<int>::f(int) const` gives `C::f`. Namespaces get renamed between releases.
@@ -33,19 +36,29 @@ pub fn function_name(declaration: &str) -> String {
 
 /// Replaces each word that holds a digit with `N`.
 pub fn without_numbers(text: &str) -> String {
-    let words = text
-        .split_whitespace()
-        .map(|word| if word.contains(|c: char| c.is_ascii_digit()) { "N" } else { word });
+    let words = text.split_whitespace().map(|word| {
+        if word.contains(|c: char| c.is_ascii_digit()) {
+            "N"
+        } else {
+            word
+        }
+    });
     words.collect::<Vec<_>>().join(" ")
 }
 
 /// Drops z3's `line 3 column 10: `.
 pub fn without_position(message: &str) -> &str {
-    message.strip_prefix("line ").and_then(|rest| rest.split_once(": ")).map_or(message, |(_, rest)| rest)
+    message
+        .strip_prefix("line ")
+        .and_then(|rest| rest.split_once(": "))
+        .map_or(message, |(_, rest)| rest)
 }
 
 /// The first line, cut to a length fit for a report, and safe to print on a terminal.
 pub fn shorten(text: &str) -> String {
     let line = text.trim().lines().next().unwrap_or_default().trim_end();
-    line.chars().take(LONGEST_MESSAGE).map(|c| if c.is_control() { ' ' } else { c }).collect()
+    line.chars()
+        .take(LONGEST_MESSAGE)
+        .map(|c| if c.is_control() { ' ' } else { c })
+        .collect()
 }

@@ -63,27 +63,42 @@ impl Protocol {
             // A wrapper may look at its file, or at the solver's exit.
             return None;
         }
-        let limits = Limits { time: START_TIME, ..Limits::default() };
+        let limits = Limits {
+            time: START_TIME,
+            ..Limits::default()
+        };
         let start_up = solver.session().ok()?.run(&[], PROBE, &limits).ok()?.cpu;
-        let mut protocol = Protocol { piping, start_up, statistics_time: Duration::ZERO };
+        let mut protocol = Protocol {
+            piping,
+            start_up,
+            statistics_time: Duration::ZERO,
+        };
 
         let refuted = PROBE.replace("(assert b)", "(assert b)(assert (not b))");
         let mut resident = Resident::start(solver, &protocol, &[], &limits).ok()?;
         let mut times = Vec::new();
-        for (round, (script, answer)) in
-            [(PROBE, Answer::Sat), (&refuted, Answer::Unsat)].repeat(4).into_iter().enumerate()
+        for (round, (script, answer)) in [(PROBE, Answer::Sat), (&refuted, Answer::Unsat)]
+            .repeat(4)
+            .into_iter()
+            .enumerate()
         {
             let served;
             (served, resident) = resident?
                 .serve(
                     &Shape::of(script, &piping)?,
                     &limits,
-                    Pace { statistics: round >= 4, ..Pace::UNHURRIED },
+                    Pace {
+                        statistics: round >= 4,
+                        ..Pace::UNHURRIED
+                    },
                 )
                 .ok()?;
             times.push(served.run.cpu);
             let reply = solver.read(&served.run, &PROBE_PLAN);
-            reply.checks.first().filter(|check| check.trusted && check.answer == answer)?;
+            reply
+                .checks
+                .first()
+                .filter(|check| check.trusted && check.answer == answer)?;
         }
         // The least of several is the one that nothing disturbed.
         let (plain, with_statistics) = (*times[..4].iter().min()?, *times[4..].iter().min()?);
@@ -99,13 +114,22 @@ impl Protocol {
 
 fn is_native(program: &str) -> bool {
     let mut start = [0; 4];
-    File::open(program).and_then(|mut file| file.read_exact(&mut start)).is_ok() && start == *b"\x7fELF"
+    File::open(program)
+        .and_then(|mut file| file.read_exact(&mut start))
+        .is_ok()
+        && start == *b"\x7fELF"
 }
 
 /// Huge pages halve the start of a solver that clears large tables.
 pub(crate) fn quick_environment(solver: &Solver) -> Vec<(String, String)> {
     let tunables = "GLIBC_TUNABLES";
-    let huge_pages =
-        std::env::var_os(tunables).is_none().then(|| (tunables.into(), "glibc.malloc.hugetlb=1".into()));
-    solver.environment.iter().cloned().chain(huge_pages).collect()
+    let huge_pages = std::env::var_os(tunables)
+        .is_none()
+        .then(|| (tunables.into(), "glibc.malloc.hugetlb=1".into()));
+    solver
+        .environment
+        .iter()
+        .cloned()
+        .chain(huge_pages)
+        .collect()
 }

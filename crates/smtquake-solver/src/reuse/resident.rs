@@ -41,25 +41,47 @@ impl Resident {
         limits: &Limits,
     ) -> io::Result<Option<Resident>> {
         let (piping, mut command) = (protocol.piping, solver.command.clone());
-        let arguments = if piping.takes_arguments { Vec::new() } else { extra.to_vec() };
+        let arguments = if piping.takes_arguments {
+            Vec::new()
+        } else {
+            extra.to_vec()
+        };
         command.splice(1..1, piping.flags.iter().map(|&flag| flag.to_owned()));
         command.extend_from_slice(&arguments);
-        let launch = Launch { command: &command, environment: &quick_environment(solver) };
+        let launch = Launch {
+            command: &command,
+            environment: &quick_environment(solver),
+        };
         let server = Server::start(launch, piping.block.is_some())?;
         let transcript = Transcript::default();
-        Resident { server, protocol: *protocol, arguments, scopes: None, scripts: 0, transcript }
-            .reset(extra, limits)
+        Resident {
+            server,
+            protocol: *protocol,
+            arguments,
+            scopes: None,
+            scripts: 0,
+            transcript,
+        }
+        .reset(extra, limits)
     }
 
     fn reset(self, extra: &[String], limits: &Limits) -> io::Result<Option<Resident>> {
         let (mut line, mut transcript) = (String::new(), self.transcript);
         if self.arguments != extra {
-            line = extra.iter().fold(ARGUMENTS.to_owned(), |line, word| line + "\0" + word) + "\n";
+            line = extra
+                .iter()
+                .fold(ARGUMENTS.to_owned(), |line, word| line + "\0" + word)
+                + "\n";
             transcript = Transcript::default();
         }
         let input = framed(&[&line, RESET], &self.protocol.piping);
-        let limits = Limits { time: START_TIME.min(limits.time), ..*limits };
-        let (run, server) = self.server.exchange(&input, &limits, Duration::MAX, is_done)?;
+        let limits = Limits {
+            time: START_TIME.min(limits.time),
+            ..*limits
+        };
+        let (run, server) = self
+            .server
+            .exchange(&input, &limits, Duration::MAX, is_done)?;
         // What it prints as it starts would be missing from each script's output.
         let is_silent = run.stderr.is_empty() && mark_start(&run.stdout, DONE) == Some(0);
         let (arguments, scopes) = (extra.to_vec(), None);
@@ -73,25 +95,60 @@ impl Resident {
     }
 
     /// Makes it fit for such a script. `None` if it does not survive that.
-    pub fn prepare(self, extra: &[String], shape: &Shape, limits: &Limits) -> io::Result<Option<Resident>> {
-        let goes_on =
-            |(head, count): &(String, usize)| shape.is_scope() && head == shape.head && *count < MOST_SCOPES;
+    pub fn prepare(
+        self,
+        extra: &[String],
+        shape: &Shape,
+        limits: &Limits,
+    ) -> io::Result<Option<Resident>> {
+        let goes_on = |(head, count): &(String, usize)| {
+            shape.is_scope() && head == shape.head && *count < MOST_SCOPES
+        };
         let is_fit = self.arguments == extra && self.scopes.as_ref().is_none_or(goes_on);
-        if is_fit { Ok(Some(self)) } else { self.reset(extra, limits) }
+        if is_fit {
+            Ok(Some(self))
+        } else {
+            self.reset(extra, limits)
+        }
     }
 
     /// Gives itself back if it can take another script.
-    pub fn serve(self, shape: &Shape, limits: &Limits, pace: Pace) -> io::Result<(Served, Option<Resident>)> {
-        let head = if self.scopes.is_none() { shape.head } else { "" };
+    pub fn serve(
+        self,
+        shape: &Shape,
+        limits: &Limits,
+        pace: Pace,
+    ) -> io::Result<(Served, Option<Resident>)> {
+        let head = if self.scopes.is_none() {
+            shape.head
+        } else {
+            ""
+        };
         let is_warm = self.scripts > 0 && head.is_empty();
-        let soft_limit = if is_warm { pace.soft_limit } else { self.protocol.with_start_up(pace.soft_limit) };
+        let soft_limit = if is_warm {
+            pace.soft_limit
+        } else {
+            self.protocol.with_start_up(pace.soft_limit)
+        };
         let ask = ["(echo \"", STATISTICS, "\")\n", GET_STATISTICS];
-        let ask = if pace.statistics { ask.concat() } else { String::new() };
-        let input = framed(&[head, shape.body, "\n", &ask, shape.undo], &self.protocol.piping);
+        let ask = if pace.statistics {
+            ask.concat()
+        } else {
+            String::new()
+        };
+        let input = framed(
+            &[head, shape.body, "\n", &ask, shape.undo],
+            &self.protocol.piping,
+        );
         let (mut run, server) = self.server.exchange(&input, limits, soft_limit, is_done)?;
-        run.stdout.truncate(mark_start(&run.stdout, DONE).unwrap_or(usize::MAX));
+        run.stdout
+            .truncate(mark_start(&run.stdout, DONE).unwrap_or(usize::MAX));
         let mut counters = Vec::new();
-        if let Some(start) = pace.statistics.then(|| mark_start(&run.stdout, STATISTICS)).flatten() {
+        if let Some(start) = pace
+            .statistics
+            .then(|| mark_start(&run.stdout, STATISTICS))
+            .flatten()
+        {
             counters = statistics::read(&String::from_utf8_lossy(&run.stdout.split_off(start)));
             // The script itself had ended well, so only a death is news.
             if !matches!(run.ending, Ending::Signal(_) | Ending::Exit(2..)) {
@@ -104,16 +161,36 @@ impl Resident {
             if pace.statistics { GET_STATISTICS } else { "" },
             self.scopes.is_none(),
         );
-        let served = Served { run, counters, transcript: transcript.clone(), reuse_crash: None };
+        let served = Served {
+            run,
+            counters,
+            transcript: transcript.clone(),
+            reuse_crash: None,
+        };
         let (head, count) = self.scopes.unwrap_or_else(|| (shape.head.to_owned(), 0));
-        let (scopes, scripts) = (shape.is_scope().then_some((head, count + 1)), self.scripts + 1);
+        let (scopes, scripts) = (
+            shape.is_scope().then_some((head, count + 1)),
+            self.scripts + 1,
+        );
         let server = server.filter(|_| scripts < MOST_SCRIPTS && transcript.bytes() < MOST_BYTES);
-        Ok((served, server.map(|server| Resident { server, scopes, scripts, transcript, ..self })))
+        Ok((
+            served,
+            server.map(|server| Resident {
+                server,
+                scopes,
+                scripts,
+                transcript,
+                ..self
+            }),
+        ))
     }
 }
 
 fn framed(parts: &[&str], piping: &Piping) -> Vec<u8> {
-    let mut input = [parts, &["(echo \"", DONE, "\")\n"]].concat().concat().into_bytes();
+    let mut input = [parts, &["(echo \"", DONE, "\")\n"]]
+        .concat()
+        .concat()
+        .into_bytes();
     if let Some(block) = piping.block {
         input.resize((input.len() + 8).next_multiple_of(block), b' ');
     }
@@ -121,9 +198,11 @@ fn framed(parts: &[&str], piping: &Piping) -> Vec<u8> {
 }
 
 fn is_done(output: &[u8]) -> bool {
-    output
-        .strip_suffix(b"\n")
-        .is_some_and(|line| line.strip_suffix(b"\"").unwrap_or(line).ends_with(DONE.as_bytes()))
+    output.strip_suffix(b"\n").is_some_and(|line| {
+        line.strip_suffix(b"\"")
+            .unwrap_or(line)
+            .ends_with(DONE.as_bytes())
+    })
 }
 
 /// Where the last echo of a mark starts. Some solvers print it in quotes.

@@ -34,13 +34,24 @@ impl Transcript {
 
     pub(super) fn with(
         &self,
-        &Shape { head, body, undo, .. }: &Shape,
+        &Shape {
+            head, body, undo, ..
+        }: &Shape,
         query: &'static str,
         is_from_reset: bool,
     ) -> Transcript {
         let (scripts, bytes) = (self.scripts() + 1, self.bytes() + body.len());
         let (head, body, before) = (head.into(), body.into(), self.clone());
-        Transcript(Some(Arc::new(Entry { head, body, query, undo, is_from_reset, before, scripts, bytes })))
+        Transcript(Some(Arc::new(Entry {
+            head,
+            body,
+            query,
+            undo,
+            is_from_reset,
+            before,
+            scripts,
+            bytes,
+        })))
     }
 
     /// The last `count` scripts as one.

@@ -16,7 +16,11 @@ pub struct Stamps(BTreeMap<PathBuf, Stamp>);
 impl Stamps {
     /// The files of `earlier` stay, since a run does not show one that is being written just now.
     pub fn of(command: &[String], earlier: &Stamps) -> Stamps {
-        let known = earlier.0.keys().cloned().chain([PathBuf::from(&command[0])]);
+        let known = earlier
+            .0
+            .keys()
+            .cloned()
+            .chain([PathBuf::from(&command[0])]);
         let mut stamps: BTreeMap<_, _> = known.map(|file| (file.clone(), stamp(&file))).collect();
         // A command that cannot run fails with a better message when it is asked for its version.
         for file in code_files::find(command, PROBE).unwrap_or_default() {
@@ -31,5 +35,7 @@ impl Stamps {
 }
 
 fn stamp(file: &Path) -> Stamp {
-    std::fs::metadata(file).ok().map(|file| (file.ino(), file.size(), file.mtime(), file.mtime_nsec()))
+    std::fs::metadata(file)
+        .ok()
+        .map(|file| (file.ino(), file.size(), file.mtime(), file.mtime_nsec()))
 }

@@ -23,11 +23,18 @@ const SIMPLEST: &str = "(declare-fun b () Bool)\n(assert b)\n(check-sat)\n";
 impl Solver {
     /// How it ends, with its own message, if it does not answer even the simplest script. A clause for the user.
     pub fn start_failure(&self) -> Option<String> {
-        let limits = Limits { time: START_TIME, output: 1 << 20, ..Limits::default() };
+        let limits = Limits {
+            time: START_TIME,
+            output: 1 << 20,
+            ..Limits::default()
+        };
         let mut first_failure = None;
         for opening in OPENINGS {
             let script = format!("{opening}{SIMPLEST}");
-            let run = match self.session().and_then(|mut session| session.run(&[], &script, &limits)) {
+            let run = match self
+                .session()
+                .and_then(|mut session| session.run(&[], &script, &limits))
+            {
                 Ok(run) => run,
                 Err(error) => return Some(format!("it cannot be run: {error}")),
             };
@@ -54,10 +61,16 @@ impl Solver {
 
 /// The line that names an error, or else the first.
 fn message(run: &Run) -> Option<String> {
-    let printed = [&run.stderr, &run.stdout].map(|bytes| String::from_utf8_lossy(bytes)).join("\n");
+    let printed = [&run.stderr, &run.stdout]
+        .map(|bytes| String::from_utf8_lossy(bytes))
+        .join("\n");
     // The indented lines of a stack trace quote code.
     let names_error =
         |line: &&str| !line.starts_with([' ', '\t']) && line.to_ascii_lowercase().contains("error");
     let mut lines = printed.lines().filter(|line| !line.trim().is_empty());
-    lines.clone().find(names_error).or_else(|| lines.next()).map(site::shorten)
+    lines
+        .clone()
+        .find(names_error)
+        .or_else(|| lines.next())
+        .map(site::shorten)
 }

@@ -17,22 +17,31 @@ fn crash_in(stdout: &str, stderr: &str, ending: Ending) -> Option<Crash> {
 fn signature_of_program(flags: &str, source: &str) -> String {
     let folder = tempdir().unwrap();
     let run = run(&[compile(&folder, flags, source)], &Limits::default()).unwrap();
-    solver("true").read(&run, &ONE_CHECK).crash.unwrap().signature
+    solver("true")
+        .read(&run, &ONE_CHECK)
+        .crash
+        .unwrap()
+        .signature
 }
 
 #[test]
 fn real_faults_are_named_by_their_site() {
-    let overflow =
-        "#include <stdlib.h>\nint poke(char *p) { return p[9]; }\nint main() { return poke(malloc(4)); }";
+    let overflow = "#include <stdlib.h>\nint poke(char *p) { return p[9]; }\nint main() { return poke(malloc(4)); }";
     assert_eq!(
         signature_of_program("-g -fsanitize=address", overflow),
         "AddressSanitizer: heap-buffer-overflow in poke < main"
     );
     let shift = "int main(int n, char **a) { volatile int x = n << (n + 40); return 0; }";
-    assert!(signature_of_program("-fsanitize=undefined", shift).starts_with("faulty.c: shift exponent N is"));
+    assert!(
+        signature_of_program("-fsanitize=undefined", shift)
+            .starts_with("faulty.c: shift exponent N is")
+    );
     let assertion = "#include <assert.h>\nint main(int n, char **a) { assert(n > 1 || !a); }";
     assert_eq!(signature_of_program("", assertion), "faulty.c: n > 1 || !a");
-    assert_eq!(signature_of_program("", "int main() { return *(volatile int *)0; }"), "SIGSEGV");
+    assert_eq!(
+        signature_of_program("", "int main() { return *(volatile int *)0; }"),
+        "SIGSEGV"
+    );
 }
 
 #[test]
@@ -43,11 +52,21 @@ fn a_fault_has_a_stack_and_a_signal_to_oneself_has_none() {
         );
         let folder = tempdir().unwrap();
         let program = solver(&compile(&folder, flags, &source));
-        program.stack_at_fault(&[], "a file's name".as_ref(), &Limits::default()).unwrap().join(" < ")
+        program
+            .stack_at_fault(&[], "a file's name".as_ref(), &Limits::default())
+            .unwrap()
+            .join(" < ")
     };
-    assert_eq!([stack("-g", "return *p"), stack("", "return strlen(p)")], ["poke < main"; 2]);
     assert_eq!(
-        [stack("", "return raise(SIGSEGV)"), stack("-s", "return *p"), stack("", "return 0")],
+        [stack("-g", "return *p"), stack("", "return strlen(p)")],
+        ["poke < main"; 2]
+    );
+    assert_eq!(
+        [
+            stack("", "return raise(SIGSEGV)"),
+            stack("-s", "return *p"),
+            stack("", "return 0")
+        ],
         [""; 3]
     );
 }
@@ -55,34 +74,63 @@ fn a_fault_has_a_stack_and_a_signal_to_oneself_has_none() {
 #[test]
 fn a_signature_survives_moved_lines_and_renamed_namespaces() {
     let z3 = |file, line, text| {
-        let report = format!("ASSERTION VIOLATION\nFile: {file}\nLine: {line}\n{text} CODE WAS REACHED.\n");
+        let report =
+            format!("ASSERTION VIOLATION\nFile: {file}\nLine: {line}\n{text} CODE WAS REACHED.\n");
         crash_in("", &report, Ending::Exit(114)).unwrap().signature
     };
-    assert_eq!(z3("../src/a/x.cpp", 1, "UNREACHABLE"), z3("/b/x.cpp", 2, "UNEXPECTED"));
+    assert_eq!(
+        z3("../src/a/x.cpp", 1, "UNREACHABLE"),
+        z3("/b/x.cpp", 2, "UNEXPECTED")
+    );
     assert_ne!(z3("x.cpp", 1, "UNEXPECTED"), z3("y.cpp", 1, "UNEXPECTED"));
 
     let cvc = |function, term| {
-        let report =
-            format!("Fatal failure within {function} at ./src/x.cpp:7\nInternal error detected {term}\n");
+        let report = format!(
+            "Fatal failure within {function} at ./src/x.cpp:7\nInternal error detected {term}\n"
+        );
         crash_in("", &report, ABORT).unwrap()
     };
     let old = cvc("void CVC4::Engine::check(std::vector<int, A>)", "(f x)");
-    assert_eq!(old.signature, cvc("T<U> cvc5::internal::Engine::check() const", "(g y)").signature);
+    assert_eq!(
+        old.signature,
+        cvc("T<U> cvc5::internal::Engine::check() const", "(g y)").signature
+    );
     assert!(!old.self_check && cvc("void smt::CheckModels::checkModel()", "").self_check);
 }
 
 #[test]
 fn a_wrappers_status_and_an_internal_error_are_crashes() {
-    assert_eq!(crash_in("", "Segmentation fault\n", Ending::Exit(139)).unwrap().signature, "SIGSEGV");
-    assert!(crash_in("(error \"line 1 column 2: internal error\")\n", "", Ending::Exit(1)).is_some());
+    assert_eq!(
+        crash_in("", "Segmentation fault\n", Ending::Exit(139))
+            .unwrap()
+            .signature,
+        "SIGSEGV"
+    );
+    assert!(
+        crash_in(
+            "(error \"line 1 column 2: internal error\")\n",
+            "",
+            Ending::Exit(1)
+        )
+        .is_some()
+    );
     assert!(crash_in("", "Failed to verify: m_ok\n", Ending::Exit(255)).is_some());
 }
 
 #[test]
 fn deaths_with_another_cause_are_no_crashes() {
-    let outside =
-        [Ending::Signal(9), Ending::Signal(15), Ending::Signal(24), Ending::Exit(137), Ending::Exit(143)];
-    for ending in outside.into_iter().chain([Ending::TimeLimit, Ending::MemoryLimit, Ending::Exit(1)]) {
+    let outside = [
+        Ending::Signal(9),
+        Ending::Signal(15),
+        Ending::Signal(24),
+        Ending::Exit(137),
+        Ending::Exit(143),
+    ];
+    for ending in
+        outside
+            .into_iter()
+            .chain([Ending::TimeLimit, Ending::MemoryLimit, Ending::Exit(1)])
+    {
         assert_eq!(crash_in("", "working on it\n", ending), None, "{ending:?}");
     }
     for stderr in [
@@ -100,9 +148,26 @@ fn deaths_with_another_cause_are_no_crashes() {
     ] {
         assert_eq!(crash_in("", stderr, ABORT), None, "{stderr}");
     }
-    assert_eq!(crash_in("(error \"out of memory\")\n", "", Ending::Signal(11)), None);
-    assert_eq!(crash_in("(error \"unknown constant internal error\")\n", "", Ending::Exit(1)), None);
-    assert_eq!(crash_in("", "warning: |a\n==1==ERROR: AddressSanitizer: b\n|\n", Ending::Exit(1)), None);
+    assert_eq!(
+        crash_in("(error \"out of memory\")\n", "", Ending::Signal(11)),
+        None
+    );
+    assert_eq!(
+        crash_in(
+            "(error \"unknown constant internal error\")\n",
+            "",
+            Ending::Exit(1)
+        ),
+        None
+    );
+    assert_eq!(
+        crash_in(
+            "",
+            "warning: |a\n==1==ERROR: AddressSanitizer: b\n|\n",
+            Ending::Exit(1)
+        ),
+        None
+    );
 }
 
 const REPORTS: [&str; 4] = [
@@ -114,10 +179,20 @@ const REPORTS: [&str; 4] = [
 
 #[test]
 fn a_report_counts_whatever_follows_it() {
-    let endings = [Ending::TimeLimit, Ending::MemoryLimit, Ending::OutputLimit, Ending::Signal(9), ABORT];
-    for (report, ending) in REPORTS.into_iter().flat_map(|report| endings.map(|ending| (report, ending))) {
+    let endings = [
+        Ending::TimeLimit,
+        Ending::MemoryLimit,
+        Ending::OutputLimit,
+        Ending::Signal(9),
+        ABORT,
+    ];
+    for (report, ending) in REPORTS
+        .into_iter()
+        .flat_map(|report| endings.map(|ending| (report, ending)))
+    {
         let crash = Some(crash_in("", report, ABORT).unwrap());
-        let followed = format!("{report}\nout of memory\ncvc5 interrupted by SIGTERM.\nmore and mo");
+        let followed =
+            format!("{report}\nout of memory\ncvc5 interrupted by SIGTERM.\nmore and mo");
         assert_eq!(crash_in("", &followed, ending), crash, "{ending:?}");
         assert_eq!(crash_in(&followed, "", ending), crash, "{ending:?}");
         assert_eq!(crash_in("", report, Ending::Interrupted), None);
@@ -126,18 +201,34 @@ fn a_report_counts_whatever_follows_it() {
 
 #[test]
 fn a_report_outlives_a_real_hang_or_flood() {
-    let limits = Limits { time: Duration::from_secs(2), output: 1 << 20, ..Limits::default() };
+    let limits = Limits {
+        time: Duration::from_secs(2),
+        output: 1 << 20,
+        ..Limits::default()
+    };
     let report = "echo 'Failed to verify: m_ok'";
     for (script, ending) in [
         (format!("{report} >&2; sleep 600"), Ending::TimeLimit),
         (format!("{report} >&2; yes"), Ending::OutputLimit),
-        (format!("head -c 1100000 /dev/zero; {report} >&2"), Ending::OutputLimit),
-        (format!("head -c 1100000 /dev/zero >&2; {report}"), Ending::OutputLimit),
+        (
+            format!("head -c 1100000 /dev/zero; {report} >&2"),
+            Ending::OutputLimit,
+        ),
+        (
+            format!("head -c 1100000 /dev/zero >&2; {report}"),
+            Ending::OutputLimit,
+        ),
         (format!("{report}; yes '(' >&2"), Ending::OutputLimit),
     ] {
         let run = shell(&script, &limits);
-        let signature = Reply::of(&run, &ONE_CHECK).crash.map(|crash| crash.signature);
-        assert_eq!((run.ending, signature.as_deref()), (ending, Some("Failed to verify: m_ok")), "{script}");
+        let signature = Reply::of(&run, &ONE_CHECK)
+            .crash
+            .map(|crash| crash.signature);
+        assert_eq!(
+            (run.ending, signature.as_deref()),
+            (ending, Some("Failed to verify: m_ok")),
+            "{script}"
+        );
     }
 }
 
@@ -154,12 +245,19 @@ fn an_excuse_counts_only_as_the_cause_of_this_death() {
     for remark in remarks {
         for report in REPORTS {
             let crash = Some(crash_in("", report, ABORT).unwrap());
-            assert_eq!(crash_in("", &format!("{remark}{report}"), ABORT), crash, "{remark}");
+            assert_eq!(
+                crash_in("", &format!("{remark}{report}"), ABORT),
+                crash,
+                "{remark}"
+            );
         }
         assert_eq!(crash_in("", remark, ABORT).unwrap().signature, "SIGABRT");
     }
     let fault = Ending::Signal(11);
-    assert_eq!(crash_in("", "not implemented\n", fault).unwrap().signature, "SIGSEGV");
+    assert_eq!(
+        crash_in("", "not implemented\n", fault).unwrap().signature,
+        "SIGSEGV"
+    );
     assert!(crash_in("(error \"unknown constant out of memory\")\n", "", fault).is_some());
     assert!(crash_in("(error \"out of memory\")\nsat\n", "", fault).is_some());
 }
@@ -167,18 +265,27 @@ fn an_excuse_counts_only_as_the_cause_of_this_death() {
 #[test]
 fn real_solvers_abort_for_reasons_that_are_no_bugs() {
     let wrong_status = format!("(set-info :status unsat){SATISFIABLE}");
-    let floats = "(set-logic QF_FP)(declare-const x Float32)(assert (fp.isNaN (fp.add RNE x x)))(check-sat)";
+    let floats =
+        "(set-logic QF_FP)(declare-const x Float32)(assert (fp.isNaN (fp.add RNE x x)))(check-sat)";
     let rounded = "(set-logic ALL)(assert (fp.isNaN ((_ to_fp 8 24) RNE 0.1)))(check-sat)";
     for spec in ["z3", "cvc5", "cvc4", "cvc5@1.4.2", "bitwuzla@0.10.0"] {
         for script in [&wrong_status, floats, rounded] {
-            assert_eq!(ask(&solver(spec), Needs::default(), script, ONE_CHECK).crash, None, "{spec}");
+            assert_eq!(
+                ask(&solver(spec), Needs::default(), script, ONE_CHECK).crash,
+                None,
+                "{spec}"
+            );
         }
     }
     let hard = "(set-logic QF_NIA)(declare-const x Int)(declare-const y Int)(declare-const z Int)\
         (assert (= (+ (* x x x) (* y y y) (* z z z)) 33))(check-sat)";
     for spec in ["cvc5", "cvc5@1.4.2"] {
         let solver = solver(spec);
-        let run = solver.session().unwrap().run(&words("--tlimit=200"), hard, &Limits::default()).unwrap();
+        let run = solver
+            .session()
+            .unwrap()
+            .run(&words("--tlimit=200"), hard, &Limits::default())
+            .unwrap();
         let reply = solver.read(&run, &ONE_CHECK);
         assert!(matches!(run.ending, Ending::Signal(_)), "{spec}");
         assert_eq!((reply.crash, reply.rejection), (None, None), "{spec}");

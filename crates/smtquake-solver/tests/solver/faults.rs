@@ -10,7 +10,11 @@ use tempfile::{TempDir, tempdir};
 
 use crate::support::*;
 
-const PATIENT: Limits = Limits { time: Duration::from_secs(120), memory: 1 << 30, output: 1 << 20 };
+const PATIENT: Limits = Limits {
+    time: Duration::from_secs(120),
+    memory: 1 << 30,
+    output: 1 << 20,
+};
 
 /// Takes the steps that its arguments name. The last argument is a size, which stands for the input.
 const FAULTY: &str = r#"
@@ -81,25 +85,36 @@ fn faulty(folder: &TempDir, flags: &str) -> Solver {
 }
 
 fn script(folder: &TempDir, body: &str) -> Solver {
-    solver(&stand_in(folder, "script", &format!("[ $1 = --version ] && exit\n{body}")))
+    solver(&stand_in(
+        folder,
+        "script",
+        &format!("[ $1 = --version ] && exit\n{body}"),
+    ))
 }
 
 fn place(solver: &Solver, steps: &str, size: u32) -> Option<FaultPlace> {
-    solver.place_of_fault(&words(steps), size.to_string().as_ref(), &PATIENT).unwrap()
+    solver
+        .place_of_fault(&words(steps), size.to_string().as_ref(), &PATIENT)
+        .unwrap()
 }
 
 fn assert_all_differ(places: &[Option<FaultPlace>]) {
     for (index, place) in places.iter().enumerate() {
-        assert!(place.is_some() && !places[..index].contains(place), "number {index} of {places:?}");
+        assert!(
+            place.is_some() && !places[..index].contains(place),
+            "number {index} of {places:?}"
+        );
     }
 }
 
 #[test]
 fn each_fault_of_a_stripped_program_has_its_own_place_on_any_input() {
     let linked_either_way = "store1 store2 call1 call2 abort1 abort2 raise1 raise2 recurse";
-    for (flags, more) in
-        [("", "copy1 copy2"), ("-no-pie -fomit-frame-pointer", "copy1 copy2"), ("-static", "")]
-    {
+    for (flags, more) in [
+        ("", "copy1 copy2"),
+        ("-no-pie -fomit-frame-pointer", "copy1 copy2"),
+        ("-static", ""),
+    ] {
         let folder = tempdir().unwrap();
         let program = faulty(&folder, flags);
         let steps = [words(linked_either_way), words(more)].concat();
@@ -119,7 +134,11 @@ fn a_fault_in_gmps_assembly_belongs_to_its_caller() {
         case 'b': __gmpn_mul(out, in, size, 0, size); return 2;\n\
         case 'c': __gmpn_copyi(out, 0, size); return 3; } }";
     let folder = tempdir().unwrap();
-    let program = solver(&compile(&folder, "-s -Wl,--no-as-needed -l:libgmp.so.10", source));
+    let program = solver(&compile(
+        &folder,
+        "-s -Wl,--no-as-needed -l:libgmp.so.10",
+        source,
+    ));
     let places = |size| ["a", "b", "c"].map(|step| place(&program, step, size));
     assert_all_differ(&places(1));
     for size in [2, 7, 60, 400] {
@@ -134,13 +153,31 @@ fn the_first_fault_that_is_not_survived_counts() {
     for fault in ["store1", "copy1", "recurse"] {
         let plain = place(&program, fault, 9);
         assert!(plain.is_some());
-        for before in ["aborts", "raises", "kills", "returns", "exits", "faults", "survive", "survive aborts"]
-        {
-            assert_eq!(place(&program, &format!("{before} {fault}"), 9), plain, "{before} {fault}");
+        for before in [
+            "aborts",
+            "raises",
+            "kills",
+            "returns",
+            "exits",
+            "faults",
+            "survive",
+            "survive aborts",
+        ] {
+            assert_eq!(
+                place(&program, &format!("{before} {fault}"), 9),
+                plain,
+                "{before} {fault}"
+            );
         }
     }
-    assert_eq!(place(&program, "survive abort1", 9), place(&program, "abort1", 9));
-    assert_eq!([place(&program, "survive", 9), place(&program, "", 9)], [None, None]);
+    assert_eq!(
+        place(&program, "survive abort1", 9),
+        place(&program, "abort1", 9)
+    );
+    assert_eq!(
+        [place(&program, "survive", 9), place(&program, "", 9)],
+        [None, None]
+    );
 }
 
 #[test]
@@ -155,7 +192,11 @@ fn a_thread_faults_in_the_same_place_and_all_stack_overflows_are_one() {
         ("thread recurse", "recurse"),
         ("leap", "recurse"),
     ] {
-        assert_eq!(place(&program, steps, 9).unwrap(), place(&program, same, 70).unwrap(), "{steps}");
+        assert_eq!(
+            place(&program, steps, 9).unwrap(),
+            place(&program, same, 70).unwrap(),
+            "{steps}"
+        );
     }
 }
 
@@ -184,15 +225,29 @@ fn wrappers_do_not_change_the_place_and_callers_do_not_disturb_each_other() {
             });
         }
     });
-    assert_eq!(place(&script(&folder, &format!("{} $@; true", program.command[0])), "store1", 9), None);
+    assert_eq!(
+        place(
+            &script(&folder, &format!("{} $@; true", program.command[0])),
+            "store1",
+            9
+        ),
+        None
+    );
 }
 
 #[test]
 fn a_script_that_is_sent_a_signal_has_one_place() {
-    for body in ["kill -SEGV $$", "(sleep 0.0$1; kill -SEGV $$) & while :; do :; done"] {
+    for body in [
+        "kill -SEGV $$",
+        "(sleep 0.0$1; kill -SEGV $$) & while :; do :; done",
+    ] {
         let folder = tempdir().unwrap();
         let script = script(&folder, body);
-        assert_eq!(place(&script, "", 1).unwrap(), place(&script, "", 5).unwrap(), "{body}");
+        assert_eq!(
+            place(&script, "", 1).unwrap(),
+            place(&script, "", 5).unwrap(),
+            "{body}"
+        );
     }
     assert_eq!(place(&script(&tempdir().unwrap(), "exit 139"), "", 1), None);
 }
@@ -203,8 +258,14 @@ fn real_crashes_are_told_apart_and_keep_their_place() {
     let folder = tempdir().unwrap();
     let file = folder.path().join("case.smt2");
     for (release, names) in [
-        ("cvc5@1.4.2", ["cvc5-piand-crash.smt2", "cvc5-pow2-crash.smt2"]),
-        ("z3@5.5.0", ["z3-match-crash.smt2", "z3-set-size-crash.smt2"]),
+        (
+            "cvc5@1.4.2",
+            ["cvc5-piand-crash.smt2", "cvc5-pow2-crash.smt2"],
+        ),
+        (
+            "z3@5.5.0",
+            ["z3-match-crash.smt2", "z3-set-size-crash.smt2"],
+        ),
     ] {
         let solver = solver(release);
         let places = |prefix: &str| {
@@ -216,22 +277,48 @@ fn real_crashes_are_told_apart_and_keep_their_place() {
         };
         let small = places("");
         assert_all_differ(&small);
-        assert_eq!(small, places("(set-info :source |moves what follows in memory|)"), "{release}");
+        assert_eq!(
+            small,
+            places("(set-info :source |moves what follows in memory|)"),
+            "{release}"
+        );
     }
 }
 
 #[test]
 fn limits_hold_and_no_process_is_left() {
-    let descendants = "setsid env -i sleep 600 >&- 2>&- & a=$!; sleep 600 & echo $$ $a $! > $0.pids";
+    let descendants =
+        "setsid env -i sleep 600 >&- 2>&- & a=$!; sleep 600 & echo $$ $a $! > $0.pids";
     for (rest, limits, has_place) in [
-        ("kill -STOP $$; kill -SEGV $$", Limits { time: Duration::from_secs(2), ..PATIENT }, false),
+        (
+            "kill -STOP $$; kill -SEGV $$",
+            Limits {
+                time: Duration::from_secs(2),
+                ..PATIENT
+            },
+            false,
+        ),
         ("yes; kill -SEGV $$", PATIENT, false),
-        ("tail /dev/zero; kill -SEGV $$", Limits { memory: 64 << 20, ..PATIENT }, false),
+        (
+            "tail /dev/zero; kill -SEGV $$",
+            Limits {
+                memory: 64 << 20,
+                ..PATIENT
+            },
+            false,
+        ),
         ("kill -SEGV $$", PATIENT, true),
     ] {
         let folder = tempdir().unwrap();
         let script = script(&folder, &format!("{descendants}; {rest}"));
-        assert_eq!(script.place_of_fault(&[], "a".as_ref(), &limits).unwrap().is_some(), has_place, "{rest}");
+        assert_eq!(
+            script
+                .place_of_fault(&[], "a".as_ref(), &limits)
+                .unwrap()
+                .is_some(),
+            has_place,
+            "{rest}"
+        );
         wait_until_dead(&fs::read_to_string(folder.path().join("script.pids")).unwrap());
     }
 }
@@ -245,15 +332,23 @@ fn no_traced_process_outlives_a_signal_to_us() {
     }
     for signal in [Signal::KILL, Signal::INT] {
         let folder = tempdir().unwrap();
-        let script =
-            script(&folder, "setsid env -i sleep 600 & echo $$ $! > $0.new; mv $0.new $0.pids; wait");
-        let copy =
-            copy_running("faults::no_traced_process_outlives_a_signal_to_us", &script.command[0]).spawn();
+        let script = script(
+            &folder,
+            "setsid env -i sleep 600 & echo $$ $! > $0.new; mv $0.new $0.pids; wait",
+        );
+        let copy = copy_running(
+            "faults::no_traced_process_outlives_a_signal_to_us",
+            &script.command[0],
+        )
+        .spawn();
         let (copy, pids) = (copy.unwrap(), folder.path().join("script.pids"));
         wait_until("the solver starts", || pids.exists());
 
         kill_process(Pid::from_child(&copy), signal).unwrap();
-        assert_eq!(copy.wait_with_output().unwrap().status.success(), signal == Signal::INT);
+        assert_eq!(
+            copy.wait_with_output().unwrap().status.success(),
+            signal == Signal::INT
+        );
         wait_until_dead(&fs::read_to_string(pids).unwrap());
     }
 }

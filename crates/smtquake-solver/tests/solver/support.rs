@@ -10,7 +10,10 @@ use smtquake_solver::{Limits, Needs, Plan, Reply, Run, Solver, releases, run};
 use tempfile::TempDir;
 
 pub const SATISFIABLE: &str = "(set-logic QF_BV)(declare-fun b () Bool)(assert b)(check-sat)";
-pub const ONE_CHECK: Plan = Plan { checks: 1, models: false };
+pub const ONE_CHECK: Plan = Plan {
+    checks: 1,
+    models: false,
+};
 
 pub fn words(text: &str) -> Vec<String> {
     text.split_whitespace().map(str::to_owned).collect()
@@ -29,7 +32,11 @@ pub fn solver(spec: &str) -> Solver {
 }
 
 pub fn ask(solver: &Solver, needs: Needs, script: &str, plan: Plan) -> Reply {
-    let run = solver.session().unwrap().run(&solver.arguments(&needs), script, &Limits::default()).unwrap();
+    let run = solver
+        .session()
+        .unwrap()
+        .run(&solver.arguments(&needs), script, &Limits::default())
+        .unwrap();
     solver.read(&run, &plan)
 }
 
@@ -43,7 +50,13 @@ pub fn stand_in(folder: &TempDir, name: &str, body: &str) -> String {
 pub fn compile(folder: &TempDir, flags: &str, source: &str) -> String {
     let (file, program) = (folder.path().join("faulty.c"), folder.path().join("faulty"));
     fs::write(&file, source).unwrap();
-    let status = Command::new("gcc").args(words(flags)).arg(&file).arg("-o").arg(&program).status().unwrap();
+    let status = Command::new("gcc")
+        .args(words(flags))
+        .arg(&file)
+        .arg("-o")
+        .arg(&program)
+        .status()
+        .unwrap();
     assert!(status.success());
     program.to_str().unwrap().to_owned()
 }
@@ -52,7 +65,10 @@ pub fn compile(folder: &TempDir, flags: &str, source: &str) -> String {
 /// The test finds `argument` with [`role`].
 pub fn copy_running(test: &str, argument: &str) -> Command {
     let mut command = Command::new(std::env::current_exe().unwrap());
-    command.args(["--exact", test, "--nocapture"]).env("TEST_ROLE", argument).stdout(Stdio::piped());
+    command
+        .args(["--exact", test, "--nocapture"])
+        .env("TEST_ROLE", argument)
+        .stdout(Stdio::piped());
     command
 }
 
@@ -63,7 +79,10 @@ pub fn role() -> Option<String> {
 pub fn wait_until(what: &str, condition: impl Fn() -> bool) {
     let started = Instant::now();
     while !condition() {
-        assert!(started.elapsed() < Duration::from_secs(60), "gave up waiting until {what}");
+        assert!(
+            started.elapsed() < Duration::from_secs(60),
+            "gave up waiting until {what}"
+        );
         std::thread::sleep(Duration::from_millis(5));
     }
 }

@@ -57,9 +57,12 @@ impl Chain {
     ) -> Result<Box<dyn Generator>, String> {
         let (focus, features) = (&context.settings.focus, &seed.features);
         let reach = Reach::of(context);
-        let has = |theory| features.has(theory) || (theory == Theory::Ints && features.has(Theory::Reals));
+        let has = |theory| {
+            features.has(theory) || (theory == Theory::Ints && features.has(Theory::Reals))
+        };
         let is_usable = |op: &OpRef| {
-            let is_wanted = op.standard || features.ops.contains(op) || focus.operators.contains(op);
+            let is_wanted =
+                op.standard || features.ops.contains(op) || focus.operators.contains(op);
             op.generated
                 && (has(op.theory) || op.theory == Theory::Core)
                 && (is_wanted || op.theory != Theory::Core)
@@ -67,9 +70,15 @@ impl Chain {
                 && context.dialect.op(op).is_some()
         };
         let mut operators: Vec<OpRef> = theory::all().iter().filter(is_usable).collect();
-        let aimed: Vec<OpRef> = operators.iter().copied().filter(|op| focus.operators.contains(op)).collect();
+        let aimed: Vec<OpRef> = operators
+            .iter()
+            .copied()
+            .filter(|op| focus.operators.contains(op))
+            .collect();
         if !focus.has_theory_of(features) || (aimed.is_empty() && !focus.operators.is_empty()) {
-            return Err("it does not use the chosen theories, or those of the chosen operators".into());
+            return Err(
+                "it does not use the chosen theories, or those of the chosen operators".into(),
+            );
         }
         operators.extend(aimed.into_iter().cycle().take(operators.len()));
 
@@ -81,7 +90,10 @@ impl Chain {
             expect: Expect::Nothing,
         };
         Ok(Box::new(Chain {
-            candidates: Candidates { operators, subterms: seed.terms.postorder(&seed.assertions) },
+            candidates: Candidates {
+                operators,
+                subterms: seed.terms.postorder(&seed.assertions),
+            },
             sampler: Sampler::new(&script, &script.query(0), context),
             seed: seed.clone(),
             mutation,
@@ -92,11 +104,17 @@ impl Chain {
         }))
     }
 
-    fn mutate(&self, terms: &mut Terms, assertions: &mut [TermId], context: &mut Context) -> Option<TermId> {
+    fn mutate(
+        &self,
+        terms: &mut Terms,
+        assertions: &mut [TermId],
+        context: &mut Context,
+    ) -> Option<TermId> {
         (0..MAX_TRIES).find_map(|_| {
             let occurrence = Occurrence::draw(terms, assertions, context.rng)?;
             let new = (self.mutation)(terms, &occurrence, &self.candidates, context)?;
-            let is_change = new != occurrence.term && terms.sort(new) == terms.sort(occurrence.term);
+            let is_change =
+                new != occurrence.term && terms.sort(new) == terms.sort(occurrence.term);
             (is_change && self.is_readable(terms, new, context)).then(|| {
                 occurrence.replace(terms, assertions, new);
                 new
@@ -111,7 +129,8 @@ impl Chain {
         let is_generic = node.op().is_some_and(|op| op.theory == Theory::Core);
         let mut features = Features::default();
         features.add_node(terms, node);
-        !(is_generic && node.args.iter().any(is_special)) && context.dialect.lacks(&features).is_none()
+        !(is_generic && node.args.iter().any(is_special))
+            && context.dialect.lacks(&features).is_none()
     }
 }
 
@@ -121,7 +140,12 @@ impl Generator for Chain {
         if self.made.is_multiple_of(RESTART) {
             self.base = self.first.clone();
         }
-        let Mutant { terms, mut assertions, mut new, expect } = self.base.clone();
+        let Mutant {
+            terms,
+            mut assertions,
+            mut new,
+            expect,
+        } = self.base.clone();
         let mut terms = Terms::fork(&terms);
         for _ in 0..context.rng.between(1, 2) {
             new.push(self.mutate(&mut terms, &mut assertions, context)?);
@@ -129,8 +153,16 @@ impl Generator for Chain {
         let mut script = self.seed.script_with(Arc::new(terms), &[], &assertions);
         fit_logic(&mut script, &new, context);
         let expect = self.sampler.expect(&script, &expect, SAMPLES, context);
-        self.last = Mutant { terms: script.terms.clone(), assertions, new, expect: expect.clone() };
-        Some(Case { script, expect: vec![expect] })
+        self.last = Mutant {
+            terms: script.terms.clone(),
+            assertions,
+            new,
+            expect: expect.clone(),
+        };
+        Some(Case {
+            script,
+            expect: vec![expect],
+        })
     }
 
     fn observe(&mut self, went_well: bool) {

@@ -26,13 +26,21 @@ fn open_places(terms: &Terms, term: TermId) -> Vec<usize> {
 
 /// Whether the term means something apart from the term around it.
 pub fn stands_alone(terms: &Terms, term: TermId) -> bool {
-    !matches!(terms.node(term).head, Head::Note(_) | Head::Bind(Binder::Case(_), _))
+    !matches!(
+        terms.node(term).head,
+        Head::Note(_) | Head::Bind(Binder::Case(_), _)
+    )
 }
 
 /// A position among `sizes`, each as likely as its size.
 fn by_size(sizes: impl Iterator<Item = u32> + Clone, rng: &mut Rng) -> Option<usize> {
     let mut ticket = rng.below(sizes.clone().map(|size| size as usize).sum());
-    sizes.into_iter().position(|size| ticket.checked_sub(size as usize).map(|left| ticket = left).is_none())
+    sizes.into_iter().position(|size| {
+        ticket
+            .checked_sub(size as usize)
+            .map(|left| ticket = left)
+            .is_none()
+    })
 }
 
 impl Occurrence {
@@ -45,9 +53,18 @@ impl Occurrence {
             // A shared formula can be far larger written out than it is, and its upper terms deserve turns too.
             let stops = places.is_empty() || rng.below(node.size.min(40) as usize) == 0;
             if stops && stands_alone(terms, term) {
-                return Some(Occurrence { assertion, path, term });
+                return Some(Occurrence {
+                    assertion,
+                    path,
+                    term,
+                });
             }
-            let place = places[by_size(places.iter().map(|&place| terms.node(node.args[place]).size), rng)?];
+            let place = places[by_size(
+                places
+                    .iter()
+                    .map(|&place| terms.node(node.args[place]).size),
+                rng,
+            )?];
             path.push((term, place));
             term = node.args[place];
         }
@@ -55,10 +72,13 @@ impl Occurrence {
 
     /// The bound variables that a term here may use.
     pub fn scope(&self, terms: &Terms) -> Vec<SymbolId> {
-        let bound = self.path.iter().flat_map(|&(term, _)| match &terms.node(term).head {
-            Head::Bind(_, count) => terms.variables(&terms.node(term).args[..*count as usize]),
-            _ => Vec::new(),
-        });
+        let bound = self
+            .path
+            .iter()
+            .flat_map(|&(term, _)| match &terms.node(term).head {
+                Head::Bind(_, count) => terms.variables(&terms.node(term).args[..*count as usize]),
+                _ => Vec::new(),
+            });
         bound.collect()
     }
 

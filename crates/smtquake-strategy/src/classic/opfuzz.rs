@@ -55,7 +55,14 @@ fn swap_operator(
         Some(op) != node.op()
             && takes_any_terms
             && !is_padded
-            && op.check(indices, &sorts, Some(&node.sort)).is_some_and(|typing| typing.to_real.is_empty())
+            && op
+                .check(indices, &sorts, Some(&node.sort))
+                .is_some_and(|typing| typing.to_real.is_empty())
     });
-    terms.apply(context.rng.pick(&fitting)?, indices, &node.args, Some(&node.sort))
+    terms.apply(
+        context.rng.pick(&fitting)?,
+        indices,
+        &node.args,
+        Some(&node.sort),
+    )
 }

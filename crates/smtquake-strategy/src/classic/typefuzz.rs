@@ -38,7 +38,11 @@ fn grow_application(
     context: &mut Context,
 ) -> Option<TermId> {
     let (sort, scope) = (terms.sort(at.term).clone(), at.scope(terms));
-    let giving: Vec<_> = candidates.operators.iter().filter(|op| op.may_give(&sort)).collect();
+    let giving: Vec<_> = candidates
+        .operators
+        .iter()
+        .filter(|op| op.may_give(&sort))
+        .collect();
     let op = **context.rng.pick(&giving)?;
     let is_usable = |term: &TermId| {
         let node = terms.node(*term);
@@ -46,16 +50,37 @@ fn grow_application(
             && stands_alone(terms, *term)
             && node.free().iter().all(|var| scope.contains(var))
     };
-    let pool: Vec<TermId> = candidates.subterms.iter().chain([&at.term]).copied().filter(is_usable).collect();
+    let pool: Vec<TermId> = candidates
+        .subterms
+        .iter()
+        .chain([&at.term])
+        .copied()
+        .filter(is_usable)
+        .collect();
     let instance = op.instantiate(Some(&sort), context.rng, &mut |rng| {
         let sort = rng.pick(&pool).map(|&term| terms.sort(term));
-        sort.filter(|sort| !matches!(sort, Sort::RegLan | Sort::Fun(_))).cloned().unwrap_or(Sort::Bool)
+        sort.filter(|sort| !matches!(sort, Sort::RegLan | Sort::Fun(_)))
+            .cloned()
+            .unwrap_or(Sort::Bool)
     })?;
     let argument = |(place, sort): (usize, &Sort)| {
-        let fitting: Vec<TermId> = pool.iter().copied().filter(|&term| terms.sort(term) == sort).collect();
+        let fitting: Vec<TermId> = pool
+            .iter()
+            .copied()
+            .filter(|&term| terms.sort(term) == sort)
+            .collect();
         // An operator that takes only literals takes only some of them, which a seed's need not be.
-        context.rng.pick(&fitting).copied().filter(|_| !op.wants_literal(place))
+        context
+            .rng
+            .pick(&fitting)
+            .copied()
+            .filter(|_| !op.wants_literal(place))
     };
-    let args = instance.args.iter().enumerate().map(argument).collect::<Option<Vec<_>>>()?;
+    let args = instance
+        .args
+        .iter()
+        .enumerate()
+        .map(argument)
+        .collect::<Option<Vec<_>>>()?;
     terms.apply(op, &instance.indices, &args, Some(&sort))
 }

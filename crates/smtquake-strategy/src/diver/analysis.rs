@@ -36,10 +36,15 @@ impl Analysis {
     /// The assertions are true under the model.
     pub fn new(terms: &Terms, model: &Model, assertions: &[TermId]) -> Self {
         let mut evaluator = Evaluator::new(terms, model).with_budget(2 * budget(terms));
-        let roots = assertions.iter().map(|&assertion| (assertion, Constraint::Exactly(true.into())));
+        let roots = assertions
+            .iter()
+            .map(|&assertion| (assertion, Constraint::Exactly(true.into())));
         let sites = descend(roots, &mut evaluator);
         let mut total = 0.0;
-        let targets = sites.iter().enumerate().filter(|(_, site)| is_replaceable(terms, site.term));
+        let targets = sites
+            .iter()
+            .enumerate()
+            .filter(|(_, site)| is_replaceable(terms, site.term));
         let targets = targets.map(|(index, site)| {
             total += site.constraint.score();
             (index, total)
@@ -47,7 +52,11 @@ impl Analysis {
         let targets = targets.collect();
         let mut known = evaluator.into_valuation();
         known.retain(|_, outcome| *outcome != Err(smtquake_lang::Unknown::Budget));
-        Analysis { sites, targets, known }
+        Analysis {
+            sites,
+            targets,
+            known,
+        }
     }
 
     /// The occurrences inside one term that has to meet a constraint.
@@ -66,7 +75,10 @@ impl Analysis {
 
     /// The chance that the weighted choice takes this site.
     pub fn probability(&self, site: usize) -> f64 {
-        match (self.targets.binary_search_by_key(&site, |target| target.0), self.targets.last()) {
+        match (
+            self.targets.binary_search_by_key(&site, |target| target.0),
+            self.targets.last(),
+        ) {
             (Ok(_), Some(&(_, total))) => self.sites[site].constraint.score() / total,
             _ => 0.0,
         }
@@ -77,19 +89,27 @@ impl Analysis {
             return rng.pick(&self.targets).map(|target| target.0);
         }
         let point = rng.fraction() * self.targets.last()?.1;
-        self.targets.get(self.targets.partition_point(|target| target.1 <= point)).map(|target| target.0)
+        self.targets
+            .get(self.targets.partition_point(|target| target.1 <= point))
+            .map(|target| target.0)
     }
 
     /// The site and those around it, from the inside out.
     fn path(&self, site: usize) -> impl Iterator<Item = &Site> {
-        std::iter::successors(Some(&self.sites[site]), |site| site.parent.map(|parent| &self.sites[parent]))
+        std::iter::successors(Some(&self.sites[site]), |site| {
+            site.parent.map(|parent| &self.sites[parent])
+        })
     }
 
     /// The bound variables that a term at this site may use.
     pub(super) fn scope(&self, site: usize, terms: &Terms) -> Vec<TermId> {
         let bound = self.path(site).skip(1).flat_map(|around| {
             let node = terms.node(around.term);
-            &node.args[..if let Head::Bind(_, count) = node.head { count as usize } else { 0 }]
+            &node.args[..if let Head::Bind(_, count) = node.head {
+                count as usize
+            } else {
+                0
+            }]
         });
         bound.copied().collect()
     }
@@ -107,9 +127,17 @@ impl Analysis {
     }
 }
 
-fn descend(roots: impl IntoIterator<Item = (TermId, Constraint)>, evaluator: &mut Evaluator) -> Vec<Site> {
+fn descend(
+    roots: impl IntoIterator<Item = (TermId, Constraint)>,
+    evaluator: &mut Evaluator,
+) -> Vec<Site> {
     let terms = evaluator.terms();
-    let root = |(position, (term, constraint))| Site { term, constraint, parent: None, position };
+    let root = |(position, (term, constraint))| Site {
+        term,
+        constraint,
+        parent: None,
+        position,
+    };
     let mut sites: Vec<Site> = roots.into_iter().enumerate().map(root).collect();
     let mut next = 0;
     while let Some(site) = sites.get(next).filter(|_| sites.len() < MAX_SITES) {
@@ -125,7 +153,10 @@ fn descend(roots: impl IntoIterator<Item = (TermId, Constraint)>, evaluator: &mu
             Head::Op(op, _) => !op.wants_literal(position),
             _ => true,
         };
-        let below = constraints.into_iter().enumerate().filter(|(position, _)| is_open(*position));
+        let below = constraints
+            .into_iter()
+            .enumerate()
+            .filter(|(position, _)| is_open(*position));
         let site = |(position, constraint)| Site {
             term: node.args[position],
             constraint,

@@ -7,7 +7,9 @@ use smtquake_lang::logic::is_plain_character;
 use smtquake_lang::model::Meaning;
 use smtquake_lang::term::Binder;
 use smtquake_lang::theory::Theory;
-use smtquake_lang::{Command, Evaluator, Head, Model, Sort, SymbolId, TermId, Terms, Value, sample};
+use smtquake_lang::{
+    Command, Evaluator, Head, Model, Sort, SymbolId, TermId, Terms, Value, sample,
+};
 
 use super::analysis::budget;
 use super::formula::Formula;
@@ -48,15 +50,25 @@ pub(super) struct Solved {
 
 impl Solved {
     pub fn ask(seed: &Seed, context: &Context) -> Option<Self> {
-        let read = context.solvers.model(&seed.script()).filter(|read| read.ill_sorted.is_none())?;
+        let read = context
+            .solvers
+            .model(&seed.script())
+            .filter(|read| read.ill_sorted.is_none())?;
         // A solver with few characters has to be able to find the witness.
         let is_foreign = |term: TermId| match read.terms.node(term).constant() {
             Some(Value::String(word)) => !word.iter().copied().all(is_plain_character),
             _ => false,
         };
-        let has_foreign_strings = || read.terms.reachable(&bodies(&read.model)).into_iter().any(is_foreign);
-        (context.dialect.standard_strings || !has_foreign_strings())
-            .then(|| Solved { terms: Arc::new(read.terms), model: read.model })
+        let has_foreign_strings = || {
+            read.terms
+                .reachable(&bodies(&read.model))
+                .into_iter()
+                .any(is_foreign)
+        };
+        (context.dialect.standard_strings || !has_foreign_strings()).then(|| Solved {
+            terms: Arc::new(read.terms),
+            model: read.model,
+        })
     }
 }
 
@@ -93,14 +105,18 @@ impl Base {
         let mut declarations = seed.declarations.clone();
         declarations.extend(extend(&mut vocabulary, seed, &mut terms, context));
         declarations.extend(vocabulary.populate(&mut terms, context.rng));
-        let mut model = solved.map(|solved| solved.model.clone()).unwrap_or_default();
+        let mut model = solved
+            .map(|solved| solved.model.clone())
+            .unwrap_or_default();
         complete(&mut model, &terms, &declarations, &vocabulary, context);
 
         let mut anchors = bodies(&model);
         for command in &declarations {
             if let Command::DefineRecursive(group) = command {
                 anchors.extend(
-                    group.iter().filter_map(|&one| Some(terms.symbol(one).definition.as_ref()?.body)),
+                    group
+                        .iter()
+                        .filter_map(|&one| Some(terms.symbol(one).definition.as_ref()?.body)),
                 );
             }
         }
@@ -110,8 +126,11 @@ impl Base {
         }
         anchors.retain(|&anchor| terms.node(anchor).constant().is_none());
 
-        let mut decided =
-            if whole { decide(&seed.assertions, usize::MAX, &terms, &model) } else { Vec::new() };
+        let mut decided = if whole {
+            decide(&seed.assertions, usize::MAX, &terms, &model)
+        } else {
+            Vec::new()
+        };
         if decided.is_empty() {
             let mut parts = subformulas(seed);
             context.rng.shuffle(&mut parts);
@@ -123,8 +142,10 @@ impl Base {
         if decided.is_empty() {
             return Err("the evaluator decides none of its subformulas".into());
         }
-        let assertions =
-            decided.into_iter().map(|(term, truth)| if truth { term } else { terms.not(term) }).collect();
+        let assertions = decided
+            .into_iter()
+            .map(|(term, truth)| if truth { term } else { terms.not(term) })
+            .collect();
         let (terms, model) = (Arc::new(terms), Arc::new(model));
         let root = Formula {
             terms,
@@ -139,7 +160,13 @@ impl Base {
             Sort::Float(format) => format.significand > 8,
             _ => sort.width().is_some_and(|width| width > 32),
         });
-        Ok(Base { vocabulary, declarations, anchors, root, is_heavy })
+        Ok(Base {
+            vocabulary,
+            declarations,
+            anchors,
+            root,
+            is_heavy,
+        })
     }
 }
 
@@ -155,7 +182,10 @@ fn extend(
         return vocabulary.widen_to_focus(terms, context);
     }
     let added = context.rng.one_of([0, 0, 0, 1, 1, 1, 1, 2]);
-    if let Some(logic) = seed.logic.as_deref().filter(|logic| added == 0 && !logic.ends_with("ALL"))
+    if let Some(logic) = seed
+        .logic
+        .as_deref()
+        .filter(|logic| added == 0 && !logic.ends_with("ALL"))
         && seed.features.fits(logic)
         && context.rng.chance(0.5)
     {
@@ -180,21 +210,42 @@ fn complete(
     vocabulary: &Vocabulary,
     context: &mut Context,
 ) {
-    let declared =
-        |command: &Command| if let Command::Declare(symbol) = command { Some(*symbol) } else { None };
-    let open: Vec<SymbolId> =
-        declarations.iter().filter_map(declared).filter(|&one| model.get(one).is_none()).collect();
-    sample::complete(model, terms, &open, vocabulary.sorts(), vocabulary.dictionary(), context.rng);
+    let declared = |command: &Command| {
+        if let Command::Declare(symbol) = command {
+            Some(*symbol)
+        } else {
+            None
+        }
+    };
+    let open: Vec<SymbolId> = declarations
+        .iter()
+        .filter_map(declared)
+        .filter(|&one| model.get(one).is_none())
+        .collect();
+    sample::complete(
+        model,
+        terms,
+        &open,
+        vocabulary.sorts(),
+        vocabulary.dictionary(),
+        context.rng,
+    );
 }
 
 fn subformulas(seed: &Seed) -> Vec<TermId> {
     let is_part = |term: &TermId| {
         let node = seed.terms.node(*term);
-        let stands_alone =
-            !matches!(node.head, Head::Note(_) | Head::Const(_) | Head::Bind(Binder::Case(_), _));
+        let stands_alone = !matches!(
+            node.head,
+            Head::Note(_) | Head::Const(_) | Head::Bind(Binder::Case(_), _)
+        );
         node.sort == Sort::Bool && node.is_closed() && node.size <= MAX_PART_NODES && stands_alone
     };
-    seed.terms.reachable(&seed.assertions).into_iter().filter(is_part).collect()
+    seed.terms
+        .reachable(&seed.assertions)
+        .into_iter()
+        .filter(is_part)
+        .collect()
 }
 
 /// The first formulas that the evaluator decides cheaply, with their truth. Each mutant pays that cost again.

@@ -39,7 +39,10 @@ pub struct Interval {
 
 impl Interval {
     pub fn point(number: RBig) -> Self {
-        Interval { low: Some(number.clone()), high: Some(number) }
+        Interval {
+            low: Some(number.clone()),
+            high: Some(number),
+        }
     }
 
     pub fn contains(&self, number: &RBig) -> bool {
@@ -49,24 +52,39 @@ impl Interval {
 
     pub(super) fn plus(&self, offset: &RBig) -> Self {
         let moved = |end: &Option<RBig>| end.as_ref().map(|end| end + offset);
-        Interval { low: moved(&self.low), high: moved(&self.high) }
+        Interval {
+            low: moved(&self.low),
+            high: moved(&self.high),
+        }
     }
 
     /// The factor is not zero.
     pub(super) fn times(&self, factor: &RBig) -> Self {
         let scaled = |end: &Option<RBig>| end.as_ref().map(|end| end * factor);
         let (low, high) = (scaled(&self.low), scaled(&self.high));
-        if *factor < RBig::ZERO { Interval { low: high, high: low } } else { Interval { low, high } }
+        if *factor < RBig::ZERO {
+            Interval {
+                low: high,
+                high: low,
+            }
+        } else {
+            Interval { low, high }
+        }
     }
 
     /// The same integers, between whole ends.
     pub(super) fn whole(&self) -> Self {
         let (low, high) = (self.low.as_ref(), self.high.as_ref());
-        Interval { low: low.map(|low| low.ceil().into()), high: high.map(|high| high.floor().into()) }
+        Interval {
+            low: low.map(|low| low.ceil().into()),
+            high: high.map(|high| high.floor().into()),
+        }
     }
 
     fn score(&self) -> f64 {
-        let (Some(low), Some(high)) = (&self.low, &self.high) else { return 1.0 };
+        let (Some(low), Some(high)) = (&self.low, &self.high) else {
+            return 1.0;
+        };
         (((high - low).to_f64_fast() + 1.0) / 1000.0).clamp(LEAST, 1.0)
     }
 }
@@ -76,11 +94,15 @@ impl Constraint {
         match (self, value) {
             (Constraint::Any, _) => true,
             (Constraint::Exactly(only), _) => only == value,
-            (Constraint::Between(range), Value::BitVec(bits)) => range.contains(&bits.unsigned().into()),
-            (Constraint::Between(range), _) => {
-                value.as_rational().is_some_and(|number| range.contains(&number))
+            (Constraint::Between(range), Value::BitVec(bits)) => {
+                range.contains(&bits.unsigned().into())
             }
-            (Constraint::Signed(range), Value::BitVec(bits)) => range.contains(&bits.signed().into()),
+            (Constraint::Between(range), _) => value
+                .as_rational()
+                .is_some_and(|number| range.contains(&number)),
+            (Constraint::Signed(range), Value::BitVec(bits)) => {
+                range.contains(&bits.signed().into())
+            }
             (Constraint::Bits { mask, value }, Value::BitVec(bits)) => {
                 ((&bits.bits ^ &value.bits) & mask).is_zero()
             }
@@ -96,7 +118,9 @@ impl Constraint {
             Constraint::Exactly(Value::Bool(_)) => 0.5,
             Constraint::Exactly(_) => LEAST,
             Constraint::Between(range) | Constraint::Signed(range) => range.score(),
-            Constraint::Bits { mask, .. } => 0.5f64.powi(mask.count_ones().min(64) as i32).max(LEAST),
+            Constraint::Bits { mask, .. } => {
+                0.5f64.powi(mask.count_ones().min(64) as i32).max(LEAST)
+            }
             Constraint::Words(language) if language.is_unbounded() => 1.0,
             Constraint::Words(_) => LEAST,
             Constraint::Unknown => UNKNOWN,
@@ -115,7 +139,10 @@ impl Constraint {
             Constraint::Bits { mask, value } => {
                 let literal = maker.quote(&BitVec::new(value.width, mask.clone()).into(), &sort)?;
                 let masked = maker.op("bvand", &[term, literal])?;
-                Some(vec![maker.pin(masked, &BitVec::new(value.width, mask & &value.bits).into())?])
+                Some(vec![maker.pin(
+                    masked,
+                    &BitVec::new(value.width, mask & &value.bits).into(),
+                )?])
             }
             Constraint::Words(language) => Some(vec![language.state(term, maker)?]),
         }

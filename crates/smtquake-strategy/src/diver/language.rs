@@ -49,10 +49,22 @@ impl Language {
 
     /// The formula that the word is in this language.
     pub(super) fn state(&self, word: TermId, maker: &mut Maker) -> Option<TermId> {
-        let parts: Vec<TermId> = self.pieces.iter().map(|piece| piece.term(maker)).collect::<Option<_>>()?;
-        let regex = if let [only] = parts[..] { only } else { maker.op("re.++", &parts)? };
+        let parts: Vec<TermId> = self
+            .pieces
+            .iter()
+            .map(|piece| piece.term(maker))
+            .collect::<Option<_>>()?;
+        let regex = if let [only] = parts[..] {
+            only
+        } else {
+            maker.op("re.++", &parts)?
+        };
         let member = maker.op("str.in_re", &[word, regex])?;
-        Some(if self.complement { maker.terms.not(member) } else { member })
+        Some(if self.complement {
+            maker.terms.not(member)
+        } else {
+            member
+        })
     }
 }
 
@@ -61,7 +73,9 @@ impl Piece {
         match self {
             Piece::Word(word) => Some(Regex::word(word)),
             Piece::Range(low, high) => Some(Regex::range(*low, *high)),
-            Piece::Characters(least, most) => Regex::all_char().repeat((*least).into(), most.map(u64::from)),
+            Piece::Characters(least, most) => {
+                Regex::all_char().repeat((*least).into(), most.map(u64::from))
+            }
             Piece::Term(_, regex) => Some(regex.clone()),
         }
     }
@@ -79,7 +93,10 @@ impl Piece {
                 maker.op("re.*", &[one])
             }
             Piece::Characters(least, None) => {
-                let parts = [Piece::Characters(least, Some(least)).term(maker)?, ANYTHING.term(maker)?];
+                let parts = [
+                    Piece::Characters(least, Some(least)).term(maker)?,
+                    ANYTHING.term(maker)?,
+                ];
                 maker.op("re.++", &parts)
             }
             // Solvers unroll a loop, so a long one only times out; and some read a loop to 0 as one with no end.

@@ -72,15 +72,24 @@ pub struct Method {
 
 impl Default for Method {
     fn default() -> Self {
-        Method { weighted: true, aimed: true }
+        Method {
+            weighted: true,
+            aimed: true,
+        }
     }
 }
 
 impl Method {
-    pub fn start(self, seed: &Arc<Seed>, context: &mut Context) -> Result<Box<dyn Generator>, String> {
+    pub fn start(
+        self,
+        seed: &Arc<Seed>,
+        context: &mut Context,
+    ) -> Result<Box<dyn Generator>, String> {
         let operators = &context.settings.focus.operators;
         if !operators.is_empty()
-            && !operators.iter().any(|op| op.generated && context.dialect.op(op).is_some())
+            && !operators
+                .iter()
+                .any(|op| op.generated && context.dialect.op(op).is_some())
         {
             return Err("none of the chosen operators can be generated for this solver".into());
         }
@@ -156,16 +165,31 @@ impl Population {
     }
 
     fn case(&mut self, seed: &Seed, method: Method, context: &mut Context) -> Option<Case> {
-        self.members.extend(self.newest.take().filter(|mutant| mutant.generation < MAX_GENERATION));
-        let (parent, analysis, turns) =
-            self.parent.take().filter(|parent| parent.2 > 0).unwrap_or_else(|| {
-                let chosen = if context.rng.chance(0.4) { 0 } else { context.rng.below(self.members.len()) };
+        self.members.extend(
+            self.newest
+                .take()
+                .filter(|mutant| mutant.generation < MAX_GENERATION),
+        );
+        let (parent, analysis, turns) = self
+            .parent
+            .take()
+            .filter(|parent| parent.2 > 0)
+            .unwrap_or_else(|| {
+                let chosen = if context.rng.chance(0.4) {
+                    0
+                } else {
+                    context.rng.below(self.members.len())
+                };
                 let member = self.members[chosen].clone();
                 let analysis = Analysis::new(&member.terms, &member.model, &member.assertions);
                 (member, analysis, MUTANTS_PER_PARENT)
             });
-        let mutation =
-            Mutation { parent: &parent, analysis: &analysis, vocabulary: &self.base.vocabulary, method };
+        let mutation = Mutation {
+            parent: &parent,
+            analysis: &analysis,
+            vocabulary: &self.base.vocabulary,
+            method,
+        };
         let pinning = if method.aimed {
             Pinning::choose(self.base.is_heavy, self.bad_results > 0, context.rng)
         } else {
@@ -176,12 +200,17 @@ impl Population {
         let mut mutant = mutant?;
 
         let mut case_with = |pinning| pinning::case(&mutant, pinning, &self.base, seed, context);
-        let case = case_with(pinning)
-            .or_else(|| if pinning == Pinning::Negated { case_with(Pinning::Pinned) } else { None })?;
+        let case = case_with(pinning).or_else(|| {
+            if pinning == Pinning::Negated {
+                case_with(Pinning::Pinned)
+            } else {
+                None
+            }
+        })?;
         // Statements that are easy while pinned add up to a hard formula, so one at most is inherited.
-        mutant
-            .assertions
-            .truncate(mutant.assertions.len() - mutant.statements.saturating_sub(context.rng.below(2)));
+        mutant.assertions.truncate(
+            mutant.assertions.len() - mutant.statements.saturating_sub(context.rng.below(2)),
+        );
         self.newest = Some(mutant);
         Some(case)
     }
@@ -191,10 +220,16 @@ impl Generator for Pool {
     fn next(&mut self, context: &mut Context) -> Option<Case> {
         self.cases_left = self.cases_left.checked_sub(1)?;
         for _ in 0..MAX_SEED_FAILURES {
-            if self.population.as_ref().is_none_or(Population::is_exhausted) {
+            if self
+                .population
+                .as_ref()
+                .is_none_or(Population::is_exhausted)
+            {
                 self.population = self.new_population(context).ok();
             }
-            let Some(population) = &mut self.population else { continue };
+            let Some(population) = &mut self.population else {
+                continue;
+            };
             if let Some(case) = population.case(&self.seed, self.method, context) {
                 (population.cases, population.failures) = (population.cases + 1, 0);
                 return Some(case);

@@ -28,7 +28,10 @@ pub(super) struct Mutation<'m> {
 
 impl Mutation<'_> {
     fn reading(&self) -> Reading<'_> {
-        Reading { model: &self.parent.model, known: &self.analysis.known }
+        Reading {
+            model: &self.parent.model,
+            known: &self.analysis.known,
+        }
     }
 
     /// A mutant, with up to that many new statements after its assertions.
@@ -37,8 +40,11 @@ impl Mutation<'_> {
         let weighted = self.method.weighted && !(self.method.aimed && context.rng.chance(0.3));
         let site = self.analysis.choose(weighted, context.rng)?;
         let mut terms = Terms::fork(&self.parent.terms);
-        let mut mutant =
-            Formula { generation: self.parent.generation + 1, statements: 0, ..self.parent.clone() };
+        let mut mutant = Formula {
+            generation: self.parent.generation + 1,
+            statements: 0,
+            ..self.parent.clone()
+        };
         let mut maker = Maker::new(&mut terms, self.vocabulary, context)
             .allowing(2 * self.analysis.sites().len())
             .within(&self.analysis.scope(site, &self.parent.terms));
@@ -56,13 +62,20 @@ impl Mutation<'_> {
                 &mut Maker::new(&mut terms, self.vocabulary, context),
             );
         }
-        Some(Formula { terms: Arc::new(terms), ..mutant })
+        Some(Formula {
+            terms: Arc::new(terms),
+            ..mutant
+        })
     }
 
     /// Lets the new term repeat the old one and a few others.
     fn offer_neighbours(&self, site: usize, maker: &mut Maker) {
         let sites = self.analysis.sites();
-        for index in [site, maker.rng.below(sites.len()), maker.rng.below(sites.len())] {
+        for index in [
+            site,
+            maker.rng.below(sites.len()),
+            maker.rng.below(sites.len()),
+        ] {
             let node = maker.terms.node(sites[index].term);
             if node.is_closed() && !matches!(node.head, Head::Bind(..) | Head::Note(_)) {
                 maker.offer(sites[index].term);
@@ -72,7 +85,10 @@ impl Mutation<'_> {
 
     /// A new term for the site, and what `Analysis::replace` makes of it, which is true.
     fn replacement(&self, site: usize, maker: &mut Maker) -> Option<(TermId, (usize, TermId))> {
-        let (old, constraint) = (self.analysis.sites()[site].term, &self.analysis.sites()[site].constraint);
+        let (old, constraint) = (
+            self.analysis.sites()[site].term,
+            &self.analysis.sites()[site].constraint,
+        );
         let sort = maker.terms.sort(old).clone();
         let checked = |new: TermId, maker: &mut Maker| {
             let replaced = self.analysis.replace(site, new, maker.terms);
@@ -85,7 +101,10 @@ impl Mutation<'_> {
                 checked(maker.term(&sort, size)?, maker)
             });
         }
-        let wanted = maker.evaluate(old, self.reading()).ok().filter(|_| maker.terms.node(old).is_closed());
+        let wanted = maker
+            .evaluate(old, self.reading())
+            .ok()
+            .filter(|_| maker.terms.node(old).is_closed());
         (0..=TRIES_BEFORE_AIMING).find_map(|turn| {
             let size = maker.rng.one_of(SIZES);
             let aims = turn == TRIES_BEFORE_AIMING || matches!(constraint, Constraint::Exactly(_));
@@ -99,13 +118,23 @@ impl Mutation<'_> {
 
     /// Puts a new variable for a leaf of the new term, and asserts that leaf's constraint of it. The
     /// witness gives it the leaf's value. If any of that fails, the mutant stays as it is.
-    fn complicate(&self, site: usize, new: TermId, mutant: &mut Formula, maker: &mut Maker) -> Option<()> {
+    fn complicate(
+        &self,
+        site: usize,
+        new: TermId,
+        mutant: &mut Formula,
+        maker: &mut Maker,
+    ) -> Option<()> {
         let mut evaluator = Evaluator::new(maker.terms, &self.parent.model)
             .knowing(&self.analysis.known)
             .with_budget(COMPLICATE_STEPS);
         let value = evaluator.value(new).ok()?;
         let allowed = &self.analysis.sites()[site].constraint;
-        let allowed = if allowed.admits(&value) { allowed.clone() } else { Constraint::Exactly(value) };
+        let allowed = if allowed.admits(&value) {
+            allowed.clone()
+        } else {
+            Constraint::Exactly(value)
+        };
         let inside = Analysis::within(new, allowed, &mut evaluator);
         let is_leaf = |index: &usize| {
             let node = maker.terms.node(inside.sites()[*index].term);
@@ -122,11 +151,16 @@ impl Mutation<'_> {
             maker.quote(&value, &sort)?;
         }
 
-        let name = self.vocabulary.fresh_name("n", maker.terms, self.parent.declarations.len());
+        let name = self
+            .vocabulary
+            .fresh_name("n", maker.terms, self.parent.declarations.len());
         let symbol = maker.terms.add_symbol(Symbol::new(name, Vec::new(), sort));
         let variable = maker.terms.call(symbol, &[]);
-        let constraint =
-            if constraint.admits(&value) { constraint } else { &Constraint::Exactly(value.clone()) };
+        let constraint = if constraint.admits(&value) {
+            constraint
+        } else {
+            &Constraint::Exactly(value.clone())
+        };
         let mut changed = constraint.state(variable, maker)?;
         let mut model = Model::clone(&self.parent.model);
         model.assign(symbol, value);
@@ -134,13 +168,19 @@ impl Mutation<'_> {
         let (position, assertion) = self.analysis.replace(site, new, maker.terms);
         changed.insert(0, assertion);
 
-        let reading = Reading { model: &model, ..self.reading() };
-        changed.iter().all(|&formula| maker.evaluate(formula, reading) == Ok(true.into())).then(|| {
-            mutant.assertions[position] = assertion;
-            mutant.assertions.extend(&changed[1..]);
-            mutant.declarations.push(Command::Declare(symbol));
-            (mutant.changed, mutant.model) = (changed, Arc::new(model));
-        })
+        let reading = Reading {
+            model: &model,
+            ..self.reading()
+        };
+        changed
+            .iter()
+            .all(|&formula| maker.evaluate(formula, reading) == Ok(true.into()))
+            .then(|| {
+                mutant.assertions[position] = assertion;
+                mutant.assertions.extend(&changed[1..]);
+                mutant.declarations.push(Command::Declare(symbol));
+                (mutant.changed, mutant.model) = (changed, Arc::new(model));
+            })
     }
 
     /// Asserts a few more true statements. Starting a solver costs far more than making one does.

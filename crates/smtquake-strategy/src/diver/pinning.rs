@@ -72,12 +72,18 @@ pub(super) fn case(
     let mut assertions = mutant.assertions.clone();
     let mut expect = Expect::Sat(mutant.model.clone());
     if pinning != Pinning::Free {
-        let pins = pins(mutant, pinning, &mut Maker::new(&mut terms, &base.vocabulary, context));
+        let pins = pins(
+            mutant,
+            pinning,
+            &mut Maker::new(&mut terms, &base.vocabulary, context),
+        );
         if pinning == Pinning::Negated {
             let all = terms.and(&mutant.changed);
             let denial = terms.not(all);
             refute(&terms, &[&pins[..], &[denial]].concat())?;
-            assertions.retain(|assertion| !mutant.changed.contains(assertion) && !pins.contains(assertion));
+            assertions.retain(|assertion| {
+                !mutant.changed.contains(assertion) && !pins.contains(assertion)
+            });
             assertions.insert(0, denial);
             expect = Expect::Unsat;
         }
@@ -85,14 +91,26 @@ pub(super) fn case(
         assertions.splice(place..place, pins);
     }
 
-    let used: FxHashSet<SymbolId> = called(&terms, &[&assertions[..], &base.anchors].concat()).collect();
+    let used: FxHashSet<SymbolId> =
+        called(&terms, &[&assertions[..], &base.anchors].concat()).collect();
     let is_needed = |command: &&Command| match command {
         Command::Declare(symbol) | Command::Define(symbol) => used.contains(symbol),
         _ => true,
     };
-    let declarations = base.declarations.iter().chain(&mutant.declarations).filter(is_needed).cloned();
-    let commands = declarations.chain(assertions.into_iter().map(Command::Assert)).chain([Command::Check]);
-    let mut script = Script { terms: Arc::new(terms), commands: commands.collect(), doubt: None };
+    let declarations = base
+        .declarations
+        .iter()
+        .chain(&mutant.declarations)
+        .filter(is_needed)
+        .cloned();
+    let commands = declarations
+        .chain(assertions.into_iter().map(Command::Assert))
+        .chain([Command::Check]);
+    let mut script = Script {
+        terms: Arc::new(terms),
+        commands: commands.collect(),
+        doubt: None,
+    };
 
     let features = Features::of_script(&script);
     let focus = &context.settings.focus;
@@ -104,8 +122,13 @@ pub(super) fn case(
     let keeps_options =
         features.theories.is_subset(&seed.features.theories) && Some(&logic) == seed.logic.as_ref();
     let options = seed.options.iter().filter(|_| keeps_options).cloned();
-    script.commands.splice(0..0, options.chain([Command::SetLogic(logic)]));
-    let case = Case { script, expect: vec![expect] };
+    script
+        .commands
+        .splice(0..0, options.chain([Command::SetLogic(logic)]));
+    let case = Case {
+        script,
+        expect: vec![expect],
+    };
     (!features.has(Theory::Quantifiers) || is_proved_from_text(&case) == Some(true)).then_some(case)
 }
 
@@ -124,27 +147,44 @@ pub(crate) fn is_proved_from_text(case: &Case) -> Option<bool> {
 /// Whether pins can be expected to decide what changed. They say nothing of functions or universes.
 fn can_be_pinned(mutant: &Formula) -> bool {
     let terms = &mutant.terms;
-    terms.reachable(&mutant.changed).into_iter().map(|term| terms.node(term)).all(|node| match node.head {
-        Head::Call(symbol) if !node.args.is_empty() => terms.symbol(symbol).definition.is_some(),
-        _ => !matches!(node.sort, Sort::Uninterpreted(_)),
-    })
+    terms
+        .reachable(&mutant.changed)
+        .into_iter()
+        .map(|term| terms.node(term))
+        .all(|node| match node.head {
+            Head::Call(symbol) if !node.args.is_empty() => {
+                terms.symbol(symbol).definition.is_some()
+            }
+            _ => !matches!(node.sort, Sort::Uninterpreted(_)),
+        })
 }
 
 fn called<'t>(terms: &'t Terms, roots: &[TermId]) -> impl Iterator<Item = SymbolId> + use<'t> {
-    let symbol = |term| if let Head::Call(symbol) = terms.node(term).head { Some(symbol) } else { None };
+    let symbol = |term| {
+        if let Head::Call(symbol) = terms.node(term).head {
+            Some(symbol)
+        } else {
+            None
+        }
+    };
     terms.reachable(roots).into_iter().filter_map(symbol)
 }
 
 /// True formulas that fix the variables, those of the changed assertions first, as far as their
 /// values can be written.
 fn pins(mutant: &Formula, pinning: Pinning, maker: &mut Maker) -> Vec<TermId> {
-    let reading = Reading { model: &mutant.model, known: &Valuation::default() };
+    let reading = Reading {
+        model: &mutant.model,
+        known: &Valuation::default(),
+    };
     let terms = &*maker.terms;
-    let is_variable =
-        |&id: &SymbolId| terms.symbol(id).params.is_empty() && terms.symbol(id).definition.is_none();
+    let is_variable = |&id: &SymbolId| {
+        terms.symbol(id).params.is_empty() && terms.symbol(id).definition.is_none()
+    };
     let near: Vec<SymbolId> = called(terms, &mutant.changed).filter(is_variable).collect();
-    let others =
-        called(terms, &mutant.assertions).filter(is_variable).filter(|symbol| !near.contains(symbol));
+    let others = called(terms, &mutant.assertions)
+        .filter(is_variable)
+        .filter(|symbol| !near.contains(symbol));
     let others: Vec<SymbolId> = others.take(MAX_OTHER_PINS).collect();
     let pin = |(position, &symbol)| {
         let variable = maker.terms.call(symbol, &[]);
@@ -157,5 +197,9 @@ fn pins(mutant: &Formula, pinning: Pinning, maker: &mut Maker) -> Vec<TermId> {
         };
         pin.filter(|&pin| reading.value(maker.terms, pin) == Ok(true.into()))
     };
-    near.iter().chain(&others).enumerate().filter_map(pin).collect()
+    near.iter()
+        .chain(&others)
+        .enumerate()
+        .filter_map(pin)
+        .collect()
 }

@@ -65,13 +65,29 @@ impl ScriptBuilder {
         if let Some(&admitted) = self.admitted.get(&grammar.id) {
             return admitted;
         }
-        let sorts = grammar.declarations.iter().filter(|command| !matches!(command, Command::Declare(_)));
-        let script = Script { terms: grammar.terms.clone(), commands: sorts.cloned().collect(), doubt: None };
-        let mut taken = self.declarations.iter().flat_map(|command| declared_names(&self.terms, command));
-        let admitted = (grammar.reserved.is_empty() || !taken.any(|name| grammar.reserved.contains(&name)))
-            && self.reach.allows(&Features::of_script(&script), context.dialect);
+        let sorts = grammar
+            .declarations
+            .iter()
+            .filter(|command| !matches!(command, Command::Declare(_)));
+        let script = Script {
+            terms: grammar.terms.clone(),
+            commands: sorts.cloned().collect(),
+            doubt: None,
+        };
+        let mut taken = self
+            .declarations
+            .iter()
+            .flat_map(|command| declared_names(&self.terms, command));
+        let admitted = (grammar.reserved.is_empty()
+            || !taken.any(|name| grammar.reserved.contains(&name)))
+            && self
+                .reach
+                .allows(&Features::of_script(&script), context.dialect);
         if admitted {
-            script.commands.into_iter().for_each(|command| self.declare(command));
+            script
+                .commands
+                .into_iter()
+                .for_each(|command| self.declare(command));
         }
         self.admitted.insert(grammar.id, admitted);
         admitted
@@ -84,7 +100,9 @@ impl ScriptBuilder {
 
     fn declare_symbol(&mut self, params: Vec<Sort>, result: Sort) -> SymbolId {
         let stem = if params.is_empty() { "v" } else { "f" };
-        let name = self.vocabulary.fresh_name(stem, &self.terms, self.declarations.len() - self.from_seed);
+        let name =
+            self.vocabulary
+                .fresh_name(stem, &self.terms, self.declarations.len() - self.from_seed);
         let symbol = self.terms.add_symbol(Symbol::new(name, params, result));
         self.declare(Command::Declare(symbol));
         symbol
@@ -107,11 +125,19 @@ impl ScriptBuilder {
     /// A declared constant or function of the sort: mostly one that is there already.
     pub(super) fn variable(&mut self, sort: &Sort, rng: &mut Rng) -> TermId {
         let (known, params, result) = match sort {
-            Sort::Fun(function) => (self.functions(sort), function.params.clone(), &function.result),
+            Sort::Fun(function) => (
+                self.functions(sort),
+                function.params.clone(),
+                &function.result,
+            ),
             _ => (self.vocabulary.constants(sort).to_vec(), Vec::new(), sort),
         };
-        let known = rng.pick(&known).filter(|_| known.len() >= ENOUGH_VARIABLES || rng.chance(0.7));
-        let symbol = known.copied().unwrap_or_else(|| self.declare_symbol(params, result.clone()));
+        let known = rng
+            .pick(&known)
+            .filter(|_| known.len() >= ENOUGH_VARIABLES || rng.chance(0.7));
+        let symbol = known
+            .copied()
+            .unwrap_or_else(|| self.declare_symbol(params, result.clone()));
         self.terms.call(symbol, &[])
     }
 
@@ -132,18 +158,36 @@ impl ScriptBuilder {
 
     /// What the formulas need declared, beyond the seed's declarations.
     pub(crate) fn needed(&self, formulas: &[TermId]) -> Vec<Command> {
-        let called =
-            |term| if let Head::Call(symbol) = self.terms.node(term).head { Some(symbol) } else { None };
-        let used: FxHashSet<SymbolId> =
-            self.terms.postorder(formulas).into_iter().filter_map(called).collect();
-        let is_needed =
-            |command: &&Command| !matches!(command, Command::Declare(symbol) if !used.contains(symbol));
-        self.declarations[self.from_seed..].iter().filter(is_needed).cloned().collect()
+        let called = |term| {
+            if let Head::Call(symbol) = self.terms.node(term).head {
+                Some(symbol)
+            } else {
+                None
+            }
+        };
+        let used: FxHashSet<SymbolId> = self
+            .terms
+            .postorder(formulas)
+            .into_iter()
+            .filter_map(called)
+            .collect();
+        let is_needed = |command: &&Command| !matches!(command, Command::Declare(symbol) if !used.contains(symbol));
+        self.declarations[self.from_seed..]
+            .iter()
+            .filter(is_needed)
+            .cloned()
+            .collect()
     }
 
     /// A script with no check that asserts the formulas. `terms` is what `freeze` gave after they were made.
     pub fn script(&self, terms: &Arc<Terms>, formulas: &[TermId]) -> Script {
         let assertions = formulas.iter().copied().map(Command::Assert);
-        with_widest_logic(terms.clone(), self.needed(formulas).into_iter().chain(assertions).collect())
+        with_widest_logic(
+            terms.clone(),
+            self.needed(formulas)
+                .into_iter()
+                .chain(assertions)
+                .collect(),
+        )
     }
 }

@@ -29,7 +29,11 @@ struct Setting {
 }
 
 fn setting(theory: Theory) -> Setting {
-    let plain = |sorts, borrowed| Setting { sorts, borrowed, ..Setting::default() };
+    let plain = |sorts, borrowed| Setting {
+        sorts,
+        borrowed,
+        ..Setting::default()
+    };
     match theory {
         Theory::Core => plain(&[], ""),
         Theory::Ints => plain(&["Int"], ""),
@@ -37,7 +41,14 @@ fn setting(theory: Theory) -> Setting {
         Theory::Transcendentals => plain(&["Real"], "+ - * < <="),
         Theory::BitVectors => plain(&["(_ BitVec 8)", "(_ BitVec 4)", "(_ BitVec 1)", "Int"], ""),
         Theory::Floats => plain(
-            &["Float32", "(_ FloatingPoint 3 5)", "RoundingMode", "(_ BitVec 8)", "(_ BitVec 32)", "Real"],
+            &[
+                "Float32",
+                "(_ FloatingPoint 3 5)",
+                "RoundingMode",
+                "(_ BitVec 8)",
+                "(_ BitVec 32)",
+                "Real",
+            ],
             "",
         ),
         Theory::Arrays => plain(
@@ -51,9 +62,19 @@ fn setting(theory: Theory) -> Setting {
             "+ <",
         ),
         Theory::Strings => plain(&["String", "RegLan", "Int"], "+ - <="),
-        Theory::Sequences => plain(&["(Seq Int)", "(Seq Bool)", "Int", "(Array Int Int)"], "+ - <="),
+        Theory::Sequences => plain(
+            &["(Seq Int)", "(Seq Bool)", "Int", "(Array Int Int)"],
+            "+ - <=",
+        ),
         Theory::Sets => plain(
-            &["(Set Int)", "(Set Bool)", "Int", "(-> Int Bool)", "(-> Int Int)", "(-> Int Int Int)"],
+            &[
+                "(Set Int)",
+                "(Set Bool)",
+                "Int",
+                "(-> Int Bool)",
+                "(-> Int Int)",
+                "(-> Int Int Int)",
+            ],
             "+ <=",
         ),
         Theory::Relations => plain(
@@ -82,7 +103,14 @@ fn setting(theory: Theory) -> Setting {
             ],
             "+ <= tuple",
         ),
-        Theory::FiniteFields => plain(&["(_ FiniteField 5)", "(_ FiniteField 2)", "(_ FiniteField 257)"], ""),
+        Theory::FiniteFields => plain(
+            &[
+                "(_ FiniteField 5)",
+                "(_ FiniteField 2)",
+                "(_ FiniteField 257)",
+            ],
+            "",
+        ),
         Theory::HigherOrder => Setting {
             productions: &[("<Bool>", "(= <Fun-Int-Int> <Fun-Int-Int>)")],
             ..plain(&["(-> Int Int)", "(-> Int Bool)", "Int"], "+ <=")
@@ -110,13 +138,22 @@ fn setting(theory: Theory) -> Setting {
                 ("<Plant>", "(far <Plant>)"),
                 ("<Plant>", "((_ update near) <Plant> <Plant>)"),
                 ("<Int>", "(mass <Plant>) :weight 2"),
-                ("<Int>", "(match <Plant> ((bud <Int>) ((fruit r m) <Int>) ((fork a b) <Int>)))"),
+                (
+                    "<Int>",
+                    "(match <Plant> ((bud <Int>) ((fruit r m) <Int>) ((fork a b) <Int>)))",
+                ),
                 ("<Bool>", "(ripe <Plant>)"),
                 ("<Bool>", "((_ is bud) <Plant>)"),
                 ("<Bool>", "((_ is fork) <Plant>) :weight 2"),
-                ("<Bool>", "(match <Plant> (((fork a b) <Bool>) (other <Bool>)))"),
+                (
+                    "<Bool>",
+                    "(match <Plant> (((fork a b) <Bool>) (other <Bool>)))",
+                ),
             ],
-            ..plain(&["Plant", "(Tuple Int Bool)", "(Nullable Int)", "Int"], "+ <=")
+            ..plain(
+                &["Plant", "(Tuple Int Bool)", "(Nullable Int)", "Int"],
+                "+ <=",
+            )
         },
         Theory::Quantifiers => Setting {
             productions: &[
@@ -127,14 +164,18 @@ fn setting(theory: Theory) -> Setting {
                 ("<Bool>", "(forall ((x (_ BitVec 4))) <Bool>) :weight 4"),
                 ("<Bool>", "(exists ((x (_ BitVec 4))) <Bool>) :weight 4"),
             ],
-            ..plain(&["Int", "Real", "(_ BitVec 4)"], "not and or + - < bvadd bvand bvult")
+            ..plain(
+                &["Int", "Real", "(_ BitVec 4)"],
+                "not and or + - < bvadd bvand bvult",
+            )
         },
     }
 }
 
 /// Panics on a slip in the settings above, which a test rules out.
 pub fn built_in(theory: Theory) -> &'static Arc<Grammar> {
-    static ALL: [OnceLock<Arc<Grammar>>; Theory::ALL.len()] = [const { OnceLock::new() }; Theory::ALL.len()];
+    static ALL: [OnceLock<Arc<Grammar>>; Theory::ALL.len()] =
+        [const { OnceLock::new() }; Theory::ALL.len()];
     ALL[theory as usize].get_or_init(|| {
         Arc::new(Grammar::read(&built_in_text(theory)).expect("a built-in grammar is well sorted"))
     })
@@ -143,25 +184,45 @@ pub fn built_in(theory: Theory) -> &'static Arc<Grammar> {
 pub fn built_in_text(theory: Theory) -> String {
     let setting = setting(theory);
     let sorts = read_sorts(&setting);
-    let is_borrowed = |op: OpRef| setting.borrowed.split(' ').chain(["ite"]).any(|name| name == op.name());
+    let is_borrowed = |op: OpRef| {
+        setting
+            .borrowed
+            .split(' ')
+            .chain(["ite"])
+            .any(|name| name == op.name())
+    };
     let is_equality = |op: OpRef| matches!(op.name(), "=" | "distinct");
-    let is_used = |op: &OpRef| op.generated && !is_equality(op) && (op.theory == theory || is_borrowed(op));
+    let is_used =
+        |op: &OpRef| op.generated && !is_equality(op) && (op.theory == theory || is_borrowed(op));
     let operators: Vec<OpRef> = theory::all().iter().filter(is_used).collect();
 
-    let mut text = format!("; The generator of the theory `{}`.\n(grammar {VERSION})\n", theory.name());
+    let mut text = format!(
+        "; The generator of the theory `{}`.\n(grammar {VERSION})\n",
+        theory.name()
+    );
     text += setting.declarations;
     for sort in &sorts {
         let name = name_of(sort);
-        let mut productions: Vec<String> = operators.iter().flat_map(|op| forms(op, sort, &sorts)).collect();
+        let mut productions: Vec<String> = operators
+            .iter()
+            .flat_map(|op| forms(op, sort, &sorts))
+            .collect();
         let declared = setting.productions.iter().filter(|(rule, _)| *rule == name);
         productions.extend(declared.map(|(_, production)| production.to_string()));
         match sort {
             Sort::Bool => productions.extend(equalities(&sorts, productions.len())),
             Sort::Fun(function) => {
-                let params =
-                    function.params.iter().enumerate().map(|(place, sort)| format!("(x{place} {sort})"));
+                let params = function
+                    .params
+                    .iter()
+                    .enumerate()
+                    .map(|(place, sort)| format!("(x{place} {sort})"));
                 let params: Vec<String> = params.collect();
-                productions.push(format!("(lambda ({}) {})", params.join(" "), name_of(&function.result)));
+                productions.push(format!(
+                    "(lambda ({}) {})",
+                    params.join(" "),
+                    name_of(&function.result)
+                ));
             }
             _ => {}
         }
@@ -173,7 +234,10 @@ pub fn built_in_text(theory: Theory) -> String {
 
 fn read_sorts(setting: &Setting) -> Vec<Sort> {
     let params = setting.sorts.join(" ");
-    let script = read_script(&format!("{}(declare-fun all (Bool {params}) Bool)", setting.declarations));
+    let script = read_script(&format!(
+        "{}(declare-fun all (Bool {params}) Bool)",
+        setting.declarations
+    ));
     let script = script.expect("a built-in grammar's sorts are known");
     match script.commands.last() {
         Some(Command::Declare(all)) => script.terms.symbol(*all).params.clone(),
@@ -192,7 +256,10 @@ fn is_ordinary(sort: &Sort) -> bool {
 
 /// Through these the operators of other sorts come into formulas, so they outweigh the predicates.
 fn equalities(sorts: &[Sort], predicates: usize) -> Vec<String> {
-    let compared = sorts.iter().enumerate().filter(|(_, sort)| is_ordinary(sort));
+    let compared = sorts
+        .iter()
+        .enumerate()
+        .filter(|(_, sort)| is_ordinary(sort));
     let both = |(position, sort): (usize, &Sort)| {
         let (name, weight) = (name_of(sort), 1 + predicates / 6);
         let weight = [1, 3 * weight, weight][position.min(2)];
@@ -205,14 +272,22 @@ fn equalities(sorts: &[Sort], predicates: usize) -> Vec<String> {
 }
 
 fn leaves(sort: &Sort, others: usize) -> Vec<String> {
-    let weight = if *sort == Sort::Bool { 1 } else { 2 + others / 4 };
+    let weight = if *sort == Sort::Bool {
+        1
+    } else {
+        2 + others / 4
+    };
     let variable = (*sort != Sort::RegLan).then(|| weighted(":variable".into(), weight));
     let literal = has_literals(sort).then(|| weighted(":literal".into(), weight / 2));
     variable.into_iter().chain(literal).collect()
 }
 
 fn weighted(production: String, weight: usize) -> String {
-    if weight > 1 { format!("{production} :weight {weight}") } else { production }
+    if weight > 1 {
+        format!("{production} :weight {weight}")
+    } else {
+        production
+    }
 }
 
 /// Applications of the operator that have this sort, with arguments among the sorts.
@@ -244,7 +319,12 @@ fn application(op: OpRef, instance: &Instance, sorts: &[Sort], rng: &mut Rng) ->
         let rule = terms.add_symbol(Symbol::new(name_of(sort), Vec::new(), sort.clone()));
         sorts.contains(sort).then(|| terms.call(rule, &[]))
     };
-    let args: Vec<TermId> = instance.args.iter().enumerate().map(argument).collect::<Option<_>>()?;
+    let args: Vec<TermId> = instance
+        .args
+        .iter()
+        .enumerate()
+        .map(argument)
+        .collect::<Option<_>>()?;
     let term = terms.apply(op, &instance.indices, &args, Some(&instance.result))?;
     Some(print_term(&terms, term))
 }
@@ -255,7 +335,9 @@ fn literal(terms: &mut Terms, sort: &Sort, place: usize, rng: &mut Rng) -> Optio
         Sort::Int => Value::int(rng.between(2, 3)),
         Sort::Real => Value::rational(rng.between(2, 3)),
         Sort::String => Value::string(rng.one_of([["0", "a"], ["b", "z"]][place.min(1)])),
-        _ if has_literals(sort) => return sample::literal(terms, sort, &Dictionary::default(), rng),
+        _ if has_literals(sort) => {
+            return sample::literal(terms, sort, &Dictionary::default(), rng);
+        }
         _ => return None,
     };
     terms.literal(&value, sort)

@@ -30,19 +30,45 @@ pub(super) fn grammar(text: &str) -> Result<Grammar, Error> {
 
     // The script's commands come in the order in which `Writer::write` gave them.
     let mut commands = script.commands.iter().skip(outline.foreign_sorts.len());
-    let declarations: Vec<Command> = commands.by_ref().take(outline.declarations.len()).cloned().collect();
-    let sorts: Vec<Command> = commands.by_ref().take(outline.rules.len()).cloned().collect();
-    let mut compiler =
-        Compiler { terms: Terms::fork(&script.terms), commands, holes: writer.holes.iter(), probes: 0 };
-    let mut lines = Lines { text, offset: 0, line: 1 };
+    let declarations: Vec<Command> = commands
+        .by_ref()
+        .take(outline.declarations.len())
+        .cloned()
+        .collect();
+    let sorts: Vec<Command> = commands
+        .by_ref()
+        .take(outline.rules.len())
+        .cloned()
+        .collect();
+    let mut compiler = Compiler {
+        terms: Terms::fork(&script.terms),
+        commands,
+        holes: writer.holes.iter(),
+        probes: 0,
+    };
+    let mut lines = Lines {
+        text,
+        offset: 0,
+        line: 1,
+    };
     let mut rules = Vec::new();
     for (rule, declared) in outline.rules.iter().zip(sorts) {
-        let Command::Declare(symbol) = declared else { return Err(rule.sort.error("expected a sort")) };
+        let Command::Declare(symbol) = declared else {
+            return Err(rule.sort.error("expected a sort"));
+        };
         let (sort, line) = (script.terms.symbol(symbol).sort(), lines.of(rule.name));
-        let compiled =
-            rule.productions.iter().map(|text| compiler.production(text, &sort, lines.of(text.term)));
+        let compiled = rule
+            .productions
+            .iter()
+            .map(|text| compiler.production(text, &sort, lines.of(text.term)));
         let productions = compiled.collect::<Result<_, _>>()?;
-        rules.push(Rule { name: rule.name.text().into(), line, sort, productions, least: u32::MAX });
+        rules.push(Rule {
+            name: rule.name.text().into(),
+            line,
+            sort,
+            productions,
+            least: u32::MAX,
+        });
     }
     if rules[0].sort != Sort::Bool {
         return Err(outline.rules[0]
@@ -57,12 +83,28 @@ pub(super) fn grammar(text: &str) -> Result<Grammar, Error> {
         )));
     }
 
-    let of_sorts = declarations.iter().filter(|command| !matches!(command, Command::Declare(_)));
-    let mut reserved: Vec<_> = of_sorts.flat_map(|command| declared_names(&script.terms, command)).collect();
-    let foreign = outline.rules.iter().flat_map(|rule| &rule.productions).filter(|text| text.is_foreign);
-    let foreign = foreign.map(|text| split(text.term).0).chain(outline.foreign_sorts.iter().copied());
+    let of_sorts = declarations
+        .iter()
+        .filter(|command| !matches!(command, Command::Declare(_)));
+    let mut reserved: Vec<_> = of_sorts
+        .flat_map(|command| declared_names(&script.terms, command))
+        .collect();
+    let foreign = outline
+        .rules
+        .iter()
+        .flat_map(|rule| &rule.productions)
+        .filter(|text| text.is_foreign);
+    let foreign = foreign
+        .map(|text| split(text.term).0)
+        .chain(outline.foreign_sorts.iter().copied());
     reserved.extend(foreign.filter_map(Sexpr::symbol).map(Into::into));
-    Ok(Grammar { id, terms: Arc::new(compiler.terms), declarations, reserved, rules })
+    Ok(Grammar {
+        id,
+        terms: Arc::new(compiler.terms),
+        declarations,
+        reserved,
+        rules,
+    })
 }
 
 /// The line numbers of S-expressions that come in the order of the text.
@@ -74,7 +116,9 @@ struct Lines<'t> {
 
 impl Lines<'_> {
     fn of(&mut self, sexpr: Sexpr) -> usize {
-        self.line += self.text[self.offset..sexpr.span().start].matches('\n').count();
+        self.line += self.text[self.offset..sexpr.span().start]
+            .matches('\n')
+            .count();
         self.offset = sexpr.span().start;
         self.line
     }
@@ -82,7 +126,10 @@ impl Lines<'_> {
 
 /// A foreign production's operator and arguments.
 fn split(term: Sexpr) -> (Sexpr, Vec<Sexpr>) {
-    match term.item(0).filter(|first| !matches!(first.text(), "_" | "as")) {
+    match term
+        .item(0)
+        .filter(|first| !matches!(first.text(), "_" | "as"))
+    {
         Some(operator) => (operator, term.items().skip(1).collect()),
         None => (term, Vec::new()),
     }
@@ -103,11 +150,25 @@ struct Writer<'w> {
 
 impl<'w> Writer<'w> {
     fn write(outline: &'w Outline) -> Result<Self, Error> {
-        let foreign_sorts = outline.foreign_sorts.iter().map(|&sort| flatten(sort)).collect();
+        let foreign_sorts = outline
+            .foreign_sorts
+            .iter()
+            .map(|&sort| flatten(sort))
+            .collect();
         let (text, lines, origins, holes) = Default::default();
-        let mut writer = Writer { outline, foreign_sorts, text, lines, origins, holes };
+        let mut writer = Writer {
+            outline,
+            foreign_sorts,
+            text,
+            lines,
+            origins,
+            holes,
+        };
         for &sort in &outline.foreign_sorts {
-            writer.command(sort, format!("(declare-sort |{}| 0)", foreign_name(&flatten(sort))));
+            writer.command(
+                sort,
+                format!("(declare-sort |{}| 0)", foreign_name(&flatten(sort))),
+            );
         }
         for &declaration in &outline.declarations {
             let text = writer.respell(declaration, false)?;
@@ -115,8 +176,14 @@ impl<'w> Writer<'w> {
         }
         for (position, rule) in outline.rules.iter().enumerate() {
             let sort = writer.respell(rule.sort, false)?;
-            writer.command(rule.sort, format!("(define-sort <sort>{position} () {sort})"));
-            writer.command(rule.sort, format!("(declare-const <rule>{position} <sort>{position})"));
+            writer.command(
+                rule.sort,
+                format!("(define-sort <sort>{position} () {sort})"),
+            );
+            writer.command(
+                rule.sort,
+                format!("(declare-const <rule>{position} <sort>{position})"),
+            );
         }
         for production in outline.rules.iter().flat_map(|rule| &rule.productions) {
             let parts = match production.term.text() {
@@ -124,9 +191,14 @@ impl<'w> Writer<'w> {
                 _ if production.is_foreign => split(production.term).1,
                 _ => vec![production.term],
             };
-            let parts =
-                parts.into_iter().map(|part| writer.respell(part, true)).collect::<Result<Vec<_>, _>>()?;
-            writer.command(production.term, format!("(get-value ({}))", parts.join(" ")));
+            let parts = parts
+                .into_iter()
+                .map(|part| writer.respell(part, true))
+                .collect::<Result<Vec<_>, _>>()?;
+            writer.command(
+                production.term,
+                format!("(get-value ({}))", parts.join(" ")),
+            );
         }
         Ok(writer)
     }
@@ -177,21 +249,29 @@ impl<'w> Writer<'w> {
                 .name
                 .error(format!("solvers may read this grammar otherwise: {doubt}")));
         }
-        script.commands.retain(|command| !matches!(command, Command::DefineSort(..)));
+        script
+            .commands
+            .retain(|command| !matches!(command, Command::DefineSort(..)));
         Ok(script)
     }
 
     /// An error in the script, at its place in the grammar.
     fn placed(&self, error: Error) -> Error {
-        let position = self.origins.partition_point(|(line, _)| *line <= error.line);
+        let position = self
+            .origins
+            .partition_point(|(line, _)| *line <= error.line);
         let hint = match &error.cause {
-            cause if cause.contains("known sort") => "; a solver's own sort needs `(foreign-sort SORT)`",
+            cause if cause.contains("known sort") => {
+                "; a solver's own sort needs `(foreign-sort SORT)`"
+            }
             cause if cause.contains("not declared") || cause.contains("known operator") => {
                 "; a solver's own operator needs a production that is marked :foreign"
             }
             _ => "",
         };
-        self.origins[position.saturating_sub(1)].1.error(error.cause.replace(&foreign_name(""), "") + hint)
+        self.origins[position.saturating_sub(1)]
+            .1
+            .error(error.cause.replace(&foreign_name(""), "") + hint)
     }
 }
 
@@ -204,13 +284,20 @@ struct Compiler<'c, Commands> {
 }
 
 impl<'c, Commands: Iterator<Item = &'c Command>> Compiler<'c, Commands> {
-    fn production(&mut self, text: &ProductionText, sort: &Sort, line: usize) -> Result<Production, Error> {
+    fn production(
+        &mut self,
+        text: &ProductionText,
+        sort: &Sort,
+        line: usize,
+    ) -> Result<Production, Error> {
         let mut features = Features::default();
         let form = match text.term.text() {
             ":variable" => Form::Variable,
             ":literal" if has_literals(sort) => Form::Literal,
             ":literal" => {
-                return Err(text.term.error(format!("the sort {sort} has no literals that we know")));
+                return Err(text
+                    .term
+                    .error(format!("the sort {sort} has no literals that we know")));
             }
             _ => {
                 let template = self.template(text, sort)?;
@@ -243,7 +330,10 @@ impl<'c, Commands: Iterator<Item = &'c Command>> Compiler<'c, Commands> {
         let terms = &mut self.terms;
         let root = match parts[..] {
             [term] if !text.is_foreign => terms.coerce(term, sort).ok_or_else(|| {
-                text.term.error(format!("this has the sort {}, and its rule has {sort}", terms.sort(term)))
+                text.term.error(format!(
+                    "this has the sort {}, and its rule has {sort}",
+                    terms.sort(term)
+                ))
             })?,
             _ => {
                 let name = foreign_name(&flatten(split(text.term).0));
@@ -257,17 +347,35 @@ impl<'c, Commands: Iterator<Item = &'c Command>> Compiler<'c, Commands> {
         let mut scopes = scopes(terms, &[root], &nodes);
         let holes = mentions.into_iter().filter_map(|(symbol, rule)| {
             // An unused `let` leaves a mention out of the term.
-            let call = nodes.iter().find(|&&node| terms.node(node).head == Head::Call(symbol))?;
-            let is_once =
-                nodes.iter().filter(|&&node| terms.node(node).head == Head::Call(symbol)).count() == 1;
-            Some(Hole { symbol, rule, scope: scopes.remove(call).filter(|_| is_once).unwrap_or_default() })
+            let call = nodes
+                .iter()
+                .find(|&&node| terms.node(node).head == Head::Call(symbol))?;
+            let is_once = nodes
+                .iter()
+                .filter(|&&node| terms.node(node).head == Head::Call(symbol))
+                .count()
+                == 1;
+            Some(Hole {
+                symbol,
+                rule,
+                scope: scopes.remove(call).filter(|_| is_once).unwrap_or_default(),
+            })
         });
         let holes = holes.collect();
         self.probes += 1;
-        let definition = Some(Definition { params: Vec::new(), body: root });
-        let probe =
-            Symbol { definition, ..Symbol::new(format!("production!{}", self.probes), vec![], sort.clone()) };
-        Ok(Template { nodes, holes, probe: terms.add_symbol(probe) })
+        let definition = Some(Definition {
+            params: Vec::new(),
+            body: root,
+        });
+        let probe = Symbol {
+            definition,
+            ..Symbol::new(format!("production!{}", self.probes), vec![], sort.clone())
+        };
+        Ok(Template {
+            nodes,
+            holes,
+            probe: terms.add_symbol(probe),
+        })
     }
 }
 
@@ -281,9 +389,16 @@ fn measure(rules: &mut [Rule]) -> Option<usize> {
     for _ in 0..=MAX_LEAST {
         let before: Vec<u32> = rules.iter().map(|rule| rule.least).collect();
         for rule in rules.iter_mut() {
-            for production in rule.productions.iter_mut().filter(|production| production.weight > 0) {
-                production.least =
-                    production.holes().iter().map(|hole| before[hole.rule]).fold(1, u32::saturating_add);
+            for production in rule
+                .productions
+                .iter_mut()
+                .filter(|production| production.weight > 0)
+            {
+                production.least = production
+                    .holes()
+                    .iter()
+                    .map(|hole| before[hole.rule])
+                    .fold(1, u32::saturating_add);
                 rule.least = rule.least.min(production.least);
             }
         }

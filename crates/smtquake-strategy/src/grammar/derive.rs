@@ -16,7 +16,8 @@ const FUEL: u32 = 2000;
 /// Rewrite rules look for equal subterms.
 const REPEAT_CHANCE: f64 = 0.15;
 /// A solver whose function sorts are arrays refuses this.
-const FUNCTION_AS_VALUE: &str = "(set-logic HO_ALL)(declare-fun f (Int) Int)(assert (= f f))(check-sat)";
+const FUNCTION_AS_VALUE: &str =
+    "(set-logic HO_ALL)(declare-fun f (Int) Int)(assert (= f f))(check-sat)";
 
 impl Grammar {
     /// A formula that may use these bound variables. It fails if the solver reads too little of the grammar.
@@ -31,7 +32,15 @@ impl Grammar {
         }
         let size = self.rules[0].least + context.rng.one_of(SPARE_SIZES);
         let (scope, made) = (scope.to_vec(), Vec::new());
-        Derivation { grammar: self, builder, context, scope, made, fuel: FUEL }.expand(0, size)
+        Derivation {
+            grammar: self,
+            builder,
+            context,
+            scope,
+            made,
+            fuel: FUEL,
+        }
+        .expand(0, size)
     }
 }
 
@@ -58,7 +67,9 @@ impl Derivation<'_, '_> {
         let fitting = rule.productions.iter().filter(|one| one.least <= size);
         // A leaf would waste what is left of the size, so it is the last resort.
         let (growing, leaves) = fitting.partition(|one| !one.holes().is_empty());
-        let term = self.one_of(growing, rule, size).or_else(|| self.one_of(leaves, rule, size))?;
+        let term = self
+            .one_of(growing, rule, size)
+            .or_else(|| self.one_of(leaves, rule, size))?;
         self.made.push((position, term));
         Some(term)
     }
@@ -84,7 +95,11 @@ impl Derivation<'_, '_> {
 
     /// The position of a production, by weight.
     fn draw(&mut self, productions: &[&Production]) -> usize {
-        let weights = || productions.iter().map(|production| u64::from(production.weight));
+        let weights = || {
+            productions
+                .iter()
+                .map(|production| u64::from(production.weight))
+        };
         let ticket = self.context.rng.word() % weights().sum::<u64>();
         let sums = weights().scan(0, |sum, weight| {
             *sum += weight;
@@ -98,25 +113,41 @@ impl Derivation<'_, '_> {
         // Only the solver can say whether it has what we do not know.
         let must_ask = production.features.foreign && dialect.is_probed();
         reach.allows(&production.features, dialect)
-            && (!must_ask || dialect.accepts(&print_script(&self.grammar.probe([production]), dialect)))
+            && (!must_ask
+                || dialect.accepts(&print_script(&self.grammar.probe([production]), dialect)))
     }
 
     fn variable(&mut self, sort: &Sort) -> Option<TermId> {
         if matches!(sort, Sort::Fun(_)) && !self.context.dialect.accepts(FUNCTION_AS_VALUE) {
             return None;
         }
-        let bound: Vec<&TermId> =
-            self.scope.iter().filter(|&&one| self.builder.terms.sort(one) == sort).collect();
-        match self.context.rng.pick(&bound).filter(|_| self.context.rng.chance(0.65)) {
+        let bound: Vec<&TermId> = self
+            .scope
+            .iter()
+            .filter(|&&one| self.builder.terms.sort(one) == sort)
+            .collect();
+        match self
+            .context
+            .rng
+            .pick(&bound)
+            .filter(|_| self.context.rng.chance(0.65))
+        {
             Some(&&variable) => Some(variable),
             None => Some(self.builder.variable(sort, self.context.rng)),
         }
     }
 
     fn literal(&mut self, sort: &Sort) -> Option<TermId> {
-        let ScriptBuilder { terms, vocabulary, reach, .. } = &mut *self.builder;
+        let ScriptBuilder {
+            terms,
+            vocabulary,
+            reach,
+            ..
+        } = &mut *self.builder;
         let literal = Maker::new(terms, vocabulary, self.context).literal(sort)?;
-        reach.allows_term(terms, literal, self.context.dialect).then_some(literal)
+        reach
+            .allows_term(terms, literal, self.context.dialect)
+            .then_some(literal)
     }
 
     /// Copies the template into the builder, with new bound variables and a term for each hole.
@@ -126,12 +157,20 @@ impl Derivation<'_, '_> {
         for &node in &template.nodes {
             if let Head::Var(id) = source.node(node).head {
                 let variable = source.symbol(id);
-                renaming
-                    .insert(id, self.builder.terms.fresh_variable(&variable.name, variable.result.clone()));
+                renaming.insert(
+                    id,
+                    self.builder
+                        .terms
+                        .fresh_variable(&variable.name, variable.result.clone()),
+                );
             }
         }
 
-        let mut sizes: Vec<u32> = template.holes.iter().map(|hole| grammar.rules[hole.rule].least).collect();
+        let mut sizes: Vec<u32> = template
+            .holes
+            .iter()
+            .map(|hole| grammar.rules[hole.rule].least)
+            .collect();
         for _ in 0..spare {
             if let Some(size) = sizes.get_mut(self.context.rng.below(template.holes.len())) {
                 *size += 1;
@@ -139,7 +178,12 @@ impl Derivation<'_, '_> {
         }
         for (hole, size) in template.holes.iter().zip(sizes) {
             let (scope, made) = (self.scope.len(), self.made.len());
-            self.scope.extend(source.variables(&hole.scope).iter().map(|variable| renaming[variable]));
+            self.scope.extend(
+                source
+                    .variables(&hole.scope)
+                    .iter()
+                    .map(|variable| renaming[variable]),
+            );
             let term = self.expand(hole.rule, size);
             if self.scope.len() > scope {
                 self.scope.truncate(scope);
@@ -164,7 +208,10 @@ impl Derivation<'_, '_> {
                     let head = Head::Call(self.builder.import(self.grammar, id));
                     self.builder.terms.make(head, &args, node.sort.clone())
                 }
-                _ => self.builder.terms.make(node.head.clone(), &args, node.sort.clone()),
+                _ => self
+                    .builder
+                    .terms
+                    .make(node.head.clone(), &args, node.sort.clone()),
             };
             copies.insert(term, copy);
         }
@@ -175,7 +222,9 @@ impl Derivation<'_, '_> {
     fn apply(&mut self, function: TermId, args: &[TermId]) -> Option<TermId> {
         let terms = &mut self.builder.terms;
         match terms.node(function).head {
-            Head::Call(symbol) if terms.node(function).args.is_empty() => Some(terms.call(symbol, args)),
+            Head::Call(symbol) if terms.node(function).args.is_empty() => {
+                Some(terms.call(symbol, args))
+            }
             _ => terms.op("@", &[&[function], args].concat()),
         }
     }

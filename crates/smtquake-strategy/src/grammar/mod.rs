@@ -101,11 +101,19 @@ impl Grammar {
         let mut pending = vec![0];
         while let Some(rule) = pending.pop() {
             if !std::mem::replace(&mut is_reached[rule], true) {
-                let live = self.rules[rule].productions.iter().filter(|production| production.weight > 0);
+                let live = self.rules[rule]
+                    .productions
+                    .iter()
+                    .filter(|production| production.weight > 0);
                 pending.extend(live.flat_map(Production::holes).map(|hole| hole.rule));
             }
         }
-        self.rules.iter().zip(is_reached).filter(|(_, reached)| !reached).map(|(rule, _)| rule).collect()
+        self.rules
+            .iter()
+            .zip(is_reached)
+            .filter(|(_, reached)| !reached)
+            .map(|(rule, _)| rule)
+            .collect()
     }
 
     /// A script with no check that uses each of these productions once, on variables.
@@ -113,7 +121,12 @@ impl Grammar {
         let mut commands = self.declarations.clone();
         for production in productions {
             if let Form::Template(template) = &production.form {
-                commands.extend(template.holes.iter().map(|hole| Command::Declare(hole.symbol)));
+                commands.extend(
+                    template
+                        .holes
+                        .iter()
+                        .map(|hole| Command::Declare(hole.symbol)),
+                );
                 commands.push(Command::Define(template.probe));
             }
         }
@@ -123,29 +136,56 @@ impl Grammar {
 
 impl Production {
     fn holes(&self) -> &[Hole] {
-        if let Form::Template(template) = &self.form { &template.holes } else { &[] }
+        if let Form::Template(template) = &self.form {
+            &template.holes
+        } else {
+            &[]
+        }
     }
 }
 
 type Renaming = FxHashMap<SymbolId, TermId>;
 
 fn with_widest_logic(terms: Arc<Terms>, commands: Vec<Command>) -> Script {
-    let mut script = Script { terms, commands, doubt: None };
-    script.commands.insert(0, Command::SetLogic(Features::of_script(&script).widest_logic().into()));
+    let mut script = Script {
+        terms,
+        commands,
+        doubt: None,
+    };
+    script.commands.insert(
+        0,
+        Command::SetLogic(Features::of_script(&script).widest_logic().into()),
+    );
     script
 }
 
 /// The names that a declaration brings in.
 fn declared_names(terms: &Terms, command: &Command) -> Vec<Name> {
     match command {
-        Command::Declare(symbol) | Command::Define(symbol) => vec![terms.symbol(*symbol).name.clone()],
-        Command::DefineRecursive(group) => group.iter().map(|&one| terms.symbol(one).name.clone()).collect(),
+        Command::Declare(symbol) | Command::Define(symbol) => {
+            vec![terms.symbol(*symbol).name.clone()]
+        }
+        Command::DefineRecursive(group) => group
+            .iter()
+            .map(|&one| terms.symbol(one).name.clone())
+            .collect(),
         Command::DeclareSort(name, _) => vec![name.clone()],
         Command::DeclareDatatypes(group) => {
-            let constructors = || group.datatypes.iter().flat_map(|datatype| &datatype.constructors);
-            let fields = constructors().flat_map(|constructor| &constructor.fields).map(|field| &field.0);
+            let constructors = || {
+                group
+                    .datatypes
+                    .iter()
+                    .flat_map(|datatype| &datatype.constructors)
+            };
+            let fields = constructors()
+                .flat_map(|constructor| &constructor.fields)
+                .map(|field| &field.0);
             let sorts = group.datatypes.iter().map(|datatype| &datatype.name);
-            sorts.chain(constructors().map(|constructor| &constructor.name)).chain(fields).cloned().collect()
+            sorts
+                .chain(constructors().map(|constructor| &constructor.name))
+                .chain(fields)
+                .cloned()
+                .collect()
         }
         _ => Vec::new(),
     }

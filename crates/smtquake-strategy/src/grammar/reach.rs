@@ -33,20 +33,30 @@ impl Reach {
             Reach::Common(focus) => {
                 let asked = |theory| asks_for(focus, theory);
                 let is_extended = Theory::ALL.iter().any(|&(theory, _)| asked(theory));
-                let is_fine =
-                    |op: &OpRef| is_common_op(op) || asked(op.theory) || focus.operators.contains(op);
+                let is_fine = |op: &OpRef| {
+                    is_common_op(op) || asked(op.theory) || focus.operators.contains(op)
+                };
                 features.ops.iter().all(is_fine)
                     && (is_extended || features.sorts.iter().all(is_common_sort))
-                    && features.syntax.iter().all(|&syntax| is_common_syntax(syntax))
+                    && features
+                        .syntax
+                        .iter()
+                        .all(|&syntax| is_common_syntax(syntax))
             }
         }
     }
 
     /// Whether a mutant may bring the operator into a seed with these features.
     pub(crate) fn allows_op(&self, op: OpRef, seed: &Features) -> bool {
-        let Reach::Common(focus) = self else { return true };
-        let is_seed_s_own = seed.ops.contains(&op) || (seed.has(op.theory) && !is_common_theory(op.theory));
-        is_common_op(op) || is_seed_s_own || asks_for(focus, op.theory) || focus.operators.contains(&op)
+        let Reach::Common(focus) = self else {
+            return true;
+        };
+        let is_seed_s_own =
+            seed.ops.contains(&op) || (seed.has(op.theory) && !is_common_theory(op.theory));
+        is_common_op(op)
+            || is_seed_s_own
+            || asks_for(focus, op.theory)
+            || focus.operators.contains(&op)
     }
 
     pub(crate) fn allows_term(&self, terms: &Terms, term: TermId, dialect: &Dialect) -> bool {
@@ -60,18 +70,27 @@ impl Reach {
 
 /// Whether the focus needs this theory, which is not a common one.
 fn asks_for(focus: &Focus, theory: Theory) -> bool {
-    let named = focus.theories.iter().copied().chain(focus.operators.iter().map(|op| op.theory));
+    let named = focus
+        .theories
+        .iter()
+        .copied()
+        .chain(focus.operators.iter().map(|op| op.theory));
     named.into_iter().any(|named| match (named, theory) {
         // Tuples belong to the datatypes, and relations are sets of them.
         (Theory::Relations, Theory::Sets | Theory::Datatypes) => true,
-        (Theory::Datatypes, Theory::Datatypes) => focus.operators.iter().any(|op| op.theory == theory),
+        (Theory::Datatypes, Theory::Datatypes) => {
+            focus.operators.iter().any(|op| op.theory == theory)
+        }
         _ => named == theory && !is_common_theory(theory),
     })
 }
 
 fn is_common_theory(theory: Theory) -> bool {
     use Theory::*;
-    !matches!(theory, Transcendentals | HigherOrder | Sequences | Sets | Relations | Bags | FiniteFields)
+    !matches!(
+        theory,
+        Transcendentals | HigherOrder | Sequences | Sets | Relations | Bags | FiniteFields
+    )
 }
 
 fn is_common_op(op: OpRef) -> bool {
@@ -86,11 +105,19 @@ fn is_common_sort(sort: &Sort) -> bool {
     match sort {
         Sort::Float(format) => matches!((format.exponent, format.significand), (8, 24) | (11, 53)),
         Sort::Array(map) => matches!(&map.params[..], [index] if !matches!(index, Sort::Array(_))),
-        Sort::Field(_) | Sort::Fun(_) | Sort::Seq(_) | Sort::Set(_) | Sort::Bag(_) | Sort::Tuple(_) => false,
+        Sort::Field(_)
+        | Sort::Fun(_)
+        | Sort::Seq(_)
+        | Sort::Set(_)
+        | Sort::Bag(_)
+        | Sort::Tuple(_) => false,
         _ => !sort.is_nullable(),
     }
 }
 
 fn is_common_syntax(syntax: Syntax) -> bool {
-    matches!(syntax, Syntax::Quantifier | Syntax::Datatype | Syntax::Match | Syntax::Recursion)
+    matches!(
+        syntax,
+        Syntax::Quantifier | Syntax::Datatype | Syntax::Match | Syntax::Recursion
+    )
 }

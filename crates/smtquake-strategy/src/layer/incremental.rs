@@ -21,14 +21,22 @@ impl Layer for Incremental {
     }
 
     fn apply(&self, case: &mut Case, context: &mut Context) {
-        let ([whole], Some((check, rest))) = (&case.expect[..], case.script.commands.split_last()) else {
+        let ([whole], Some((check, rest))) = (&case.expect[..], case.script.commands.split_last())
+        else {
             return;
         };
-        if !check.is_check() || rest.iter().any(|command| matches!(command, Command::Push(_))) {
+        if !check.is_check()
+            || rest
+                .iter()
+                .any(|command| matches!(command, Command::Push(_)))
+        {
             return;
         }
-        let mut commands: Vec<Command> =
-            rest.iter().filter(|command| !matches!(command, Command::Assert(_))).cloned().collect();
+        let mut commands: Vec<Command> = rest
+            .iter()
+            .filter(|command| !matches!(command, Command::Assert(_)))
+            .cloned()
+            .collect();
         let mut pending: Vec<TermId> = case.script.query(0).assertions;
         // Part of a satisfiable case is satisfiable; of any other case nothing is known.
         let partial = if matches!(whole, Expect::Sat(_) | Expect::PresumedSat) {
@@ -43,12 +51,23 @@ impl Layer for Incremental {
         for round in 0..rng.between(1, 4) {
             if round == 0 || rng.chance(0.7) {
                 let for_good = rng.below(pending.len() / 3 + 1) * usize::from(levels.is_empty());
-                commands.extend(pending.drain(..for_good).map(Command::Assert).chain([Command::Push(1)]));
+                commands.extend(
+                    pending
+                        .drain(..for_good)
+                        .map(Command::Assert)
+                        .chain([Command::Push(1)]),
+                );
                 levels.push(Vec::new());
             }
             rng.shuffle(&mut pending);
             let batch: Vec<TermId> = pending.drain(..rng.below(pending.len() + 1)).collect();
-            commands.extend(batch.iter().copied().map(Command::Assert).chain([check.clone()]));
+            commands.extend(
+                batch
+                    .iter()
+                    .copied()
+                    .map(Command::Assert)
+                    .chain([check.clone()]),
+            );
             expect.push(partial.clone());
             if let Some(level) = levels.last_mut() {
                 level.extend(batch);
@@ -60,7 +79,12 @@ impl Layer for Incremental {
             }
         }
         // The last check sees every assertion again.
-        commands.extend(pending.into_iter().map(Command::Assert).chain([check.clone()]));
+        commands.extend(
+            pending
+                .into_iter()
+                .map(Command::Assert)
+                .chain([check.clone()]),
+        );
         expect.push(whole.clone());
         (case.script.commands, case.expect) = (commands, expect);
     }

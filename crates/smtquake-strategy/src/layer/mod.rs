@@ -8,8 +8,12 @@ mod scope;
 use crate::{Case, Context};
 
 /// Every layer, in the order in which they go on a case. Flags and help come from this list.
-pub const LAYERS: &[&dyn Layer] =
-    &[&canary::Canary, &incremental::Incremental, &options::Options, &scope::Scope];
+pub const LAYERS: &[&dyn Layer] = &[
+    &canary::Canary,
+    &incremental::Incremental,
+    &options::Options,
+    &scope::Scope,
+];
 
 pub trait Layer: Sync {
     fn name(&self) -> &'static str;

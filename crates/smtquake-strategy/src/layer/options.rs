@@ -17,8 +17,14 @@ const MAX_VALUES: u32 = 6;
 
 /// Words by which an option's name shows what it is for.
 const SUBJECTS: [(&[Theory], &str); 8] = [
-    (&[Theory::Strings, Theory::Sequences], "str string strings seq re regexp"),
-    (&[Theory::BitVectors, Theory::Floats], "bv bitblast bitwise bit2bool sat"),
+    (
+        &[Theory::Strings, Theory::Sequences],
+        "str string strings seq re regexp",
+    ),
+    (
+        &[Theory::BitVectors, Theory::Floats],
+        "bv bitblast bitwise bit2bool sat",
+    ),
     (
         &[Theory::Ints, Theory::Reals, Theory::Strings],
         "arith nl nlsat lp simplex algebraic dio miplib som pb",
@@ -26,7 +32,10 @@ const SUBJECTS: [(&[Theory], &str); 8] = [
     (&[Theory::Floats], "fp fpa"),
     (&[Theory::Arrays], "array arrays store select"),
     (&[Theory::Datatypes], "dt cdt datatypes"),
-    (&[Theory::Sets, Theory::Bags, Theory::Relations], "sets bags"),
+    (
+        &[Theory::Sets, Theory::Bags, Theory::Relations],
+        "sets bags",
+    ),
     (
         &[Theory::Quantifiers],
         "qi pi nnf quant quantifiers mbqi cegqi cbqi qcf fmf inst trigger triggers macros conjecture",
@@ -56,10 +65,16 @@ impl Layer for Options {
     fn apply(&self, case: &mut Case, context: &mut Context) {
         let (catalogue, features) = (context.solvers.options(), Features::of_script(&case.script));
         let mut settings = random_settings(catalogue, &features, context);
-        let may_be = |word| case.expect.iter().any(|expect| [word, "unknown"].contains(&expect.word()));
+        let may_be = |word| {
+            case.expect
+                .iter()
+                .any(|expect| [word, "unknown"].contains(&expect.word()))
+        };
         let (may_be_sat, may_be_unsat) = (may_be("sat"), may_be("unsat"));
         let mut turn_on = |names: &[&str]| {
-            let known = names.iter().find(|name| catalogue.iter().any(|option| option.name == **name));
+            let known = names
+                .iter()
+                .find(|name| catalogue.iter().any(|option| option.name == **name));
             settings.extend(known.map(|name| (name.to_string(), "true".to_owned())));
         };
 
@@ -77,12 +92,19 @@ impl Layer for Options {
         }
         settings.extend(asks_for_core.then(|| ("produce-unsat-cores".into(), "true".into())));
         let is_new = |name: &str| {
-            !case.script.commands.iter().any(|c| matches!(c, Command::SetOption(old, _) if old == name))
+            !case
+                .script
+                .commands
+                .iter()
+                .any(|c| matches!(c, Command::SetOption(old, _) if old == name))
         };
         settings.retain(|(name, _)| is_new(name));
-        case.script
-            .commands
-            .splice(0..0, settings.into_iter().map(|(name, value)| Command::SetOption(name, value)));
+        case.script.commands.splice(
+            0..0,
+            settings
+                .into_iter()
+                .map(|(name, value)| Command::SetOption(name, value)),
+        );
     }
 }
 
@@ -95,7 +117,13 @@ fn random_settings(
     let mut settings: Vec<(String, String)> = Vec::new();
     let wanted = context.rng.between(1, MAX_OPTIONS) as usize;
     for _ in 0..50 * wanted {
-        let Some(option) = context.rng.pick(catalogue).filter(|_| settings.len() < wanted) else { break };
+        let Some(option) = context
+            .rng
+            .pick(catalogue)
+            .filter(|_| settings.len() < wanted)
+        else {
+            break;
+        };
         let words: Vec<&str> = option.name.split(['.', '_', '-']).collect();
         let mut subjects = SUBJECTS
             .iter()
@@ -103,27 +131,41 @@ fn random_settings(
             .peekable();
         let chance = match subjects.peek() {
             None => 0.4,
-            Some(_) => {
-                subjects.all(|(theories, _)| theories.iter().any(|&theory| features.has(theory))).into()
-            }
+            Some(_) => subjects
+                .all(|(theories, _)| theories.iter().any(|&theory| features.has(theory)))
+                .into(),
         };
         if context.rng.chance(chance) && settings.iter().all(|(name, _)| *name != option.name) {
-            settings
-                .extend(context.rng.pick(&option.values).map(|value| (option.name.clone(), value.clone())));
+            settings.extend(
+                context
+                    .rng
+                    .pick(&option.values)
+                    .map(|value| (option.name.clone(), value.clone())),
+            );
         }
     }
     settings
 }
 
 fn use_tactic(script: &mut Script, features: &Features, context: &mut Context) {
-    let Some(tactic) = tactic::draw(features, context) else { return };
-    for command in script.commands.iter_mut().filter(|command| matches!(command, Command::Check)) {
+    let Some(tactic) = tactic::draw(features, context) else {
+        return;
+    };
+    for command in script
+        .commands
+        .iter_mut()
+        .filter(|command| matches!(command, Command::Check))
+    {
         *command = Command::CheckUsing(tactic.clone());
     }
 }
 
 /// Puts `query` after each check whose expectation is not `unless`.
-fn after_checks(case: &mut Case, unless: &str, mut query: impl FnMut(&Script, usize) -> Option<Command>) {
+fn after_checks(
+    case: &mut Case,
+    unless: &str,
+    mut query: impl FnMut(&Script, usize) -> Option<Command>,
+) {
     let (mut commands, mut check) = (Vec::new(), 0);
     for command in &case.script.commands {
         commands.push(command.clone());
@@ -141,7 +183,10 @@ fn ask_for_values(case: &mut Case, context: &mut Context) {
         let is_plain = |term: &TermId| {
             let node = script.terms.node(*term);
             let is_term = !matches!(node.head, Head::Const(_) | Head::Note(_) | Head::Bind(..));
-            is_term && node.is_closed() && node.size < 30 && !matches!(node.sort, Sort::RegLan | Sort::Fun(_))
+            is_term
+                && node.is_closed()
+                && node.size < 30
+                && !matches!(node.sort, Sort::RegLan | Sort::Fun(_))
         };
         let mut terms = script.terms.postorder(&script.query(check).assertions);
         terms.retain(is_plain);
@@ -150,23 +195,37 @@ fn ask_for_values(case: &mut Case, context: &mut Context) {
         terms.retain(|&term| !Features::of_terms(&script.terms, &[term]).has(Theory::Quantifiers));
         (!terms.is_empty()).then_some(Command::GetValue(terms))
     });
-    if case.script.commands.iter().any(|command| matches!(command, Command::GetValue(_))) {
-        case.script.commands.insert(0, Command::SetOption("produce-models".into(), "true".into()));
+    if case
+        .script
+        .commands
+        .iter()
+        .any(|command| matches!(command, Command::GetValue(_)))
+    {
+        case.script.commands.insert(
+            0,
+            Command::SetOption("produce-models".into(), "true".into()),
+        );
     }
 }
 
 fn ask_for_cores(case: &mut Case) {
     let mut terms = Terms::fork(&case.script.terms);
-    let mut names =
-        (0..).map(|number| format!("named{number}")).filter(|name| !case.script.terms.has_name(name));
+    let mut names = (0..)
+        .map(|number| format!("named{number}"))
+        .filter(|name| !case.script.terms.has_name(name));
     for command in &mut case.script.commands {
         if let Command::Assert(formula) = command
             && let Some(name) = names.next()
         {
-            *formula =
-                terms.make(Head::Note([Attribute::Named(name.into())].into()), &[*formula], Sort::Bool);
+            *formula = terms.make(
+                Head::Note([Attribute::Named(name.into())].into()),
+                &[*formula],
+                Sort::Bool,
+            );
         }
     }
     case.script.terms = Arc::new(terms);
-    after_checks(case, "sat", |_, _| Some(Command::Other("(get-unsat-core)".into())));
+    after_checks(case, "sat", |_, _| {
+        Some(Command::Other("(get-unsat-core)".into()))
+    });
 }

@@ -25,18 +25,30 @@ impl Layer for Scope {
     fn apply(&self, case: &mut Case, context: &mut Context) {
         let commands = &mut case.script.commands;
         // Options and tactics are about the paths that a `push` leaves out.
-        if commands
-            .iter()
-            .any(|it| matches!(it, Command::SetOption(..) | Command::Push(_) | Command::CheckUsing(_)))
-        {
+        if commands.iter().any(|it| {
+            matches!(
+                it,
+                Command::SetOption(..) | Command::Push(_) | Command::CheckUsing(_)
+            )
+        }) {
             return;
         }
-        let start = commands.iter().position(|command| matches!(command, Command::SetLogic(_)));
+        let start = commands
+            .iter()
+            .position(|command| matches!(command, Command::SetLogic(_)));
         commands.insert(start.map_or(0, |logic| logic + 1), Command::Push(1));
         // A change of logic would take a reset after all.
-        if case.script.logic().is_some_and(|logic| !logic.ends_with("ALL")) {
+        if case
+            .script
+            .logic()
+            .is_some_and(|logic| !logic.ends_with("ALL"))
+        {
             let features = Features::of_script(&case.script);
-            case.script.set_logic(&choose_logic(&features, Some(features.widest_logic()), context));
+            case.script.set_logic(&choose_logic(
+                &features,
+                Some(features.widest_logic()),
+                context,
+            ));
         }
     }
 }

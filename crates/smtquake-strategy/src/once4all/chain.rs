@@ -27,14 +27,21 @@ pub(super) struct Chain {
 impl Chain {
     pub fn new(seed: &Seed, context: &mut Context) -> Chain {
         let mut builder = ScriptBuilder::of_seed(seed, Reach::of(context), context);
-        let declarations = builder.vocabulary.widen_to_focus(&mut builder.terms, context);
+        let declarations = builder
+            .vocabulary
+            .widen_to_focus(&mut builder.terms, context);
         builder.record(declarations);
         let mut grammars = context.settings.grammars.clone();
         if grammars.is_empty() {
             let theories = choose_theories(seed, &builder.reach, context);
             grammars.extend(theories.into_iter().map(|theory| built_in(theory).clone()));
         }
-        Chain { builder, grammars, assertions: seed.assertions.clone(), generation: 0 }
+        Chain {
+            builder,
+            grammars,
+            assertions: seed.assertions.clone(),
+            generation: 0,
+        }
     }
 
     /// `None` if no hole could be filled, or the mutant misses the user's focus or the solver's dialect.
@@ -47,12 +54,18 @@ impl Chain {
         }
         let mut skeleton = Skeleton::of(&self.builder.terms, &self.assertions);
         context.rng.shuffle(&mut skeleton.atoms);
-        let holes = 1 + context.rng.below((2 + skeleton.atoms.len() / 4).min(MAX_HOLES));
+        let holes = 1 + context
+            .rng
+            .below((2 + skeleton.atoms.len() / 4).min(MAX_HOLES));
         let mut new = FxHashMap::default();
         for atom in skeleton.atoms.iter().take(holes) {
             let is_first = new.is_empty();
             let formula = (0..TRIES).find_map(|_| self.formula(&atom.scope, is_first, context));
-            new.extend(formula.filter(|&formula| formula != atom.term).map(|formula| (atom.term, formula)));
+            new.extend(
+                formula
+                    .filter(|&formula| formula != atom.term)
+                    .map(|formula| (atom.term, formula)),
+            );
         }
         let filled: Vec<TermId> = new.values().copied().collect();
         self.assertions = skeleton.fill(&mut self.builder.terms, &self.assertions, new);
@@ -70,7 +83,8 @@ impl Chain {
         let declarations = self.builder.needed(&self.assertions);
         let mut script = seed.script_with(self.builder.freeze(), &declarations, &self.assertions);
         let features = Features::of_script(&script);
-        if !focus.has_theory_of(&features) || !self.builder.reach.allows(&features, context.dialect) {
+        if !focus.has_theory_of(&features) || !self.builder.reach.allows(&features, context.dialect)
+        {
             return None;
         }
         if let Some(logic) = script.logic() {
@@ -79,26 +93,48 @@ impl Chain {
         Some(script)
     }
 
-    fn formula(&mut self, scope: &[TermId], is_first: bool, context: &mut Context) -> Option<TermId> {
-        let (focus, is_users) = (&context.settings.focus, !context.settings.grammars.is_empty());
+    fn formula(
+        &mut self,
+        scope: &[TermId],
+        is_first: bool,
+        context: &mut Context,
+    ) -> Option<TermId> {
+        let (focus, is_users) = (
+            &context.settings.focus,
+            !context.settings.grammars.is_empty(),
+        );
         // Only the term generator can aim, and a user's grammars may lack what is aimed at.
-        let must_aim = is_first && (!focus.operators.is_empty() || (is_users && !focus.theories.is_empty()));
+        let must_aim =
+            is_first && (!focus.operators.is_empty() || (is_users && !focus.theories.is_empty()));
         let grammar = context.rng.pick(&self.grammars);
-        if let Some(grammar) = grammar.filter(|_| !must_aim && (is_users || !context.rng.chance(OWN_CHANCE)))
+        if let Some(grammar) =
+            grammar.filter(|_| !must_aim && (is_users || !context.rng.chance(OWN_CHANCE)))
         {
             return grammar.formula(&mut self.builder, scope, context);
         }
-        let ScriptBuilder { terms, vocabulary, reach, .. } = &mut self.builder;
+        let ScriptBuilder {
+            terms,
+            vocabulary,
+            reach,
+            ..
+        } = &mut self.builder;
         let size = context.rng.one_of([1, 2, 3, 4, 6, 9]);
-        let formula = Maker::new(terms, vocabulary, context).within(scope).term(&Sort::Bool, size)?;
-        reach.allows_term(terms, formula, context.dialect).then_some(formula)
+        let formula = Maker::new(terms, vocabulary, context)
+            .within(scope)
+            .term(&Sort::Bool, size)?;
+        reach
+            .allows_term(terms, formula, context.dialect)
+            .then_some(formula)
     }
 }
 
 /// A few theories that the solver has. The seed's own come often, as their terms share its variables.
 fn choose_theories(seed: &Seed, reach: &Reach, context: &mut Context) -> Vec<Theory> {
     let own: Vec<Theory> = seed.features.theories.iter().copied().collect();
-    let (all, wanted) = (Theory::ALL.map(|(theory, _)| theory), context.rng.one_of([1, 1, 2, 2, 3]));
+    let (all, wanted) = (
+        Theory::ALL.map(|(theory, _)| theory),
+        context.rng.one_of([1, 1, 2, 2, 3]),
+    );
     let drawn = (0..4 * TRIES).filter_map(|_| {
         let among = match &context.settings.focus.theories[..] {
             [] if context.rng.chance(0.4) => &own,
@@ -111,5 +147,8 @@ fn choose_theories(seed: &Seed, reach: &Reach, context: &mut Context) -> Vec<The
         let own_rule = built_in(theory).rules().get(1);
         own_rule.is_none_or(|rule| context.dialect.has_sort(&rule.sort))
     };
-    drawn.filter(|&theory| reach.allows_theory(theory) && has_own_sort(theory)).take(wanted).collect()
+    drawn
+        .filter(|&theory| reach.allows_theory(theory) && has_own_sort(theory))
+        .take(wanted)
+        .collect()
 }

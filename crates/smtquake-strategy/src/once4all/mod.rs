@@ -50,11 +50,17 @@ impl Strategy for Once4All {
         }
         let operators = &context.settings.focus.operators;
         if !operators.is_empty()
-            && !operators.iter().any(|op| op.generated && context.dialect.op(op).is_some())
+            && !operators
+                .iter()
+                .any(|op| op.generated && context.dialect.op(op).is_some())
         {
             return Err("none of the chosen operators can be generated for this solver".into());
         }
-        Ok(Box::new(Mutants { seed: seed.clone(), chain: None, cases_left: CASES }))
+        Ok(Box::new(Mutants {
+            seed: seed.clone(),
+            chain: None,
+            cases_left: CASES,
+        }))
     }
 }
 
@@ -68,7 +74,10 @@ impl Generator for Mutants {
     fn next(&mut self, context: &mut Context) -> Option<Case> {
         self.cases_left = self.cases_left.checked_sub(1)?;
         for _ in 0..MAX_FAILURES {
-            let unfinished = self.chain.take().filter(|chain| chain.generation < GENERATIONS);
+            let unfinished = self
+                .chain
+                .take()
+                .filter(|chain| chain.generation < GENERATIONS);
             let mut chain = unfinished.unwrap_or_else(|| Chain::new(&self.seed, context));
             if let Some(script) = chain.mutate(&self.seed, context) {
                 self.chain = Some(chain);
@@ -90,10 +99,17 @@ fn with_witness(script: Script, context: &mut Context) -> Case {
     let features = Features::of_script(&script);
     // Nobody could check a witness against a text that we cannot read back.
     let tries = if features.foreign { 0 } else { ASSIGNMENTS };
-    let expect =
-        Sampler::new(&script, &script.query(0), context).expect(&script, &Expect::Nothing, tries, context);
+    let expect = Sampler::new(&script, &script.query(0), context).expect(
+        &script,
+        &Expect::Nothing,
+        tries,
+        context,
+    );
     let is_in_doubt = matches!(expect, Expect::Sat(_)) && features.has(Theory::Quantifiers);
-    let mut case = Case { script, expect: vec![expect] };
+    let mut case = Case {
+        script,
+        expect: vec![expect],
+    };
     if is_in_doubt && is_proved_from_text(&case) != Some(true) {
         case.expect = vec![Expect::Nothing];
     }

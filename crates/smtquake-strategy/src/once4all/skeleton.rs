@@ -38,9 +38,21 @@ impl Skeleton {
         let bones = terms.postorder_where(assertions, |term| !subformulas(terms, term).is_empty());
         let mut scopes = scopes(terms, assertions, &bones);
         let is_bone: FxHashSet<TermId> = bones.iter().copied().collect();
-        let inner = bones.iter().flat_map(|&bone| &terms.node(bone).args[subformulas(terms, bone)]);
-        let atoms = assertions.iter().chain(inner).filter(|term| !is_bone.contains(term));
-        let atoms = atoms.filter_map(|&term| Some(Atom { term, scope: scopes.remove(&term)? })).collect();
+        let inner = bones
+            .iter()
+            .flat_map(|&bone| &terms.node(bone).args[subformulas(terms, bone)]);
+        let atoms = assertions
+            .iter()
+            .chain(inner)
+            .filter(|term| !is_bone.contains(term));
+        let atoms = atoms
+            .filter_map(|&term| {
+                Some(Atom {
+                    term,
+                    scope: scopes.remove(&term)?,
+                })
+            })
+            .collect();
         Skeleton { bones, atoms }
     }
 
@@ -58,6 +70,9 @@ impl Skeleton {
             }
             new.insert(bone, terms.with_args(bone, &args));
         }
-        assertions.iter().map(|assertion| new.get(assertion).copied().unwrap_or(*assertion)).collect()
+        assertions
+            .iter()
+            .map(|assertion| new.get(assertion).copied().unwrap_or(*assertion))
+            .collect()
     }
 }

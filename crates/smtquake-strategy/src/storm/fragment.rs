@@ -32,11 +32,17 @@ fn subformulas(seed: &Seed, depth: u32) -> Vec<TermId> {
     let is_fragment = |term: &TermId| {
         let node = seed.terms.node(*term);
         // Neither a case of a `match` nor a pattern stands alone.
-        let is_term =
-            !matches!(node.head, Head::Note(_) | Head::Bind(smtquake_lang::term::Binder::Case(_), _));
+        let is_term = !matches!(
+            node.head,
+            Head::Note(_) | Head::Bind(smtquake_lang::term::Binder::Case(_), _)
+        );
         node.sort == Sort::Bool && node.is_closed() && node.depth <= depth && is_term
     };
-    seed.terms.reachable(&seed.assertions).into_iter().filter(is_fragment).collect()
+    seed.terms
+        .reachable(&seed.assertions)
+        .into_iter()
+        .filter(is_fragment)
+        .collect()
 }
 
 /// The fragments that the evaluator decides, and the rest.
@@ -46,25 +52,43 @@ fn split(fragments: &[TermId], terms: &Terms, model: &Model) -> (Vec<Formula>, V
     // Inner ones first, so that a spent budget costs the outer ones only.
     for &term in fragments.iter().rev() {
         match evaluator.truth(term) {
-            Ok(truth) => decided.push(Formula { term, truth, proved: true }),
+            Ok(truth) => decided.push(Formula {
+                term,
+                truth,
+                proved: true,
+            }),
             Err(_) => undecided.push(term),
         }
     }
     (decided, undecided)
 }
 
-pub(super) fn value_under(seed: &Seed, terms: Terms, model: Model, depth: u32) -> Result<Fragments, String> {
+pub(super) fn value_under(
+    seed: &Seed,
+    terms: Terms,
+    model: Model,
+    depth: u32,
+) -> Result<Fragments, String> {
     let formulas = split(&subformulas(seed, depth), &terms, &model).0;
     if formulas.is_empty() {
         return Err("the evaluator decides none of its subformulas".into());
     }
-    Ok(Fragments { terms, model, formulas })
+    Ok(Fragments {
+        terms,
+        model,
+        formulas,
+    })
 }
 
 pub(super) fn value(seed: &Seed, context: &mut Context) -> Result<Fragments, String> {
     let depth = context.settings.storm.depth;
-    let model =
-        sample::assignment(&seed.terms, &seed.declared(), &seed.sorts(), &seed.dictionary, context.rng);
+    let model = sample::assignment(
+        &seed.terms,
+        &seed.declared(),
+        &seed.sorts(),
+        &seed.dictionary,
+        context.rng,
+    );
     let bare = seed.script_with(seed.terms.clone(), &[], &[]);
     if let Truth::Unknown(reason) = satisfies(&bare, &bare.query(0), &seed.terms, &model) {
         return Err(reason.explain(&seed.terms));
@@ -83,7 +107,11 @@ pub(super) fn value(seed: &Seed, context: &mut Context) -> Result<Fragments, Str
     if formulas.is_empty() {
         return Err("the evaluator decides none of its subformulas".into());
     }
-    Ok(Fragments { terms: Terms::fork(&seed.terms), model, formulas })
+    Ok(Fragments {
+        terms: Terms::fork(&seed.terms),
+        model,
+        formulas,
+    })
 }
 
 /// Names each undecided fragment with a new constant, and takes every value from one model of that.
@@ -95,7 +123,9 @@ fn ask_another_solver(
 ) -> Option<Fragments> {
     let mut terms = Terms::fork(&seed.terms);
     let (mut declarations, mut equations, mut flags) = (Vec::new(), Vec::new(), Vec::new());
-    let names = (0..).map(|number| format!("fragment{number}")).filter(|name| !seed.terms.has_name(name));
+    let names = (0..)
+        .map(|number| format!("fragment{number}"))
+        .filter(|name| !seed.terms.has_name(name));
     for (&fragment, name) in undecided.iter().zip(names) {
         let symbol = terms.add_symbol(Symbol::new(name, vec![], Sort::Bool));
         let flag = terms.call(symbol, &[]);
@@ -104,14 +134,31 @@ fn ask_another_solver(
         flags.push(flag);
     }
     let script = seed.script_with(Arc::new(terms), &declarations, &equations);
-    let read = context.solvers.independent_model(&script).filter(|_| !undecided.is_empty())?;
-    if let Truth::False(_) = satisfies_within(&script, &script.query(0), &read.terms, &read.model, BUDGET) {
+    let read = context
+        .solvers
+        .independent_model(&script)
+        .filter(|_| !undecided.is_empty())?;
+    if let Truth::False(_) =
+        satisfies_within(&script, &script.query(0), &read.terms, &read.model, BUDGET)
+    {
         return None;
     }
     let (mut formulas, still_undecided) = split(fragments, &read.terms, &read.model);
     let mut evaluator = Evaluator::new(&read.terms, &read.model).with_budget(BUDGET);
-    for (&term, &flag) in undecided.iter().zip(&flags).filter(|(term, _)| still_undecided.contains(term)) {
-        formulas.extend(evaluator.truth(flag).ok().map(|truth| Formula { term, truth, proved: false }));
+    for (&term, &flag) in undecided
+        .iter()
+        .zip(&flags)
+        .filter(|(term, _)| still_undecided.contains(term))
+    {
+        formulas.extend(evaluator.truth(flag).ok().map(|truth| Formula {
+            term,
+            truth,
+            proved: false,
+        }));
     }
-    (!formulas.is_empty()).then_some(Fragments { terms: read.terms, model: read.model, formulas })
+    (!formulas.is_empty()).then_some(Fragments {
+        terms: read.terms,
+        model: read.model,
+        formulas,
+    })
 }

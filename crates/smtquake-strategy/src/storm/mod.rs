@@ -27,7 +27,10 @@ pub struct Bounds {
 
 impl Default for Bounds {
     fn default() -> Self {
-        Bounds { depth: 64, assertions: 64 }
+        Bounds {
+            depth: 64,
+            assertions: 64,
+        }
     }
 }
 
@@ -48,7 +51,11 @@ impl Strategy for Storm {
 
     fn start(&self, seed: &Arc<Seed>, context: &mut Context) -> Result<Box<dyn Generator>, String> {
         context.settings.focus.require(&seed.features)?;
-        Ok(Box::new(Pools::new(seed, fragment::value(seed, context)?, context)))
+        Ok(Box::new(Pools::new(
+            seed,
+            fragment::value(seed, context)?,
+            context,
+        )))
     }
 }
 
@@ -75,9 +82,16 @@ struct Pools {
 
 impl Pools {
     fn new(seed: &Arc<Seed>, fragments: Fragments, context: &mut Context) -> Self {
-        let Fragments { mut terms, model, formulas: initial } = fragments;
+        let Fragments {
+            mut terms,
+            model,
+            formulas: initial,
+        } = fragments;
         // The paper's NC and NM, which grow with the initial pool.
-        let (wanted, cases_left) = ((2 * initial.len()).clamp(200, 1500), initial.len().clamp(300, 1000));
+        let (wanted, cases_left) = (
+            (2 * initial.len()).clamp(200, 1500),
+            initial.len().clamp(300, 1000),
+        );
         let mut constructed = Vec::with_capacity(wanted);
         // A tight depth bound can leave nothing to construct.
         for _ in 0..8 * wanted {
@@ -85,9 +99,17 @@ impl Pools {
             let formula = if context.rng.chance(0.5) {
                 let second = draw(&initial, &constructed, context.rng);
                 let term = terms.and(&[first.term, second.term]);
-                Formula { term, truth: first.truth && second.truth, proved: first.proved && second.proved }
+                Formula {
+                    term,
+                    truth: first.truth && second.truth,
+                    proved: first.proved && second.proved,
+                }
             } else {
-                Formula { term: terms.not(first.term), truth: !first.truth, ..first }
+                Formula {
+                    term: terms.not(first.term),
+                    truth: !first.truth,
+                    ..first
+                }
             };
             if terms.node(formula.term).depth <= context.settings.storm.depth {
                 constructed.push(formula);
@@ -108,7 +130,11 @@ impl Pools {
 }
 
 fn draw(initial: &[Formula], constructed: &[Formula], rng: &mut Rng) -> Formula {
-    let pool = if constructed.is_empty() || rng.chance(INITIAL_CHANCE) { initial } else { constructed };
+    let pool = if constructed.is_empty() || rng.chance(INITIAL_CHANCE) {
+        initial
+    } else {
+        constructed
+    };
     pool[rng.below(pool.len())]
 }
 
@@ -122,20 +148,29 @@ impl Generator for Pools {
             let formula = draw(&self.initial, &self.constructed, context.rng);
             nodes += (terms.node(formula.term).size as usize).min(self.seed.terms.count());
             proved &= formula.proved;
-            assertions.push(if formula.truth { formula.term } else { terms.not(formula.term) });
+            assertions.push(if formula.truth {
+                formula.term
+            } else {
+                terms.not(formula.term)
+            });
             if nodes > MAX_CASE_NODES {
                 break;
             }
         }
         let mut script = self.seed.script_with(Arc::new(terms), &[], &assertions);
-        if let (Some(tactic), Some(check)) =
-            (tactic::choose(&self.seed.features, context), script.commands.last_mut())
-        {
+        if let (Some(tactic), Some(check)) = (
+            tactic::choose(&self.seed.features, context),
+            script.commands.last_mut(),
+        ) {
             *check = Command::CheckUsing(tactic);
         }
         Some(Case {
             script,
-            expect: vec![if proved { Expect::Sat(self.model.clone()) } else { Expect::PresumedSat }],
+            expect: vec![if proved {
+                Expect::Sat(self.model.clone())
+            } else {
+                Expect::PresumedSat
+            }],
         })
     }
 }

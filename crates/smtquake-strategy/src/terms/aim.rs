@@ -23,7 +23,10 @@ pub struct Reading<'r> {
 impl Reading<'_> {
     /// Evaluates what is new in the term.
     pub fn value(self, terms: &Terms, term: TermId) -> Outcome {
-        Evaluator::new(terms, self.model).knowing(self.known).with_budget(STEPS).value(term)
+        Evaluator::new(terms, self.model)
+            .knowing(self.known)
+            .with_budget(STEPS)
+            .value(term)
     }
 }
 
@@ -33,8 +36,9 @@ impl Maker<'_> {
         if self.is_spent() {
             return Err(Unknown::Budget);
         }
-        let mut evaluator =
-            Evaluator::new(self.terms, reading.model).knowing(reading.known).with_budget(self.steps);
+        let mut evaluator = Evaluator::new(self.terms, reading.model)
+            .knowing(reading.known)
+            .with_budget(self.steps);
         let outcome = evaluator.value(term);
         self.overruns += u32::from(outcome.is_err() && *evaluator.budget() < self.steps / 2);
         outcome
@@ -52,7 +56,13 @@ impl Maker<'_> {
     }
 
     /// A closed term of about `size` applications that has this value.
-    pub fn aimed(&mut self, sort: &Sort, wanted: &Value, size: u32, reading: Reading) -> Option<TermId> {
+    pub fn aimed(
+        &mut self,
+        sort: &Sort,
+        wanted: &Value,
+        size: u32,
+        reading: Reading,
+    ) -> Option<TermId> {
         (0..TRIES).find_map(|_| {
             let term = match wanted {
                 _ if self.is_spent() => return None,
@@ -65,7 +75,10 @@ impl Maker<'_> {
 
     /// A term with `term` in it that has this value.
     pub fn repair(&mut self, term: TermId, wanted: &Value, reading: Reading) -> Option<TermId> {
-        let (value, sort) = (self.evaluate(term, reading).ok()?, self.terms.sort(term).clone());
+        let (value, sort) = (
+            self.evaluate(term, reading).ok()?,
+            self.terms.sort(term).clone(),
+        );
         if value == *wanted {
             return Some(term);
         }
@@ -82,10 +95,19 @@ impl Maker<'_> {
         let (name, by) = match (value, wanted) {
             (Value::Bool(_), _) => return Some(self.terms.not(term)),
             (Value::Int(have), Value::Int(want)) => ("+", Value::Int(want - have)),
-            (Value::Real(_), _) => ("+", Value::rational(wanted.as_rational()? - value.as_rational()?)),
+            (Value::Real(_), _) => (
+                "+",
+                Value::rational(wanted.as_rational()? - value.as_rational()?),
+            ),
             (Value::BitVec(have), Value::BitVec(want)) => match self.rng.chance(0.5) {
-                true => ("bvxor", BitVec::new(have.width, &have.bits ^ &want.bits).into()),
-                false => ("bvadd", BitVec::wrap(have.width, want.unsigned() - have.unsigned()).into()),
+                true => (
+                    "bvxor",
+                    BitVec::new(have.width, &have.bits ^ &want.bits).into(),
+                ),
+                false => (
+                    "bvadd",
+                    BitVec::wrap(have.width, want.unsigned() - have.unsigned()).into(),
+                ),
             },
             (Value::String(have), Value::String(want)) => match want.strip_prefix(&have[..]) {
                 Some(rest) => ("str.++", rest.to_vec().into()),
@@ -107,9 +129,15 @@ impl Maker<'_> {
             Value::Bool(_) => Some(term),
             Value::Regex(language) => {
                 // A random word is rarely a member.
-                let member = language.example(&mut 2000).flatten().filter(|_| self.rng.chance(0.4));
-                let member = member.and_then(|word| self.aimed(&Sort::String, &word.into(), 0, reading));
-                member.and_then(|word| self.op("str.in_re", &[word, term])).or_else(|| self.test_of(term))
+                let member = language
+                    .example(&mut 2000)
+                    .flatten()
+                    .filter(|_| self.rng.chance(0.4));
+                let member =
+                    member.and_then(|word| self.aimed(&Sort::String, &word.into(), 0, reading));
+                member
+                    .and_then(|word| self.op("str.in_re", &[word, term]))
+                    .or_else(|| self.test_of(term))
             }
             value => self.pin(term, &value).or_else(|| self.test_of(term)),
         }
@@ -132,7 +160,9 @@ impl Maker<'_> {
         let order = match value {
             Value::Int(_) | Value::Real(_) => "<=",
             Value::BitVec(_) => self.rng.one_of(["bvule", "bvsle"]),
-            Value::String(_) => self.rng.one_of(["str.prefixof", "str.suffixof", "str.contains"]),
+            Value::String(_) => self
+                .rng
+                .one_of(["str.prefixof", "str.suffixof", "str.contains"]),
             Value::Seq(_) => self.rng.one_of(["seq.prefixof", "seq.suffixof"]),
             Value::Float(float) if !float.is_nan() => "fp.leq",
             Value::Set(_) => "set.subset",
@@ -140,7 +170,10 @@ impl Maker<'_> {
             _ => return self.pin(term, value),
         };
         let literal = self.quote(value, &self.terms.sort(term).clone())?;
-        let bounds = [self.op(order, &[term, literal])?, self.op(order, &[literal, term])?];
+        let bounds = [
+            self.op(order, &[term, literal])?,
+            self.op(order, &[literal, term])?,
+        ];
         Some(self.terms.and(&bounds))
     }
 
@@ -149,16 +182,20 @@ impl Maker<'_> {
         let size = self.rng.one_of([0, 0, 1]);
         match self.terms.sort(term).clone() {
             Sort::Bool => Some(term),
-            Sort::RegLan => {
-                self.grow(&Sort::String, size).and_then(|word| self.op("str.in_re", &[word, term]))
-            }
-            sort => self.grow(&sort, size).and_then(|other| self.op("=", &[term, other])),
+            Sort::RegLan => self
+                .grow(&Sort::String, size)
+                .and_then(|word| self.op("str.in_re", &[word, term])),
+            sort => self
+                .grow(&sort, size)
+                .and_then(|other| self.op("=", &[term, other])),
         }
     }
 
     /// A term of the sort that depends on the formula.
     pub(super) fn choice(&mut self, test: TermId, sort: &Sort) -> Option<TermId> {
-        let branches = self.arguments(&[sort.clone(), sort.clone()], 1).filter(|_| *sort != Sort::RegLan)?;
+        let branches = self
+            .arguments(&[sort.clone(), sort.clone()], 1)
+            .filter(|_| *sort != Sort::RegLan)?;
         self.op("ite", &[test, branches[0], branches[1]])
     }
 }

@@ -26,13 +26,23 @@ impl Maker<'_> {
                 self.construct(sort, size)
             };
         }
-        let declared: Vec<&Sort> = self.vocabulary.sorts.iter().filter(|sort| is_declared(sort)).collect();
+        let declared: Vec<&Sort> = self
+            .vocabulary
+            .sorts
+            .iter()
+            .filter(|sort| is_declared(sort))
+            .collect();
         let subject = *self.rng.pick(&declared).filter(|_| size > 0)?;
         match self.rng.below(4) {
             0 => self.matching(subject, sort, size),
             1 | 2 if *sort == Sort::Bool => {
                 let constructor = self.constructor(subject)?;
-                self.applied(Head::Test(constructor), std::slice::from_ref(subject), sort, size)
+                self.applied(
+                    Head::Test(constructor),
+                    std::slice::from_ref(subject),
+                    sort,
+                    size,
+                )
             }
             _ => self.select(subject, sort, size),
         }
@@ -49,7 +59,12 @@ impl Maker<'_> {
 
     fn construct(&mut self, sort: &Sort, size: u32) -> Option<TermId> {
         let constructor = self.constructor(sort)?;
-        self.applied(Head::Construct(constructor), &sort.datatype()?.fields(constructor), sort, size)
+        self.applied(
+            Head::Construct(constructor),
+            &sort.datatype()?.fields(constructor),
+            sort,
+            size,
+        )
     }
 
     fn update(&mut self, sort: &Sort, size: u32) -> Option<TermId> {
@@ -68,15 +83,26 @@ impl Maker<'_> {
     fn select(&mut self, subject: &Sort, sort: &Sort, size: u32) -> Option<TermId> {
         let constructor = self.constructor(subject)?;
         let fields = subject.datatype()?.fields(constructor);
-        let fitting: Vec<usize> = (0..fields.len()).filter(|&field| fields[field] == *sort).collect();
+        let fitting: Vec<usize> = (0..fields.len())
+            .filter(|&field| fields[field] == *sort)
+            .collect();
         let field = *self.rng.pick(&fitting)? as u32;
-        self.applied(Head::Select(constructor, field), std::slice::from_ref(subject), sort, size)
+        self.applied(
+            Head::Select(constructor, field),
+            std::slice::from_ref(subject),
+            sort,
+            size,
+        )
     }
 
     fn matching(&mut self, subject: &Sort, sort: &Sort, size: u32) -> Option<TermId> {
-        self.dialect.syntax(Syntax::Match).filter(|_| *sort != Sort::RegLan)?;
+        self.dialect
+            .syntax(Syntax::Match)
+            .filter(|_| *sort != Sort::RegLan)?;
         let datatype = subject.datatype()?;
-        let mut cases: Vec<Option<u32>> = (0..datatype.constructors().len() as u32).map(Some).collect();
+        let mut cases: Vec<Option<u32>> = (0..datatype.constructors().len() as u32)
+            .map(Some)
+            .collect();
         self.rng.shuffle(&mut cases);
         if cases.len() > MAX_CASES || self.rng.chance(0.3) {
             if !self.dialect.accepts(CATCH_ALL_TWICE) {
@@ -88,10 +114,13 @@ impl Maker<'_> {
         let sizes = self.share(size, cases.len() + 1);
         let mut args = Args::from_iter([self.grow(subject, sizes[0])?]);
         for (case, &size) in cases.into_iter().zip(&sizes[1..]) {
-            let bound =
-                case.map_or_else(|| vec![subject.clone()], |constructor| datatype.fields(constructor));
+            let bound = case.map_or_else(
+                || vec![subject.clone()],
+                |constructor| datatype.fields(constructor),
+            );
             args.push(self.bind(Binder::Case(case), &bound, sort, size, sort)?);
         }
-        Some(self.terms.make(Head::Match, &args, sort.clone())).filter(|&term| self.fits_logic(term))
+        Some(self.terms.make(Head::Match, &args, sort.clone()))
+            .filter(|&term| self.fits_logic(term))
     }
 }

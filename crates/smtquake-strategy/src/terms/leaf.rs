@@ -6,7 +6,9 @@ use smtquake_lang::logic::is_plain_character;
 use smtquake_lang::print::print_script;
 use smtquake_lang::term::{Args, Definition, Symbol};
 use smtquake_lang::theory::OpRef;
-use smtquake_lang::{Command, Dialect, Head, Model, RBig, Script, Sort, TermId, Terms, UBig, Value, sample};
+use smtquake_lang::{
+    Command, Dialect, Head, Model, RBig, Script, Sort, TermId, Terms, UBig, Value, sample,
+};
 
 use super::Maker;
 
@@ -22,7 +24,9 @@ impl Maker<'_> {
             6..=14 => self.variable(sort),
             _ => self.literal(sort),
         };
-        preferred.or_else(|| self.variable(sort)).or_else(|| self.literal(sort))
+        preferred
+            .or_else(|| self.variable(sort))
+            .or_else(|| self.literal(sort))
     }
 
     fn among(&mut self, terms: &[TermId], sort: &Sort) -> Option<TermId> {
@@ -30,7 +34,11 @@ impl Maker<'_> {
             self.terms.sort(**term) == sort && self.terms.node(**term).size <= MAX_LEAF_NODES
         };
         let count = terms.iter().filter(fits).count();
-        terms.iter().filter(fits).nth(self.rng.below(count)).copied()
+        terms
+            .iter()
+            .filter(fits)
+            .nth(self.rng.below(count))
+            .copied()
     }
 
     fn repeated(&mut self, sort: &Sort) -> Option<TermId> {
@@ -44,29 +52,41 @@ impl Maker<'_> {
         let bound = self.among(&self.scope.clone(), sort);
         let declared = self.rng.pick(self.vocabulary.constants(sort));
         match declared {
-            Some(&symbol) if bound.is_none() || self.rng.chance(0.4) => Some(self.terms.call(symbol, &[])),
+            Some(&symbol) if bound.is_none() || self.rng.chance(0.4) => {
+                Some(self.terms.call(symbol, &[]))
+            }
             _ => bound,
         }
     }
 
     /// A random value of the sort, written out.
     pub fn literal(&mut self, sort: &Sort) -> Option<TermId> {
-        let value = sample::value(sort, &Model::default(), &self.vocabulary.dictionary, self.rng)?;
+        let value = sample::value(
+            sort,
+            &Model::default(),
+            &self.vocabulary.dictionary,
+            self.rng,
+        )?;
         self.quote(&value, sort)
     }
 
     /// The value as a term, if that is short and the solver reads it.
     pub fn quote(&mut self, value: &Value, sort: &Sort) -> Option<TermId> {
-        if sort.contains(&|part| matches!(part, Sort::Array(_))) && !has_array_literals(self.dialect) {
+        if sort.contains(&|part| matches!(part, Sort::Array(_)))
+            && !has_array_literals(self.dialect)
+        {
             return None;
         }
-        let term =
-            self.terms.literal(value, sort).filter(|&term| self.terms.node(term).size <= MAX_LEAF_NODES)?;
+        let term = self
+            .terms
+            .literal(value, sort)
+            .filter(|&term| self.terms.node(term).size <= MAX_LEAF_NODES)?;
         let is_fine = |part: TermId| match &self.terms.node(part).head {
             Head::Op(op, _) => self.dialect.op(op).is_some() && self.fits_logic(part),
             Head::Const(Value::String(word)) => {
                 word.len() <= MAX_LITERAL_LENGTH
-                    && (self.dialect.standard_strings || word.iter().copied().all(is_plain_character))
+                    && (self.dialect.standard_strings
+                        || word.iter().copied().all(is_plain_character))
             }
             Head::Const(value) => value.as_rational().is_none_or(|number| {
                 let limit = UBig::ONE << MAX_LITERAL_BITS;
@@ -88,10 +108,13 @@ impl Maker<'_> {
             Sort::Fun(_) => return self.named_function(sort),
             _ if op.needs_ascription() => return self.literal(sort),
             Sort::Int => Value::int(self.rng.one_of([0, 1, 2, 2, 2, 3, 3, 4, -1])),
-            Sort::Real => Value::rational(RBig::from(self.rng.one_of([0, 1, 2, 2, 2, 3, 3, 4, -1, -2]))),
-            Sort::String => {
-                Value::string(self.rng.one_of(["0", "9", "A", "a", "a", "b", "b", "z", "", "ab"]))
-            }
+            Sort::Real => Value::rational(RBig::from(
+                self.rng.one_of([0, 1, 2, 2, 2, 3, 3, 4, -1, -2]),
+            )),
+            Sort::String => Value::string(
+                self.rng
+                    .one_of(["0", "9", "A", "a", "a", "b", "b", "z", "", "ab"]),
+            ),
             _ => return self.literal(sort),
         };
         self.quote(&value, sort)
@@ -100,10 +123,14 @@ impl Maker<'_> {
     /// Whether the solver takes the operator with these of the listed literals. Each form is asked once.
     pub(super) fn takes_literals(&self, term: TermId) -> bool {
         let node = self.terms.node(term);
-        let Head::Op(op, indices) = &node.head else { return true };
+        let Head::Op(op, indices) = &node.head else {
+            return true;
+        };
         let is_listed = |place: usize| {
             let sort = self.terms.sort(node.args[place]);
-            op.wants_literal(place) && !op.needs_ascription() && (sort.is_numeric() || *sort == Sort::String)
+            op.wants_literal(place)
+                && !op.needs_ascription()
+                && (sort.is_numeric() || *sort == Sort::String)
         };
         let is_plain = |&arg: &TermId| self.terms.sort(arg).parts().next().is_none();
         if !self.dialect.is_probed() {
@@ -116,30 +143,50 @@ impl Maker<'_> {
         }
         let (mut terms, mut commands) = (Terms::default(), vec![Command::SetLogic("ALL".into())]);
         let mut declare = |terms: &mut Terms, sort: &Sort| {
-            let symbol = terms.add_symbol(Symbol::new(format!("v{}", commands.len()), vec![], sort.clone()));
+            let symbol = terms.add_symbol(Symbol::new(
+                format!("v{}", commands.len()),
+                vec![],
+                sort.clone(),
+            ));
             commands.push(Command::Declare(symbol));
             terms.call(symbol, &[])
         };
-        let copy = |(place, &arg)| match self.terms.node(arg).constant().filter(|_| is_listed(place)) {
-            Some(value) => terms.constant(value.clone(), self.terms.sort(arg).clone()),
-            None => declare(&mut terms, self.terms.sort(arg)),
-        };
+        let copy =
+            |(place, &arg)| match self.terms.node(arg).constant().filter(|_| is_listed(place)) {
+                Some(value) => terms.constant(value.clone(), self.terms.sort(arg).clone()),
+                None => declare(&mut terms, self.terms.sort(arg)),
+            };
         let args: Args = node.args.iter().enumerate().map(copy).collect();
         let applied = terms.make(Head::Op(op, indices.clone()), &args, node.sort.clone());
         // An equation would be solved for its variable before the solver looks at the term.
-        let (relation, sort) =
-            if node.sort == Sort::RegLan { ("str.in_re", &Sort::String) } else { ("distinct", &node.sort) };
+        let (relation, sort) = if node.sort == Sort::RegLan {
+            ("str.in_re", &Sort::String)
+        } else {
+            ("distinct", &node.sort)
+        };
         let other = declare(&mut terms, sort);
         commands.extend(terms.op(relation, &[other, applied]).map(Command::Assert));
         // An equation would hide that z3 makes a power of integers a real; a definition does not.
         if node.sort.is_numeric() {
-            let definition = Some(Definition { params: Vec::new(), body: applied });
-            let symbol = Symbol { definition, ..Symbol::new("result", Vec::new(), node.sort.clone()) };
+            let definition = Some(Definition {
+                params: Vec::new(),
+                body: applied,
+            });
+            let symbol = Symbol {
+                definition,
+                ..Symbol::new("result", Vec::new(), node.sort.clone())
+            };
             commands.push(Command::Define(terms.add_symbol(symbol)));
         }
         commands.push(Command::Check);
-        self.dialect
-            .accepts(&print_script(&Script { terms: Arc::new(terms), commands, doubt: None }, self.dialect))
+        self.dialect.accepts(&print_script(
+            &Script {
+                terms: Arc::new(terms),
+                commands,
+                doubt: None,
+            },
+            self.dialect,
+        ))
     }
 }
 

@@ -24,16 +24,21 @@ const COMMON: [&str; 16] = [
     "NRA",
 ];
 
-const FUNCTION_IN_ALL: &str = "(set-logic ALL)(declare-const f (-> Int Int))(assert (= (f 0) 0))(check-sat)";
+const FUNCTION_IN_ALL: &str =
+    "(set-logic ALL)(declare-const f (-> Int Int))(assert (= (f 0) 0))(check-sat)";
 
 /// The preferred logic if it allows the features; else a common one that does, or the widest.
 pub fn choose_logic(features: &Features, preferred: Option<&str>, context: &mut Context) -> String {
     let narrows = context.rng.chance(0.3);
-    let mut candidates = preferred.into_iter().chain(COMMON.into_iter().filter(|_| narrows));
+    let mut candidates = preferred
+        .into_iter()
+        .chain(COMMON.into_iter().filter(|_| narrows));
     let found = candidates.find(|logic| features.fits(logic) && context.dialect.has_logic(logic));
     match found.unwrap_or(features.widest_logic()) {
         // z3 hides its own operators in every logic but ALL, and needs no other for functions.
-        "HO_ALL" if context.dialect.is_probed() && context.dialect.accepts(FUNCTION_IN_ALL) => "ALL".into(),
+        "HO_ALL" if context.dialect.is_probed() && context.dialect.accepts(FUNCTION_IN_ALL) => {
+            "ALL".into()
+        }
         logic => logic.into(),
     }
 }

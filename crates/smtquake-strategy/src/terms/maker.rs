@@ -109,7 +109,8 @@ impl<'m> Maker<'m> {
                     };
                     let own: Vec<OpRef> = all.iter().copied().filter(is_own).collect();
                     let op = *self.rng.pick(&own)?;
-                    let wanted = Some(Sort::Real).filter(|real| op.theory != theory && op.may_give(real));
+                    let wanted =
+                        Some(Sort::Real).filter(|real| op.theory != theory && op.may_give(real));
                     let instance = self.instance(op, wanted.as_ref())?;
                     self.fill(op, &instance, size.max(1), None)
                 }
@@ -128,19 +129,27 @@ impl<'m> Maker<'m> {
             let op = *self.rng.pick(&operators)?;
             let instance = self.instance(op, Some(sort))?;
             let places = instance.args.iter().enumerate();
-            let places = places.filter(|(place, sort)| **sort == inner_sort && !op.wants_literal(*place));
+            let places =
+                places.filter(|(place, sort)| **sort == inner_sort && !op.wants_literal(*place));
             let places: Vec<usize> = places.map(|(place, _)| place).collect();
             let place = *self.rng.pick(&places)?;
             self.fill(op, &instance, 1, Some((place, inner)))
         });
         direct.or_else(|| {
             let test = self.test_of(inner)?;
-            if *sort == Sort::Bool { Some(test) } else { self.choice(test, sort) }
+            if *sort == Sort::Bool {
+                Some(test)
+            } else {
+                self.choice(test, sort)
+            }
         })
     }
 
     pub(super) fn grow(&mut self, sort: &Sort, size: u32) -> Option<TermId> {
-        self.fuel = self.fuel.checked_sub(1).filter(|_| self.depth < MAX_DEPTH)?;
+        self.fuel = self
+            .fuel
+            .checked_sub(1)
+            .filter(|_| self.depth < MAX_DEPTH)?;
         self.depth += 1;
         let term = match size {
             _ if matches!(sort, Sort::Fun(_)) => self.function(sort, size),
@@ -158,7 +167,9 @@ impl<'m> Maker<'m> {
             0..=3 => self.call(sort, size),
             4..=9 if has(Theory::Datatypes) => self.over_datatype(sort, size),
             10 if *sort == Sort::Bool && has(Theory::Quantifiers) => self.quantifier(size),
-            10 | 11 if matches!(sort, Sort::Array(_)) && has(Theory::Quantifiers) => self.lambda(sort, size),
+            10 | 11 if matches!(sort, Sort::Array(_)) && has(Theory::Quantifiers) => {
+                self.lambda(sort, size)
+            }
             12..=15 if *sort == Sort::Bool && size > 0 => {
                 let compared = self.vocabulary.ordinary_sort(self.rng);
                 let sides = self.arguments(&[compared.clone(), compared], size);
@@ -194,7 +205,13 @@ impl<'m> Maker<'m> {
             return None;
         }
         let is_usable = |sort: &Sort| {
-            let is_flat = || !sort.parts().flat_map(Sort::parts).flat_map(Sort::parts).any(|_| true);
+            let is_flat = || {
+                !sort
+                    .parts()
+                    .flat_map(Sort::parts)
+                    .flat_map(Sort::parts)
+                    .any(|_| true)
+            };
             let is_foreign = |part: &Sort| !vocabulary.theories.contains(&theory_of(part));
             let is_small = |part: &Sort| part.width().is_none_or(|width| width <= 256);
             // Functions and bit-vectors are easily made at any sort, and most of their operators change it.
@@ -208,7 +225,8 @@ impl<'m> Maker<'m> {
                     && vocabulary.is_readable(sort, dialect))
         };
         (0..3).find_map(|_| {
-            let instance = op.instantiate(wanted, self.rng, &mut |rng| vocabulary.ordinary_sort(rng))?;
+            let instance =
+                op.instantiate(wanted, self.rng, &mut |rng| vocabulary.ordinary_sort(rng))?;
             let is_fine = |(place, sort)| op.wants_literal(place) || is_usable(sort);
             let fine = instance.args.iter().enumerate().all(is_fine)
                 && (wanted.is_some() || is_usable(&instance.result));
@@ -233,7 +251,9 @@ impl<'m> Maker<'m> {
                 _ => self.grow(sort, size)?,
             });
         }
-        let term = self.terms.apply(op, &instance.indices, &args, Some(&instance.result))?;
+        let term = self
+            .terms
+            .apply(op, &instance.indices, &args, Some(&instance.result))?;
         if self.fits_logic(term) {
             return Some(term).filter(|&term| self.takes_literals(term));
         }
@@ -259,7 +279,11 @@ impl<'m> Maker<'m> {
     /// The arguments of an application of this size.
     pub(super) fn arguments(&mut self, sorts: &[Sort], size: u32) -> Option<Args> {
         let sizes = self.share(size, sorts.len());
-        sorts.iter().zip(sizes).map(|(sort, size)| self.grow(sort, size)).collect()
+        sorts
+            .iter()
+            .zip(sizes)
+            .map(|(sort, size)| self.grow(sort, size))
+            .collect()
     }
 
     /// Deals out what an application leaves of its size.
@@ -279,7 +303,9 @@ impl<'m> Maker<'m> {
     }
 
     pub fn indexed(&mut self, name: &str, indices: &[u32], args: &[TermId]) -> Option<TermId> {
-        let term = theory::named(name).iter().find_map(|op| self.terms.apply(op, indices, args, None))?;
+        let term = theory::named(name)
+            .iter()
+            .find_map(|op| self.terms.apply(op, indices, args, None))?;
         self.dialect.op(self.terms.node(term).op()?)?;
         self.fits_logic(term).then_some(term)
     }

@@ -64,7 +64,10 @@ impl Vocabulary {
             focus: context.settings.focus.clone(),
             logic: None,
             reserved: FxHashSet::default(),
-            shares: theory::all().iter().map(|op| share(op) * u8::from(reach.allows_op(op, seed))).collect(),
+            shares: theory::all()
+                .iter()
+                .map(|op| share(op) * u8::from(reach.allows_op(op, seed)))
+                .collect(),
             operators: Mutex::default(),
             readable: Mutex::default(),
         }
@@ -72,11 +75,17 @@ impl Vocabulary {
 
     /// The seed's theories, sorts, symbols and literals.
     pub fn of_seed(seed: &Seed, context: &mut Context) -> Self {
-        let mut vocabulary =
-            Vocabulary { dictionary: seed.dictionary.clone(), ..Vocabulary::beside(&seed.features, context) };
+        let mut vocabulary = Vocabulary {
+            dictionary: seed.dictionary.clone(),
+            ..Vocabulary::beside(&seed.features, context)
+        };
         vocabulary.theories.extend(&seed.features.theories);
-        seed.sorts().iter().for_each(|sort| vocabulary.add_sort(sort));
-        seed.declarations.iter().for_each(|command| vocabulary.add_declaration(&seed.terms, command));
+        seed.sorts()
+            .iter()
+            .for_each(|sort| vocabulary.add_sort(sort));
+        seed.declarations
+            .iter()
+            .for_each(|command| vocabulary.add_declaration(&seed.terms, command));
         vocabulary
     }
 
@@ -90,14 +99,17 @@ impl Vocabulary {
     pub fn add_declaration(&mut self, terms: &Terms, command: &Command) {
         match command {
             Command::Declare(symbol) | Command::Define(symbol) => self.add_symbol(terms, *symbol),
-            Command::DefineRecursive(group) => group.iter().for_each(|&one| self.add_symbol(terms, one)),
+            Command::DefineRecursive(group) => {
+                group.iter().for_each(|&one| self.add_symbol(terms, one))
+            }
             Command::DeclareSort(name, _) => self.reserved.extend([name.clone()]),
             Command::DeclareDatatypes(group) => {
                 for datatype in &group.datatypes {
                     self.reserved.insert(datatype.name.clone());
                     for constructor in &datatype.constructors {
                         self.reserved.insert(constructor.name.clone());
-                        self.reserved.extend(constructor.fields.iter().map(|field| field.0.clone()));
+                        self.reserved
+                            .extend(constructor.fields.iter().map(|field| field.0.clone()));
                     }
                 }
             }
@@ -107,19 +119,32 @@ impl Vocabulary {
 
     fn add_symbol(&mut self, terms: &Terms, id: SymbolId) {
         let symbol = terms.symbol(id);
-        if symbol.sort().contains(&|part| matches!(part, Sort::Parameter(_))) {
+        if symbol
+            .sort()
+            .contains(&|part| matches!(part, Sort::Parameter(_)))
+        {
             return;
         }
-        symbol.params.iter().chain([&symbol.result]).for_each(|sort| self.add_sort(sort));
+        symbol
+            .params
+            .iter()
+            .chain([&symbol.result])
+            .for_each(|sort| self.add_sort(sort));
         let known = self.symbols.entry(symbol.result.clone()).or_default();
-        if symbol.params.is_empty() { &mut known.constants } else { &mut known.functions }.push(id);
+        if symbol.params.is_empty() {
+            &mut known.constants
+        } else {
+            &mut known.functions
+        }
+        .push(id);
     }
 
     /// Adds the sort with those that it is built from, and those that its theory's operators need.
     pub fn add_sort(&mut self, sort: &Sort) {
         let mut pending = vec![sort.clone()];
         while let Some(sort) = pending.pop() {
-            let is_open = sort.contains(&|part| matches!(part, Sort::Parameter(_) | Sort::Sibling(_)));
+            let is_open =
+                sort.contains(&|part| matches!(part, Sort::Parameter(_) | Sort::Sibling(_)));
             if is_open || self.sorts.contains(&sort) || self.sorts.len() >= MAX_SORTS {
                 continue;
             }
@@ -128,8 +153,9 @@ impl Vocabulary {
                 Sort::String => pending.extend([Sort::Int, Sort::RegLan]),
                 Sort::Seq(_) | Sort::Set(_) | Sort::Bag(_) => pending.push(Sort::Int),
                 Sort::Float(_) => pending.push(Sort::RoundingMode),
-                Sort::Datatype(datatype) => pending
-                    .extend((0..datatype.constructors().len() as u32).flat_map(|one| datatype.fields(one))),
+                Sort::Datatype(datatype) => pending.extend(
+                    (0..datatype.constructors().len() as u32).flat_map(|one| datatype.fields(one)),
+                ),
                 _ => {}
             }
             self.theories.insert(theory_of(&sort));
@@ -148,11 +174,15 @@ impl Vocabulary {
 
     /// The declared and defined constants of a sort.
     pub fn constants(&self, sort: &Sort) -> &[SymbolId] {
-        self.symbols.get(sort).map_or(&[], |symbols| &symbols.constants)
+        self.symbols
+            .get(sort)
+            .map_or(&[], |symbols| &symbols.constants)
     }
 
     pub(super) fn functions(&self, result: &Sort) -> &[SymbolId] {
-        self.symbols.get(result).map_or(&[], |symbols| &symbols.functions)
+        self.symbols
+            .get(result)
+            .map_or(&[], |symbols| &symbols.functions)
     }
 
     /// A name that nothing in the arena or in this vocabulary has.
@@ -178,15 +208,21 @@ impl Vocabulary {
 
     /// The operators that may give the sort, or all; each as often as its share.
     pub(super) fn operators(&self, sort: Option<&Sort>) -> Arc<[OpRef]> {
-        let mut known = self.operators.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut known = self
+            .operators
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
         if let Some(list) = known.get(&sort.cloned()) {
             return list.clone();
         }
         let all = known.entry(None).or_insert_with(|| {
             let rows = theory::all().iter().filter(|op| self.has_operator(op));
-            rows.flat_map(|op| std::iter::repeat_n(op, self.shares[op.index].into())).collect()
+            rows.flat_map(|op| std::iter::repeat_n(op, self.shares[op.index].into()))
+                .collect()
         });
-        let runs = all.chunk_by(|a, b| a == b).filter(|run| sort.is_none_or(|sort| run[0].may_give(sort)));
+        let runs = all
+            .chunk_by(|a, b| a == b)
+            .filter(|run| sort.is_none_or(|sort| run[0].may_give(sort)));
         let list: Arc<[OpRef]> = runs.flatten().copied().collect();
         known.insert(sort.cloned(), list.clone());
         list
@@ -195,7 +231,13 @@ impl Vocabulary {
     fn has_operator(&self, op: OpRef) -> bool {
         // The rows of the integers serve reals too.
         let serves_reals = op.theory == Theory::Ints && self.theories.contains(&Theory::Reals);
-        let fits = |logic| Features { ops: [op].into_iter().collect(), ..Features::default() }.fits(logic);
+        let fits = |logic| {
+            Features {
+                ops: [op].into_iter().collect(),
+                ..Features::default()
+            }
+            .fits(logic)
+        };
         op.generated
             && (serves_reals || self.theories.contains(&op.theory))
             && self.logic.as_deref().is_none_or(fits)
@@ -204,10 +246,16 @@ impl Vocabulary {
     /// Whether the solver reads the sort.
     pub fn is_readable(&self, sort: &Sort, dialect: &Dialect) -> bool {
         let mut known = self.readable.lock().unwrap_or_else(PoisonError::into_inner);
-        !dialect.is_probed() || *known.entry(sort.clone()).or_insert_with(|| dialect.has_sort(sort))
+        !dialect.is_probed()
+            || *known
+                .entry(sort.clone())
+                .or_insert_with(|| dialect.has_sort(sort))
     }
 
     pub(super) fn forget(&mut self) {
-        self.operators.get_mut().unwrap_or_else(PoisonError::into_inner).clear();
+        self.operators
+            .get_mut()
+            .unwrap_or_else(PoisonError::into_inner)
+            .clear();
     }
 }

@@ -18,7 +18,12 @@ const MAX_POPULATED: usize = 6;
 impl Vocabulary {
     /// Adds a theory, and gives the declarations that a script then needs. If the solver has no sort
     /// of the theory, nothing changes.
-    pub fn widen(&mut self, theory: Theory, terms: &mut Terms, context: &mut Context) -> Vec<Command> {
+    pub fn widen(
+        &mut self,
+        theory: Theory,
+        terms: &mut Terms,
+        context: &mut Context,
+    ) -> Vec<Command> {
         let mut commands = Vec::new();
         let found = (0..8).find_map(|_| {
             commands.clear();
@@ -26,18 +31,24 @@ impl Vocabulary {
             self.is_readable(&sort, context.dialect).then_some(sort)
         });
         let Some(sort) = found else { return Vec::new() };
-        commands.iter().for_each(|command| self.add_declaration(terms, command));
+        commands
+            .iter()
+            .for_each(|command| self.add_declaration(terms, command));
         self.theories.insert(theory);
         self.forget();
 
         let known = self.sorts.len();
         self.add_sort(&sort);
         // The operators that take a function are a large part of these theories.
-        if matches!(theory, Theory::Sets | Theory::Bags | Theory::Relations) && context.rng.chance(0.3) {
+        if matches!(theory, Theory::Sets | Theory::Bags | Theory::Relations)
+            && context.rng.chance(0.3)
+        {
             self.theories.insert(Theory::HigherOrder);
         }
         if theory == Theory::Floats && context.rng.chance(0.5) {
-            let other = context.rng.one_of([Sort::Real, Sort::BitVec(8), Sort::BitVec(32)]);
+            let other = context
+                .rng
+                .one_of([Sort::Real, Sort::BitVec(8), Sort::BitVec(32)]);
             if self.is_readable(&other, context.dialect) {
                 self.add_sort(&other);
             }
@@ -49,8 +60,15 @@ impl Vocabulary {
         }
         if theory == Theory::Uninterpreted {
             for result in [sort.clone(), self.ordinary_sort(context.rng)] {
-                let more = context.rng.chance(0.4).then(|| self.ordinary_sort(context.rng));
-                commands.push(self.declare([sort.clone()].into_iter().chain(more).collect(), result, terms));
+                let more = context
+                    .rng
+                    .chance(0.4)
+                    .then(|| self.ordinary_sort(context.rng));
+                commands.push(self.declare(
+                    [sort.clone()].into_iter().chain(more).collect(),
+                    result,
+                    terms,
+                ));
             }
         }
         commands
@@ -58,10 +76,19 @@ impl Vocabulary {
 
     /// Declares constants of the sorts that have none, as rewrite rules never see a ground term.
     pub fn populate(&mut self, terms: &mut Terms, rng: &mut Rng) -> Vec<Command> {
-        let is_bare =
-            |sort: &&Sort| !matches!(sort, Sort::Bool | Sort::Fun(_)) && self.constants(sort).is_empty();
-        let bare: Vec<Sort> = self.sorts.iter().filter(is_bare).take(MAX_POPULATED).cloned().collect();
-        bare.iter().flat_map(|sort| self.declare_constants(sort, terms, rng)).collect()
+        let is_bare = |sort: &&Sort| {
+            !matches!(sort, Sort::Bool | Sort::Fun(_)) && self.constants(sort).is_empty()
+        };
+        let bare: Vec<Sort> = self
+            .sorts
+            .iter()
+            .filter(is_bare)
+            .take(MAX_POPULATED)
+            .cloned()
+            .collect();
+        bare.iter()
+            .flat_map(|sort| self.declare_constants(sort, terms, rng))
+            .collect()
     }
 
     /// Adds what the user's `--theory` and `--operator` ask for.
@@ -71,7 +98,11 @@ impl Vocabulary {
         for &theory in &focus.theories {
             commands.extend(self.widen(theory, terms, context));
         }
-        for op in focus.operators.iter().filter(|op| context.dialect.op(op).is_some()) {
+        for op in focus
+            .operators
+            .iter()
+            .filter(|op| context.dialect.op(op).is_some())
+        {
             commands.extend(self.widen(op.theory, terms, context));
             commands.extend(self.widen_to_operator(op, terms, context));
         }
@@ -79,20 +110,32 @@ impl Vocabulary {
     }
 
     /// Adds the sorts of one application of the operator.
-    fn widen_to_operator(&mut self, op: OpRef, terms: &mut Terms, context: &mut Context) -> Vec<Command> {
+    fn widen_to_operator(
+        &mut self,
+        op: OpRef,
+        terms: &mut Terms,
+        context: &mut Context,
+    ) -> Vec<Command> {
         let instances =
             (0..32).filter_map(|_| op.instantiate(None, context.rng, &mut |rng| self.element(rng)));
         let instance = instances.into_iter().find(|instance| {
-            let is_fine =
-                |sort: &Sort| matches!(sort, Sort::Fun(_)) || self.is_readable(sort, context.dialect);
+            let is_fine = |sort: &Sort| {
+                matches!(sort, Sort::Fun(_)) || self.is_readable(sort, context.dialect)
+            };
             instance.args.iter().chain([&instance.result]).all(is_fine)
         });
-        let Some(instance) = instance else { return Vec::new() };
+        let Some(instance) = instance else {
+            return Vec::new();
+        };
         let mut commands = Vec::new();
         for (position, sort) in instance.args.iter().enumerate() {
             match sort {
                 Sort::Fun(function) if op.wants_literal(position) => {
-                    commands.push(self.declare(function.params.clone(), function.result.clone(), terms));
+                    commands.push(self.declare(
+                        function.params.clone(),
+                        function.result.clone(),
+                        terms,
+                    ));
                 }
                 _ => commands.extend(self.declare_constants(sort, terms, context.rng)),
             }
@@ -112,7 +155,9 @@ impl Vocabulary {
             Sort::RoundingMode | Sort::Bool => 1,
             _ => rng.between(2, 3) as usize,
         };
-        (self.constants(sort).len()..wanted).map(|_| self.declare(Vec::new(), sort.clone(), terms)).collect()
+        (self.constants(sort).len()..wanted)
+            .map(|_| self.declare(Vec::new(), sort.clone(), terms))
+            .collect()
     }
 
     fn declare(&mut self, params: Vec<Sort>, result: Sort, terms: &mut Terms) -> Command {
@@ -133,14 +178,34 @@ impl Vocabulary {
     }
 
     /// A sort that the theory's operators work on. `commands` gets its declaration, if it needs one.
-    fn sort_of(&self, theory: Theory, terms: &Terms, rng: &mut Rng, commands: &mut Vec<Command>) -> Sort {
-        let own: Vec<&Sort> = self.sorts.iter().filter(|sort| theory_of(sort) == theory).collect();
-        if let Some(&own) = rng.pick(&own).filter(|own| !matches!(own, Sort::RegLan | Sort::RoundingMode)) {
+    fn sort_of(
+        &self,
+        theory: Theory,
+        terms: &Terms,
+        rng: &mut Rng,
+        commands: &mut Vec<Command>,
+    ) -> Sort {
+        let own: Vec<&Sort> = self
+            .sorts
+            .iter()
+            .filter(|sort| theory_of(sort) == theory)
+            .collect();
+        if let Some(&own) = rng
+            .pick(&own)
+            .filter(|own| !matches!(own, Sort::RegLan | Sort::RoundingMode))
+        {
             return own.clone();
         }
         let row = |rng: &mut Rng| {
             let column = self.element(rng);
-            Sort::tuple(vec![column.clone(), if rng.chance(0.7) { column } else { self.element(rng) }])
+            Sort::tuple(vec![
+                column.clone(),
+                if rng.chance(0.7) {
+                    column
+                } else {
+                    self.element(rng)
+                },
+            ])
         };
         match theory {
             Theory::Core => Sort::Bool,
@@ -156,7 +221,11 @@ impl Vocabulary {
             Theory::Sequences => Sort::Seq(Arc::new(self.element(rng))),
             Theory::Sets => Sort::Set(Arc::new(self.element(rng))),
             Theory::Relations => Sort::Set(Arc::new(row(rng))),
-            Theory::Bags => Sort::Bag(Arc::new(if rng.chance(0.3) { row(rng) } else { self.element(rng) })),
+            Theory::Bags => Sort::Bag(Arc::new(if rng.chance(0.3) {
+                row(rng)
+            } else {
+                self.element(rng)
+            })),
             Theory::Uninterpreted if rng.chance(0.5) => self.element(rng),
             Theory::Uninterpreted => {
                 let name = self.fresh_name("U", terms, 0);
@@ -169,7 +238,11 @@ impl Vocabulary {
                 _ => {
                     let group = Arc::new(self.new_datatype(terms, rng));
                     commands.push(Command::DeclareDatatypes(group.clone()));
-                    Sort::Datatype(Arc::new(DatatypeSort { group, index: 0, args: Vec::new() }))
+                    Sort::Datatype(Arc::new(DatatypeSort {
+                        group,
+                        index: 0,
+                        args: Vec::new(),
+                    }))
                 }
             },
         }
@@ -181,8 +254,15 @@ impl Vocabulary {
         let constructor = |index| {
             let fields = (0..rng.below(3)).map(|field| {
                 let recurs = index > 0 && rng.chance(0.4);
-                let sort = if recurs { Sort::Sibling(Arc::new((0, Vec::new()))) } else { self.element(rng) };
-                (self.fresh_name(&format!("{name}_{index}_{field}_s"), terms, 0), sort)
+                let sort = if recurs {
+                    Sort::Sibling(Arc::new((0, Vec::new())))
+                } else {
+                    self.element(rng)
+                };
+                (
+                    self.fresh_name(&format!("{name}_{index}_{field}_s"), terms, 0),
+                    sort,
+                )
             });
             Constructor {
                 fields: fields.collect(),
@@ -190,7 +270,14 @@ impl Vocabulary {
             }
         };
         let constructors = (0..3).map(constructor).collect();
-        let datatypes = vec![Datatype { name, params: Vec::new(), constructors }];
-        Group { serial: FIRST_SERIAL + self.reserved.len(), datatypes }
+        let datatypes = vec![Datatype {
+            name,
+            params: Vec::new(),
+            constructors,
+        }];
+        Group {
+            serial: FIRST_SERIAL + self.reserved.len(),
+            datatypes,
+        }
     }
 }

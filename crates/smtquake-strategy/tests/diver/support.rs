@@ -38,7 +38,13 @@ pub fn seed(text: &str) -> Arc<Seed> {
 }
 
 pub fn with_context<T>(rng_seed: u64, focus: Focus, work: impl FnOnce(&mut Context) -> T) -> T {
-    let (mut rng, settings) = (Rng::new(rng_seed), Settings { focus, ..Settings::default() });
+    let (mut rng, settings) = (
+        Rng::new(rng_seed),
+        Settings {
+            focus,
+            ..Settings::default()
+        },
+    );
     work(&mut Context {
         rng: &mut rng,
         dialect: Dialect::standard(),
@@ -49,7 +55,9 @@ pub fn with_context<T>(rng_seed: u64, focus: Focus, work: impl FnOnce(&mut Conte
 
 pub fn cases(method: Method, seed: &Arc<Seed>, count: usize, context: &mut Context) -> Vec<Case> {
     let mut generator = method.start(seed, context).unwrap();
-    std::iter::from_fn(|| generator.next(context)).take(count).collect()
+    std::iter::from_fn(|| generator.next(context))
+        .take(count)
+        .collect()
 }
 
 pub fn text(case: &Case) -> String {
@@ -81,9 +89,15 @@ pub fn assert_proved_from_text(case: &Case) {
     match (&case.expect[..], case.witness(0)) {
         ([Expect::Sat(_)], Some(witness)) => {
             let read = model_of(&script, &witness);
-            assert_eq!(satisfies(&script, &query, &read.terms, &read.model), Truth::True, "{text}{witness}");
+            assert_eq!(
+                satisfies(&script, &query, &read.terms, &read.model),
+                Truth::True,
+                "{text}{witness}"
+            );
         }
-        ([Expect::Unsat], None) => assert!(refute(&script.terms, &query.assertions).is_some(), "{text}"),
+        ([Expect::Unsat], None) => {
+            assert!(refute(&script.terms, &query.assertions).is_some(), "{text}")
+        }
         (other, _) => panic!("{other:?} for\n{text}"),
     }
 }

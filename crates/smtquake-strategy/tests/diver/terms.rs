@@ -15,9 +15,14 @@ fn every_kind_of_term_is_generated_and_closed() {
     let mut kinds = BTreeSet::new();
     for seed in [seed(SEEDS[5]), seed(SEEDS[6])] {
         with_context(0, Focus::default(), |context| {
-            let (vocabulary, mut terms) = (Vocabulary::of_seed(&seed, context), Terms::fork(&seed.terms));
+            let (vocabulary, mut terms) = (
+                Vocabulary::of_seed(&seed, context),
+                Terms::fork(&seed.terms),
+            );
             for _ in 0..1000 {
-                let formula = Maker::new(&mut terms, &vocabulary, context).term(&Sort::Bool, 6).unwrap();
+                let formula = Maker::new(&mut terms, &vocabulary, context)
+                    .term(&Sort::Bool, 6)
+                    .unwrap();
                 assert!(terms.node(formula).is_closed() && *terms.sort(formula) == Sort::Bool);
                 kinds.extend(terms.postorder(&[formula]).into_iter().filter_map(|term| {
                     Some(match terms.node(term).head {
@@ -36,7 +41,15 @@ fn every_kind_of_term_is_generated_and_closed() {
     }
     assert_eq!(
         Vec::from_iter(kinds),
-        ["call", "constructor", "match", "quantifier", "selector", "tester", "updater"]
+        [
+            "call",
+            "constructor",
+            "match",
+            "quantifier",
+            "selector",
+            "tester",
+            "updater"
+        ]
     );
 }
 
@@ -44,11 +57,16 @@ fn every_kind_of_term_is_generated_and_closed() {
 fn variables_in_scope_are_used() {
     with_context(0, Focus::default(), |context| {
         let seed = seed(SEEDS[0]);
-        let (vocabulary, mut terms) = (Vocabulary::of_seed(&seed, context), Terms::fork(&seed.terms));
+        let (vocabulary, mut terms) = (
+            Vocabulary::of_seed(&seed, context),
+            Terms::fork(&seed.terms),
+        );
         let bound = terms.fresh_variable("k", Sort::Int);
         let is_open = |_: &u32| {
-            let term =
-                Maker::new(&mut terms, &vocabulary, context).within(&[bound]).term(&Sort::Int, 3).unwrap();
+            let term = Maker::new(&mut terms, &vocabulary, context)
+                .within(&[bound])
+                .term(&Sort::Int, 3)
+                .unwrap();
             !terms.node(term).is_closed()
         };
         assert!((0..100).filter(is_open).count() > 30);
@@ -59,12 +77,21 @@ fn variables_in_scope_are_used() {
 fn a_linear_logic_gets_products_with_literals_only() {
     with_context(0, Focus::default(), |context| {
         let seed = seed(SEEDS[0]);
-        let (mut vocabulary, mut terms) = (Vocabulary::of_seed(&seed, context), Terms::fork(&seed.terms));
+        let (mut vocabulary, mut terms) = (
+            Vocabulary::of_seed(&seed, context),
+            Terms::fork(&seed.terms),
+        );
         vocabulary.confine("QF_LIA");
         let mut products = 0;
         for _ in 0..500 {
-            let term = Maker::new(&mut terms, &vocabulary, context).term(&Sort::Int, 5).unwrap();
-            assert!(Features::of_terms(&terms, &[term]).fits("QF_LIA"), "{}", print_term(&terms, term));
+            let term = Maker::new(&mut terms, &vocabulary, context)
+                .term(&Sort::Int, 5)
+                .unwrap();
+            assert!(
+                Features::of_terms(&terms, &[term]).fits("QF_LIA"),
+                "{}",
+                print_term(&terms, term)
+            );
             products += usize::from(print_term(&terms, term).contains("(* "));
         }
         assert!(products > 20, "{products}");
@@ -75,15 +102,28 @@ fn a_linear_logic_gets_products_with_literals_only() {
 fn aimed_terms_have_the_wanted_value() {
     for seed in SEEDS.iter().map(|text| seed(text)) {
         with_context(0, Focus::default(), |context| {
-            let (vocabulary, mut terms) = (Vocabulary::of_seed(&seed, context), Terms::fork(&seed.terms));
-            let model =
-                sample::assignment(&terms, &seed.declared(), &seed.sorts(), &seed.dictionary, context.rng);
-            let reading = Reading { model: &model, known: &Valuation::default() };
+            let (vocabulary, mut terms) = (
+                Vocabulary::of_seed(&seed, context),
+                Terms::fork(&seed.terms),
+            );
+            let model = sample::assignment(
+                &terms,
+                &seed.declared(),
+                &seed.sorts(),
+                &seed.dictionary,
+                context.rng,
+            );
+            let reading = Reading {
+                model: &model,
+                known: &Valuation::default(),
+            };
             for sort in vocabulary.sorts() {
                 let mut hits = 0;
                 for _ in 0..50 {
-                    let wanted = sample::value(sort, &model, &seed.dictionary, context.rng).unwrap();
-                    let aimed = Maker::new(&mut terms, &vocabulary, context).aimed(sort, &wanted, 3, reading);
+                    let wanted =
+                        sample::value(sort, &model, &seed.dictionary, context.rng).unwrap();
+                    let aimed = Maker::new(&mut terms, &vocabulary, context)
+                        .aimed(sort, &wanted, 3, reading);
                     assert!(aimed.is_none_or(|term| reading.value(&terms, term) == Ok(wanted)));
                     hits += usize::from(aimed.is_some());
                 }

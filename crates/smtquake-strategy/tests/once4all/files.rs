@@ -9,19 +9,31 @@ use crate::support::{grammar, samples};
 fn each_built_in_generator_is_well_sorted_and_has_its_theory_s_operators() {
     for (theory, name) in Theory::ALL {
         let grammar = built_in(theory);
-        assert!(grammar.unreachable().is_empty(), "{name}: {:?}", grammar.unreachable()[0].name);
+        assert!(
+            grammar.unreachable().is_empty(),
+            "{name}: {:?}",
+            grammar.unreachable()[0].name
+        );
         let text = samples(grammar, 60);
         read_script(&text).unwrap_or_else(|error| panic!("{error} in\n{text}"));
 
         // A function is applied with no operator.
-        let rows = theory::all().iter().filter(|op| op.theory == theory && op.generated && op.name() != "@");
-        let used: Vec<&str> =
-            grammar.productions().flat_map(|one| &one.features.ops).map(|op| op.name()).collect();
-        let (present, absent): (Vec<&str>, Vec<&str>) =
-            rows.map(|op| op.name()).partition(|name| used.contains(name));
+        let rows = theory::all()
+            .iter()
+            .filter(|op| op.theory == theory && op.generated && op.name() != "@");
+        let used: Vec<&str> = grammar
+            .productions()
+            .flat_map(|one| &one.features.ops)
+            .map(|op| op.name())
+            .collect();
+        let (present, absent): (Vec<&str>, Vec<&str>) = rows
+            .map(|op| op.name())
+            .partition(|name| used.contains(name));
         assert!(absent.len() * 4 <= present.len(), "{name} lacks {absent:?}");
         assert!(
-            absent.iter().all(|name| theory::named(name).iter().any(|op| !op.standard) || *name == "fp"),
+            absent
+                .iter()
+                .all(|name| theory::named(name).iter().any(|op| !op.standard) || *name == "fp"),
             "{absent:?}"
         );
     }
@@ -29,9 +41,14 @@ fn each_built_in_generator_is_well_sorted_and_has_its_theory_s_operators() {
 
 #[test]
 fn errors_name_the_line_and_the_cause() {
-    let doubling: String =
-        (0..70).map(|n| format!("(rule <A{n}> Bool (and <A{0}> <A{0}>))", n + 1)).collect();
-    let deep = format!("(rule <A> Bool {}true{})", "(not ".repeat(100_000), ")".repeat(100_000));
+    let doubling: String = (0..70)
+        .map(|n| format!("(rule <A{n}> Bool (and <A{0}> <A{0}>))", n + 1))
+        .collect();
+    let deep = format!(
+        "(rule <A> Bool {}true{})",
+        "(not ".repeat(100_000),
+        ")".repeat(100_000)
+    );
     for (rules, line, cause) in [
         ("", 1, "no rule"),
         ("(rule <A> Bool\n(not <A>)", 2, "never closed"),
@@ -42,25 +59,57 @@ fn errors_name_the_line_and_the_cause() {
         ("(rule <A> Bool true)\n(rule <A> Bool true)", 3, "already"),
         ("(rule <A> Bool true\n(not\n<B>))", 4, "no rule <B>"),
         ("(rule <A> Bool true\n(+ 1 2))", 3, "has the sort Int"),
-        ("(rule <A> Bool (= \"a\nb\" \"\")\n(< <A> 2))", 4, "does not take"),
+        (
+            "(rule <A> Bool (= \"a\nb\" \"\")\n(< <A> 2))",
+            4,
+            "does not take",
+        ),
         ("(rule <A> Bool true\n(odd <A>))", 3, ":foreign"),
-        ("(rule <A> Bool true)\n(rule <B> Odd :variable)", 3, "foreign-sort"),
-        ("(rule <A> Bool true)\n(rule <B> RegLan :literal)", 3, "no literals"),
+        (
+            "(rule <A> Bool true)\n(rule <B> Odd :variable)",
+            3,
+            "foreign-sort",
+        ),
+        (
+            "(rule <A> Bool true)\n(rule <B> RegLan :literal)",
+            3,
+            "no literals",
+        ),
         ("(rule <A> Bool (! true :named n))", 2, "cannot name"),
-        ("(rule <A> Bool true :weight 99999999999999999999)", 2, "a weight"),
+        (
+            "(rule <A> Bool true :weight 99999999999999999999)",
+            2,
+            "a weight",
+        ),
         ("(rule <A> Bool true :weight)", 2, "a weight"),
         ("(rule <A> Bool :weight 1)", 2, "must follow"),
         ("(rule <A> Bool true :weight 0)", 2, "gives no term"),
         ("(rule <A> Bool <A>)", 2, "gives no term"),
-        ("(rule <A> Bool true (= <B> <B>))\n(rule <B> Int (+ <B> 1))", 3, "<B> gives no term"),
-        (&format!("{doubling}(rule <A70> Bool true)"), 2, "gives no term"),
+        (
+            "(rule <A> Bool true (= <B> <B>))\n(rule <B> Int (+ <B> 1))",
+            3,
+            "<B> gives no term",
+        ),
+        (
+            &format!("{doubling}(rule <A70> Bool true)"),
+            2,
+            "gives no term",
+        ),
         (&deep, 2, "at most"),
     ] {
         let error = Grammar::read(&format!("(grammar 1)\n{rules}")).unwrap_err();
-        assert!(error.line == line && error.cause.contains(cause), "{error}, for {cause}");
+        assert!(
+            error.line == line && error.cause.contains(cause),
+            "{error}, for {cause}"
+        );
     }
     assert!(Grammar::read("").unwrap_err().cause.contains("starts with"));
-    assert!(Grammar::read("(grammar 2)").unwrap_err().cause.contains("reads version 1"));
+    assert!(
+        Grammar::read("(grammar 2)")
+            .unwrap_err()
+            .cause
+            .contains("reads version 1")
+    );
 }
 
 #[test]
@@ -70,8 +119,19 @@ fn left_recursion_ends_whatever_the_weights() {
          (rule <B> Bool <A>) (rule <Lost> Int 1)",
     );
     let text = samples(&grammar, 200);
-    assert!(text.contains("(and ") && !text.contains("false") && text.lines().all(|line| line.len() < 400));
-    assert_eq!(grammar.unreachable().iter().map(|rule| rule.line).collect::<Vec<_>>(), [3]);
+    assert!(
+        text.contains("(and ")
+            && !text.contains("false")
+            && text.lines().all(|line| line.len() < 400)
+    );
+    assert_eq!(
+        grammar
+            .unreachable()
+            .iter()
+            .map(|rule| rule.line)
+            .collect::<Vec<_>>(),
+        [3]
+    );
 }
 
 #[test]
@@ -83,7 +143,12 @@ fn weights_set_the_shares() {
 #[test]
 fn mentions_are_apart_unless_a_let_shares_one() {
     let pairs = |production: &str| {
-        let text = samples(&grammar(&format!("(rule <A> Bool {production}) (rule <N> Int 1 2 3)")), 50);
+        let text = samples(
+            &grammar(&format!(
+                "(rule <A> Bool {production}) (rule <N> Int 1 2 3)"
+            )),
+            50,
+        );
         ["(< 1 1)", "(< 1 2)"].map(|pair| text.contains(pair))
     };
     assert_eq!(pairs("(< <N> <N>)"), [true, true]);
@@ -106,7 +171,12 @@ fn foreign_sorts_and_operators_are_written_as_given_and_never_declared() {
                  (rule <A> Bool ((_ near 2) <G> (seq.nth <S> 0)) :foreign)
                  (rule <G> (_ Glyph 8) :variable (_ glyph 65) :foreign) (rule <S> (Seq (_ Glyph 8)) :variable)";
     let text = samples(&grammar(rules), 30);
-    for part in ["(set-logic ALL)", "() (_ Glyph 8))", "() (Seq (_ Glyph 8)))", "((_ near 2) (_ glyph 65) "] {
+    for part in [
+        "(set-logic ALL)",
+        "() (_ Glyph 8))",
+        "() (Seq (_ Glyph 8)))",
+        "((_ near 2) (_ glyph 65) ",
+    ] {
         assert!(text.contains(part), "{part} in\n{text}");
     }
     assert!(!text.contains("declare-sort") && !text.contains('|') && !text.contains('\u{1}'));

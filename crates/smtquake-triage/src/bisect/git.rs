@@ -19,8 +19,13 @@ use super::search::search;
 
 const BUILT: &str = "built";
 /// Inside a hook these would point git, a build's own calls too, at the user's checkout.
-const GIT_VARIABLES: [&str; 5] =
-    ["GIT_DIR", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_WORK_TREE", "GIT_INDEX_FILE"];
+const GIT_VARIABLES: [&str; 5] = [
+    "GIT_DIR",
+    "GIT_COMMON_DIR",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_WORK_TREE",
+    "GIT_INDEX_FILE",
+];
 const LOCK_POLL: Duration = Duration::from_millis(200);
 
 struct Builder<'b> {
@@ -40,19 +45,45 @@ pub struct History<'h> {
     pub cache: Option<PathBuf>,
 }
 
-pub fn bisect(history: History, specs: &[String], probe: &mut Probe) -> Result<Vec<(String, Verdict)>> {
-    let History { repository, build, .. } = history;
-    ensure!(specs.len() <= 1, "with --git, give --solver once: the program inside a build");
-    let program = specs
-        .first()
-        .map(|spec| shlex::split(spec).filter(|words| !words.is_empty()).context("cannot read --solver"));
+pub fn bisect(
+    history: History,
+    specs: &[String],
+    probe: &mut Probe,
+) -> Result<Vec<(String, Verdict)>> {
+    let History {
+        repository, build, ..
+    } = history;
+    ensure!(
+        specs.len() <= 1,
+        "with --git, give --solver once: the program inside a build"
+    );
+    let program = specs.first().map(|spec| {
+        shlex::split(spec)
+            .filter(|words| !words.is_empty())
+            .context("cannot read --solver")
+    });
     let commits = commits(repository, history.range)?;
-    let repository =
-        PathBuf::from(git(repository, &["rev-parse", "--path-format=absolute", "--git-common-dir"])?.trim());
-    let cache = std::path::absolute(history.cache.map_or_else(default_cache, Ok)?)?.join(digest(build, 12));
-    info!("{}; builds are kept in {}", count(commits.len(), "commit"), cache.display());
-    let builder =
-        Builder { repository, build, time: history.build_timeout, cache, program: program.transpose()? };
+    let repository = PathBuf::from(
+        git(
+            repository,
+            &["rev-parse", "--path-format=absolute", "--git-common-dir"],
+        )?
+        .trim(),
+    );
+    let cache =
+        std::path::absolute(history.cache.map_or_else(default_cache, Ok)?)?.join(digest(build, 12));
+    info!(
+        "{}; builds are kept in {}",
+        count(commits.len(), "commit"),
+        cache.display()
+    );
+    let builder = Builder {
+        repository,
+        build,
+        time: history.build_timeout,
+        cache,
+        program: program.transpose()?,
+    };
 
     // The newest build may hold the only witness against an older one.
     if probe.witnesses.is_empty()
@@ -61,12 +92,19 @@ pub fn bisect(history: History, specs: &[String], probe: &mut Probe) -> Result<V
         probe.witnesses = offered_models(probe.document, [&newest], &probe.limits);
     }
     let verdicts = search(commits.len(), |at| {
-        let verdict =
-            probe.test(&commits[at][..12], builder.open(&commits[at])?.as_ref().map_err(String::clone))?;
-        probe.kind = probe.kind.or(super::shown(&verdict).map(|finding| finding.kind));
+        let verdict = probe.test(
+            &commits[at][..12],
+            builder.open(&commits[at])?.as_ref().map_err(String::clone),
+        )?;
+        probe.kind = probe
+            .kind
+            .or(super::shown(&verdict).map(|finding| finding.kind));
         Ok(verdict)
     })?;
-    Ok(verdicts.into_iter().map(|(at, verdict)| (commits[at].clone(), verdict)).collect())
+    Ok(verdicts
+        .into_iter()
+        .map(|(at, verdict)| (commits[at].clone(), verdict))
+        .collect())
 }
 
 fn git(folder: &Path, arguments: &[&str]) -> Result<String> {
@@ -74,7 +112,12 @@ fn git(folder: &Path, arguments: &[&str]) -> Result<String> {
     for variable in GIT_VARIABLES {
         command.env_remove(variable);
     }
-    let output = command.arg("-C").arg(folder).args(arguments).output().context("cannot run git")?;
+    let output = command
+        .arg("-C")
+        .arg(folder)
+        .args(arguments)
+        .output()
+        .context("cannot run git")?;
     ensure!(
         output.status.success(),
         "git in {}: {}",
@@ -89,48 +132,80 @@ fn commits(repository: &Path, range: &str) -> Result<Vec<String>> {
     let list = |options: &[&str], range: &str| {
         git(
             repository,
-            &[&["rev-list", "--first-parent", "--reverse"], options, &["--end-of-options", range, "--"]]
-                .concat(),
+            &[
+                &["rev-list", "--first-parent", "--reverse"],
+                options,
+                &["--end-of-options", range, "--"],
+            ]
+            .concat(),
         )
     };
-    let oldest = range.split_once("..").map(|(old, _)| list(&["-1"], old)).transpose()?.unwrap_or_default();
-    let commits: Vec<String> = (oldest + &list(&[], range)?).lines().map(String::from).collect();
+    let oldest = range
+        .split_once("..")
+        .map(|(old, _)| list(&["-1"], old))
+        .transpose()?
+        .unwrap_or_default();
+    let commits: Vec<String> = (oldest + &list(&[], range)?)
+        .lines()
+        .map(String::from)
+        .collect();
     ensure!(!commits.is_empty(), "`{range}` holds no commit");
     Ok(commits)
 }
 
 fn default_cache() -> Result<PathBuf> {
-    let set = |name| std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
+    let set = |name| {
+        std::env::var_os(name)
+            .filter(|value| !value.is_empty())
+            .map(PathBuf::from)
+    };
     let cache = set("XDG_CACHE_HOME").or_else(|| Some(std::env::home_dir()?.join(".cache")));
     let home = set("SMTQUAKE_HOME").or_else(|| Some(cache?.join("smtquake")));
-    Ok(home.context("there is no folder for builds; give --cache")?.join("builds"))
+    Ok(home
+        .context("there is no folder for builds; give --cache")?
+        .join("builds"))
 }
 
 impl Builder<'_> {
     /// The commit's solver, or why there is none.
     fn open(&self, commit: &str) -> Result<Result<Target, String>> {
         let folder = self.cache.join(commit);
-        let outcome = fs::read_to_string(folder.join("outcome")).or_else(|_| self.build(commit, &folder))?;
+        let outcome =
+            fs::read_to_string(folder.join("outcome")).or_else(|_| self.build(commit, &folder))?;
         if outcome != BUILT {
-            return Ok(Err(format!("{outcome}; see {}", folder.join("log").display())));
+            return Ok(Err(format!(
+                "{outcome}; see {}",
+                folder.join("log").display()
+            )));
         }
         let tree = folder.join("tree");
-        let Some(mut words) =
-            self.program.clone().map_or_else(|| newest_program(&tree), |words| Ok(Some(words)))?
+        let Some(mut words) = self
+            .program
+            .clone()
+            .map_or_else(|| newest_program(&tree), |words| Ok(Some(words)))?
         else {
-            return Ok(Err("the build wrote no executable; name the program with --solver".into()));
+            return Ok(Err(
+                "the build wrote no executable; name the program with --solver".into(),
+            ));
         };
         // `sh run.sh` names its interpreter first, and the build's own file after that.
         let is_interpreter = |word: &str| !word.contains('/') && !tree.join(word).exists();
         let own = usize::from(words.len() > 1 && is_interpreter(&words[0]));
         words[own] = tree.join(&words[own]).display().to_string();
-        let spec = format!("{}={}", &commit[..12], shlex::try_join(words.iter().map(String::as_str))?);
-        Ok(Solver::open(&spec).map(Target::new).map_err(|error| error.to_string()))
+        let spec = format!(
+            "{}={}",
+            &commit[..12],
+            shlex::try_join(words.iter().map(String::as_str))?
+        );
+        Ok(Solver::open(&spec)
+            .map(Target::new)
+            .map_err(|error| error.to_string()))
     }
 
     /// A program may load libraries from its build, so the whole tree is kept and never reused.
     fn build(&self, commit: &str, folder: &Path) -> Result<String> {
-        fs::create_dir_all(folder).with_context(|| format!("cannot create {}", folder.display()))?;
+        fs::create_dir_all(folder)
+            .with_context(|| format!("cannot create {}", folder.display()))?;
         let _lock = lock(folder)?;
         if let Ok(outcome) = fs::read_to_string(folder.join("outcome")) {
             return Ok(outcome);
@@ -141,14 +216,38 @@ impl Builder<'_> {
         let _ = fs::remove_dir_all(&tree);
         git(
             folder,
-            &["clone", "--quiet", "--shared", "--no-checkout", &self.repository.to_string_lossy(), "tree"],
+            &[
+                "clone",
+                "--quiet",
+                "--shared",
+                "--no-checkout",
+                &self.repository.to_string_lossy(),
+                "tree",
+            ],
         )?;
         git(&tree, &["checkout", "--quiet", "--detach", commit])?;
-        let script =
-            &format!(r#"unset {}; cd "$1" && exec sh -c "$2" >../log 2>&1"#, GIT_VARIABLES.join(" "));
-        let command = ["sh", "-c", script, "sh", &tree.to_string_lossy(), self.build].map(String::from);
-        let limits = Limits { time: self.time, memory: u64::MAX, ..Limits::default() };
-        let outcome = match smtquake_solver::run(&command, &limits).context("cannot run the build")?.ending {
+        let script = &format!(
+            r#"unset {}; cd "$1" && exec sh -c "$2" >../log 2>&1"#,
+            GIT_VARIABLES.join(" ")
+        );
+        let command = [
+            "sh",
+            "-c",
+            script,
+            "sh",
+            &tree.to_string_lossy(),
+            self.build,
+        ]
+        .map(String::from);
+        let limits = Limits {
+            time: self.time,
+            memory: u64::MAX,
+            ..Limits::default()
+        };
+        let outcome = match smtquake_solver::run(&command, &limits)
+            .context("cannot run the build")?
+            .ending
+        {
             _ if interrupt::requested() => bail!("interrupted"),
             Ending::Exit(0) => BUILT.to_owned(),
             Ending::Exit(status) => format!("the build failed with status {status}"),
@@ -162,10 +261,14 @@ impl Builder<'_> {
 
 /// Waits while another run builds in this folder.
 fn lock(folder: &Path) -> Result<File> {
-    let lock = File::options().create(true).append(true).open(folder.join("lock"));
+    let lock = File::options()
+        .create(true)
+        .append(true)
+        .open(folder.join("lock"));
     let lock = lock.with_context(|| format!("cannot write to {}", folder.display()))?;
-    let is_taken =
-        || flock(&lock, FlockOperation::NonBlockingLockExclusive) == Err(rustix::io::Errno::WOULDBLOCK);
+    let is_taken = || {
+        flock(&lock, FlockOperation::NonBlockingLockExclusive) == Err(rustix::io::Errno::WOULDBLOCK)
+    };
     if is_taken() {
         info!("waiting for another run's build in {}", folder.display());
     }

@@ -58,12 +58,18 @@ pub fn published(family: Family) -> Result<Vec<Build>> {
     let (installed, mut builds) = (releases::installed(), Vec::new());
     for version in releases::available(family)? {
         let name = format!("{family}@{version}");
-        if !installed.iter().any(|release| release.family == family && release.version == version) {
+        if !installed
+            .iter()
+            .any(|release| release.family == family && release.version == version)
+        {
             info!("installing {name}");
         }
         let opened = releases::install(&name).and_then(|_| Solver::open(&name));
         ensure!(!interrupt::requested(), "interrupted");
-        builds.push((name, opened.map(Target::new).map_err(|error| error.to_string())));
+        builds.push((
+            name,
+            opened.map(Target::new).map_err(|error| error.to_string()),
+        ));
     }
     Ok(builds)
 }
@@ -71,43 +77,76 @@ pub fn published(family: Family) -> Result<Vec<Build>> {
 /// Bugs come and go between releases, and a run is cheap, so every one is tested.
 pub fn test_all(builds: Vec<Build>, probe: &mut Probe) -> Result<Vec<(String, Verdict)>> {
     if probe.witnesses.is_empty() || builds.len() < 8 {
-        let newest = builds.iter().rev().filter_map(|(_, target)| target.as_ref().ok()).take(8);
-        probe.witnesses.extend(offered_models(probe.document, newest, &probe.limits));
+        let newest = builds
+            .iter()
+            .rev()
+            .filter_map(|(_, target)| target.as_ref().ok())
+            .take(8);
+        probe
+            .witnesses
+            .extend(offered_models(probe.document, newest, &probe.limits));
     }
     let test = |(name, target): &Build| {
-        Ok((name.clone(), probe.test(name, target.as_ref().map_err(String::clone))?))
+        Ok((
+            name.clone(),
+            probe.test(name, target.as_ref().map_err(String::clone))?,
+        ))
     };
     let verdicts = builds.iter().map(test).collect::<Result<Vec<_>>>()?;
-    let kinds: Vec<Kind> =
-        verdicts.iter().filter_map(|(_, verdict)| shown(verdict)).map(|finding| finding.kind).collect();
-    let commonest = kinds
+    let kinds: Vec<Kind> = verdicts
         .iter()
-        .min_by_key(|&kind| (usize::MAX - kinds.iter().filter(|&other| other == kind).count(), *kind));
-    let Some(&kind) = commonest else { return Ok(verdicts) };
-    Ok(verdicts.into_iter().map(|(name, verdict)| (name, verdict.narrowed(kind))).collect())
+        .filter_map(|(_, verdict)| shown(verdict))
+        .map(|finding| finding.kind)
+        .collect();
+    let commonest = kinds.iter().min_by_key(|&kind| {
+        (
+            usize::MAX - kinds.iter().filter(|&other| other == kind).count(),
+            *kind,
+        )
+    });
+    let Some(&kind) = commonest else {
+        return Ok(verdicts);
+    };
+    Ok(verdicts
+        .into_iter()
+        .map(|(name, verdict)| (name, verdict.narrowed(kind)))
+        .collect())
 }
 
 fn shown(verdict: &Verdict) -> Option<&Finding> {
-    if let Verdict::Shows(finding) = verdict { Some(finding) } else { None }
+    if let Verdict::Shows(finding) = verdict {
+        Some(finding)
+    } else {
+        None
+    }
 }
 
 /// `verdicts` are oldest first.
 pub fn conclude(verdicts: Vec<(String, Verdict)>) -> Bisected {
-    let bad = verdicts.iter().position(|(_, verdict)| shown(verdict).is_some());
-    let fixed =
-        bad.and_then(|bad| (bad..verdicts.len()).find(|&at| matches!(verdicts[at].1, Verdict::Clean)));
+    let bad = verdicts
+        .iter()
+        .position(|(_, verdict)| shown(verdict).is_some());
+    let fixed = bad
+        .and_then(|bad| (bad..verdicts.len()).find(|&at| matches!(verdicts[at].1, Verdict::Clean)));
     let skipped_before = |at: Option<usize>| -> Vec<String> {
         let before = &verdicts[..at.unwrap_or(0)];
         let start = before
             .iter()
             .rposition(|(_, verdict)| !matches!(verdict, Verdict::Skipped(_)))
             .map_or(0, |at| at + 1);
-        before[start..].iter().map(|(name, _)| name.clone()).collect()
+        before[start..]
+            .iter()
+            .map(|(name, _)| name.clone())
+            .collect()
     };
     let tested = verdicts.iter().map(|(name, verdict)| Tested {
         name: name.clone(),
         status: verdict.word(),
-        reason: if let Verdict::Skipped(reason) = verdict { Some(reason.clone()) } else { None },
+        reason: if let Verdict::Skipped(reason) = verdict {
+            Some(reason.clone())
+        } else {
+            None
+        },
     });
     Bisected {
         first_bad: bad.map(|at| verdicts[at].0.clone()),

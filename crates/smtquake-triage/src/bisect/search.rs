@@ -15,12 +15,26 @@ struct Search<F> {
 }
 
 /// Gives the verdict on each position that it tested.
-pub fn search(count: usize, test: impl FnMut(usize) -> Result<Verdict>) -> Result<BTreeMap<usize, Verdict>> {
-    let mut search = Search { test, known: BTreeMap::new() };
+pub fn search(
+    count: usize,
+    test: impl FnMut(usize) -> Result<Verdict>,
+) -> Result<BTreeMap<usize, Verdict>> {
+    let mut search = Search {
+        test,
+        known: BTreeMap::new(),
+    };
     if let Some(bad) = search.find_bad(count)? {
         let is_clean = |(_, verdict): &(&usize, &Verdict)| matches!(verdict, Verdict::Clean);
-        let start = search.known.range(..bad).rfind(is_clean).map_or(0, |(at, _)| at + 1);
-        let end = search.known.range(bad..).find(is_clean).map_or(count, |(at, _)| *at);
+        let start = search
+            .known
+            .range(..bad)
+            .rfind(is_clean)
+            .map_or(0, |(at, _)| at + 1);
+        let end = search
+            .known
+            .range(bad..)
+            .find(is_clean)
+            .map_or(count, |(at, _)| *at);
         search.close_in(start..bad, false)?;
         search.close_in(bad + 1..end, true)?;
     }
@@ -42,7 +56,9 @@ impl<F: FnMut(usize) -> Result<Verdict>> Search<F> {
 
     /// The newest, the oldest, and then the middles of ever smaller gaps.
     fn find_bad(&mut self, count: usize) -> Result<Option<usize>> {
-        let Some(last) = count.checked_sub(1) else { return Ok(None) };
+        let Some(last) = count.checked_sub(1) else {
+            return Ok(None);
+        };
         let mut gaps = VecDeque::from([last..count, 0..1, 1..last]);
         while let Some(gap) = gaps.pop_front().filter(|_| self.known.len() < MOST_GUESSES) {
             if !gap.is_empty() {

@@ -49,25 +49,35 @@ struct Watched {
 impl Watched {
     /// In thousandths, by Laplace's rule.
     fn chance_to_refuse(&self) -> usize {
-        1000 * (self.refusals.load(Ordering::Relaxed) + 1) / (self.checks.load(Ordering::Relaxed) + 2)
+        1000 * (self.refusals.load(Ordering::Relaxed) + 1)
+            / (self.checks.load(Ordering::Relaxed) + 2)
     }
 
     /// The first way in which `run` departs from the first run.
     fn difference(&self, run: &Run) -> Option<String> {
         if run.ending != self.first.ending {
-            return Some(format!("it {}, and then it {}", describe(self.first.ending), describe(run.ending)));
+            return Some(format!(
+                "it {}, and then it {}",
+                describe(self.first.ending),
+                describe(run.ending)
+            ));
         }
-        let outputs = [(&self.first.stdout, &run.stdout), (&self.first.stderr, &run.stderr)];
+        let outputs = [
+            (&self.first.stdout, &run.stdout),
+            (&self.first.stderr, &run.stderr),
+        ];
         let mut streams = self.streams.iter().zip(outputs).zip(STREAMS);
-        streams.find_map(|((expected, (before, now)), (stream, flag))| match expected {
-            Expected::Containing(text) if memmem::find(now, text.as_bytes()).is_none() => {
-                Some(format!("its {stream} does not contain `{text}`"))
-            }
-            Expected::AsBefore if before != now => {
-                Some(format!("its {stream} changed (see --match-{flag} and --ignore-{flag})"))
-            }
-            _ => None,
-        })
+        streams.find_map(
+            |((expected, (before, now)), (stream, flag))| match expected {
+                Expected::Containing(text) if memmem::find(now, text.as_bytes()).is_none() => {
+                    Some(format!("its {stream} does not contain `{text}`"))
+                }
+                Expected::AsBefore if before != now => Some(format!(
+                    "its {stream} changed (see --match-{flag} and --ignore-{flag})"
+                )),
+                _ => None,
+            },
+        )
     }
 }
 
@@ -90,25 +100,54 @@ pub struct Watch {
 
 impl<'a> Behaviour<'a> {
     /// Runs the commands on the input, and again to see that they repeat. With none, every change is accepted.
-    pub fn observe(watches: Vec<Watch>, input: &Input, budget: &'a Budget) -> Result<Behaviour<'a>> {
-        let mut behaviour =
-            Behaviour { watched: Vec::new(), file_name: input.name(), encoding: input.encoding, budget };
-        watches.into_iter().try_for_each(|watch| behaviour.watch(watch, input))?;
+    pub fn observe(
+        watches: Vec<Watch>,
+        input: &Input,
+        budget: &'a Budget,
+    ) -> Result<Behaviour<'a>> {
+        let mut behaviour = Behaviour {
+            watched: Vec::new(),
+            file_name: input.name(),
+            encoding: input.encoding,
+            budget,
+        };
+        watches
+            .into_iter()
+            .try_for_each(|watch| behaviour.watch(watch, input))?;
         Ok(behaviour)
     }
 
-    fn watch(&mut self, Watch { mut command, streams, timeout, memory }: Watch, input: &Input) -> Result<()> {
+    fn watch(
+        &mut self,
+        Watch {
+            mut command,
+            streams,
+            timeout,
+            memory,
+        }: Watch,
+        input: &Input,
+    ) -> Result<()> {
         let (name, file) = (command.join(" "), input.path.display());
         if let Some(release) = releases::resolve(&command[0])? {
             command[0] = release.program.display().to_string();
         }
 
-        let mut limits = Limits { time: timeout.unwrap_or(FOREVER), memory, ..Limits::default() };
+        let mut limits = Limits {
+            time: timeout.unwrap_or(FOREVER),
+            memory,
+            ..Limits::default()
+        };
         let first = self.run(&command, &limits, &input.text)?;
-        ensure!(first.ending != Ending::Interrupted, "interrupted during the first run");
+        ensure!(
+            first.ending != Ending::Interrupted,
+            "interrupted during the first run"
+        );
         limits.time = timeout.unwrap_or_else(|| time_limit_after(first.wall));
-        let ending =
-            format!("`{name}` {} on {file} after {:.2?}; that is kept", describe(first.ending), first.wall);
+        let ending = format!(
+            "`{name}` {} on {file} after {:.2?}; that is kept",
+            describe(first.ending),
+            first.wall
+        );
         match first.ending {
             Ending::TimeLimit | Ending::MemoryLimit => info!("{ending}"),
             _ => debug!("{ending}"),
@@ -116,11 +155,22 @@ impl<'a> Behaviour<'a> {
         for ((stream, _), bytes) in STREAMS.iter().zip([&first.stdout, &first.stderr]) {
             debug!("its {stream}: {:?}", String::from_utf8_lossy(bytes));
         }
-        let watched = Watched { command, streams, limits, first, checks: 0.into(), refusals: 0.into() };
+        let watched = Watched {
+            command,
+            streams,
+            limits,
+            first,
+            checks: 0.into(),
+            refusals: 0.into(),
+        };
         if let Some(difference) = watched.difference(&watched.first) {
             bail!("{file} shows nothing with `{name}`: {difference}");
         }
-        for _ in 0..if watched.first.wall < QUICK && self.watched.is_empty() { 2 } else { 1 } {
+        for _ in 0..if watched.first.wall < QUICK && self.watched.is_empty() {
+            2
+        } else {
+            1
+        } {
             if let Some(difference) = self.repeat(&watched, &input.text)? {
                 bail!("`{name}` is flaky: on a second run of {file}, {difference}");
             }
@@ -131,10 +181,19 @@ impl<'a> Behaviour<'a> {
 
     /// Runs a text that has passed before, with time to spare so that a busy machine is not taken for flakiness.
     fn repeat(&self, watched: &Watched, text: &str) -> Result<Option<String>> {
-        let spare = if watched.first.ending == Ending::TimeLimit { 1 } else { 4 };
-        let limits = Limits { time: watched.limits.time.saturating_mul(spare), ..watched.limits };
+        let spare = if watched.first.ending == Ending::TimeLimit {
+            1
+        } else {
+            4
+        };
+        let limits = Limits {
+            time: watched.limits.time.saturating_mul(spare),
+            ..watched.limits
+        };
         let run = self.run(&watched.command, &limits, text)?;
-        Ok(watched.difference(&run).filter(|_| run.ending != Ending::Interrupted))
+        Ok(watched
+            .difference(&run)
+            .filter(|_| run.ending != Ending::Interrupted))
     }
 
     /// Says how a command is flaky, if the result does not pass a second time.
@@ -142,7 +201,9 @@ impl<'a> Behaviour<'a> {
         for watched in &self.watched {
             if let Some(difference) = self.repeat(watched, text)? {
                 let name = watched.command.join(" ");
-                return Ok(Some(format!("`{name}` is flaky: on a second run of the result, {difference}")));
+                return Ok(Some(format!(
+                    "`{name}` is flaky: on a second run of the result, {difference}"
+                )));
             }
         }
         Ok(None)
@@ -159,8 +220,9 @@ impl<'a> Behaviour<'a> {
         fs::write(&file, self.encoding.bytes(text))
             .with_context(|| format!("cannot write {}", file.display()))?;
         self.budget.spend(1);
-        let mut run = smtquake_solver::run(&[command, &[file.display().to_string()]].concat(), limits)
-            .map_err(|error| anyhow!("cannot run `{}`: {error}", command[0]))?;
+        let mut run =
+            smtquake_solver::run(&[command, &[file.display().to_string()]].concat(), limits)
+                .map_err(|error| anyhow!("cannot run `{}`: {error}", command[0]))?;
         let prefix = format!("{}/", folder.path().display());
         for output in [&mut run.stdout, &mut run.stderr] {
             *output = without(output, prefix.as_bytes());

@@ -15,7 +15,12 @@ pub struct Budget {
 
 impl Budget {
     pub fn new(most_time: Option<Duration>, most_calls: Option<usize>) -> Budget {
-        Budget { started: Instant::now(), most_time, most_calls, calls: AtomicUsize::new(0) }
+        Budget {
+            started: Instant::now(),
+            most_time,
+            most_calls,
+            calls: AtomicUsize::new(0),
+        }
     }
 
     pub fn spend(&self, calls: usize) {

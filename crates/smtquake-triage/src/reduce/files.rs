@@ -9,7 +9,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use smtquake_files::input::{in_file, read_bytes, read_text, witness_path};
-use smtquake_files::output::{ChecksummedFile, Readers, ensure_folder_exists, file_id, replace_durably};
+use smtquake_files::output::{
+    ChecksummedFile, Readers, ensure_folder_exists, file_id, replace_durably,
+};
 use smtquake_reduce::Document;
 
 /// How a script, a Linux program and a Java or Python archive start.
@@ -43,9 +45,11 @@ impl Input {
         let bytes = read_bytes(path)?;
         match String::from_utf8(bytes) {
             Ok(text) => Input::new(path, text, Encoding::Utf8),
-            Err(error) => {
-                Input::new(path, error.as_bytes().iter().copied().map(char::from).collect(), Encoding::Latin1)
-            }
+            Err(error) => Input::new(
+                path,
+                error.as_bytes().iter().copied().map(char::from).collect(),
+                Encoding::Latin1,
+            ),
         }
     }
 
@@ -55,7 +59,11 @@ impl Input {
     }
 
     fn new(path: &Path, text: String, encoding: Encoding) -> Result<Input> {
-        let input = Input { path: path.to_owned(), text, encoding };
+        let input = Input {
+            path: path.to_owned(),
+            text,
+            encoding,
+        };
         ensure!(
             input.document()?.tokens() > 0,
             "{}: it is empty, so there is nothing to shrink",
@@ -70,7 +78,10 @@ impl Input {
 
     /// Solvers choose their language by the extension, so copies keep the name.
     pub fn name(&self) -> OsString {
-        self.path.file_name().unwrap_or("case.smt2".as_ref()).to_owned()
+        self.path
+            .file_name()
+            .unwrap_or("case.smt2".as_ref())
+            .to_owned()
     }
 }
 
@@ -91,13 +102,25 @@ pub struct Destination {
 impl Destination {
     /// Refuses an input under any name, and a program: without OUT, the command's first word takes its place.
     pub fn new(paths: &Paths) -> Result<Destination> {
-        let Paths { input, output, witness, .. } = paths;
+        let Paths {
+            input,
+            output,
+            witness,
+            ..
+        } = paths;
         let readers = Readers::of([&**input]);
         if !output.exists() {
             ensure_folder_exists(output)?;
-            return Ok(Destination { path: output.clone(), readers });
+            return Ok(Destination {
+                path: output.clone(),
+                readers,
+            });
         }
-        ensure!(output.is_file(), "cannot write {}: it is not a regular file", output.display());
+        ensure!(
+            output.is_file(),
+            "cannot write {}: it is not a regular file",
+            output.display()
+        );
         ensure_no_input(output, [input].into_iter().chain(witness))?;
         ensure!(
             !is_program(output, input)?,
@@ -105,7 +128,10 @@ impl Destination {
             output.display()
         );
         ensure_no_input(output, &paths.in_commands)?;
-        Ok(Destination { path: fs::canonicalize(output)?, readers })
+        Ok(Destination {
+            path: fs::canonicalize(output)?,
+            readers,
+        })
     }
 
     pub fn write(&self, bytes: &[u8]) -> Result<()> {
@@ -115,19 +141,33 @@ impl Destination {
 
 /// The `.model` file beside OUT. The user did not name it, so only one from an earlier run is replaced.
 pub fn claim_witness_file(paths: &Paths) -> Result<ChecksummedFile> {
-    let Paths { input, output, witness, .. } = paths;
-    let (path, own_witness) = (witness_path(output, 0), witness.clone().unwrap_or(witness_path(input, 0)));
+    let Paths {
+        input,
+        output,
+        witness,
+        ..
+    } = paths;
+    let (path, own_witness) = (
+        witness_path(output, 0),
+        witness.clone().unwrap_or(witness_path(input, 0)),
+    );
     ensure_no_input(&path, [input, &own_witness])?;
     // `a.smt2` and `a.sy` would share `a.model`.
     let purpose = match output.extension() {
         Some(extension) => format!("the witness of a reduced .{} file", extension.display()),
         None => "the witness of a reduced file".into(),
     };
-    ChecksummedFile::claim(&path, &purpose, Readers::of([&**input, &own_witness, output]))
+    ChecksummedFile::claim(
+        &path,
+        &purpose,
+        Readers::of([&**input, &own_witness, output]),
+    )
 }
 
 fn ensure_no_input<'p>(output: &Path, inputs: impl IntoIterator<Item = &'p PathBuf>) -> Result<()> {
-    let Some(id) = file_id(output) else { return Ok(()) };
+    let Some(id) = file_id(output) else {
+        return Ok(());
+    };
     for input in inputs {
         ensure!(
             file_id(input) != Some(id),
@@ -142,10 +182,14 @@ fn ensure_no_input<'p>(output: &Path, inputs: impl IntoIterator<Item = &'p PathB
 fn is_program(path: &Path, input: &Path) -> Result<bool> {
     let cannot_read = || format!("cannot read {}", path.display());
     let (file, mut start) = (File::open(path).with_context(cannot_read)?, Vec::new());
-    (&file).take(4).read_to_end(&mut start).with_context(cannot_read)?;
+    (&file)
+        .take(4)
+        .read_to_end(&mut start)
+        .with_context(cannot_read)?;
     // On some file systems every file is executable, an earlier result too.
-    let is_named_like_a_result =
-        path.extension().is_some_and(|own| own == "smt2" || Some(own) == input.extension());
+    let is_named_like_a_result = path
+        .extension()
+        .is_some_and(|own| own == "smt2" || Some(own) == input.extension());
     let is_executable = file.metadata().with_context(cannot_read)?.mode() & 0o111 != 0;
     Ok(PROGRAM_STARTS.iter().any(|magic| start.starts_with(magic))
         || (is_executable && !is_named_like_a_result))

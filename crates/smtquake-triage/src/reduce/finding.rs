@@ -46,7 +46,10 @@ pub struct Reduced {
 
 /// Reduces a finding as far as the budget allows. It is an error if the trigger does not show it again.
 pub fn reduce_finding<'a>(trigger: Trigger<'_, 'a>, budget: &'a Budget) -> Result<Reduced> {
-    let settings = Settings { layout: Layout::Indented, ..Settings::default() };
+    let settings = Settings {
+        layout: Layout::Indented,
+        ..Settings::default()
+    };
     let mut shrinking = Shrinking::start(trigger, budget)?;
     let (text, shown) = (shrinking.text.clone(), shrinking.shown.clone());
     if shrinking.try_reuse()? {
@@ -70,18 +73,40 @@ impl Observer<Reproduction> for Unobserved {
 impl<'a> Shrinking<'a> {
     /// Sees the finding once more, and learns from that run what candidates may do.
     pub fn start(trigger: Trigger<'_, 'a>, budget: &'a Budget) -> Result<Shrinking<'a>> {
-        let Trigger { text, finding, suspect, references, limits, storm } = trigger;
-        let options = suspect.solver().seed_arguments(text).into_iter().next().unwrap_or_default();
+        let Trigger {
+            text,
+            finding,
+            suspect,
+            references,
+            limits,
+            storm,
+        } = trigger;
+        let options = suspect
+            .solver()
+            .seed_arguments(text)
+            .into_iter()
+            .next()
+            .unwrap_or_default();
         let is_option_line =
             |line: &&str| line.trim_start().starts_with(';') && line.contains("COMMAND-LINE:");
-        let text: String = text.split_inclusive('\n').filter(|line| !is_option_line(line)).collect();
+        let text: String = text
+            .split_inclusive('\n')
+            .filter(|line| !is_option_line(line))
+            .collect();
         let document = Document::read(&text)?;
         let strict = Allowed {
             ill_formed: document.script().is_none(),
             literal_zero_divisor: document.script().is_some_and(has_literal_zero_divisor),
             ..Allowed::default()
         };
-        for allowed in [strict, Allowed { rejection: true, division_by_zero: true, ..strict }] {
+        for allowed in [
+            strict,
+            Allowed {
+                rejection: true,
+                division_by_zero: true,
+                ..strict
+            },
+        ] {
             let mut witnesses: Vec<String> = finding.witness.iter().cloned().collect();
             witnesses
                 .iter_mut()
@@ -98,29 +123,50 @@ impl<'a> Shrinking<'a> {
                 place: None,
                 budget,
             };
-            if let Some((shown, execution)) =
-                predicate.show(&text, &Reproduction { finding, options, command, witnesses, time }, None)?
-            {
+            if let Some((shown, execution)) = predicate.show(
+                &text,
+                &Reproduction {
+                    finding,
+                    options,
+                    command,
+                    witnesses,
+                    time,
+                },
+                None,
+            )? {
                 if shown.finding.kind == Kind::Crash && shown.finding.specific_site().is_none() {
                     // A place that varies from run to run would let no candidate pass.
                     let place = || predicate.place_of_fault(&execution, None);
                     predicate.place = place().filter(|first| place().as_ref() == Some(first));
                 }
                 predicate.limits.time = time_limit_after(shown.time).min(limits.time);
-                return Ok(Shrinking { predicate, text: text.clone(), shown, storm });
+                return Ok(Shrinking {
+                    predicate,
+                    text: text.clone(),
+                    shown,
+                    storm,
+                });
             }
         }
         if interrupt::requested() {
             bail!("interrupted");
         }
-        bail!("`{}` is flaky: its {} did not show on a second run", suspect.name(), finding.kind.name())
+        bail!(
+            "`{}` is flaky: its {} did not show on a second run",
+            suspect.name(),
+            finding.kind.name()
+        )
     }
 
     /// Lets the candidates of the next `run` share a process, if the finding shows there too.
     fn try_reuse(&mut self) -> Result<bool> {
         if self.predicate.suspect.reuses_processes() && self.shown.finding.kind != Kind::Slow {
             self.predicate.soft_limit = Some(self.shown.time * 2 + LEAST_SOFT_LIMIT);
-            if self.predicate.show(&self.text, &self.shown, None)?.is_none() {
+            if self
+                .predicate
+                .show(&self.text, &self.shown, None)?
+                .is_none()
+            {
                 self.predicate.soft_limit = None;
             }
         }
@@ -130,7 +176,9 @@ impl<'a> Shrinking<'a> {
     /// Whether another crash by the same signal could take the place of this one.
     pub fn keeps_only_a_signal(&self) -> bool {
         let finding = &self.shown.finding;
-        finding.kind == Kind::Crash && finding.specific_site().is_none() && self.predicate.place.is_none()
+        finding.kind == Kind::Crash
+            && finding.specific_site().is_none()
+            && self.predicate.place.is_none()
     }
 
     /// Gives each run this long, in place of the limit that came of the first.
@@ -139,26 +187,46 @@ impl<'a> Shrinking<'a> {
     }
 
     /// `observer` is told of each better file, the first one included.
-    pub fn run(&mut self, settings: &Settings, observer: &mut dyn Observer<Reproduction>) -> Result<Reduced> {
+    pub fn run(
+        &mut self,
+        settings: &Settings,
+        observer: &mut dyn Observer<Reproduction>,
+    ) -> Result<Reduced> {
         let mut observer = WholeFiles(observer);
         let prepared = self.prepare(&mut observer);
         let (text, evidence, predicate) = (self.text.clone(), self.shown.clone(), &self.predicate);
         let mut reduction = match prepared {
-            Ok(()) => {
-                reduce(&text, evidence, predicate, settings, &mut observer).map_err(|error| anyhow!(error))?
-            }
-            Err(stop) => {
-                Reduction { text, evidence, checks: 0, statistics: Default::default(), stopped: Some(stop) }
-            }
+            Ok(()) => reduce(&text, evidence, predicate, settings, &mut observer)
+                .map_err(|error| anyhow!(error))?,
+            Err(stop) => Reduction {
+                text,
+                evidence,
+                checks: 0,
+                statistics: Default::default(),
+                stopped: Some(stop),
+            },
         };
         (self.text, self.shown) = (reduction.text, reduction.evidence);
-        reduction.stopped = reduction.stopped.or_else(|| self.drop_options(&mut observer).err());
+        reduction.stopped = reduction
+            .stopped
+            .or_else(|| self.drop_options(&mut observer).err());
 
         // With time to spare, so that a busy machine is not taken for a flaky solver.
-        (self.predicate.limits.time, self.predicate.soft_limit) = (self.predicate.limits.time * 4, None);
-        let repeated = self.predicate.show(&self.text, &self.shown, None)?.map(|(_, execution)| execution);
+        (self.predicate.limits.time, self.predicate.soft_limit) =
+            (self.predicate.limits.time * 4, None);
+        let repeated = self
+            .predicate
+            .show(&self.text, &self.shown, None)?
+            .map(|(_, execution)| execution);
         let (text, evidence) = (self.shown.file(&self.text), self.shown.clone());
-        Ok(Reduced { reduction: Reduction { text, evidence, ..reduction }, repeated })
+        Ok(Reduced {
+            reduction: Reduction {
+                text,
+                evidence,
+                ..reduction
+            },
+            repeated,
+        })
     }
 
     /// The shortest command line that shows the finding on the present text.
@@ -166,11 +234,19 @@ impl<'a> Shrinking<'a> {
         let mut command = self.shown.command.clone();
         for position in (1..command.len()).rev() {
             // A flag goes together with a value that follows it.
-            let has_value = command.get(position + 1).is_some_and(|next| !is_option(next));
-            for words in (1..=1 + usize::from(has_value)).rev().filter(|_| is_option(&command[position])) {
+            let has_value = command
+                .get(position + 1)
+                .is_some_and(|next| !is_option(next));
+            for words in (1..=1 + usize::from(has_value))
+                .rev()
+                .filter(|_| is_option(&command[position]))
+            {
                 let shorter = [&command[..position], &command[position + words..]].concat();
                 if self.predicate.budget.proceed().is_ok()
-                    && self.predicate.show(&self.text, &self.shown, Some(&shorter))?.is_some()
+                    && self
+                        .predicate
+                        .show(&self.text, &self.shown, Some(&shorter))?
+                        .is_some()
                 {
                     command = shorter;
                     break;
@@ -183,7 +259,11 @@ impl<'a> Shrinking<'a> {
     fn prepare(&mut self, observer: &mut WholeFiles) -> Result<(), Stop> {
         observer.improved(&self.text, &self.shown)?;
         if self.storm {
-            observer.checked(Progress { bytes: self.text.len(), checks: 0, pass: "storm" });
+            observer.checked(Progress {
+                bytes: self.text.len(),
+                checks: 0,
+                pass: "storm",
+            });
             let (text, shown) = (self.text.clone(), self.shown.clone());
             storm::minimize(&self.predicate, text, shown, |text, shown| {
                 (self.text, self.shown) = (text.to_owned(), shown.clone());
@@ -205,7 +285,11 @@ impl<'a> Shrinking<'a> {
         for position in (0..self.shown.options.len()).rev() {
             let mut fewer = self.shown.clone();
             fewer.options.remove(position);
-            observer.checked(Progress { bytes: self.text.len(), checks: 0, pass: "options" });
+            observer.checked(Progress {
+                bytes: self.text.len(),
+                checks: 0,
+                pass: "options",
+            });
             if let Some(shown) = self.predicate.test(&self.text, &fewer)? {
                 self.shown = shown;
                 observer.improved(&self.text, &self.shown)?;
@@ -234,13 +318,21 @@ fn is_option(word: &str) -> bool {
 
 /// They have to go all at once: a `get-model` alone would be an error, which voids the later answers.
 fn without_model_requests(text: &str) -> String {
-    let Ok(forest) = Forest::read(text) else { return text.to_owned() };
+    let Ok(forest) = Forest::read(text) else {
+        return text.to_owned();
+    };
     let is_request = |command: &Sexpr| {
         command.head() == Some("get-model")
-            || command.item(1).is_some_and(|key| key.text() == ":produce-models")
+            || command
+                .item(1)
+                .is_some_and(|key| key.text() == ":produce-models")
     };
     let (mut bare, mut from) = (String::new(), 0);
-    for span in forest.roots().filter(is_request).map(|request| request.span()) {
+    for span in forest
+        .roots()
+        .filter(is_request)
+        .map(|request| request.span())
+    {
         bare += &text[from..span.start];
         from = span.end;
     }

@@ -5,7 +5,8 @@ use std::time::Duration;
 use anyhow::Result;
 use smtquake_lang::{Script, Value};
 use smtquake_oracle::{
-    Document, Execution, Finding, Invocation, Kind, Optional, Subject, Target, Variant, judge, slow_from,
+    Document, Execution, Finding, Invocation, Kind, Optional, Subject, Target, Variant, judge,
+    slow_from,
 };
 use smtquake_reduce::{Candidate, Predicate, Stop};
 use smtquake_solver::{Answer, CheckReply, Ending, FaultPlace, Limits, Pace, Reply, Run};
@@ -70,7 +71,14 @@ impl<'a> FindingPredicate<'a> {
     /// Both parts of the test, for a text that keeps the names of the one before.
     pub fn test(&self, text: &str, base: &Reproduction) -> Result<Option<Reproduction>, Stop> {
         self.proceed()?;
-        let screened = self.screen(Candidate { text, renamed: &[], introduced: &[] }, base);
+        let screened = self.screen(
+            Candidate {
+                text,
+                renamed: &[],
+                introduced: &[],
+            },
+            base,
+        );
         screened.map_or(Ok(None), |screened| self.check(text, screened))
     }
 
@@ -82,16 +90,25 @@ impl<'a> FindingPredicate<'a> {
         command: Option<&[String]>,
     ) -> Result<Option<(Reproduction, Execution)>> {
         let file = base.file(text);
-        let Ok(document) = Document::read(&file) else { return Ok(None) };
-        let Some(invocation) = self.invocation(&document, base) else { return Ok(None) };
+        let Ok(document) = Document::read(&file) else {
+            return Ok(None);
+        };
+        let Some(invocation) = self.invocation(&document, base) else {
+            return Ok(None);
+        };
         let mut limits = self.limits;
         let mut others = Vec::new();
         if base.finding.kind == Kind::Slow {
             others = self.ask_references(&document, Variant::AsWritten)?;
-            let answered = others
-                .iter()
-                .filter(|other| matches!(other.word(invocation.plan.checks.max(1) - 1), "sat" | "unsat"));
-            let Some(quickest) = answered.map(|other| other.run.wall).min() else { return Ok(None) };
+            let answered = others.iter().filter(|other| {
+                matches!(
+                    other.word(invocation.plan.checks.max(1) - 1),
+                    "sat" | "unsat"
+                )
+            });
+            let Some(quickest) = answered.map(|other| other.run.wall).min() else {
+                return Ok(None);
+            };
             limits.time = slow_from(quickest).mul_f64(SLOW_MARGIN);
         }
         let mut executions = vec![self.ask(self.suspect, invocation, command, &limits)?];
@@ -103,13 +120,23 @@ impl<'a> FindingPredicate<'a> {
             return Ok(None);
         }
         let oracles = oracles_for(base.finding.kind);
-        let subject =
-            Subject { script: document.script(), witnesses: &base.witnesses, oracles, ..Subject::default() };
+        let subject = Subject {
+            script: document.script(),
+            witnesses: &base.witnesses,
+            oracles,
+            ..Subject::default()
+        };
         let kept = |executions: &[Execution]| {
-            judge(&subject, executions).into_iter().find(|it| is_same(it, &base.finding))
+            judge(&subject, executions)
+                .into_iter()
+                .find(|it| is_same(it, &base.finding))
         };
         let mut finding = kept(&executions);
-        let has_answered = executions[0].reply.checks.iter().any(|check| check.answer != Answer::Unknown);
+        let has_answered = executions[0]
+            .reply
+            .checks
+            .iter()
+            .any(|check| check.answer != Answer::Unknown);
         if finding.is_none() && is_unproved_answer(&base.finding) && has_answered {
             executions.extend(self.ask_references(&document, Variant::WithModels)?);
             finding = kept(&executions);
@@ -122,24 +149,51 @@ impl<'a> FindingPredicate<'a> {
         }
         Ok(finding.map(|mut finding| {
             let tidied = finding.witness.as_ref().zip(document.script());
-            let tidied =
-                tidied.and_then(|(witness, script)| witness::tidy(witness, text, script, finding.check));
+            let tidied = tidied
+                .and_then(|(witness, script)| witness::tidy(witness, text, script, finding.check));
             finding.witness = tidied.or(finding.witness);
             finding.expert_options = self.suspect.expert_options(&executions[0]);
             let witnesses = finding.witness.iter().cloned().collect();
-            let (command, time) = (executions[0].command(), executions.iter().map(|it| it.run.wall).max());
+            let (command, time) = (
+                executions[0].command(),
+                executions.iter().map(|it| it.run.wall).max(),
+            );
             let (options, time) = (base.options.clone(), time.unwrap_or_default());
-            (Reproduction { finding, options, command, witnesses, time }, executions.swap_remove(0))
+            (
+                Reproduction {
+                    finding,
+                    options,
+                    command,
+                    witnesses,
+                    time,
+                },
+                executions.swap_remove(0),
+            )
         }))
     }
 
-    pub fn place_of_fault(&self, execution: &Execution, command: Option<&[String]>) -> Option<FaultPlace> {
+    pub fn place_of_fault(
+        &self,
+        execution: &Execution,
+        command: Option<&[String]>,
+    ) -> Option<FaultPlace> {
         self.budget.spend(1);
-        let (text, limits) =
-            (&execution.invocation.text, Limits { time: self.limits.time * 2, ..self.limits });
+        let (text, limits) = (
+            &execution.invocation.text,
+            Limits {
+                time: self.limits.time * 2,
+                ..self.limits
+            },
+        );
         match command {
-            Some(command) => self.suspect.with_command(command.to_vec()).place_of_fault(&[], text, &limits),
-            None => self.suspect.place_of_fault(&execution.invocation.arguments, text, &limits),
+            Some(command) => {
+                self.suspect
+                    .with_command(command.to_vec())
+                    .place_of_fault(&[], text, &limits)
+            }
+            None => self
+                .suspect
+                .place_of_fault(&execution.invocation.arguments, text, &limits),
         }
     }
 
@@ -153,7 +207,12 @@ impl<'a> FindingPredicate<'a> {
 
     fn ask_references(&self, document: &Document, variant: Variant) -> Result<Vec<Execution>> {
         let ask = |&reference| {
-            self.ask(reference, document.invocation_with(reference, variant, &[]), None, &self.limits)
+            self.ask(
+                reference,
+                document.invocation_with(reference, variant, &[]),
+                None,
+                &self.limits,
+            )
         };
         self.references.iter().map(ask).collect()
     }
@@ -167,12 +226,21 @@ impl<'a> FindingPredicate<'a> {
     ) -> Result<Execution> {
         self.budget.spend(1);
         let mut execution = match (command, self.soft_limit) {
-            (None, Some(soft_limit)) => {
-                invocation.execute_at(target, limits, Pace { soft_limit, statistics: false })?
-            }
+            (None, Some(soft_limit)) => invocation.execute_at(
+                target,
+                limits,
+                Pace {
+                    soft_limit,
+                    statistics: false,
+                },
+            )?,
             (None, None) => invocation.execute_afresh(target, limits)?,
             (Some(command), _) => {
-                let run = target.with_command(command.to_vec()).run_saved(&[], &invocation.text, limits)?;
+                let run = target.with_command(command.to_vec()).run_saved(
+                    &[],
+                    &invocation.text,
+                    limits,
+                )?;
                 invocation.answered(target, run)
             }
         };
@@ -197,10 +265,25 @@ impl<'a> FindingPredicate<'a> {
             responses: Vec::new(),
             self_check_failed: false,
         };
-        let reply = Reply { checks: vec![check; invocation.plan.checks], ..Reply::default() };
+        let reply = Reply {
+            checks: vec![check; invocation.plan.checks],
+            ..Reply::default()
+        };
         let (wall, cpu) = Default::default();
-        let run = Run { stdout: Vec::new(), stderr: Vec::new(), ending: Ending::Exit(0), wall, cpu };
-        judge(subject, &[Execution { reply, ..invocation.answered(self.suspect, run) }])
+        let run = Run {
+            stdout: Vec::new(),
+            stderr: Vec::new(),
+            ending: Ending::Exit(0),
+            wall,
+            cpu,
+        };
+        judge(
+            subject,
+            &[Execution {
+                reply,
+                ..invocation.answered(self.suspect, run)
+            }],
+        )
     }
 }
 
@@ -219,25 +302,53 @@ impl Predicate for FindingPredicate<'_> {
         {
             return None;
         }
-        let witnesses: Vec<String> = base.witnesses.iter().map(|it| witness::follow(it, candidate)).collect();
+        let witnesses: Vec<String> = base
+            .witnesses
+            .iter()
+            .map(|it| witness::follow(it, candidate))
+            .collect();
         let answer = match base.finding.kind {
             Kind::WrongUnsat if base.finding.proved => Answer::Unsat,
             Kind::WrongSat if base.finding.proved => Answer::Sat,
-            _ => return Some(Reproduction { witnesses, ..base.clone() }),
+            _ => {
+                return Some(Reproduction {
+                    witnesses,
+                    ..base.clone()
+                });
+            }
         };
-        let samples = if candidate.text.len() <= SMALL { SAMPLES } else { 0 };
-        let subject = Subject { script, witnesses: &witnesses, samples, ..Subject::default() };
+        let samples = if candidate.text.len() <= SMALL {
+            SAMPLES
+        } else {
+            0
+        };
+        let subject = Subject {
+            script,
+            witnesses: &witnesses,
+            samples,
+            ..Subject::default()
+        };
         let provable = self.supposing(answer, invocation, &subject);
-        let witnesses = provable.iter().filter_map(|finding| finding.witness.clone()).collect();
-        (!provable.is_empty()).then(|| Reproduction { witnesses, ..base.clone() })
+        let witnesses = provable
+            .iter()
+            .filter_map(|finding| finding.witness.clone())
+            .collect();
+        (!provable.is_empty()).then(|| Reproduction {
+            witnesses,
+            ..base.clone()
+        })
     }
 
     fn check(&self, text: &str, screened: Reproduction) -> Result<Option<Reproduction>, Stop> {
-        let shown = self.show(text, &screened, None).map_err(|error| Stop::Failed(format!("{error:#}")))?;
+        let shown = self
+            .show(text, &screened, None)
+            .map_err(|error| Stop::Failed(format!("{error:#}")))?;
         let has_margin = |execution: &Execution| {
             screened.finding.kind != Kind::Slow || execution.run.ending == Ending::TimeLimit
         };
-        Ok(shown.filter(|(_, execution)| has_margin(execution)).map(|(shown, _)| shown))
+        Ok(shown
+            .filter(|(_, execution)| has_margin(execution))
+            .map(|(shown, _)| shown))
     }
 
     fn value(&self, script: &str, term: &str, shown: &Reproduction) -> Option<String> {
@@ -263,12 +374,19 @@ pub fn needs_references(finding: &Finding) -> bool {
 }
 
 fn is_unproved_answer(finding: &Finding) -> bool {
-    !finding.proved && matches!(finding.kind, Kind::Disagreement | Kind::WrongUnsat | Kind::WrongSat)
+    !finding.proved
+        && matches!(
+            finding.kind,
+            Kind::Disagreement | Kind::WrongUnsat | Kind::WrongSat
+        )
 }
 
 /// A finding may gain a proof on the way, and then never loses it.
 fn is_same(new: &Finding, old: &Finding) -> bool {
-    let is_wrong_answer = matches!(new.kind, Kind::Disagreement | Kind::WrongUnsat | Kind::WrongSat);
+    let is_wrong_answer = matches!(
+        new.kind,
+        Kind::Disagreement | Kind::WrongUnsat | Kind::WrongSat
+    );
     new.execution == 0
         && new.site == old.site
         && (new.proved || !old.proved)
@@ -278,21 +396,37 @@ fn is_same(new: &Finding, old: &Finding) -> bool {
 pub fn has_literal_zero_divisor(script: &Script) -> bool {
     let terms = &script.terms;
     let is_zero = |value: &Value| *value == Value::int(0) || *value == Value::rational(0);
-    terms.reachable(&script.roots()).into_iter().map(|term| terms.node(term)).any(|node| {
-        matches!(node.op_name(), "div" | "mod" | "rem" | "/")
-            && node.args.iter().skip(1).any(|&divisor| terms.node(divisor).constant().is_some_and(is_zero))
-    })
+    terms
+        .reachable(&script.roots())
+        .into_iter()
+        .map(|term| terms.node(term))
+        .any(|node| {
+            matches!(node.op_name(), "div" | "mod" | "rem" | "/")
+                && node
+                    .args
+                    .iter()
+                    .skip(1)
+                    .any(|&divisor| terms.node(divisor).constant().is_some_and(is_zero))
+        })
 }
 
 /// The solvers whose replies the finding rests on.
-pub fn references<'t>(finding: &Finding, executions: &[Execution], targets: &'t [Target]) -> Vec<&'t Target> {
+pub fn references<'t>(
+    finding: &Finding,
+    executions: &[Execution],
+    targets: &'t [Target],
+) -> Vec<&'t Target> {
     let answer = |execution: &Execution| execution.word(finding.check);
     let target_of = |execution: &Execution| targets.iter().find(|target| target.ran(execution));
     let answered = executions
         .iter()
         .filter(|other| needs_references(finding) && matches!(answer(other), "sat" | "unsat"));
     match finding.kind {
-        Kind::Slow => answered.min_by_key(|other| other.run.wall).and_then(target_of).into_iter().collect(),
+        Kind::Slow => answered
+            .min_by_key(|other| other.run.wall)
+            .and_then(target_of)
+            .into_iter()
+            .collect(),
         _ => answered
             .filter(|other| answer(other) != answer(&executions[finding.execution]))
             .filter_map(target_of)

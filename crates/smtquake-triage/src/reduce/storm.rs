@@ -52,8 +52,9 @@ pub fn minimize(
             let mut cases = fuzz(&script, &shown, bounds, dialect, &mut rng).unwrap_or_default();
             cases.retain(|case| case.len() < text.len() && tried.insert(case.clone()));
             cases.sort_by_key(String::len);
-            let mut results =
-                cases.into_iter().map(|case| Ok(predicate.test(&case, &shown)?.map(|it| (case, it))));
+            let mut results = cases
+                .into_iter()
+                .map(|case| Ok(predicate.test(&case, &shown)?.map(|it| (case, it))));
             match results.find_map(Result::transpose).transpose()? {
                 Some(smaller) => (text, shown) = smaller,
                 None => {
@@ -72,22 +73,41 @@ fn guilty_check(text: &str, shown: &Reproduction) -> Option<Script> {
     shown.finding.witness.as_ref()?;
     let script = read_script(text).ok()?;
     let query = script.query(shown.finding.check);
-    let check = match script.live().filter(|command| command.is_check()).nth(shown.finding.check)? {
+    let check = match script
+        .live()
+        .filter(|command| command.is_check())
+        .nth(shown.finding.check)?
+    {
         Command::CheckUsing(tactic) => Command::CheckUsing(tactic.clone()),
         _ => Command::Check,
     };
-    let preamble =
-        script.live().filter(|command| matches!(command, Command::SetOption(..) | Command::SetLogic(_)));
-    let declarations = query.declarations.iter().map(|&position| &script.commands[position]);
+    let preamble = script
+        .live()
+        .filter(|command| matches!(command, Command::SetOption(..) | Command::SetLogic(_)));
+    let declarations = query
+        .declarations
+        .iter()
+        .map(|&position| &script.commands[position]);
     let assertions = query.assertions.iter().copied().map(Command::Assert);
-    let commands = preamble.chain(declarations).cloned().chain(assertions).chain([check]).collect();
+    let commands = preamble
+        .chain(declarations)
+        .cloned()
+        .chain(assertions)
+        .chain([check])
+        .collect();
     Some(Script { commands, ..script })
 }
 
 fn tight_bounds(script: &Script) -> Bounds {
     let assertions = script.query(0).assertions;
-    let depth = assertions.iter().map(|&assertion| script.terms.node(assertion).depth).max();
-    Bounds { depth: depth.unwrap_or(0), assertions: assertions.len() as u32 }
+    let depth = assertions
+        .iter()
+        .map(|&assertion| script.terms.node(assertion).depth)
+        .max();
+    Bounds {
+        depth: depth.unwrap_or(0),
+        assertions: assertions.len() as u32,
+    }
 }
 
 /// New cases of the script's fragments, all true under its witness, and with its own check command.
@@ -100,15 +120,30 @@ fn fuzz(
 ) -> Option<Vec<String>> {
     let seed = Arc::new(Seed::new(script, dialect).ok()?);
     let plain = seed.script();
-    let read =
-        read_model(shown.finding.witness.as_ref()?, &plain, &plain.query(0), Escapes::Standard).ok()?;
-    let settings = Settings { storm, ..Settings::default() };
-    let mut context = Context { rng, dialect, settings: &settings, solvers: &NoSolvers };
+    let read = read_model(
+        shown.finding.witness.as_ref()?,
+        &plain,
+        &plain.query(0),
+        Escapes::Standard,
+    )
+    .ok()?;
+    let settings = Settings {
+        storm,
+        ..Settings::default()
+    };
+    let mut context = Context {
+        rng,
+        dialect,
+        settings: &settings,
+        solvers: &NoSolvers,
+    };
     let mut generator = under_model(&seed, read.terms, read.model, &mut context).ok()?;
-    let cases = std::iter::from_fn(|| generator.next(&mut context)).take(CASES).map(|mut case| {
-        case.script.commands.pop();
-        case.script.commands.extend(script.commands.last().cloned());
-        print_script(&case.script, dialect)
-    });
+    let cases = std::iter::from_fn(|| generator.next(&mut context))
+        .take(CASES)
+        .map(|mut case| {
+            case.script.commands.pop();
+            case.script.commands.extend(script.commands.last().cloned());
+            print_script(&case.script, dialect)
+        });
     Some(cases.collect())
 }

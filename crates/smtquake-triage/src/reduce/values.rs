@@ -10,7 +10,9 @@ const STEPS: u64 = 20_000;
 /// The value of `term` after the commands of `declarations`, as a term.
 pub fn value_of(declarations: &str, term: &str, witness: Option<&str>) -> Option<String> {
     let script = read_script(&format!("{declarations}(get-value ({term}))")).ok()?;
-    let Some(Command::GetValue(asked)) = script.commands.last() else { return None };
+    let Some(Command::GetValue(asked)) = script.commands.last() else {
+        return None;
+    };
     let (mut terms, model) = match witness {
         Some(witness) => {
             let read = read_model(witness, &script, &script.query(0), Escapes::Standard).ok()?;
@@ -19,7 +21,10 @@ pub fn value_of(declarations: &str, term: &str, witness: Option<&str>) -> Option
         None => (Terms::fork(&script.terms), Model::default()),
     };
     let (term, steps) = (*asked.first()?, STEPS + 4 * terms.count() as u64);
-    let value = Evaluator::new(&terms, &model).with_budget(steps).value(term).ok()?;
+    let value = Evaluator::new(&terms, &model)
+        .with_budget(steps)
+        .value(term)
+        .ok()?;
     let literal = terms.literal(&value, &script.terms.sort(term).clone())?;
     Some(print_term(&terms, literal))
 }

@@ -16,13 +16,21 @@ const DIVISION_BY_ZERO: [&str; 4] = ["div0", "mod0", "rem0", "/0"];
 /// The definitions and universes of a model, with or without a list around them.
 fn entries<'f>(forest: &'f Forest) -> Vec<Sexpr<'f>> {
     let is_wrapper = |root: Sexpr| root.head().is_none_or(|head| head == "model");
-    let unwrapped =
-        forest.roots().flat_map(|root| if is_wrapper(root) { root.items().collect() } else { vec![root] });
+    let unwrapped = forest.roots().flat_map(|root| {
+        if is_wrapper(root) {
+            root.items().collect()
+        } else {
+            vec![root]
+        }
+    });
     unwrapped.filter(|entry| entry.is_list()).collect()
 }
 
 fn defined_name<'f>(entry: Sexpr<'f>) -> Option<&'f str> {
-    entry.item(1).filter(|_| entry.head() == Some("define-fun"))?.symbol()
+    entry
+        .item(1)
+        .filter(|_| entry.head() == Some("define-fun"))?
+        .symbol()
 }
 
 fn names<'f>(sexpr: Sexpr<'f>) -> impl Iterator<Item = &'f str> {
@@ -30,14 +38,25 @@ fn names<'f>(sexpr: Sexpr<'f>) -> impl Iterator<Item = &'f str> {
 }
 
 fn joined(entries: impl Iterator<Item = String>) -> String {
-    format!("(\n{})\n", entries.map(|entry| format!("  {entry}\n")).collect::<String>())
+    format!(
+        "(\n{})\n",
+        entries
+            .map(|entry| format!("  {entry}\n"))
+            .collect::<String>()
+    )
 }
 
 /// The witness under the candidate's names, with the constants that the candidate declares.
 pub fn follow(witness: &str, candidate: Candidate) -> String {
     let has_news = !candidate.renamed.is_empty() || !candidate.introduced.is_empty();
-    let Some(forest) = has_news.then(|| Forest::read(witness).ok()).flatten() else { return witness.into() };
-    let renamed: HashMap<&str, &str> = candidate.renamed.iter().map(|(old, new)| (&**old, &**new)).collect();
+    let Some(forest) = has_news.then(|| Forest::read(witness).ok()).flatten() else {
+        return witness.into();
+    };
+    let renamed: HashMap<&str, &str> = candidate
+        .renamed
+        .iter()
+        .map(|(old, new)| (&**old, &**new))
+        .collect();
     let introduced = candidate.introduced.iter().map(|constant| &*constant.name);
     let taken: HashSet<&str> = renamed.values().copied().chain(introduced).collect();
     let is_displaced = |name: &str| taken.contains(name) && !renamed.contains_key(name);
@@ -51,9 +70,16 @@ pub fn follow(witness: &str, candidate: Candidate) -> String {
         }
         text + &witness[from..entry.span().end]
     };
-    let kept = entries(&forest).into_iter().filter(|&entry| !defined_name(entry).is_some_and(is_displaced));
+    let kept = entries(&forest)
+        .into_iter()
+        .filter(|&entry| !defined_name(entry).is_some_and(is_displaced));
     let added = candidate.introduced.iter().filter_map(|constant| {
-        Some(format!("(define-fun {} () {} {})", constant.name, constant.sort, constant.value.as_ref()?))
+        Some(format!(
+            "(define-fun {} () {} {})",
+            constant.name,
+            constant.sort,
+            constant.value.as_ref()?
+        ))
     });
     joined(kept.map(respell).chain(added))
 }
@@ -63,8 +89,15 @@ pub fn tidy(witness: &str, text: &str, script: &Script, check: usize) -> Option<
     // cvc5 states the size of a universe in a comment, which edits would lose.
     let query = script.query(check);
     let read = read_model(witness, script, &query, Escapes::Standard).ok()?;
-    let trimmed = trim(&print_model(&Arc::new(read.terms), &read.model, |_| true), text);
-    matches!(judge_model(&trimmed, script, &query, || false), Ok(ModelVerdict::True(_))).then_some(trimmed)
+    let trimmed = trim(
+        &print_model(&Arc::new(read.terms), &read.model, |_| true),
+        text,
+    );
+    matches!(
+        judge_model(&trimmed, script, &query, || false),
+        Ok(ModelVerdict::True(_))
+    )
+    .then_some(trimmed)
 }
 
 /// Leaves out what the script does not name, directly or through other definitions.
@@ -73,10 +106,15 @@ fn trim(witness: &str, script: &str) -> String {
         return witness.into();
     };
     let entries = entries(&forest);
-    let definitions: HashMap<&str, Sexpr> =
-        entries.iter().filter_map(|&entry| Some((defined_name(entry)?, entry))).collect();
+    let definitions: HashMap<&str, Sexpr> = entries
+        .iter()
+        .filter_map(|&entry| Some((defined_name(entry)?, entry)))
+        .collect();
     let mut waiting: Vec<&str> = script.roots().flat_map(names).collect();
-    if waiting.iter().any(|name| ["div", "mod", "rem", "/"].contains(name)) {
+    if waiting
+        .iter()
+        .any(|name| ["div", "mod", "rem", "/"].contains(name))
+    {
         waiting.extend(DIVISION_BY_ZERO);
     }
     let mut needed = HashSet::new();
@@ -92,20 +130,35 @@ fn trim(witness: &str, script: &str) -> String {
         };
         subject.is_none_or(|name| needed.contains(name))
     };
-    joined(entries.into_iter().filter(is_needed).map(|entry| entry.text().to_owned()))
+    joined(
+        entries
+            .into_iter()
+            .filter(is_needed)
+            .map(|entry| entry.text().to_owned()),
+    )
 }
 
 /// Without these definitions, whatever depends on a division by zero is unknown, and proves nothing.
 pub fn forget_division_by_zero(model: &mut String) {
-    let Some(forest) =
-        DIVISION_BY_ZERO.iter().any(|name| model.contains(name)).then(|| Forest::read(model).ok()).flatten()
+    let Some(forest) = DIVISION_BY_ZERO
+        .iter()
+        .any(|name| model.contains(name))
+        .then(|| Forest::read(model).ok())
+        .flatten()
     else {
         return;
     };
     let defines_it =
         |entry: &Sexpr| defined_name(*entry).is_some_and(|name| DIVISION_BY_ZERO.contains(&name));
-    let spans: Vec<_> = entries(&forest).into_iter().filter(defines_it).map(|entry| entry.span()).collect();
-    spans.into_iter().rev().for_each(|span| model.replace_range(span, ""));
+    let spans: Vec<_> = entries(&forest)
+        .into_iter()
+        .filter(defines_it)
+        .map(|entry| entry.span())
+        .collect();
+    spans
+        .into_iter()
+        .rev()
+        .for_each(|span| model.replace_range(span, ""));
 }
 
 #[cfg(test)]
@@ -117,18 +170,37 @@ mod tests {
     #[test]
     fn names_change_at_once_and_push_out_stale_ones() {
         let renamed = [("a".into(), "b".into()), ("b".into(), "x".into())];
-        let introduced = [Introduced { name: "v".into(), sort: "Int".into(), value: Some("4".into()) }];
-        let witness = "sat (model (define-fun a () Int 1) (define-fun |b| () Int 2) (define-fun x () Int 3))";
+        let introduced = [Introduced {
+            name: "v".into(),
+            sort: "Int".into(),
+            value: Some("4".into()),
+        }];
+        let witness =
+            "sat (model (define-fun a () Int 1) (define-fun |b| () Int 2) (define-fun x () Int 3))";
         assert_eq!(
-            follow(witness, Candidate { text: "", renamed: &renamed, introduced: &introduced }),
+            follow(
+                witness,
+                Candidate {
+                    text: "",
+                    renamed: &renamed,
+                    introduced: &introduced
+                }
+            ),
             "(\n  (define-fun b () Int 1)\n  (define-fun x () Int 2)\n  (define-fun v () Int 4)\n)\n"
         );
     }
 
     #[test]
     fn trimming_keeps_what_a_kept_definition_uses() {
-        let (array, helper) = ("(define-fun a () A (_ as-array k))", "(define-fun k ((i Int)) Int 0)");
-        let witness = format!("({array} {helper} (define-fun b () Int 1) (declare-fun U!val!0 () U))");
-        assert_eq!(trim(&witness, "(declare-const a A)"), format!("(\n  {array}\n  {helper}\n)\n"));
+        let (array, helper) = (
+            "(define-fun a () A (_ as-array k))",
+            "(define-fun k ((i Int)) Int 0)",
+        );
+        let witness =
+            format!("({array} {helper} (define-fun b () Int 1) (declare-fun U!val!0 () U))");
+        assert_eq!(
+            trim(&witness, "(declare-const a A)"),
+            format!("(\n  {array}\n  {helper}\n)\n")
+        );
     }
 }

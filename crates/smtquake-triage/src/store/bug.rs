@@ -95,8 +95,13 @@ fn as_text<S: serde::Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S:
     serializer.collect_str(&path.display())
 }
 
-fn as_text_or_null<S: serde::Serializer>(path: &Option<PathBuf>, serializer: S) -> Result<S::Ok, S::Error> {
-    path.as_deref().map(Path::to_string_lossy).serialize(serializer)
+fn as_text_or_null<S: serde::Serializer>(
+    path: &Option<PathBuf>,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    path.as_deref()
+        .map(Path::to_string_lossy)
+        .serialize(serializer)
 }
 
 /// Whether a run is writing this bug's first files, or was killed while it did, before the bug was printed.
@@ -106,8 +111,11 @@ pub(super) fn is_unfinished(folder: &Path) -> bool {
 
 /// Removes a bug's own files, and its folder unless a user has put something there.
 pub(super) fn remove_folder(folder: &Path) {
-    let own = entries(folder).into_iter().filter(|file| is_trigger_file(file) || is_part(file));
-    own.chain([folder.join(RECORD), folder.join(UNFINISHED)]).for_each(|file| drop(fs::remove_file(file)));
+    let own = entries(folder)
+        .into_iter()
+        .filter(|file| is_trigger_file(file) || is_part(file));
+    own.chain([folder.join(RECORD), folder.join(UNFINISHED)])
+        .for_each(|file| drop(fs::remove_file(file)));
     let _ = fs::remove_dir(folder);
 }
 
@@ -129,19 +137,25 @@ impl Bug {
     /// Also says what is wrong with each bug that cannot be read.
     pub(super) fn read_all(campaign: &Path) -> (Vec<Bug>, Vec<String>) {
         let (mut bugs, mut unread) = (Vec::new(), Vec::new());
-        for folder in entries(&campaign.join(BUGS)).into_iter().filter(|it| is_hash(name_of(it), 12)) {
+        for folder in entries(&campaign.join(BUGS))
+            .into_iter()
+            .filter(|it| is_hash(name_of(it), 12))
+        {
             match Bug::read(&folder) {
                 Ok(bug) => bugs.push(bug),
                 Err(error) => unread.push((folder, error)),
             }
         }
         // A running campaign may regroup a bug at any moment, and a killed one may have left both folders.
-        let aliases = bugs.iter().flat_map(|bug| bug.aliases.iter().filter(|alias| **alias != bug.id));
+        let aliases = bugs
+            .iter()
+            .flat_map(|bug| bug.aliases.iter().filter(|alias| **alias != bug.id));
         let replaced: HashSet<String> = aliases.cloned().collect();
         bugs.retain(|bug| !replaced.contains(&bug.id));
         let is_lost = |folder: &Path| {
-            let has_files =
-                entries(folder).iter().any(|file| is_trigger_file(file) || name_of(file) == RECORD);
+            let has_files = entries(folder)
+                .iter()
+                .any(|file| is_trigger_file(file) || name_of(file) == RECORD);
             has_files
                 && !replaced.contains(name_of(folder))
                 && !is_unfinished(folder)
@@ -160,9 +174,20 @@ impl Bug {
         let record = folder.join(RECORD);
         let mut bug: Bug = read_json(&record)?;
         let damaged = || format!("{} is damaged", record.display());
-        ensure!(bug.id == name_of(folder), "{}: it is the record of another bug", damaged());
-        ensure!(!bug.triggers.is_empty(), "{}: it names no trigger", damaged());
-        bug.triggers.iter().try_for_each(Trigger::check_names).with_context(damaged)?;
+        ensure!(
+            bug.id == name_of(folder),
+            "{}: it is the record of another bug",
+            damaged()
+        );
+        ensure!(
+            !bug.triggers.is_empty(),
+            "{}: it names no trigger",
+            damaged()
+        );
+        bug.triggers
+            .iter()
+            .try_for_each(Trigger::check_names)
+            .with_context(damaged)?;
         bug.triggers.iter_mut().for_each(Trigger::hide_secrets);
         // Records of the first release have no details.
         if bug.reduced && bug.signature.is_wide() && bug.signature.details.is_empty() {
@@ -179,7 +204,8 @@ impl Bug {
     pub(super) fn create_folder(&self, campaign: &Path) -> Result<PathBuf> {
         let folder = self.folder(campaign);
         if !folder.is_dir() {
-            let created = fs::create_dir_all(&folder).and_then(|()| fs::write(folder.join(UNFINISHED), ""));
+            let created =
+                fs::create_dir_all(&folder).and_then(|()| fs::write(folder.join(UNFINISHED), ""));
             created.with_context(|| format!("cannot create {}", folder.display()))?;
             sync_folder(&campaign.join(BUGS));
         }
@@ -188,12 +214,16 @@ impl Bug {
 
     pub(super) fn write_record(&self, campaign: &Path) -> Result<()> {
         let folder = self.folder(campaign);
-        write_json(&folder.join(RECORD), self).map(|()| drop(fs::remove_file(folder.join(UNFINISHED))))
+        write_json(&folder.join(RECORD), self)
+            .map(|()| drop(fs::remove_file(folder.join(UNFINISHED))))
     }
 
     pub(super) fn wants(&self, bytes: usize) -> bool {
         bytes != usize::MAX
-            && self.triggers.get(MAX_TRIGGERS - 1).is_none_or(|last| (false, bytes) < last.rank())
+            && self
+                .triggers
+                .get(MAX_TRIGGERS - 1)
+                .is_none_or(|last| (false, bytes) < last.rank())
     }
 
     pub(super) fn count_repeat(&mut self, run: &str) {
@@ -210,11 +240,24 @@ impl Bug {
     }
 
     /// The record is written after the files that it names, and before any file is removed.
-    pub(super) fn add(&mut self, campaign: &Path, evidence: &Evidence, run: Option<&str>) -> Result<()> {
+    pub(super) fn add(
+        &mut self,
+        campaign: &Path,
+        evidence: &Evidence,
+        run: Option<&str>,
+    ) -> Result<()> {
         let folder = self.create_folder(campaign)?;
         let trigger = evidence.trigger.clone();
-        let originals = self.triggers.iter().filter_map(|known| known.original.as_deref());
-        if self.triggers.iter().chain(originals).all(|known| known.name != trigger.name) {
+        let originals = self
+            .triggers
+            .iter()
+            .filter_map(|known| known.original.as_deref());
+        if self
+            .triggers
+            .iter()
+            .chain(originals)
+            .all(|known| known.name != trigger.name)
+        {
             evidence.write(&folder)?;
             self.triggers.push(trigger);
         }
@@ -223,17 +266,27 @@ impl Bug {
     }
 
     /// Puts a reduced trigger in the place of the one in `file`, which stays as its original.
-    pub(super) fn add_reduced(&mut self, campaign: &Path, file: &Path, evidence: &Evidence) -> Result<()> {
+    pub(super) fn add_reduced(
+        &mut self,
+        campaign: &Path,
+        file: &Path,
+        evidence: &Evidence,
+    ) -> Result<()> {
         let (folder, mut reduced) = (self.folder(campaign), evidence.trigger.clone());
         if self.triggers.iter().any(|known| known.name == reduced.name) {
             return self.keep_smallest(campaign);
         }
         evidence.write(&folder)?;
-        let position = self.triggers.iter().position(|known| known.script(&folder) == file);
+        let position = self
+            .triggers
+            .iter()
+            .position(|known| known.script(&folder) == file);
         let mut replaced = position.map(|position| self.triggers.remove(position));
         // A reduction that was cut off and taken up again still has one original.
-        reduced.original =
-            replaced.as_mut().and_then(|it| it.original.take()).or_else(|| replaced.take().map(Box::new));
+        reduced.original = replaced
+            .as_mut()
+            .and_then(|it| it.original.take())
+            .or_else(|| replaced.take().map(Box::new));
         self.triggers.insert(0, reduced);
         self.keep_smallest(campaign)?;
         self.remove_files(campaign, replaced.as_slice());
@@ -249,11 +302,13 @@ impl Bug {
                 self.triggers.push(trigger);
             }
         }
-        self.aliases.extend(other.aliases.into_iter().chain([other.id]));
+        self.aliases
+            .extend(other.aliases.into_iter().chain([other.id]));
         // Every reduced repeat brings one, and the first and the latest are those that were seen.
         let excess = self.aliases.len().saturating_sub(MAX_ALIASES);
         self.aliases.drain(
-            (MAX_ALIASES / 2).min(self.aliases.len())..(MAX_ALIASES / 2 + excess).min(self.aliases.len()),
+            (MAX_ALIASES / 2).min(self.aliases.len())
+                ..(MAX_ALIASES / 2 + excess).min(self.aliases.len()),
         );
         if !self.reduced {
             self.signature = other.signature;
@@ -268,7 +323,9 @@ impl Bug {
 
     fn keep_smallest(&mut self, campaign: &Path) -> Result<()> {
         self.triggers.sort_by_key(Trigger::rank);
-        let dropped = self.triggers.split_off(self.triggers.len().min(MAX_TRIGGERS));
+        let dropped = self
+            .triggers
+            .split_off(self.triggers.len().min(MAX_TRIGGERS));
         self.has_unsaved_count = true;
         self.save_count(campaign)?;
         self.remove_files(campaign, &dropped);
@@ -279,7 +336,10 @@ impl Bug {
     pub(super) fn keep_only_smallest(&mut self, campaign: &Path) -> Result<()> {
         let mut dropped = self.triggers.split_off(self.triggers.len().min(1));
         dropped.extend(
-            self.triggers.first_mut().and_then(|smallest| smallest.original.take()).map(|original| *original),
+            self.triggers
+                .first_mut()
+                .and_then(|smallest| smallest.original.take())
+                .map(|original| *original),
         );
         self.has_unsaved_count |= !dropped.is_empty();
         self.save_count(campaign)?;
@@ -290,10 +350,15 @@ impl Bug {
     /// One script can be both a trigger and another's original.
     fn remove_files(&self, campaign: &Path, dropped: &[Trigger]) {
         let folder = self.folder(campaign);
-        let needed: HashSet<PathBuf> =
-            self.triggers.iter().flat_map(|trigger| trigger.files(&folder)).collect();
-        for file in
-            dropped.iter().flat_map(|trigger| trigger.files(&folder)).filter(|file| !needed.contains(file))
+        let needed: HashSet<PathBuf> = self
+            .triggers
+            .iter()
+            .flat_map(|trigger| trigger.files(&folder))
+            .collect();
+        for file in dropped
+            .iter()
+            .flat_map(|trigger| trigger.files(&folder))
+            .filter(|file| !needed.contains(file))
         {
             let _ = fs::remove_file(file);
         }
@@ -306,7 +371,9 @@ impl Bug {
     pub(super) fn listed_by(&self, trigger: usize, campaign: &Path) -> Option<Listed> {
         let trigger = self.triggers.get(trigger)?.clone();
         let file = trigger.script(&self.folder(campaign));
-        let witness = trigger.has_witness.then(|| witness_path(&file, trigger.finding.check));
+        let witness = trigger
+            .has_witness
+            .then(|| witness_path(&file, trigger.finding.check));
         Some(Listed {
             trigger: trigger.clone(),
             id: self.id.clone(),
@@ -325,7 +392,9 @@ impl Bug {
             found_at: self.found_at,
             signature: self.signature.clone(),
             known: false,
-            original: trigger.original.map(|it| it.script(&self.folder(campaign)).display().to_string()),
+            original: trigger
+                .original
+                .map(|it| it.script(&self.folder(campaign)).display().to_string()),
         })
     }
 }
@@ -345,9 +414,19 @@ impl Listed {
 
 impl fmt::Display for Listed {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        let Listed { id, finding, origin, .. } = self;
-        let command = shell_words(&[&self.command[..], &[self.file.display().to_string()]].concat());
-        writeln!(formatter, "{}bug {id}: {finding}", if self.known { "known " } else { "" })?;
+        let Listed {
+            id,
+            finding,
+            origin,
+            ..
+        } = self;
+        let command =
+            shell_words(&[&self.command[..], &[self.file.display().to_string()]].concat());
+        writeln!(
+            formatter,
+            "{}bug {id}: {finding}",
+            if self.known { "known " } else { "" }
+        )?;
         writeln!(formatter, "  run:     {command}")?;
         if let Some(witness) = &self.witness {
             writeln!(formatter, "  witness: {}", witness.display())?;
@@ -366,6 +445,10 @@ impl fmt::Display for Listed {
             writeln!(formatter, "  fixed:   in {} {release}", self.family)?;
         }
         let (times, size) = (count(self.count, "time"), count(self.bytes, "byte"));
-        write!(formatter, "  found:   {times}; {size}, by {} from {}", origin.strategy, origin.seed)
+        write!(
+            formatter,
+            "  found:   {times}; {size}, by {} from {}",
+            origin.strategy, origin.seed
+        )
     }
 }

@@ -15,19 +15,29 @@ pub struct KeptSeeds {
 
 impl KeptSeeds {
     pub fn new(campaign: &Path) -> KeptSeeds {
-        KeptSeeds { campaign: campaign.to_owned() }
+        KeptSeeds {
+            campaign: campaign.to_owned(),
+        }
     }
 
     pub fn list(&self) -> Vec<SeedFile> {
-        SEEDS.files(&self.campaign).into_iter().map(SeedFile::at).collect()
+        SEEDS
+            .files(&self.campaign)
+            .into_iter()
+            .map(SeedFile::at)
+            .collect()
     }
 
     /// `None` if it is there already or cannot be written. One that a reboot cuts short is only skipped.
     pub fn add(&self, script: &str) -> Option<SeedFile> {
         let path = SEEDS.path(&self.campaign, script);
-        fs::create_dir_all(path.parent()?).ok().filter(|()| !path.exists())?;
+        fs::create_dir_all(path.parent()?)
+            .ok()
+            .filter(|()| !path.exists())?;
         let file = SeedFile::at(path);
-        fs::write(&file.path, script).inspect_err(|_| drop(fs::remove_file(&file.path))).ok()?;
+        fs::write(&file.path, script)
+            .inspect_err(|_| drop(fs::remove_file(&file.path)))
+            .ok()?;
         Some(file)
     }
 

@@ -22,7 +22,10 @@ impl Known {
             ensure!(store.damage.is_empty(), "{}", store.damage.join("\n"));
             bugs.extend(store.list().iter().map(|bug| store.triggers(&bug.id)));
         }
-        Ok(Known { bugs, is_given: !folders.is_empty() })
+        Ok(Known {
+            bugs,
+            is_given: !folders.is_empty(),
+        })
     }
 
     /// The known bugs that this one is, unless its build is found not to have them.
@@ -30,7 +33,8 @@ impl Known {
         let is_same_script = |old: &Listed| {
             (old.bytes, old.finding.kind) == (bug.bytes, bug.finding.kind)
                 && old.family == bug.family
-                && fs::read(&old.file).is_ok_and(|old| fs::read(&bug.file).is_ok_and(|new| new == old))
+                && fs::read(&old.file)
+                    .is_ok_and(|old| fs::read(&bug.file).is_ok_and(|new| new == old))
         };
         let is_match = move |triggers: &&Vec<Listed>| {
             let old = &triggers[0];
@@ -38,10 +42,20 @@ impl Known {
             !bug.signature.differs_from.contains(&old.id)
                 && (bug.is_known_as(old) || triggers.iter().any(is_same_script))
         };
-        self.bugs.iter().filter(is_match).map(Vec::as_slice).collect::<Vec<_>>().into_iter()
+        self.bugs
+            .iter()
+            .filter(is_match)
+            .map(Vec::as_slice)
+            .collect::<Vec<_>>()
+            .into_iter()
     }
 
     pub fn mark(&self, bugs: Vec<Listed>) -> Vec<Listed> {
-        bugs.into_iter().map(|bug| Listed { known: self.matching(&bug).next().is_some(), ..bug }).collect()
+        bugs.into_iter()
+            .map(|bug| Listed {
+                known: self.matching(&bug).next().is_some(),
+                ..bug
+            })
+            .collect()
     }
 }

@@ -18,11 +18,30 @@ pub struct Hashed {
     is_of_content: bool,
 }
 
-pub const SEEDS: Hashed = Hashed { folder: "seeds", digits: 12, extension: "smt2", is_of_content: true };
-pub const MODELS: Hashed = Hashed { folder: "models", digits: 32, extension: "model", is_of_content: false };
-pub const QUEUE: Hashed = Hashed { folder: "queue", digits: 12, extension: "json", is_of_content: false };
-pub const UNCONFIRMED: Hashed =
-    Hashed { folder: "unconfirmed", digits: 12, extension: "smt2", is_of_content: true };
+pub const SEEDS: Hashed = Hashed {
+    folder: "seeds",
+    digits: 12,
+    extension: "smt2",
+    is_of_content: true,
+};
+pub const MODELS: Hashed = Hashed {
+    folder: "models",
+    digits: 32,
+    extension: "model",
+    is_of_content: false,
+};
+pub const QUEUE: Hashed = Hashed {
+    folder: "queue",
+    digits: 12,
+    extension: "json",
+    is_of_content: false,
+};
+pub const UNCONFIRMED: Hashed = Hashed {
+    folder: "unconfirmed",
+    digits: 12,
+    extension: "smt2",
+    is_of_content: true,
+};
 pub const ALL_HASHED: [Hashed; 4] = [SEEDS, MODELS, QUEUE, UNCONFIRMED];
 
 impl Hashed {
@@ -32,17 +51,24 @@ impl Hashed {
     }
 
     pub fn named(self, campaign: &Path, hash: &str) -> PathBuf {
-        campaign.join(self.folder).join(hash).with_extension(self.extension)
+        campaign
+            .join(self.folder)
+            .join(hash)
+            .with_extension(self.extension)
     }
 
     /// In order of name.
     pub fn files(self, campaign: &Path) -> Vec<PathBuf> {
         let is_ours = |path: &PathBuf| {
             let parts = name_of(path).split_once('.');
-            parts.is_some_and(|(hash, extension)| is_hash(hash, self.digits) && extension == self.extension)
-                && path.symlink_metadata().is_ok_and(|it| it.is_file())
+            parts.is_some_and(|(hash, extension)| {
+                is_hash(hash, self.digits) && extension == self.extension
+            }) && path.symlink_metadata().is_ok_and(|it| it.is_file())
         };
-        entries(&campaign.join(self.folder)).into_iter().filter(is_ours).collect()
+        entries(&campaign.join(self.folder))
+            .into_iter()
+            .filter(is_ours)
+            .collect()
     }
 
     /// Leaves a file that someone has edited. Says whether it went.
@@ -55,19 +81,28 @@ impl Hashed {
 
 /// In order of name.
 pub fn entries(folder: &Path) -> Vec<PathBuf> {
-    let mut paths: Vec<PathBuf> =
-        fs::read_dir(folder).into_iter().flatten().flatten().map(|it| it.path()).collect();
+    let mut paths: Vec<PathBuf> = fs::read_dir(folder)
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|it| it.path())
+        .collect();
     paths.sort();
     paths
 }
 
 /// Empty if it is not UTF-8, as none of ours is.
 pub fn name_of(path: &Path) -> &str {
-    path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
+    path.file_name()
+        .and_then(|name| name.to_str())
+        .unwrap_or_default()
 }
 
 pub fn is_hash(text: &str, digits: usize) -> bool {
-    text.len() == digits && text.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'))
+    text.len() == digits
+        && text
+            .bytes()
+            .all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'))
 }
 
 /// Whether it is a file that we were writing when a run was killed.
@@ -78,10 +113,13 @@ pub fn is_part(path: &Path) -> bool {
 
 /// `trigger-HASH`, and then `.smt2`, `.out`, `.sh`, `.model` or `.K.model`.
 pub fn is_trigger_file(path: &Path) -> bool {
-    let parts = name_of(path).strip_prefix("trigger-").and_then(|rest| rest.split_once('.'));
+    let parts = name_of(path)
+        .strip_prefix("trigger-")
+        .and_then(|rest| rest.split_once('.'));
     parts.is_some_and(|(hash, extension)| {
-        let is_later_model =
-            extension.strip_suffix(".model").is_some_and(|check| check.parse::<u32>().is_ok());
+        let is_later_model = extension
+            .strip_suffix(".model")
+            .is_some_and(|check| check.parse::<u32>().is_ok());
         is_hash(hash, 8) && (["smt2", "out", "sh", "model"].contains(&extension) || is_later_model)
     })
 }
@@ -89,8 +127,20 @@ pub fn is_trigger_file(path: &Path) -> bool {
 #[test]
 fn a_user_s_names_are_not_taken_for_ours() {
     let ours = |name: &str| is_trigger_file(Path::new(name)) || is_part(Path::new(name));
-    assert!(["trigger-0123abcd.smt2", "trigger-0123abcd.2.model", ".part-Ab3xYz"].into_iter().all(ours));
-    let theirs =
-        ["trigger-notes.md", "trigger-0123abcd.smt2.bak", "trigger-0123abcd.mine.model", ".part-of-it"];
+    assert!(
+        [
+            "trigger-0123abcd.smt2",
+            "trigger-0123abcd.2.model",
+            ".part-Ab3xYz"
+        ]
+        .into_iter()
+        .all(ours)
+    );
+    let theirs = [
+        "trigger-notes.md",
+        "trigger-0123abcd.smt2.bak",
+        "trigger-0123abcd.mine.model",
+        ".part-of-it",
+    ];
     assert!(!theirs.into_iter().any(ours));
 }

@@ -30,7 +30,11 @@ impl Store {
         let own = Store::open(&self.folder)?;
         let sources = || [&own].into_iter().chain(others);
         let members = sources().enumerate().flat_map(|(source, store)| {
-            store.bugs.values().map(move |bug| Member { source, folder: &store.folder, bug })
+            store.bugs.values().map(move |bug| Member {
+                source,
+                folder: &store.folder,
+                bug,
+            })
         });
         self.bugs.clear();
         for group in groups(members.collect()) {
@@ -54,7 +58,8 @@ impl Store {
         self.totals = Totals::of(self.runs.values());
         self.save()?;
         self.merge_queues(others)?;
-        self.damage.extend(others.iter().flat_map(|other| other.damage.clone()));
+        self.damage
+            .extend(others.iter().flat_map(|other| other.damage.clone()));
         self.sweep();
         self.copy_caches(others, MODELS, usize::MAX)?;
         self.copy_caches(others, SEEDS, MOST_KEPT)
@@ -63,33 +68,61 @@ impl Store {
     fn join(&self, group: &[Member]) -> Result<Bug> {
         let bugs = || group.iter().map(|member| member.bug);
         let rank = |bug: &&Bug| {
-            (!bug.reduced, bug.id.clone(), usize::MAX - bug.signature.releases.len(), json(&bug.signature))
+            (
+                !bug.reduced,
+                bug.id.clone(),
+                usize::MAX - bug.signature.releases.len(),
+                json(&bug.signature),
+            )
         };
-        let mut joined = bugs().min_by_key(rank).context("a group is never empty")?.clone();
-        let names: BTreeSet<&String> = bugs().flat_map(|bug| bug.aliases.iter().chain([&bug.id])).collect();
-        joined.aliases =
-            names.into_iter().filter(|name| **name != joined.id).take(MOST_ALIASES).cloned().collect();
+        let mut joined = bugs()
+            .min_by_key(rank)
+            .context("a group is never empty")?
+            .clone();
+        let names: BTreeSet<&String> = bugs()
+            .flat_map(|bug| bug.aliases.iter().chain([&bug.id]))
+            .collect();
+        joined.aliases = names
+            .into_iter()
+            .filter(|name| **name != joined.id)
+            .take(MOST_ALIASES)
+            .cloned()
+            .collect();
         joined.found_at = bugs().map(|bug| bug.found_at).fold(f64::INFINITY, f64::min);
 
         // Two campaigns may hold the same run, one of them further on.
         let mut by_source: BTreeMap<usize, BTreeMap<String, u64>> = BTreeMap::new();
-        group
-            .iter()
-            .for_each(|member| add_counts(by_source.entry(member.source).or_default(), &member.bug.counts));
+        group.iter().for_each(|member| {
+            add_counts(
+                by_source.entry(member.source).or_default(),
+                &member.bug.counts,
+            )
+        });
         for (run, count) in by_source.into_values().flatten() {
             let known = joined.counts.entry(run).or_default();
             *known = count.max(*known);
         }
-        joined.count = joined.counts.values().fold(0, |sum, count| sum.saturating_add(*count));
+        joined.count = joined
+            .counts
+            .values()
+            .fold(0, |sum, count| sum.saturating_add(*count));
 
-        let mut triggers: Vec<_> =
-            group.iter().flat_map(|member| member.bug.triggers.iter().map(move |it| (it, member))).collect();
+        let mut triggers: Vec<_> = group
+            .iter()
+            .flat_map(|member| member.bug.triggers.iter().map(move |it| (it, member)))
+            .collect();
         // Two campaigns can find one script, each with a witness and an output of its own.
         triggers.sort_by_cached_key(|(trigger, member)| {
             let files = trigger.files(&member.bug.folder(member.folder)).into_iter();
-            let contents: Vec<_> =
-                files.map(|file| Sha256::digest(fs::read(file).unwrap_or_default())).collect();
-            (trigger.rank(), trigger.name.clone(), json(trigger), contents)
+            let contents: Vec<_> = files
+                .map(|file| Sha256::digest(fs::read(file).unwrap_or_default()))
+                .collect();
+            (
+                trigger.rank(),
+                trigger.name.clone(),
+                json(trigger),
+                contents,
+            )
         });
         triggers.dedup_by_key(|(trigger, _)| trigger.name.clone());
         triggers.truncate(MAX_TRIGGERS);
@@ -97,11 +130,24 @@ impl Store {
         for (trigger, member) in &triggers {
             trigger.copy(&member.bug.folder(member.folder), &folder)?;
         }
-        joined.triggers = triggers.into_iter().map(|(trigger, _)| trigger.clone()).collect();
+        joined.triggers = triggers
+            .into_iter()
+            .map(|(trigger, _)| trigger.clone())
+            .collect();
         joined.write_record(&self.folder)?;
-        let needed: Vec<_> = joined.triggers.iter().flat_map(|trigger| trigger.files(&folder)).collect();
-        let old = group.iter().filter(|member| member.source == 0).flat_map(|member| &member.bug.triggers);
-        for file in old.flat_map(|trigger| trigger.files(&folder)).filter(|file| !needed.contains(file)) {
+        let needed: Vec<_> = joined
+            .triggers
+            .iter()
+            .flat_map(|trigger| trigger.files(&folder))
+            .collect();
+        let old = group
+            .iter()
+            .filter(|member| member.source == 0)
+            .flat_map(|member| &member.bug.triggers);
+        for file in old
+            .flat_map(|trigger| trigger.files(&folder))
+            .filter(|file| !needed.contains(file))
+        {
             let _ = fs::remove_file(file);
         }
         Ok(joined)
@@ -112,7 +158,10 @@ impl Store {
         let (folder, mut files) = (self.folder.join(part.folder), BTreeMap::<_, Vec<_>>::new());
         for store in [self].into_iter().chain(others) {
             for file in part.files(&store.folder) {
-                files.entry(file.file_name().unwrap_or_default().to_owned()).or_default().push(file);
+                files
+                    .entry(file.file_name().unwrap_or_default().to_owned())
+                    .or_default()
+                    .push(file);
             }
         }
         for (position, (name, copies)) in files.into_iter().enumerate() {
@@ -120,9 +169,12 @@ impl Store {
             if position >= most {
                 part.remove(&own);
             } else if let Some(least) = copies.iter().filter_map(|copy| fs::read(copy).ok()).min()
-                && fs::read(&own).ok().is_none_or(|own| part == MODELS && own != least)
+                && fs::read(&own)
+                    .ok()
+                    .is_none_or(|own| part == MODELS && own != least)
             {
-                fs::create_dir_all(&folder).with_context(|| format!("cannot create {}", folder.display()))?;
+                fs::create_dir_all(&folder)
+                    .with_context(|| format!("cannot create {}", folder.display()))?;
                 write_atomically(&own, least)?;
             }
         }
@@ -138,17 +190,30 @@ fn json(value: &impl serde::Serialize) -> String {
 /// since a first guess can turn out to be one bug here and another there. For the same reason a bug that is
 /// not reduced joins one group only.
 fn groups(members: Vec<Member>) -> Vec<Vec<Member>> {
-    let reduced: BTreeSet<&str> = members.iter().filter(|it| it.bug.reduced).map(|it| &*it.bug.id).collect();
-    let mut parents: HashMap<&str, &str> = members.iter().map(|it| (&*it.bug.id, &*it.bug.id)).collect();
+    let reduced: BTreeSet<&str> = members
+        .iter()
+        .filter(|it| it.bug.reduced)
+        .map(|it| &*it.bug.id)
+        .collect();
+    let mut parents: HashMap<&str, &str> = members
+        .iter()
+        .map(|it| (&*it.bug.id, &*it.bug.id))
+        .collect();
     fn root<'i>(parents: &HashMap<&'i str, &'i str>, mut id: &'i str) -> &'i str {
         while parents[id] != id {
             id = parents[id];
         }
         id
     }
-    let claims =
-        members.iter().flat_map(|it| it.bug.aliases.iter().map(|alias| (alias.as_str(), &*it.bug.id)));
-    let claims: BTreeSet<(&str, &str)> = claims.filter(|(alias, _)| parents.contains_key(alias)).collect();
+    let claims = members.iter().flat_map(|it| {
+        it.bug
+            .aliases
+            .iter()
+            .map(|alias| (alias.as_str(), &*it.bug.id))
+    });
+    let claims: BTreeSet<(&str, &str)> = claims
+        .filter(|(alias, _)| parents.contains_key(alias))
+        .collect();
     let mut claimed = BTreeSet::new();
     for (alias, heir) in claims {
         if claimed.insert(alias) || reduced.contains(alias) {
@@ -156,6 +221,11 @@ fn groups(members: Vec<Member>) -> Vec<Vec<Member>> {
         }
     }
     let mut groups: BTreeMap<&str, Vec<Member>> = BTreeMap::new();
-    members.iter().for_each(|member| groups.entry(root(&parents, &member.bug.id)).or_default().push(*member));
+    members.iter().for_each(|member| {
+        groups
+            .entry(root(&parents, &member.bug.id))
+            .or_default()
+            .push(*member)
+    });
     groups.into_values().collect()
 }

@@ -114,8 +114,18 @@ impl Store {
     /// Opens a campaign for reading, even while it runs.
     pub fn open(folder: &Path) -> Result<Store> {
         let path = folder.join(RECORD);
-        ensure!(path.is_file(), "{} is not a campaign: it has no {RECORD}", folder.display());
-        let Record { totals, mut runs, timeline, mut timelines, .. } = read_versioned(&path, VERSION)?;
+        ensure!(
+            path.is_file(),
+            "{} is not a campaign: it has no {RECORD}",
+            folder.display()
+        );
+        let Record {
+            totals,
+            mut runs,
+            timeline,
+            mut timelines,
+            ..
+        } = read_versioned(&path, VERSION)?;
         // Counts that no run is named for go under a name that comes of the record itself.
         let nameless = digest(&serde_json::to_string(&totals)?, 12);
         if runs.is_empty() && totals.runs > 0 {
@@ -126,7 +136,10 @@ impl Store {
         }
         let timeline = Timeline::sum(&timelines);
         let (mut bugs, damage) = Bug::read_all(folder);
-        for bug in bugs.iter_mut().filter(|bug| bug.counts.is_empty() && bug.count > 0) {
+        for bug in bugs
+            .iter_mut()
+            .filter(|bug| bug.counts.is_empty() && bug.count > 0)
+        {
             bug.counts.insert(nameless.clone(), bug.count);
         }
         let bugs = bugs.into_iter().map(|bug| (bug.id.clone(), bug)).collect();
@@ -153,17 +166,31 @@ impl Store {
         let cannot_write = || format!("cannot write to {}", folder.display());
         Store::check_claim(folder)?;
         fs::create_dir_all(folder).with_context(cannot_write)?;
-        let lock =
-            File::options().append(true).create(true).open(folder.join(LOCK)).with_context(cannot_write)?;
-        if flock(&lock, FlockOperation::NonBlockingLockExclusive) == Err(rustix::io::Errno::WOULDBLOCK) {
+        let lock = File::options()
+            .append(true)
+            .create(true)
+            .open(folder.join(LOCK))
+            .with_context(cannot_write)?;
+        if flock(&lock, FlockOperation::NonBlockingLockExclusive)
+            == Err(rustix::io::Errno::WOULDBLOCK)
+        {
             bail!("another campaign is running in {}", folder.display());
         }
         if !folder.join(RECORD).exists() {
-            write_json(&folder.join(RECORD), &Record { version: VERSION, ..Record::default() })?;
+            write_json(
+                &folder.join(RECORD),
+                &Record {
+                    version: VERSION,
+                    ..Record::default()
+                },
+            )?;
             sync_folder(&folder.join(".."));
         }
         fs::create_dir_all(folder.join(layout::BUGS)).with_context(cannot_write)?;
-        let mut store = Store { _lock: Some(lock), ..Store::open(folder)? };
+        let mut store = Store {
+            _lock: Some(lock),
+            ..Store::open(folder)?
+        };
         store.sweep();
         store.load_queue();
         Ok(store)
@@ -173,16 +200,26 @@ impl Store {
     fn check_claim(folder: &Path) -> Result<()> {
         // What a first run leaves if it is killed at once, or a file system has of its own.
         let is_nothing = |path: &PathBuf| match layout::name_of(path) {
-            LOCK => path.symlink_metadata().is_ok_and(|it| it.is_file() && it.len() == 0),
+            LOCK => path
+                .symlink_metadata()
+                .is_ok_and(|it| it.is_file() && it.len() == 0),
             name => name == "lost+found" || layout::is_part(path),
         };
-        let (first, record) =
-            (layout::entries(folder).into_iter().find(|path| !is_nothing(path)), folder.join(RECORD));
+        let (first, record) = (
+            layout::entries(folder)
+                .into_iter()
+                .find(|path| !is_nothing(path)),
+            folder.join(RECORD),
+        );
         match first {
             _ if record.exists() => {
                 let fields: BTreeMap<String, serde_json::Value> = read_versioned(&record, VERSION)?;
                 let is_ours = fields.contains_key("totals") || fields.keys().eq(["version"]);
-                ensure!(is_ours, "{} is not the record of a campaign; name a new folder", record.display());
+                ensure!(
+                    is_ours,
+                    "{} is not the record of a campaign; name a new folder",
+                    record.display()
+                );
                 Ok(())
             }
             Some(first) => bail!(
@@ -205,7 +242,11 @@ impl Store {
     /// The id itself, or that of the bug which has it as an alias.
     fn present_id(&self, id: &str) -> String {
         let has_it = |bug: &&Bug| bug.aliases.iter().any(|alias| alias == id);
-        self.bugs.values().find(has_it).map_or(id, |bug| &bug.id).to_owned()
+        self.bugs
+            .values()
+            .find(has_it)
+            .map_or(id, |bug| &bug.id)
+            .to_owned()
     }
 
     pub fn unreduced(&self) -> Vec<Listed> {
@@ -223,24 +264,43 @@ impl Store {
 
     /// The reduced bugs of a family that have been found this often.
     pub fn common(&self, family: &str, least: u64) -> impl Iterator<Item = Common<'_>> {
-        self.bugs.values().filter(|bug| bug.reduced).filter_map(move |bug| {
-            let Finding { kind, ref site, .. } =
-                bug.triggers.first().filter(|it| it.family == family)?.finding;
-            let count = bug.count + self.queue.resembling(&bug.id);
-            (count >= least).then_some(Common { id: &bug.id, kind, site, signature: &bug.signature, count })
-        })
+        self.bugs
+            .values()
+            .filter(|bug| bug.reduced)
+            .filter_map(move |bug| {
+                let Finding { kind, ref site, .. } = bug
+                    .triggers
+                    .first()
+                    .filter(|it| it.family == family)?
+                    .finding;
+                let count = bug.count + self.queue.resembling(&bug.id);
+                (count >= least).then_some(Common {
+                    id: &bug.id,
+                    kind,
+                    site,
+                    signature: &bug.signature,
+                    count,
+                })
+            })
     }
 
     /// The bug as each of its triggers shows it, smallest first.
     pub fn triggers(&self, id: &str) -> Vec<Listed> {
-        let listed =
-            |bug: &'_ Bug| (0..bug.triggers.len()).filter_map(|at| bug.listed_by(at, &self.folder)).collect();
+        let listed = |bug: &'_ Bug| {
+            (0..bug.triggers.len())
+                .filter_map(|at| bug.listed_by(at, &self.folder))
+                .collect()
+        };
         self.bugs.get(id).map_or_else(Vec::new, listed)
     }
 
     /// Proved bugs first, then by kind.
     pub fn list(&self) -> Vec<Listed> {
-        let mut all: Vec<Listed> = self.bugs.values().filter_map(|bug| bug.listed(&self.folder)).collect();
+        let mut all: Vec<Listed> = self
+            .bugs
+            .values()
+            .filter_map(|bug| bug.listed(&self.folder))
+            .collect();
         all.sort_by_key(|bug| (!bug.finding.proved, bug.finding.kind, bug.bytes));
         all
     }
@@ -268,7 +328,11 @@ impl Store {
     ) -> Result<Added> {
         let id = &self.present_id(id);
         let known = self.bugs.get(id).cloned();
-        let added = if known.is_some() { Added::Repeat } else { Added::NewBug };
+        let added = if known.is_some() {
+            Added::Repeat
+        } else {
+            Added::NewBug
+        };
         let mut bug = known.unwrap_or_else(|| Bug::new(id, found_at));
         bug.add(&self.folder, evidence, run.as_deref())?;
         self.bugs.insert(id.to_owned(), bug);
@@ -283,18 +347,31 @@ impl Store {
         placing: Option<Placing>,
     ) -> Result<Added> {
         let id = self.present_id(&old.id);
-        let mut bug = self.bugs.get(&id).cloned().with_context(|| format!("there is no bug {id}"))?;
+        let mut bug = self
+            .bugs
+            .get(&id)
+            .cloned()
+            .with_context(|| format!("there is no bug {id}"))?;
         let new_id = placing.as_ref().map(|it| self.present_id(&it.id));
         bug.reduced |= new_id.as_ref() == Some(&id);
-        if let Some(Placing { alias, signature, .. }) = placing {
+        if let Some(Placing {
+            alias, signature, ..
+        }) = placing
+        {
             bug.aliases.extend(alias);
             bug.signature = signature;
         }
         bug.add_reduced(&self.folder, &old.file, evidence)?;
         self.bugs.insert(id.clone(), bug.clone());
-        let Some(new_id) = new_id.filter(|new_id| *new_id != id) else { return Ok(Added::NewBug) };
+        let Some(new_id) = new_id.filter(|new_id| *new_id != id) else {
+            return Ok(Added::NewBug);
+        };
         let known = self.bugs.get(&new_id).cloned();
-        let added = if known.is_some() { Added::Repeat } else { Added::NewBug };
+        let added = if known.is_some() {
+            Added::Repeat
+        } else {
+            Added::NewBug
+        };
         let mut heir = known.unwrap_or_else(|| Bug::new(&new_id, bug.found_at));
         heir.absorb(&self.folder, bug)?;
         self.bugs.remove(&id);
@@ -304,15 +381,19 @@ impl Store {
 
     /// Records that a bug is not the known bug `old`, which it looks like.
     pub fn tell_apart(&mut self, id: &str, old: &str) -> Result<()> {
-        let Some(bug) = self.bugs.get_mut(&self.present_id(id)) else { return Ok(()) };
+        let Some(bug) = self.bugs.get_mut(&self.present_id(id)) else {
+            return Ok(());
+        };
         bug.signature.differs_from.push(old.to_owned());
         bug.write_record(&self.folder)
     }
 
     /// Takes the counts of this run so far.
     pub fn set_run_totals(&mut self, totals: Totals) {
-        let timeline =
-            self.timelines.entry(self.run.clone()).or_insert_with(|| Timeline(vec![(self.started_at, 0)]));
+        let timeline = self
+            .timelines
+            .entry(self.run.clone())
+            .or_insert_with(|| Timeline(vec![(self.started_at, 0)]));
         timeline.mark(self.started_at + totals.seconds, totals.tests);
         self.runs.insert(self.run.clone(), totals);
         self.totals = Totals::of(self.runs.values());
@@ -326,7 +407,11 @@ impl Store {
                 "queued",
                 "like a listed bug, but not yet reduced; resuming the campaign reduces them, rarest first",
             ),
-            (self.totals.dropped, "dropped", "the commonest of the queue, which had no more room"),
+            (
+                self.totals.dropped,
+                "dropped",
+                "the commonest of the queue, which had no more room",
+            ),
             (
                 self.totals.unconfirmed,
                 "unconfirmed",
@@ -335,18 +420,32 @@ impl Store {
         ];
         let present = kinds.into_iter().filter(|(number, ..)| *number > 0);
         present
-            .map(|(number, state, what)| format!("{}: {what}", count(number, &format!("{state} finding"))))
+            .map(|(number, state, what)| {
+                format!("{}: {what}", count(number, &format!("{state} finding")))
+            })
             .collect()
     }
 
     /// Writes the totals and the counts of repeats.
     pub fn save(&mut self) -> Result<()> {
         self.timeline = Timeline::sum(&self.timelines);
-        self.bugs.values_mut().try_for_each(|bug| bug.save_count(&self.folder))?;
-        let (totals, runs, timeline) = (self.totals.clone(), self.runs.clone(), self.timeline.clone());
+        self.bugs
+            .values_mut()
+            .try_for_each(|bug| bug.save_count(&self.folder))?;
+        let (totals, runs, timeline) = (
+            self.totals.clone(),
+            self.runs.clone(),
+            self.timeline.clone(),
+        );
         write_json(
             &self.folder.join(RECORD),
-            &Record { version: VERSION, totals, runs, timeline, timelines: self.timelines.clone() },
+            &Record {
+                version: VERSION,
+                totals,
+                runs,
+                timeline,
+                timelines: self.timelines.clone(),
+            },
         )
     }
 }

@@ -13,7 +13,9 @@ pub struct ModelCache {
 
 impl ModelCache {
     pub fn new(campaign: &Path) -> ModelCache {
-        ModelCache { campaign: campaign.to_owned() }
+        ModelCache {
+            campaign: campaign.to_owned(),
+        }
     }
 
     fn path(&self, script: &str) -> PathBuf {

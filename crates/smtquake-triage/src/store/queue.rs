@@ -47,13 +47,25 @@ pub struct Queue {
 
 impl Queue {
     fn insert(&mut self, id: &str, likeness: &Likeness, trigger: &Trigger) {
-        likeness.features.iter().for_each(|it| self.seen.entry(it.clone()).or_default()[1] += 1);
-        *self.resembling.entry(likeness.resembles.clone()).or_default() += 1;
-        self.waiting.insert(id.to_owned(), (likeness.clone(), trigger.clone()));
+        likeness
+            .features
+            .iter()
+            .for_each(|it| self.seen.entry(it.clone()).or_default()[1] += 1);
+        *self
+            .resembling
+            .entry(likeness.resembles.clone())
+            .or_default() += 1;
+        self.waiting
+            .insert(id.to_owned(), (likeness.clone(), trigger.clone()));
     }
 
     fn remove(&mut self, id: &str, is_reduced: bool) {
-        for feature in self.waiting.remove(id).into_iter().flat_map(|(likeness, _)| likeness.features) {
+        for feature in self
+            .waiting
+            .remove(id)
+            .into_iter()
+            .flat_map(|(likeness, _)| likeness.features)
+        {
             let [reduced, waiting] = self.seen.entry(feature).or_default();
             (*reduced, *waiting) = (*reduced + u32::from(is_reduced), waiting.saturating_sub(1));
         }
@@ -61,13 +73,25 @@ impl Queue {
 
     /// The least comes first: one that no specific bug explains, with a feature that few others have had.
     fn rank(&self, (likeness, trigger): &(Likeness, Trigger)) -> impl Ord + use<> {
-        let rarest = likeness.features.iter().filter_map(|feature| self.seen.get(feature)).min();
+        let rarest = likeness
+            .features
+            .iter()
+            .filter_map(|feature| self.seen.get(feature))
+            .min();
         (likeness.is_specific, rarest.copied(), trigger.bytes)
     }
 
-    pub fn rarest(&self, is_wanted: impl Fn(&Likeness, &Trigger) -> bool) -> Option<(&str, &Likeness)> {
-        let wanted = self.waiting.iter().filter(|(_, (likeness, trigger))| is_wanted(likeness, trigger));
-        wanted.min_by_key(|(_, entry)| self.rank(entry)).map(|(id, (likeness, _))| (id.as_str(), likeness))
+    pub fn rarest(
+        &self,
+        is_wanted: impl Fn(&Likeness, &Trigger) -> bool,
+    ) -> Option<(&str, &Likeness)> {
+        let wanted = self
+            .waiting
+            .iter()
+            .filter(|(_, (likeness, trigger))| is_wanted(likeness, trigger));
+        wanted
+            .min_by_key(|(_, entry)| self.rank(entry))
+            .map(|(id, (likeness, _))| (id.as_str(), likeness))
     }
 
     pub(super) fn commonest_first(&self) -> Vec<String> {
@@ -102,8 +126,11 @@ impl Store {
     /// Forgets those that have become a bug, as after a kill or a merge.
     pub(super) fn load_queue(&mut self) {
         self.queue = Queue::default();
-        let names: std::collections::HashSet<&String> =
-            self.bugs.values().flat_map(|bug| bug.aliases.iter().chain([&bug.id])).collect();
+        let names: std::collections::HashSet<&String> = self
+            .bugs
+            .values()
+            .flat_map(|bug| bug.aliases.iter().chain([&bug.id]))
+            .collect();
         for file in QUEUE.files(&self.folder) {
             if names.contains(&id_of(&file).to_owned()) {
                 QUEUE.remove(&file);
@@ -112,7 +139,9 @@ impl Store {
             match read_versioned::<Queued>(&file, VERSION)
                 .and_then(|it| it.evidence.trigger.check_names().map(|()| it))
             {
-                Ok(it) => self.queue.insert(id_of(&file), &it.likeness, &it.evidence.trigger),
+                Ok(it) => self
+                    .queue
+                    .insert(id_of(&file), &it.likeness, &it.evidence.trigger),
                 Err(error) => self.damage.push(format!("{error:#}")),
             }
         }
@@ -135,12 +164,23 @@ impl Store {
             return Ok(());
         }
         let run = (!is_counted).then(|| self.run.clone());
-        let queued = Queued { version: VERSION, likeness, evidence, found_at, run };
+        let queued = Queued {
+            version: VERSION,
+            likeness,
+            evidence,
+            found_at,
+            run,
+        };
         self.create_queue_folder()?;
         write_json(&QUEUE.named(&self.folder, id), &queued)?;
-        self.queue.insert(id, &queued.likeness, &queued.evidence.trigger);
+        self.queue
+            .insert(id, &queued.likeness, &queued.evidence.trigger);
         if self.queue.waiting.len() > MOST_QUEUED {
-            self.queue.commonest_first().iter().take(MOST_QUEUED / 10).for_each(|id| self.drop_queued(id));
+            self.queue
+                .commonest_first()
+                .iter()
+                .take(MOST_QUEUED / 10)
+                .for_each(|id| self.drop_queued(id));
         }
         Ok(())
     }
@@ -208,13 +248,29 @@ fn a_feature_that_no_reduction_has_seen_goes_first() {
         ("rare", "ints + mod", false),
     ] {
         let features = features.split(' ').map(String::from).collect();
-        queue.insert(id, &Likeness { features, is_specific, ..Likeness::default() }, &trigger);
+        queue.insert(
+            id,
+            &Likeness {
+                features,
+                is_specific,
+                ..Likeness::default()
+            },
+            &trigger,
+        );
     }
     let order = std::iter::from_fn(|| {
         let id = queue.rarest(|_, _| true)?.0.to_owned();
         queue.remove(&id, true);
         Some(id)
     });
-    let expected = ["rare", "less rare 1", "less rare 2", "common 1", "common 2", "common 3", "explained"];
+    let expected = [
+        "rare",
+        "less rare 1",
+        "less rare 2",
+        "common 1",
+        "common 2",
+        "common 3",
+        "explained",
+    ];
     assert_eq!(order.collect::<Vec<_>>(), expected);
 }

@@ -7,7 +7,9 @@ use anyhow::Result;
 
 use super::Store;
 use super::bug::{is_unfinished, remove_folder};
-use super::layout::{ALL_HASHED, BUGS, MODELS, QUEUE, SEEDS, entries, is_part, is_trigger_file, name_of};
+use super::layout::{
+    ALL_HASHED, BUGS, MODELS, QUEUE, SEEDS, entries, is_part, is_trigger_file, name_of,
+};
 
 /// Trimming goes down to this share of the cap, so that it is not needed again at once.
 const TRIMMED_SHARE: f64 = 0.8;
@@ -18,20 +20,34 @@ fn size(file: &Path) -> u64 {
 
 fn size_of_bug(folder: &Path) -> u64 {
     let is_ours = |file: &&PathBuf| is_trigger_file(file) || name_of(file) == super::bug::RECORD;
-    entries(folder).iter().filter(is_ours).map(|file| size(file)).sum()
+    entries(folder)
+        .iter()
+        .filter(is_ours)
+        .map(|file| size(file))
+        .sum()
 }
 
 /// Of all that a campaign writes there.
 pub fn bytes_used(campaign: &Path) -> u64 {
-    let hashed = ALL_HASHED.iter().flat_map(|part| part.files(campaign)).map(|file| size(&file));
-    hashed.chain(entries(&campaign.join(BUGS)).iter().map(|folder| size_of_bug(folder))).sum()
+    let hashed = ALL_HASHED
+        .iter()
+        .flat_map(|part| part.files(campaign))
+        .map(|file| size(&file));
+    hashed
+        .chain(
+            entries(&campaign.join(BUGS))
+                .iter()
+                .map(|folder| size_of_bug(folder)),
+        )
+        .sum()
 }
 
 impl Store {
     /// Removes kept seeds, cached models, all of each bug but its smallest trigger, and then the commonest
     /// findings of the queue, until it is within `cap`. Says whether that was enough.
     pub fn trim(&mut self, cap: u64) -> Result<bool> {
-        let mut excess = bytes_used(&self.folder).saturating_sub((cap as f64 * TRIMMED_SHARE) as u64);
+        let mut excess =
+            bytes_used(&self.folder).saturating_sub((cap as f64 * TRIMMED_SHARE) as u64);
         for part in [SEEDS, MODELS] {
             for file in part.files(&self.folder) {
                 let bytes = size(&file);
@@ -46,9 +62,14 @@ impl Store {
             }
             let before = size_of_bug(&bug.folder(&self.folder));
             bug.keep_only_smallest(&self.folder)?;
-            excess = excess.saturating_sub(before.saturating_sub(size_of_bug(&bug.folder(&self.folder))));
+            excess = excess
+                .saturating_sub(before.saturating_sub(size_of_bug(&bug.folder(&self.folder))));
         }
-        for id in if excess > 0 { self.queue.commonest_first() } else { Vec::new() } {
+        for id in if excess > 0 {
+            self.queue.commonest_first()
+        } else {
+            Vec::new()
+        } {
             if excess > 0 {
                 excess = excess.saturating_sub(size(&QUEUE.named(&self.folder, &id)));
                 self.drop_queued(&id);
@@ -68,7 +89,10 @@ impl Store {
         }
         let hashed = ALL_HASHED.iter().map(|part| self.folder.join(part.folder));
         for folder in hashed.chain(bugs).chain([self.folder.clone()]) {
-            entries(&folder).iter().filter(|file| is_part(file)).for_each(|file| drop(fs::remove_file(file)));
+            entries(&folder)
+                .iter()
+                .filter(|file| is_part(file))
+                .for_each(|file| drop(fs::remove_file(file)));
         }
     }
 }

@@ -22,11 +22,15 @@ fn evidence(bytes: usize) -> Evidence {
 fn a_bug_keeps_its_five_smallest_triggers_and_its_count() {
     let folder = TempDir::new().unwrap();
     let mut store = Store::claim(folder.path()).unwrap();
-    let added = [70, 10, 60, 20, 50, 30, 40].map(|bytes| store.add(IDS[0], &evidence(bytes), 0.0).unwrap());
+    let added =
+        [70, 10, 60, 20, 50, 30, 40].map(|bytes| store.add(IDS[0], &evidence(bytes), 0.0).unwrap());
     assert_eq!(added.iter().filter(|&&it| it == Added::NewBug).count(), 1);
     let triggers = Store::open(folder.path()).unwrap().triggers(IDS[0]);
     assert_eq!(
-        triggers.iter().map(|it| (it.bytes, it.count)).collect::<Vec<_>>(),
+        triggers
+            .iter()
+            .map(|it| (it.bytes, it.count))
+            .collect::<Vec<_>>(),
         [10, 20, 30, 40, 50].map(|bytes| (bytes, 7))
     );
 }
@@ -37,15 +41,28 @@ fn bugs_that_reduce_to_one_keep_their_ids_as_aliases() {
     let mut store = Store::claim(folder.path()).unwrap();
     for (id, bytes, expected) in [(IDS[0], 90, Added::NewBug), (IDS[1], 80, Added::Repeat)] {
         store.add(id, &evidence(bytes), 0.0).unwrap();
-        let placing = Placing { id: IDS[2].into(), alias: None, signature: Signature::default() };
+        let placing = Placing {
+            id: IDS[2].into(),
+            alias: None,
+            signature: Signature::default(),
+        };
         assert_eq!(
-            store.add_reduced(&store.listed(id).unwrap(), &evidence(bytes / 10), Some(placing)).unwrap(),
+            store
+                .add_reduced(
+                    &store.listed(id).unwrap(),
+                    &evidence(bytes / 10),
+                    Some(placing)
+                )
+                .unwrap(),
             expected
         );
     }
     let reopened = Store::open(folder.path()).unwrap();
     for id in IDS {
         let bug = reopened.listed(id).unwrap();
-        assert_eq!((&*bug.id, bug.count, bug.bytes, bug.reduced), (IDS[2], 2, 8, true));
+        assert_eq!(
+            (&*bug.id, bug.count, bug.bytes, bug.reduced),
+            (IDS[2], 2, 8, true)
+        );
     }
 }

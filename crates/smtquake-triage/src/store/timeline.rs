@@ -33,7 +33,10 @@ impl Timeline {
 
     fn tests_at(&self, seconds: f64) -> f64 {
         let after = self.0.partition_point(|mark| mark.0 <= seconds);
-        match (after.checked_sub(1).map(|before| self.0[before]), self.0.get(after)) {
+        match (
+            after.checked_sub(1).map(|before| self.0[before]),
+            self.0.get(after),
+        ) {
             (None, _) => 0.0,
             (Some((_, tests)), None) => tests as f64,
             (Some((from, before)), Some(&(to, tests))) => {
@@ -47,23 +50,47 @@ impl Timeline {
         let end = runs.values().map(Timeline::end).fold(0.0, f64::max);
         let steps = (end as usize).clamp(1, MOST_MARKS);
         let mark = |step: usize| {
-            let seconds = if step == steps { end } else { end * step as f64 / steps as f64 };
-            (seconds, runs.values().map(|run| run.tests_at(seconds)).sum::<f64>().round() as u64)
+            let seconds = if step == steps {
+                end
+            } else {
+                end * step as f64 / steps as f64
+            };
+            (
+                seconds,
+                runs.values()
+                    .map(|run| run.tests_at(seconds))
+                    .sum::<f64>()
+                    .round() as u64,
+            )
         };
         Timeline((1..=steps).map(mark).collect())
     }
 
     /// The runs' own timelines, for a record that has only their sum. A merge left that with one mark.
-    pub(super) fn of_runs(sum: &Timeline, runs: &BTreeMap<String, Totals>) -> BTreeMap<String, Timeline> {
+    pub(super) fn of_runs(
+        sum: &Timeline,
+        runs: &BTreeMap<String, Totals>,
+    ) -> BTreeMap<String, Timeline> {
         let from_start = |marks: &[(f64, u64)], totals: &Totals| {
             let inner = marks.iter().copied().filter(|mark| mark.0 < totals.seconds);
-            Timeline([(0.0, 0)].into_iter().chain(inner).chain([(totals.seconds, totals.tests)]).collect())
+            Timeline(
+                [(0.0, 0)]
+                    .into_iter()
+                    .chain(inner)
+                    .chain([(totals.seconds, totals.tests)])
+                    .collect(),
+            )
         };
         match runs.keys().next() {
-            Some(first) if sum.0.len() > 1 => {
-                [(first.clone(), from_start(&sum.0, &Totals::of(runs.values())))].into()
-            }
-            _ => runs.iter().map(|(run, totals)| (run.clone(), from_start(&[], totals))).collect(),
+            Some(first) if sum.0.len() > 1 => [(
+                first.clone(),
+                from_start(&sum.0, &Totals::of(runs.values())),
+            )]
+            .into(),
+            _ => runs
+                .iter()
+                .map(|(run, totals)| (run.clone(), from_start(&[], totals)))
+                .collect(),
         }
     }
 }
@@ -76,8 +103,20 @@ fn runs_side_by_side_add_their_rates_and_a_later_one_lengthens_the_axis() {
         assert!(timeline.0.len() <= MOST_MARKS && timeline.0.len() >= seconds.min(40) as usize);
         timeline
     };
-    let runs = [("a", run(0, 600, 10)), ("b", run(0, 300, 5)), ("c", run(600, 400, 1))];
-    let sum = Timeline::sum(&runs.into_iter().map(|(name, run)| (name.to_owned(), run)).collect());
-    assert_eq!([300.0, 600.0, 1000.0].map(|time| sum.tests_at(time)), [4500.0, 7500.0, 7900.0]);
+    let runs = [
+        ("a", run(0, 600, 10)),
+        ("b", run(0, 300, 5)),
+        ("c", run(600, 400, 1)),
+    ];
+    let sum = Timeline::sum(
+        &runs
+            .into_iter()
+            .map(|(name, run)| (name.to_owned(), run))
+            .collect(),
+    );
+    assert_eq!(
+        [300.0, 600.0, 1000.0].map(|time| sum.tests_at(time)),
+        [4500.0, 7500.0, 7900.0]
+    );
     assert_eq!(sum.end(), 1000.0);
 }

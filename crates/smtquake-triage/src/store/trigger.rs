@@ -68,12 +68,20 @@ impl Evidence {
             secrets: Secrets::default(),
         };
         let output = secrets.hide(&String::from_utf8_lossy(&streams.concat()));
-        Evidence { trigger, script, witness: finding.witness.clone(), output }
+        Evidence {
+            trigger,
+            script,
+            witness: finding.witness.clone(),
+            output,
+        }
     }
 
     /// With its witness.
     pub fn finding(&self) -> Finding {
-        Finding { witness: self.witness.clone(), ..self.trigger.finding.clone() }
+        Finding {
+            witness: self.witness.clone(),
+            ..self.trigger.finding.clone()
+        }
     }
 
     /// Whether the script is still the one that the trigger's name was made of.
@@ -82,7 +90,12 @@ impl Evidence {
     }
 
     pub(super) fn write(&self, folder: &Path) -> Result<()> {
-        let Evidence { trigger, script, witness, output } = self;
+        let Evidence {
+            trigger,
+            script,
+            witness,
+            output,
+        } = self;
         let file = trigger.script(folder);
         write_atomically(&file, script)?;
         if let Some(witness) = witness {
@@ -90,7 +103,10 @@ impl Evidence {
         }
         write_atomically(&file.with_extension("out"), output)?;
         let command = shell_words(&trigger.command);
-        let command = format!("#!/bin/sh\nexec {command} \"$(dirname \"$0\")/{}.smt2\"\n", trigger.name);
+        let command = format!(
+            "#!/bin/sh\nexec {command} \"$(dirname \"$0\")/{}.smt2\"\n",
+            trigger.name
+        );
         write_atomically(&file.with_extension("sh"), command)
     }
 }
@@ -98,7 +114,12 @@ impl Evidence {
 /// The script, with all else as comments after it.
 impl fmt::Display for Evidence {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        let Evidence { trigger, script, witness, .. } = self;
+        let Evidence {
+            trigger,
+            script,
+            witness,
+            ..
+        } = self;
         let about = format!(
             "{}\n{}\n{}",
             trigger.finding,
@@ -106,7 +127,9 @@ impl fmt::Display for Evidence {
             witness.as_deref().unwrap_or_default()
         );
         writeln!(formatter, "{}", script.trim_end())?;
-        about.lines().try_for_each(|line| writeln!(formatter, "; {line}"))
+        about
+            .lines()
+            .try_for_each(|line| writeln!(formatter, "; {line}"))
     }
 }
 
@@ -118,9 +141,18 @@ impl Trigger {
     /// Names go into paths, and a folder may come from anywhere.
     pub(super) fn check_names(&self) -> Result<()> {
         let is_plain = !self.name.is_empty()
-            && self.name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-');
-        ensure!(is_plain, "the trigger name `{}` is no plain word", self.name);
-        self.original.as_deref().map_or(Ok(()), Trigger::check_names)
+            && self
+                .name
+                .bytes()
+                .all(|byte| byte.is_ascii_alphanumeric() || byte == b'-');
+        ensure!(
+            is_plain,
+            "the trigger name `{}` is no plain word",
+            self.name
+        );
+        self.original
+            .as_deref()
+            .map_or(Ok(()), Trigger::check_names)
     }
 
     /// Triggers that show the bug in every run come first, and then small ones.
@@ -133,7 +165,9 @@ impl Trigger {
         self.secrets = Secrets::of(&self.command);
         self.finding.evidence = self.secrets.hide(&self.finding.evidence);
         self.command = without_secrets(&self.command);
-        self.original.iter_mut().for_each(|original| original.hide_secrets());
+        self.original
+            .iter_mut()
+            .for_each(|original| original.hide_secrets());
     }
 
     pub(super) fn script(&self, folder: &Path) -> PathBuf {
@@ -145,9 +179,18 @@ impl Trigger {
         let own = |trigger: &Trigger| {
             let script = trigger.script(folder);
             let [output, command] = ["out", "sh"].map(|extension| script.with_extension(extension));
-            [output, command, witness_path(&script, trigger.finding.check), script]
+            [
+                output,
+                command,
+                witness_path(&script, trigger.finding.check),
+                script,
+            ]
         };
-        [self].into_iter().chain(self.original.as_deref()).flat_map(own).collect()
+        [self]
+            .into_iter()
+            .chain(self.original.as_deref())
+            .flat_map(own)
+            .collect()
     }
 
     /// Copies those of its files that differ. It is an error if its script is gone.

@@ -15,11 +15,13 @@ use crate::Status;
 use crate::console::{say, say_json};
 
 #[derive(Args)]
-#[command(after_help = "Exit status: 1 if a build shows the bug.\n\nExamples:\n  \
+#[command(
+    after_help = "Exit status: 1 if a build shows the bug.\n\nExamples:\n  \
     smtquake bisect bug.smt2 --solver z3@4.8.7 --solver z3@4.8.14 --solver z3@latest\n  \
     smtquake bisect bug.smt2 --releases z3\n  \
     smtquake bisect bug.smt2 --git ~/z3 --range z3-4.8.7..z3-4.8.9 \\\n    \
-    --build 'cmake -B build && make -C build shell' --solver build/z3")]
+    --build 'cmake -B build && make -C build shell' --solver build/z3"
+)]
 pub struct Arguments {
     file: PathBuf,
     #[command(flatten)]
@@ -65,9 +67,17 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
     interrupt::install();
     let text = read_text(&arguments.file)?;
     let document = Document::read(&text).map_err(|error| in_file(&arguments.file, &error))?;
-    let witnesses = read_witnesses(&arguments.file, document.check_count(), arguments.witness.as_deref())?;
-    let mut probe =
-        Probe { document: &document, witnesses, kind: arguments.kind, limits: arguments.solvers.limits() };
+    let witnesses = read_witnesses(
+        &arguments.file,
+        document.check_count(),
+        arguments.witness.as_deref(),
+    )?;
+    let mut probe = Probe {
+        document: &document,
+        witnesses,
+        kind: arguments.kind,
+        limits: arguments.solvers.limits(),
+    };
     let specs = &arguments.solvers.solvers;
     if arguments.releases.is_none() && arguments.repository.git.is_none() && specs.is_empty() {
         bail!("name the builds: --solver for each in order, or --releases, or --git with --build");
@@ -77,7 +87,13 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
         probe.witnesses = offered_models(&document, &others, &probe.limits);
     }
 
-    let CommitFlags { git, build, range, build_timeout, cache } = &arguments.repository;
+    let CommitFlags {
+        git,
+        build,
+        range,
+        build_timeout,
+        cache,
+    } = &arguments.repository;
     let verdicts = match (git.as_deref().zip(build.as_deref()), &arguments.releases) {
         (Some((repository, build)), _) => {
             let history = git::History {
@@ -91,12 +107,19 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
         }
         (None, Some(family)) => test_all(published(Family::named(family))?, &mut probe)?,
         (None, None) => test_all(
-            arguments.solvers.open()?.into_iter().map(|it| (it.name().to_owned(), Ok(it))).collect(),
+            arguments
+                .solvers
+                .open()?
+                .into_iter()
+                .map(|it| (it.name().to_owned(), Ok(it)))
+                .collect(),
             &mut probe,
         )?,
     };
     ensure!(
-        verdicts.iter().any(|(_, verdict)| !matches!(verdict, Verdict::Skipped(_))),
+        verdicts
+            .iter()
+            .any(|(_, verdict)| !matches!(verdict, Verdict::Skipped(_))),
         "every build was skipped, so nothing is known"
     );
     let bisected = conclude(verdicts);
@@ -105,7 +128,11 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
     } else {
         describe(&bisected)
     }
-    Ok(if bisected.first_bad.is_some() { Status::Found } else { Status::Clean })
+    Ok(if bisected.first_bad.is_some() {
+        Status::Found
+    } else {
+        Status::Clean
+    })
 }
 
 fn describe(bisected: &Bisected) {
@@ -118,9 +145,15 @@ fn describe(bisected: &Bisected) {
         [first, .., last] => format!(" (or one from {first} to {last}, which were skipped)"),
     };
     say(finding);
-    say(format_args!("first bad:   {bad}{}", doubt(&bisected.maybe_bad)));
+    say(format_args!(
+        "first bad:   {bad}{}",
+        doubt(&bisected.maybe_bad)
+    ));
     match &bisected.first_fixed {
-        Some(fixed) => say(format_args!("first fixed: {fixed}{}", doubt(&bisected.maybe_fixed))),
+        Some(fixed) => say(format_args!(
+            "first fixed: {fixed}{}",
+            doubt(&bisected.maybe_fixed)
+        )),
         None => say("first fixed: none"),
     }
 }

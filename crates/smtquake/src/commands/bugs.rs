@@ -12,7 +12,9 @@ use crate::Status;
 use crate::console::{note, say, say_json};
 
 #[derive(Args)]
-#[command(after_help = "Exit status: 1 if the campaign has a bug.\n\nExample:\n  smtquake bugs smtquake-out")]
+#[command(
+    after_help = "Exit status: 1 if the campaign has a bug.\n\nExample:\n  smtquake bugs smtquake-out"
+)]
 pub struct Arguments {
     /// A campaign's folder
     #[arg(value_name = "DIR", default_value = super::fuzz::DEFAULT_FOLDER)]
@@ -29,7 +31,11 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
         say_json(&bugs);
     } else {
         bugs.iter().for_each(|bug| say(format_args!("{bug}\n")));
-        say(format_args!("{} in {}", count(bugs.len(), "bug"), count(store.totals.tests, "test")));
+        say(format_args!(
+            "{} in {}",
+            count(bugs.len(), "bug"),
+            count(store.totals.tests, "test")
+        ));
         store.unlisted().iter().for_each(say);
     }
     let status = match &store.totals.untested {

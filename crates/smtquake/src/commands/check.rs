@@ -60,7 +60,11 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
     let mut status = Status::Clean;
     for file in &files {
         let solvers = targets.iter().map(Target::identity).collect();
-        let mut checked = Checked { file: file.path.display().to_string(), solvers, ..Checked::default() };
+        let mut checked = Checked {
+            file: file.path.display().to_string(),
+            solvers,
+            ..Checked::default()
+        };
         if let Err(error) = check(file, arguments, &targets, &mut checked) {
             note(format_args!("error: {error:#}"));
             (checked.error, status) = (Some(format!("{error:#}")), Status::BadInput);
@@ -71,15 +75,27 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
         if !checked.findings.is_empty() {
             status = status.max(Status::Found);
         } else if let Some(reason) = &checked.untested {
-            note(format_args!("error: {}: not tested: {reason}", checked.file));
+            note(format_args!(
+                "error: {}: not tested: {reason}",
+                checked.file
+            ));
             status = status.max(Status::Untested);
         }
-        if arguments.json { say_json(&checked) } else { describe(&checked) }
+        if arguments.json {
+            say_json(&checked)
+        } else {
+            describe(&checked)
+        }
     }
     Ok(status)
 }
 
-fn check(file: &SeedFile, arguments: &Arguments, targets: &[Target], checked: &mut Checked) -> Result<()> {
+fn check(
+    file: &SeedFile,
+    arguments: &Arguments,
+    targets: &[Target],
+    checked: &mut Checked,
+) -> Result<()> {
     let (text, file) = (file.text()?, &file.path);
     let document = Document::read(&text).map_err(|error| in_file(file, &error))?;
     let witnesses = read_witnesses(file, document.check_count(), arguments.witness.as_deref())?;
@@ -93,13 +109,19 @@ fn check(file: &SeedFile, arguments: &Arguments, targets: &[Target], checked: &m
     for (target, execution) in targets.iter().zip(&trial.executions) {
         let name = execution.solver.name.clone();
         let rejection = target.failure(execution);
-        checked.rejections.extend(rejection.map(|rejection| (name.clone(), rejection)));
         checked
-            .answers
-            .insert(name, (0..document.check_count()).map(|check| execution.word(check)).collect());
+            .rejections
+            .extend(rejection.map(|rejection| (name.clone(), rejection)));
+        checked.answers.insert(
+            name,
+            (0..document.check_count())
+                .map(|check| execution.word(check))
+                .collect(),
+        );
     }
     checked.untested = why_untested(targets, &trial.executions);
-    (checked.findings, checked.unjudged, checked.reason) = (trial.findings, trial.unjudged, document.doubt());
+    (checked.findings, checked.unjudged, checked.reason) =
+        (trial.findings, trial.unjudged, document.doubt());
     Ok(())
 }
 
@@ -109,14 +131,19 @@ fn why_untested(targets: &[Target], executions: &[Execution]) -> Option<String> 
         execution.word(0),
         execution.invocation.plan.checks,
     ) {
-        ("none", 0) => execution.run.ending == Ending::Exit(0) && target.failure(execution).is_none(),
+        ("none", 0) => {
+            execution.run.ending == Ending::Exit(0) && target.failure(execution).is_none()
+        }
         ("rejected" | "none", _) => false,
         ("timeout" | "memout", _) => target.solver().works(),
         _ => true,
     };
     let cannot_start = |(target, execution): (&Target, &Execution)| {
         let failure = (!has_run((target, execution))).then(|| target.start_failure())??;
-        Some(format!("{} does not start: {failure}", execution.solver.name.as_str()))
+        Some(format!(
+            "{} does not start: {failure}",
+            execution.solver.name.as_str()
+        ))
     };
     let reason = match executions.iter().all(Execution::is_rejected) {
         true => "every solver rejects it",
@@ -135,7 +162,11 @@ fn describe(checked: &Checked) {
     }
     say(&checked.file);
     for (name, answers) in &checked.answers {
-        let answers = if answers.is_empty() { "the script has no check".into() } else { answers.join(" ") };
+        let answers = if answers.is_empty() {
+            "the script has no check".into()
+        } else {
+            answers.join(" ")
+        };
         match checked.rejections.get(name) {
             Some(rejection) => say(format_args!("  {name}: {answers} ({rejection})")),
             None => say(format_args!("  {name}: {answers}")),
@@ -146,22 +177,34 @@ fn describe(checked: &Checked) {
     }
     let several_checks = checked.answers.values().any(|answers| answers.len() > 1);
     let place = |check: Option<usize>| {
-        check.filter(|_| several_checks).map(|it| format!("at check {it}: ")).unwrap_or_default()
+        check
+            .filter(|_| several_checks)
+            .map(|it| format!("at check {it}: "))
+            .unwrap_or_default()
     };
     for finding in &checked.findings {
         say(format_args!("  {}{finding}", place(Some(finding.check))));
     }
-    let same =
-        |a: &Unjudged, b: &Unjudged| (&a.solver, &a.what, &a.reason) == (&b.solver, &b.what, &b.reason);
+    let same = |a: &Unjudged, b: &Unjudged| {
+        (&a.solver, &a.what, &a.reason) == (&b.solver, &b.what, &b.reason)
+    };
     for run in checked.unjudged.chunk_by(same) {
         let more = if run.len() > 1 {
             format!(" (and at {})", count(run.len() - 1, "more check"))
         } else {
             String::new()
         };
-        say(format_args!("  not judged: {}{}{more}", place(run[0].check), run[0]));
+        say(format_args!(
+            "  not judged: {}{}{more}",
+            place(run[0].check),
+            run[0]
+        ));
     }
     if checked.findings.is_empty() {
-        say(if checked.untested.is_some() { "  not tested" } else { "  no finding" });
+        say(if checked.untested.is_some() {
+            "  not tested"
+        } else {
+            "  no finding"
+        });
     }
 }

@@ -13,9 +13,11 @@ const DEFAULT_FOLDER: &str = "smtquake-coverage";
 
 #[derive(Args)]
 #[group(skip)]
-#[command(after_help = "Build the solver with gcc --coverage. --time and --tests count for each strategy \
+#[command(
+    after_help = "Build the solver with gcc --coverage. --time and --tests count for each strategy \
                         [default: 1m], and --out is smtquake-coverage.\n\n\
-                        Example:\n  smtquake coverage seeds/ --solver ./build-gcov/z3 --time 10m")]
+                        Example:\n  smtquake coverage seeds/ --solver ./build-gcov/z3 --time 10m"
+)]
 pub struct Arguments {
     /// The gcov of the compiler that built the solver
     #[arg(long, value_name = "PROGRAM", default_value = "gcov")]
@@ -38,15 +40,31 @@ pub fn run(Arguments { gcov, campaign }: &Arguments) -> Result<Status> {
 }
 
 fn describe(table: &Table) {
-    let share =
-        |part: usize, whole: usize| format!("{part} ({:.1}%)", 100.0 * part as f64 / whole.max(1) as f64);
+    let share = |part: usize, whole: usize| {
+        format!("{part} ({:.1}%)", 100.0 * part as f64 / whole.max(1) as f64)
+    };
     say(format_args!(
         "{:<9} {:>9} {:>16} {:>16} {:>11}",
         "strategy", "tests", "lines", "functions", "own lines"
     ));
-    for Row { strategy, tests, lines, functions, own_lines } in table.strategies.iter().chain([&table.all]) {
-        let (lines, functions) = (share(*lines, table.lines), share(*functions, table.functions));
-        say(format_args!("{strategy:<9} {tests:>9} {lines:>16} {functions:>16} {own_lines:>11}"));
+    for Row {
+        strategy,
+        tests,
+        lines,
+        functions,
+        own_lines,
+    } in table.strategies.iter().chain([&table.all])
+    {
+        let (lines, functions) = (
+            share(*lines, table.lines),
+            share(*functions, table.functions),
+        );
+        say(format_args!(
+            "{strategy:<9} {tests:>9} {lines:>16} {functions:>16} {own_lines:>11}"
+        ));
     }
-    say(format_args!("The solver has {} lines in {} functions.", table.lines, table.functions));
+    say(format_args!(
+        "The solver has {} lines in {} functions.",
+        table.lines, table.functions
+    ));
 }

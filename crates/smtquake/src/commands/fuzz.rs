@@ -23,8 +23,10 @@ use crate::{Status, log};
 pub const DEFAULT_FOLDER: &str = "smtquake-out";
 
 #[derive(Args)]
-#[command(after_help = "Examples:\n  smtquake fuzz --solver z3@4.8.7 --time 1m\n  \
-                        smtquake fuzz seeds/ --solver ./build/z3 --solver cvc5 --theory strings --time 2h --out strings")]
+#[command(
+    after_help = "Examples:\n  smtquake fuzz --solver z3@4.8.7 --time 1m\n  \
+                        smtquake fuzz seeds/ --solver ./build/z3 --solver cvc5 --theory strings --time 2h --out strings"
+)]
 pub struct Arguments {
     /// Scripts, or folders or archives of .smt2 files [default: the built-in seeds]
     #[arg(value_name = "SEED")]
@@ -104,13 +106,19 @@ impl Arguments {
     }
 
     pub fn read_alone(words: &[String]) -> Result<Arguments> {
-        Ok(Arguments::from_arg_matches(&Arguments::command().try_get_matches_from(words)?)?)
+        Ok(Arguments::from_arg_matches(
+            &Arguments::command().try_get_matches_from(words)?,
+        )?)
     }
 
     /// Fails where `plan` would, short of reading the seeds.
     pub fn check(&self) -> Result<()> {
         ensure_present(&self.seeds)?;
-        self.recipe.recipe(true).and(self.targets()).and(Known::read(&self.known)).map(drop)
+        self.recipe
+            .recipe(true)
+            .and(self.targets())
+            .and(Known::read(&self.known))
+            .map(drop)
     }
 
     fn targets(&self) -> Result<Vec<Target>> {
@@ -118,7 +126,10 @@ impl Arguments {
         ensure_started(&targets)?;
         for target in &targets {
             if let Some(doubt) = target.solver().doubt_about_arguments(&[]) {
-                note(format_args!("warning: only the crashes of {} are judged: {doubt}", target.name()));
+                note(format_args!(
+                    "warning: only the crashes of {} are judged: {doubt}",
+                    target.name()
+                ));
             }
         }
         Ok(targets)
@@ -138,7 +149,11 @@ impl Arguments {
             folder,
             max_disk: u64::from(self.max_disk) << 20,
             shard,
-            reduce_share: if self.no_reduce { 0.0 } else { f64::from(self.reduce_share) / 100.0 },
+            reduce_share: if self.no_reduce {
+                0.0
+            } else {
+                f64::from(self.reduce_share) / 100.0
+            },
             is_uniform: self.uniform,
             is_fresh: self.fresh,
             known: Known::read(&self.known)?,
@@ -147,22 +162,31 @@ impl Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<Status> {
-    let default =
-        arguments.shard.map_or(DEFAULT_FOLDER.into(), |shard| format!("{DEFAULT_FOLDER}-{}", shard.number));
+    let default = arguments.shard.map_or(DEFAULT_FOLDER.into(), |shard| {
+        format!("{DEFAULT_FOLDER}-{}", shard.number)
+    });
     let mut plan = arguments.plan(arguments.out.clone().unwrap_or(default.into()))?;
     let store = Store::claim(&plan.folder)?;
     log::set_verbose(arguments.verbose);
-    let commands: Vec<String> =
-        plan.targets.iter().flat_map(|target| target.solver().command.clone()).collect();
+    let commands: Vec<String> = plan
+        .targets
+        .iter()
+        .flat_map(|target| target.solver().command.clone())
+        .collect();
     log::keep_in(&plan.folder, Secrets::of(&commands));
     let progress = Progress::new(arguments.json);
     let (summary, store) = smtquake_campaign::run(&mut plan, store, &|event| progress.show(event))?;
     let bugs = plan.known.mark(store.list());
     if summary.seeds_skipped > 0 && !arguments.verbose {
-        note(format_args!("skipped {}; --verbose says why", count(summary.seeds_skipped, "seed")));
+        note(format_args!(
+            "skipped {}; --verbose says why",
+            count(summary.seeds_skipped, "seed")
+        ));
     }
-    for target in
-        plan.targets.iter().filter(|target| target.unanswered_probes() > 0 && !target.solver().is_replaced())
+    for target in plan
+        .targets
+        .iter()
+        .filter(|target| target.unanswered_probes() > 0 && !target.solver().is_replaced())
     {
         let (name, probes) = (target.name(), count(target.unanswered_probes(), "probe"));
         note(format_args!(
@@ -186,8 +210,13 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
         status = status.max(Status::Untested);
     }
     // With known bugs only, a finding that no reduction has reached may be a new one.
-    let has_new = bugs.iter().any(|bug| !bug.known) || (plan.known.is_given && store.queued_count() > 0);
-    Ok(status.max(if has_new { Status::Found } else { Status::Clean }))
+    let has_new =
+        bugs.iter().any(|bug| !bug.known) || (plan.known.is_given && store.queued_count() > 0);
+    Ok(status.max(if has_new {
+        Status::Found
+    } else {
+        Status::Clean
+    }))
 }
 
 fn describe(summary: &Summary, bugs: &[Listed], plan: &Plan, store: &Store) {
@@ -207,8 +236,11 @@ fn describe(summary: &Summary, bugs: &[Listed], plan: &Plan, store: &Store) {
         summary.unreadable
     ));
     if !summary.unjudged.is_empty() {
-        let parts: Vec<String> =
-            summary.unjudged.iter().map(|(what, number)| format!("{number} {what}")).collect();
+        let parts: Vec<String> = summary
+            .unjudged
+            .iter()
+            .map(|(what, number)| format!("{number} {what}"))
+            .collect();
         say(format_args!("not judged: {}", parts.join(", ")));
     }
     for idle in plan
@@ -216,17 +248,22 @@ fn describe(summary: &Summary, bugs: &[Listed], plan: &Plan, store: &Store) {
         .iter()
         .filter(|it| !summary.solvers.is_empty() && !summary.solvers.contains_key(it.name()))
     {
-        say(format_args!("{} got no test: it reads none of the cases", idle.name()));
+        say(format_args!(
+            "{} got no test: it reads none of the cases",
+            idle.name()
+        ));
     }
     store.unlisted().iter().for_each(say);
     if bugs.is_empty() {
-        let (tests, answered) =
-            summary.solvers.values().fold((0, 0), |sum, it| (sum.0 + it.tests, sum.1 + it.answered));
+        let (tests, answered) = summary
+            .solvers
+            .values()
+            .fold((0, 0), |sum, it| (sum.0 + it.tests, sum.1 + it.answered));
         return match &summary.untested {
             Some(_) => say("not tested"),
-            None if 2 * answered < tests => {
-                say(format_args!("no bug found, but only {answered} of {tests} runs gave sat or unsat"))
-            }
+            None if 2 * answered < tests => say(format_args!(
+                "no bug found, but only {answered} of {tests} runs gave sat or unsat"
+            )),
             None => say("no bug found"),
         };
     }
@@ -234,7 +271,11 @@ fn describe(summary: &Summary, bugs: &[Listed], plan: &Plan, store: &Store) {
     let folder = plan.folder.display().to_string();
     let folder = shlex::try_quote(&folder).unwrap_or_default();
     let new = bugs.iter().filter(|bug| !bug.known).count();
-    let new = if plan.known.is_given { format!(", {new} new") } else { String::new() };
+    let new = if plan.known.is_given {
+        format!(", {new} new")
+    } else {
+        String::new()
+    };
     say(format_args!(
         "{}, {proved} proved{new}; `smtquake bugs {folder}` lists them",
         count(bugs.len(), "bug")

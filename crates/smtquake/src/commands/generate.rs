@@ -60,13 +60,22 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
     let (written, skipped) = generate(&recipe, &seeds, &targets, arguments.count, folder)?;
 
     if arguments.verbose {
-        skipped.iter().for_each(|reason| note(format_args!("skipped {reason}")));
+        skipped
+            .iter()
+            .for_each(|reason| note(format_args!("skipped {reason}")));
     } else if !skipped.is_empty() {
-        note(format_args!("skipped {}; --verbose says why", count(skipped.len(), "seed")));
+        note(format_args!(
+            "skipped {}; --verbose says why",
+            count(skipped.len(), "seed")
+        ));
     }
     let Recipe { rng_seed, .. } = recipe;
     if arguments.json {
-        say_json(&Generated { written, seeds_skipped: skipped.len(), rng_seed });
+        say_json(&Generated {
+            written,
+            seeds_skipped: skipped.len(),
+            rng_seed,
+        });
     } else {
         say(format_args!(
             "wrote {} to {} (--rng-seed {rng_seed})",

@@ -15,8 +15,10 @@ use crate::console::{say, say_json};
 const TRIES: usize = 3;
 
 #[derive(Args)]
-#[command(after_help = "The order does not matter, and what OUT already has is not counted again.\n\n\
-                        Example:\n  smtquake merge all smtquake-out-* && smtquake report all")]
+#[command(
+    after_help = "The order does not matter, and what OUT already has is not counted again.\n\n\
+                        Example:\n  smtquake merge all smtquake-out-* && smtquake report all"
+)]
 pub struct Arguments {
     /// The campaign that takes them in. It is created if need be.
     #[arg(value_name = "OUT")]
@@ -38,10 +40,19 @@ struct Merged<'m> {
 pub fn run(arguments: &Arguments) -> Result<Status> {
     let store = merge(&arguments.out, &arguments.folders)?;
     if arguments.json {
-        say_json(&Merged { totals: &store.totals, bugs: store.list() });
+        say_json(&Merged {
+            totals: &store.totals,
+            bugs: store.list(),
+        });
     } else {
-        let (bugs, tests) = (count(store.bug_count(), "bug"), count(store.totals.tests, "test"));
-        say(format_args!("{} now has {bugs} in {tests}", arguments.out.display()));
+        let (bugs, tests) = (
+            count(store.bug_count(), "bug"),
+            count(store.totals.tests, "test"),
+        );
+        say(format_args!(
+            "{} now has {bugs} in {tests}",
+            arguments.out.display()
+        ));
         store.unlisted().iter().for_each(say);
     }
     Ok(super::shared::report_damage(&store))
@@ -49,7 +60,10 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
 
 pub fn merge(out: &Path, folders: &[PathBuf]) -> Result<Store> {
     let once = || {
-        let others = folders.iter().map(|folder| Store::open(folder)).collect::<Result<Vec<_>>>()?;
+        let others = folders
+            .iter()
+            .map(|folder| Store::open(folder))
+            .collect::<Result<Vec<_>>>()?;
         let mut store = Store::claim(out)?;
         store.merge(&others).map(|()| store)
     };

@@ -15,8 +15,10 @@ use crate::Status;
 use crate::console::{note, say, say_json};
 
 #[derive(Args)]
-#[command(after_help = "Exit status: 2 if a file cannot be read or is ill-sorted.\n\n\
-                        Example:\n  smtquake parse benchmarks/ --json")]
+#[command(
+    after_help = "Exit status: 2 if a file cannot be read or is ill-sorted.\n\n\
+                        Example:\n  smtquake parse benchmarks/ --json"
+)]
 pub struct Arguments {
     /// Scripts, or folders of .smt2 files
     #[arg(required = true, value_name = "FILE")]
@@ -43,7 +45,10 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
     let files = find_scripts(&arguments.files)?;
     let mut status = Status::Clean;
     for file in &files {
-        let mut parsed = Parsed { file: file.path.display().to_string(), ..Parsed::default() };
+        let mut parsed = Parsed {
+            file: file.path.display().to_string(),
+            ..Parsed::default()
+        };
         if let Err(error) = parse(file, arguments.print, &mut parsed) {
             note(format_args!("error: {error:#}"));
             (parsed.reason, status) = (Some(format!("{error:#}")), Status::BadInput);

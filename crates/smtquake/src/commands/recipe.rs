@@ -29,7 +29,12 @@ pub struct RecipeFlags {
     #[arg(long = "theory", value_name = "T,…", value_delimiter = ',', value_parser = Theory::ALL.map(|(_, name)| name))]
     theories: Vec<String>,
     /// Aim at these operators, by any of their names
-    #[arg(long = "operator", value_name = "OP,…", value_delimiter = ',', allow_hyphen_values = true)]
+    #[arg(
+        long = "operator",
+        value_name = "OP,…",
+        value_delimiter = ',',
+        allow_hyphen_values = true
+    )]
     operators: Vec<String>,
     /// A grammar file, or a theory's name, for once4all to fill its holes from. May be repeated.
     /// [default: the built-in generators]
@@ -47,17 +52,29 @@ pub struct RecipeFlags {
 }
 
 fn strategy_names() -> PossibleValuesParser {
-    STRATEGIES.iter().map(|strategy| PossibleValue::new(strategy.name()).help(strategy.about())).into()
+    STRATEGIES
+        .iter()
+        .map(|strategy| PossibleValue::new(strategy.name()).help(strategy.about()))
+        .into()
 }
 
 fn layer_names() -> PossibleValuesParser {
-    let layers = LAYERS.iter().map(|layer| PossibleValue::new(layer.name()).help(layer.about()));
-    layers.chain([PossibleValue::new(NO_LAYER).help("turns all layers off")]).into()
+    let layers = LAYERS
+        .iter()
+        .map(|layer| PossibleValue::new(layer.name()).help(layer.about()));
+    layers
+        .chain([PossibleValue::new(NO_LAYER).help("turns all layers off")])
+        .into()
 }
 
 fn part_names() -> PossibleValuesParser {
     let layers = LAYERS.iter().map(|layer| layer.name());
-    STRATEGIES.iter().map(|strategy| strategy.name()).chain(layers).chain([SKELETONS]).into()
+    STRATEGIES
+        .iter()
+        .map(|strategy| strategy.name())
+        .chain(layers)
+        .chain([SKELETONS])
+        .into()
 }
 
 impl RecipeFlags {
@@ -79,25 +96,56 @@ impl RecipeFlags {
             _ => is_named(&self.layers, layer.name()).into(),
         };
 
-        let theories = Theory::ALL.iter().filter(|(_, name)| is_named(&self.theories, name));
-        let mut focus =
-            Focus { theories: theories.map(|(theory, _)| *theory).collect(), operators: Vec::new() };
+        let theories = Theory::ALL
+            .iter()
+            .filter(|(_, name)| is_named(&self.theories, name));
+        let mut focus = Focus {
+            theories: theories.map(|(theory, _)| *theory).collect(),
+            operators: Vec::new(),
+        };
         for name in &self.operators {
             let rows = Some(theory::named(name)).filter(|rows| !rows.is_empty());
-            focus.operators.extend(rows.with_context(|| format!("no theory has the operator `{name}`"))?);
+            focus
+                .operators
+                .extend(rows.with_context(|| format!("no theory has the operator `{name}`"))?);
         }
-        let storm = Bounds { depth: self.storm_depth, assertions: self.storm_assertions };
+        let storm = Bounds {
+            depth: self.storm_depth,
+            assertions: self.storm_assertions,
+        };
         ensure!(
-            self.grammars.is_empty() || self.strategies.is_empty() || is_named(&self.strategies, "once4all"),
+            self.grammars.is_empty()
+                || self.strategies.is_empty()
+                || is_named(&self.strategies, "once4all"),
             "only the strategy once4all uses --grammar"
         );
-        let grammars = self.grammars.iter().map(|path| load_grammar(path)).collect::<Result<_>>()?;
-        ensure!(STRATEGIES.iter().any(|&strategy| share(strategy) > 0), "--without leaves no strategy");
+        let grammars = self
+            .grammars
+            .iter()
+            .map(|path| load_grammar(path))
+            .collect::<Result<_>>()?;
+        ensure!(
+            STRATEGIES.iter().any(|&strategy| share(strategy) > 0),
+            "--without leaves no strategy"
+        );
         let without_skeletons = is_named(&self.without, SKELETONS);
         Ok(Recipe {
-            strategies: STRATEGIES.iter().map(|&s| (s, share(s))).filter(|(_, share)| *share > 0).collect(),
-            layers: LAYERS.iter().map(|&l| (l, chance(l))).filter(|(_, chance)| *chance > 0.0).collect(),
-            settings: Settings { focus, grammars, storm, without_skeletons },
+            strategies: STRATEGIES
+                .iter()
+                .map(|&s| (s, share(s)))
+                .filter(|(_, share)| *share > 0)
+                .collect(),
+            layers: LAYERS
+                .iter()
+                .map(|&l| (l, chance(l)))
+                .filter(|(_, chance)| *chance > 0.0)
+                .collect(),
+            settings: Settings {
+                focus,
+                grammars,
+                storm,
+                without_skeletons,
+            },
             rng_seed: self.rng_seed.unwrap_or_else(fresh_seed),
         })
     }

@@ -51,7 +51,9 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
         let suspects = of_family(&targets, &bug.family);
         for &target in &suspects {
             let is_another = arguments.solvers.solvers.is_empty()
-                && triggers.iter().all(|it| it.command.first() != target.solver().command.first());
+                && triggers
+                    .iter()
+                    .all(|it| it.command.first() != target.solver().command.first());
             verdicts.push(match replay_on(&triggers, target, &limits)? {
                 Verdict::Clean if is_another => Verdict::Skipped(format!(
                     "{} on PATH does not show it, but it was found in another program; name the build with --solver",
@@ -66,14 +68,28 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
             Verdict::Clean => ("fixed", None),
         };
         if !arguments.json {
-            let doubt = reason.as_ref().map(|reason| format!(" (not shown to be fixed: {reason})"));
+            let doubt = reason
+                .as_ref()
+                .map(|reason| format!(" (not shown to be fixed: {reason})"));
             let (kind, file) = (bug.finding.kind.name(), bug.file.display());
-            say(format_args!("{status:<5} {} {kind:<13} {file}{}", bug.id, doubt.unwrap_or_default()));
+            say(format_args!(
+                "{status:<5} {} {kind:<13} {file}{}",
+                bug.id,
+                doubt.unwrap_or_default()
+            ));
         }
         let replayed_on = suspects.iter().map(|target| target.identity()).collect();
-        all.push(Replayed { bug, status, reason, replayed_on });
+        all.push(Replayed {
+            bug,
+            status,
+            reason,
+            replayed_on,
+        });
     }
-    let open = all.iter().filter(|replayed| replayed.status == "open").count();
+    let open = all
+        .iter()
+        .filter(|replayed| replayed.status == "open")
+        .count();
     let queued = open_in_queue(&store, &all, &targets, &limits)?;
     if queued > 0 {
         let findings = count(queued, "finding");
@@ -84,15 +100,30 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
     if arguments.json {
         say_json(&all);
     } else {
-        say(format_args!("{}: {open} open, {} fixed", count(all.len(), "bug"), all.len() - open));
+        say(format_args!(
+            "{}: {open} open, {} fixed",
+            count(all.len(), "bug"),
+            all.len() - open
+        ));
     }
-    Ok(report_damage(&store).max(if open + queued > 0 { Status::Found } else { Status::Clean }))
+    Ok(report_damage(&store).max(if open + queued > 0 {
+        Status::Found
+    } else {
+        Status::Clean
+    }))
 }
 
 /// With none of that family, one of another, whose verdict says so.
 fn of_family<'t>(targets: &'t [Target], family: &str) -> Vec<&'t Target> {
-    let own: Vec<&Target> = targets.iter().filter(|target| target.solver().family.name() == family).collect();
-    if own.is_empty() { targets.iter().take(1).collect() } else { own }
+    let own: Vec<&Target> = targets
+        .iter()
+        .filter(|target| target.solver().family.name() == family)
+        .collect();
+    if own.is_empty() {
+        targets.iter().take(1).collect()
+    } else {
+        own
+    }
 }
 
 fn worst(verdicts: Vec<Verdict>) -> Verdict {
@@ -101,21 +132,35 @@ fn worst(verdicts: Vec<Verdict>) -> Verdict {
         Verdict::Skipped(_) => 1,
         Verdict::Clean => 2,
     };
-    verdicts.into_iter().min_by_key(rank).unwrap_or(Verdict::Clean)
+    verdicts
+        .into_iter()
+        .min_by_key(rank)
+        .unwrap_or(Verdict::Clean)
 }
 
 /// The queued findings that still show, though the bug that they look like is fixed.
-fn open_in_queue(store: &Store, bugs: &[Replayed], targets: &[Target], limits: &Limits) -> Result<usize> {
+fn open_in_queue(
+    store: &Store,
+    bugs: &[Replayed],
+    targets: &[Target],
+    limits: &Limits,
+) -> Result<usize> {
     let mut open = 0;
     for queued in store.queued() {
         let queued = queued?;
         let resembles = store.listed(&queued.likeness.resembles).map(|bug| bug.id);
-        if bugs.iter().any(|it| it.status == "open" && Some(&it.bug.id) == resembles.as_ref()) {
+        if bugs
+            .iter()
+            .any(|it| it.status == "open" && Some(&it.bug.id) == resembles.as_ref())
+        {
             continue;
         }
         let suspects = of_family(targets, &queued.evidence.trigger.family).into_iter();
         let verdicts = suspects.map(|target| replay_evidence(&queued.evidence, target, limits));
-        open += usize::from(matches!(worst(verdicts.collect::<Result<_>>()?), Verdict::Shows(_)));
+        open += usize::from(matches!(
+            worst(verdicts.collect::<Result<_>>()?),
+            Verdict::Shows(_)
+        ));
     }
     Ok(open)
 }

@@ -12,7 +12,9 @@ use crate::Status;
 use crate::console::{say, say_json};
 
 #[derive(Args)]
-#[command(after_help = "Example:\n  smtquake report smtquake-out && xdg-open smtquake-out/report/index.html")]
+#[command(
+    after_help = "Example:\n  smtquake report smtquake-out && xdg-open smtquake-out/report/index.html"
+)]
 pub struct Arguments {
     /// A campaign's folder
     #[arg(value_name = "DIR", default_value = super::fuzz::DEFAULT_FOLDER)]
@@ -31,7 +33,15 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
     if arguments.json {
         say_json(&written);
     } else {
-        say(format_args!("wrote {}, with {}", written.page, count(written.reports.len(), "bug")));
+        say(format_args!(
+            "wrote {}, with {}",
+            written.page,
+            count(written.reports.len(), "bug")
+        ));
     }
-    Ok(if written.errors.is_empty() { Status::Clean } else { Status::BadInput })
+    Ok(if written.errors.is_empty() {
+        Status::Clean
+    } else {
+        Status::BadInput
+    })
 }

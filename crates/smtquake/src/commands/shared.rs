@@ -35,7 +35,11 @@ pub struct SolverFlags {
 
 impl SolverFlags {
     pub fn limits(&self) -> Limits {
-        Limits { time: self.timeout, memory: u64::from(self.memory) << 20, ..Limits::default() }
+        Limits {
+            time: self.timeout,
+            memory: u64::from(self.memory) << 20,
+            ..Limits::default()
+        }
     }
 
     /// The solvers that were named, or else those on PATH. Never empty.
@@ -48,12 +52,17 @@ impl SolverFlags {
 
 /// Says which programs are run.
 pub fn announce(targets: &[Target]) {
-    targets.iter().for_each(|target| note(format_args!("solver {}", target.identity())));
+    targets
+        .iter()
+        .for_each(|target| note(format_args!("solver {}", target.identity())));
 }
 
 /// To the dialect's probes, a solver that does not start would only seem to lack everything.
 pub fn ensure_started(targets: &[Target]) -> Result<()> {
-    match targets.iter().find_map(|target| Some((target.name(), target.start_failure()?))) {
+    match targets
+        .iter()
+        .find_map(|target| Some((target.name(), target.start_failure()?)))
+    {
         Some((name, failure)) => bail!("the solver `{name}` does not start: {failure}"),
         None => Ok(()),
     }
@@ -61,15 +70,28 @@ pub fn ensure_started(targets: &[Target]) -> Result<()> {
 
 /// Says which stored bugs cannot be read. With one of those, a list that looks clean is not.
 pub fn report_damage(store: &Store) -> Status {
-    store.damage.iter().for_each(|damage| note(format_args!("error: {damage}")));
-    if store.damage.is_empty() { Status::Clean } else { Status::BadInput }
+    store
+        .damage
+        .iter()
+        .for_each(|damage| note(format_args!("error: {damage}")));
+    if store.damage.is_empty() {
+        Status::Clean
+    } else {
+        Status::BadInput
+    }
 }
 
 /// The solvers that `specs` name, or else those on PATH. Never empty.
 pub fn open_or_find(specs: &[String], trusted_options: &[String]) -> Result<Vec<Target>> {
     interrupt::install();
-    let mut solvers = if specs.is_empty() { on_path() } else { open_solvers(specs)? };
-    solvers.iter_mut().for_each(|solver| solver.trusted_options = trusted_options.to_vec());
+    let mut solvers = if specs.is_empty() {
+        on_path()
+    } else {
+        open_solvers(specs)?
+    };
+    solvers
+        .iter_mut()
+        .for_each(|solver| solver.trusted_options = trusted_options.to_vec());
     let targets: Vec<Target> = solvers.into_iter().map(Target::new).collect();
     ensure!(
         !targets.is_empty(),
@@ -119,7 +141,12 @@ pub fn cores() -> NonZeroUsize {
 }
 
 pub fn kind() -> impl TypedValueParser<Value = Kind> {
-    let named = |name: String| Kind::ALL.into_iter().find(|kind| kind.name() == name).ok_or("no such kind");
+    let named = |name: String| {
+        Kind::ALL
+            .into_iter()
+            .find(|kind| kind.name() == name)
+            .ok_or("no such kind")
+    };
     PossibleValuesParser::new(Kind::ALL.map(Kind::name)).try_map(named)
 }
 
@@ -129,6 +156,11 @@ fn oracle() -> impl TypedValueParser<Value = Optional> {
         PossibleValue::new("slow")
             .help("a second or more, and ten times what another release of the family takes"),
     ];
-    PossibleValuesParser::new(values)
-        .map(|name| if name == "slow" { Optional::Slow } else { Optional::Incomplete })
+    PossibleValuesParser::new(values).map(|name| {
+        if name == "slow" {
+            Optional::Slow
+        } else {
+            Optional::Incomplete
+        }
+    })
 }

@@ -10,7 +10,9 @@ use crate::Status;
 use crate::console::{note, say, say_json};
 
 #[derive(Args)]
-#[command(after_help = "Examples:\n  smtquake solvers\n  smtquake solvers install z3@4.8.7 cvc5@latest")]
+#[command(
+    after_help = "Examples:\n  smtquake solvers\n  smtquake solvers install z3@4.8.7 cvc5@latest"
+)]
 pub struct Arguments {
     #[command(subcommand)]
     action: Option<Action>,
@@ -65,9 +67,13 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
                 name: solver.name,
                 version: solver.version,
             });
-            let all: Vec<Listed> = found.chain(releases::installed().into_iter().map(Listed::from)).collect();
+            let all: Vec<Listed> = found
+                .chain(releases::installed().into_iter().map(Listed::from))
+                .collect();
             if all.is_empty() {
-                note("No solver is on PATH or installed. Try `smtquake solvers install z3@latest`.");
+                note(
+                    "No solver is on PATH or installed. Try `smtquake solvers install z3@latest`.",
+                );
             }
             list(&all, arguments.json);
         }
@@ -76,12 +82,24 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
                 note(format_args!("installing {release}"));
                 releases::install(release).map(Listed::from)
             };
-            list(&releases.iter().map(install).collect::<Result<Vec<_>, _>>()?, arguments.json);
+            list(
+                &releases
+                    .iter()
+                    .map(install)
+                    .collect::<Result<Vec<_>, _>>()?,
+                arguments.json,
+            );
         }
         Action::Available { family } => {
-            let known = Family::KNOWN.into_iter().find(|known| known.name() == family);
+            let known = Family::KNOWN
+                .into_iter()
+                .find(|known| known.name() == family);
             let versions = releases::available(known.context("no such family")?)?;
-            if arguments.json { say_json(&versions) } else { versions.iter().for_each(say) }
+            if arguments.json {
+                say_json(&versions)
+            } else {
+                versions.iter().for_each(say)
+            }
         }
     }
     Ok(Status::Clean)
@@ -91,7 +109,16 @@ fn list(solvers: &[Listed], json: bool) {
     if json {
         return say_json(&solvers);
     }
-    for Listed { name, version, program, .. } in solvers {
-        say(format_args!("{name:<16} {:<8} {program}", version.as_deref().unwrap_or("?")));
+    for Listed {
+        name,
+        version,
+        program,
+        ..
+    } in solvers
+    {
+        say(format_args!(
+            "{name:<16} {:<8} {program}",
+            version.as_deref().unwrap_or("?")
+        ));
     }
 }

@@ -7,15 +7,29 @@ const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
 #[test]
 fn a_crate_depends_only_on_those_below_it_and_only_the_first_knows_the_terminal() {
     let page = fs::read_to_string(format!("{ROOT}/docs/architecture.md")).unwrap();
-    let rows = page.lines().filter_map(|line| line.strip_prefix("| `")?.split('`').next());
+    let rows = page
+        .lines()
+        .filter_map(|line| line.strip_prefix("| `")?.split('`').next());
     let order: Vec<&str> = rows.filter(|name| name.starts_with("smtquake")).collect();
-    assert_eq!(order.len(), fs::read_dir(format!("{ROOT}/crates")).unwrap().count());
+    assert_eq!(
+        order.len(),
+        fs::read_dir(format!("{ROOT}/crates")).unwrap().count()
+    );
     for (position, name) in order.iter().enumerate().skip(1) {
         let manifest = fs::read_to_string(format!("{ROOT}/crates/{name}/Cargo.toml")).unwrap();
-        let dependencies = manifest.split("[dependencies]").nth(1).unwrap().split("\n[").next().unwrap();
-        for dependency in dependencies.lines().filter_map(|line| line.split(['.', ' ']).next()) {
-            let is_above =
-                order[..position].contains(&dependency) || ["clap", "indicatif"].contains(&dependency);
+        let dependencies = manifest
+            .split("[dependencies]")
+            .nth(1)
+            .unwrap()
+            .split("\n[")
+            .next()
+            .unwrap();
+        for dependency in dependencies
+            .lines()
+            .filter_map(|line| line.split(['.', ' ']).next())
+        {
+            let is_above = order[..position].contains(&dependency)
+                || ["clap", "indicatif"].contains(&dependency);
             assert!(!is_above, "{name} depends on {dependency}");
         }
     }

@@ -2,7 +2,8 @@ use serde_json::{Value, json};
 
 use crate::support::Lab;
 
-const SCRIPT: &str = "(set-logic QF_LIA)(declare-const n Int)(assert (= (* 3 n) 370371))(check-sat)";
+const SCRIPT: &str =
+    "(set-logic QF_LIA)(declare-const n Int)(assert (= (* 3 n) 370371))(check-sat)";
 const GOOD: &str = r#"exec z3 "$@""#;
 const BAD: &str = r#"z3 "$@" | sed 's/^sat$/unsat/'"#;
 const REJECTING: &str = r#"echo '(error "line 1 column 1: unsupported")'"#;
@@ -16,13 +17,22 @@ fn goes_through_solvers_in_the_order_given() {
     let lab = Lab::new();
     lab.write("a.smt2", SCRIPT);
     let builds = [GOOD, REJECTING, BAD, REJECTING, BAD, GOOD, BAD];
-    builds.iter().enumerate().for_each(|(number, body)| lab.stand_in(&format!("v{number}"), body));
+    builds
+        .iter()
+        .enumerate()
+        .for_each(|(number, body)| lab.stand_in(&format!("v{number}"), body));
     let bisect = |numbers: &[u8]| {
-        let solvers: String = numbers.iter().map(|number| format!(" --solver ./v{number}")).collect();
+        let solvers: String = numbers
+            .iter()
+            .map(|number| format!(" --solver ./v{number}"))
+            .collect();
         lab.run(&format!("bisect a.smt2 --json{solvers}"))
     };
     let all = bisect(&[0, 1, 2, 3, 4, 5, 6]);
-    assert_eq!((all.code, ends(&all.json())), (1, [&json!("v2"), &json!("v5")]));
+    assert_eq!(
+        (all.code, ends(&all.json())),
+        (1, [&json!("v2"), &json!("v5")])
+    );
     assert_eq!(all.json()["maybe_bad"], json!(["v1"]));
     assert_eq!(ends(&bisect(&[2, 3]).json()), [&json!("v2"), &json!(null)]);
     let none = bisect(&[0, 5]);
@@ -36,9 +46,14 @@ fn finds_the_commits_around_a_broken_one_and_leaves_the_checkout_alone() {
     let lab = Lab::new();
     lab.write("a.smt2", SCRIPT);
     let git = |line: &str| {
-        lab.shell(&format!("cd repo && git -c user.name=t -c user.email=t@example.org {line}")).stdout
+        lab.shell(&format!(
+            "cd repo && git -c user.name=t -c user.email=t@example.org {line}"
+        ))
+        .stdout
     };
-    let history = [GOOD, GOOD, GOOD, GOOD, BAD, BAD, "broken", BAD, BAD, GOOD, GOOD, "broken", GOOD];
+    let history = [
+        GOOD, GOOD, GOOD, GOOD, BAD, BAD, "broken", BAD, BAD, GOOD, GOOD, "broken", GOOD,
+    ];
     let mut commits = Vec::new();
     for (number, body) in history.iter().enumerate() {
         lab.write("repo/solver.in", format!("#!/bin/sh\n# {number}\n{body}\n"));
@@ -47,7 +62,8 @@ fn finds_the_commits_around_a_broken_one_and_leaves_the_checkout_alone() {
         commits.push(json!(git("rev-parse HEAD").trim()));
     }
     lab.write("repo/solver.in", "work in progress");
-    let state = || git("status --porcelain --branch && git diff && git reflog && git worktree list");
+    let state =
+        || git("status --porcelain --branch && git diff && git reflog && git worktree list");
     let before = state();
 
     let build = format!(
@@ -55,16 +71,28 @@ fn finds_the_commits_around_a_broken_one_and_leaves_the_checkout_alone() {
         lab.path("builds").display()
     );
     let bisect = |flags: &str| {
-        lab.run(&format!("bisect a.smt2 --git repo --build '{build}' --cache cache --json {flags}"))
+        lab.run(&format!(
+            "bisect a.smt2 --git repo --build '{build}' --cache cache --json {flags}"
+        ))
     };
     let output = bisect("--solver ./solver");
-    assert_eq!(ends(&output.json()), [&commits[4], &commits[9]], "{output:?}");
-    assert!(output.stderr.contains("skipped (the build failed"), "{output:?}");
+    assert_eq!(
+        ends(&output.json()),
+        [&commits[4], &commits[9]],
+        "{output:?}"
+    );
+    assert!(
+        output.stderr.contains("skipped (the build failed"),
+        "{output:?}"
+    );
     let builds = lab.read("builds").len();
     assert!(builds < history.len());
 
     assert_eq!(ends(&bisect("").json()), [&commits[4], &commits[9]]);
     assert_eq!((lab.read("builds").len(), state()), (builds, before));
-    assert_eq!(ends(&bisect("--range HEAD~7..HEAD~4").json()), [&commits[5], &json!(null)]);
+    assert_eq!(
+        ends(&bisect("--range HEAD~7..HEAD~4").json()),
+        [&commits[5], &json!(null)]
+    );
     bisect("--range nowhere").assert_error("nowhere");
 }

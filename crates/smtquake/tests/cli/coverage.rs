@@ -23,16 +23,32 @@ int main(int count, char **words) {
 fn each_strategy_gets_the_lines_and_functions_that_its_own_cases_reach() {
     let lab = Lab::new();
     lab.write("solver.c", SOLVER);
-    lab.write("seed.smt2", "(declare-const a Int)(assert (or (< a 2) (> a 7)))");
+    lab.write(
+        "seed.smt2",
+        "(declare-const a Int)(assert (or (< a 2) (> a 7)))",
+    );
     assert_eq!(lab.shell("gcc --coverage solver.c -o solver").code, 0);
-    let table = lab.run("coverage seed.smt2 --solver ./solver --strategy storm --tests 20 --json").json();
+    let table = lab
+        .run("coverage seed.smt2 --solver ./solver --strategy storm --tests 20 --json")
+        .json();
     let (seeds, storm) = (&table["strategies"][0], &table["strategies"][1]);
-    assert_eq!([&seeds["strategy"], &storm["strategy"]], ["identity", "storm"]);
     assert_eq!(
-        [&seeds["functions"], &storm["functions"], &table["all"]["functions"], &table["functions"]],
+        [&seeds["strategy"], &storm["strategy"]],
+        ["identity", "storm"]
+    );
+    assert_eq!(
+        [
+            &seeds["functions"],
+            &storm["functions"],
+            &table["all"]["functions"],
+            &table["functions"]
+        ],
         [1, 2, 2, 3]
     );
-    assert_eq!([&seeds["own_lines"], &storm["own_lines"], &storm["tests"]], [0, 3, 20]);
+    assert_eq!(
+        [&seeds["own_lines"], &storm["own_lines"], &storm["tests"]],
+        [0, 3, 20]
+    );
 
     lab.run("coverage seed.smt2 --solver z3 --tests 2 --out plain")
         .assert_error("build it with gcc --coverage");

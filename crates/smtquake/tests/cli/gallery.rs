@@ -14,13 +14,25 @@ struct Trigger {
 }
 
 fn triggers() -> Vec<Trigger> {
-    let files = fs::read_dir(GALLERY).unwrap().map(|entry| entry.unwrap().path());
+    let files = fs::read_dir(GALLERY)
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
     let read = |path: PathBuf| {
         let text = fs::read_to_string(&path).unwrap();
-        let (kind, solver) = text.lines().next().unwrap()[2..].split_once(" in ").unwrap();
-        Trigger { kind: kind.into(), solver: solver.into(), path, text }
+        let (kind, solver) = text.lines().next().unwrap()[2..]
+            .split_once(" in ")
+            .unwrap();
+        Trigger {
+            kind: kind.into(),
+            solver: solver.into(),
+            path,
+            text,
+        }
     };
-    files.filter(|file| file.extension().is_some_and(|it| it == "smt2")).map(read).collect()
+    files
+        .filter(|file| file.extension().is_some_and(|it| it == "smt2"))
+        .map(read)
+        .collect()
 }
 
 #[test]
@@ -28,48 +40,104 @@ fn each_trigger_of_the_gallery_is_listed_and_shows_its_bug() {
     let page = fs::read_to_string(format!("{GALLERY}/README.md")).unwrap();
     let triggers = triggers();
     assert!(triggers.len() >= 10 && triggers.len() == page.matches(".smt2)").count());
-    for Trigger { path, kind, solver, .. } in triggers {
-        let checked = Lab::new().run(&format!("check '{}' --solver {solver} --json", path.display())).json();
+    for Trigger {
+        path, kind, solver, ..
+    } in triggers
+    {
+        let checked = Lab::new()
+            .run(&format!(
+                "check '{}' --solver {solver} --json",
+                path.display()
+            ))
+            .json();
         let finding = &checked["findings"][0];
-        assert!(finding["kind"] == kind && finding["proved"] == true, "{checked}");
-        assert!(page.contains(path.file_name().unwrap().to_str().unwrap()), "{}", path.display());
+        assert!(
+            finding["kind"] == kind && finding["proved"] == true,
+            "{checked}"
+        );
+        assert!(
+            page.contains(path.file_name().unwrap().to_str().unwrap()),
+            "{}",
+            path.display()
+        );
     }
 }
 
 #[test]
 fn solvers_read_each_asserted_script_and_none_rightly_contradicts_it() {
     let mut confirmed = 0;
-    for Trigger { path, text, kind, solver } in triggers() {
+    for Trigger {
+        path,
+        text,
+        kind,
+        solver,
+    } in triggers()
+    {
         if !["wrong-unsat", "invalid-model"].contains(&&*kind) {
             continue;
         }
         let lab = Lab::new();
-        let flags = "--strategy identity --layer none --no-reduce --jobs 1 --time 10m --out out --json";
-        let bugs =
-            lab.run(&format!("fuzz '{}' --solver {solver} {flags}", path.display())).json()["bugs"].clone();
+        let flags =
+            "--strategy identity --layer none --no-reduce --jobs 1 --time 10m --out out --json";
+        let bugs = lab
+            .run(&format!(
+                "fuzz '{}' --solver {solver} {flags}",
+                path.display()
+            ))
+            .json()["bugs"]
+            .clone();
         // A campaign drops a seed's queries and tactics, and does not read its witness.
         if bugs[0].is_null() {
             fs::remove_dir_all(lab.path("out")).unwrap();
-            store(&lab, &solver, &text, fs::read_to_string(path.with_extension("model")).ok().as_deref());
+            store(
+                &lab,
+                &solver,
+                &text,
+                fs::read_to_string(path.with_extension("model"))
+                    .ok()
+                    .as_deref(),
+            );
         }
         let folder = report(&lab);
         let file = format!("{folder}/asserted.smt2");
         let Some(asserted) = read_if_there(&lab, &file) else {
-            assert!(text.contains("(get-value"), "{}", lab.read(&format!("{folder}/report.md")));
+            assert!(
+                text.contains("(get-value"),
+                "{}",
+                lab.read(&format!("{folder}/report.md"))
+            );
             continue;
         };
-        let (expected, _) = asserted.strip_prefix("; Expected ").unwrap().split_once(':').unwrap();
+        let (expected, _) = asserted
+            .strip_prefix("; Expected ")
+            .unwrap()
+            .split_once(':')
+            .unwrap();
 
-        let flag = if solver.starts_with("cvc5") { "--fp-exp" } else { "" };
+        let flag = if solver.starts_with("cvc5") {
+            "--fp-exp"
+        } else {
+            ""
+        };
         let guilty = lab.shell(&format!("{} {flag} {file}", command(&solver)));
-        assert!(["sat\n", "unsat\n", "unknown\n"].contains(&&*guilty.stdout), "{asserted}{guilty:?}");
-        let checked = lab.run(&format!("check {file} --solver z3@5.5.0 --solver cvc5@1.4.2 --json")).json();
+        assert!(
+            ["sat\n", "unsat\n", "unknown\n"].contains(&&*guilty.stdout),
+            "{asserted}{guilty:?}"
+        );
+        let checked = lab
+            .run(&format!(
+                "check {file} --solver z3@5.5.0 --solver cvc5@1.4.2 --json"
+            ))
+            .json();
         let answers = checked["answers"].as_object().unwrap();
         confirmed += usize::from(answers.values().any(|words| words[0] == expected));
         let opposite = if expected == "sat" { "unsat" } else { "sat" };
         for (name, _) in answers.iter().filter(|(_, words)| words[0] == opposite) {
             let mut findings = checked["findings"].as_array().unwrap().iter();
-            assert!(findings.any(|it| it["solver"] == **name && it["proved"] == true), "{asserted}{checked}");
+            assert!(
+                findings.any(|it| it["solver"] == **name && it["proved"] == true),
+                "{asserted}{checked}"
+            );
         }
     }
     assert!(confirmed >= 10, "{confirmed}");

@@ -8,13 +8,23 @@ const SCRIPT: &str = "; caf\u{e9}\n(declare-const |a\nb| String)\n(assert (or (=
 fn every_way_of_saving_a_seed_gives_the_same_script_and_cases() {
     let lab = Lab::new();
     lab.write("clean/a.smt2", SCRIPT);
-    let utf16 =
-        |text: &str, bytes: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(bytes).collect::<Vec<u8>>();
+    let utf16 = |text: &str, bytes: fn(u16) -> [u8; 2]| {
+        text.encode_utf16().flat_map(bytes).collect::<Vec<u8>>()
+    };
     lab.write("mark/a.smt2", format!("\u{feff}{SCRIPT}"));
     lab.write("crlf/a.smt2", SCRIPT.replace('\n', "\r\n"));
-    lab.write("wide/a.smt2", utf16(&format!("\u{feff}{}", SCRIPT.replace('\n', "\r\n")), u16::to_le_bytes));
+    lab.write(
+        "wide/a.smt2",
+        utf16(
+            &format!("\u{feff}{}", SCRIPT.replace('\n', "\r\n")),
+            u16::to_le_bytes,
+        ),
+    );
     lab.write("big-end/a.smt2", utf16(SCRIPT, u16::to_be_bytes));
-    lab.write("latin/a.smt2", SCRIPT.chars().map(|it| it as u8).collect::<Vec<u8>>());
+    lab.write(
+        "latin/a.smt2",
+        SCRIPT.chars().map(|it| it as u8).collect::<Vec<u8>>(),
+    );
     lab.write("with space/A B.SMT2", SCRIPT.trim_end());
     let packed = lab.shell(
         "mkdir link gz xz zst tar both && ln -s ../clean/a.smt2 link/a.smt2 && ln -s . link/loop && ln -s clean linked &&
@@ -24,10 +34,14 @@ fn every_way_of_saving_a_seed_gives_the_same_script_and_cases() {
     assert_eq!(packed.code, 0, "{packed:?}");
 
     let results = |path: &str| {
-        let generated =
-            lab.run(&format!("generate '{path}' --strategy storm,diver --count 5 --rng-seed 1 --out cases"));
+        let generated = lab.run(&format!(
+            "generate '{path}' --strategy storm,diver --count 5 --rng-seed 1 --out cases"
+        ));
         assert_eq!(generated.code, 0, "{generated:?}");
-        [lab.run(&format!("parse --print '{path}'")).stdout, lab.shell("cat cases/*").stdout]
+        [
+            lab.run(&format!("parse --print '{path}'")).stdout,
+            lab.shell("cat cases/*").stdout,
+        ]
     };
     let clean = results("clean");
     let folders = [
@@ -45,13 +59,23 @@ fn every_way_of_saving_a_seed_gives_the_same_script_and_cases() {
         "tar",
         "both",
     ];
-    for path in folders.into_iter().chain(["tar/QF_S.tar.zst", "gz/a.smt2.gz"]) {
+    for path in folders
+        .into_iter()
+        .chain(["tar/QF_S.tar.zst", "gz/a.smt2.gz"])
+    {
         assert_eq!(results(path), clean, "{path}");
     }
     lab.write("a.model", "((define-fun |a\nb| () String \"x\"))");
     for file in ["tar/QF_S.tar.zst", "xz/a.SMT2.XZ"] {
-        assert_eq!(lab.run(&format!("eval {file} --model a.model --json")).json()["value"], "true");
-        assert_eq!(lab.run(&format!("check {file} --solver z3 --json")).json()["answers"]["z3"][0], "sat");
+        assert_eq!(
+            lab.run(&format!("eval {file} --model a.model --json"))
+                .json()["value"],
+            "true"
+        );
+        assert_eq!(
+            lab.run(&format!("check {file} --solver z3 --json")).json()["answers"]["z3"][0],
+            "sat"
+        );
     }
     let piped = lab.shell(&format!(
         "cat clean/a.smt2 | {} fuzz /dev/stdin --solver z3 --tests 30 --json",
@@ -64,7 +88,10 @@ fn every_way_of_saving_a_seed_gives_the_same_script_and_cases() {
 fn what_is_past_a_limit_or_cut_off_is_refused_by_name() {
     let lab = Lab::new();
     lab.write("deep.smt2", "(".repeat(5_000_001));
-    lab.write("long.smt2", format!("(assert (> {} 0))", "9".repeat(1_000_001)));
+    lab.write(
+        "long.smt2",
+        format!("(assert (> {} 0))", "9".repeat(1_000_001)),
+    );
     lab.write("wide.smt2", "(declare-const a (_ BitVec 99999999999))");
     lab.write("seeds/good.smt2", "(declare-const a Int)(assert (> a 2))");
     let made = lab.shell(
@@ -73,7 +100,10 @@ fn what_is_past_a_limit_or_cut_off_is_refused_by_name() {
     );
     assert_eq!(made.code, 0, "{made:?}");
     for (file, words) in [
-        ("deep.smt2", "deep.smt2:1:5000001: lists are nested more than"),
+        (
+            "deep.smt2",
+            "deep.smt2:1:5000001: lists are nested more than",
+        ),
         ("long.smt2", "long.smt2:1:"),
         ("wide.smt2", "wide.smt2:1:"),
         ("bomb.smt2.zst", "bomb.smt2.zst: it is larger than 128 MiB"),
@@ -84,8 +114,17 @@ fn what_is_past_a_limit_or_cut_off_is_refused_by_name() {
         lab.run(&format!("parse {file}")).assert_error(words);
     }
     let output = lab.run("fuzz seeds --solver z3 --tests 5 --verbose --json");
-    assert_eq!([&output.json()["seeds_used"], &output.json()["seeds_skipped"]], [1, 1]);
-    assert!(output.stderr.contains("cannot read seeds/cut.tar.zst"), "{output:?}");
+    assert_eq!(
+        [
+            &output.json()["seeds_used"],
+            &output.json()["seeds_skipped"]
+        ],
+        [1, 1]
+    );
+    assert!(
+        output.stderr.contains("cannot read seeds/cut.tar.zst"),
+        "{output:?}"
+    );
 }
 
 #[test]
@@ -112,5 +151,8 @@ fn a_seed_s_commands_that_write_files_never_reach_a_solver() {
         assert!(summary["tests"].as_u64() > Some(0));
     }
     assert!(!lab.read("log").contains("stolen") && !lab.read("log").contains("trace"));
-    assert_eq!(lab.shell("ls").stdout, "log\nseed.smt2\nsmtquake-out\nz3-log\n");
+    assert_eq!(
+        lab.shell("ls").stdout,
+        "log\nseed.smt2\nsmtquake-out\nz3-log\n"
+    );
 }

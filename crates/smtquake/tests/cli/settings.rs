@@ -3,34 +3,64 @@ use crate::support::Lab;
 #[test]
 fn flags_override_the_file_and_its_paths_start_from_its_folder() {
     let lab = Lab::new();
-    lab.write("lab/seeds/a.smt2", "(declare-const a Int)(assert (or (< a 2) (> a 7)))");
+    lab.write(
+        "lab/seeds/a.smt2",
+        "(declare-const a Int)(assert (or (< a 2) (> a 7)))",
+    );
     lab.stand_in("lab/mine", r#"exec z3 "$@""#);
     let settings = "version = 1\r\nseeds = ['seeds']\r\nsolver = ['m=./mine']\r\nstrategies = ['storm']\r\ntests = 7\r\nrng_seed = 5\r\njson = true\r\nout = 'kept'";
     lab.write("lab/smtquake.toml", format!("\u{feff}{settings}"));
     let summary = lab.run("fuzz --config lab/smtquake.toml").json();
-    assert_eq!([&summary["strategies"]["storm"], &summary["rng_seed"], &summary["seeds_used"]], [7, 5, 1]);
+    assert_eq!(
+        [
+            &summary["strategies"]["storm"],
+            &summary["rng_seed"],
+            &summary["seeds_used"]
+        ],
+        [7, 5, 1]
+    );
     assert!(lab.path("lab/kept/campaign.json").exists());
 
     let mut inside = lab.command("fuzz --strategy opfuzz --tests 3");
     let summary: serde_json::Value =
-        serde_json::from_slice(&inside.current_dir(lab.path("lab")).output().unwrap().stdout).unwrap();
-    assert_eq!([&summary["strategies"]["opfuzz"], &summary["totals"]["tests"]], [3, 10]);
+        serde_json::from_slice(&inside.current_dir(lab.path("lab")).output().unwrap().stdout)
+            .unwrap();
+    assert_eq!(
+        [
+            &summary["strategies"]["opfuzz"],
+            &summary["totals"]["tests"]
+        ],
+        [3, 10]
+    );
 }
 
 #[test]
 fn a_wrong_setting_is_named_with_its_line() {
     let lab = Lab::new();
     for (text, message) in [
-        ("jobs = 1\ntiem = '1m'", "smtquake.toml:2: `tiem` is no setting"),
+        (
+            "jobs = 1\ntiem = '1m'",
+            "smtquake.toml:2: `tiem` is no setting",
+        ),
         ("\n\ntime = 'soon'", "smtquake.toml:3: invalid value 'soon'"),
-        ("no-reduce = 'yes'", "smtquake.toml:1: `no-reduce` takes true or false"),
+        (
+            "no-reduce = 'yes'",
+            "smtquake.toml:1: `no-reduce` takes true or false",
+        ),
         ("jobs = 1\ntime = 1m", "smtquake.toml:2:"),
-        ("later = 1\nversion = 2", "smtquake.toml:2: this smtquake reads only version 1"),
+        (
+            "later = 1\nversion = 2",
+            "smtquake.toml:2: this smtquake reads only version 1",
+        ),
     ] {
         lab.write("smtquake.toml", text);
         lab.run("fuzz --solver z3 --tests 1").assert_error(message);
     }
-    assert_eq!(lab.run("fuzz --solver z3 --strategy storm --tests 1 --no-config").code, 0);
+    assert_eq!(
+        lab.run("fuzz --solver z3 --strategy storm --tests 1 --no-config")
+            .code,
+        0
+    );
 }
 
 #[test]
@@ -40,12 +70,22 @@ fn completions_know_the_commands_and_every_command_s_help_has_an_example() {
     let asked = "bash -c '. ./completions; COMP_WORDS=(smtquake fuzz --sha); COMP_CWORD=2; _smtquake smtquake --sha fuzz; echo $COMPREPLY'";
     assert_eq!(lab.shell(asked).stdout, "--shard\n");
     let help = lab.run("--help").stdout;
-    let listed = help.split("Commands:\n").nth(1).unwrap().lines().take_while(|line| !line.is_empty());
-    for command in
-        listed.filter(|line| !line.starts_with("   ")).filter_map(|line| line.split_whitespace().next())
+    let listed = help
+        .split("Commands:\n")
+        .nth(1)
+        .unwrap()
+        .lines()
+        .take_while(|line| !line.is_empty());
+    for command in listed
+        .filter(|line| !line.starts_with("   "))
+        .filter_map(|line| line.split_whitespace().next())
     {
         assert!(
-            command == "help" || lab.run(&format!("{command} --help")).stdout.contains("Example"),
+            command == "help"
+                || lab
+                    .run(&format!("{command} --help"))
+                    .stdout
+                    .contains("Example"),
             "{command}"
         );
     }

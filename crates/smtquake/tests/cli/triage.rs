@@ -6,25 +6,38 @@ use crate::support::Lab;
 
 const FLAGS: &str = "--strategy storm --layer none --storm-assertions 3 --jobs 1 --json";
 /// Output that would break out of HTML, Markdown, XML or a shell, if it were not kept as text.
-const NASTY: &str = "</pre><script>document.title='taken'</script> ``` ]]> $(touch taken) @someone \x1b";
+const NASTY: &str =
+    "</pre><script>document.title='taken'</script> ``` ]]> $(touch taken) @someone \x1b";
 
 /// `./by-WORD` is z3, but calls scripts with that word unsat.
 fn lab() -> Lab {
     let lab = Lab::new();
-    let seed =
-        |atom: &str| format!("(set-logic ALL)(declare-const a Int)(declare-const b Int)(assert {atom})");
+    let seed = |atom: &str| {
+        format!("(set-logic ALL)(declare-const a Int)(declare-const b Int)(assert {atom})")
+    };
     lab.write("mod.smt2", seed("(< (mod a 7) b)"));
     lab.write("abs.smt2", seed("(< (abs a) b)"));
-    for (name, words) in [("by-mod", "(mod "), ("by-abs", "(abs "), ("by-both", r"(mod \|(abs ")] {
+    for (name, words) in [
+        ("by-mod", "(mod "),
+        ("by-abs", "(abs "),
+        ("by-both", r"(mod \|(abs "),
+    ] {
         let lie = r#"{ z3 "$@" | sed 's/^sat$/unsat/'; exit; }"#;
-        lab.stand_in(name, &format!(r#"grep -qs '{words}' -- "$1" && {lie}; exec z3 "$@""#));
+        lab.stand_in(
+            name,
+            &format!(r#"grep -qs '{words}' -- "$1" && {lie}; exec z3 "$@""#),
+        );
     }
     lab
 }
 
 fn forms(summary: &Value) -> Vec<String> {
-    let mut forms: Vec<String> =
-        summary["bugs"].as_array().unwrap().iter().map(|bug| bug["form"].to_string()).collect();
+    let mut forms: Vec<String> = summary["bugs"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|bug| bug["form"].to_string())
+        .collect();
     forms.sort();
     forms
 }
@@ -35,20 +48,30 @@ fn triggers_that_look_alike_are_told_apart_by_reduction() {
     // Both seeds have both operators. A marker decides which of them the solver stumbles over.
     for marker in [1111, 2222] {
         let atom = format!("(< (+ (abs a) (mod a 7)) {marker})");
-        lab.write(&format!("alike/{marker}.smt2"), format!("(declare-const a Int)(assert {atom})"));
+        lab.write(
+            &format!("alike/{marker}.smt2"),
+            format!("(declare-const a Int)(assert {atom})"),
+        );
     }
     let has = r#"file=$1; has() { grep -qsF -e "$1" -- "$file"; }"#;
     let stumbles = "{ has '(abs ' && has 1111; } || { has '(mod ' && has 2222; }";
-    lab.stand_in("marked", &format!(r#"{has}; if {stumbles}; then echo unsat; else exec z3 "$@"; fi"#));
+    lab.stand_in(
+        "marked",
+        &format!(r#"{has}; if {stumbles}; then echo unsat; else exec z3 "$@"; fi"#),
+    );
     let run = |rng: u8| {
         let flags = format!("--tests 8 --reduce-share 100 --rng-seed {rng} --out {rng} {FLAGS}");
-        lab.run(&format!("fuzz alike --solver ./marked {flags}")).json()
+        lab.run(&format!("fuzz alike --solver ./marked {flags}"))
+            .json()
     };
     let (first, second) = (run(1), run(2));
     assert_eq!(forms(&first), [r#"["abs"]"#, r#"["mod"]"#], "{first}");
     for bug in first["bugs"].as_array().unwrap() {
         let others = second["bugs"].as_array().unwrap();
-        assert!(others.iter().any(|other| other["id"] == bug["id"]), "{first}\n{second}");
+        assert!(
+            others.iter().any(|other| other["id"] == bug["id"]),
+            "{first}\n{second}"
+        );
     }
 }
 
@@ -56,17 +79,29 @@ fn triggers_that_look_alike_are_told_apart_by_reduction() {
 fn a_campaign_fails_only_on_bugs_that_are_new_and_replay_says_which_are_fixed() {
     let lab = lab();
     let run = |seeds: &str, out: &str, known: &str| {
-        lab.run(&format!("fuzz {seeds} --solver ./by-both --tests 5 --out {out} {known} {FLAGS}"))
+        lab.run(&format!(
+            "fuzz {seeds} --solver ./by-both --tests 5 --out {out} {known} {FLAGS}"
+        ))
     };
     assert_eq!(run("mod.smt2", "old", "").code, 1);
     let again = run("mod.smt2", "again", "--known old");
-    assert_eq!((again.code, &again.json()["bugs"][0]["known"]), (0, &json!(true)), "{again:?}");
+    assert_eq!(
+        (again.code, &again.json()["bugs"][0]["known"]),
+        (0, &json!(true)),
+        "{again:?}"
+    );
     assert_eq!(run("mod.smt2 abs.smt2", "new", "--known old").code, 1);
     run("mod.smt2", "x", "--known gone").assert_error("gone is not a campaign");
 
     lab.run("report new --known old");
-    assert!(lab.read("new/report/junit.xml").contains(r#"tests="3" failures="1" errors="0" skipped="1""#));
-    assert!(lab.read("new/report/summary.md").starts_with("## smtquake: 1 new bug\n"));
+    assert!(
+        lab.read("new/report/junit.xml")
+            .contains(r#"tests="3" failures="1" errors="0" skipped="1""#)
+    );
+    assert!(
+        lab.read("new/report/summary.md")
+            .starts_with("## smtquake: 1 new bug\n")
+    );
 
     let replay = |solver: &str| {
         let output = lab.run(&format!("replay new --solver {solver} --json"));
@@ -88,10 +123,14 @@ fn a_campaign_fails_only_on_bugs_that_are_new_and_replay_says_which_are_fixed() 
 
 /// The first block of a language in a Markdown text.
 fn block(markdown: &str, language: &str) -> String {
-    let mut lines =
-        markdown.lines().skip_while(|line| !(line.starts_with("```") && line.ends_with(language)));
+    let mut lines = markdown
+        .lines()
+        .skip_while(|line| !(line.starts_with("```") && line.ends_with(language)));
     let fence = lines.next().unwrap().trim_end_matches(language).to_owned();
-    lines.take_while(|line| *line != fence).collect::<Vec<_>>().join("\n")
+    lines
+        .take_while(|line| *line != fence)
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 #[test]
@@ -102,8 +141,11 @@ fn a_report_stands_alone_and_its_second_file_shows_the_contradiction() {
         "(set-logic ALL)(declare-sort U 0)(declare-const u U)(declare-fun f (U) Int)(declare-const a Int)
                           (assert (< (mod (f u) 7) a))",
     );
-    let summary =
-        lab.run(&format!("fuzz uf.smt2 --solver ./by-mod --tests 1 --no-reduce --out out {FLAGS}")).json();
+    let summary = lab
+        .run(&format!(
+            "fuzz uf.smt2 --solver ./by-mod --tests 1 --no-reduce --out out {FLAGS}"
+        ))
+        .json();
     let id = summary["bugs"][0]["id"].as_str().unwrap();
     assert_eq!(
         lab.run("report out --json").json()["reports"],
@@ -111,27 +153,48 @@ fn a_report_stands_alone_and_its_second_file_shows_the_contradiction() {
     );
     let file = |name: &str| format!("out/report/bugs/{id}/{name}");
     let report = lab.read(&file("report.md"));
-    assert!(report.starts_with("# Unsat on a satisfiable formula") && report.contains("**Expected:** sat"));
     assert!(
-        lab.shell(&format!("mkdir elsewhere && cd elsewhere\n{}", block(&report, "sh")))
-            .stdout
-            .starts_with("unsat")
+        report.starts_with("# Unsat on a satisfiable formula")
+            && report.contains("**Expected:** sat")
+    );
+    assert!(
+        lab.shell(&format!(
+            "mkdir elsewhere && cd elsewhere\n{}",
+            block(&report, "sh")
+        ))
+        .stdout
+        .starts_with("unsat")
     );
 
     assert!(lab.read(&file("asserted.smt2")).contains("(assert (= a "));
     for solver in ["z3", "cvc5 --finite-model-find"] {
-        assert_eq!(lab.shell(&format!("{solver} {}", file("asserted.smt2"))).stdout, "sat\n", "{report}");
+        assert_eq!(
+            lab.shell(&format!("{solver} {}", file("asserted.smt2")))
+                .stdout,
+            "sat\n",
+            "{report}"
+        );
     }
     let test = file(&format!("regression/smtquake-{id}"));
-    assert_eq!(lab.shell(&format!("z3 {test}.smt2")).stdout, lab.read(&format!("{test}.expected.out")));
+    assert_eq!(
+        lab.shell(&format!("z3 {test}.smt2")).stdout,
+        lab.read(&format!("{test}.expected.out"))
+    );
 }
 
 /// The page after its script has run.
 fn browse(lab: &Lab, page: &str) -> String {
-    let as_root = if rustix::process::geteuid().is_root() { "--no-sandbox" } else { "" };
+    let as_root = if rustix::process::geteuid().is_root() {
+        "--no-sandbox"
+    } else {
+        ""
+    };
     let flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking \
                  --disable-component-update --disable-sync --user-data-dir=browser --dump-dom";
-    let output = lab.shell(&format!("chromium {as_root} {flags} 'file://{}'", lab.path(page).display()));
+    let output = lab.shell(&format!(
+        "chromium {as_root} {flags} 'file://{}'",
+        lab.path(page).display()
+    ));
     assert!(output.stdout.contains("</html>"), "{output:?}");
     output.stdout
 }
@@ -139,7 +202,9 @@ fn browse(lab: &Lab, page: &str) -> String {
 #[test]
 fn the_page_filters_and_what_solvers_print_stays_text() {
     let lab = lab();
-    lab.run(&format!("fuzz mod.smt2 --solver z3 --tests 2 --out out {FLAGS}"));
+    lab.run(&format!(
+        "fuzz mod.smt2 --solver z3 --tests 2 --out out {FLAGS}"
+    ));
     lab.run("report out");
     assert!(browse(&lab, "out/report/index.html").contains("<h1>No bug found</h1>"));
 
@@ -152,25 +217,45 @@ fn the_page_filters_and_what_solvers_print_stays_text() {
         ),
     );
     lab.write("abs.smt2", "(declare-const |$(touch taken)\nEND_OF_INPUT\n<b>```| Int)(assert (> (abs |$(touch taken)\nEND_OF_INPUT\n<b>```|) 2))");
-    lab.run(&format!("fuzz abs.smt2 --solver ./brittle --tests 1 --no-reduce --out out {FLAGS}"));
-    lab.run(&format!("fuzz mod.smt2 --solver ./by-mod --tests 1 --no-reduce --out out {FLAGS}"));
+    lab.run(&format!(
+        "fuzz abs.smt2 --solver ./brittle --tests 1 --no-reduce --out out {FLAGS}"
+    ));
+    lab.run(&format!(
+        "fuzz mod.smt2 --solver ./by-mod --tests 1 --no-reduce --out out {FLAGS}"
+    ));
     let reports = lab.run("report out --json").json()["reports"].clone();
 
     let crashes = browse(&lab, "out/report/index.html#kind=crash");
-    assert!(crashes.contains(">1 of 2</output>") && crashes.contains("<title>smtquake: 2 bugs</title>"));
+    assert!(
+        crashes.contains(">1 of 2</output>") && crashes.contains("<title>smtquake: 2 bugs</title>")
+    );
     assert_eq!(crashes.matches("<script>").count(), 1);
-    let hidden =
-        crashes.lines().find(|line| line.starts_with("<details") && line.contains("hidden")).unwrap();
+    let hidden = crashes
+        .lines()
+        .find(|line| line.starts_with("<details") && line.contains("hidden"))
+        .unwrap();
     assert!(hidden.contains("wrong-unsat"));
-    assert!(browse(&lab, "out/report/index.html#theory=ints&text=no-such-word").contains(">0 of 2</output>"));
+    assert!(
+        browse(&lab, "out/report/index.html#theory=ints&text=no-such-word")
+            .contains(">0 of 2</output>")
+    );
 
     let report = lab.read(reports[1].as_str().unwrap());
     assert!(
-        !report.lines().next().unwrap().contains("<script") && block(&report, "text").contains("``` ]]>")
+        !report.lines().next().unwrap().contains("<script")
+            && block(&report, "text").contains("``` ]]>")
     );
-    assert!(lab.shell(&block(&report, "sh")).stderr.contains("Assertion") && !lab.path("taken").exists());
+    assert!(
+        lab.shell(&block(&report, "sh"))
+            .stderr
+            .contains("Assertion")
+            && !lab.path("taken").exists()
+    );
     let failures = "import xml.dom.minidom as x; print(len(x.parse('out/report/junit.xml').getElementsByTagName('failure')))";
-    assert_eq!(lab.shell(&format!("python3 -c \"{failures}\"")).stdout, "2\n");
+    assert_eq!(
+        lab.shell(&format!("python3 -c \"{failures}\"")).stdout,
+        "2\n"
+    );
 }
 
 #[test]
@@ -182,13 +267,29 @@ fn bare_signals_of_different_forms_are_one_bug_if_they_have_one_stack() {
         "(assert (> (int.pow2 (int.pow2 x)) 0))(assert (< 1000 x))",
     ];
     for (name, formula) in formulas.iter().enumerate() {
-        lab.write(&format!("seeds/{name}.smt2"), format!("(declare-const x Int){formula}(check-sat)"));
+        lab.write(
+            &format!("seeds/{name}.smt2"),
+            format!("(declare-const x Int){formula}(check-sat)"),
+        );
     }
-    let summary =
-        lab.run("fuzz seeds --solver cvc5@1.4.2 --strategy identity --jobs 1 --time 10m --json").json();
+    let summary = lab
+        .run("fuzz seeds --solver cvc5@1.4.2 --strategy identity --jobs 1 --time 10m --json")
+        .json();
     let bugs = summary["bugs"].as_array().unwrap().iter();
-    let mut found: Vec<String> = bugs.map(|bug| format!("{} {}", bug["count"], bug["stack"][0])).collect();
+    let mut found: Vec<String> = bugs
+        .map(|bug| format!("{} {}", bug["count"], bug["stack"][0]))
+        .collect();
     found.sort();
-    assert_eq!(found, [r#"1 "Pow2Solver::checkFullRefine""#, r#"2 "PIAndSolver::checkFullRefine""#]);
-    assert!(lab.run("bugs smtquake-out").stdout.contains("stack:   Pow2Solver::checkFullRefine < "));
+    assert_eq!(
+        found,
+        [
+            r#"1 "Pow2Solver::checkFullRefine""#,
+            r#"2 "PIAndSolver::checkFullRefine""#
+        ]
+    );
+    assert!(
+        lab.run("bugs smtquake-out")
+            .stdout
+            .contains("stack:   Pow2Solver::checkFullRefine < ")
+    );
 }

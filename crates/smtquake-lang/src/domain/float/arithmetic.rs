@@ -11,7 +11,9 @@ impl Float {
         match (self.exact(), other.exact()) {
             (Some(a), Some(b)) => sum(a, b, self.format, rounding),
             (Some(_), None) => other.convert(self.format, rounding),
-            (None, None) if other.is_nan() || self.negative != other.negative => Float::nan(self.format),
+            (None, None) if other.is_nan() || self.negative != other.negative => {
+                Float::nan(self.format)
+            }
             (None, _) => self.clone(),
         }
     }
@@ -62,8 +64,13 @@ impl Float {
             Some(value) => {
                 let shift = 2 * (self.format.precision() + 2) + value.exponent.rem_euclid(2);
                 let (root, remainder) = (value.magnitude << shift as usize).sqrt_rem();
-                Dyadic::with_sticky_bit(false, root, (value.exponent - shift) / 2, !remainder.is_zero())
-                    .round(self.format, rounding)
+                Dyadic::with_sticky_bit(
+                    false,
+                    root,
+                    (value.exponent - shift) / 2,
+                    !remainder.is_zero(),
+                )
+                .round(self.format, rounding)
             }
         }
     }
@@ -84,7 +91,9 @@ impl Float {
     /// In a format whose largest number is not an integer, rounding up from it gives an infinity.
     pub fn round_to_integral(&self, rounding: Rounding) -> Float {
         match self.exact() {
-            Some(value) => value.round_to_place(0, rounding).round(self.format, rounding),
+            Some(value) => value
+                .round_to_place(0, rounding)
+                .round(self.format, rounding),
             None => self.clone(),
         }
     }
@@ -99,7 +108,11 @@ fn product(a: Dyadic, b: Dyadic) -> Dyadic {
 }
 
 fn sum(a: Dyadic, b: Dyadic, format: Format, rounding: Rounding) -> Float {
-    let negative_zero = if a.negative == b.negative { a.negative } else { rounding == Rounding::Rtn };
+    let negative_zero = if a.negative == b.negative {
+        a.negative
+    } else {
+        rounding == Rounding::Rtn
+    };
     let (large, mut small) = match (a.magnitude.is_zero(), b.magnitude.is_zero()) {
         (true, true) => return Float::zero(format, negative_zero),
         (true, false) => return b.round(format, rounding),
@@ -111,12 +124,25 @@ fn sum(a: Dyadic, b: Dyadic, format: Format, rounding: Rounding) -> Float {
     // term only the sign matters.
     let grid = large.exponent.min(large.top() - format.precision() - 3);
     if small.top() < grid {
-        small = Dyadic { negative: small.negative, magnitude: UBig::ONE, exponent: grid - 1 };
+        small = Dyadic {
+            negative: small.negative,
+            magnitude: UBig::ONE,
+            exponent: grid - 1,
+        };
     }
     let exponent = large.exponent.min(small.exponent);
     let total = large.in_units_of(exponent) + small.in_units_of(exponent);
-    let negative = if total.is_zero() { negative_zero } else { total < IBig::ZERO };
-    Dyadic { negative, magnitude: total.unsigned_abs(), exponent }.round(format, rounding)
+    let negative = if total.is_zero() {
+        negative_zero
+    } else {
+        total < IBig::ZERO
+    };
+    Dyadic {
+        negative,
+        magnitude: total.unsigned_abs(),
+        exponent,
+    }
+    .round(format, rounding)
 }
 
 /// The exact remainder of a dividend that is not much smaller than the divisor.
@@ -125,20 +151,31 @@ fn remainder(dividend: Dyadic, divisor: Dyadic) -> Dyadic {
     let step = divisor.in_units_of(exponent).unsigned_abs();
     // Working modulo twice the divisor keeps the parity of the quotient.
     let period = &step << 1;
-    let residue =
-        dividend.magnitude * power_of_two_modulo((dividend.exponent - exponent) as u64, &period) % &period;
+    let residue = dividend.magnitude
+        * power_of_two_modulo((dividend.exponent - exponent) as u64, &period)
+        % &period;
     let odd = residue >= step;
     let below = if odd { residue - &step } else { residue };
     let above = step - &below;
     if above < below || (above == below && odd) {
-        Dyadic { negative: !dividend.negative, magnitude: above, exponent }
+        Dyadic {
+            negative: !dividend.negative,
+            magnitude: above,
+            exponent,
+        }
     } else {
-        Dyadic { negative: dividend.negative, magnitude: below, exponent }
+        Dyadic {
+            negative: dividend.negative,
+            magnitude: below,
+            exponent,
+        }
     }
 }
 
 fn power_of_two_modulo(exponent: u64, modulus: &UBig) -> UBig {
     (0..u64::BITS - exponent.leading_zeros())
         .rev()
-        .fold(UBig::ONE, |power, bit| (power.sqr() << (exponent >> bit & 1) as usize) % modulus)
+        .fold(UBig::ONE, |power, bit| {
+            (power.sqr() << (exponent >> bit & 1) as usize) % modulus
+        })
 }

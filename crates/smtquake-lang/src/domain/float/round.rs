@@ -15,7 +15,12 @@ pub struct Dyadic {
 
 impl Dyadic {
     /// Stands in for a truncated result. If that has two bits more than a format, both round alike.
-    pub fn with_sticky_bit(negative: bool, truncated: UBig, exponent: i64, inexact: bool) -> Dyadic {
+    pub fn with_sticky_bit(
+        negative: bool,
+        truncated: UBig,
+        exponent: i64,
+        inexact: bool,
+    ) -> Dyadic {
         Dyadic {
             negative,
             magnitude: (truncated << 1) + UBig::from(u8::from(inexact)),
@@ -40,12 +45,22 @@ impl Dyadic {
         let shift = wanted.saturating_sub(self.magnitude.bit_len());
         let (quotient, remainder) = (&self.magnitude << shift).div_rem(&divisor.magnitude);
         let exponent = self.exponent - divisor.exponent - shift as i64;
-        Dyadic::with_sticky_bit(self.negative != divisor.negative, quotient, exponent, !remainder.is_zero())
+        Dyadic::with_sticky_bit(
+            self.negative != divisor.negative,
+            quotient,
+            exponent,
+            !remainder.is_zero(),
+        )
     }
 
     /// Rounds to a multiple of `2^place`.
     pub fn round_to_place(self, place: i64, rounding: Rounding) -> Dyadic {
-        let Some(zeros) = self.magnitude.trailing_zeros() else { return Dyadic { exponent: place, ..self } };
+        let Some(zeros) = self.magnitude.trailing_zeros() else {
+            return Dyadic {
+                exponent: place,
+                ..self
+            };
+        };
         if place <= self.exponent {
             return self;
         }
@@ -60,11 +75,16 @@ impl Dyadic {
             Rounding::Rtn => (half || sticky) && self.negative,
             Rounding::Rtz => false,
         };
-        Dyadic { negative: self.negative, magnitude: kept + UBig::from(u8::from(away)), exponent: place }
+        Dyadic {
+            negative: self.negative,
+            magnitude: kept + UBig::from(u8::from(away)),
+            exponent: place,
+        }
     }
 
     pub fn round(self, format: Format, rounding: Rounding) -> Float {
-        let last_place = |value: &Dyadic| (value.top() - format.precision()).max(format.least_exponent());
+        let last_place =
+            |value: &Dyadic| (value.top() - format.precision()).max(format.least_exponent());
         let place = last_place(&self);
         let rounded = self.round_to_place(place, rounding);
         let negative = rounded.negative;
@@ -82,7 +102,12 @@ impl Dyadic {
         if exponent_field >= format.special_field() {
             return overflow(format, rounding, negative);
         }
-        Float { format, negative, exponent_field, fraction }
+        Float {
+            format,
+            negative,
+            exponent_field,
+            fraction,
+        }
     }
 }
 
@@ -90,7 +115,12 @@ fn overflow(format: Format, rounding: Rounding, negative: bool) -> Float {
     match (rounding, negative) {
         (Rounding::Rtz, _) | (Rounding::Rtp, true) | (Rounding::Rtn, false) => {
             let fraction = (UBig::ONE << format.fraction_bits()) - UBig::ONE;
-            Float { format, negative, exponent_field: format.special_field() - 1, fraction }
+            Float {
+                format,
+                negative,
+                exponent_field: format.special_field() - 1,
+                fraction,
+            }
         }
         _ => Float::infinity(format, negative),
     }

@@ -49,10 +49,17 @@ impl Real {
             return Some(value.floor());
         }
         let (lo, hi) = self.refine_until(|enclosure| {
-            let (lo, hi) = (&enclosure.lo >> enclosure.scale, &enclosure.hi >> enclosure.scale);
+            let (lo, hi) = (
+                &enclosure.lo >> enclosure.scale,
+                &enclosure.hi >> enclosure.scale,
+            );
             (&hi - &lo <= IBig::ONE).then_some((lo, hi))
         })?;
-        Some(if lo == hi || self.compare(&hi.clone().into())?.is_lt() { lo } else { hi })
+        Some(if lo == hi || self.compare(&hi.clone().into())?.is_lt() {
+            lo
+        } else {
+            hi
+        })
     }
 
     /// The value, if it is provably a rational. `None` does not show that it is irrational.
@@ -76,10 +83,16 @@ impl Real {
     }
 
     fn refine_until<T>(&self, mut decide: impl FnMut(&Interval) -> Option<T>) -> Option<T> {
-        let limit = if self.is_algebraic() { MAX_ALGEBRAIC_SCALE } else { MAX_TRANSCENDENTAL_SCALE };
+        let limit = if self.is_algebraic() {
+            MAX_ALGEBRAIC_SCALE
+        } else {
+            MAX_TRANSCENDENTAL_SCALE
+        };
         let work = &mut Work::new();
-        std::iter::successors(Some(FIRST_SCALE), |scale| (*scale < limit).then_some(2 * scale))
-            .find_map(|scale| decide(&Encloser::new(scale, work).enclose(self)?))
+        std::iter::successors(Some(FIRST_SCALE), |scale| {
+            (*scale < limit).then_some(2 * scale)
+        })
+        .find_map(|scale| decide(&Encloser::new(scale, work).enclose(self)?))
     }
 
     /// An `n` such that the number is zero or at least `2^-n` in magnitude: the BFMSS bound.
@@ -87,9 +100,15 @@ impl Real {
     /// The norm of a non-zero algebraic integer is at least one, so the numerator is at least the
     /// inverse of the product of its other conjugates.
     fn separation_bits(&self) -> Option<usize> {
-        let mut heights = Heights { known: FxHashMap::default(), degree: 1 };
+        let mut heights = Heights {
+            known: FxHashMap::default(),
+            degree: 1,
+        };
         let height = heights.of(self)?;
-        height.numerator.checked_mul(heights.degree - 1)?.checked_add(height.denominator)
+        height
+            .numerator
+            .checked_mul(heights.degree - 1)?
+            .checked_add(height.denominator)
     }
 }
 
@@ -102,14 +121,22 @@ struct Encloser<'a> {
 
 impl<'a> Encloser<'a> {
     fn new(scale: usize, work: &'a mut Work) -> Self {
-        Encloser { scale, work, known: FxHashMap::default() }
+        Encloser {
+            scale,
+            work,
+            known: FxHashMap::default(),
+        }
     }
 
     /// `None` if the work is spent or this precision is too low.
     fn enclose(&mut self, real: &'a Real) -> Option<Interval> {
         let node: &Node = match &real.0 {
             Repr::Rational(value) => {
-                self.work.multiply(2, bits(value.numerator()) + self.scale, value.denominator().bit_len())?;
+                self.work.multiply(
+                    2,
+                    bits(value.numerator()) + self.scale,
+                    value.denominator().bit_len(),
+                )?;
                 return Some(Interval::around(value, self.scale));
             }
             Repr::Lazy(node) => node,
@@ -117,7 +144,12 @@ impl<'a> Encloser<'a> {
         if let Some(known) = self.known.get(node) {
             return Some(known.clone());
         }
-        let operands = node.op.operands().iter().map(|x| self.enclose(x)).collect::<Option<Vec<_>>>()?;
+        let operands = node
+            .op
+            .operands()
+            .iter()
+            .map(|x| self.enclose(x))
+            .collect::<Option<Vec<_>>>()?;
         let enclosure = self.apply(&node.op, &operands)?;
         self.work.multiply(8, enclosure.bits(), 0)?;
         self.known.insert(node, enclosure.clone());
@@ -132,7 +164,10 @@ impl<'a> Encloser<'a> {
             (Op::Pi, []) => elementary::pi(self.scale, self.work),
             (Op::Unknown(_), []) => {
                 let one = Interval::one(self.scale);
-                Some(Interval { lo: -&one.lo, ..one })
+                Some(Interval {
+                    lo: -&one.lo,
+                    ..one
+                })
             }
             (Op::Neg(_), [x]) => Some(x.neg()),
             (Op::Add(_), [x, y]) => Some(x.add(y)),
@@ -186,20 +221,31 @@ impl<'a> Heights<'a> {
         let node: &Node = match &real.0 {
             Repr::Rational(value) => {
                 let denominator = (value.denominator() - UBig::ONE).bit_len();
-                return Some(Height { numerator: bits(value.numerator()), denominator });
+                return Some(Height {
+                    numerator: bits(value.numerator()),
+                    denominator,
+                });
             }
             Repr::Lazy(node) => node,
         };
         if let Some(&known) = self.known.get(node) {
             return Some(known);
         }
-        let operands = node.op.operands().iter().map(|x| self.of(x)).collect::<Option<Vec<_>>>()?;
+        let operands = node
+            .op
+            .operands()
+            .iter()
+            .map(|x| self.of(x))
+            .collect::<Option<Vec<_>>>()?;
         let (numerator, denominator) = match (&node.op, operands.as_slice()) {
             // A root times the leading coefficient is an algebraic integer, within Cauchy's bound.
             (Op::Root(root), []) => {
                 let polynomial = root.polynomial();
                 self.degree = self.degree.checked_mul(polynomial.degree())?;
-                (polynomial.bits() + 1, bits(&(polynomial.leading() - IBig::ONE)))
+                (
+                    polynomial.bits() + 1,
+                    bits(&(polynomial.leading() - IBig::ONE)),
+                )
             }
             (Op::Neg(_), [x]) => (x.numerator, x.denominator),
             (Op::Inverse(_), [x]) => (x.denominator, x.numerator),
@@ -208,20 +254,33 @@ impl<'a> Heights<'a> {
                 x.denominator + y.denominator,
             ),
             (Op::Mul(_), [x, y]) => (x.numerator + y.numerator, x.denominator + y.denominator),
-            (Op::Pow(_, n), [x]) => {
-                (x.numerator.checked_mul(*n as usize)?, x.denominator.checked_mul(*n as usize)?)
-            }
+            (Op::Pow(_, n), [x]) => (
+                x.numerator.checked_mul(*n as usize)?,
+                x.denominator.checked_mul(*n as usize)?,
+            ),
             (Op::Radical(_, n), [x]) => {
                 let n = *n as usize;
                 self.degree = self.degree.checked_mul(n)?;
-                ((x.numerator + x.denominator * (n - 1)).div_ceil(n), x.denominator)
+                (
+                    (x.numerator + x.denominator * (n - 1)).div_ceil(n),
+                    x.denominator,
+                )
             }
             _ => return None,
         };
         if numerator.max(denominator) > super::MAX_BITS {
             return None;
         }
-        self.known.insert(node, Height { numerator, denominator });
-        Some(Height { numerator, denominator })
+        self.known.insert(
+            node,
+            Height {
+                numerator,
+                denominator,
+            },
+        );
+        Some(Height {
+            numerator,
+            denominator,
+        })
     }
 }

@@ -38,7 +38,11 @@ impl Function {
 }
 
 pub fn pi(scale: usize, work: &mut Work) -> Option<Interval> {
-    Some(Function::Atan.enclose(&Interval::one(scale), work)?.shift_left(2))
+    Some(
+        Function::Atan
+            .enclose(&Interval::one(scale), work)?
+            .shift_left(2),
+    )
 }
 
 fn exp(x: &Interval, work: &mut Work) -> Option<Interval> {
@@ -84,7 +88,9 @@ fn ln(x: &Interval, work: &mut Work) -> Option<Interval> {
     if !x.is_positive() {
         return None;
     }
-    let octaves = bits(&x.lo).abs_diff(x.scale).max(bits(&x.hi).abs_diff(x.scale));
+    let octaves = bits(&x.lo)
+        .abs_diff(x.scale)
+        .max(bits(&x.hi).abs_diff(x.scale));
     let roots = (octaves + 1).ilog2() as usize + REDUCTION;
     let mut y = x.clone();
     for _ in 0..roots {

@@ -14,12 +14,21 @@ pub struct Interval {
 
 impl Interval {
     pub fn one(scale: usize) -> Interval {
-        Interval { lo: IBig::ONE << scale, hi: IBig::ONE << scale, scale }
+        Interval {
+            lo: IBig::ONE << scale,
+            hi: IBig::ONE << scale,
+            scale,
+        }
     }
 
     pub fn around(value: &RBig, scale: usize) -> Interval {
         let scaled = value.numerator() << scale;
-        Interval { lo: scaled.clone(), hi: scaled, scale }.div_positive(&value.denominator().clone().into())
+        Interval {
+            lo: scaled.clone(),
+            hi: scaled,
+            scale,
+        }
+        .div_positive(&value.denominator().clone().into())
     }
 
     /// The least `n` such that both scaled ends are below `2^n` in magnitude.
@@ -60,7 +69,11 @@ impl Interval {
     /// Narrows the enclosure of a value known to lie between -1 and 1.
     pub fn clamp_to_unit(self) -> Interval {
         let one = IBig::ONE << self.scale;
-        Interval { lo: self.lo.max(-&one), hi: self.hi.min(one), scale: self.scale }
+        Interval {
+            lo: self.lo.max(-&one),
+            hi: self.hi.min(one),
+            scale: self.scale,
+        }
     }
 
     pub fn neg(&self) -> Interval {
@@ -76,15 +89,22 @@ impl Interval {
     }
 
     pub fn mul(&self, other: &Interval) -> Interval {
-        let mut corners =
-            [&self.lo * &other.lo, &self.lo * &other.hi, &self.hi * &other.lo, &self.hi * &other.hi];
+        let mut corners = [
+            &self.lo * &other.lo,
+            &self.lo * &other.hi,
+            &self.hi * &other.lo,
+            &self.hi * &other.hi,
+        ];
         corners.sort_unstable();
         let [lo, _, _, hi] = corners;
         self.with(lo, hi).shift_right(self.scale)
     }
 
     pub fn div_positive(&self, divisor: &IBig) -> Interval {
-        self.with((&self.lo).div_euclid(divisor), -(-&self.hi).div_euclid(divisor))
+        self.with(
+            (&self.lo).div_euclid(divisor),
+            -(-&self.hi).div_euclid(divisor),
+        )
     }
 
     /// `None` if the interval holds zero.
@@ -93,7 +113,8 @@ impl Interval {
             return Some(self.neg().inverse()?.neg());
         }
         let one = IBig::ONE << (2 * self.scale);
-        self.is_positive().then(|| self.with(&one / &self.hi, &one / &self.lo + IBig::ONE))
+        self.is_positive()
+            .then(|| self.with(&one / &self.hi, &one / &self.lo + IBig::ONE))
     }
 
     /// The `n`-th root, for `n` from 1, of a value known not to be negative.
@@ -106,7 +127,11 @@ impl Interval {
     }
 
     fn with(&self, lo: IBig, hi: IBig) -> Interval {
-        Interval { lo, hi, scale: self.scale }
+        Interval {
+            lo,
+            hi,
+            scale: self.scale,
+        }
     }
 }
 
@@ -125,7 +150,11 @@ pub fn floor_root(value: &UBig, n: u32) -> UBig {
     if length <= 32 {
         return (0..length).rev().fold(UBig::ZERO, |root, bit| {
             let larger = &root + (UBig::ONE << bit);
-            if larger.pow(n as _) <= *value { larger } else { root }
+            if larger.pow(n as _) <= *value {
+                larger
+            } else {
+                root
+            }
         });
     }
     // Newton's method falls to the answer from above, and quickly only from close by.

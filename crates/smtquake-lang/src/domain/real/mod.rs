@@ -218,7 +218,8 @@ impl Real {
             if rational_bits(value) > MAX_GCD_BITS {
                 return None;
             }
-            let exact = |x: &UBig| Some(interval::floor_root(x, n)).filter(|root| root.pow(n as _) == *x);
+            let exact =
+                |x: &UBig| Some(interval::floor_root(x, n)).filter(|root| root.pow(n as _) == *x);
             if let Some(numerator) = exact(&value.numerator().unsigned_abs())
                 && let Some(denominator) = exact(value.denominator())
             {
@@ -267,12 +268,21 @@ impl Real {
     /// The heap memory that this number alone holds.
     pub(crate) fn unshared_bytes(&self) -> usize {
         match &self.0 {
-            Repr::Rational(value) => (value.numerator().bit_len() + value.denominator().bit_len()) / 8,
+            Repr::Rational(value) => {
+                (value.numerator().bit_len() + value.denominator().bit_len()) / 8
+            }
             Repr::Lazy(node) => crate::memory::if_unshared(node, |node| {
                 let coefficients = self.as_root().map_or(&[][..], |root| root.0).iter();
                 size_of::<Node>()
-                    + coefficients.map(|it| size_of::<IBig>() + it.bit_len() / 8).sum::<usize>()
-                    + node.op.operands().iter().map(Real::unshared_bytes).sum::<usize>()
+                    + coefficients
+                        .map(|it| size_of::<IBig>() + it.bit_len() / 8)
+                        .sum::<usize>()
+                    + node
+                        .op
+                        .operands()
+                        .iter()
+                        .map(Real::unshared_bytes)
+                        .sum::<usize>()
             }),
         }
     }
@@ -294,7 +304,9 @@ impl Real {
 
     fn bounded(op: Op) -> Option<Real> {
         let real = Real::lazy(op);
-        real.node().is_some_and(|node| node.depth <= MAX_DEPTH && node.size <= MAX_SIZE).then_some(real)
+        real.node()
+            .is_some_and(|node| node.depth <= MAX_DEPTH && node.size <= MAX_SIZE)
+            .then_some(real)
     }
 
     fn lazy(op: Op) -> Real {
@@ -312,7 +324,11 @@ impl Real {
 
 /// Orders the operands of a commutative operator, so that both orders give one structure.
 fn sorted(a: &Real, b: &Real) -> [Real; 2] {
-    if a <= b { [a.clone(), b.clone()] } else { [b.clone(), a.clone()] }
+    if a <= b {
+        [a.clone(), b.clone()]
+    } else {
+        [b.clone(), a.clone()]
+    }
 }
 
 fn combine(a: &RBig, b: &RBig, operation: fn(&RBig, &RBig) -> RBig) -> Option<Real> {

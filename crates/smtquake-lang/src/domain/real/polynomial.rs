@@ -34,9 +34,18 @@ impl Polynomial {
     }
 
     /// The value at `numerator / denominator`, times `denominator^degree`.
-    pub fn scaled_value(&self, numerator: &IBig, denominator: &UBig, work: &mut Work) -> Option<IBig> {
+    pub fn scaled_value(
+        &self,
+        numerator: &IBig,
+        denominator: &UBig,
+        work: &mut Work,
+    ) -> Option<IBig> {
         let point_bits = bits(numerator).max(denominator.bit_len());
-        work.multiply(self.0.len(), self.bits() + self.degree() * point_bits / 2, point_bits)?;
+        work.multiply(
+            self.0.len(),
+            self.bits() + self.degree() * point_bits / 2,
+            point_bits,
+        )?;
         // Most points are dyadic, and then the powers of the denominator are shifts.
         let twos = denominator.trailing_zeros()?;
         let odd = IBig::from(denominator >> twos);
@@ -55,9 +64,14 @@ impl Polynomial {
         }
         let size = longest(&coefficients);
         work.multiply(coefficients.len() + 4, size, size)?;
-        let magnitudes = coefficients.iter().filter(|c| !c.is_zero()).map(|c| c.unsigned_abs());
+        let magnitudes = coefficients
+            .iter()
+            .filter(|c| !c.is_zero())
+            .map(|c| c.unsigned_abs());
         let content = IBig::from(magnitudes.reduce(|a, b| a.gcd(b)).unwrap_or(UBig::ONE));
-        Some(Polynomial(coefficients.into_iter().map(|c| c / &content).collect()))
+        Some(Polynomial(
+            coefficients.into_iter().map(|c| c / &content).collect(),
+        ))
     }
 
     fn from_rationals(coefficients: &[RBig], work: &mut Work) -> Option<Polynomial> {
@@ -67,7 +81,9 @@ impl Polynomial {
             work.multiply(4, size, size)?;
             common = &common / (&common).gcd(coefficient.denominator()) * coefficient.denominator();
         }
-        let scaled = coefficients.iter().map(|c| c.numerator() * IBig::from(&common / c.denominator()));
+        let scaled = coefficients
+            .iter()
+            .map(|c| c.numerator() * IBig::from(&common / c.denominator()));
         Polynomial::primitive(scaled.collect(), work)
     }
 
@@ -77,7 +93,12 @@ impl Polynomial {
 
     fn derivative(&self, work: &mut Work) -> Option<Polynomial> {
         Polynomial::primitive(
-            self.0.iter().enumerate().skip(1).map(|(n, c)| c * IBig::from(n)).collect(),
+            self.0
+                .iter()
+                .enumerate()
+                .skip(1)
+                .map(|(n, c)| c * IBig::from(n))
+                .collect(),
             work,
         )
     }
@@ -89,7 +110,11 @@ impl Polynomial {
         let mut remainder = self.0.clone();
         let mut quotient = Vec::new();
         while remainder.len() > lower.len() {
-            work.multiply(2 * self.0.len(), longest(&remainder).max(longest(&quotient)), divisor.bits())?;
+            work.multiply(
+                2 * self.0.len(),
+                longest(&remainder).max(longest(&quotient)),
+                divisor.bits(),
+            )?;
             let factor = remainder.pop()? * leading.signum();
             for coefficient in remainder.iter_mut().chain(&mut quotient) {
                 *coefficient *= &multiplier;
@@ -100,7 +125,10 @@ impl Polynomial {
             quotient.push(factor);
         }
         quotient.reverse();
-        Some((Polynomial::primitive(quotient, work)?, Polynomial::primitive(remainder, work)?))
+        Some((
+            Polynomial::primitive(quotient, work)?,
+            Polynomial::primitive(remainder, work)?,
+        ))
     }
 
     /// Ends with the greatest common divisor of the polynomial and its derivative.
@@ -125,13 +153,16 @@ impl Sturm {
             return None;
         }
         let normalise = |p: Polynomial| if p.leading() < IBig::ZERO { p.neg() } else { p };
-        let polynomial = Polynomial::from_rationals(coefficients, work).filter(|p| p.degree() > 0)?;
+        let polynomial =
+            Polynomial::from_rationals(coefficients, work).filter(|p| p.degree() > 0)?;
         let chain = normalise(polynomial).remainder_chain(work)?;
         let repeated = chain.last()?;
         if repeated.degree() == 0 {
             return Some(Sturm(chain));
         }
-        normalise(chain[0].divide(repeated, work)?.0).remainder_chain(work).map(Sturm)
+        normalise(chain[0].divide(repeated, work)?.0)
+            .remainder_chain(work)
+            .map(Sturm)
     }
 
     pub fn polynomial(&self) -> &Polynomial {
@@ -143,20 +174,37 @@ impl Sturm {
     }
 
     /// How many roots are at most `numerator / denominator`.
-    pub fn roots_up_to(&self, numerator: &IBig, denominator: &UBig, work: &mut Work) -> Option<usize> {
-        let values = self.0.iter().map(|p| p.scaled_value(numerator, denominator, work));
-        self.changes_far_left().checked_sub(sign_changes(values.collect::<Option<Vec<_>>>()?))
+    pub fn roots_up_to(
+        &self,
+        numerator: &IBig,
+        denominator: &UBig,
+        work: &mut Work,
+    ) -> Option<usize> {
+        let values = self
+            .0
+            .iter()
+            .map(|p| p.scaled_value(numerator, denominator, work));
+        self.changes_far_left()
+            .checked_sub(sign_changes(values.collect::<Option<Vec<_>>>()?))
     }
 
     fn changes_far_left(&self) -> usize {
-        sign_changes(
-            self.0.iter().map(|p| if p.degree().is_multiple_of(2) { p.leading() } else { -p.leading() }),
-        )
+        sign_changes(self.0.iter().map(|p| {
+            if p.degree().is_multiple_of(2) {
+                p.leading()
+            } else {
+                -p.leading()
+            }
+        }))
     }
 }
 
 fn sign_changes(values: impl IntoIterator<Item = IBig>) -> usize {
-    let signs: Vec<Ordering> = values.into_iter().map(|v| v.cmp(&IBig::ZERO)).filter(|s| s.is_ne()).collect();
+    let signs: Vec<Ordering> = values
+        .into_iter()
+        .map(|v| v.cmp(&IBig::ZERO))
+        .filter(|s| s.is_ne())
+        .collect();
     signs.windows(2).filter(|pair| pair[0] != pair[1]).count()
 }
 

@@ -42,8 +42,12 @@ pub fn between(coefficients: &[RBig], lo: &RBig, hi: &RBig) -> Option<Isolated> 
     let work = &mut Work::new();
     let sturm = Sturm::new(coefficients, work)?;
     let before = sturm.roots_up_to(lo.numerator(), lo.denominator(), work)?;
-    let at_hi = sturm.polynomial().scaled_value(hi.numerator(), hi.denominator(), work)?.is_zero();
-    if sturm.roots_up_to(hi.numerator(), hi.denominator(), work)? != before + 1 + usize::from(at_hi) {
+    let at_hi = sturm
+        .polynomial()
+        .scaled_value(hi.numerator(), hi.denominator(), work)?
+        .is_zero();
+    if sturm.roots_up_to(hi.numerator(), hi.denominator(), work)? != before + 1 + usize::from(at_hi)
+    {
         return None;
     }
     isolate(&sturm, before + 1, work)
@@ -76,7 +80,12 @@ fn isolate(sturm: &Sturm, index: usize, work: &mut Work) -> Option<Isolated> {
         }
     }
     let rising = (count - index).is_multiple_of(2);
-    let mut root = Root { polynomial, index, rising, cell: Cell { start: lo, scale } };
+    let mut root = Root {
+        polynomial,
+        index,
+        rising,
+        cell: Cell { start: lo, scale },
+    };
     root.cell = root.refine(STORED_SCALE.max(bits(&leading)), work)?;
 
     // A rational root is a multiple of `1 / leading`, and the cell is too narrow for two of those.
@@ -84,7 +93,12 @@ fn isolate(sturm: &Sturm, index: usize, work: &mut Work) -> Option<Isolated> {
     let numerator = ((start + IBig::ONE) * &leading) >> *scale;
     let inside = &numerator << *scale > start * &leading;
     let denominator = UBig::try_from(leading).ok()?;
-    if inside && root.polynomial.scaled_value(&numerator, &denominator, work)?.is_zero() {
+    if inside
+        && root
+            .polynomial
+            .scaled_value(&numerator, &denominator, work)?
+            .is_zero()
+    {
         return Some(Isolated::Rational(RBig::from_parts(numerator, denominator)));
     }
     Some(Isolated::Irrational(root))
@@ -105,12 +119,22 @@ impl Root {
 
     pub fn enclose(&self, scale: usize, work: &mut Work) -> Option<Interval> {
         let cell = self.refine(scale, work)?;
-        Some(Interval { hi: &cell.start + IBig::ONE, lo: cell.start, scale: cell.scale }.rescale(scale))
+        Some(
+            Interval {
+                hi: &cell.start + IBig::ONE,
+                lo: cell.start,
+                scale: cell.scale,
+            }
+            .rescale(scale),
+        )
     }
 
     /// Quadratic interval refinement: the secant guesses `step` more bits, and signs check the guess.
     fn refine(&self, target: usize, work: &mut Work) -> Option<Cell> {
-        let Cell { mut start, mut scale } = self.cell.clone();
+        let Cell {
+            mut start,
+            mut scale,
+        } = self.cell.clone();
         let mut step = (scale / 2).max(2);
         while scale < target {
             step = step.min(target - scale);
@@ -125,7 +149,11 @@ impl Root {
                 (start, scale, step) = (guess, scale + step, 2 * step);
             } else {
                 let middle = (&start << 1) + IBig::ONE;
-                start = if self.is_at_most(&middle, scale + 1, work)? { start << 1 } else { middle };
+                start = if self.is_at_most(&middle, scale + 1, work)? {
+                    start << 1
+                } else {
+                    middle
+                };
                 (scale, step) = (scale + 1, (step / 2).max(2));
             }
         }
@@ -139,6 +167,7 @@ impl Root {
     }
 
     fn value(&self, point: &IBig, scale: usize, work: &mut Work) -> Option<IBig> {
-        self.polynomial.scaled_value(point, &(UBig::ONE << scale), work)
+        self.polynomial
+            .scaled_value(point, &(UBig::ONE << scale), work)
     }
 }

@@ -9,7 +9,13 @@ const MAX_STATES: usize = 1 << 18;
 /// How many transitions one match remembers.
 const MAX_REMEMBERED: usize = 1 << 12;
 /// The characters that an example prefers, best first.
-const READABLE: [(u8, u8); 5] = [(b'a', b'z'), (b'A', b'Z'), (b'0', b'9'), (b'!', b'~'), (b' ', b' ')];
+const READABLE: [(u8, u8); 5] = [
+    (b'a', b'z'),
+    (b'A', b'Z'),
+    (b'0', b'9'),
+    (b'!', b'~'),
+    (b' ', b' '),
+];
 
 impl Regex {
     /// Whether `word` is in the language.
@@ -18,7 +24,12 @@ impl Regex {
     }
 
     /// The length of the shortest prefix of `word` that is in the language and at least `min_len` long.
-    pub fn shortest_prefix(&self, word: &[u32], min_len: usize, budget: &mut u64) -> Option<Option<usize>> {
+    pub fn shortest_prefix(
+        &self,
+        word: &[u32],
+        min_len: usize,
+        budget: &mut u64,
+    ) -> Option<Option<usize>> {
         let mut transitions: FxHashMap<(Regex, u32), Regex> = FxHashMap::default();
         let mut state = self.clone();
         for (length, &c) in word.iter().enumerate() {
@@ -118,7 +129,10 @@ impl Regex {
                 })
             }
             Kind::Word(suffix) if suffix.chars().first() == Some(&c) => {
-                Some(Regex::suffix(Suffix { word: suffix.word.clone(), start: suffix.start + 1 }))
+                Some(Regex::suffix(Suffix {
+                    word: suffix.word.clone(),
+                    start: suffix.start + 1,
+                }))
             }
             Kind::Word(_) => Some(Regex::none()),
             Kind::Concat(parts) => {
@@ -151,12 +165,19 @@ impl Regex {
     /// Distributes over a union, so that equal alternatives meet and states stay small.
     fn followed_by(&self, rest: &[Regex], budget: &mut u64) -> Option<Regex> {
         let mut append = |head: &Regex| {
-            let copied = rest.len() + if let Kind::Concat(parts) = head.kind() { parts.len() } else { 0 };
+            let copied = rest.len()
+                + if let Kind::Concat(parts) = head.kind() {
+                    parts.len()
+                } else {
+                    0
+                };
             spend(budget, 1 + copied / 16)?;
             Regex::concat(&[std::slice::from_ref(head), rest].concat())
         };
         match self.kind() {
-            Kind::Union(heads) => Regex::union(&heads.iter().map(append).collect::<Option<Vec<_>>>()?),
+            Kind::Union(heads) => {
+                Regex::union(&heads.iter().map(append).collect::<Option<Vec<_>>>()?)
+            }
             _ => append(self),
         }
     }
@@ -169,7 +190,9 @@ impl Regex {
                 spend(budget, ranges.len() / 4)?;
                 starts.extend(ranges.iter().flat_map(|&(lo, hi)| [lo, hi + 1]));
             }
-            Kind::Word(word) => starts.extend(word.chars().first().into_iter().flat_map(|&c| [c, c + 1])),
+            Kind::Word(word) => {
+                starts.extend(word.chars().first().into_iter().flat_map(|&c| [c, c + 1]))
+            }
             Kind::Concat(parts) | Kind::Union(parts) | Kind::Inter(parts) => {
                 for part in parts {
                     part.class_starts(starts, budget)?;
@@ -178,7 +201,9 @@ impl Regex {
                     }
                 }
             }
-            Kind::Complement(inner) | Kind::Repeat(inner, ..) => inner.class_starts(starts, budget)?,
+            Kind::Complement(inner) | Kind::Repeat(inner, ..) => {
+                inner.class_starts(starts, budget)?
+            }
         }
         Some(())
     }

@@ -40,7 +40,11 @@ impl Regex {
     }
 }
 
-fn write_application<'a>(operator: &str, operands: impl IntoIterator<Item = &'a Regex>, out: &mut String) {
+fn write_application<'a>(
+    operator: &str,
+    operands: impl IntoIterator<Item = &'a Regex>,
+    out: &mut String,
+) {
     out.push('(');
     out.push_str(operator);
     for operand in operands {

@@ -15,13 +15,23 @@ fn large_budget() -> u64 {
 }
 
 fn universe() -> Language {
-    let spell = |length, n: u32| (0..length).map(|place| A + n / 3_u32.pow(place) % 3).collect();
-    (0..=LONGEST as u32).flat_map(|length| (0..3_u32.pow(length)).map(move |n| spell(length, n))).collect()
+    let spell = |length, n: u32| {
+        (0..length)
+            .map(|place| A + n / 3_u32.pow(place) % 3)
+            .collect()
+    };
+    (0..=LONGEST as u32)
+        .flat_map(|length| (0..3_u32.pow(length)).map(move |n| spell(length, n)))
+        .collect()
 }
 
 fn concatenate(left: &Language, right: &Language) -> Language {
-    let fitting =
-        left.iter().flat_map(|l| right.iter().filter(|r| l.len() + r.len() <= LONGEST).map(move |r| (l, r)));
+    let fitting = left.iter().flat_map(|l| {
+        right
+            .iter()
+            .filter(|r| l.len() + r.len() <= LONGEST)
+            .map(move |r| (l, r))
+    });
     fitting.map(|(l, r)| [&l[..], r].concat()).collect()
 }
 
@@ -44,14 +54,24 @@ fn random(rng: &mut TestRng, depth: u32) -> (Regex, Language) {
         2 | 3 => (Regex::union(&[r, s]), &left | &right),
         4 => (Regex::inter(&[r, s]), &left & &right),
         5 => (r.complement(), &universe() - &left),
-        6 => (r.reverse(), left.iter().map(|word| word.iter().rev().copied().collect()).collect()),
+        6 => (
+            r.reverse(),
+            left.iter()
+                .map(|word| word.iter().rev().copied().collect())
+                .collect(),
+        ),
         _ => {
             let (lo, hi) = (rng.below(3), Some(rng.below(6)).filter(|&hi| hi < 4));
-            let powers =
-                std::iter::successors(Some([vec![]].into()), |power| Some(concatenate(power, &left)));
+            let powers = std::iter::successors(Some([vec![]].into()), |power| {
+                Some(concatenate(power, &left))
+            });
             (
                 r.repeat(lo, hi),
-                powers.take(hi.unwrap_or(5) as usize + 1).skip(lo as usize).flatten().collect(),
+                powers
+                    .take(hi.unwrap_or(5) as usize + 1)
+                    .skip(lo as usize)
+                    .flatten()
+                    .collect(),
             )
         }
     };
@@ -70,8 +90,12 @@ fn agrees_with_written_out_languages() {
                 "{regex:?} {word:?}"
             );
             let min_len = rng.below(4) as usize;
-            let shortest = (min_len..=word.len()).find(|&length| language.contains(&word[..length]));
-            assert_eq!(regex.shortest_prefix(&word, min_len, &mut large_budget()), Some(shortest));
+            let shortest =
+                (min_len..=word.len()).find(|&length| language.contains(&word[..length]));
+            assert_eq!(
+                regex.shortest_prefix(&word, min_len, &mut large_budget()),
+                Some(shortest)
+            );
         }
         match regex.example(&mut large_budget()).unwrap() {
             Some(word) => assert_eq!(regex.matches(&word, &mut large_budget()), Some(true)),
@@ -92,13 +116,23 @@ fn handles_long_and_wide_expressions() {
     let text: Vec<u32> = (0..5000).map(|n| A + n % 7).collect();
     let letters: Vec<_> = text.iter().map(|&c| Regex::word(&[c])).collect();
     assert_eq!(
-        Regex::concat(&letters).unwrap().equivalent(&Regex::word(&text), &mut large_budget()),
+        Regex::concat(&letters)
+            .unwrap()
+            .equivalent(&Regex::word(&text), &mut large_budget()),
         Some(true)
     );
     let pairs: Vec<_> = (0..5000).map(|c| Regex::word(&[c, c])).collect();
-    assert_eq!(Regex::union(&pairs).unwrap().matches(&[4321, 4321], &mut large_budget()), Some(true));
+    assert_eq!(
+        Regex::union(&pairs)
+            .unwrap()
+            .matches(&[4321, 4321], &mut large_budget()),
+        Some(true)
+    );
     let long = vec![A; 200_000];
-    assert_eq!(Regex::word(&long).matches(&long, &mut large_budget()), Some(true));
+    assert_eq!(
+        Regex::word(&long).matches(&long, &mut large_budget()),
+        Some(true)
+    );
     let huge = Regex::all_char().repeat(u64::MAX, None).unwrap();
     assert_eq!(huge.matches(&text, &mut large_budget()), Some(false));
     assert_eq!(huge.example(&mut 1000), None);
@@ -107,7 +141,9 @@ fn handles_long_and_wide_expressions() {
 #[test]
 fn refuses_deep_nesting() {
     let wrap = |inner: &Regex| Regex::concat(&[inner.complement()?, Regex::all_char()]);
-    let nested: Vec<_> = std::iter::successors(Some(Regex::all_char()), wrap).take(1000).collect();
+    let nested: Vec<_> = std::iter::successors(Some(Regex::all_char()), wrap)
+        .take(1000)
+        .collect();
     assert!(nested.len() < 1000);
     let deepest = nested.last().unwrap();
     deepest.matches(&[A; 5], &mut large_budget());
@@ -116,19 +152,30 @@ fn refuses_deep_nesting() {
 
 #[test]
 fn reaches_the_end_of_the_alphabet() {
-    let last =
-        Regex::inter(&[Regex::all_char(), Regex::range(0, MAX_CHAR - 1).complement().unwrap()]).unwrap();
-    assert_eq!(last.example(&mut large_budget()), Some(Some(vec![MAX_CHAR])));
-    assert_eq!(Regex::all_char().example(&mut large_budget()), Some(Some(vec![A])));
+    let last = Regex::inter(&[
+        Regex::all_char(),
+        Regex::range(0, MAX_CHAR - 1).complement().unwrap(),
+    ])
+    .unwrap();
+    assert_eq!(
+        last.example(&mut large_budget()),
+        Some(Some(vec![MAX_CHAR]))
+    );
+    assert_eq!(
+        Regex::all_char().example(&mut large_budget()),
+        Some(Some(vec![A]))
+    );
 }
 
 #[test]
 fn prints_standard_terms() {
-    let parts =
-        [Regex::word(&[A, 34, 92, MAX_CHAR]), Regex::range(0, A).repeat(2, Some(3)).unwrap(), Regex::all()];
+    let parts = [
+        Regex::word(&[A, 34, 92, MAX_CHAR]),
+        Regex::range(0, A).repeat(2, Some(3)).unwrap(),
+        Regex::all(),
+    ];
     let mut text = String::new();
     Regex::concat(&parts).unwrap().write_smt(&mut text);
-    let expected =
-        r#"(re.++ (str.to_re "a\u{22}\u{5c}\u{2ffff}") ((_ re.loop 2 3) (re.range "\u{0}" "a")) re.all)"#;
+    let expected = r#"(re.++ (str.to_re "a\u{22}\u{5c}\u{2ffff}") ((_ re.loop 2 3) (re.range "\u{0}" "a")) re.all)"#;
     assert_eq!(text, expected);
 }

@@ -34,11 +34,23 @@ const REASONS_TO_ABORT: &[&str] = &[
 ];
 
 const LIMITS: [&str; 3] = ["time limit", "memory limit", "resource limit"];
-const LIMIT_VERBS: [&str; 6] = ["exceed", "reached", "expired", "exhausted", " hit", "out of"];
+const LIMIT_VERBS: [&str; 6] = [
+    "exceed",
+    "reached",
+    "expired",
+    "exhausted",
+    " hit",
+    "out of",
+];
 
 /// Parts of the names of exceptions for a lack of memory, and for refused input.
-const EXCEPTION_TYPES: [&str; 5] =
-    ["bad_alloc", "out_of_memory", "outofmemory", "optionexception", "parserexception"];
+const EXCEPTION_TYPES: [&str; 5] = [
+    "bad_alloc",
+    "out_of_memory",
+    "outofmemory",
+    "optionexception",
+    "parserexception",
+];
 
 /// The last words of a program or library that ends the process itself.
 const EXIT_MESSAGES: &[&str] = &[
@@ -70,16 +82,25 @@ const REMARK_WORDS: [&str; 10] = [
 
 /// Whether a report of a failure names such a cause itself. Names in source text, as `m_out_of_memory`, do not.
 pub fn covers_report(crash: &Crash) -> bool {
-    let exception = crash.signature.strip_prefix("uncaught ").unwrap_or_default().to_ascii_lowercase();
+    let exception = crash
+        .signature
+        .strip_prefix("uncaught ")
+        .unwrap_or_default()
+        .to_ascii_lowercase();
     let text = without_symbols(&crash.summary);
-    has_any(&exception, &EXCEPTION_TYPES) || has_any(&text, NO_MEMORY) || gives_reason_to_abort(&text)
+    has_any(&exception, &EXCEPTION_TYPES)
+        || has_any(&text, NO_MEMORY)
+        || gives_reason_to_abort(&text)
 }
 
 /// Whether the process ends because of this line, whatever it prints afterwards.
 pub fn is_exit_message(line: &str) -> bool {
     // Sanitizers start with `==PID==`.
     let line = line.trim_start_matches(|c: char| c == '=' || c.is_ascii_digit());
-    let starts_with = |start: &str| line.get(..start.len()).is_some_and(|it| it.eq_ignore_ascii_case(start));
+    let starts_with = |start: &str| {
+        line.get(..start.len())
+            .is_some_and(|it| it.eq_ignore_ascii_case(start))
+    };
     EXIT_MESSAGES.iter().any(|start| starts_with(start))
         || (line.contains("Sanitizer")
             && (line.contains("hard rss limit")
@@ -90,15 +111,19 @@ pub fn is_exit_message(line: &str) -> bool {
 pub fn explains_signal(last_line: &str, is_abort: bool) -> bool {
     let text = without_symbols(last_line);
     let first_word = text.trim_start_matches(|c: char| !c.is_ascii_alphabetic());
-    let is_remark =
-        REMARK_STARTS.iter().any(|start| first_word.starts_with(start)) || has_any(&text, &REMARK_WORDS);
+    let is_remark = REMARK_STARTS
+        .iter()
+        .any(|start| first_word.starts_with(start))
+        || has_any(&text, &REMARK_WORDS);
     !is_remark && (has_any(&text, NO_MEMORY) || (is_abort && gives_reason_to_abort(&text)))
 }
 
 /// Whether an `(error …)` is for a lack of memory, and does not just quote those words.
 pub fn is_memory_error(message: &str) -> bool {
     let message = site::without_position(message).to_ascii_lowercase();
-    NO_MEMORY.iter().any(|start| message.trim_start_matches("max. ").starts_with(start))
+    NO_MEMORY
+        .iter()
+        .any(|start| message.trim_start_matches("max. ").starts_with(start))
 }
 
 fn gives_reason_to_abort(text: &str) -> bool {
@@ -107,7 +132,10 @@ fn gives_reason_to_abort(text: &str) -> bool {
 
 /// In lower case, and without the quoted symbols of the input.
 fn without_symbols(text: &str) -> String {
-    text.split('|').step_by(2).collect::<String>().to_ascii_lowercase()
+    text.split('|')
+        .step_by(2)
+        .collect::<String>()
+        .to_ascii_lowercase()
 }
 
 fn has_any(text: &str, phrases: &[&str]) -> bool {

@@ -45,28 +45,56 @@ pub struct Fused {
     pub inverses: [TermId; 2],
 }
 
-pub fn draw(terms: &mut Terms, x: TermId, y: TermId, z: TermId, context: &mut Context) -> Option<Fused> {
+pub fn draw(
+    terms: &mut Terms,
+    x: TermId,
+    y: TermId,
+    z: TermId,
+    context: &mut Context,
+) -> Option<Fused> {
     let sort = terms.sort(x).clone();
     let mut names = vec![("x", x), ("y", y), ("z", z)];
     for name in ["a", "b", "c"] {
-        let value = sample::value(&sort, &Model::default(), &Dictionary::default(), context.rng)?;
+        let value = sample::value(
+            &sort,
+            &Model::default(),
+            &Dictionary::default(),
+            context.rng,
+        )?;
         let is_zero = value.as_rational().is_some_and(|number| number.is_zero());
-        names.push((name, terms.literal(&value, &sort).filter(|_| !is_zero || name == "c")?));
+        names.push((
+            name,
+            terms
+                .literal(&value, &sort)
+                .filter(|_| !is_zero || name == "c")?,
+        ));
     }
     let forest = Forest::read(context.rng.pick(functions(&sort))?).ok()?;
-    let built = forest.roots().map(|root| build(root, terms, &names)).collect::<Option<Vec<_>>>()?;
-    Some(Fused { value: built[0], inverses: [built[1], built[2]] })
+    let built = forest
+        .roots()
+        .map(|root| build(root, terms, &names))
+        .collect::<Option<Vec<_>>>()?;
+    Some(Fused {
+        value: built[0],
+        inverses: [built[1], built[2]],
+    })
 }
 
 fn build(pattern: Sexpr, terms: &mut Terms, names: &[(&str, TermId)]) -> Option<TermId> {
     match (pattern.head(), pattern.text()) {
         (Some(name), _) => {
-            let args =
-                pattern.items().skip(1).map(|arg| build(arg, terms, names)).collect::<Option<Vec<_>>>()?;
+            let args = pattern
+                .items()
+                .skip(1)
+                .map(|arg| build(arg, terms, names))
+                .collect::<Option<Vec<_>>>()?;
             terms.op(name, &args)
         }
         (_, "0") => Some(terms.constant(Value::int(0), Sort::Int)),
         (_, "\"\"") => Some(terms.constant(Value::string(""), Sort::String)),
-        (_, text) => names.iter().find(|(name, _)| *name == text).map(|(_, term)| *term),
+        (_, text) => names
+            .iter()
+            .find(|(name, _)| *name == text)
+            .map(|(_, term)| *term),
     }
 }

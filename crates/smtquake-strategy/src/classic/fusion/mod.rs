@@ -56,9 +56,13 @@ impl Strategy for Fusion {
         let side = pair::Side::of(seed, context);
         let mut pair = None;
         for _ in 0..MAX_PARTNERS {
-            let is_alike = |other: &Seed| other.features.widest_logic() == seed.features.widest_logic();
+            let is_alike =
+                |other: &Seed| other.features.widest_logic() == seed.features.widest_logic();
             let fits = |other: &Seed| {
-                is_alike(other) && pair::fusable_sorts(other).iter().any(|sort| sorts.contains(sort))
+                is_alike(other)
+                    && pair::fusable_sorts(other)
+                        .iter()
+                        .any(|sort| sorts.contains(sort))
             };
             if let Some(other) = partners(context.rng).filter(fits) {
                 pair = Pair::join(&side, &pair::Side::of(&other, context));
@@ -67,9 +71,13 @@ impl Strategy for Fusion {
                 break;
             }
         }
-        let pair =
-            pair.or_else(|| Pair::join(&side, &side)).ok_or("it cannot be joined with another seed")?;
-        Ok(Box::new(Fuser { pair, cases_left: CASES }))
+        let pair = pair
+            .or_else(|| Pair::join(&side, &side))
+            .ok_or("it cannot be joined with another seed")?;
+        Ok(Box::new(Fuser {
+            pair,
+            cases_left: CASES,
+        }))
     }
 }
 
@@ -88,17 +96,27 @@ impl Generator for Fuser {
 
 impl Fuser {
     fn fuse(&self, context: &mut Context) -> Option<Case> {
-        let Pair { script, halves, variables, witness } = &self.pair;
+        let Pair {
+            script,
+            halves,
+            variables,
+            witness,
+        } = &self.pair;
         let (mut terms, mut halves, mut witness) =
             (Terms::fork(&script.terms), halves.clone(), witness.clone());
         let (mut declarations, mut equations) = (Vec::new(), Vec::new());
         for _ in 0..context.rng.between(1, 3) {
             let x = *context.rng.pick(&variables[0])?;
             let sort = terms.sort(x).clone();
-            let alike: Vec<TermId> =
-                variables[1].iter().copied().filter(|&y| *terms.sort(y) == sort).collect();
+            let alike: Vec<TermId> = variables[1]
+                .iter()
+                .copied()
+                .filter(|&y| *terms.sort(y) == sort)
+                .collect();
             let y = *context.rng.pick(&alike)?;
-            let name = (0..).map(|number| format!("fused{number}")).find(|name| !terms.has_name(name))?;
+            let name = (0..)
+                .map(|number| format!("fused{number}"))
+                .find(|name| !terms.has_name(name))?;
             let symbol = terms.add_symbol(Symbol::new(name, vec![], sort));
             let z = terms.call(symbol, &[]);
             let Fused { value, inverses } = function::draw(&mut terms, x, y, z, context)?;
@@ -122,16 +140,23 @@ impl Fuser {
         };
         let mut script = script.clone();
         script.commands.extend(declarations);
-        script.commands.extend(assertions.into_iter().map(Command::Assert).chain([Command::Check]));
+        script.commands.extend(
+            assertions
+                .into_iter()
+                .map(Command::Assert)
+                .chain([Command::Check]),
+        );
         script.terms = Arc::new(terms);
         fit_logic(&mut script, &equations, context);
         let expect = match witness {
-            Some(model) => {
-                is_witness(&script, &script.query(0), &model).then(|| Expect::Sat(Arc::new(model)))?
-            }
+            Some(model) => is_witness(&script, &script.query(0), &model)
+                .then(|| Expect::Sat(Arc::new(model)))?,
             None => Expect::PresumedUnsat,
         };
-        Some(Case { script, expect: vec![expect] })
+        Some(Case {
+            script,
+            expect: vec![expect],
+        })
     }
 }
 
@@ -144,7 +169,8 @@ fn replace_some(
 ) {
     let mut wanted = context.rng.between(1, 4);
     for _ in 0..200 {
-        let found = Occurrence::draw(terms, assertions, context.rng).filter(|at| at.term == variable);
+        let found =
+            Occurrence::draw(terms, assertions, context.rng).filter(|at| at.term == variable);
         if let Some(occurrence) = found {
             occurrence.replace(terms, assertions, inverse);
             wanted -= 1;
@@ -156,6 +182,9 @@ fn replace_some(
     // In a large formula a draw seldom hits the variable, so it gives way in one assertion as a whole.
     let holds_it = |assertion: &&mut TermId| terms.postorder(&[**assertion]).contains(&variable);
     if let Some(assertion) = assertions.iter_mut().find(holds_it) {
-        *assertion = terms.rewrite(&[*assertion], |_, term| if term == variable { inverse } else { term })[0];
+        *assertion = terms.rewrite(
+            &[*assertion],
+            |_, term| if term == variable { inverse } else { term },
+        )[0];
     }
 }

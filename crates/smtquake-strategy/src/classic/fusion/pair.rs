@@ -34,7 +34,11 @@ fn fusable_variables(terms: &Terms, assertions: &[TermId]) -> Vec<TermId> {
         matches!(node.head, Head::Call(symbol) if node.args.is_empty() && terms.symbol(symbol).definition.is_none())
             && !functions(&node.sort).is_empty()
     };
-    terms.postorder(assertions).into_iter().filter(is_fusable).collect()
+    terms
+        .postorder(assertions)
+        .into_iter()
+        .filter(is_fusable)
+        .collect()
 }
 
 pub fn fusable_sorts(seed: &Seed) -> Vec<Sort> {
@@ -51,33 +55,64 @@ impl Side {
         let script = seed.script();
         let sampler = Sampler::new(&script, &script.query(0), context);
         if let Expect::Sat(model) = sampler.expect(&script, &Expect::Nothing, TRIES, context) {
-            return Side { script, witness: Some(Model::clone(&model)) };
+            return Side {
+                script,
+                witness: Some(Model::clone(&model)),
+            };
         }
         match context.solvers.solve(&script) {
             Solved::Sat(read) => {
-                let script = Script { terms: Arc::new(read.terms), ..script };
+                let script = Script {
+                    terms: Arc::new(read.terms),
+                    ..script
+                };
                 if is_witness(&script, &script.query(0), &read.model) {
-                    return Side { script, witness: Some(read.model) };
+                    return Side {
+                        script,
+                        witness: Some(read.model),
+                    };
                 }
             }
-            Solved::Unsat => return Side { script, witness: None },
-            Solved::Unknown if seed.is_stated_unsat => return Side { script, witness: None },
+            Solved::Unsat => {
+                return Side {
+                    script,
+                    witness: None,
+                };
+            }
+            Solved::Unknown if seed.is_stated_unsat => {
+                return Side {
+                    script,
+                    witness: None,
+                };
+            }
             Solved::Unknown => {}
         }
         // With no answer for the seed, its assertions are turned to fit an assignment.
         let (mut terms, model) = (Terms::fork(&seed.terms), sampler.draw(&seed.terms, context));
         let mut evaluator = evaluator(&seed.terms, &model);
         let turn = |&assertion: &TermId| {
-            Some(if evaluator.truth(assertion).ok()? { assertion } else { terms.not(assertion) })
+            Some(if evaluator.truth(assertion).ok()? {
+                assertion
+            } else {
+                terms.not(assertion)
+            })
         };
         let assertions: Vec<TermId> = seed.assertions.iter().filter_map(turn).collect();
-        Side { script: seed.script_with(Arc::new(terms), &[], &assertions), witness: Some(model) }
+        Side {
+            script: seed.script_with(Arc::new(terms), &[], &assertions),
+            witness: Some(model),
+        }
     }
 
     /// The text of its commands and of its witness, with `prefix` before each name.
     fn renamed(&self, prefix: &str, known: &[String]) -> (String, String) {
         let mut terms = self.script.terms.flattened();
-        for symbol in self.script.commands.iter().flat_map(crate::seed::symbols_of) {
+        for symbol in self
+            .script
+            .commands
+            .iter()
+            .flat_map(crate::seed::symbols_of)
+        {
             terms
                 .symbol_mut(symbol)
                 .into_iter()
@@ -87,19 +122,33 @@ impl Side {
             |command: &&Command| command.is_declaration() || matches!(command, Command::Assert(_));
         let script = Script {
             terms: Arc::new(terms),
-            commands: self.script.commands.iter().filter(is_content).cloned().collect(),
+            commands: self
+                .script
+                .commands
+                .iter()
+                .filter(is_content)
+                .cloned()
+                .collect(),
             doubt: None,
         };
-        let declared: Vec<_> = script.commands.iter().flat_map(crate::seed::symbols_of).collect();
+        let declared: Vec<_> = script
+            .commands
+            .iter()
+            .flat_map(crate::seed::symbols_of)
+            .collect();
         let witness = self
             .witness
             .as_ref()
             .map(|model| print_model(&script.terms, model, |symbol| declared.contains(&symbol)));
         // A sort that both seeds declare alike is declared once.
         let text = print_script(&script, Dialect::standard());
-        let is_repeat = |line: &&str| is_sort_declaration(line) && known.iter().any(|known| known == line);
+        let is_repeat =
+            |line: &&str| is_sort_declaration(line) && known.iter().any(|known| known == line);
         (
-            text.lines().filter(|line| !is_repeat(line)).map(|line| format!("{line}\n")).collect(),
+            text.lines()
+                .filter(|line| !is_repeat(line))
+                .map(|line| format!("{line}\n"))
+                .collect(),
             witness.unwrap_or_default(),
         )
     }
@@ -116,33 +165,59 @@ impl Pair {
             return None;
         }
         let (first_text, first_witness) = first.renamed("l.", &[]);
-        let sorts: Vec<String> =
-            first_text.lines().filter(|line| is_sort_declaration(line)).map(String::from).collect();
+        let sorts: Vec<String> = first_text
+            .lines()
+            .filter(|line| is_sort_declaration(line))
+            .map(String::from)
+            .collect();
         let (second_text, second_witness) = second.renamed("r.", &sorts);
-        let mut script =
-            read_script(&(first_text + &second_text)).ok().filter(|script| script.doubt.is_none())?;
+        let mut script = read_script(&(first_text + &second_text))
+            .ok()
+            .filter(|script| script.doubt.is_none())?;
         let query = script.query(0);
-        let (left, right) = query.assertions.split_at_checked(first.script.query(0).assertions.len())?;
+        let (left, right) = query
+            .assertions
+            .split_at_checked(first.script.query(0).assertions.len())?;
 
         let mut witness = None;
         if first.witness.is_some() {
-            let read =
-                read_model(&(first_witness + &second_witness), &script, &query, Escapes::Standard).ok()?;
+            let read = read_model(
+                &(first_witness + &second_witness),
+                &script,
+                &query,
+                Escapes::Standard,
+            )
+            .ok()?;
             script.terms = Arc::new(read.terms);
             witness = Some(Some(read.model).filter(|model| is_witness(&script, &query, model))?);
         }
         let all = [left, right].map(|side| fusable_variables(&script.terms, side));
         let variables = [0, 1].map(|side| {
-            let has_like =
-                |x: &TermId| all[1 - side].iter().any(|&y| script.terms.sort(*x) == script.terms.sort(y));
-            all[side].iter().copied().filter(has_like).collect::<Vec<_>>()
+            let has_like = |x: &TermId| {
+                all[1 - side]
+                    .iter()
+                    .any(|&y| script.terms.sort(*x) == script.terms.sort(y))
+            };
+            all[side]
+                .iter()
+                .copied()
+                .filter(has_like)
+                .collect::<Vec<_>>()
         });
         let widest = smtquake_lang::logic::Features::of_script(&script).widest_logic();
-        let logic =
-            first.script.logic().filter(|&logic| second.script.logic() == Some(logic)).unwrap_or(widest);
+        let logic = first
+            .script
+            .logic()
+            .filter(|&logic| second.script.logic() == Some(logic))
+            .unwrap_or(widest);
         script.commands.retain(Command::is_declaration);
         script.commands.insert(0, Command::SetLogic(logic.into()));
         let halves = [left.to_vec(), right.to_vec()];
-        (!variables[0].is_empty()).then_some(Pair { script, halves, variables, witness })
+        (!variables[0].is_empty()).then_some(Pair {
+            script,
+            halves,
+            variables,
+            witness,
+        })
     }
 }

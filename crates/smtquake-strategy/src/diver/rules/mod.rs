@@ -31,11 +31,19 @@ impl Place<'_> {
 
     /// The other argument of two.
     fn other(&self) -> Option<&Value> {
-        if self.args.len() == 2 { Some(&self.args[1 - self.position]) } else { None }
+        if self.args.len() == 2 {
+            Some(&self.args[1 - self.position])
+        } else {
+            None
+        }
     }
 
     fn others(&self) -> impl Iterator<Item = &Value> {
-        self.args.iter().enumerate().filter(|(position, _)| *position != self.position).map(|(_, arg)| arg)
+        self.args
+            .iter()
+            .enumerate()
+            .filter(|(position, _)| *position != self.position)
+            .map(|(_, arg)| arg)
     }
 
     /// Of an equation or its denial between two terms: whether they are equal.
@@ -58,7 +66,9 @@ pub(super) fn narrow<'t>(
 ) -> Vec<Constraint> {
     let all = |constraint: Constraint| vec![constraint; node.args.len()];
     match (allowed, &node.head) {
-        (Constraint::Any | Constraint::Unknown, _) | (_, Head::Note(_)) => return all(allowed.clone()),
+        (Constraint::Any | Constraint::Unknown, _) | (_, Head::Note(_)) => {
+            return all(allowed.clone());
+        }
         (_, Head::Bind(..)) => return all(Constraint::Unknown),
         _ => {}
     }
@@ -66,9 +76,19 @@ pub(super) fn narrow<'t>(
     let unknown = Err(smtquake_lang::Unknown::Quantifier);
     let outcomes = node.args.iter().enumerate();
     let outcomes: Vec<Outcome> = outcomes
-        .map(|(position, &arg)| if is_term(position) { evaluator.value(arg) } else { unknown.clone() })
+        .map(|(position, &arg)| {
+            if is_term(position) {
+                evaluator.value(arg)
+            } else {
+                unknown.clone()
+            }
+        })
         .collect();
-    let kept = |position: usize| outcomes[position].clone().map_or(Constraint::Unknown, Constraint::Exactly);
+    let kept = |position: usize| {
+        outcomes[position]
+            .clone()
+            .map_or(Constraint::Unknown, Constraint::Exactly)
+    };
     let positions = 0..outcomes.len();
     let is_allowed = |outcome: &Outcome| outcome.as_ref().is_ok_and(|value| allowed.admits(value));
 
@@ -90,23 +110,40 @@ pub(super) fn narrow<'t>(
         // An argument is free where another one decides the connective.
         (Some(connective), _) => {
             let decides = |position: usize| {
-                let deciding =
-                    connective == Lazy::Or || (connective == Lazy::Implies && position + 1 == outcomes.len());
+                let deciding = connective == Lazy::Or
+                    || (connective == Lazy::Implies && position + 1 == outcomes.len());
                 outcomes[position] == Ok(deciding.into())
             };
-            let deciders = positions.clone().filter(|&position| decides(position)).count();
+            let deciders = positions
+                .clone()
+                .filter(|&position| decides(position))
+                .count();
             let is_free = |position| deciders > usize::from(decides(position));
             return positions
-                .map(|position| if is_free(position) { Constraint::Any } else { kept(position) })
+                .map(|position| {
+                    if is_free(position) {
+                        Constraint::Any
+                    } else {
+                        kept(position)
+                    }
+                })
                 .collect();
         }
     }
 
     let args: Vec<Value> = outcomes.iter().flatten().cloned().collect();
     let has_rules = args.len() == outcomes.len() && args.len() <= MAX_ARITY && node.op().is_some();
-    let (Ok(value), true) = (value, has_rules) else { return positions.map(kept).collect() };
+    let (Ok(value), true) = (value, has_rules) else {
+        return positions.map(kept).collect();
+    };
     let rule = |position: usize| {
-        let place = Place { node, allowed, value, args: &args, position };
+        let place = Place {
+            node,
+            allowed,
+            value,
+            args: &args,
+            position,
+        };
         match &args[position] {
             Value::Bool(truth) => {
                 let mut flipped = args.clone();

@@ -15,13 +15,18 @@ pub(super) fn rule(place: &Place) -> Option<Constraint> {
         let count = |end: RBig| u32::try_from(end.floor().max(0.into())).ok();
         let least = range.low.map_or(Some(0), count)?;
         return words(
-            vec![Piece::Characters(least, range.high.map(|high| count(high).unwrap_or(u32::MAX)))],
+            vec![Piece::Characters(
+                least,
+                range.high.map(|high| count(high).unwrap_or(u32::MAX)),
+            )],
             false,
         );
     }
     let truth = place.value.as_bool()?;
     let other = match place.other()? {
-        Value::Regex(regex) => return words(vec![Piece::Term(place.node.args[1], regex.clone())], !truth),
+        Value::Regex(regex) => {
+            return words(vec![Piece::Term(place.node.args[1], regex.clone())], !truth);
+        }
         Value::String(other) => other,
         _ => return None,
     };
@@ -32,9 +37,13 @@ pub(super) fn rule(place: &Place) -> Option<Constraint> {
         ("str.suffixof", 1) => words(vec![ANYTHING, word], !truth),
         ("str.contains", 0) => words(vec![ANYTHING, word, ANYTHING], !truth),
         // No word holds a longer one.
-        ("str.prefixof" | "str.suffixof" | "str.contains", _) if !truth => {
-            words(vec![Piece::Characters(u32::try_from(other.len() + 1).ok()?, None)], false)
-        }
+        ("str.prefixof" | "str.suffixof" | "str.contains", _) if !truth => words(
+            vec![Piece::Characters(
+                u32::try_from(other.len() + 1).ok()?,
+                None,
+            )],
+            false,
+        ),
         // The paper's rule: the first character alone decides.
         ("str.<" | "str.<=", position) => {
             let first = *other.first()?;

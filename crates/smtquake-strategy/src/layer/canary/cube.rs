@@ -13,8 +13,10 @@ pub fn atoms(terms: &Terms, subterms: &[TermId], context: &mut Context) -> Vec<T
         let node = terms.node(*term);
         let is_connective = node.op().is_some_and(|op| op.theory == Theory::Core)
             && node.args.iter().all(|&arg| *terms.sort(arg) == Sort::Bool);
-        let stands_alone =
-            !matches!(node.head, Head::Const(_) | Head::Note(_) | Head::Bind(Binder::Case(_), _));
+        let stands_alone = !matches!(
+            node.head,
+            Head::Const(_) | Head::Note(_) | Head::Bind(Binder::Case(_), _)
+        );
         node.sort == Sort::Bool && node.is_closed() && stands_alone && !is_connective
     };
     let mut atoms: Vec<TermId> = subterms.iter().copied().filter(is_atom).collect();

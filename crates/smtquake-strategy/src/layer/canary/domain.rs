@@ -10,7 +10,11 @@ use crate::witness::evaluator;
 fn arithmetic(sort: &Sort) -> Option<(&'static str, &'static str, &'static [&'static str])> {
     match sort {
         Sort::Int | Sort::Real => Some(("+", "-", &["<=", "<", ">=", ">"])),
-        Sort::BitVec(_) => Some(("bvadd", "bvsub", &["bvule", "bvult", "bvuge", "bvsle", "bvslt", "bvsge"])),
+        Sort::BitVec(_) => Some((
+            "bvadd",
+            "bvsub",
+            &["bvule", "bvult", "bvuge", "bvsle", "bvslt", "bvsge"],
+        )),
         Sort::Float(_) => Some(("fp.add", "fp.sub", &["fp.leq", "fp.lt", "fp.geq", "fp.gt"])),
         _ => None,
     }
@@ -29,13 +33,23 @@ pub fn constraints(
         let node = terms.node(*term);
         let is_opaque = matches!(node.head, Head::Call(_) | Head::Select(..))
             || (node.op().is_some()
-                && node.args.first().is_some_and(|&arg| arithmetic(terms.sort(arg)).is_none()));
+                && node
+                    .args
+                    .first()
+                    .is_some_and(|&arg| arithmetic(terms.sort(arg)).is_none()));
         arithmetic(&node.sort).is_some() && node.is_closed() && is_opaque && node.size < 12
     };
     let variables: Vec<TermId> = subterms.iter().copied().filter(is_variable).collect();
     let domain = context.rng.below(3);
-    let mut bounds = Bounds { terms, witness, dictionary, context };
-    (0..bounds.context.rng.between(1, 4)).filter_map(|_| bounds.one(&variables, domain)).collect()
+    let mut bounds = Bounds {
+        terms,
+        witness,
+        dictionary,
+        context,
+    };
+    (0..bounds.context.rng.between(1, 4))
+        .filter_map(|_| bounds.one(&variables, domain))
+        .collect()
 }
 
 struct Bounds<'b, 'c> {
@@ -51,9 +65,18 @@ impl Bounds<'_, '_> {
         let x = *self.context.rng.pick(variables)?;
         let sort = self.terms.sort(x).clone();
         let (sum, difference, orders) = arithmetic(&sort)?;
-        let others: Vec<TermId> =
-            variables.iter().copied().filter(|&y| y != x && *self.terms.sort(y) == sort).collect();
-        let bounded = match self.context.rng.pick(&others).copied().filter(|_| domain > 0) {
+        let others: Vec<TermId> = variables
+            .iter()
+            .copied()
+            .filter(|&y| y != x && *self.terms.sort(y) == sort)
+            .collect();
+        let bounded = match self
+            .context
+            .rng
+            .pick(&others)
+            .copied()
+            .filter(|_| domain > 0)
+        {
             Some(y) => {
                 let form = [difference, sum][self.context.rng.below(domain)];
                 self.combine(form, x, y)?
@@ -81,7 +104,10 @@ impl Bounds<'_, '_> {
     fn near(&mut self, term: TermId, sort: &Sort) -> Option<TermId> {
         let (witness, (sum, difference, _)) = (self.witness?, arithmetic(sort)?);
         let step = match sort {
-            Sort::Int => Some(self.terms.constant(Value::int(self.context.rng.between(1, 3)), Sort::Int)),
+            Sort::Int => Some(
+                self.terms
+                    .constant(Value::int(self.context.rng.between(1, 3)), Sort::Int),
+            ),
             _ => self.random(sort),
         };
         let shifted = match self.context.rng.below(3) {

@@ -35,7 +35,11 @@ impl Layer for Canary {
 
     fn apply(&self, case: &mut Case, context: &mut Context) {
         if case.expect.len() != 1
-            || case.script.commands.iter().any(|command| matches!(command, Command::Push(_)))
+            || case
+                .script
+                .commands
+                .iter()
+                .any(|command| matches!(command, Command::Push(_)))
         {
             return;
         }
@@ -52,7 +56,9 @@ impl Layer for Canary {
             _ => false,
         };
         if !is_changed {
-            narrow(case, context, |terms, subterms, _, context| cube::atoms(terms, subterms, context));
+            narrow(case, context, |terms, subterms, _, context| {
+                cube::atoms(terms, subterms, context)
+            });
         }
     }
 }
@@ -69,9 +75,15 @@ fn learn(case: &mut Case, sampler: &Sampler, context: &mut Context) -> bool {
     match context.solvers.solve(&case.script) {
         Solved::Unsat => return true,
         Solved::Sat(read) => {
-            let script = Script { terms: Arc::new(read.terms), ..case.script.clone() };
+            let script = Script {
+                terms: Arc::new(read.terms),
+                ..case.script.clone()
+            };
             if is_witness(&script, &script.query(0), &read.model) {
-                *case = Case { script, expect: vec![Expect::Sat(Arc::new(read.model))] };
+                *case = Case {
+                    script,
+                    expect: vec![Expect::Sat(Arc::new(read.model))],
+                };
             }
         }
         Solved::Unknown => {}
@@ -81,11 +93,21 @@ fn learn(case: &mut Case, sampler: &Sampler, context: &mut Context) -> bool {
 
 /// Puts `assertions` in the place of the case's own, and of its assumptions.
 fn reassert(script: &mut Script, terms: Terms, assertions: &[TermId]) {
-    let check = script.commands.iter().find(|command| matches!(command, Command::CheckUsing(_))).cloned();
-    script.commands.retain(|command| !matches!(command, Command::Assert(_)) && !command.is_check());
+    let check = script
+        .commands
+        .iter()
+        .find(|command| matches!(command, Command::CheckUsing(_)))
+        .cloned();
     script
         .commands
-        .extend(assertions.iter().copied().map(Command::Assert).chain([check.unwrap_or(Command::Check)]));
+        .retain(|command| !matches!(command, Command::Assert(_)) && !command.is_check());
+    script.commands.extend(
+        assertions
+            .iter()
+            .copied()
+            .map(Command::Assert)
+            .chain([check.unwrap_or(Command::Check)]),
+    );
     script.terms = Arc::new(terms);
 }
 
@@ -104,24 +126,47 @@ fn narrow(
     choose: impl FnOnce(&mut Terms, &[TermId], Option<&Model>, &mut Context) -> Vec<TermId>,
 ) -> bool {
     let whole = case.expect[0].clone();
-    let witness = if let Expect::Sat(model) = &whole { Some(&**model) } else { None };
+    let witness = if let Expect::Sat(model) = &whole {
+        Some(&**model)
+    } else {
+        None
+    };
     let mut terms = Terms::fork(&case.script.terms);
     let own = terms.postorder(&case.script.query(0).assertions);
     let formulas = choose(&mut terms, &own, witness, context);
-    let Some(position) =
-        case.script.commands.iter().position(Command::is_check).filter(|_| !formulas.is_empty())
+    let Some(position) = case
+        .script
+        .commands
+        .iter()
+        .position(Command::is_check)
+        .filter(|_| !formulas.is_empty())
     else {
         return false;
     };
 
-    let truths: Vec<Option<bool>> =
-        formulas.iter().map(|&formula| evaluator(&terms, witness?).truth(formula).ok()).collect();
-    let excluded = context.rng.chance(EXCLUDING_CHANCE).then(|| context.rng.below(formulas.len()));
+    let truths: Vec<Option<bool>> = formulas
+        .iter()
+        .map(|&formula| evaluator(&terms, witness?).truth(formula).ok())
+        .collect();
+    let excluded = context
+        .rng
+        .chance(EXCLUDING_CHANCE)
+        .then(|| context.rng.below(formulas.len()));
     let literal = |(place, (&formula, truth)): (usize, (&TermId, &Option<bool>))| {
-        let is_plain = truth.unwrap_or_else(|| context.rng.chance(0.5)) != (excluded == Some(place));
-        if is_plain { formula } else { terms.not(formula) }
+        let is_plain =
+            truth.unwrap_or_else(|| context.rng.chance(0.5)) != (excluded == Some(place));
+        if is_plain {
+            formula
+        } else {
+            terms.not(formula)
+        }
     };
-    let literals: Vec<TermId> = formulas.iter().zip(&truths).enumerate().map(literal).collect();
+    let literals: Vec<TermId> = formulas
+        .iter()
+        .zip(&truths)
+        .enumerate()
+        .map(literal)
+        .collect();
     let narrowed = match whole {
         Expect::Sat(_) if excluded.is_none() && truths.iter().all(Option::is_some) => whole.clone(),
         Expect::Unsat | Expect::PresumedUnsat => whole.clone(),
@@ -139,15 +184,24 @@ fn narrow(
         tail.extend(literals.iter().copied().map(Command::Assert).chain([check]));
     }
     commands.splice(position..position, tail);
-    case.expect = asks_both.then_some(whole).into_iter().chain([narrowed]).collect();
+    case.expect = asks_both
+        .then_some(whole)
+        .into_iter()
+        .chain([narrowed])
+        .collect();
     case.script.terms = Arc::new(terms);
     // A cube's atoms are the case's own, and need no other logic.
-    let new: Vec<TermId> = formulas.into_iter().filter(|&formula| !own.contains(&formula)).collect();
+    let new: Vec<TermId> = formulas
+        .into_iter()
+        .filter(|&formula| !own.contains(&formula))
+        .collect();
     fit_logic(&mut case.script, &new, context);
     true
 }
 
 /// The standard allows only constants as assumptions, but most solvers take any formula.
 fn takes_assumptions(context: &Context) -> bool {
-    context.dialect.accepts("(set-logic ALL)(declare-const p Bool)(check-sat-assuming ((not (xor p p))))")
+    context
+        .dialect
+        .accepts("(set-logic ALL)(declare-const p Bool)(check-sat-assuming ((not (xor p p))))")
 }

@@ -19,7 +19,11 @@ pub fn inject(case: &mut Case, sampler: &Sampler, context: &mut Context) -> bool
     }
     // The whole formula, as in the paper, or a part, which leaves the case easier and more often sat.
     context.rng.shuffle(&mut assertions);
-    let kept = if context.rng.chance(0.5) { 0 } else { context.rng.below(assertions.len()) };
+    let kept = if context.rng.chance(0.5) {
+        0
+    } else {
+        context.rng.below(assertions.len())
+    };
     let formula = terms.and(&assertions.split_off(kept));
 
     let is_constant = |term: &TermId| {
@@ -27,20 +31,37 @@ pub fn inject(case: &mut Case, sampler: &Sampler, context: &mut Context) -> bool
         matches!(node.head, Head::Call(symbol) if node.args.is_empty() && terms.symbol(symbol).definition.is_none())
             && !matches!(node.sort, Sort::Fun(_) | Sort::RegLan)
     };
-    let mut constants: Vec<TermId> = terms.postorder(&[formula]).into_iter().filter(is_constant).collect();
+    let mut constants: Vec<TermId> = terms
+        .postorder(&[formula])
+        .into_iter()
+        .filter(is_constant)
+        .collect();
     context.rng.shuffle(&mut constants);
     constants.truncate(context.rng.between(1, MAX_VARIABLES) as usize);
     if constants.is_empty() {
         return false;
     }
-    let variables: Vec<TermId> =
-        constants.iter().map(|&constant| terms.fresh_variable("q", terms.sort(constant).clone())).collect();
-    let bind =
-        |_: &mut Terms, term| constants.iter().position(|&c| c == term).map_or(term, |at| variables[at]);
+    let variables: Vec<TermId> = constants
+        .iter()
+        .map(|&constant| terms.fresh_variable("q", terms.sort(constant).clone()))
+        .collect();
+    let bind = |_: &mut Terms, term| {
+        constants
+            .iter()
+            .position(|&c| c == term)
+            .map_or(term, |at| variables[at])
+    };
     let mut formula = terms.rewrite(&[formula], bind)[0];
 
-    let group = if context.rng.chance(0.5) { 1 } else { variables.len() };
-    let binders = [Binder::Forall, Binder::Exists].into_iter().cycle().skip(context.rng.below(2));
+    let group = if context.rng.chance(0.5) {
+        1
+    } else {
+        variables.len()
+    };
+    let binders = [Binder::Forall, Binder::Exists]
+        .into_iter()
+        .cycle()
+        .skip(context.rng.below(2));
     for (variables, binder) in variables.chunks(group).zip(binders) {
         formula = terms.bind(binder, variables, &[formula], Sort::Bool);
     }

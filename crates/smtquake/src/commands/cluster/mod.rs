@@ -69,7 +69,11 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
 
 fn cancel(folder: &Path, json: bool) -> Result<()> {
     let submission = Submission::read(folder)?;
-    let tasks = submission.queued()?.iter().filter(|it| it.job == submission.array_job).count();
+    let tasks = submission
+        .queued()?
+        .iter()
+        .filter(|it| it.job == submission.array_job)
+        .count();
     if tasks > 0 {
         slurm::cancel(&submission.array_job)?;
     }
@@ -87,9 +91,13 @@ fn cancel(folder: &Path, json: bool) -> Result<()> {
 
 fn merge_tasks(folder: &Path, json: bool) -> Result<()> {
     let submission = Submission::read(folder)?;
-    let mut folders: Vec<PathBuf> = (1..=submission.tasks()).map(|task| task_folder(folder, task)).collect();
+    let mut folders: Vec<PathBuf> = (1..=submission.tasks())
+        .map(|task| task_folder(folder, task))
+        .collect();
     folders.retain(|task| {
-        Store::open(task).inspect_err(|error| note(format_args!("warning: left out: {error:#}"))).is_ok()
+        Store::open(task)
+            .inspect_err(|error| note(format_args!("warning: left out: {error:#}")))
+            .is_ok()
     });
     let store = merge::merge(folder, &folders)?;
     let page = smtquake_report::write(folder, &store, &Known::default())?.page;
@@ -99,17 +107,26 @@ fn merge_tasks(folder: &Path, json: bool) -> Result<()> {
             &json!({ "merged": folders.len(), "totals": store.totals, "bugs": store.list(), "report": page }),
         );
     } else {
-        let (bugs, tests) = (count(store.bug_count(), "bug"), count(store.totals.tests, "test"));
-        say(format_args!("{bugs} in {tests} of {}; wrote {page}", count(folders.len(), "task")));
+        let (bugs, tests) = (
+            count(store.bug_count(), "bug"),
+            count(store.totals.tests, "test"),
+        );
+        say(format_args!(
+            "{bugs} in {tests} of {}; wrote {page}",
+            count(folders.len(), "task")
+        ));
     }
     Ok(())
 }
 
 fn run_task(folder: &Path) -> Result<()> {
     let submission = Submission::read(folder)?;
-    let number = std::env::var("SLURM_ARRAY_TASK_ID").ok().and_then(|number| number.parse().ok());
-    let number: u16 =
-        number.filter(|it| (1..=submission.tasks()).contains(it)).context("this is no task of the array")?;
+    let number = std::env::var("SLURM_ARRAY_TASK_ID")
+        .ok()
+        .and_then(|number| number.parse().ok());
+    let number: u16 = number
+        .filter(|it| (1..=submission.tasks()).contains(it))
+        .context("this is no task of the array")?;
     let (out, started) = (task_folder(folder, number), Instant::now());
     let totals = loop {
         match Store::claim(&out) {
@@ -123,12 +140,24 @@ fn run_task(folder: &Path) -> Result<()> {
     let spent = Duration::try_from_secs_f64(totals.seconds - seconds).unwrap_or_default();
     let mut campaign = fuzz::Arguments::read_alone(&submission.arguments)?;
     campaign.time = campaign.time.map(|time| time.saturating_sub(spent));
-    campaign.tests = campaign.tests.map(|most| most.saturating_sub(totals.tests.saturating_sub(tests)));
+    campaign.tests = campaign
+        .tests
+        .map(|most| most.saturating_sub(totals.tests.saturating_sub(tests)));
     campaign.jobs = campaign.jobs.or(Some(NonZeroUsize::MIN));
-    (campaign.shard, campaign.out) = (Some(Shard { number, count: submission.tasks() }), Some(out.clone()));
+    (campaign.shard, campaign.out) = (
+        Some(Shard {
+            number,
+            count: submission.tasks(),
+        }),
+        Some(out.clone()),
+    );
     EndMark::of(&out).clear()?;
     if campaign.time != Some(Duration::ZERO) && campaign.tests != Some(0) {
         fuzz::run(&campaign)?;
     }
-    if interrupt::requested() { Ok(()) } else { EndMark::of(&out).set() }
+    if interrupt::requested() {
+        Ok(())
+    } else {
+        EndMark::of(&out).set()
+    }
 }

@@ -35,18 +35,31 @@ pub fn run(folder: &Path, json: bool) -> Result<()> {
     let queued = submission.queued()?;
     let progress = |job: &str, task: Option<u16>| {
         let folder = task.map_or(folder.to_owned(), |task| task_folder(folder, task));
-        let entry = queued.iter().find(|it| it.job == job && (task.is_none() || it.task == task));
-        let ended = if EndMark::of(&folder).is_set() { "done" } else { "stopped" };
+        let entry = queued
+            .iter()
+            .find(|it| it.job == job && (task.is_none() || it.task == task));
+        let ended = if EndMark::of(&folder).is_set() {
+            "done"
+        } else {
+            "stopped"
+        };
         let (tests, bugs) =
             Store::open(&folder).map_or((0, 0), |store| (store.totals.tests, store.bug_count()));
-        Progress { task, state: entry.map_or(ended, |it| &it.state).to_owned(), tests, bugs }
+        Progress {
+            task,
+            state: entry.map_or(ended, |it| &it.state).to_owned(),
+            tests,
+            bugs,
+        }
     };
     let page = Some(folder.join("report/index.html")).filter(|page| page.exists());
     let shown = Shown {
         array_job: &submission.array_job,
         merge_job: &submission.merge_job,
         finished: queued.is_empty(),
-        tasks: (1..=submission.tasks()).map(|task| progress(&submission.array_job, Some(task))).collect(),
+        tasks: (1..=submission.tasks())
+            .map(|task| progress(&submission.array_job, Some(task)))
+            .collect(),
         merge: progress(&submission.merge_job, None),
         report: page.map(|page| page.display().to_string()),
     };
@@ -54,11 +67,23 @@ pub fn run(folder: &Path, json: bool) -> Result<()> {
         say_json(&shown);
         return Ok(());
     }
-    say(format_args!("{:<6} {:<11} {:>12} {:>6}", "task", "state", "tests", "bugs"));
-    for Progress { task, state, tests, bugs } in shown.tasks.iter().chain([&shown.merge]) {
+    say(format_args!(
+        "{:<6} {:<11} {:>12} {:>6}",
+        "task", "state", "tests", "bugs"
+    ));
+    for Progress {
+        task,
+        state,
+        tests,
+        bugs,
+    } in shown.tasks.iter().chain([&shown.merge])
+    {
         let name = task.map_or("merge".into(), |task| task.to_string());
         say(format_args!("{name:<6} {state:<11} {tests:>12} {bugs:>6}"));
     }
-    shown.report.iter().for_each(|page| say(format_args!("report: {page}")));
+    shown
+        .report
+        .iter()
+        .for_each(|page| say(format_args!("report: {page}")));
     Ok(())
 }

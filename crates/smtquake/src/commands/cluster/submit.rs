@@ -43,7 +43,10 @@ pub fn run(arguments: &Arguments, json: bool) -> Result<()> {
         campaign.time.is_some() || campaign.tests.is_some(),
         "a task has to end: give --time or --tests after `--`"
     );
-    ensure!(campaign.shard.is_none(), "each task is given its own --shard");
+    ensure!(
+        campaign.shard.is_none(),
+        "each task is given its own --shard"
+    );
     // Mistakes show here, and not in each task's log.
     campaign.check()?;
     if campaign.recipe.rng_seed.is_none() {
@@ -54,10 +57,19 @@ pub fn run(arguments: &Arguments, json: bool) -> Result<()> {
     let _only_one = Store::claim(folder)?;
     if Submission::exists(folder) {
         let is_idle = Submission::read(folder)?.queued()?.is_empty();
-        ensure!(is_idle, "the jobs of {} are still in the queue", arguments.folder.display());
+        ensure!(
+            is_idle,
+            "the jobs of {} are still in the queue",
+            arguments.folder.display()
+        );
     }
-    let folders: Vec<PathBuf> = (1..=arguments.tasks).map(|task| task_folder(folder, task)).collect();
-    folders.iter().chain([folder]).try_for_each(|folder| EndMark::of(folder).clear())?;
+    let folders: Vec<PathBuf> = (1..=arguments.tasks)
+        .map(|task| task_folder(folder, task))
+        .collect();
+    folders
+        .iter()
+        .chain([folder])
+        .try_for_each(|folder| EndMark::of(folder).clear())?;
     fs::create_dir_all(folder.join("logs"))
         .with_context(|| format!("cannot write to {}", folder.display()))?;
     let spent = |folder: &PathBuf| {
@@ -83,38 +95,65 @@ pub fn run(arguments: &Arguments, json: bool) -> Result<()> {
             "--open-mode=append".into(),
             "--requeue".into(),
         ];
-        slurm::submit(&[&own[..], &arguments.sbatch, &common].concat(), &script(action, folder)?)
+        slurm::submit(
+            &[&own[..], &arguments.sbatch, &common].concat(),
+            &script(action, folder)?,
+        )
     };
     let mut options = vec![
         format!("--array=1-{}", arguments.tasks),
         format!("--cpus-per-task={}", campaign.jobs.map_or(1, usize::from)),
     ];
-    options.extend(campaign.time.map(|time| format!("--time={}", (time + MARGIN).as_secs().div_ceil(60))));
+    options.extend(
+        campaign
+            .time
+            .map(|time| format!("--time={}", (time + MARGIN).as_secs().div_ceil(60))),
+    );
     submission.array_job = submit(options, "task-%a.log", "task")?;
-    let options =
-        vec![format!("--dependency=afterany:{}", submission.array_job), format!("--time={MERGE_MINUTES}")];
-    submission.merge_job =
-        submit(options, "merge.log", "merge").inspect_err(|_| drop(slurm::cancel(&submission.array_job)))?;
+    let options = vec![
+        format!("--dependency=afterany:{}", submission.array_job),
+        format!("--time={MERGE_MINUTES}"),
+    ];
+    submission.merge_job = submit(options, "merge.log", "merge")
+        .inspect_err(|_| drop(slurm::cancel(&submission.array_job)))?;
     submission.write(folder)?;
 
-    let Submission { array_job, merge_job, .. } = &submission;
+    let Submission {
+        array_job,
+        merge_job,
+        ..
+    } = &submission;
     if json {
-        say_json(&json!({ "array_job": array_job, "merge_job": merge_job, "tasks": arguments.tasks }));
+        say_json(
+            &json!({ "array_job": array_job, "merge_job": merge_job, "tasks": arguments.tasks }),
+        );
     } else {
-        let (tasks, folder) =
-            (count(arguments.tasks, "task"), shell_words(&[arguments.folder.display().to_string()]));
+        let (tasks, folder) = (
+            count(arguments.tasks, "task"),
+            shell_words(&[arguments.folder.display().to_string()]),
+        );
         say(format_args!(
             "submitted {tasks} as job {array_job}; job {merge_job} merges and reports after them"
         ));
-        say(format_args!("`smtquake cluster status {folder}` shows how far they are"));
+        say(format_args!(
+            "`smtquake cluster status {folder}` shows how far they are"
+        ));
     }
     Ok(())
 }
 
 fn script(action: &str, folder: &Path) -> Result<String> {
     let program = std::env::current_exe().context("cannot find this program's own file")?;
-    let words =
-        [program.to_str(), Some("cluster"), Some(action), folder.to_str()].map(|word| word.map(String::from));
-    let words: Vec<String> = words.into_iter().collect::<Option<_>>().context("a path is not UTF-8")?;
+    let words = [
+        program.to_str(),
+        Some("cluster"),
+        Some(action),
+        folder.to_str(),
+    ]
+    .map(|word| word.map(String::from));
+    let words: Vec<String> = words
+        .into_iter()
+        .collect::<Option<_>>()
+        .context("a path is not UTF-8")?;
     Ok(format!("#!/bin/sh\nexec {}\n", shell_words(&words)))
 }

@@ -37,29 +37,62 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments, json: bool) -> Result<Status> {
     let (grammar, readers) = (load_grammar(&arguments.grammar)?, arguments.solvers.open()?);
-    let Arguments { count, solve, rng_seed, .. } = *arguments;
-    let checked = check(&grammar, &readers, &Sampling { count, solve, rng_seed })?;
+    let Arguments {
+        count,
+        solve,
+        rng_seed,
+        ..
+    } = *arguments;
+    let checked = check(
+        &grammar,
+        &readers,
+        &Sampling {
+            count,
+            solve,
+            rng_seed,
+        },
+    )?;
 
     if json {
         say_json(&checked)
     } else {
         describe(&checked, arguments)
     }
-    let is_clean = checked.refused.is_empty() && checked.solvers.iter().all(|one| one.errors.is_empty());
+    let is_clean =
+        checked.refused.is_empty() && checked.solvers.iter().all(|one| one.errors.is_empty());
     let has_samples = checked.solvers.iter().any(|one| one.samples > 0);
-    Ok(if is_clean && has_samples { Status::Clean } else { Status::Found })
+    Ok(if is_clean && has_samples {
+        Status::Clean
+    } else {
+        Status::Found
+    })
 }
 
 fn describe(checked: &Checked, arguments: &Arguments) {
     let path = arguments.grammar.display();
-    let (rules, productions) = (count(checked.rules, "rule"), count(checked.productions, "production"));
-    say(format_args!("{path}: {rules}, {productions}, {} of them foreign", checked.foreign));
+    let (rules, productions) = (
+        count(checked.rules, "rule"),
+        count(checked.productions, "production"),
+    );
+    say(format_args!(
+        "{path}: {rules}, {productions}, {} of them foreign",
+        checked.foreign
+    ));
     for Remark { line, text, reason } in checked.unreachable.iter().chain(&checked.refused) {
         say(format_args!("{path}:{line}: {text}: {reason}"));
     }
-    for Validity { solver, productions, samples, valid, errors } in &checked.solvers {
+    for Validity {
+        solver,
+        productions,
+        samples,
+        valid,
+        errors,
+    } in &checked.solvers
+    {
         match samples {
-            0 => say(format_args!("{solver} has too little of the grammar for any sample")),
+            0 => say(format_args!(
+                "{solver} has too little of the grammar for any sample"
+            )),
             _ => say(format_args!(
                 "{solver} has {}, and reads {valid} of {}",
                 count(*productions, "production"),

@@ -15,8 +15,10 @@ use crate::commands::shared::duration;
 use crate::console::{say, say_json};
 
 #[derive(Args)]
-#[command(after_help = "Example:\n  smtquake grammar learn sequences.rst --solver cvc5 \
-    --url http://127.0.0.1:8080/v1 --out seq.grammar")]
+#[command(
+    after_help = "Example:\n  smtquake grammar learn sequences.rst --solver cvc5 \
+    --url http://127.0.0.1:8080/v1 --out seq.grammar"
+)]
 pub struct Arguments {
     /// The documentation of one theory, as text in any markup
     #[arg(required = true, value_name = "DOCS")]
@@ -72,11 +74,42 @@ struct ChatFlags {
 }
 
 pub fn run(arguments: &Arguments, json: bool) -> Result<Status> {
-    let ChatFlags { url, model, api_key, api_key_env, reply_timeout, retries, max_tokens } =
-        arguments.chat.clone();
-    let chat = Server { url, model, api_key, api_key_env, reply_timeout, retries, max_tokens }.open()?;
-    let Arguments { ref documents, ref out, rounds, samples, excerpt, rng_seed, .. } = *arguments;
-    let task = Task { documents, out, rounds, samples, excerpt, rng_seed };
+    let ChatFlags {
+        url,
+        model,
+        api_key,
+        api_key_env,
+        reply_timeout,
+        retries,
+        max_tokens,
+    } = arguments.chat.clone();
+    let chat = Server {
+        url,
+        model,
+        api_key,
+        api_key_env,
+        reply_timeout,
+        retries,
+        max_tokens,
+    }
+    .open()?;
+    let Arguments {
+        ref documents,
+        ref out,
+        rounds,
+        samples,
+        excerpt,
+        rng_seed,
+        ..
+    } = *arguments;
+    let task = Task {
+        documents,
+        out,
+        rounds,
+        samples,
+        excerpt,
+        rng_seed,
+    };
     let learnt = learn(&task, chat, &arguments.solvers.open()?)?;
     if json {
         say_json(&learnt)
@@ -87,7 +120,14 @@ pub fn run(arguments: &Arguments, json: bool) -> Result<Status> {
 }
 
 fn describe(learnt: &Learnt) {
-    let Learnt { out, operators, best_round, used, usage, .. } = learnt;
+    let Learnt {
+        out,
+        operators,
+        best_round,
+        used,
+        usage,
+        ..
+    } = learnt;
     for Unused { operator, reason } in &learnt.unused {
         say(format_args!("not learnt: {operator}: {reason}"));
     }

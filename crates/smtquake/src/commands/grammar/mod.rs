@@ -19,8 +19,10 @@ use crate::Status;
 use crate::console::{say, say_json};
 
 #[derive(Args)]
-#[command(after_help = "Example:\n  smtquake grammar print strings > mine.grammar\n  \
-    smtquake grammar check mine.grammar --solver z3\n  smtquake fuzz --strategy once4all --grammar mine.grammar")]
+#[command(
+    after_help = "Example:\n  smtquake grammar print strings > mine.grammar\n  \
+    smtquake grammar check mine.grammar --solver z3\n  smtquake fuzz --strategy once4all --grammar mine.grammar"
+)]
 pub struct Arguments {
     #[command(subcommand)]
     action: Action,
@@ -81,6 +83,12 @@ impl ReaderFlags {
         let targets = open_or_find(&self.solvers, &[])?;
         announce(&targets);
         ensure_started(&targets)?;
-        Ok(Validators { targets, limits: Limits { time: self.timeout, ..Limits::default() } })
+        Ok(Validators {
+            targets,
+            limits: Limits {
+                time: self.timeout,
+                ..Limits::default()
+            },
+        })
     }
 }

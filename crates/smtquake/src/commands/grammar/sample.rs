@@ -35,7 +35,9 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments, json: bool) -> Result<Status> {
     let grammar = load_grammar(&arguments.grammar)?;
     let targets = open_targets(arguments.solver.as_slice())?;
-    let dialect = targets.first().map_or(Dialect::standard(), |target| target.dialect());
+    let dialect = targets
+        .first()
+        .map_or(Dialect::standard(), |target| target.dialect());
     let rng_seed = arguments.rng_seed.unwrap_or_else(fresh_seed);
     let samples = Samples::draw(&grammar, arguments.count, dialect, &mut Rng::new(rng_seed));
     let path = arguments.grammar.display();
@@ -50,7 +52,10 @@ pub fn run(arguments: &Arguments, json: bool) -> Result<Status> {
             &json!({ "rng_seed": rng_seed, "samples": samples.formulas.chunks(1).map(text).collect::<Vec<_>>() }),
         );
     } else {
-        say(format_args!("; --rng-seed {rng_seed}\n{}", text(&samples.formulas).trim_end()));
+        say(format_args!(
+            "; --rng-seed {rng_seed}\n{}",
+            text(&samples.formulas).trim_end()
+        ));
     }
     Ok(Status::Clean)
 }

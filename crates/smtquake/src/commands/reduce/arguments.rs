@@ -196,8 +196,13 @@ impl Arguments {
 
     pub fn paths(&self) -> Paths {
         let lines = self.solvers.iter().chain(&self.comparing.cross_check);
-        let words = lines.filter_map(|line| shlex::split(line)).flatten().chain(self.command.clone());
-        let in_commands = words.map(|word| word.rsplit('=').next().unwrap_or_default().into()).collect();
+        let words = lines
+            .filter_map(|line| shlex::split(line))
+            .flatten()
+            .chain(self.command.clone());
+        let in_commands = words
+            .map(|word| word.rsplit('=').next().unwrap_or_default().into())
+            .collect();
         Paths {
             input: self.input.clone(),
             output: self.output.clone(),
@@ -207,22 +212,41 @@ impl Arguments {
     }
 
     pub fn watches(&self) -> Result<Vec<Watch>> {
-        let (flags, memory) = (&self.comparing, self.memout.map_or(u64::MAX, |megabytes| megabytes << 20));
+        let (flags, memory) = (
+            &self.comparing,
+            self.memout.map_or(u64::MAX, |megabytes| megabytes << 20),
+        );
         if flags.unchecked {
             return Ok(Vec::new());
         }
         let streams = [
-            Expected::new(flags.ignore_output || flags.ignore_out, flags.match_out.as_ref()),
-            Expected::new(flags.ignore_output || flags.ignore_err, flags.match_err.as_ref()),
+            Expected::new(
+                flags.ignore_output || flags.ignore_out,
+                flags.match_out.as_ref(),
+            ),
+            Expected::new(
+                flags.ignore_output || flags.ignore_err,
+                flags.match_err.as_ref(),
+            ),
         ];
-        let mut watches =
-            vec![Watch { command: self.command.clone(), streams, timeout: self.timeout, memory }];
+        let mut watches = vec![Watch {
+            command: self.command.clone(),
+            streams,
+            timeout: self.timeout,
+            memory,
+        }];
         if let Some(line) = &flags.cross_check {
             let command = shlex::split(line).filter(|words| !words.is_empty());
-            let command = command.with_context(|| format!("--cross-check `{line}` is not a command"))?;
+            let command =
+                command.with_context(|| format!("--cross-check `{line}` is not a command"))?;
             let streams = [&flags.match_out_cc, &flags.match_err_cc]
                 .map(|text| Expected::new(flags.ignore_output_cc, text.as_ref()));
-            watches.push(Watch { command, streams, timeout: flags.timeout_cc, memory });
+            watches.push(Watch {
+                command,
+                streams,
+                timeout: flags.timeout_cc,
+                memory,
+            });
         }
         Ok(watches)
     }

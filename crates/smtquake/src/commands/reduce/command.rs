@@ -10,7 +10,9 @@ use smtquake_solver::secrets::{shell_words, without_secrets};
 use smtquake_solver::{Family, Limits, interrupt};
 use smtquake_triage::reduce::behaviour::Behaviour;
 use smtquake_triage::reduce::files::{Destination, Input, claim_witness_file};
-use smtquake_triage::reduce::{Budget, Reduced, Reproduction, Shrinking, Trigger, oracles_for, references};
+use smtquake_triage::reduce::{
+    Budget, Reduced, Reproduction, Shrinking, Trigger, oracles_for, references,
+};
 
 use super::arguments::Arguments;
 use super::progress::Reporter;
@@ -50,15 +52,28 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
     if arguments.dump_config {
         note(format_args!("{arguments:#?}"));
     }
-    let read = if arguments.command.is_empty() { Input::as_text } else { Input::as_bytes };
+    let read = if arguments.command.is_empty() {
+        Input::as_text
+    } else {
+        Input::as_bytes
+    };
     let input = read(&arguments.input)?;
     if arguments.parser_test {
         say(input.document()?.text().trim_end());
         return Ok(Status::Clean);
     }
     let output = Destination::new(&arguments.paths())?;
-    let job = Job { arguments, input, output, budget: Budget::new(arguments.max_time, arguments.max_calls) };
-    let summary = if arguments.command.is_empty() { job.keep_bug()? } else { job.keep_behaviour()? };
+    let job = Job {
+        arguments,
+        input,
+        output,
+        budget: Budget::new(arguments.max_time, arguments.max_calls),
+    };
+    let summary = if arguments.command.is_empty() {
+        job.keep_bug()?
+    } else {
+        job.keep_behaviour()?
+    };
     if arguments.json {
         say_json(&summary);
     } else if arguments.verbosity() >= 0 {
@@ -70,7 +85,11 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
 impl Job<'_> {
     fn keep_behaviour(&self) -> Result<Summary> {
         let behaviour = Behaviour::observe(self.arguments.watches()?, &self.input, &self.budget)?;
-        let Input { path, text, encoding } = &self.input;
+        let Input {
+            path,
+            text,
+            encoding,
+        } = &self.input;
         let save = |text: &str, (): &()| self.output.write(&encoding.bytes(text));
         save(text, &())?;
         let settings = self.arguments.settings();
@@ -82,25 +101,51 @@ impl Job<'_> {
             &mut Reporter::new(self.arguments, &self.budget, text, save),
         )
         .map_err(|error| in_file(path, &error))?;
-        let flakiness = if reduction.stopped.is_none() { behaviour.confirm(&reduction.text)? } else { None };
+        let flakiness = if reduction.stopped.is_none() {
+            behaviour.confirm(&reduction.text)?
+        } else {
+            None
+        };
         self.summarize(&reduction, flakiness)
     }
 
     fn keep_bug(&self) -> Result<Summary> {
-        let Arguments { solvers, timeout, memout, .. } = self.arguments;
-        let (mut targets, usual) =
-            (open_or_find(solvers, &self.arguments.trusted_options)?, Limits::default());
+        let Arguments {
+            solvers,
+            timeout,
+            memout,
+            ..
+        } = self.arguments;
+        let (mut targets, usual) = (
+            open_or_find(solvers, &self.arguments.trusted_options)?,
+            Limits::default(),
+        );
         if self.arguments.verbosity() >= 0 {
             announce(&targets);
         }
-        if self.input.path.extension().is_some_and(|extension| extension == "sy") {
+        if self
+            .input
+            .path
+            .extension()
+            .is_some_and(|extension| extension == "sy")
+        {
             targets = targets.iter().map(reading_sygus).collect();
         }
         let memory = memout.map_or(usual.memory, |megabytes| megabytes << 20);
-        let limits = Limits { time: timeout.unwrap_or(usual.time), memory, ..usual };
+        let limits = Limits {
+            time: timeout.unwrap_or(usual.time),
+            memory,
+            ..usual
+        };
         let summary = self.keep_finding(&targets, limits)?;
-        let solver_calls = summary.solver_calls.max(targets.iter().map(Target::calls).sum());
-        Ok(Summary { solver_calls, seconds: self.budget.elapsed().as_secs_f64(), ..summary })
+        let solver_calls = summary
+            .solver_calls
+            .max(targets.iter().map(Target::calls).sum());
+        Ok(Summary {
+            solver_calls,
+            seconds: self.budget.elapsed().as_secs_f64(),
+            ..summary
+        })
     }
 
     fn keep_finding(&self, targets: &[Target], limits: Limits) -> Result<Summary> {
@@ -110,11 +155,25 @@ impl Job<'_> {
         let oracles = [Kind::Incomplete, Kind::Slow]
             .into_iter()
             .find(|kind| arguments.kind.as_deref() == Some(kind.name()));
-        let trial = try_document(&document, &witnesses, targets, &limits, oracles.map_or(&[], oracles_for))?;
+        let trial = try_document(
+            &document,
+            &witnesses,
+            targets,
+            &limits,
+            oracles.map_or(&[], oracles_for),
+        )?;
         ensure!(!interrupt::requested(), "interrupted during the first run");
-        let is_wanted =
-            |finding: &&Finding| arguments.kind.as_ref().is_none_or(|kind| kind == finding.kind.name());
-        let Some(finding) = trial.findings.iter().filter(is_wanted).min_by_key(|it| (!it.proved, it.kind))
+        let is_wanted = |finding: &&Finding| {
+            arguments
+                .kind
+                .as_ref()
+                .is_none_or(|kind| kind == finding.kind.name())
+        };
+        let Some(finding) = trial
+            .findings
+            .iter()
+            .filter(is_wanted)
+            .min_by_key(|it| (!it.proved, it.kind))
         else {
             let wanted = arguments.kind.as_deref().unwrap_or("bug");
             bail!(
@@ -132,9 +191,19 @@ impl Job<'_> {
         self.tell(format_args!("keeping {finding}"));
 
         let references = references(finding, &trial.executions, targets);
-        let (text, suspect, storm) =
-            (&*execution.invocation.text, &targets[finding.execution], arguments.storm);
-        let trigger = Trigger { text, finding, suspect, references, limits, storm };
+        let (text, suspect, storm) = (
+            &*execution.invocation.text,
+            &targets[finding.execution],
+            arguments.storm,
+        );
+        let trigger = Trigger {
+            text,
+            finding,
+            suspect,
+            references,
+            limits,
+            storm,
+        };
         let mut shrinking = Shrinking::start(trigger, &self.budget)?;
         if shrinking.keeps_only_a_signal() {
             self.tell(format_args!(
@@ -146,23 +215,39 @@ impl Job<'_> {
         }
 
         let model_path = witness_path(&arguments.output, 0);
-        ensure!(model_path != arguments.output, "OUT cannot end in .model, which is the name of its witness");
+        ensure!(
+            model_path != arguments.output,
+            "OUT cannot end in .model, which is the name of its witness"
+        );
         let has_witness = finding.witness.is_some() || !finding.proved;
-        let model = has_witness.then(|| claim_witness_file(&arguments.paths())).transpose()?;
+        let model = has_witness
+            .then(|| claim_witness_file(&arguments.paths()))
+            .transpose()?;
         let save = |file: &str, shown: &Reproduction| {
             if let Some((model, witness)) = model.as_ref().zip(shown.finding.witness.as_ref()) {
                 model.write(witness)?;
             }
             self.output.write(file.as_bytes())
         };
-        let Reduced { reduction, repeated } =
-            shrinking.run(&arguments.settings(), &mut Reporter::new(arguments, &self.budget, text, save))?;
+        let Reduced {
+            reduction,
+            repeated,
+        } = shrinking.run(
+            &arguments.settings(),
+            &mut Reporter::new(arguments, &self.budget, text, save),
+        )?;
         let flakiness = (repeated.is_none() && !interrupt::requested()).then(|| {
-            format!("`{}` is flaky: a second run of the result did not show its bug", finding.solver)
+            format!(
+                "`{}` is flaky: a second run of the result did not show its bug",
+                finding.solver
+            )
         });
         let summary = self.summarize(&reduction, flakiness)?;
         let finding = reduction.evidence.finding;
-        let witness = finding.witness.as_ref().map(|_| model_path.display().to_string());
+        let witness = finding
+            .witness
+            .as_ref()
+            .map(|_| model_path.display().to_string());
         Ok(Summary {
             finding: Some(finding),
             command: without_secrets(&shrinking.shortest_command()?),
@@ -182,7 +267,10 @@ impl Job<'_> {
         reduction: &Reduction<Evidence>,
         flakiness: Option<String>,
     ) -> Result<Summary> {
-        let kept = format!("{} holds the best result so far", self.arguments.output.display());
+        let kept = format!(
+            "{} holds the best result so far",
+            self.arguments.output.display()
+        );
         match &reduction.stopped {
             Some(Stop::Failed(cause)) => bail!("{cause}"),
             Some(Stop::Interrupted) => note(format_args!("interrupted; {kept}")),
@@ -192,8 +280,15 @@ impl Job<'_> {
         if let Some(flakiness) = &flakiness {
             note(format_args!("warning: {flakiness}"));
         }
-        for (mutator, counts) in reduction.statistics.iter().filter(|_| self.arguments.profile) {
-            note(format_args!("{mutator:<28} {:>5} of {:>5} checks passed", counts.successes, counts.checks));
+        for (mutator, counts) in reduction
+            .statistics
+            .iter()
+            .filter(|_| self.arguments.profile)
+        {
+            note(format_args!(
+                "{mutator:<28} {:>5} of {:>5} checks passed",
+                counts.successes, counts.checks
+            ));
         }
         Ok(Summary {
             bytes_in: self.input.encoding.bytes(&self.input.text).len(),
@@ -225,22 +320,44 @@ fn explain(
     findings: &[Finding],
 ) -> String {
     let replies = targets.iter().zip(executions).map(|(target, execution)| {
-        let words: Vec<&str> =
-            (0..document.check_count().max(1)).map(|check| execution.word(check)).collect();
+        let words: Vec<&str> = (0..document.check_count().max(1))
+            .map(|check| execution.word(check))
+            .collect();
         let rejection = target.failure(execution);
-        let rejection = rejection.map(|rejection| format!(" ({rejection})")).unwrap_or_default();
-        format!("{}: {}{rejection}", execution.solver.name.as_str(), words.join(" "))
+        let rejection = rejection
+            .map(|rejection| format!(" ({rejection})"))
+            .unwrap_or_default();
+        format!(
+            "{}: {}{rejection}",
+            execution.solver.name.as_str(),
+            words.join(" ")
+        )
     });
-    let doubt = document.doubt().map(|doubt| format!("only crashes were judged: {doubt}"));
-    let others =
-        findings.iter().map(|finding| format!("there is a {} in {}", finding.kind.name(), finding.solver));
-    replies.chain(doubt).chain(others).collect::<Vec<_>>().join("; ")
+    let doubt = document
+        .doubt()
+        .map(|doubt| format!("only crashes were judged: {doubt}"));
+    let others = findings
+        .iter()
+        .map(|finding| format!("there is a {} in {}", finding.kind.name(), finding.solver));
+    replies
+        .chain(doubt)
+        .chain(others)
+        .collect::<Vec<_>>()
+        .join("; ")
 }
 
 fn describe(summary: &Summary, output: &str) {
-    let Summary { bytes_in, bytes_out, solver_calls, seconds, .. } = summary;
+    let Summary {
+        bytes_in,
+        bytes_out,
+        solver_calls,
+        seconds,
+        ..
+    } = summary;
     let calls = count(*solver_calls, "solver call");
-    say(format_args!("{output}: {bytes_out} of {bytes_in} bytes, after {calls} in {seconds:.1} s"));
+    say(format_args!(
+        "{output}: {bytes_out} of {bytes_in} bytes, after {calls} in {seconds:.1} s"
+    ));
     if let Some(finding) = &summary.finding {
         say(format_args!(
             "  {finding}\n  run:     {}",

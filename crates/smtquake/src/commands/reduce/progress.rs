@@ -27,26 +27,48 @@ pub struct Reporter<'a, Save> {
 
 impl<'a, Save> Reporter<'a, Save> {
     pub fn new(arguments: &'a Arguments, budget: &'a Budget, original: &str, save: Save) -> Self {
-        let bar = if arguments.verbosity() < 0 { ProgressBar::hidden() } else { ProgressBar::new_spinner() };
+        let bar = if arguments.verbosity() < 0 {
+            ProgressBar::hidden()
+        } else {
+            ProgressBar::new_spinner()
+        };
         if let Ok(style) = ProgressStyle::with_template("{elapsed:>4}  {msg}") {
             bar.set_style(style);
         }
         let previous = arguments.dump_diffs.then(|| original.to_owned());
-        Reporter { arguments, budget, save, bar, last_line: None, pass: "start", previous }
+        Reporter {
+            arguments,
+            budget,
+            save,
+            bar,
+            last_line: None,
+            pass: "start",
+            previous,
+        }
     }
 
     fn status(&self, bytes: usize) -> String {
-        format!("{bytes} bytes, {} calls, {}", self.budget.calls(), self.pass)
+        format!(
+            "{bytes} bytes, {} calls, {}",
+            self.budget.calls(),
+            self.pass
+        )
     }
 }
 
-impl<Evidence, Save: FnMut(&str, &Evidence) -> Result<()>> Observer<Evidence> for Reporter<'_, Save> {
+impl<Evidence, Save: FnMut(&str, &Evidence) -> Result<()>> Observer<Evidence>
+    for Reporter<'_, Save>
+{
     fn improved(&mut self, text: &str, evidence: &Evidence) -> Result<(), Stop> {
         (self.save)(text, evidence).map_err(|error| Stop::Failed(format!("{error:#}")))?;
         if self.arguments.verbosity() > 0 {
             self.bar.suspend(|| note(self.status(text.len())));
         }
-        if let Some(previous) = self.previous.as_mut().map(|it| std::mem::replace(it, text.to_owned())) {
+        if let Some(previous) = self
+            .previous
+            .as_mut()
+            .map(|it| std::mem::replace(it, text.to_owned()))
+        {
             self.bar.suspend(|| {
                 note(format_args!("@@ {}", self.pass));
                 for (sign, lines, others) in [('-', &*previous, text), ('+', text, &previous)] {
@@ -66,7 +88,9 @@ impl<Evidence, Save: FnMut(&str, &Evidence) -> Result<()>> Observer<Evidence> fo
         if !self.bar.is_hidden() {
             self.bar.set_message(self.status(progress.bytes));
         } else if self.arguments.verbosity() >= 0
-            && self.last_line.is_none_or(|at| at.elapsed() >= LINE_INTERVAL)
+            && self
+                .last_line
+                .is_none_or(|at| at.elapsed() >= LINE_INTERVAL)
         {
             self.last_line = Some(Instant::now());
             note(self.status(progress.bytes));

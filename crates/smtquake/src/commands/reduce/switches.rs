@@ -3,7 +3,8 @@
 use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches};
 use smtquake_reduce::mutators::{GROUPS, Selection};
 
-pub const HEADING: &str = "Mutators (all are on; --no-NAME turns one off, and the last switch wins)";
+pub const HEADING: &str =
+    "Mutators (all are on; --no-NAME turns one off, and the last switch wins)";
 const DISABLE_ALL: &str = "disable-all";
 
 #[derive(Debug)]
@@ -12,21 +13,37 @@ pub struct Switches(pub Selection);
 /// Each group, followed by its mutators, with a line of help.
 fn names() -> impl Iterator<Item = (&'static str, String)> {
     GROUPS.iter().flat_map(|group| {
-        let mutators = group.mutators.iter().map(|mutator| (mutator.name, format!("- {}", mutator.help)));
-        [(group.name, format!("The group of the next {}", group.mutators.len()))].into_iter().chain(mutators)
+        let mutators = group
+            .mutators
+            .iter()
+            .map(|mutator| (mutator.name, format!("- {}", mutator.help)));
+        [(
+            group.name,
+            format!("The group of the next {}", group.mutators.len()),
+        )]
+        .into_iter()
+        .chain(mutators)
     })
 }
 
 fn switch(name: String) -> Arg {
-    Arg::new(name.clone()).long(name).action(ArgAction::SetTrue).help_heading(HEADING)
+    Arg::new(name.clone())
+        .long(name)
+        .action(ArgAction::SetTrue)
+        .help_heading(HEADING)
 }
 
 impl Args for Switches {
     fn augment_args(command: Command) -> Command {
         let switches = names().flat_map(|(name, help)| {
-            [switch(name.into()).help(help).hide_short_help(true), switch(format!("no-{name}")).hide(true)]
+            [
+                switch(name.into()).help(help).hide_short_help(true),
+                switch(format!("no-{name}")).hide(true),
+            ]
         });
-        command.arg(switch(DISABLE_ALL.into()).help("Turn all off; --help lists them")).args(switches)
+        command
+            .arg(switch(DISABLE_ALL.into()).help("Turn all off; --help lists them"))
+            .args(switches)
     }
 
     fn augment_args_for_update(command: Command) -> Command {
@@ -47,7 +64,9 @@ impl FromArgMatches for Switches {
         }
         given.sort_unstable();
         let mut selection = Selection::default();
-        given.into_iter().for_each(|(_, name, on)| selection.switch(name, on));
+        given
+            .into_iter()
+            .for_each(|(_, name, on)| selection.switch(name, on));
         Ok(Switches(selection))
     }
 

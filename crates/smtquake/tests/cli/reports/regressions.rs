@@ -18,22 +18,31 @@ fn assert_told_apart(
     witness: Option<&str>,
 ) {
     let lab = Lab::new();
-    assert_eq!(store(&lab, buggy, script, witness)["kind"], kind, "{script}");
+    assert_eq!(
+        store(&lab, buggy, script, witness)["kind"],
+        kind,
+        "{script}"
+    );
     let folder = report(&lab);
     let test = test_in(&lab, &folder);
     let program = |solver: &str| command(solver.split(' ').next().unwrap());
     let outcomes = [buggy, fixed].map(|solver| passes(&lab, &program(solver), &test));
-    assert_eq!(outcomes, [false, true], "{}", lab.read(&format!("{test}.smt2")));
+    assert_eq!(
+        outcomes,
+        [false, true],
+        "{}",
+        lab.read(&format!("{test}.smt2"))
+    );
 }
 
 #[test]
 fn z3s_tests_tell_real_releases_apart() {
     let (old, recent) = (["z3@4.8.7", "z3@5.5.0"], ["z3@4.14.0", "z3@5.5.0"]);
     // This is empty for every word, but z3 4.8.7 takes it for the word without its first two characters.
-    let empty =
-        "(str.substr (str.substr w 1 (- (str.len w) 1)) 1 (- (str.len (str.substr w 1 (- (str.len w)))) 1))";
+    let empty = "(str.substr (str.substr w 1 (- (str.len w) 1)) 1 (- (str.len (str.substr w 1 (- (str.len w)))) 1))";
     let word = "(declare-const w String)";
-    let spelt = r#"(assert (str.prefixof "ab" w))(assert (str.suffixof "k" w))(assert (= (str.len w) 3))"#;
+    let spelt =
+        r#"(assert (str.prefixof "ab" w))(assert (str.suffixof "k" w))(assert (= (str.len w) 3))"#;
     let witness = Some(r#"((define-fun w () String "abk"))"#);
 
     let script = format!("{word}{spelt}(assert (= \"\" {empty}))(check-sat)");
@@ -46,7 +55,8 @@ fn z3s_tests_tell_real_releases_apart() {
         "{MODELS}{word}(declare-const p Bool){spelt}(assert (= p (= \"\" {empty})))(check-sat)(get-model)"
     );
     assert_told_apart(z3_passes, old, "invalid-model", &script, None);
-    let script = format!("{CORES}(declare-const p Bool)(assert (! p :named a))(check-sat-assuming (false))");
+    let script =
+        format!("{CORES}(declare-const p Bool)(assert (! p :named a))(check-sat-assuming (false))");
     assert_told_apart(z3_passes, old, "crash", &script, None);
 
     let ones = "((as const (Array Bool Int)) 1)";
@@ -75,8 +85,9 @@ fn cvc5s_tests_tell_real_releases_apart() {
     assert_told_apart(cvc5_passes, old, "wrong-unsat", &script, witness);
     let script = format!("{four}(assert (not {overflows}))(check-sat)");
     assert_told_apart(cvc5_passes, old, "wrong-sat", &script, None);
-    let script =
-        format!("{MODELS}{four}(declare-const p Bool)(assert (= p {overflows}))(check-sat)(get-model)");
+    let script = format!(
+        "{MODELS}{four}(declare-const p Bool)(assert (= p {overflows}))(check-sat)(get-model)"
+    );
     assert_told_apart(cvc5_passes, old, "invalid-model", &script, None);
     let script = format!("{MODELS}{four}(check-sat)(get-model)(get-value ({overflows}))");
     assert_told_apart(cvc5_passes, old, "invalid-model", &script, None);
@@ -84,7 +95,13 @@ fn cvc5s_tests_tell_real_releases_apart() {
         "{CORES}(declare-const k Int)(assert (! (fp.isInfinite ((_ to_fp 2 6) RNE #b100)) :named holds))
          (assert (! (< (* k k) 0) :named fails))(check-sat)(get-unsat-core)"
     );
-    assert_told_apart(cvc5_passes, old, "invalid-core", &script, Some("((define-fun k () Int 0))"));
+    assert_told_apart(
+        cvc5_passes,
+        old,
+        "invalid-core",
+        &script,
+        Some("((define-fun k () Int 0))"),
+    );
 
     let script = "(set-option :bv-rw-extend-eq true)(declare-fun g (Int) (_ BitVec 8))(assert (= (g 1) #x07))(check-sat)";
     assert_told_apart(cvc5_passes, ["cvc5@1.4.2", "cvc5"], "crash", script, None);
@@ -100,13 +117,25 @@ fn assert_stand_in_told_apart(
 ) {
     let lab = Lab::new();
     let pass_on = format!(r#"for last; do :; done; [ -f "$last" ] || exec {real} "$@""#);
-    lab.stand_in("buggy", &format!("{pass_on}\n{}", fault.replace("REAL", real)));
+    lab.stand_in(
+        "buggy",
+        &format!("{pass_on}\n{}", fault.replace("REAL", real)),
+    );
     let witness = (kind == "wrong-unsat").then_some("((define-fun n () (_ BitVec 4) #x3))");
     let solver = format!("{} {flags}", lab.path("buggy").display());
-    assert_eq!(store(&lab, &solver, script, witness)["kind"], kind, "{script}");
+    assert_eq!(
+        store(&lab, &solver, script, witness)["kind"],
+        kind,
+        "{script}"
+    );
     let test = test_in(&lab, &report(&lab));
     let outcomes = ["./buggy", real].map(|program| passes(&lab, program, &test));
-    assert_eq!(outcomes, [false, true], "{}", lab.read(&format!("{test}.smt2")));
+    assert_eq!(
+        outcomes,
+        [false, true],
+        "{}",
+        lab.read(&format!("{test}.smt2"))
+    );
 }
 
 #[test]
@@ -157,9 +186,17 @@ fn bitwuzlas_and_yicess_tests_pass_on_the_real_solvers() {
 fn a_wrappers_words_stay_out_of_the_test() {
     let script = "(declare-const n (_ BitVec 3))(assert (= n #b100))(assert (not (fp.isInfinite ((_ to_fp 2 6) RNE n))))(check-sat)";
     let lab = Lab::new();
-    store(&lab, "nice -n 3 env COLOUR=blue cvc5 --fp-exp", script, None);
+    store(
+        &lab,
+        "nice -n 3 env COLOUR=blue cvc5 --fp-exp",
+        script,
+        None,
+    );
     let test = lab.read(&format!("{}.smt2", test_in(&lab, &report(&lab))));
-    assert!(test.starts_with("; COMMAND-LINE: --fp-exp\n; EXPECT: unsat\n(set-logic ALL)\n"), "{test}");
+    assert!(
+        test.starts_with("; COMMAND-LINE: --fp-exp\n; EXPECT: unsat\n(set-logic ALL)\n"),
+        "{test}"
+    );
 }
 
 #[test]
@@ -171,20 +208,27 @@ fn a_test_that_would_pass_on_the_buggy_build_is_not_written() {
     store(&lab, lab.path("misprints").to_str().unwrap(), &script, None);
     let folder = report(&lab);
     assert!(!lab.path(&format!("{folder}/regression")).exists());
-    assert!(lab.read(&format!("{folder}/report.md")).contains("There is no regression test: no test that"));
+    assert!(
+        lab.read(&format!("{folder}/report.md"))
+            .contains("There is no regression test: no test that")
+    );
 }
 
 #[test]
 fn a_test_outlasts_its_build_and_a_program_in_the_campaign_is_not_run() {
     let script = "(declare-const n Int)(assert (> n 1))(check-sat)";
     let witness = Some("((define-fun n () Int 2))");
-    for (program, claim) in
-        [("flip", "It was run on this build, and failed."), ("out/flip", "It was not run")]
-    {
+    for (program, claim) in [
+        ("flip", "It was run on this build, and failed."),
+        ("out/flip", "It was not run"),
+    ] {
         let lab = Lab::new();
         lab.stand_in(
             program,
-            &format!(r#"touch {}; z3 "$@" | sed 's/^sat$/unsat/'"#, lab.path("ran").display()),
+            &format!(
+                r#"touch {}; z3 "$@" | sed 's/^sat$/unsat/'"#,
+                lab.path("ran").display()
+            ),
         );
         store(&lab, lab.path(program).to_str().unwrap(), script, witness);
         lab.shell("rm ran");

@@ -29,17 +29,27 @@ pub fn store(lab: &Lab, solver: &str, script: &str, witness: Option<&str>) -> Va
     if let Some(witness) = witness {
         lab.write(&format!("{folder}/trigger-1.model"), witness);
     }
-    let checked = lab.run(&format!("check {folder}/trigger-1.smt2 --solver '{solver}' --json")).json();
+    let checked = lab
+        .run(&format!(
+            "check {folder}/trigger-1.smt2 --solver '{solver}' --json"
+        ))
+        .json();
     let finding = checked["findings"][0].clone();
     assert!(finding["proved"] == true, "{checked}");
-    lab.shell(&format!("cd {folder} && exec {} trigger-1.smt2 > trigger-1.out 2>&1", command(solver)));
+    lab.shell(&format!(
+        "cd {folder} && exec {} trigger-1.smt2 > trigger-1.out 2>&1",
+        command(solver)
+    ));
 
     let solver = open(solver);
     let mut trigger = json!({
         "name": "trigger-1", "bytes": script.len(), "family": solver.family.name(), "release": solver.version,
         "command": solver.command, "has_witness": witness.is_some(),
     });
-    trigger.as_object_mut().unwrap().extend(finding.as_object().unwrap().clone());
+    trigger
+        .as_object_mut()
+        .unwrap()
+        .extend(finding.as_object().unwrap().clone());
     lab.write(
         &format!("{folder}/bug.json"),
         json!({ "id": ID, "count": 1, "triggers": [trigger] }).to_string(),
@@ -53,7 +63,12 @@ pub fn report(lab: &Lab) -> String {
     let output = lab.run("report out --json");
     let reports = output.json()["reports"].as_array().unwrap().clone();
     assert!(output.code == 0 && reports.len() == 1, "{output:?}");
-    reports[0].as_str().unwrap().strip_suffix("/report.md").unwrap().to_owned()
+    reports[0]
+        .as_str()
+        .unwrap()
+        .strip_suffix("/report.md")
+        .unwrap()
+        .to_owned()
 }
 
 pub fn read_if_there(lab: &Lab, name: &str) -> Option<String> {

@@ -35,31 +35,51 @@ pub fn cvc5_passes(lab: &Lab, program: &str, test: &str) -> bool {
         directive("COMMAND-LINE:").len() <= 1
             && !(directive("EXPECT:").is_empty() && directive("EXIT:").is_empty())
     );
-    let output =
-        lab.shell(&format!("{program} {} {test}.smt2 > printed", directive("COMMAND-LINE:").concat()));
-    let scrubbed = lab.shell(&format!("cat printed | {}", directive("SCRUBBER:").first().unwrap_or(&"cat")));
-    let printed: Vec<&str> = scrubbed.stdout.trim().lines().map(str::trim_start).collect();
+    let output = lab.shell(&format!(
+        "{program} {} {test}.smt2 > printed",
+        directive("COMMAND-LINE:").concat()
+    ));
+    let scrubbed = lab.shell(&format!(
+        "cat printed | {}",
+        directive("SCRUBBER:").first().unwrap_or(&"cat")
+    ));
+    let printed: Vec<&str> = scrubbed
+        .stdout
+        .trim()
+        .lines()
+        .map(str::trim_start)
+        .collect();
     output.code == 0 && output.stderr.trim().is_empty() && printed == directive("EXPECT:")
 }
 
 pub fn bitwuzla_passes(lab: &Lab, program: &str, test: &str) -> bool {
-    let (script, output) = (lab.read(&format!("{test}.smt2")), lab.shell(&format!("{program} {test}.smt2")));
+    let (script, output) = (
+        lab.read(&format!("{test}.smt2")),
+        lab.shell(&format!("{program} {test}.smt2")),
+    );
     if let Some(expected) = read_if_there(lab, &format!("{test}.expect")) {
         return (output.stdout + &output.stderr).trim() == expected.trim();
     }
-    let statuses =
-        script.lines().filter_map(|line| line.strip_prefix("(set-info :status ")?.strip_suffix(')'));
+    let statuses = script
+        .lines()
+        .filter_map(|line| line.strip_prefix("(set-info :status ")?.strip_suffix(')'));
     assert_eq!(
         statuses.clone().count(),
-        script.lines().filter(|line| line.starts_with("(check-sat")).count()
+        script
+            .lines()
+            .filter(|line| line.starts_with("(check-sat"))
+            .count()
     );
-    let is_compared =
-        |line: &&str| !script.contains("; ignore output") || ["sat", "unsat", "unknown"].contains(line);
+    let is_compared = |line: &&str| {
+        !script.contains("; ignore output") || ["sat", "unsat", "unknown"].contains(line)
+    };
     output.stdout.lines().filter(is_compared).eq(statuses) && output.stderr.is_empty()
 }
 
 pub fn yices_passes(lab: &Lab, program: &str, test: &str) -> bool {
     let options = read_if_there(lab, &format!("{test}.smt2.options")).unwrap_or_default();
     let run = format!("{program} {} {test}.smt2 > printed 2>&1", options.trim());
-    lab.shell(&format!("{run} && diff -w printed {test}.smt2.gold")).code == 0
+    lab.shell(&format!("{run} && diff -w printed {test}.smt2.gold"))
+        .code
+        == 0
 }
