@@ -109,7 +109,7 @@ impl<'a> HelperSolvers<'a> {
     }
 
     /// The reply of a solver that is not under test, for a case that the others cannot settle.
-    pub fn reference_answer<'s>(&'s self, script: &Script) -> Option<Execution> {
+    pub fn reference_answer(&self, script: &Script) -> Option<Execution> {
         self.ask(script, self.references.outside(), Duration::MAX)
             .find(|execution| !execution.is_rejected())
     }

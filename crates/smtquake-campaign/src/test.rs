@@ -167,8 +167,8 @@ impl<'c> Workers<'c> {
 
     /// Hands the findings to triage, and adds the new ones to `new_bugs`. Says whether all solvers answered in time and with
     /// no finding.
-    pub(super) fn judge_case<'h>(
-        &'h self,
+    pub(super) fn judge_case(
+        &self,
         test: Test,
         mut executions: Vec<Execution>,
         new_bugs: &mut Vec<Pending>,
@@ -190,7 +190,7 @@ impl<'c> Workers<'c> {
             .iter()
             .all(|execution| matches!(execution.run.ending, Ending::Exit(_) | Ending::Signal(_)));
 
-        let witnesses = self.witnesses(case, &executions);
+        let witnesses = self.witnesses(test, &executions);
         let presumed = self.ask_reference(case, &mut executions);
         let subject = Subject {
             script: Some(&case.script),
@@ -250,7 +250,8 @@ impl<'c> Workers<'c> {
 
     /// For each check that a solver called unsat: the case's witness, and a model of the solver's core. Where
     /// nothing else speaks for or against that answer, one more solver is asked for a model.
-    fn witnesses(&self, case: &Case, executions: &[Execution]) -> Vec<String> {
+    fn witnesses(&self, test: Test, executions: &[Execution]) -> Vec<String> {
+        let case = test.case;
         let mut witnesses = Vec::new();
         for (check, execution) in
             (0..case.expect.len()).flat_map(|check| executions.iter().map(move |it| (check, it)))
@@ -261,7 +262,10 @@ impl<'c> Workers<'c> {
             {
                 let target = self.target_of(execution);
                 let core = core_script(&case.script, check, reply, execution.solver.family);
-                let soft_limit = time_limit::for_case(target, Some(execution.cost()), 0, false);
+                let soft_limit = match test.is_one_of_many {
+                    true => time_limit::for_case(target, Some(execution.cost()), 0, false),
+                    false => Duration::MAX,
+                };
                 let of_core = core.and_then(|core| {
                     self.helpers
                         .model_text(&core, std::iter::once(target), soft_limit)
@@ -282,7 +286,7 @@ impl<'c> Workers<'c> {
 
     /// If an answer goes against the one that a case is presumed to have, gives that one.
     /// Where no solver under test gave that, a reference solver is asked.
-    fn ask_reference<'h>(&'h self, case: &Case, executions: &mut Vec<Execution>) -> Option<Answer> {
+    fn ask_reference(&self, case: &Case, executions: &mut Vec<Execution>) -> Option<Answer> {
         let said = |check: usize, answer| {
             executions
                 .iter()

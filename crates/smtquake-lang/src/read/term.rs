@@ -297,7 +297,9 @@ impl Reader {
                 .collect(),
             None if !pattern.is_list() => vec![(name, sort.clone())],
             None => {
-                return Err(pattern.error(format!("`{}` is no pattern for {sort}", pattern.brief())));
+                return Err(
+                    pattern.error(format!("`{}` is no pattern for {sort}", pattern.brief()))
+                );
             }
         };
         self.open_binder(

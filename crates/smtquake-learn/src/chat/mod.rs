@@ -139,8 +139,6 @@ fn endpoint(url: &str) -> Option<Uri> {
     matches!(uri.scheme_str(), Some("http" | "https")).then_some(uri)
 }
 
-/// The system's certificates, else the built-in ones.
-
 impl Chat {
     /// Fails only if the server cannot be used.
     pub fn ask(&mut self, prompt: &Prompt) -> Result<Reply> {

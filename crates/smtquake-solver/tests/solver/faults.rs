@@ -84,12 +84,10 @@ fn faulty(folder: &TempDir, flags: &str) -> Solver {
     solver(&compile(folder, &format!("-s -pthread {flags}"), FAULTY))
 }
 
+/// Its body is left out of the runs by which a solver is opened, which nothing traces.
 fn script(folder: &TempDir, body: &str) -> Solver {
-    solver(&stand_in(
-        folder,
-        "script",
-        &format!("[ $1 = --version ] && exit\n{body}"),
-    ))
+    let body = format!("[ $1 = --version -o -p $1 ] && exit\n{body}");
+    solver(&stand_in(folder, "script", &body))
 }
 
 fn place(solver: &Solver, steps: &str, size: u32) -> Option<FaultPlace> {
