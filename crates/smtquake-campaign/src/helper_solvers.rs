@@ -14,7 +14,7 @@ use smtquake_oracle::{
     Execution, Invocation, ModelVerdict, ReferenceSolvers, Target, judge_model_within,
 };
 use smtquake_solver::{Answer, Limits, Pace};
-use smtquake_strategy::{Solved, SolverOption, Solvers};
+use smtquake_strategy::{Claim, Solved, SolverOption, Solvers};
 use smtquake_triage::store::ModelCache;
 
 const HELPER_TIME: Duration = Duration::from_secs(1);
@@ -226,6 +226,15 @@ impl Solvers for CaseHelpers<'_> {
                 model: Some(text), ..
             }) => read(text, script).map_or(Solved::Unknown, |it| Solved::Sat(it.into())),
             _ => Solved::Unknown,
+        }
+    }
+
+    fn self_check(&self, claim: Claim) -> Option<&'static str> {
+        let checks = self.target.solver().family.self_checks();
+        match claim {
+            Claim::Model => checks.model,
+            Claim::Core => checks.core,
+            Claim::Proof => checks.proof,
         }
     }
 

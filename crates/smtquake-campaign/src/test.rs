@@ -191,11 +191,12 @@ impl<'c> Workers<'c> {
             .all(|execution| matches!(execution.run.ending, Ending::Exit(_) | Ending::Signal(_)));
 
         let witnesses = self.witnesses(test, &executions);
-        let presumed = self.ask_reference(case, &mut executions);
+        let presumed: Vec<_> = case.expect.iter().map(presumed_answer).collect();
+        self.ask_reference(case, &presumed, &mut executions);
         let subject = Subject {
             script: Some(&case.script),
             witnesses: &witnesses,
-            presumed,
+            presumed: &presumed,
             samples: 0,
             steps: steps_for(test, &executions),
             oracles: &self.plan.oracles,
@@ -223,7 +224,13 @@ impl<'c> Workers<'c> {
                 finding.check,
             )
         });
-        findings.dedup_by_key(|finding| (finding.execution, finding.kind));
+        findings.dedup_by(|later, first| {
+            let is_repeat = (later.execution, later.kind) == (first.execution, first.kind);
+            if is_repeat {
+                debug!("left to the finding at check {}: {later}", first.check);
+            }
+            is_repeat
+        });
         let source = Source {
             script: &case.script,
             features: test.features,
@@ -253,63 +260,58 @@ impl<'c> Workers<'c> {
     fn witnesses(&self, test: Test, executions: &[Execution]) -> Vec<String> {
         let case = test.case;
         let mut witnesses = Vec::new();
-        for (check, execution) in
-            (0..case.expect.len()).flat_map(|check| executions.iter().map(move |it| (check, it)))
-        {
-            if let Some(reply) = execution
-                .judged(check)
-                .filter(|reply| reply.answer == Answer::Unsat)
-            {
-                let target = self.target_of(execution);
-                let core = core_script(&case.script, check, reply, execution.solver.family);
-                let soft_limit = match test.is_one_of_many {
+        let is_unjudged = matches!((&case.expect[..], executions), ([Expect::Nothing], [_]));
+        for (check, query) in case.script.queries().enumerate() {
+            for execution in executions.iter().filter(|it| it.said(check, Answer::Unsat)) {
+                let (target, reply) = (self.target_of(execution), &execution.reply.checks[check]);
+                let limit = match test.is_one_of_many {
                     true => time_limit::for_case(target, Some(execution.cost()), 0, false),
                     false => Duration::MAX,
                 };
-                let of_core = core.and_then(|core| {
-                    self.helpers
-                        .model_text(&core, std::iter::once(target), soft_limit)
-                });
-                witnesses.extend(case.witness(check).into_iter().chain(of_core));
-                if matches!((&case.expect[..], executions), ([Expect::Nothing], [_])) {
-                    let outsider = self.helpers.references.outside().take(1);
+                witnesses.extend(case.witness_for(check, &query));
+                if let Some(core) =
+                    core_script(&case.script, &query, reply, execution.solver.family)
+                {
                     witnesses.extend(self.helpers.model_text(
-                        &without_settings(&case.script),
-                        outsider,
-                        soft_limit,
+                        &core,
+                        std::iter::once(target),
+                        limit,
                     ));
+                }
+                if is_unjudged {
+                    let outsider = self.helpers.references.outside().take(1);
+                    let script = without_settings(&case.script);
+                    witnesses.extend(self.helpers.model_text(&script, outsider, limit));
                 }
             }
         }
         witnesses
     }
 
-    /// If an answer goes against the one that a case is presumed to have, gives that one.
-    /// Where no solver under test gave that, a reference solver is asked.
-    fn ask_reference(&self, case: &Case, executions: &mut Vec<Execution>) -> Option<Answer> {
-        let said = |check: usize, answer| {
-            executions
-                .iter()
-                .find(|execution| execution.said(check, answer))
+    /// Asks a reference solver if all that answer a check go against its presumed answer.
+    fn ask_reference(
+        &self,
+        case: &Case,
+        presumed: &[Option<Answer>],
+        executions: &mut Vec<Execution>,
+    ) {
+        let is_said = |check, answer| executions.iter().any(|it| it.said(check, answer));
+        let is_only_contradicted = |(check, presumed): (usize, &Option<Answer>)| {
+            let is_answered = is_said(check, Answer::Sat) || is_said(check, Answer::Unsat);
+            presumed.is_some_and(|presumed| is_answered && !is_said(check, presumed))
         };
-        let (check, presumed) =
-            case.expect
-                .iter()
-                .enumerate()
-                .find_map(|(check, expect)| match expect {
-                    Expect::PresumedSat => said(check, Answer::Unsat).map(|_| (check, Answer::Sat)),
-                    Expect::PresumedUnsat => {
-                        said(check, Answer::Sat).map(|_| (check, Answer::Unsat))
-                    }
-                    _ => None,
-                })?;
-        if said(check, presumed).is_none() {
-            executions.extend(
-                self.helpers
-                    .reference_answer(&without_settings(&case.script)),
-            );
+        if presumed.iter().enumerate().any(is_only_contradicted) {
+            let script = without_settings(&case.script);
+            executions.extend(self.helpers.reference_answer(&script));
         }
-        Some(presumed)
+    }
+}
+
+fn presumed_answer(expect: &Expect) -> Option<Answer> {
+    match expect {
+        Expect::PresumedSat => Some(Answer::Sat),
+        Expect::PresumedUnsat => Some(Answer::Unsat),
+        _ => None,
     }
 }
 
@@ -352,21 +354,16 @@ fn ask(
         return Invocation::of_script(&without_settings(script), features, target, &[], models)
             .execute_at(target, limits, pace);
     }
-    if execution
-        .reply
-        .crash
-        .as_ref()
-        .is_some_and(|crash| crash.self_check)
+    let crash = execution.reply.crash.as_ref();
+    if crash.is_some_and(|crash| crash.self_check)
+        && let Some(model_check) = target.solver().family.self_checks().model
     {
         let mut unchecked = script.clone();
-        unchecked.commands.retain(
-            |it| !matches!(it, Command::SetOption(name, _) if name.contains("check-model")),
-        );
-        let options: Vec<String> = options
-            .iter()
-            .filter(|flag| !flag.contains("check-model"))
-            .cloned()
-            .collect();
+        unchecked
+            .commands
+            .retain(|it| !matches!(it, Command::SetOption(name, _) if name.contains(model_check)));
+        let mut options = options.to_vec();
+        options.retain(|flag| !flag.contains(model_check));
         let again = [
             Invocation::of_script(&unchecked, features, target, &options, true)
                 .execute_at(target, limits, pace)?,

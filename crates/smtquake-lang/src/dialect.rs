@@ -1,6 +1,8 @@
 //! What one solver reads, and under which names, learnt by asking it about tiny scripts.
 
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
+
+use parking_lot::Mutex;
 
 use rustc_hash::FxHashMap;
 
@@ -101,18 +103,18 @@ impl Dialect {
         let Some(accepts) = &self.accepts else {
             return Some(true);
         };
-        let answers = || self.answers.lock().unwrap_or_else(PoisonError::into_inner);
-        let known = answers().get(script).copied();
+
+        let known = self.answers.lock().get(script).copied();
         known.unwrap_or_else(|| {
             let answer = accepts(script);
-            answers().insert(script.into(), answer);
+            self.answers.lock().insert(script.into(), answer);
             answer
         })
     }
 
     /// What `accepts` has said of this script, without asking the solver.
     pub fn answer(&self, script: &str) -> Option<bool> {
-        let answers = self.answers.lock().unwrap_or_else(PoisonError::into_inner);
+        let answers = self.answers.lock();
         answers.get(script).map(|answer| *answer == Some(true))
     }
 

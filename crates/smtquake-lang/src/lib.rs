@@ -6,7 +6,7 @@
 //!
 //! 1. Sorts and terms: `error`, `sexpr`, `rng`, `memory`, `domain`, `sort`, `id`, `value`, `operator`, `term`
 //! 2. The operator table: `theory`
-//! 3. Evaluating, reading and printing: `script`, `model`, `eval`, `logic`, `read`, `printer`
+//! 3. Evaluating, reading and printing: `tactic`, `script`, `model`, `eval`, `logic`, `read`, `printer`
 //! 4. Sampling and dialects: `sample`, `dialect`, `print`
 
 pub mod dialect;
@@ -26,6 +26,7 @@ pub mod sample;
 pub mod script;
 pub mod sexpr;
 pub mod sort;
+mod tactic;
 pub mod term;
 pub mod theory;
 pub mod value;
@@ -37,7 +38,8 @@ pub use error::Error;
 pub use eval::{Evaluator, Outcome, Unknown};
 pub use model::Model;
 pub use rng::Rng;
-pub use script::{Command, Script};
+pub use script::{Command, Request, Script};
 pub use sort::Sort;
+pub use tactic::Tactic;
 pub use term::{Head, SymbolId, TermId, Terms};
 pub use value::Value;

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use crate::sort::{Group, Name, Sort};
+use crate::tactic::Tactic;
 use crate::term::{SymbolId, TermId, Terms};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -23,14 +24,41 @@ pub enum Command {
     Pop(usize),
     Check,
     CheckAssuming(Vec<TermId>),
-    /// z3's `check-sat-using`, with its tactic as written.
-    CheckUsing(String),
+    CheckUsing(Tactic),
     GetValue(Vec<TermId>),
+    Get(Request),
     Reset,
     ResetAssertions,
     Exit,
-    /// Any other command, as written.
-    Other(String),
+    /// A command whose arguments we do not read.
+    Other {
+        name: Name,
+        text: String,
+    },
+}
+
+/// What a command with no argument asks about the last check.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Request {
+    Model,
+    UnsatCore,
+    UnsatAssumptions,
+}
+
+impl Request {
+    pub const ALL: [Request; 3] = [
+        Request::Model,
+        Request::UnsatCore,
+        Request::UnsatAssumptions,
+    ];
+
+    pub fn command(self) -> &'static str {
+        match self {
+            Request::Model => "get-model",
+            Request::UnsatCore => "get-unsat-core",
+            Request::UnsatAssumptions => "get-unsat-assumptions",
+        }
+    }
 }
 
 impl Command {
@@ -39,6 +67,19 @@ impl Command {
             self,
             Command::Check | Command::CheckAssuming(_) | Command::CheckUsing(_)
         )
+    }
+
+    pub fn tactic(&self) -> Option<&Tactic> {
+        match self {
+            Command::CheckUsing(tactic) => Some(tactic),
+            _ => None,
+        }
+    }
+
+    /// Whether it is neither part of the formula nor a setting.
+    pub fn is_side_command(&self) -> bool {
+        use Command::*;
+        matches!(self, GetValue(_) | Get(_) | Other { .. })
     }
 
     /// Whether it brings a sort or a symbol into scope.
@@ -66,22 +107,73 @@ pub struct Script {
 }
 
 /// What one check asks.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Query {
     /// The assertions in scope, then the check's assumptions.
     pub assertions: Vec<TermId>,
     /// The positions of the declaring commands in scope.
     pub declarations: Vec<usize>,
+    /// The position of the check's command, or of the script's end.
+    pub position: usize,
+}
+
+/// What is in scope, as a script's commands are run in their order.
+#[derive(Default)]
+struct Stack {
+    query: Query,
+    /// Each entry is a run of levels pushed at once, and the lengths to go back to.
+    levels: Vec<(usize, usize, usize)>,
+    has_global_declarations: bool,
+}
+
+impl Stack {
+    fn run(&mut self, position: usize, command: &Command) {
+        let Stack { query, levels, .. } = self;
+        match command {
+            Command::SetOption(name, value) if is_global_declarations(name) => {
+                self.has_global_declarations = value == "true"
+            }
+            Command::Assert(term) => query.assertions.push(*term),
+            Command::Push(count) => {
+                levels.push((*count, query.assertions.len(), query.declarations.len()))
+            }
+            Command::Pop(count) => self.pop(*count),
+            Command::ResetAssertions => (query.assertions, *levels) = Default::default(),
+            Command::Reset => *self = Stack::default(),
+            _ if command.is_declaration() => query.declarations.push(position),
+            _ => {}
+        }
+    }
+
+    fn pop(&mut self, mut left: usize) {
+        while left > 0
+            && let Some((pushed, assertions, declarations)) = self.levels.last_mut()
+        {
+            let popped = left.min(*pushed);
+            (left, *pushed) = (left - popped, *pushed - popped);
+            self.query.assertions.truncate(*assertions);
+            if !self.has_global_declarations {
+                self.query.declarations.truncate(*declarations);
+            }
+            if *pushed == 0 {
+                self.levels.pop();
+            }
+        }
+    }
+
+    fn query(&self, script: &Script, position: usize) -> Query {
+        let mut query = self.query.clone();
+        query.position = position;
+        query.assertions.extend(script.assumptions(&query));
+        query
+    }
 }
 
 impl Script {
     pub fn logic(&self) -> Option<&str> {
-        self.commands.iter().find_map(|command| {
-            if let Command::SetLogic(logic) = command {
-                Some(&**logic)
-            } else {
-                None
-            }
+        self.commands.iter().find_map(|command| match command {
+            Command::SetLogic(logic) => Some(&**logic),
+            _ => None,
         })
     }
 
@@ -107,48 +199,35 @@ impl Script {
 
     /// What the check of this index asks. Past the last check, it is what stands at the script's end.
     pub fn query(&self, check: usize) -> Query {
-        let mut query = Query::default();
-        // Each entry is a run of levels pushed at once, and the lengths to go back to.
-        let mut levels: Vec<(usize, usize, usize)> = Vec::new();
-        let (mut checks, mut global) = (0, false);
-        for (position, command) in self.live().enumerate() {
-            match command {
-                Command::SetOption(name, value) if is_global_declarations(name) => {
-                    global = value == "true"
-                }
-                Command::Assert(term) => query.assertions.push(*term),
-                Command::Push(count) => {
-                    levels.push((*count, query.assertions.len(), query.declarations.len()))
-                }
-                Command::Pop(count) => {
-                    let mut left = *count;
-                    while let (true, Some((pushed, assertions, declarations))) =
-                        (left > 0, levels.last_mut())
-                    {
-                        let popped = left.min(*pushed);
-                        (left, *pushed) = (left - popped, *pushed - popped);
-                        query.assertions.truncate(*assertions);
-                        if !global {
-                            query.declarations.truncate(*declarations);
-                        }
-                        if *pushed == 0 {
-                            levels.pop();
-                        }
-                    }
-                }
-                Command::ResetAssertions => (query.assertions, levels) = Default::default(),
-                Command::Reset => (query, levels, global) = Default::default(),
-                _ if command.is_declaration() => query.declarations.push(position),
-                _ if command.is_check() && checks < check => checks += 1,
-                Command::CheckAssuming(assumptions) => {
-                    query.assertions.extend(assumptions);
-                    break;
-                }
-                _ if command.is_check() => break,
-                _ => {}
+        let (mut stack, mut checks, mut end) = (Stack::default(), 0, 0);
+        for command in self.live() {
+            checks += usize::from(command.is_check());
+            if checks > check {
+                break;
             }
+            stack.run(end, command);
+            end += 1;
         }
-        query
+        stack.query(self, end)
+    }
+
+    /// What each check asks, in one pass over the script.
+    pub fn queries(&self) -> impl Iterator<Item = Query> {
+        let mut stack = Stack::default();
+        self.live()
+            .enumerate()
+            .filter_map(move |(position, command)| {
+                stack.run(position, command);
+                command.is_check().then(|| stack.query(self, position))
+            })
+    }
+
+    /// The last of a query's assertions, which its check only assumes.
+    pub fn assumptions(&self, query: &Query) -> &[TermId] {
+        match self.commands.get(query.position) {
+            Some(Command::CheckAssuming(assumptions)) => assumptions,
+            _ => &[],
+        }
     }
 
     /// The declared symbols in a query's scope.

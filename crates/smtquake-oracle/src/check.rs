@@ -12,7 +12,9 @@ use crate::{Execution, Finding, Judgement, Kind, ModelVerdict, Subject, Unjudged
 pub struct Check<'c> {
     pub subject: &'c Subject<'c>,
     pub script: &'c Script,
-    pub query: Query,
+    pub query: &'c Query,
+    /// The queries of the checks around it, its own too, each with its index.
+    pub nearby: &'c [(usize, Query)],
     pub index: usize,
     pub executions: &'c [Execution],
     /// For each execution that said sat: its position, and the verdict on its model or why there is none.
@@ -30,12 +32,14 @@ impl<'c> Check<'c> {
         subject: &'c Subject,
         script: &'c Script,
         index: usize,
+        nearby: &'c [(usize, Query)],
         executions: &'c [Execution],
     ) -> Self {
         let check = Check {
             subject,
             script,
-            query: script.query(index),
+            query: &nearby[index - nearby[0].0].1,
+            nearby,
             index,
             executions,
             models: Vec::new(),
@@ -44,7 +48,7 @@ impl<'c> Check<'c> {
             let text = executions[at]
                 .judged(index)
                 .and_then(|reply| reply.model.as_ref());
-            check.judge_as(at, text.ok_or("it gave no model")?, script, &check.query)
+            check.judge_as(at, text.ok_or("it gave no model")?, script, check.query)
         };
         let models = check
             .saying(Answer::Sat)
@@ -68,7 +72,7 @@ impl<'c> Check<'c> {
     pub fn has_one_meaning(&self) -> bool {
         let terms = &self.script.terms;
         !Features::of_terms(terms, &self.query.assertions).is_disputed()
-            && doubtful_definition(self.script, &self.query, terms).is_none()
+            && doubtful_definition(self.script, self.query, terms).is_none()
     }
 
     pub fn steps(&self) -> u64 {

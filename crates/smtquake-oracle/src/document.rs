@@ -5,12 +5,15 @@ use std::ops::Range;
 use smtquake_lang::logic::Features;
 use smtquake_lang::read::{Source, read_source};
 use smtquake_lang::sexpr::{Forest, Sexpr};
-use smtquake_lang::{Error, Script};
+use smtquake_lang::{Error, Request, Script};
 use smtquake_solver::{Needs, Plan, Solver, commands, options};
 
-use super::invocation::{self, GET_MODEL, Invocation, PRODUCE_MODELS};
-use super::queries::{CORE_QUERIES, GET_VALUE};
+use super::invocation::{self, Invocation};
+use super::queries::{CORE_REQUESTS, GET_VALUE};
 use crate::Target;
+
+const PRODUCE_MODELS: &str = "(set-option :produce-models true)";
+const GET_MODEL: &str = "(get-model)";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Variant {
@@ -174,7 +177,12 @@ impl<'t> Document<'t> {
                 }
                 None if name == "echo" => true,
                 None if command.text() == GET_MODEL && before.is_some_and(is_check) => false,
-                None if has_result && (name == GET_VALUE || CORE_QUERIES.contains(&name)) => false,
+                None if has_result
+                    && (name == GET_VALUE
+                        || CORE_REQUESTS.map(Request::command).contains(&name)) =>
+                {
+                    false
+                }
                 None => with_models && commands::is_query(name),
             };
             match dropped {

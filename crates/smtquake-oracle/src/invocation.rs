@@ -4,13 +4,10 @@ use anyhow::Result;
 use smtquake_lang::logic::Features;
 use smtquake_lang::print::print_script;
 use smtquake_lang::theory::{Gate, Theory};
-use smtquake_lang::{Command, Dialect, Script, Sort};
+use smtquake_lang::{Command, Dialect, Request, Script, Sort};
 use smtquake_solver::{Limits, Needs, Pace, Plan, Served};
 
 use crate::{Execution, Target};
-
-pub(super) const PRODUCE_MODELS: &str = "(set-option :produce-models true)";
-pub(super) const GET_MODEL: &str = "(get-model)";
 
 #[derive(Clone, Debug)]
 pub struct Invocation {
@@ -66,7 +63,7 @@ impl Invocation {
     ) -> Invocation {
         let dialect = target.dialect();
         let mut commands = Vec::with_capacity(script.commands.len() + 2);
-        commands.extend(models.then(|| Command::Other(PRODUCE_MODELS.into())));
+        commands.extend(models.then(|| Command::SetOption("produce-models".into(), "true".into())));
         for command in &script.commands {
             if let Command::SetOption(name, value) = command
                 && ((models && name == "produce-models")
@@ -76,8 +73,7 @@ impl Invocation {
                 continue;
             }
             commands.push(command.clone());
-            commands
-                .extend((models && command.is_check()).then(|| Command::Other(GET_MODEL.into())));
+            commands.extend((models && command.is_check()).then_some(Command::Get(Request::Model)));
         }
         let mut text = print_script(
             &Script {
@@ -90,13 +86,7 @@ impl Invocation {
         if !options.is_empty() {
             text.insert_str(0, &format!("; COMMAND-LINE: {}\n", options.join(" ")));
         }
-        let mut tactics = script.commands.iter().filter_map(|it| {
-            if let Command::CheckUsing(tactic) = it {
-                Some(tactic)
-            } else {
-                None
-            }
-        });
+        let mut tactics = script.commands.iter().filter_map(Command::tactic);
         Invocation {
             text,
             arguments: arguments(
@@ -112,7 +102,7 @@ impl Invocation {
                 models,
             },
             doubt: tactics
-                .find_map(|tactic| target.solver().doubt_about_tactic(tactic))
+                .find_map(|tactic| target.solver().doubt_about_tactic(tactic.text()))
                 .or_else(|| target.solver().doubt_about_arguments(options)),
         }
     }
@@ -149,12 +139,7 @@ impl Invocation {
 
 /// The script without its options, and without the queries that need them.
 pub fn without_settings(script: &Script) -> Script {
-    let is_content = |command: &&Command| {
-        !matches!(
-            command,
-            Command::SetOption(..) | Command::GetValue(_) | Command::Other(_)
-        )
-    };
+    let is_content = |it: &&Command| !it.is_side_command() && !matches!(it, Command::SetOption(..));
     Script {
         commands: script.commands.iter().filter(is_content).cloned().collect(),
         ..script.clone()

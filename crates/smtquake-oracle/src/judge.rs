@@ -9,6 +9,9 @@ use crate::check::Check;
 use crate::oracles::{OF_CHECKS, OF_RUNS};
 use crate::{Execution, Finding, Optional, Unjudged};
 
+/// How far apart two checks of one run may be to be held against each other.
+const NEARBY: usize = 4;
+
 /// What is known of a script apart from the replies.
 #[derive(Clone, Copy, Default)]
 pub struct Subject<'s> {
@@ -16,8 +19,8 @@ pub struct Subject<'s> {
     pub script: Option<&'s Script>,
     /// Models that may satisfy a check. Each is evaluated before it counts.
     pub witnesses: &'s [String],
-    /// The answer that the script was built to have, on the word of a solver or a seed.
-    pub presumed: Option<Answer>,
+    /// For each check, the answer that it was built to have, on the word of a solver or a seed.
+    pub presumed: &'s [Option<Answer>],
     /// How many assignments of our own to try on a check that was answered unsat.
     pub samples: usize,
     /// Fewer steps than usual for evaluating a check that was answered sat.
@@ -40,12 +43,16 @@ pub fn judge(subject: &Subject, executions: &[Execution]) -> Vec<Finding> {
 pub fn assess(subject: &Subject, executions: &[Execution]) -> Judgement {
     let mut judgement = Judgement::default();
     if let Some(script) = subject.script {
-        let answered = executions
-            .iter()
-            .map(|execution| execution.reply.checks.len())
-            .max()
-            .unwrap_or(0);
-        for check in (0..answered).map(|index| Check::new(subject, script, index, executions)) {
+        let answered = executions.iter().map(|it| it.reply.checks.len()).max();
+        let mut queries = script.queries().enumerate().take(answered.unwrap_or(0));
+        let mut nearby: Vec<_> = queries.by_ref().take(NEARBY).collect();
+        for index in 0.. {
+            nearby.extend(queries.next());
+            nearby.retain(|(other, _)| other + NEARBY >= index);
+            if nearby.last().is_none_or(|(last, _)| *last < index) {
+                break;
+            }
+            let check = Check::new(subject, script, index, &nearby, executions);
             let mut own = Judgement::default();
             OF_CHECKS.iter().for_each(|oracle| oracle(&check, &mut own));
             judgement.findings.append(&mut own.findings);

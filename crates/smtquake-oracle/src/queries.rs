@@ -10,13 +10,13 @@ use smtquake_lang::script::Query;
 use smtquake_lang::sexpr::{Forest, Sexpr};
 use smtquake_lang::term::{Attribute, Symbol};
 use smtquake_lang::theory::Theory;
-use smtquake_lang::{Command, Head, Script, TermId, Terms};
+use smtquake_lang::{Command, Head, Request, Script, TermId, Terms};
 use smtquake_solver::{CheckReply, Family, commands};
 
 use super::ModelVerdict;
 
 pub(super) const GET_VALUE: &str = "get-value";
-pub(super) const CORE_QUERIES: [&str; 2] = ["get-unsat-core", "get-unsat-assumptions"];
+pub(super) const CORE_REQUESTS: [Request; 2] = [Request::UnsatCore, Request::UnsatAssumptions];
 
 /// Judges a model's text for a script and one of its queries.
 pub(super) type JudgeModel<'j> = &'j dyn Fn(&str, &Script, &Query) -> Option<ModelVerdict>;
@@ -27,31 +27,10 @@ pub(super) fn query_name(command: &Command) -> Option<&str> {
         Command::GetValue(_) => Some(GET_VALUE),
         Command::SetOption(..) => Some("set-option"),
         Command::SetInfo(..) => Some("set-info"),
-        Command::Other(text) => {
-            let mut words = text.split(|it: char| it.is_whitespace() || "()".contains(it));
-            words
-                .find(|word| !word.is_empty())
-                .filter(|name| commands::keeps_result(name))
-        }
+        Command::Get(request) => Some(request.command()),
+        Command::Other { name, .. } => commands::keeps_result(name).then_some(name),
         _ => None,
     }
-}
-
-/// A check's own command, and those after it that can ask about its result.
-pub(super) fn check_and_queries(script: &Script, check: usize) -> Option<(&Command, &[Command])> {
-    let (position, own) = script
-        .live()
-        .enumerate()
-        .filter(|(_, command)| command.is_check())
-        .nth(check)?;
-    let rest = &script.commands[position + 1..];
-    Some((
-        own,
-        &rest[..rest
-            .iter()
-            .take_while(|command| query_name(command).is_some())
-            .count()],
-    ))
 }
 
 /// What the `get-value` commands after one check have shown.
@@ -67,12 +46,11 @@ pub(super) struct Values {
 pub(super) fn judge_values(
     script: &Script,
     query: &Query,
-    check: usize,
     reply: &CheckReply,
     judge: JudgeModel,
 ) -> Values {
     let mut values = Values::default();
-    let (pairs, is_whole) = given_values(script, check, reply);
+    let (pairs, is_whole) = given_values(script, query, reply);
     values.unjudged = (!is_whole).then(|| "it gave no values that we can read".into());
     let is_constant = |term: TermId| match script.terms.node(term).head {
         Head::Call(id) => {
@@ -133,16 +111,14 @@ pub(super) fn judge_values(
 /// Each term that was asked for with its value's text, and whether every `get-value` was answered.
 fn given_values(
     script: &Script,
-    check: usize,
+    query: &Query,
     reply: &CheckReply,
 ) -> (Vec<(TermId, String)>, bool) {
-    let queries = check_and_queries(script, check).map_or(&[][..], |(_, queries)| queries);
-    let asked = queries.iter().filter_map(|it| {
-        if let Command::GetValue(terms) = it {
-            Some(terms)
-        } else {
-            None
-        }
+    let after_check = script.commands.iter().skip(query.position + 1);
+    let queries = after_check.take_while(|command| query_name(command).is_some());
+    let asked = queries.filter_map(|command| match command {
+        Command::GetValue(terms) => Some(terms),
+        _ => None,
     });
     let mut responses = reply
         .responses
@@ -221,31 +197,28 @@ fn value_under(
 /// The first unsat core or list of unsat assumptions that leaves something out, as a script.
 pub fn core_script(
     script: &Script,
-    check: usize,
+    query: &Query,
     reply: &CheckReply,
     family: Family,
 ) -> Option<Script> {
-    CORE_QUERIES.iter().find_map(|command| {
-        claimed_unsat(script, check, reply, command, family)
-            .ok()
-            .flatten()
-    })
+    let claimed = |request| claimed_unsat(script, query, reply, request, family).ok()?;
+    CORE_REQUESTS.into_iter().find_map(claimed)
 }
 
-/// What the response to one of `CORE_QUERIES` says is unsat, or why we cannot tell. `None` if it is the whole
+/// What the response to one of `CORE_REQUESTS` says is unsat, or why we cannot tell. `None` if it is the whole
 /// check.
 pub(super) fn claimed_unsat(
     script: &Script,
-    check: usize,
+    query: &Query,
     reply: &CheckReply,
-    command: &str,
+    request: Request,
     family: Family,
 ) -> Result<Option<Script>, &'static str> {
     const UNREAD: &str = "it gave no list that we can read";
     let list = reply
         .responses
         .iter()
-        .find(|it| it.command == command)
+        .find(|it| it.command == request.command())
         .and_then(|it| it.list())
         .ok_or(UNREAD)?;
     let forest = Forest::read(list).map_err(|_| UNREAD)?;
@@ -256,21 +229,13 @@ pub(super) fn claimed_unsat(
         .items()
         .map(spelling)
         .collect();
-    if script
-        .commands
-        .iter()
-        .any(|command| matches!(command, Command::CheckUsing(_)))
-    {
+    if script.commands.iter().any(|it| it.tactic().is_some()) {
         return Err("a tactic need not keep track of cores");
     }
 
-    let (terms, query) = (&script.terms, script.query(check));
-    let assumed = match check_and_queries(script, check) {
-        Some((Command::CheckAssuming(assumptions), _)) => assumptions.len(),
-        _ => 0,
-    };
+    let (terms, assumed) = (&script.terms, script.assumptions(query).len());
     let (assertions, assumptions) = query.assertions.split_at(query.assertions.len() - assumed);
-    let is_core = command == CORE_QUERIES[0];
+    let is_core = request == Request::UnsatCore;
     let mut known = HashSet::new();
     let mut kept = Vec::new();
     for &assertion in assertions {
@@ -299,7 +264,7 @@ pub(super) fn claimed_unsat(
     let kept = kept
         .into_iter()
         .map(|term| Command::Assert(terms.bare(term)));
-    Ok((!is_whole).then(|| restated(script, &query, terms.clone(), kept)))
+    Ok((!is_whole).then(|| restated(script, query, terms.clone(), kept)))
 }
 
 /// The same for two ways of writing one term, as far as space and bars go.

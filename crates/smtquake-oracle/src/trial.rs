@@ -4,7 +4,7 @@ use anyhow::Result;
 use smtquake_solver::{Ending, Limits};
 
 use super::judge::{Judgement, assess};
-use super::unjudged::passed_over;
+use super::unjudged::{drop_confirmed, passed_over};
 use super::{
     Document, Execution, Finding, Kind, Optional, Subject, Unjudged, Variant, confirm,
     confirm_flaky,
@@ -125,7 +125,7 @@ pub fn try_document(
         }
     }
     if let Some(script) = subject.script {
-        unjudged.retain(|it| !it.is_confirmed(script));
+        drop_confirmed(&mut unjudged, script);
         unjudged.extend((0..executions.len()).flat_map(|at| passed_over(script, &executions, at)));
     }
     findings.sort_by_key(|finding| (finding.check, finding.execution));

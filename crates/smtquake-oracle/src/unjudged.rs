@@ -1,15 +1,15 @@
 //! What a solver said, or was asked, that no oracle has confirmed or refuted.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::fmt;
 
 use serde::Serialize;
-use smtquake_lang::Script;
 use smtquake_lang::eval::refute;
+use smtquake_lang::{Request, Script};
 use smtquake_solver::{Answer, commands};
 
 use super::Execution;
-use super::queries::{CORE_QUERIES, GET_VALUE, query_name};
+use super::queries::{CORE_REQUESTS, GET_VALUE, query_name};
 
 /// These say nothing about the formula.
 const WITHOUT_CLAIM: [&str; 4] = ["echo", "get-info", "get-option", "help"];
@@ -46,20 +46,24 @@ impl Unjudged {
             execution: at,
         }
     }
-
-    /// Whether it is an unsat, or a part of one, that our evaluator bears out.
-    pub(super) fn is_confirmed(&self, script: &Script) -> bool {
-        self.what == Unjudged::UNSAT
-            && self.check.is_some_and(|check| {
-                refute(&script.terms, &script.query(check).assertions).is_some()
-            })
-    }
 }
 
 impl fmt::Display for Unjudged {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         write!(formatter, "{}: {}: {}", self.solver, self.what, self.reason)
     }
+}
+
+/// Takes out each unsat that our evaluator bears out.
+pub(super) fn drop_confirmed(unjudged: &mut Vec<Unjudged>, script: &Script) {
+    let unsat_check = |it: &Unjudged| it.check.filter(|_| it.what == Unjudged::UNSAT);
+    let mut confirmed: HashSet<usize> = unjudged.iter().filter_map(unsat_check).collect();
+    for (check, query) in script.queries().enumerate() {
+        if confirmed.contains(&check) && refute(&script.terms, &query.assertions).is_none() {
+            confirmed.remove(&check);
+        }
+    }
+    unjudged.retain(|it| unsat_check(it).is_none_or(|check| !confirmed.contains(&check)));
 }
 
 /// The checks and queries of a script that never came before an oracle.
@@ -95,7 +99,8 @@ pub(super) fn passed_over(script: &Script, executions: &[Execution], at: usize) 
         };
         let needed = match name {
             "get-model" | GET_VALUE => Some(Answer::Sat),
-            _ => CORE_QUERIES.contains(&name).then_some(Answer::Unsat),
+            _ if CORE_REQUESTS.map(Request::command).contains(&name) => Some(Answer::Unsat),
+            _ => None,
         };
         let reason = match needed {
             None => "smtquake has no oracle for it",

@@ -9,12 +9,12 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use smtquake_lang::sexpr::Forest;
-use smtquake_solver::{Ending, Family, Limits, Run, Solver};
+use smtquake_solver::{Ending, Limits, Run, Solver};
 use smtquake_triage::store::Listed;
 
 /// A bug's solver and that solver's own flags, without the words of a wrapper such as `env` or `nice`.
 pub fn program_and_flags(bug: &Listed) -> (&str, &[String]) {
-    let (_, program, flags) = Family::named(&bug.family).split_command(&bug.command);
+    let (_, program, flags) = bug.family.split_command(&bug.command);
     (program, flags)
 }
 
@@ -44,9 +44,7 @@ impl Builds {
             .entry(program.to_owned())
             .or_insert_with(|| self.open(program))
             .clone()?;
-        (solver.family.name() == bug.family
-            && solver.version.is_some()
-            && solver.version == bug.release)
+        (solver.family == bug.family && solver.version.is_some() && solver.version == bug.release)
             .then_some(solver)
     }
 
@@ -154,7 +152,7 @@ mod tests {
             ),
         ] {
             let words: Vec<String> = command.split(' ').map(str::to_owned).collect();
-            let (_, program, flags) = Family::named(family).split_command(&words);
+            let (_, program, flags) = smtquake_solver::Family::named(family).split_command(&words);
             assert_eq!(
                 format!("{program} {}", flags.join(" ")).trim_end(),
                 expected

@@ -68,10 +68,6 @@ pub struct Case<'c> {
     pub builds: &'c Builds,
 }
 
-fn is_query(command: &Command) -> bool {
-    matches!(command, Command::GetValue(_) | Command::Other(_))
-}
-
 impl Case<'_> {
     /// Those that a maintainer would rather have come first.
     pub fn tests(&self) -> Vec<Test> {
@@ -172,7 +168,7 @@ impl Case<'_> {
                     if is_crash {
                         !it.is_check()
                     } else {
-                        is_in_queries && is_query(it)
+                        is_in_queries && it.is_side_command()
                     }
                 })
                 .count();
@@ -196,7 +192,7 @@ impl Case<'_> {
                     || self.stored.checks.get(checks).map(|it| it.answer) == answer;
                 test.steps.push(Step::Check(text, answers[checks]));
                 checks += 1;
-            } else if !is_query(command) {
+            } else if !command.is_side_command() {
                 test.steps.push(Step::Silent(text));
             } else if is_refused(&text, answer) {
                 // A solver that gave the same answer refused it too, and did nothing.
@@ -290,7 +286,7 @@ impl Case<'_> {
             .iter()
             .zip(&self.trigger.texts)
             .skip(start);
-        let queries = following.take_while(|(command, _)| is_query(command));
+        let queries = following.take_while(|(command, _)| command.is_side_command());
         let asked = queries.filter(|(command, _)| matches!(command, Command::GetValue(_)));
         let lists = self
             .stored
@@ -386,7 +382,7 @@ impl Case<'_> {
             let step_at = |position: usize| {
                 script.commands[..position]
                     .iter()
-                    .filter(|it| !is_query(it))
+                    .filter(|it| !it.is_side_command())
                     .count()
             };
             let mut steps = bare.steps[..step_at(end)].to_vec();

@@ -68,21 +68,19 @@ pub fn read_output(run: &Run, script: &str, family: Family) -> Output {
     );
     let reply = read_reply(script, run, &plan);
     let script = document.as_ref().and_then(Document::script);
-    let checks = reply
-        .checks
-        .iter()
-        .enumerate()
-        .map(|(index, check)| CheckOutput {
-            answer: check.answer,
-            model: check.model.clone(),
-            lists: check
-                .lists
-                .iter()
-                .filter(|list| Some(*list) != check.model.as_ref())
-                .cloned()
-                .collect(),
-            core: script.and_then(|script| core_script(script, index, check, family)),
-        });
+    let mut queries = script.into_iter().flat_map(Script::queries);
+    let checks = reply.checks.iter().map(|check| CheckOutput {
+        answer: check.answer,
+        model: check.model.clone(),
+        lists: check
+            .lists
+            .iter()
+            .filter(|list| Some(*list) != check.model.as_ref())
+            .cloned()
+            .collect(),
+        core: (script.zip(queries.next()))
+            .and_then(|(script, query)| core_script(script, &query, check, family)),
+    });
     Output {
         checks: checks.collect(),
         is_rejected: reply.rejection.is_some(),
@@ -153,7 +151,7 @@ impl Dossier {
                     wall,
                     cpu,
                 };
-                let stored = read_output(&run, &input, Family::named(&dossier.bug.family));
+                let stored = read_output(&run, &input, dossier.bug.family);
                 dossier.input = input;
                 dossier.examine(&stored, builds, tried);
             }
@@ -176,7 +174,7 @@ impl Dossier {
     }
 
     fn examine(&mut self, stored: &Output, builds: &Builds, tried: &mut TriedTests) {
-        let Some(trigger) = Trigger::read(&self.input, &self.bug.family) else {
+        let Some(trigger) = Trigger::read(&self.input, self.bug.family) else {
             self.regression =
                 Err("we cannot judge this input, so we do not know what a fixed build prints");
             return;

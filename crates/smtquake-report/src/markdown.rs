@@ -7,7 +7,6 @@ use smtquake_triage::store::Store;
 use super::dossier::Dossier;
 use super::fault::Fault;
 use super::printable;
-use super::suite::Suite;
 
 /// Text that stays text: no markup, link, mention or table cell comes of it.
 fn plain(text: &str) -> String {
@@ -145,7 +144,7 @@ fn regression(dossier: &Dossier) -> String {
     };
     format!(
         "The test in `regression/` is for {}. {failing}{trust}",
-        Suite::of(&dossier.bug.family).place()
+        dossier.bug.family.suite().place
     )
 }
 

@@ -136,7 +136,7 @@ mod tests {
     use super::*;
 
     fn asserted(input: &str, model: &str, fault: Fault) -> Option<String> {
-        let trigger = Trigger::read(&format!("{input}(check-sat)"), "z3").unwrap();
+        let trigger = Trigger::read(&format!("{input}(check-sat)"), Family::Z3).unwrap();
         let query = trigger.script.query(0);
         let proof = Proof {
             trigger: &trigger,

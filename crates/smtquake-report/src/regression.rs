@@ -12,7 +12,7 @@ use super::build;
 use super::candidates::{Case, Step, Test};
 use super::dossier::{File, read_output};
 use super::fault::Fault;
-use super::suite::{Rendered, Suite, on_one_line};
+use super::suite::{Rendered, on_one_line, render};
 
 /// How z3 words the failure of its own checks. cvc5 aborts.
 const OWN_CHECK_FAILURES: [&str; 2] = ["an invalid model was generated", "could not be validated"];
@@ -65,11 +65,11 @@ pub fn of(
         return Ok(regression.clone());
     }
 
-    let (suite, name) = (Suite::of(&bug.family), format!("smtquake-{}", bug.id));
+    let (suite, name) = (bug.family.suite(), format!("smtquake-{}", bug.id));
     let tests = case.tests();
     let mut rendered = tests
         .iter()
-        .filter_map(|test| Some((test, suite.render(test, &name, flags)?)))
+        .filter_map(|test| Some((test, render(suite, test, &name, flags)?)))
         .peekable();
     if rendered.peek().is_none() {
         return Err(

@@ -7,6 +7,7 @@ use smtquake_lang::script::Query;
 use smtquake_lang::sexpr::Forest;
 use smtquake_lang::{Command, Script, TermId};
 use smtquake_oracle::{Document, is_check};
+use smtquake_solver::Family;
 
 pub struct Trigger {
     pub script: Script,
@@ -30,7 +31,7 @@ pub struct Statement {
 
 impl Trigger {
     /// `None` if its answers cannot be judged.
-    pub fn read(text: &str, family: &str) -> Option<Trigger> {
+    pub fn read(text: &str, family: Family) -> Option<Trigger> {
         Document::read(text).ok()?.script()?;
         let forest = Forest::read(text).ok()?;
         let source = read_source(&forest).ok()?;
@@ -40,8 +41,7 @@ impl Trigger {
             .map(|(span, op)| (op.name(), text[span.clone()].to_owned()))
             .collect();
         let has = |word: &str| forest.preorder().any(|atom| atom.symbol() == Some(word));
-        // z3's `Set` is an array.
-        if (has("FiniteSet") || family == "z3") && !has("Set") {
+        if (has("FiniteSet") || family.sets_are_arrays()) && !has("Set") {
             spellings.insert("Set", "FiniteSet".into());
         }
         spellings.retain(|name, _| !source.script.terms.has_name(name));

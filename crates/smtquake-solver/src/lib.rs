@@ -20,7 +20,7 @@ mod stack;
 pub mod tls;
 
 pub use error::Error;
-pub use family::{Family, Needs};
+pub use family::{Family, Needs, SelfChecks, suite};
 pub use fault::FaultPlace;
 pub use process::watchdog::temporary_script;
 pub use process::{Ending, Limits, Run, run};

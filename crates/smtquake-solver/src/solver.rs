@@ -6,8 +6,10 @@ mod start;
 use std::collections::HashMap;
 use std::io;
 use std::path::Path;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
+
+use parking_lot::Mutex;
 
 use crate::options::help::{self, Entry};
 use crate::options::{self, Knowledge, Setting};
@@ -122,6 +124,17 @@ impl Solver {
             stamps,
             ..self.clone()
         })
+    }
+
+    /// Makes it read SyGuS, unless the user has named a language. Our files all end in `.smt2`.
+    pub fn read_sygus(&mut self) {
+        let flag = Vec::from_iter(self.family.quirks().sygus_flag.map(String::from));
+        if !options::settings(&flag)
+            .iter()
+            .any(|it| self.user_has_set(it))
+        {
+            self.command.extend(flag);
+        }
     }
 
     /// Whether it answers the simplest of scripts.
@@ -322,8 +335,7 @@ impl Solver {
     }
 
     fn accepts(&self, flags: &[String]) -> bool {
-        let probes = || self.probes.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(&known) = probes().get(flags) {
+        if let Some(&known) = self.probes.lock().get(flags) {
             return known;
         }
         // A probe that could not run says nothing about the flags, so it is not remembered.
@@ -336,7 +348,7 @@ impl Solver {
         let reply = self.read(&run, &PROBE_PLAN);
         let accepted =
             !reply.checks.is_empty() && reply.rejection.is_none() && reply.crash.is_none();
-        *probes().entry(flags.to_vec()).or_insert(accepted)
+        *self.probes.lock().entry(flags.to_vec()).or_insert(accepted)
     }
 }
 

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use smtquake_lang::print::print_model;
+use smtquake_lang::script::Query;
 use smtquake_lang::{Model, Script};
 
 #[derive(Clone, Debug)]
@@ -38,11 +39,16 @@ pub struct Case {
 impl Case {
     /// The text of a check's witness.
     pub fn witness(&self, check: usize) -> Option<String> {
+        self.witness_for(check, &self.script.query(check))
+    }
+
+    /// The same, for a caller that has the check's query.
+    pub fn witness_for(&self, check: usize, query: &Query) -> Option<String> {
         let Expect::Sat(model) = self.expect.get(check)? else {
             return None;
         };
-        let query = self.script.query(check);
-        let declared: rustc_hash::FxHashSet<_> = self.script.declared(&query).collect();
+
+        let declared: rustc_hash::FxHashSet<_> = self.script.declared(query).collect();
         Some(print_model(&self.script.terms, model, |symbol| {
             declared.contains(&symbol)
         }))

@@ -141,6 +141,18 @@ pub trait Solvers {
     fn options(&self) -> &[SolverOption] {
         &[]
     }
+
+    /// The option that makes the solver under test check such a claim of its own.
+    fn self_check(&self, _: Claim) -> Option<&'static str> {
+        None
+    }
+}
+
+#[derive(Clone, Copy)]
+pub enum Claim {
+    Model,
+    Core,
+    Proof,
 }
 
 pub enum Solved {

@@ -94,7 +94,7 @@ impl Triage<'_> {
         let has_id = |bug: &Listed| bug.id == id || bug.aliases.contains(&id);
         let mut same = all
             .iter()
-            .filter(|bug| bug.reduced && bug.has_cause_of(&id, finding, family.name(), &signature));
+            .filter(|bug| bug.reduced && bug.has_cause_of(&id, finding, family, &signature));
         let is_fixed = |bug: &Listed| {
             let triggers = self.store.lock().triggers(&bug.id);
             finding.specific_site().is_none()

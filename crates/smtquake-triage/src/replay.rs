@@ -64,7 +64,7 @@ pub fn replay_evidence(evidence: &Evidence, target: &Target, limits: &Limits) ->
 /// The target with the arguments and variables that the trigger was found under. `None` if it has them all.
 fn as_stored(trigger: &Trigger, script: &str, target: &Target) -> Result<Option<Target>, String> {
     let (mut solver, family) = (target.solver().clone(), target.solver().family);
-    if family.name() != trigger.family {
+    if family != trigger.family {
         return Err(format!(
             "it is a bug of {}, and {} is of the family {family}",
             trigger.family, solver.name

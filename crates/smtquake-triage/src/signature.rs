@@ -99,7 +99,7 @@ impl Listed {
         };
         has_cause(self)
             && has_cause(old)
-            && old.has_cause_of(&self.id, &self.finding, &self.family, &self.signature)
+            && old.has_cause_of(&self.id, &self.finding, self.family, &self.signature)
     }
 
     /// Whether a reduced finding, which would have this id alone, is this bug.
@@ -107,7 +107,7 @@ impl Listed {
         &self,
         id: &str,
         finding: &Finding,
-        family: &str,
+        family: Family,
         signature: &Signature,
     ) -> bool {
         let (own, has_id) = (
@@ -135,7 +135,7 @@ impl Listed {
 
     /// Whether a finding with another form has this bug's cause: it faults in the same place, or one release fixes
     /// both and their forms overlap.
-    fn has_same_cause(&self, finding: &Finding, family: &str, signature: &Signature) -> bool {
+    fn has_same_cause(&self, finding: &Finding, family: Family, signature: &Signature) -> bool {
         let own = &self.signature;
         let shared = own.form.iter().filter(|part| signature.form.contains(part));
         let holds_other = shared.clone().count() == own.form.len().min(signature.form.len());
@@ -174,13 +174,7 @@ const GLUE: &str = "< <= > >= + - str.++ str.len seq.++ seq.len seq.unit \
 /// The tactics and options of a script and of its text.
 fn settings(script: &Script, text: &str) -> BTreeSet<String> {
     let commands = script.commands.iter().flat_map(|command| match command {
-        Command::CheckUsing(tactic) => {
-            let words = tactic.split(|it: char| it.is_whitespace() || "()".contains(it));
-            words
-                .filter(|word| !["", "then", "smt"].contains(word))
-                .map(String::from)
-                .collect()
-        }
+        Command::CheckUsing(tactic) => tactic.words().map(String::from).collect(),
         Command::SetOption(name, value) if name != "produce-models" => {
             vec![format!("{name}={value}")]
         }

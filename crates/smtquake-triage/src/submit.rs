@@ -208,7 +208,7 @@ impl Triage<'_> {
                 ids.retain(|id| store.is_unreduced(id));
                 !ids.is_empty()
             });
-            let bugs = store.common(execution.solver.family.name(), 0);
+            let bugs = store.common(execution.solver.family, 0);
             match signature::most_alike(bugs, finding, uses, &execution.invocation.text) {
                 Some(alike) => alike,
                 None => (
@@ -241,7 +241,7 @@ impl Triage<'_> {
         let store = self.store.lock();
         // A seed's flags go on its cases only later, and on the cases of few seeds.
         let alike = store
-            .common(target.solver().family.name(), COMMON)
+            .common(target.solver().family, COMMON)
             .filter(|bug| !bug.signature.is_wide() && bug.signature.is_within(&uses));
         let count = alike.map(|bug| bug.count).max().unwrap_or(COMMON);
         rng.chance((1.0 - COMMON as f64 / count as f64).min(MOST_PASSED_OVER))

@@ -180,9 +180,8 @@ fn settle_options(script: &mut Script, target: Option<&Target>) -> Result<()> {
 }
 
 fn write_case(folder: &mut CaseFolder, number: usize, case: Case, dialect: &Dialect) -> Result<()> {
-    let witnesses: Vec<_> = (0..case.expect.len())
-        .map(|check| case.witness(check))
-        .collect();
+    let queries = case.script.queries().enumerate();
+    let witnesses = Vec::from_iter(queries.map(|(check, query)| case.witness_for(check, &query)));
     let words: Vec<&str> = case.expect.iter().map(|expect| expect.word()).collect();
     let script = format!(
         "; expect: {}\n{}",

@@ -23,7 +23,8 @@ impl Printer<'_> {
             format!("({name} :{}", [keyword, value].join(" ").trim_end())
         };
         match command {
-            Command::Other(text) => return self.put(text),
+            Command::Other { text, .. } => return self.put(text),
+            Command::Get(request) => self.put(&format!("({}", request.command())),
             Command::SetLogic(logic)
                 if logic == "HO_ALL"
                     && self.dialect.has_functions_in_all()

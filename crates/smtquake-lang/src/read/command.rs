@@ -4,13 +4,21 @@ use super::datatype::parameters;
 use super::scope::{Binding, Scope};
 use super::{Reader, Result, list, malformed, numeral, parts, symbol};
 use crate::logic;
-use crate::script::{Command, is_global_declarations};
+use crate::script::{Command, Request, is_global_declarations};
 use crate::sexpr::{Kind, Sexpr};
 use crate::sort::Sort;
+use crate::tactic::Tactic;
 use crate::term::{Definition, Symbol, SymbolId, TermId};
 
 /// How many earlier symbols of a name are told apart from a new one.
 const MAX_OVERLOADS: usize = 64;
+
+pub(super) fn unread(sexpr: Sexpr) -> Command {
+    Command::Other {
+        name: sexpr.head().unwrap_or_default().into(),
+        text: sexpr.text().into(),
+    }
+}
 
 impl Reader {
     pub(super) fn command(&mut self, sexpr: Sexpr) -> Result<Command> {
@@ -52,7 +60,7 @@ impl Reader {
             "check-sat-assuming" => Command::CheckAssuming(self.formulas(list(
                 parts::<2>(sexpr, "(check-sat-assuming (formula…))")?[1],
             )?)?),
-            "check-sat-using" => Command::CheckUsing(rest(1)),
+            "check-sat-using" => Command::CheckUsing(Tactic::as_written(rest(1))),
             "get-value" => {
                 let terms = list(parts::<2>(sexpr, "(get-value (term…))")?[1])?;
                 Command::GetValue(terms.map(|term| self.term(term)).collect::<Result<_>>()?)
@@ -127,7 +135,10 @@ impl Reader {
                 if !only_asks {
                     self.doubt(format!("the command `{name}` has no meaning here"));
                 }
-                Command::Other(sexpr.text().into())
+                let request = Request::ALL
+                    .into_iter()
+                    .find(|it| it.command() == name && sexpr.item(1).is_none());
+                request.map_or_else(|| unread(sexpr), Command::Get)
             }
         })
     }
@@ -162,7 +173,7 @@ impl Reader {
                 self.doubt("codatatypes are sort-checked but not evaluated");
                 let group = self.declare_datatypes(sexpr)?;
                 self.scope.declare_group(&group);
-                Command::Other(sexpr.text().into())
+                unread(sexpr)
             }
             "declare-const" => {
                 let [_, name, sort] = parts(sexpr, "(declare-const name sort)")?;

@@ -164,7 +164,7 @@ fn read_as(
     for sexpr in forest.roots() {
         // No solver reads on after `exit`.
         let command = if exited {
-            Command::Other(sexpr.text().into())
+            command::unread(sexpr)
         } else {
             reader.command(sexpr)?
         };

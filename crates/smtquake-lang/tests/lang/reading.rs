@@ -94,6 +94,8 @@ fn a_check_asks_only_what_is_in_scope() {
     };
     let asked: Vec<String> = (0..script.check_count()).map(asked).collect();
     assert_eq!(asked, ["abc", "ab", "ac", "a", ""]);
+    let one_by_one = (0..5).map(|check| script.query(check));
+    assert!(script.queries().eq(one_by_one));
 }
 
 #[test]

@@ -1,16 +1,17 @@
 //! An unsat core, or a list of unsat assumptions, can be satisfied.
 
+use smtquake_lang::Request;
 use smtquake_solver::Answer;
 
 use crate::check::Check;
-use crate::queries::{CORE_QUERIES, claimed_unsat};
+use crate::queries::{CORE_REQUESTS, claimed_unsat};
 use crate::{Finding, Judgement, Kind, Unjudged};
 
 pub fn judge(check: &Check, judgement: &mut Judgement) {
     for (at, _) in check.unblamed(Answer::Unsat, judgement) {
-        let finding = CORE_QUERIES
-            .iter()
-            .find_map(|command| bad_core(check, at, command, &mut judgement.unjudged));
+        let finding = CORE_REQUESTS
+            .into_iter()
+            .find_map(|request| bad_core(check, at, request, &mut judgement.unjudged));
         judgement.findings.extend(finding);
     }
 }
@@ -18,26 +19,21 @@ pub fn judge(check: &Check, judgement: &mut Judgement) {
 fn bad_core(
     check: &Check,
     at: usize,
-    command: &str,
+    request: Request,
     unjudged: &mut Vec<Unjudged>,
 ) -> Option<Finding> {
-    let (reply, family) = (
-        check.executions[at].judged(check.index)?,
-        check.executions[at].solver.family,
-    );
-    reply
-        .responses
-        .iter()
-        .find(|response| response.command == command)?;
+    let (execution, command) = (&check.executions[at], request.command());
+    let (reply, family) = (execution.judged(check.index)?, execution.solver.family);
+    reply.responses.iter().find(|it| it.command == command)?;
     let witness =
-        match claimed_unsat(check.script, check.index, reply, command, family).transpose()? {
+        match claimed_unsat(check.script, check.query, reply, request, family).transpose()? {
             Ok(core) => check.witness(at, &core, &core.query(0), std::iter::empty()),
             Err(reason) => Err(reason.to_owned()),
         };
     let witness = witness
         .map_err(|reason| unjudged.push(check.unjudged(at, &format!("`{command}`"), &reason)))
         .ok()?;
-    let evidence = match command == CORE_QUERIES[0] {
+    let evidence = match request == Request::UnsatCore {
         true => "Its unsat core is satisfiable: all of it is true under the witness.",
         false => {
             "Its unsat assumptions are satisfiable: they and the assertions are true under the witness."

@@ -64,6 +64,7 @@ fn excuse_for_conflict(check: &Check) -> Option<String> {
 
 /// The minority is the suspect, unless the case was built to have an answer. In a tie both sides are.
 fn disagreement(check: &Check, sat: &[usize], unsat: &[usize]) -> Vec<Finding> {
+    let presumed = check.subject.presumed.get(check.index).copied().flatten();
     let mut findings = Vec::new();
     for (side, others, answer, [said, they_said], wrong) in [
         (sat, unsat, Answer::Sat, ["sat", "unsat"], Kind::WrongSat),
@@ -75,7 +76,7 @@ fn disagreement(check: &Check, sat: &[usize], unsat: &[usize]) -> Vec<Finding> {
             Kind::WrongUnsat,
         ),
     ] {
-        let (kind, conclusion) = match check.subject.presumed {
+        let (kind, conclusion) = match presumed {
             Some(presumed) if presumed != answer => (wrong, ""),
             None if side.len() < others.len() => (Kind::Disagreement, ""),
             None if side.len() == others.len() => {

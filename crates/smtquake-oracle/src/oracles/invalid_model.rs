@@ -52,7 +52,7 @@ pub fn judge(check: &Check, judgement: &mut Judgement) {
             .filter_map(|it| it.list());
         for text in models.filter(|text| Some(*text) != reply.model.as_deref()) {
             if let Ok(ModelVerdict::False(fault)) =
-                check.judge_as(at, text, check.script, &check.query)
+                check.judge_as(at, text, check.script, check.query)
             {
                 judgement
                     .findings

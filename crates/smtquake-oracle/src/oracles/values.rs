@@ -20,7 +20,7 @@ pub fn judge(check: &Check, judgement: &mut Judgement) {
         let judge = |text: &str, script: &Script, query: &Query| {
             check.judge_as(at, text, script, query).ok()
         };
-        let values = judge_values(check.script, &check.query, check.index, reply, &judge);
+        let values = judge_values(check.script, check.query, reply, &judge);
         judgement.unjudged.extend(
             values
                 .unjudged

@@ -24,7 +24,7 @@ pub fn judge(check: &Check, judgement: &mut Judgement) {
         ) else {
             continue;
         };
-        let assertion = name_assertion(check.script, &check.query, position);
+        let assertion = name_assertion(check.script, check.query, position);
         let scope = if assertions.len() == 1 {
             "under every reading"
         } else {

@@ -2,13 +2,11 @@
 
 use std::collections::HashSet;
 
+use smtquake_lang::script::Query;
 use smtquake_solver::Answer;
 
 use crate::check::{Check, Witness};
 use crate::{Finding, Judgement, Kind, ModelVerdict, Unjudged, judge_model};
-
-/// How far apart two checks of one run may be to be held against each other.
-const NEARBY: usize = 4;
 
 pub fn judge(check: &Check, judgement: &mut Judgement) {
     for at in check.saying(Answer::Unsat) {
@@ -41,7 +39,7 @@ fn bad_unsat(check: &Check, at: usize, unjudged: &mut Vec<Unjudged>) -> Option<F
     match check.witness(
         at,
         check.script,
-        &check.query,
+        check.query,
         theirs.chain(own.clone().map(as_witness)),
     ) {
         Ok(Witness { source, text }) => {
@@ -56,7 +54,7 @@ fn bad_unsat(check: &Check, at: usize, unjudged: &mut Vec<Unjudged>) -> Option<F
     }
     // A false model of the narrower check is that check's own finding.
     let is_undecided = |text: &String| {
-        let verdict = judge_model(text, check.script, &check.query, || true);
+        let verdict = judge_model(text, check.script, check.query, || true);
         matches!(
             verdict,
             Ok(ModelVerdict::Unknown {
@@ -85,19 +83,19 @@ fn bad_unsat(check: &Check, at: usize, unjudged: &mut Vec<Unjudged>) -> Option<F
 
 /// A nearby check that the same run called sat, though it has all of this one's assertions.
 fn narrower_sat_check(check: &Check, at: usize) -> Option<usize> {
-    let nearby = check.index.saturating_sub(NEARBY)..=check.index + NEARBY;
-    nearby
-        .filter(|&other| check.executions[at].said(other, Answer::Sat))
-        .find(|&other| {
-            let other = check.script.query(other);
-            let assertions: HashSet<_> = other.assertions.into_iter().collect();
-            other.declarations.starts_with(&check.query.declarations)
-                && check
-                    .query
-                    .assertions
-                    .iter()
-                    .all(|assertion| assertions.contains(assertion))
-        })
+    let is_narrower = |other: &Query| {
+        let assertions: HashSet<_> = other.assertions.iter().collect();
+        let mut own = check.query.assertions.iter();
+        other.declarations.starts_with(&check.query.declarations)
+            && own.all(|it| assertions.contains(it))
+    };
+    let is_sat = |index| check.executions[at].said(index, Answer::Sat);
+    let mut nearby = check.nearby.iter();
+    Some(
+        nearby
+            .find(|(index, query)| is_sat(*index) && is_narrower(query))?
+            .0,
+    )
 }
 
 #[test]

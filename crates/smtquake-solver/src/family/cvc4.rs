@@ -6,6 +6,7 @@ pub const QUIRKS: Quirks = Quirks {
     name: "cvc4",
     program: "cvc4",
     banners: &["This is CVC4 version "],
+    package: None,
     flags,
     ..cvc5::QUIRKS
 };

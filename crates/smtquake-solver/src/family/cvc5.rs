@@ -1,23 +1,51 @@
 //! cvc5: the flags that enable its theories, and its `Fatal failure` reports.
 
-use super::{Flag, Needs, Quirks};
+use super::suite::{Suite, SuiteFiles, SuiteTest, command_line_comment};
+use super::{Family, Flag, Needs, OTHER, Quirks, SelfChecks};
 use crate::Crash;
 use crate::options::{Syntax, help};
+use crate::releases::Package;
 use crate::reply::site;
 use crate::reuse::Piping;
+
+/// Longer replies make no readable test.
+const MOST_FORBIDDEN_BYTES: usize = 2000;
 
 pub const QUIRKS: Quirks = Quirks {
     name: "cvc5",
     program: "cvc5",
     banners: &["This is cvc5 version ", "cvc5 version ", "cvc5 "],
+    package: Some(Package {
+        family: Family::Cvc5,
+        project: "cvc5",
+        driver: Some(include_str!("../../drivers/run_cvc5.py")),
+        unusable_versions: &["1.0.7", "1.0.8"],
+    }),
     syntax: Some(Syntax::Flag),
     takes_abbreviations: true,
     help_flags: &["--help"],
     read_help: help::flags,
     review: include_str!("reviews/cvc.txt"),
-    tolerance_option: None,
-    rounds_decimals: false,
-    lists_assumptions_in_cores: false,
+    harmless: &["finite-model-find", "sygus-inst"],
+    harmless_when_on: &["check-models"],
+    self_checks: SelfChecks {
+        model: Some("check-models"),
+        core: Some("check-unsat-cores"),
+        proof: Some("check-proofs"),
+    },
+    sygus_flag: Some("--lang=sygus2"),
+    suite: Suite {
+        place: "`test/regress/cli/`, with a line in its `CMakeLists.txt`",
+        model_check_flag: Some("--check-models"),
+        core_check_flag: Some("--check-unsat-cores"),
+        can_keep_only_answers: true,
+        can_forbid_replies: true,
+        reads_statuses: false,
+        // With no logic it takes `ALL`, but warns of that on standard error, which must stay empty.
+        needs_logic: true,
+        core_padding: "\n",
+        files: suite_files,
+    },
     flags,
     failure,
     piping: Some(Piping {
@@ -25,6 +53,7 @@ pub const QUIRKS: Quirks = Quirks {
         flags: &["--lang=smt2", "--no-incremental"],
         ..Piping::PLAIN
     }),
+    ..OTHER
 };
 
 pub(super) fn flags(needs: &Needs) -> Vec<Flag> {
@@ -64,4 +93,34 @@ pub(super) fn failure(lines: &[&str]) -> Option<Crash> {
         self_check,
         ..Crash::new(format!("{file}: {function}{condition}"), summary)
     })
+}
+
+/// The suite takes the flags, a filter and the expected output from comments.
+fn suite_files(test: &SuiteTest) -> Option<SuiteFiles> {
+    let script = command_line_comment(test.flags)? + &directives(test)? + test.script;
+    Some(SuiteFiles {
+        files: vec![("smt2", script)],
+        sets_flags: false,
+    })
+}
+
+fn directives(test: &SuiteTest) -> Option<String> {
+    if let Some((last, others)) = test.forbidden_replies.split_last() {
+        (test.forbidden_replies.concat().len() <= MOST_FORBIDDEN_BYTES).then_some(())?;
+        let quoted = |reply: &String| format!("'{}'", reply.replace('\'', r"'\''"));
+        let filter = |reply| format!(" | grep -F {}", quoted(reply));
+        let filters: String = others.iter().map(filter).collect();
+        let scrubber = format!("tr -s '[:space:]' ' '{filters} | grep -cF {}", quoted(last));
+        return Some(format!(
+            "; The filter counts how often the faulty reply comes.\n; SCRUBBER: {scrubber}\n; EXPECT: 0\n"
+        ));
+    }
+    let mut directives = String::new();
+    if test.ignores_replies {
+        directives += "; SCRUBBER: grep -E '^(sat|unsat|unknown)$'\n";
+    }
+    let expect = |line| format!("; EXPECT: {line}\n");
+    directives.extend(test.expected.lines().map(expect));
+    directives.extend(test.expected.is_empty().then_some("; EXIT: 0\n"));
+    Some(directives)
 }

@@ -3,27 +3,51 @@
 mod bitwuzla;
 mod cvc4;
 mod cvc5;
+pub mod suite;
 mod yices2;
 mod z3;
 
 use std::time::Duration;
 use std::{fmt, io};
 
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
 use crate::options::Syntax;
 use crate::options::help::Entry;
+use crate::releases::Package;
 use crate::reuse::Piping;
 use crate::{Crash, Ending, Limits};
+use suite::Suite;
 
 const VERSION_TIME: Duration = Duration::from_secs(5);
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum Family {
-    Z3,
-    Cvc5,
-    Cvc4,
-    Bitwuzla,
-    Yices2,
-    Other,
+macro_rules! families {
+    ($($family:ident: $quirks:expr,)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        pub enum Family {
+            $($family,)*
+            Other,
+        }
+
+        impl Family {
+            pub const KNOWN: &[Family] = &[$(Family::$family),*];
+
+            pub(crate) fn quirks(self) -> &'static Quirks {
+                match self {
+                    $(Family::$family => &$quirks,)*
+                    Family::Other => &OTHER,
+                }
+            }
+        }
+    };
+}
+
+families! {
+    Z3: z3::QUIRKS,
+    Cvc5: cvc5::QUIRKS,
+    Cvc4: cvc4::QUIRKS,
+    Bitwuzla: bitwuzla::QUIRKS,
+    Yices2: yices2::QUIRKS,
 }
 
 /// What a script uses that some solvers enable only with a flag.
@@ -54,13 +78,24 @@ impl Needs {
 /// Whether a flag is needed, and its spellings. The first that a build accepts is used.
 type Flag = (bool, &'static [&'static str]);
 
-/// All that sets a family apart.
+/// The options that make a solver check its own model, unsat core or proof.
+#[derive(Clone, Copy)]
+pub struct SelfChecks {
+    pub model: Option<&'static str>,
+    pub core: Option<&'static str>,
+    pub proof: Option<&'static str>,
+}
+
+/// All that sets a family apart. A family names only what differs from `OTHER`.
 pub(crate) struct Quirks {
     pub name: &'static str,
     /// The program's usual name on PATH.
     pub program: &'static str,
     /// What comes before the number in the reply to `--version`.
     pub banners: &'static [&'static str],
+    /// Its name in the reply to `--copyright`, if that to `--version` is a bare number.
+    pub copyright_name: Option<&'static str>,
+    pub package: Option<Package>,
     pub syntax: Option<Syntax>,
     /// Whether the start of a flag's name stands for the whole.
     pub takes_abbreviations: bool,
@@ -69,6 +104,20 @@ pub(crate) struct Quirks {
     pub read_help: fn(&str) -> Vec<Entry>,
     /// Which of its options keep a script's meaning, in the format of `options/review.rs`.
     pub review: &'static str,
+    /// The same for its tactics, and for the parameters that only tactics take.
+    pub tactic_review: &'static str,
+    pub tactic_parameter_review: &'static str,
+    /// The starts of the names of options that no seed or draw may set.
+    pub unsafe_modules: &'static [&'static str],
+    /// Options that are harmless in spite of a word in their name: with any value, and only when on.
+    pub harmless: &'static [&'static str],
+    pub harmless_when_on: &'static [&'static str],
+    pub self_checks: SelfChecks,
+    /// The flag that makes it read SyGuS from a file of any name.
+    pub sygus_flag: Option<&'static str>,
+    /// Whether its `Set` is an array, and finite sets are called `FiniteSet`.
+    pub sets_are_arrays: bool,
+    pub suite: Suite,
     /// The option whose default is its tolerance for transcendental functions.
     pub tolerance_option: Option<&'static str>,
     /// Whether it prints an algebraic number as a rounded decimal, with no mark.
@@ -86,11 +135,26 @@ const OTHER: Quirks = Quirks {
     name: "other",
     program: "",
     banners: &[],
+    copyright_name: None,
+    package: None,
     syntax: None,
     takes_abbreviations: false,
     help_flags: &[],
     read_help: |_| Vec::new(),
     review: "",
+    tactic_review: "",
+    tactic_parameter_review: "",
+    unsafe_modules: &[],
+    harmless: &[],
+    harmless_when_on: &[],
+    self_checks: SelfChecks {
+        model: None,
+        core: None,
+        proof: None,
+    },
+    sygus_flag: None,
+    sets_are_arrays: false,
+    suite: Suite::PLAIN,
     tolerance_option: None,
     rounds_decimals: false,
     lists_assumptions_in_cores: false,
@@ -100,16 +164,20 @@ const OTHER: Quirks = Quirks {
 };
 
 impl Family {
-    pub const KNOWN: [Family; 5] = [
-        Family::Z3,
-        Family::Cvc5,
-        Family::Cvc4,
-        Family::Bitwuzla,
-        Family::Yices2,
-    ];
-
     pub fn name(self) -> &'static str {
         self.quirks().name
+    }
+
+    pub fn self_checks(self) -> SelfChecks {
+        self.quirks().self_checks
+    }
+
+    pub fn sets_are_arrays(self) -> bool {
+        self.quirks().sets_are_arrays
+    }
+
+    pub fn suite(self) -> &'static Suite {
+        &self.quirks().suite
     }
 
     pub fn rounds_decimals(self) -> bool {
@@ -156,27 +224,33 @@ impl Family {
 
     /// The inverse of [`Family::name`].
     pub fn named(name: &str) -> Family {
-        Family::KNOWN
-            .into_iter()
+        let mut known = Family::KNOWN.iter().copied();
+        known
             .find(|family| family.name() == name)
             .unwrap_or(Family::Other)
     }
 
-    pub(crate) fn quirks(self) -> &'static Quirks {
-        match self {
-            Family::Z3 => &z3::QUIRKS,
-            Family::Cvc5 => &cvc5::QUIRKS,
-            Family::Cvc4 => &cvc4::QUIRKS,
-            Family::Bitwuzla => &bitwuzla::QUIRKS,
-            Family::Yices2 => &yices2::QUIRKS,
-            Family::Other => &OTHER,
-        }
+    /// The families whose releases can be installed.
+    pub fn installable() -> impl Iterator<Item = Family> {
+        Package::all().map(|package| package.family)
     }
 }
 
 impl fmt::Display for Family {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         formatter.pad(self.name())
+    }
+}
+
+impl Serialize for Family {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.name())
+    }
+}
+
+impl<'de> Deserialize<'de> for Family {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Family, D::Error> {
+        String::deserialize(deserializer).map(|name| Family::named(&name))
     }
 }
 
@@ -190,9 +264,9 @@ pub(crate) fn detect(command: &[String]) -> io::Result<(Family, Option<String>)>
             return Ok((family, Some(version)));
         }
         if let Some(version) = leading_version(&printed)
-            && bitwuzla::owns_copyright(&ask(command, "--copyright")?)
+            && let Some(family) = read_copyright(&ask(command, "--copyright")?)
         {
-            return Ok((Family::Bitwuzla, Some(version)));
+            return Ok((family, Some(version)));
         }
     }
     Ok((Family::Other, None))
@@ -215,13 +289,17 @@ fn ask(command: &[String], flag: &str) -> io::Result<String> {
 }
 
 fn read_banner(line: &str) -> Option<(Family, String)> {
-    Family::KNOWN.into_iter().find_map(|family| {
+    Family::KNOWN.iter().find_map(|&family| {
         let mut banners = family.quirks().banners.iter();
-        Some((
-            family,
-            banners.find_map(|banner| leading_version(line.strip_prefix(banner)?))?,
-        ))
+        let version = banners.find_map(|banner| leading_version(line.strip_prefix(banner)?))?;
+        Some((family, version))
     })
+}
+
+fn read_copyright(notice: &str) -> Option<Family> {
+    let is_named = |name| notice.lines().take(3).any(|line| line.contains(name));
+    let mut known = Family::KNOWN.iter().copied();
+    known.find(|family| family.quirks().copyright_name.is_some_and(is_named))
 }
 
 fn leading_version(text: &str) -> Option<String> {

@@ -1,6 +1,7 @@
 //! Yices 2: it needs flags for incremental mode and for models in SMT-LIB's format.
 
-use super::Quirks;
+use super::suite::{Suite, SuiteFiles, SuiteTest};
+use super::{OTHER, Quirks};
 use crate::Crash;
 use crate::options::{Syntax, help};
 use crate::reply::site;
@@ -10,13 +11,17 @@ pub const QUIRKS: Quirks = Quirks {
     program: "yices-smt2",
     banners: &["Yices "],
     syntax: Some(Syntax::Flag),
-    takes_abbreviations: false,
+
     help_flags: &["--help", "--mcsat-help", "--ef-help"],
     read_help: help::flags,
     review: include_str!("reviews/yices2.txt"),
-    tolerance_option: None,
+
     rounds_decimals: true,
-    lists_assumptions_in_cores: false,
+    suite: Suite {
+        place: "`tests/regress/`",
+        files: suite_files,
+        ..Suite::PLAIN
+    },
     flags: |needs| {
         vec![
             (needs.incremental, &["--incremental"]),
@@ -24,7 +29,7 @@ pub const QUIRKS: Quirks = Quirks {
         ]
     },
     failure,
-    piping: None,
+    ..OTHER
 };
 
 /// A fatal error counts only where Yices itself asks for a bug report.
@@ -37,4 +42,15 @@ fn failure(lines: &[&str]) -> Option<Crash> {
         .take(8)
         .any(|line| line.contains("report this bug"));
     asks_for_report.then(|| Crash::new(site::without_numbers(line), *line))
+}
+
+/// The suite takes the flags from `.smt2.options`, and compares all output with `.smt2.gold`.
+fn suite_files(test: &SuiteTest) -> Option<SuiteFiles> {
+    let (script, expected) = (test.script.into(), test.expected.into());
+    let mut files = vec![("smt2", script), ("smt2.gold", expected)];
+    files.extend((!test.flags.is_empty()).then(|| ("smt2.options", test.flags.join(" ") + "\n")));
+    Some(SuiteFiles {
+        files,
+        sets_flags: false,
+    })
 }

@@ -1,8 +1,10 @@
 //! z3: it needs no flags, and reports a failed assertion in a block of lines.
 
-use super::Quirks;
+use super::suite::{Suite, SuiteFiles, SuiteTest, set_option};
+use super::{Family, OTHER, Quirks, SelfChecks};
 use crate::Crash;
 use crate::options::{Syntax, help};
+use crate::releases::Package;
 use crate::reply::site;
 use crate::reuse::Piping;
 
@@ -10,15 +12,36 @@ pub const QUIRKS: Quirks = Quirks {
     name: "z3",
     program: "z3",
     banners: &["Z3 version "],
+    package: Some(Package {
+        family: Family::Z3,
+        project: "z3-solver",
+        driver: None,
+        unusable_versions: &["4.4.2.1"],
+    }),
     syntax: Some(Syntax::Parameter),
-    takes_abbreviations: false,
     help_flags: &["-pd"],
     read_help: help::parameters,
     review: include_str!("reviews/z3.txt"),
+    tactic_review: include_str!("reviews/z3-tactics.txt"),
+    tactic_parameter_review: include_str!("reviews/z3-tactic-parameters.txt"),
+    // Printing, fixed points and optimisation.
+    unsafe_modules: &["pp.", "fp.", "fixedpoint.", "opt."],
+    harmless_when_on: &["model", "model-validate"],
+    self_checks: SelfChecks {
+        model: Some("model_validate"),
+        core: Some("smt.core.validate"),
+        proof: Some("proof"),
+    },
     tolerance_option: Some("smt.arith.nl.transcendental_tolerance"),
-    rounds_decimals: false,
+    sets_are_arrays: true,
+    suite: Suite {
+        place: "`regressions/smt2/` of z3test",
+        core_check_flag: Some("smt.core.validate=true"),
+        files: suite_files,
+        ..Suite::PLAIN
+    },
     lists_assumptions_in_cores: true,
-    flags: |_| Vec::new(),
+
     failure,
     piping: Some(Piping {
         flags: &["-smt2"],
@@ -28,6 +51,7 @@ pub const QUIRKS: Quirks = Quirks {
         takes_arguments: false,
         probes_in_scopes: true,
     }),
+    ..OTHER
 };
 
 fn failure(lines: &[&str]) -> Option<Crash> {
@@ -53,4 +77,18 @@ fn failure(lines: &[&str]) -> Option<Crash> {
         ] => Some(Crash::new("unreachable code", *line)),
         _ => None,
     }
+}
+
+/// The suite runs `z3 model_validate=true FILE`, and compares all output with `.expected.out`.
+fn suite_files(test: &SuiteTest) -> Option<SuiteFiles> {
+    // Saying so in the file too lets it fail in the same way when it is run by hand.
+    let mut script = set_option("model_validate", "true");
+    let parameters = test.flags.iter().filter(|it| !it.starts_with('-'));
+    let settings = parameters.filter_map(|it| it.split_once('='));
+    script.extend(settings.map(|(name, value)| set_option(name, value)));
+    script += test.script;
+    Some(SuiteFiles {
+        files: vec![("smt2", script), ("expected.out", test.expected.into())],
+        sets_flags: true,
+    })
 }

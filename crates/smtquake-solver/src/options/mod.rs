@@ -15,6 +15,7 @@ pub(crate) use catalogue::learn;
 pub(crate) use meaning::Knowledge;
 pub(crate) use words::{Setting, Syntax, seed_command_lines, settings, without_wrapper};
 
+use crate::Family;
 use meaning::Doubt;
 
 /// An option is unsafe if its name has one of these words, whether it is reviewed or not.
@@ -36,19 +37,6 @@ const UNSAFE_WORDS: &[&str] = &[
     // Called unsound, or about other problems than satisfiability.
     "unsound unsafe trust ignore assume only sygus",
 ];
-
-/// z3's modules for printing, fixed points and optimisation.
-const UNSAFE_MODULES: &[&str] = &["pp.", "fp.", "fixedpoint.", "opt."];
-
-/// Harmless when switched on, in spite of a word in the name.
-const SAFE_WHEN_ON: &[&str] = &[
-    "produce-models",
-    "model",
-    "check-models",
-    "check-model",
-    "model-validate",
-];
-const ALWAYS_SAFE: &[&str] = &["finite-model-find", "sygus-inst"];
 
 /// Whether some family is known to answer another question under this option.
 pub fn changes_meaning(name: &str, value: &str) -> bool {
@@ -77,17 +65,17 @@ pub fn is_harmless(name: &str, value: &str) -> bool {
     if value.contains('.') && value.parse::<f64>().is_err() {
         return false;
     }
-    if SAFE_WHEN_ON.contains(&&*name) {
+    // A script may go to a solver of any family.
+    let quirks = || Family::KNOWN.iter().map(|family| family.quirks());
+    if name == "produce-models" || quirks().any(|it| it.harmless_when_on.contains(&&*name)) {
         return !is_off(&value);
     }
     let words = format!("-{}-", name.replace('.', "-"));
     let has = |word: &str| words.contains(&format!("-{word}-"));
-    ALWAYS_SAFE.contains(&&*name)
-        || !(UNSAFE_WORDS
-            .iter()
-            .flat_map(|group| group.split_whitespace())
-            .any(has)
-            || UNSAFE_MODULES.iter().any(|module| name.starts_with(module)))
+    let mut unsafe_words = UNSAFE_WORDS.iter().flat_map(|it| it.split_whitespace());
+    let mut unsafe_modules = quirks().flat_map(|it| it.unsafe_modules);
+    let is_unsafe = unsafe_words.any(has) || unsafe_modules.any(|it| name.starts_with(it));
+    !is_unsafe || quirks().any(|it| it.harmless.contains(&&*name))
 }
 
 /// The tidied name and value, with `no-x` as `x` with the value `false`.

@@ -17,7 +17,7 @@ use std::sync::LazyLock;
 use super::{is_off, is_on, tidy};
 use crate::Family;
 
-const STANDARD: &str = include_str!("../family/reviews/standard.txt");
+pub const STANDARD: &str = include_str!("../family/reviews/standard.txt");
 
 /// The values with which an option keeps the meaning.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -60,11 +60,14 @@ impl Review {
     /// The family's options and the standard's. For a solver of no known family, those of all.
     pub fn of(family: Family) -> &'static Review {
         static REVIEWS: LazyLock<BTreeMap<Family, Review>> = LazyLock::new(|| {
-            let text = |family: Family| family.quirks().review;
-            let known =
-                Family::KNOWN.map(|family| (family, Review::read(&[STANDARD, text(family)])));
-            let all = Review::read(&[&[STANDARD][..], &Family::KNOWN.map(text)].concat());
-            known.into_iter().chain([(Family::Other, all)]).collect()
+            let text = |family: &Family| family.quirks().review;
+            let known = Family::KNOWN.iter();
+            let all: Vec<&str> = [STANDARD]
+                .into_iter()
+                .chain(known.clone().map(text))
+                .collect();
+            let own = known.map(|family| (*family, Review::read(&[STANDARD, text(family)])));
+            own.chain([(Family::Other, Review::read(&all))]).collect()
         });
         &REVIEWS[&family]
     }

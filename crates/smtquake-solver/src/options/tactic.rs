@@ -1,22 +1,30 @@
-//! Decides whether a tactic expression of z3 keeps satisfiability.
+//! Decides whether a tactic expression keeps satisfiability.
 
 use std::sync::LazyLock;
 
 use super::meaning::{Doubt, Knowledge};
-use super::review::{Review, Rule};
+use super::review::{Review, Rule, STANDARD};
 use super::tidy;
 use crate::Family;
+use crate::family::Quirks;
 
-static TACTICS: LazyLock<Review> =
-    LazyLock::new(|| Review::read(&[include_str!("../family/reviews/z3-tactics.txt")]));
+static TACTICS: LazyLock<Review> = LazyLock::new(|| review(|it| vec![it.tactic_review]));
 static PARAMETERS: LazyLock<Review> =
-    LazyLock::new(|| Review::read(&[include_str!("../family/reviews/z3-tactic-parameters.txt")]));
+    LazyLock::new(|| review(|it| vec![it.tactic_parameter_review]));
+static OPTIONS: LazyLock<Review> = LazyLock::new(|| review(|it| vec![STANDARD, it.review]));
 
 /// `echo` is left out, since what it prints can pass for an answer.
 const COMBINATORS: &str = "then and-then or-else par par-or par-then try-for repeat using-params with ! \
                            fail-if-branching skip-if-failed if-no-proofs if-no-models if-no-unsat-cores";
 /// The combinators whose first argument is a probe, which only looks at the goal.
 const CONDITIONALS: [&str; 5] = ["if", "ite", "cond", "when", "fail-if"];
+
+/// Of the families that have tactics.
+fn review(texts: fn(&Quirks) -> Vec<&'static str>) -> Review {
+    let quirks = Family::KNOWN.iter().map(|family| family.quirks());
+    let with_tactics = quirks.filter(|it| !it.tactic_review.is_empty());
+    Review::read(&with_tactics.flat_map(texts).collect::<Vec<_>>())
+}
 
 /// `text` is a tactic, and may go on with keywords and their values.
 pub fn doubt(knowledge: &Knowledge, text: &str) -> Option<Doubt> {
@@ -54,7 +62,7 @@ fn parameter(knowledge: &Knowledge, written: &str, value: &str) -> Option<Doubt>
     let (name, value) = (tidy(written), tidy(value));
     let is_meant =
         |whole: &str| whole == name || whole.split_once('.').is_some_and(|(_, rest)| rest == name);
-    let all = PARAMETERS.rules().chain(Review::of(Family::Z3).rules());
+    let all = PARAMETERS.rules().chain(OPTIONS.rules());
     let mut meant = all.filter(|(whole, _)| is_meant(whole)).peekable();
     if meant.peek().is_none() {
         return knowledge.unless_trusted(Doubt::UnreviewedOption, written);

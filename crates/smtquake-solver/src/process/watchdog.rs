@@ -8,9 +8,10 @@ use std::os::unix::fs::FileExt;
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, LazyLock};
 use std::time::SystemTime;
 
+use parking_lot::Mutex;
 use rustix::fs::{MemfdFlags, memfd_create};
 use rustix::process::Pid;
 use tempfile::TempPath;
@@ -43,10 +44,6 @@ struct Watchdog {
 }
 
 impl Watchdog {
-    fn lock() -> MutexGuard<'static, Watchdog> {
-        WATCHDOG.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     /// Starts the process, again if someone killed it, and returns its table.
     fn ensure_running(&mut self) -> io::Result<Arc<File>> {
         let table = match &self.table {
@@ -98,7 +95,7 @@ pub struct Registration {
 
 impl Registration {
     pub fn reserve() -> io::Result<Registration> {
-        let mut watchdog = Watchdog::lock();
+        let mut watchdog = WATCHDOG.lock();
         let table = watchdog.ensure_running()?;
         let row = watchdog.free_rows.pop().unwrap_or(watchdog.rows);
         watchdog.rows = watchdog.rows.max(row + 1);
@@ -115,7 +112,7 @@ impl Registration {
 impl Drop for Registration {
     fn drop(&mut self) {
         let _ = write_row(&self.table, self.row, "");
-        Watchdog::lock().free_rows.push(self.row);
+        WATCHDOG.lock().free_rows.push(self.row);
     }
 }
 
@@ -134,7 +131,7 @@ pub fn new_mark() -> String {
 
 /// An empty `.smt2` file, which the watchdog removes if we cannot.
 pub fn temporary_script() -> io::Result<TempPath> {
-    Watchdog::lock().ensure_running()?;
+    WATCHDOG.lock().ensure_running()?;
     Ok(tempfile::Builder::new()
         .prefix(&*PREFIX)
         .suffix(".smt2")

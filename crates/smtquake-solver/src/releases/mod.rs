@@ -18,7 +18,7 @@ use crate::{Error, Family};
 use catalogue::Catalogue;
 use client::Client;
 use index::Wheel;
-use package::Package;
+pub(crate) use package::Package;
 use platform::Platform;
 use settings::Settings;
 use store::Store;
@@ -72,8 +72,7 @@ pub fn installed() -> Vec<Release> {
     let Ok(store) = Store::from_environment() else {
         return Vec::new();
     };
-    Package::ALL
-        .iter()
+    Package::all()
         .flat_map(|package| store.list(package))
         .collect()
 }

@@ -13,31 +13,13 @@ pub struct Package {
 }
 
 impl Package {
-    pub const ALL: &[Package] = &[
-        Package {
-            family: Family::Z3,
-            project: "z3-solver",
-            driver: None,
-            unusable_versions: &["4.4.2.1"],
-        },
-        Package {
-            family: Family::Cvc5,
-            project: "cvc5",
-            driver: Some(include_str!("../../drivers/run_cvc5.py")),
-            unusable_versions: &["1.0.7", "1.0.8"],
-        },
-        Package {
-            family: Family::Bitwuzla,
-            project: "bitwuzla",
-            driver: Some(include_str!("../../drivers/run_bitwuzla.py")),
-            unusable_versions: &[],
-        },
-    ];
+    pub fn all() -> impl Iterator<Item = &'static Package> {
+        let known = Family::KNOWN.iter();
+        known.filter_map(|family| family.quirks().package.as_ref())
+    }
 
     pub fn named(name: &str) -> Option<&'static Package> {
-        Package::ALL
-            .iter()
-            .find(|package| package.family.name().eq_ignore_ascii_case(name))
+        Package::all().find(|package| package.family.name().eq_ignore_ascii_case(name))
     }
 
     pub fn program_name(&self) -> &'static str {

@@ -80,9 +80,7 @@ impl Store {
                 .canonicalize()
                 .is_ok_and(|own| own == program)
         };
-        Package::ALL
-            .iter()
-            .find(|package| self.list(package).iter().any(is_it))
+        Package::all().find(|package| self.list(package).iter().any(is_it))
     }
 
     /// Lets `fill` build the release in a hidden folder, then moves it into place whole.

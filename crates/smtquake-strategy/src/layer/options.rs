@@ -6,11 +6,11 @@ use smtquake_lang::dialect::Syntax;
 use smtquake_lang::logic::Features;
 use smtquake_lang::term::Attribute;
 use smtquake_lang::theory::Theory;
-use smtquake_lang::{Command, Head, Script, Sort, TermId, Terms};
+use smtquake_lang::{Command, Head, Request, Script, Sort, TermId, Terms};
 
 use super::Layer;
 use crate::storm::tactic;
-use crate::{Case, Context, Expect, SolverOption};
+use crate::{Case, Claim, Context, Expect, SolverOption};
 
 const MAX_OPTIONS: u32 = 4;
 const MAX_VALUES: u32 = 6;
@@ -42,11 +42,6 @@ const SUBJECTS: [(&[Theory], &str); 8] = [
     ),
 ];
 
-/// The options that make a solver check its own model, core or proof, each under the names that it may have.
-const MODEL_CHECKS: [&str; 3] = ["model_validate", "check-models", "check-model"];
-const CORE_CHECKS: [&str; 3] = ["smt.core.validate", "check-unsat-cores", "check-unsat-core"];
-const PROOF_CHECKS: [&str; 2] = ["check-proofs", "proof"];
-
 pub struct Options;
 
 impl Layer for Options {
@@ -71,21 +66,21 @@ impl Layer for Options {
                 .any(|expect| [word, "unknown"].contains(&expect.word()))
         };
         let (may_be_sat, may_be_unsat) = (may_be("sat"), may_be("unsat"));
-        let mut turn_on = |names: &[&str]| {
-            let known = names
-                .iter()
-                .find(|name| catalogue.iter().any(|option| option.name == **name));
-            settings.extend(known.map(|name| (name.to_string(), "true".to_owned())));
+        let solvers = context.solvers;
+        let mut turn_on = |claim| {
+            let name = solvers.self_check(claim);
+            let listed = name.filter(|name| catalogue.iter().any(|option| option.name == *name));
+            settings.extend(listed.map(|name| (name.to_owned(), "true".to_owned())));
         };
 
         let mut asks_for_core = false;
         match context.rng.below(8) {
-            0 | 1 if may_be_sat => turn_on(&MODEL_CHECKS),
+            0 | 1 if may_be_sat => turn_on(Claim::Model),
             2 | 3 if may_be_sat => ask_for_values(case, context),
-            4 if may_be_unsat => turn_on(&PROOF_CHECKS),
+            4 if may_be_unsat => turn_on(Claim::Proof),
             5 | 6 if may_be_unsat && !features.syntax.contains(&Syntax::Tactic) => {
                 asks_for_core = true;
-                turn_on(&CORE_CHECKS);
+                turn_on(Claim::Core);
                 ask_for_cores(case);
             }
             _ => use_tactic(&mut case.script, &features, context),
@@ -225,7 +220,5 @@ fn ask_for_cores(case: &mut Case) {
         }
     }
     case.script.terms = Arc::new(terms);
-    after_checks(case, "sat", |_, _| {
-        Some(Command::Other("(get-unsat-core)".into()))
-    });
+    after_checks(case, "sat", |_, _| Some(Command::Get(Request::UnsatCore)));
 }

@@ -1,5 +1,6 @@
 //! Tactics for z3's `check-sat-using`.
 
+use smtquake_lang::Tactic;
 use smtquake_lang::dialect::Syntax;
 use smtquake_lang::logic::Features;
 use smtquake_lang::theory::Theory;
@@ -36,7 +37,7 @@ const TACTICS: [(Theory, &str); 7] = [
 ];
 
 /// A tactic now and then.
-pub(super) fn choose(features: &Features, context: &mut Context) -> Option<String> {
+pub(super) fn choose(features: &Features, context: &mut Context) -> Option<Tactic> {
     context
         .rng
         .chance(TACTIC_CHANCE)
@@ -44,7 +45,7 @@ pub(super) fn choose(features: &Features, context: &mut Context) -> Option<Strin
 }
 
 /// For a solver that is known to have tactics: one or two, and then its core solver.
-pub(crate) fn draw(features: &Features, context: &mut Context) -> Option<String> {
+pub(crate) fn draw(features: &Features, context: &mut Context) -> Option<Tactic> {
     let dialect = context.dialect;
     if !dialect.is_probed() || dialect.syntax(Syntax::Tactic).is_none() {
         return None;
@@ -57,5 +58,5 @@ pub(crate) fn draw(features: &Features, context: &mut Context) -> Option<String>
     let known: Vec<&str> = drawn
         .filter(|name| dialect.accepts(&format!("(check-sat-using (then {name} smt))")))
         .collect();
-    (!known.is_empty()).then(|| format!("(then {} smt)", known.join(" ")))
+    (!known.is_empty()).then(|| Tactic::before_core(&known))
 }

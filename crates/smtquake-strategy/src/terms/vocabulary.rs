@@ -1,7 +1,9 @@
 //! The sorts, symbols, operators and constants that generated terms may use.
 
 use std::collections::BTreeSet;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
+
+use parking_lot::Mutex;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use smtquake_lang::logic::{Features, theory_of};
@@ -208,10 +210,7 @@ impl Vocabulary {
 
     /// The operators that may give the sort, or all; each as often as its share.
     pub(super) fn operators(&self, sort: Option<&Sort>) -> Arc<[OpRef]> {
-        let mut known = self
-            .operators
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner);
+        let mut known = self.operators.lock();
         if let Some(list) = known.get(&sort.cloned()) {
             return list.clone();
         }
@@ -245,7 +244,7 @@ impl Vocabulary {
 
     /// Whether the solver reads the sort.
     pub fn is_readable(&self, sort: &Sort, dialect: &Dialect) -> bool {
-        let mut known = self.readable.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut known = self.readable.lock();
         !dialect.is_probed()
             || *known
                 .entry(sort.clone())
@@ -253,9 +252,6 @@ impl Vocabulary {
     }
 
     pub(super) fn forget(&mut self) {
-        self.operators
-            .get_mut()
-            .unwrap_or_else(PoisonError::into_inner)
-            .clear();
+        self.operators.get_mut().clear();
     }
 }

@@ -11,6 +11,7 @@ use smtquake_files::input::{read_model_text, read_text, witness_path};
 use smtquake_files::output::sync_folder;
 use smtquake_files::records::{read_json, write_json};
 use smtquake_oracle::Finding;
+use smtquake_solver::Family;
 use smtquake_solver::secrets::shell_words;
 
 use super::Evidence;
@@ -68,7 +69,7 @@ pub struct Listed {
     #[serde(flatten)]
     pub finding: Finding,
     pub count: u64,
-    pub family: String,
+    pub family: Family,
     pub release: Option<String>,
     #[serde(flatten)]
     pub origin: Origin,

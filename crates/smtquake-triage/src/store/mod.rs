@@ -28,6 +28,7 @@ use smtquake_files::count;
 use smtquake_files::output::sync_folder;
 use smtquake_files::records::{digest, read_versioned, write_json};
 use smtquake_oracle::{Finding, Kind};
+use smtquake_solver::Family;
 
 use crate::signature::Signature;
 use bug::Bug;
@@ -263,7 +264,7 @@ impl Store {
     }
 
     /// The reduced bugs of a family that have been found this often.
-    pub fn common(&self, family: &str, least: u64) -> impl Iterator<Item = Common<'_>> {
+    pub fn common(&self, family: Family, least: u64) -> impl Iterator<Item = Common<'_>> {
         self.bugs
             .values()
             .filter(|bug| bug.reduced)

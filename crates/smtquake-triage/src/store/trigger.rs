@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use smtquake_files::input::witness_path;
 use smtquake_files::records::{digest, write_atomically};
 use smtquake_oracle::{Execution, Finding};
+use smtquake_solver::Family;
 use smtquake_solver::secrets::{Secrets, shell_words, without_secrets};
 
 use super::Origin;
@@ -22,7 +23,7 @@ pub struct Trigger {
     pub bytes: usize,
     #[serde(flatten)]
     pub finding: Finding,
-    pub family: String,
+    pub family: Family,
     pub release: Option<String>,
     pub command: Vec<String>,
     pub has_witness: bool,
@@ -59,7 +60,7 @@ impl Evidence {
                 site: finding.site.as_deref().map(|site| secrets.hide(site)),
                 ..finding.clone()
             },
-            family: solver.family.name().to_owned(),
+            family: solver.family,
             release: solver.version.clone(),
             command: without_secrets(&execution.command()),
             has_witness: finding.witness.is_some(),

@@ -10,7 +10,7 @@ use smtquake_oracle::{Document, Kind, Target, Verdict, offered_models};
 use smtquake_solver::{Family, interrupt, on_path};
 use smtquake_triage::bisect::{Bisected, Probe, conclude, git, published, test_all};
 
-use super::shared::{SolverFlags, duration, kind};
+use super::shared::{SolverFlags, duration, installable_family, kind};
 use crate::Status;
 use crate::console::{say, say_json};
 
@@ -27,8 +27,8 @@ pub struct Arguments {
     #[command(flatten)]
     solvers: SolverFlags,
     /// Go through this solver's published releases, installing them as needed
-    #[arg(long, value_name = "FAMILY", value_parser = ["z3", "cvc5", "bitwuzla"], conflicts_with_all = ["solvers", "git"])]
-    releases: Option<String>,
+    #[arg(long, value_name = "FAMILY", value_parser = installable_family(), conflicts_with_all = ["solvers", "git"])]
+    releases: Option<Family>,
     #[command(flatten)]
     repository: CommitFlags,
     /// A model that may satisfy the script [default: the .model file beside it]
@@ -105,7 +105,7 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
             };
             git::bisect(history, specs, &mut probe)?
         }
-        (None, Some(family)) => test_all(published(Family::named(family))?, &mut probe)?,
+        (None, Some(family)) => test_all(published(*family)?, &mut probe)?,
         (None, None) => test_all(
             arguments
                 .solvers

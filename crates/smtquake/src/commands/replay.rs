@@ -7,7 +7,7 @@ use clap::Args;
 use serde::Serialize;
 use smtquake_files::count;
 use smtquake_oracle::{Target, Verdict};
-use smtquake_solver::Limits;
+use smtquake_solver::{Family, Limits};
 use smtquake_triage::replay::{replay_evidence, replay_on};
 use smtquake_triage::store::{Listed, Store};
 
@@ -48,7 +48,7 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
     for bug in store.list() {
         let triggers = store.triggers(&bug.id);
         let mut verdicts = Vec::new();
-        let suspects = of_family(&targets, &bug.family);
+        let suspects = of_family(&targets, bug.family);
         for &target in &suspects {
             let is_another = arguments.solvers.solvers.is_empty()
                 && triggers
@@ -114,10 +114,10 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
 }
 
 /// With none of that family, one of another, whose verdict says so.
-fn of_family<'t>(targets: &'t [Target], family: &str) -> Vec<&'t Target> {
+fn of_family(targets: &[Target], family: Family) -> Vec<&Target> {
     let own: Vec<&Target> = targets
         .iter()
-        .filter(|target| target.solver().family.name() == family)
+        .filter(|target| target.solver().family == family)
         .collect();
     if own.is_empty() {
         targets.iter().take(1).collect()
@@ -155,7 +155,7 @@ fn open_in_queue(
         {
             continue;
         }
-        let suspects = of_family(targets, &queued.evidence.trigger.family).into_iter();
+        let suspects = of_family(targets, queued.evidence.trigger.family).into_iter();
         let verdicts = suspects.map(|target| replay_evidence(&queued.evidence, target, limits));
         open += usize::from(matches!(
             worst(verdicts.collect::<Result<_>>()?),

@@ -7,7 +7,7 @@ use anyhow::{Result, bail, ensure};
 use clap::Args;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use smtquake_oracle::{Kind, Optional, Target};
-use smtquake_solver::{Limits, Solver, interrupt, on_path};
+use smtquake_solver::{Family, Limits, Solver, interrupt, on_path};
 use smtquake_triage::store::Store;
 
 use crate::Status;
@@ -138,6 +138,11 @@ pub fn duration(text: &str) -> Result<Duration, String> {
 
 pub fn cores() -> NonZeroUsize {
     std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN)
+}
+
+pub fn installable_family() -> impl TypedValueParser<Value = Family> {
+    PossibleValuesParser::new(Family::installable().map(Family::name))
+        .map(|name| Family::named(&name))
 }
 
 pub fn kind() -> impl TypedValueParser<Value = Kind> {

@@ -1,11 +1,12 @@
 //! `solvers`: lists the solvers at hand and installs releases.
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use clap::{Args, Subcommand};
 use serde::Serialize;
 use smtquake_solver::releases::{self, Release};
 use smtquake_solver::{Family, on_path};
 
+use super::shared::installable_family;
 use crate::Status;
 use crate::console::{note, say, say_json};
 
@@ -33,8 +34,8 @@ enum Action {
     },
     /// List the versions that can be installed
     Available {
-        #[arg(value_parser = ["z3", "cvc5", "bitwuzla"])]
-        family: String,
+        #[arg(value_parser = installable_family())]
+        family: Family,
     },
 }
 
@@ -42,7 +43,7 @@ enum Action {
 struct Listed {
     /// What `--solver` takes.
     name: String,
-    family: &'static str,
+    family: Family,
     version: Option<String>,
     program: String,
 }
@@ -50,8 +51,8 @@ struct Listed {
 impl From<Release> for Listed {
     fn from(release: Release) -> Listed {
         Listed {
-            name: format!("{}@{}", release.family.name(), release.version),
-            family: release.family.name(),
+            name: format!("{}@{}", release.family, release.version),
+            family: release.family,
             version: Some(release.version),
             program: release.program.display().to_string(),
         }
@@ -62,7 +63,7 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
     match arguments.action.as_ref().unwrap_or(&Action::List) {
         Action::List => {
             let found = on_path().into_iter().map(|solver| Listed {
-                family: solver.family.name(),
+                family: solver.family,
                 program: solver.command[0].clone(),
                 name: solver.name,
                 version: solver.version,
@@ -91,10 +92,7 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
             );
         }
         Action::Available { family } => {
-            let known = Family::KNOWN
-                .into_iter()
-                .find(|known| known.name() == family);
-            let versions = releases::available(known.context("no such family")?)?;
+            let versions = releases::available(*family)?;
             if arguments.json {
                 say_json(&versions)
             } else {

@@ -7,7 +7,7 @@ use smtquake_files::input::{in_file, read_witnesses, witness_path};
 use smtquake_oracle::{Document, Execution, Finding, Kind, Target, try_document};
 use smtquake_reduce::{Reduction, Stop, reduce};
 use smtquake_solver::secrets::{shell_words, without_secrets};
-use smtquake_solver::{Family, Limits, interrupt};
+use smtquake_solver::{Limits, interrupt};
 use smtquake_triage::reduce::behaviour::Behaviour;
 use smtquake_triage::reduce::files::{Destination, Input, claim_witness_file};
 use smtquake_triage::reduce::{
@@ -302,13 +302,9 @@ impl Job<'_> {
     }
 }
 
-/// The oracle's files end in `.smt2`, so a solver that goes by the extension has to be told.
 fn reading_sygus(target: &Target) -> Target {
     let mut solver = target.solver().clone();
-    let has_language = solver.command.iter().any(|word| word.starts_with("--lang"));
-    if matches!(solver.family, Family::Cvc4 | Family::Cvc5) && !has_language {
-        solver.command.push("--lang=sygus2".into());
-    }
+    solver.read_sygus();
     Target::new(solver)
 }
 
