@@ -302,7 +302,7 @@ impl Dossier {
         let parts = self
             .bug
             .signature
-            .form
+            .needed
             .iter()
             .take(4)
             .map(String::as_str)

@@ -67,7 +67,10 @@ pub fn write(campaign: &Path, store: &Store, known: &Known) -> Result<Written> {
         files.push(File::new(report_of(dossier), markdown::report(dossier)));
     }
     // The old report may hold the last good copy of what a damaged bug has lost.
-    let is_damaged = |id: &str| match dossiers.iter().find(|dossier| dossier.bug.id == id) {
+    let is_damaged = |id: &str| match dossiers
+        .iter()
+        .find(|dossier| dossier.bug.id.to_string() == id)
+    {
         Some(dossier) => !dossier.damage.is_empty(),
         None => has_trigger(&campaign.join("bugs").join(id)),
     };

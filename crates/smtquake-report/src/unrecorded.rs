@@ -51,7 +51,7 @@ pub fn our_files(folder: &Path) -> Vec<File> {
 }
 
 fn is_our_name(name: &str) -> bool {
-    let is_id = |id: &str| id.len() == 12 && id.bytes().all(|byte| byte.is_ascii_hexdigit());
+    let is_id = |id: &str| id.parse::<smtquake_triage::BugId>().is_ok();
     match name.split('/').collect::<Vec<_>>()[..] {
         ["index.html" | "summary.md" | "junit.xml"] => true,
         ["bugs", id, "report.md" | "input.smt2" | "asserted.smt2"] => is_id(id),

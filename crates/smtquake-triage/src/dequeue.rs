@@ -7,12 +7,13 @@ use smtquake_oracle::{Document, Invocation, Target, confirm_flaky, confirm_stead
 use smtquake_solver::interrupt;
 use tracing::info;
 
+use crate::BugId;
 use crate::minimize::Outcome;
 use crate::store::{Added, Evidence, Likeness, Queued, Trigger};
 use crate::{Triage, signature};
 
 /// The part of the time for reduction that may go to the queue: while it has findings that only a wide
-/// signature explains, and while all have the whole form of a specific one. The
+/// signature explains, and while all have the whole signature of a specific one. The
 /// second are mostly repeats.
 const SHARES: [f64; 2] = [0.6, 0.15];
 
@@ -33,13 +34,13 @@ impl Triage<'_> {
                 is_due[usize::from(likeness.is_specific)] && self.suspect(trigger).is_some()
             };
             let mut store = self.store.lock();
-            let Some(id) = store.queue.rarest(is_wanted).map(|(id, _)| id.to_owned()) else {
+            let Some(id) = store.queue.rarest(is_wanted) else {
                 break;
             };
-            let (queued, started) = (store.take_queued(&id), Instant::now());
+            let (queued, started) = (store.take_queued(id), Instant::now());
             drop(store);
             match queued {
-                Ok(queued) => self.reduce_one(&id, queued)?,
+                Ok(queued) => self.reduce_one(id, queued)?,
                 Err(error) => info!("warning: {error:#}"),
             }
             self.reduction_time().spent_on_queue += started.elapsed();
@@ -48,7 +49,7 @@ impl Triage<'_> {
     }
 
     /// A finding whose reduction is cut off stays in the queue for the next run.
-    fn reduce_one(&self, id: &str, mut queued: Queued) -> Result<()> {
+    fn reduce_one(&self, id: BugId, mut queued: Queued) -> Result<()> {
         let Some(suspect) = self.suspect(&queued.evidence.trigger) else {
             return Ok(());
         };
@@ -72,21 +73,19 @@ impl Triage<'_> {
                 None,
             ),
             None => match self.reduce_in_time(id, || Ok(queued.evidence.clone()), suspect)? {
-                Outcome::Reduced(evidence, Some(placing)) => {
-                    (id.to_owned(), Some((evidence, placing)))
-                }
-                Outcome::Failed => (id.to_owned(), None),
+                Outcome::Reduced(evidence, Some(placing)) => (id, Some((evidence, placing))),
+                Outcome::Failed => (id, None),
                 Outcome::Reduced(_, None) | Outcome::NotNow => return Ok(()),
             },
         };
         let mut store = self.store.lock();
-        let mut added = store.list_queued(id, &listed_as, &queued)?;
+        let mut added = store.list_queued(id, listed_as, &queued)?;
         if let Some(((evidence, placing), bug)) = reduced.zip(store.listed(id)) {
             added = store.add_reduced(&bug, &evidence, Some(placing))?;
         }
         drop(store);
         if added == Added::NewBug {
-            self.announce(&listed_as)
+            self.announce(listed_as)
         } else {
             Ok(())
         }

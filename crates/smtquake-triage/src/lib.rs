@@ -4,6 +4,7 @@
 pub mod bisect;
 mod clock;
 mod dequeue;
+mod id;
 mod minimize;
 pub mod reduce;
 mod regroup;
@@ -26,6 +27,7 @@ use smtquake_solver::secrets::without_secrets;
 use store::{Known, Listed, Store, Trigger};
 
 pub use clock::Clock;
+pub use id::BugId;
 pub use minimize::ReductionTime;
 pub use submit::{Pending, Source};
 
@@ -58,7 +60,7 @@ struct State {
     /// The time that has gone to running transcripts again.
     replaying: Duration,
     /// For each first guess at an id, the bugs that wait for their reduction.
-    waiting: HashMap<String, Vec<String>>,
+    waiting: HashMap<BugId, Vec<BugId>>,
     /// Whether a solver shows a bug, by that one's first trigger and the solver's name.
     replayed: HashMap<(PathBuf, String), Verdict>,
 }
@@ -119,7 +121,7 @@ impl<'t> Triage<'t> {
             })
     }
 
-    fn announce(&self, id: &str) -> Result<()> {
+    fn announce(&self, id: BugId) -> Result<()> {
         let listed = || Vec::from_iter(self.store.lock().listed(id));
         listed()
             .iter()

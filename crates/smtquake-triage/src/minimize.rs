@@ -11,6 +11,7 @@ use smtquake_reduce::Stop;
 use smtquake_solver::interrupt;
 use tracing::{debug, info};
 
+use crate::BugId;
 use crate::Triage;
 use crate::reduce::{Budget, Reduced, Trigger, needs_references, reduce_finding};
 use crate::store::{Added, Evidence, Listed, Placing};
@@ -34,9 +35,9 @@ pub struct ReductionTime {
     pub spent: Duration,
     pub spent_on_queue: Duration,
     /// The bugs that this run has taken up.
-    taken: HashSet<String>,
+    taken: HashSet<BugId>,
     /// The new bugs that the job which found them is about to take up.
-    pub(crate) reserved: HashSet<String>,
+    pub(crate) reserved: HashSet<BugId>,
 }
 
 pub enum Outcome {
@@ -52,7 +53,7 @@ impl Triage<'_> {
     }
 
     /// Reduces a bug that has just been stored, if there is time, and prints it unless it proves to be known.
-    pub(super) fn announce_bug(&self, id: &str) -> Result<Option<Added>> {
+    pub(super) fn announce_bug(&self, id: BugId) -> Result<Option<Added>> {
         let bug = self.store.lock().listed(id);
         // Another job may have found it waiting already.
         let Some(bug) = bug.filter(|bug| !bug.reduced) else {
@@ -86,13 +87,13 @@ impl Triage<'_> {
             let now = self
                 .store
                 .lock()
-                .listed(&bug.id)
+                .listed(bug.id)
                 .map(|bug| bug.id)
                 .filter(|now| *now != bug.id);
             now.into_iter()
                 .for_each(|now| info!("bug {} is now bug {now}", bug.id));
             if added == Added::NewBug {
-                self.announce(&bug.id)?;
+                self.announce(bug.id)?;
             }
         }
         Ok(())
@@ -139,7 +140,7 @@ impl Triage<'_> {
         let Some(suspect) = self.suspect(&bug.trigger) else {
             return Ok(None);
         };
-        match self.reduce_in_time(&bug.id, || bug.evidence(), suspect)? {
+        match self.reduce_in_time(bug.id, || bug.evidence(), suspect)? {
             Outcome::Reduced(evidence, placing) => self
                 .store
                 .lock()
@@ -151,14 +152,14 @@ impl Triage<'_> {
 
     pub(super) fn reduce_in_time(
         &self,
-        id: &str,
+        id: BugId,
         read: impl FnOnce() -> Result<Evidence>,
         suspect: &Target,
     ) -> Result<Outcome> {
         let mut reduction_time = self.reduction_time();
         let Some(time) = self
             .time_on_offer(&reduction_time)
-            .filter(|_| reduction_time.taken.insert(id.to_owned()))
+            .filter(|_| reduction_time.taken.insert(id))
         else {
             return Ok(Outcome::NotNow);
         };

@@ -1,4 +1,4 @@
-//! Where a reduced trigger belongs: by its form, its stack, and the builds that show it.
+//! Where a reduced trigger belongs: by its signature, its stack, and the builds that show it.
 
 use std::time::Duration;
 
@@ -8,9 +8,10 @@ use smtquake_solver::releases::{self, Version};
 use smtquake_solver::secrets::shell_words;
 use smtquake_solver::{Limits, Solver, interrupt};
 
+use crate::BugId;
 use crate::Triage;
 use crate::replay::replay_on;
-use crate::signature::{self, Release, Signature, bug_id, first_fix};
+use crate::signature::{self, Release, Signature, first_fix};
 use crate::store::{Listed, Placing};
 
 /// A reduced trigger is answered at once, or not at all.
@@ -27,18 +28,18 @@ impl Triage<'_> {
         suspect: &Target,
     ) -> Placing {
         let (family, text) = (suspect.solver().family, document.text());
-        let form = document
+        let needed = document
             .script()
-            .map(|script| signature::form(script, text));
+            .map(|script| signature::needed_features(script, text));
         let mut signature = Signature {
-            form: form.clone().unwrap_or_default(),
+            needed: needed.clone().unwrap_or_default(),
             ..Signature::default()
         };
         signature.add_details(finding, text);
-        let parts = form.map_or(vec![text.to_owned()], |form| {
-            [form, signature.details.clone()].concat()
+        let parts = needed.map_or(vec![text.to_owned()], |needed| {
+            [needed, signature.details.clone()].concat()
         });
-        let id = bug_id(
+        let id = BugId::of(
             finding.kind,
             family,
             &signature::reduced_cause(finding, &parts),
@@ -91,19 +92,19 @@ impl Triage<'_> {
         signature.fixed_in = first_fix(&signature.releases, &found_in);
 
         let all = self.store.lock().list();
-        let has_id = |bug: &Listed| bug.id == id || bug.aliases.contains(&id);
+
         let mut same = all
             .iter()
-            .filter(|bug| bug.reduced && bug.has_cause_of(&id, finding, family, &signature));
+            .filter(|bug| bug.reduced && bug.has_cause_of(id, finding, family, &signature));
         let is_fixed = |bug: &Listed| {
-            let triggers = self.store.lock().triggers(&bug.id);
+            let triggers = self.store.lock().triggers(bug.id);
             finding.specific_site().is_none()
                 && matches!(self.replay_once(&triggers, suspect), Verdict::Clean)
         };
-        let is_taken = all.iter().any(|bug| bug.reduced && has_id(bug));
+        let is_taken = all.iter().any(|bug| bug.reduced && bug.has_id(id));
         if let Some(bug) = same.find(|bug| !is_fixed(bug)) {
             return Placing {
-                id: bug.id.clone(),
+                id: bug.id,
                 alias: (!is_taken).then_some(id),
                 signature,
             };
@@ -119,10 +120,10 @@ impl Triage<'_> {
         signature
             .releases
             .sort_by_key(|release| Version::of_build(&release.version));
-        // If its form's id belongs to another bug, it goes by its whole canonical text.
+        // If its signature's id belongs to another bug, it goes by its whole canonical text.
         Placing {
             id: if is_taken {
-                bug_id(finding.kind, family, text)
+                BugId::of(finding.kind, family, text)
             } else {
                 id
             },
@@ -158,7 +159,7 @@ impl Triage<'_> {
         for old in self.settings.known.matching(bug) {
             let is_shown = matches!(self.replay_once(old, suspect), Verdict::Shows(_));
             if !is_shown && !interrupt::requested() {
-                self.store.lock().tell_apart(&bug.id, &old[0].id)?;
+                self.store.lock().tell_apart(bug.id, old[0].id)?;
             }
         }
         Ok(())

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
-use smtquake_files::records::digest;
+
 use smtquake_lang::logic::Features;
 use smtquake_lang::sexpr::{self, Forest};
 use smtquake_lang::theory::Theory;
@@ -12,6 +12,7 @@ use smtquake_oracle::{Finding, Kind};
 use smtquake_solver::Family;
 use smtquake_solver::releases::Version;
 
+use crate::BugId;
 use crate::store::{Common, Listed};
 
 /// With this many releases at hand, the same first fix is strong evidence of the same cause.
@@ -21,13 +22,14 @@ const MANY_RELEASES: usize = 10;
 #[serde(default)]
 pub struct Signature {
     /// The settings, or else the operators, that the reduced trigger needs.
-    pub form: Vec<String>,
-    /// Of a form that names only theories: what else its trigger needs.
+    #[serde(rename = "form")]
+    pub needed: Vec<String>,
+    /// Of a signature that names only theories: what else its trigger needs.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub details: Vec<String>,
     /// The bugs of `--known` that it looks like, and that its build does not show.
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub differs_from: Vec<String>,
+    pub differs_from: Vec<BugId>,
     /// The releases at hand that it was run on, oldest first.
     pub releases: Vec<Release>,
     /// The first of those, after the one where it was found, that does not show it though the one before does.
@@ -44,7 +46,7 @@ pub struct Release {
     pub status: String,
 }
 
-/// Whether a part of a form says more than which theory it is in.
+/// Whether a part of a signature says more than which theory it is in.
 fn is_specific_part(part: &str) -> bool {
     Theory::ALL.iter().all(|(_, name)| *name != part)
 }
@@ -64,14 +66,14 @@ pub fn first_fix(releases: &[Release], found_in: &str) -> Option<String> {
 }
 
 impl Signature {
-    /// Whether its form could be that of many bugs.
+    /// Whether its signature could be that of many bugs.
     pub fn is_wide(&self) -> bool {
-        !self.form.iter().any(|part| is_specific_part(part))
+        !self.needed.iter().any(|part| is_specific_part(part))
     }
 
-    /// Whether a case that uses these has its whole form.
+    /// Whether a case that uses these has its whole signature.
     pub fn is_within(&self, uses: &BTreeSet<String>) -> bool {
-        self.form.iter().all(|part| uses.contains(part))
+        self.needed.iter().all(|part| uses.contains(part))
     }
 
     pub fn add_details(&mut self, finding: &Finding, text: &str) {
@@ -92,6 +94,10 @@ impl Signature {
 }
 
 impl Listed {
+    pub fn has_id(&self, id: BugId) -> bool {
+        self.id == id || self.aliases.contains(&id)
+    }
+
     /// Whether it is a bug of another campaign. Before a reduction, an id that comes of no site is only a guess.
     pub fn is_known_as(&self, old: &Listed) -> bool {
         let has_cause = |bug: &Listed| {
@@ -99,46 +105,46 @@ impl Listed {
         };
         has_cause(self)
             && has_cause(old)
-            && old.has_cause_of(&self.id, &self.finding, self.family, &self.signature)
+            && old.has_cause_of(self.id, &self.finding, self.family, &self.signature)
     }
 
     /// Whether a reduced finding, which would have this id alone, is this bug.
     pub fn has_cause_of(
         &self,
-        id: &str,
+        id: BugId,
         finding: &Finding,
         family: Family,
         signature: &Signature,
     ) -> bool {
-        let (own, has_id) = (
-            &self.signature,
-            self.id == id || self.aliases.iter().any(|alias| alias == id),
-        );
+        let (own, has_id) = (&self.signature, self.has_id(id));
         if finding.specific_site().is_some() || finding.flaky.is_some() {
             return has_id;
         }
         let is_alike = (self.finding.kind, self.finding.proved, &self.finding.site)
             == (finding.kind, finding.proved, &finding.site)
             && self.family == family;
-        let has_form = own.form == signature.form && !own.form.is_empty();
+        let has_features = own.needed == signature.needed && !own.needed.is_empty();
         let has_signature = match own.is_wide() && signature.is_wide() {
             true => {
-                ((has_id || (is_alike && has_form))
+                ((has_id || (is_alike && has_features))
                     && are_compatible(&own.details, &signature.details))
                     || (is_alike && share_a_literal(&own.details, &signature.details))
             }
-            false => has_id || (is_alike && has_form),
+            false => has_id || (is_alike && has_features),
         };
         (has_signature && !own.is_apart_from(signature))
             || self.has_same_cause(finding, family, signature)
     }
 
-    /// Whether a finding with another form has this bug's cause: it faults in the same place, or one release fixes
-    /// both and their forms overlap.
+    /// Whether a finding with another signature has this bug's cause: it faults in the same place, or one release fixes
+    /// both and their signatures overlap.
     fn has_same_cause(&self, finding: &Finding, family: Family, signature: &Signature) -> bool {
         let own = &self.signature;
-        let shared = own.form.iter().filter(|part| signature.form.contains(part));
-        let holds_other = shared.clone().count() == own.form.len().min(signature.form.len());
+        let shared = own
+            .needed
+            .iter()
+            .filter(|part| signature.needed.contains(part));
+        let holds_other = shared.clone().count() == own.needed.len().min(signature.needed.len());
         let (shares_cause, kinds) = (
             shared.clone().any(|part| is_specific_part(part)),
             [self.finding.kind, finding.kind],
@@ -160,11 +166,6 @@ impl Listed {
             && self.family == family
             && (has_same_stack || (has_same_fix && overlaps))
     }
-}
-
-/// The same in every campaign and for every release. `cause` is the crash's site or the trigger's form.
-pub fn bug_id(kind: Kind, family: Family, cause: &str) -> String {
-    digest(&format!("{}\n{family}\n{cause}", kind.name()), 12)
 }
 
 /// Operators that only tie a formula together, or spell a constant. Triggers of one bug differ in them.
@@ -191,11 +192,11 @@ fn settings(script: &Script, text: &str) -> BTreeSet<String> {
 }
 
 fn operators(features: &Features) -> impl Iterator<Item = String> {
-    let telling = features
+    let specific = features
         .ops
         .iter()
         .filter(|op| op.theory != Theory::Core && !GLUE.split(' ').any(|name| name == op.name()));
-    telling.map(|op| op.name().to_owned())
+    specific.map(|op| op.name().to_owned())
 }
 
 fn theories(features: &Features) -> impl Iterator<Item = String> {
@@ -206,7 +207,7 @@ fn theories(features: &Features) -> impl Iterator<Item = String> {
         .map(|theory| theory.name().to_owned())
 }
 
-/// All that could be part of a bug's form.
+/// All that could be part of a bug's signature.
 pub fn uses(script: &Script, features: &Features, text: &str) -> BTreeSet<String> {
     settings(script, text)
         .into_iter()
@@ -217,21 +218,21 @@ pub fn uses(script: &Script, features: &Features, text: &str) -> BTreeSet<String
 
 /// A reduced trigger without what varies between the triggers of one bug: its names, constants, Boolean
 /// structure and glue. Where settings survived reduction, they and the theories stand for it.
-pub fn form(script: &Script, text: &str) -> Vec<String> {
-    let (features, mut form) = (Features::of_script(script), settings(script, text));
-    if form.is_empty() && operators(&features).next().is_some() {
+pub fn needed_features(script: &Script, text: &str) -> Vec<String> {
+    let (features, mut needed) = (Features::of_script(script), settings(script, text));
+    if needed.is_empty() && operators(&features).next().is_some() {
         return BTreeSet::from_iter(operators(&features))
             .into_iter()
             .collect();
     }
-    if form.is_empty() {
-        form.extend(script.commands.iter().filter_map(|command| match command {
+    if needed.is_empty() {
+        needed.extend(script.commands.iter().filter_map(|command| match command {
             Command::Push(_) => Some("push".to_owned()),
             Command::CheckAssuming(_) => Some("check-sat-assuming".to_owned()),
             _ => None,
         }));
     }
-    form.into_iter().chain(theories(&features)).collect()
+    needed.into_iter().chain(theories(&features)).collect()
 }
 
 /// A crash's site, or else all that the unreduced trigger uses.
@@ -239,19 +240,19 @@ pub fn guessed_cause(finding: &Finding, uses: &BTreeSet<String>) -> String {
     cause(finding, "guess", &Vec::from_iter(uses.iter().cloned()))
 }
 
-/// A crash's site, or else the form.
-pub fn reduced_cause(finding: &Finding, form: &[String]) -> String {
-    cause(finding, "reduced", form)
+/// A crash's site, or else the signature.
+pub fn reduced_cause(finding: &Finding, needed: &[String]) -> String {
+    cause(finding, "reduced", needed)
 }
 
-/// What cannot be reduced has no form. Crashes go by their site or signal, and each wrong answer stands alone.
-pub fn flaky_id(finding: &Finding, family: Family, script: &str) -> String {
+/// What cannot be reduced has no signature. Crashes go by their site or signal, and each wrong answer stands alone.
+pub fn flaky_id(finding: &Finding, family: Family, script: &str) -> BugId {
     let cause = match (finding.kind, finding.specific_site()) {
         (_, Some(site)) => site.to_owned(),
         (Kind::Crash, None) => format!("flaky, {}", finding.site.as_deref().unwrap_or_default()),
         _ => script.to_owned(),
     };
-    bug_id(finding.kind, family, &cause)
+    BugId::of(finding.kind, family, &cause)
 }
 
 fn cause(finding: &Finding, stage: &str, parts: &[String]) -> String {
@@ -268,7 +269,7 @@ fn cause(finding: &Finding, stage: &str, parts: &[String]) -> String {
         })
 }
 
-/// The operators that a form leaves out, other than comparisons, which any formula needs.
+/// The operators that a signature leaves out, other than comparisons, which any formula needs.
 const COMMON_OPERATORS: [&str; 8] = [
     "+",
     "-",
@@ -326,7 +327,7 @@ pub fn most_alike<'b>(
     finding: &Finding,
     uses: &BTreeSet<String>,
     text: &str,
-) -> Option<(String, bool)> {
+) -> Option<(BugId, bool)> {
     let own_details = details(text);
     let has_literal = |bug: &Common| share_a_literal(&bug.signature.details, &own_details);
     let is_specific = |bug: &Common| !bug.signature.is_wide() || has_literal(bug);
@@ -334,7 +335,7 @@ pub fn most_alike<'b>(
     let alike = same_kind.filter(|bug| bug.signature.is_within(uses) || has_literal(bug));
     alike
         .max_by_key(|bug| (is_specific(bug), bug.count))
-        .map(|bug| (bug.id.to_owned(), is_specific(&bug)))
+        .map(|bug| (bug.id, is_specific(&bug)))
 }
 
 #[cfg(test)]

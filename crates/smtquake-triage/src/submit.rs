@@ -13,13 +13,14 @@ use smtquake_oracle::{
 use smtquake_solver::{Limits, interrupt};
 use tracing::{debug, info};
 
+use crate::BugId;
 use crate::Triage;
-use crate::signature::{self, bug_id};
+use crate::signature;
 use crate::store::{Added, Evidence, Likeness, Origin};
 
 /// How many findings that use the same operators are listed while they wait for their reduction. More are queued.
 const MOST_WAITING: usize = 2;
-/// Cases with all the parts of a bug's form are passed over once it has been found this often.
+/// Cases with all the parts of a bug's signature are passed over once it has been found this often.
 const COMMON: u64 = 5;
 /// Never all of them: they may hold other bugs.
 const MOST_PASSED_OVER: f64 = 0.75;
@@ -42,7 +43,7 @@ pub struct Source<'s> {
 /// A finding that is on disk as a new bug, and has yet to be reduced and announced.
 #[must_use]
 pub struct Pending {
-    id: String,
+    id: BugId,
     /// Whether a reduction may show it to be a repeat.
     may_be_repeat: bool,
 }
@@ -58,21 +59,21 @@ impl Triage<'_> {
     ) -> Result<Option<Pending>> {
         let (family, text) = (execution.solver.family, &execution.invocation.text);
         let uses = signature::uses(source.script, source.features, text);
-        let guess = bug_id(
+        let guess = BugId::of(
             finding.kind,
             family,
             &signature::guessed_cause(finding, &uses),
         );
         // Only a crash's site shows a repeat. All else takes a reduction.
         let has_site = finding.specific_site().is_some();
-        if has_site && self.store.lock().count_repeat(&guess, text.len()) {
+        if has_site && self.store.lock().count_repeat(guess, text.len()) {
             return Ok(None);
         }
         let is_reducing = self.settings.reduce_share > 0.0;
         let likeness = if has_site {
             None
         } else {
-            self.likeness(finding, execution, &guess, &uses)
+            self.likeness(finding, execution, guess, &uses)
         };
         let Some((finding, execution)) =
             self.confirm(finding, execution, target, likeness.is_none(), source)?
@@ -80,7 +81,7 @@ impl Triage<'_> {
             return Ok(None);
         };
         let evidence = Evidence::of(&finding, &execution, source.origin);
-        let own_id = bug_id(finding.kind, family, &evidence.script);
+        let own_id = BugId::of(finding.kind, family, &evidence.script);
         let cannot_store = |_: &anyhow::Error| info!("cannot store this finding:\n{evidence}");
 
         let mut store = self.store.lock();
@@ -89,25 +90,25 @@ impl Triage<'_> {
         let id = match likeness {
             Some(likeness) => {
                 // With no reduction, the list has to go by what a case uses. The queue still has each one.
-                let is_grouped = !is_reducing && store.is_unreduced(&guess);
+                let is_grouped = !is_reducing && store.is_unreduced(guess);
                 store
-                    .enqueue(&own_id, evidence.clone(), likeness, found_at, is_grouped)
+                    .enqueue(own_id, evidence.clone(), likeness, found_at, is_grouped)
                     .inspect_err(cannot_store)?;
                 if !is_grouped {
                     return Ok(None);
                 }
-                guess.clone()
+                guess
             }
-            None if has_site => guess.clone(),
+            None if has_site => guess,
             None if finding.flaky.is_some() => {
                 signature::flaky_id(&finding, family, &evidence.script)
             }
-            None if store.listed(&guess).is_some() => own_id,
-            None => guess.clone(),
+            None if store.listed(guess).is_some() => own_id,
+            None => guess,
         };
-        if store.count_repeat(&id, evidence.script.len())
+        if store.count_repeat(id, evidence.script.len())
             || store
-                .add(&id, &evidence, found_at)
+                .add(id, &evidence, found_at)
                 .inspect_err(cannot_store)?
                 == Added::Repeat
         {
@@ -116,9 +117,9 @@ impl Triage<'_> {
         drop(store);
         let may_be_repeat = is_reducing && !has_site && finding.flaky.is_none();
         let mut state = self.state.lock();
-        state.reduction_time.reserved.insert(id.clone());
+        state.reduction_time.reserved.insert(id);
         if may_be_repeat {
-            state.waiting.entry(guess).or_default().push(id.clone());
+            state.waiting.entry(guess).or_default().push(id);
         }
         Ok(Some(Pending { id, may_be_repeat }))
     }
@@ -126,7 +127,7 @@ impl Triage<'_> {
     /// Reduces a new bug if there is time, and announces it unless it proves to be a repeat. Gives its reward:
     /// 1 for a bug that is known to be new.
     pub fn settle(&self, Pending { id, may_be_repeat }: Pending) -> Result<f64> {
-        let added = self.announce_bug(&id)?;
+        let added = self.announce_bug(id)?;
         self.reduction_time().reserved.remove(&id);
         Ok(match added {
             Some(Added::Repeat) => 0.0,
@@ -156,7 +157,7 @@ impl Triage<'_> {
         }
         if confirmed.is_none() && !solver.is_replaced() {
             let flaky = signature::flaky_id(finding, solver.family, &execution.invocation.text);
-            if finding.kind == Kind::Crash && self.store.lock().count_repeat(&flaky, usize::MAX) {
+            if finding.kind == Kind::Crash && self.store.lock().count_repeat(flaky, usize::MAX) {
                 return Ok(None);
             }
             confirmed = confirm_flaky(finding, execution, target, &limits)?;
@@ -194,7 +195,7 @@ impl Triage<'_> {
         &self,
         finding: &Finding,
         execution: &Execution,
-        guess: &str,
+        guess: BugId,
         uses: &BTreeSet<String>,
     ) -> Option<Likeness> {
         let (mut state, store) = (self.state.lock(), self.store.lock());
@@ -205,14 +206,16 @@ impl Triage<'_> {
             return None;
         } else {
             waiting.retain(|_, ids| {
-                ids.retain(|id| store.is_unreduced(id));
+                ids.retain(|id| store.is_unreduced(*id));
                 !ids.is_empty()
             });
             let bugs = store.common(execution.solver.family, 0);
             match signature::most_alike(bugs, finding, uses, &execution.invocation.text) {
                 Some(alike) => alike,
                 None => (
-                    waiting.get(guess).filter(|ids| ids.len() >= MOST_WAITING)?[0].clone(),
+                    waiting
+                        .get(&guess)
+                        .filter(|ids| ids.len() >= MOST_WAITING)?[0],
                     false,
                 ),
             }

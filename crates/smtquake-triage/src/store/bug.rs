@@ -15,9 +15,10 @@ use smtquake_solver::Family;
 use smtquake_solver::secrets::shell_words;
 
 use super::Evidence;
-use super::layout::{BUGS, entries, is_hash, is_part, is_trigger_file, name_of};
+use super::layout::{BUGS, entries, id_of, is_part, is_trigger_file, name_of};
 use super::totals::add_counts;
 use super::trigger::Trigger;
+use crate::BugId;
 use crate::signature::Signature;
 
 pub(super) const RECORD: &str = "bug.json";
@@ -39,10 +40,10 @@ pub struct Origin {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Bug {
-    pub id: String,
+    pub id: BugId,
     /// The ids that it had before it was regrouped.
     #[serde(default)]
-    pub aliases: Vec<String>,
+    pub aliases: Vec<BugId>,
     pub count: u64,
     /// The same by run.
     #[serde(default)]
@@ -64,8 +65,8 @@ pub struct Bug {
 /// A bug as commands report it.
 #[derive(Debug, Serialize)]
 pub struct Listed {
-    pub id: String,
-    pub aliases: Vec<String>,
+    pub id: BugId,
+    pub aliases: Vec<BugId>,
     #[serde(flatten)]
     pub finding: Finding,
     pub count: u64,
@@ -121,9 +122,9 @@ pub(super) fn remove_folder(folder: &Path) {
 }
 
 impl Bug {
-    pub(super) fn new(id: &str, found_at: f64) -> Bug {
+    pub(super) fn new(id: BugId, found_at: f64) -> Bug {
         Bug {
-            id: id.to_owned(),
+            id,
             aliases: Vec::new(),
             count: 0,
             counts: BTreeMap::new(),
@@ -140,7 +141,7 @@ impl Bug {
         let (mut bugs, mut unread) = (Vec::new(), Vec::new());
         for folder in entries(&campaign.join(BUGS))
             .into_iter()
-            .filter(|it| is_hash(name_of(it), 12))
+            .filter(|it| id_of(it).is_some())
         {
             match Bug::read(&folder) {
                 Ok(bug) => bugs.push(bug),
@@ -151,14 +152,14 @@ impl Bug {
         let aliases = bugs
             .iter()
             .flat_map(|bug| bug.aliases.iter().filter(|alias| **alias != bug.id));
-        let replaced: HashSet<String> = aliases.cloned().collect();
+        let replaced: HashSet<BugId> = aliases.cloned().collect();
         bugs.retain(|bug| !replaced.contains(&bug.id));
         let is_lost = |folder: &Path| {
             let has_files = entries(folder)
                 .iter()
                 .any(|file| is_trigger_file(file) || name_of(file) == RECORD);
             has_files
-                && !replaced.contains(name_of(folder))
+                && id_of(folder).is_none_or(|id| !replaced.contains(&id))
                 && !is_unfinished(folder)
                 && Bug::read(folder).is_err()
         };
@@ -176,7 +177,7 @@ impl Bug {
         let mut bug: Bug = read_json(&record)?;
         let damaged = || format!("{} is damaged", record.display());
         ensure!(
-            bug.id == name_of(folder),
+            Some(bug.id) == id_of(folder),
             "{}: it is the record of another bug",
             damaged()
         );
@@ -199,7 +200,7 @@ impl Bug {
     }
 
     pub(super) fn folder(&self, campaign: &Path) -> PathBuf {
-        campaign.join(BUGS).join(&self.id)
+        campaign.join(BUGS).join(self.id.to_string())
     }
 
     pub(super) fn create_folder(&self, campaign: &Path) -> Result<PathBuf> {
@@ -377,7 +378,7 @@ impl Bug {
             .then(|| witness_path(&file, trigger.finding.check));
         Some(Listed {
             trigger: trigger.clone(),
-            id: self.id.clone(),
+            id: self.id,
             aliases: self.aliases.clone(),
             finding: trigger.finding,
             // One from the queue may be in the count of the bug that it looked like.
@@ -436,7 +437,8 @@ impl fmt::Display for Listed {
             writeln!(formatter, "  stack:   {}", self.signature.stack.join(" < "))?;
         }
         if !self.signature.differs_from.is_empty() {
-            let old = self.signature.differs_from.join(", ");
+            let old = self.signature.differs_from.iter().map(BugId::to_string);
+            let old = old.collect::<Vec<_>>().join(", ");
             writeln!(
                 formatter,
                 "  new:     it looks like the known bug {old}, but this build does not show that"

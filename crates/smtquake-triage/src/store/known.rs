@@ -20,7 +20,7 @@ impl Known {
         for folder in folders {
             let store = Store::open(folder)?;
             ensure!(store.damage.is_empty(), "{}", store.damage.join("\n"));
-            bugs.extend(store.list().iter().map(|bug| store.triggers(&bug.id)));
+            bugs.extend(store.list().iter().map(|bug| store.triggers(bug.id)));
         }
         Ok(Known {
             bugs,

@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 use smtquake_files::output::PART_PREFIX;
 use smtquake_files::records::digest;
 
+use crate::BugId;
+
 pub const BUGS: &str = "bugs";
 
 /// A folder whose files are named by a hash.
@@ -47,13 +49,13 @@ pub const ALL_HASHED: [Hashed; 4] = [SEEDS, MODELS, QUEUE, UNCONFIRMED];
 impl Hashed {
     /// The file for this text.
     pub fn path(self, campaign: &Path, text: &str) -> PathBuf {
-        self.named(campaign, &digest(text, self.digits))
+        self.named(campaign, digest(text, self.digits))
     }
 
-    pub fn named(self, campaign: &Path, hash: &str) -> PathBuf {
+    pub fn named(self, campaign: &Path, hash: impl ToString) -> PathBuf {
         campaign
             .join(self.folder)
-            .join(hash)
+            .join(hash.to_string())
             .with_extension(self.extension)
     }
 
@@ -98,7 +100,12 @@ pub fn name_of(path: &Path) -> &str {
         .unwrap_or_default()
 }
 
-pub fn is_hash(text: &str, digits: usize) -> bool {
+/// The bug or the queued finding that a folder or file is named for.
+pub fn id_of(path: &Path) -> Option<BugId> {
+    name_of(path).trim_end_matches(".json").parse().ok()
+}
+
+fn is_hash(text: &str, digits: usize) -> bool {
     text.len() == digits
         && text
             .bytes()

@@ -13,6 +13,7 @@ use super::kept::MOST_KEPT;
 use super::layout::{Hashed, MODELS, SEEDS};
 use super::totals::add_counts;
 use super::{Store, Totals};
+use crate::BugId;
 
 const MOST_ALIASES: usize = 10_000;
 
@@ -39,7 +40,7 @@ impl Store {
         self.bugs.clear();
         for group in groups(members.collect()) {
             let bug = self.join(&group)?;
-            self.bugs.insert(bug.id.clone(), bug);
+            self.bugs.insert(bug.id, bug);
         }
         for source in sources() {
             for (run, totals) in &source.runs {
@@ -70,7 +71,7 @@ impl Store {
         let rank = |bug: &&Bug| {
             (
                 !bug.reduced,
-                bug.id.clone(),
+                bug.id,
                 usize::MAX - bug.signature.releases.len(),
                 json(&bug.signature),
             )
@@ -79,7 +80,7 @@ impl Store {
             .min_by_key(rank)
             .context("a group is never empty")?
             .clone();
-        let names: BTreeSet<&String> = bugs()
+        let names: BTreeSet<&BugId> = bugs()
             .flat_map(|bug| bug.aliases.iter().chain([&bug.id]))
             .collect();
         joined.aliases = names
@@ -190,40 +191,28 @@ fn json(value: &impl serde::Serialize) -> String {
 /// since a first guess can turn out to be one bug here and another there. For the same reason a bug that is
 /// not reduced joins one group only.
 fn groups(members: Vec<Member>) -> Vec<Vec<Member>> {
-    let reduced: BTreeSet<&str> = members
-        .iter()
-        .filter(|it| it.bug.reduced)
-        .map(|it| &*it.bug.id)
-        .collect();
-    let mut parents: HashMap<&str, &str> = members
-        .iter()
-        .map(|it| (&*it.bug.id, &*it.bug.id))
-        .collect();
-    fn root<'i>(parents: &HashMap<&'i str, &'i str>, mut id: &'i str) -> &'i str {
-        while parents[id] != id {
-            id = parents[id];
+    let bugs = || members.iter().map(|member| member.bug);
+    let reduced: BTreeSet<BugId> = bugs().filter(|bug| bug.reduced).map(|bug| bug.id).collect();
+    let mut parents: HashMap<BugId, BugId> = bugs().map(|bug| (bug.id, bug.id)).collect();
+    fn root(parents: &HashMap<BugId, BugId>, mut id: BugId) -> BugId {
+        while parents[&id] != id {
+            id = parents[&id];
         }
         id
     }
-    let claims = members.iter().flat_map(|it| {
-        it.bug
-            .aliases
-            .iter()
-            .map(|alias| (alias.as_str(), &*it.bug.id))
-    });
-    let claims: BTreeSet<(&str, &str)> = claims
-        .filter(|(alias, _)| parents.contains_key(alias))
-        .collect();
+    let claims = bugs().flat_map(|bug| bug.aliases.iter().map(|&alias| (alias, bug.id)));
+    let mut claims: BTreeSet<(BugId, BugId)> = claims.collect();
+    claims.retain(|(alias, _)| parents.contains_key(alias));
     let mut claimed = BTreeSet::new();
     for (alias, heir) in claims {
-        if claimed.insert(alias) || reduced.contains(alias) {
+        if claimed.insert(alias) || reduced.contains(&alias) {
             parents.insert(root(&parents, alias), root(&parents, heir));
         }
     }
-    let mut groups: BTreeMap<&str, Vec<Member>> = BTreeMap::new();
+    let mut groups: BTreeMap<BugId, Vec<Member>> = BTreeMap::new();
     members.iter().for_each(|member| {
         groups
-            .entry(root(&parents, &member.bug.id))
+            .entry(root(&parents, member.bug.id))
             .or_default()
             .push(*member)
     });

@@ -30,6 +30,7 @@ use smtquake_files::records::{digest, read_versioned, write_json};
 use smtquake_oracle::{Finding, Kind};
 use smtquake_solver::Family;
 
+use crate::BugId;
 use crate::signature::Signature;
 use bug::Bug;
 use queue::Queue;
@@ -51,9 +52,9 @@ const LOCK: &str = "lock";
 
 /// The bug that a reduced trigger starts or joins.
 pub struct Placing {
-    pub id: String,
+    pub id: BugId,
     /// The id that it would have had alone.
-    pub alias: Option<String>,
+    pub alias: Option<BugId>,
     pub signature: Signature,
 }
 
@@ -89,14 +90,14 @@ pub struct Store {
     /// Each run has a random name, by which a merge knows it again.
     runs: BTreeMap<String, Totals>,
     run: String,
-    bugs: BTreeMap<String, Bug>,
+    bugs: BTreeMap<BugId, Bug>,
     /// Held while a campaign writes here. The system frees it when the process ends, however that happens.
     _lock: Option<File>,
 }
 
 /// What it takes to recognise a bug's cases.
 pub struct Common<'c> {
-    pub id: &'c str,
+    pub id: BugId,
     pub kind: Kind,
     pub site: &'c Option<String>,
     pub signature: &'c Signature,
@@ -143,7 +144,7 @@ impl Store {
         {
             bug.counts.insert(nameless.clone(), bug.count);
         }
-        let bugs = bugs.into_iter().map(|bug| (bug.id.clone(), bug)).collect();
+        let bugs = bugs.into_iter().map(|bug| (bug.id, bug)).collect();
         let run = format!("{:016x}", RandomState::new().hash_one(SystemTime::now()));
         Ok(Store {
             folder: folder.to_owned(),
@@ -236,18 +237,14 @@ impl Store {
         self.bugs.len()
     }
 
-    pub fn listed(&self, id: &str) -> Option<Listed> {
+    pub fn listed(&self, id: BugId) -> Option<Listed> {
         self.bugs.get(&self.present_id(id))?.listed(&self.folder)
     }
 
     /// The id itself, or that of the bug which has it as an alias.
-    fn present_id(&self, id: &str) -> String {
-        let has_it = |bug: &&Bug| bug.aliases.iter().any(|alias| alias == id);
-        self.bugs
-            .values()
-            .find(has_it)
-            .map_or(id, |bug| &bug.id)
-            .to_owned()
+    fn present_id(&self, id: BugId) -> BugId {
+        let heir = self.bugs.values().find(|bug| bug.aliases.contains(&id));
+        heir.map_or(id, |bug| bug.id)
     }
 
     pub fn unreduced(&self) -> Vec<Listed> {
@@ -259,8 +256,8 @@ impl Store {
             .collect()
     }
 
-    pub fn is_unreduced(&self, id: &str) -> bool {
-        self.bugs.get(id).is_some_and(|bug| !bug.reduced)
+    pub fn is_unreduced(&self, id: BugId) -> bool {
+        self.bugs.get(&id).is_some_and(|bug| !bug.reduced)
     }
 
     /// The reduced bugs of a family that have been found this often.
@@ -274,9 +271,9 @@ impl Store {
                     .first()
                     .filter(|it| it.family == family)?
                     .finding;
-                let count = bug.count + self.queue.resembling(&bug.id);
+                let count = bug.count + self.queue.resembling(bug.id);
                 (count >= least).then_some(Common {
-                    id: &bug.id,
+                    id: bug.id,
                     kind,
                     site,
                     signature: &bug.signature,
@@ -286,13 +283,13 @@ impl Store {
     }
 
     /// The bug as each of its triggers shows it, smallest first.
-    pub fn triggers(&self, id: &str) -> Vec<Listed> {
+    pub fn triggers(&self, id: BugId) -> Vec<Listed> {
         let listed = |bug: &'_ Bug| {
             (0..bug.triggers.len())
                 .filter_map(|at| bug.listed_by(at, &self.folder))
                 .collect()
         };
-        self.bugs.get(id).map_or_else(Vec::new, listed)
+        self.bugs.get(&id).map_or_else(Vec::new, listed)
     }
 
     /// Proved bugs first, then by kind.
@@ -307,7 +304,7 @@ impl Store {
     }
 
     /// Counts a finding if its bug is known and has no use for a trigger of this size.
-    pub fn count_repeat(&mut self, id: &str, bytes: usize) -> bool {
+    pub fn count_repeat(&mut self, id: BugId, bytes: usize) -> bool {
         self.bugs
             .get_mut(&self.present_id(id))
             .filter(|bug| !bug.wants(bytes))
@@ -316,19 +313,19 @@ impl Store {
     }
 
     /// Stores a confirmed finding. It is on disk when this returns.
-    pub fn add(&mut self, id: &str, evidence: &Evidence, found_at: f64) -> Result<Added> {
+    pub fn add(&mut self, id: BugId, evidence: &Evidence, found_at: f64) -> Result<Added> {
         self.add_in_run(id, evidence, found_at, Some(self.run.clone()))
     }
 
     fn add_in_run(
         &mut self,
-        id: &str,
+        id: BugId,
         evidence: &Evidence,
         found_at: f64,
         run: Option<String>,
     ) -> Result<Added> {
-        let id = &self.present_id(id);
-        let known = self.bugs.get(id).cloned();
+        let id = self.present_id(id);
+        let known = self.bugs.get(&id).cloned();
         let added = if known.is_some() {
             Added::Repeat
         } else {
@@ -336,7 +333,7 @@ impl Store {
         };
         let mut bug = known.unwrap_or_else(|| Bug::new(id, found_at));
         bug.add(&self.folder, evidence, run.as_deref())?;
-        self.bugs.insert(id.to_owned(), bug);
+        self.bugs.insert(id, bug);
         Ok(added)
     }
 
@@ -347,14 +344,14 @@ impl Store {
         evidence: &Evidence,
         placing: Option<Placing>,
     ) -> Result<Added> {
-        let id = self.present_id(&old.id);
+        let id = self.present_id(old.id);
         let mut bug = self
             .bugs
             .get(&id)
             .cloned()
             .with_context(|| format!("there is no bug {id}"))?;
-        let new_id = placing.as_ref().map(|it| self.present_id(&it.id));
-        bug.reduced |= new_id.as_ref() == Some(&id);
+        let new_id = placing.as_ref().map(|it| self.present_id(it.id));
+        bug.reduced |= new_id == Some(id);
         if let Some(Placing {
             alias, signature, ..
         }) = placing
@@ -363,7 +360,7 @@ impl Store {
             bug.signature = signature;
         }
         bug.add_reduced(&self.folder, &old.file, evidence)?;
-        self.bugs.insert(id.clone(), bug.clone());
+        self.bugs.insert(id, bug.clone());
         let Some(new_id) = new_id.filter(|new_id| *new_id != id) else {
             return Ok(Added::NewBug);
         };
@@ -373,7 +370,7 @@ impl Store {
         } else {
             Added::NewBug
         };
-        let mut heir = known.unwrap_or_else(|| Bug::new(&new_id, bug.found_at));
+        let mut heir = known.unwrap_or_else(|| Bug::new(new_id, bug.found_at));
         heir.absorb(&self.folder, bug)?;
         self.bugs.remove(&id);
         self.bugs.insert(new_id, heir);
@@ -381,11 +378,11 @@ impl Store {
     }
 
     /// Records that a bug is not the known bug `old`, which it looks like.
-    pub fn tell_apart(&mut self, id: &str, old: &str) -> Result<()> {
+    pub fn tell_apart(&mut self, id: BugId, old: BugId) -> Result<()> {
         let Some(bug) = self.bugs.get_mut(&self.present_id(id)) else {
             return Ok(());
         };
-        bug.signature.differs_from.push(old.to_owned());
+        bug.signature.differs_from.push(old);
         bug.write_record(&self.folder)
     }
 

@@ -8,7 +8,7 @@ use anyhow::Result;
 use super::Store;
 use super::bug::{is_unfinished, remove_folder};
 use super::layout::{
-    ALL_HASHED, BUGS, MODELS, QUEUE, SEEDS, entries, is_part, is_trigger_file, name_of,
+    ALL_HASHED, BUGS, MODELS, QUEUE, SEEDS, entries, id_of, is_part, is_trigger_file, name_of,
 };
 
 /// Trimming goes down to this share of the cap, so that it is not needed again at once.
@@ -65,15 +65,12 @@ impl Store {
             excess = excess
                 .saturating_sub(before.saturating_sub(size_of_bug(&bug.folder(&self.folder))));
         }
-        for id in if excess > 0 {
-            self.queue.commonest_first()
-        } else {
-            Vec::new()
-        } {
-            if excess > 0 {
-                excess = excess.saturating_sub(size(&QUEUE.named(&self.folder, &id)));
-                self.drop_queued(&id);
+        for id in self.queue.commonest_first() {
+            if excess == 0 {
+                break;
             }
+            excess = excess.saturating_sub(size(&QUEUE.named(&self.folder, id)));
+            self.drop_queued(id);
         }
         Ok(bytes_used(&self.folder) <= cap)
     }
@@ -82,8 +79,10 @@ impl Store {
     pub(super) fn sweep(&self) {
         let bugs = entries(&self.folder.join(BUGS));
         for folder in &bugs {
-            let id = name_of(folder);
-            if !self.bugs.contains_key(id) && (self.present_id(id) != id || is_unfinished(folder)) {
+            let is_left_over = |id| {
+                !self.bugs.contains_key(&id) && (self.present_id(id) != id || is_unfinished(folder))
+            };
+            if id_of(folder).is_some_and(is_left_over) {
                 remove_folder(folder);
             }
         }

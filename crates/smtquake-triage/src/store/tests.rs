@@ -2,9 +2,12 @@ use serde_json::json;
 use tempfile::TempDir;
 
 use super::{Added, Evidence, Placing, Store};
+use crate::BugId;
 use crate::signature::Signature;
 
-const IDS: [&str; 3] = ["aaaaaaaaaaaa", "bbbbbbbbbbbb", "cccccccccccc"];
+fn ids() -> [BugId; 3] {
+    ["a", "b", "c"].map(|digit| digit.repeat(12).parse().unwrap())
+}
 
 /// A wrong sat whose script has this many bytes.
 fn evidence(bytes: usize) -> Evidence {
@@ -22,10 +25,10 @@ fn evidence(bytes: usize) -> Evidence {
 fn a_bug_keeps_its_five_smallest_triggers_and_its_count() {
     let folder = TempDir::new().unwrap();
     let mut store = Store::claim(folder.path()).unwrap();
-    let added =
-        [70, 10, 60, 20, 50, 30, 40].map(|bytes| store.add(IDS[0], &evidence(bytes), 0.0).unwrap());
+    let added = [70, 10, 60, 20, 50, 30, 40]
+        .map(|bytes| store.add(ids()[0], &evidence(bytes), 0.0).unwrap());
     assert_eq!(added.iter().filter(|&&it| it == Added::NewBug).count(), 1);
-    let triggers = Store::open(folder.path()).unwrap().triggers(IDS[0]);
+    let triggers = Store::open(folder.path()).unwrap().triggers(ids()[0]);
     assert_eq!(
         triggers
             .iter()
@@ -39,10 +42,10 @@ fn a_bug_keeps_its_five_smallest_triggers_and_its_count() {
 fn bugs_that_reduce_to_one_keep_their_ids_as_aliases() {
     let folder = TempDir::new().unwrap();
     let mut store = Store::claim(folder.path()).unwrap();
-    for (id, bytes, expected) in [(IDS[0], 90, Added::NewBug), (IDS[1], 80, Added::Repeat)] {
+    for (id, bytes, expected) in [(ids()[0], 90, Added::NewBug), (ids()[1], 80, Added::Repeat)] {
         store.add(id, &evidence(bytes), 0.0).unwrap();
         let placing = Placing {
-            id: IDS[2].into(),
+            id: ids()[2],
             alias: None,
             signature: Signature::default(),
         };
@@ -58,11 +61,11 @@ fn bugs_that_reduce_to_one_keep_their_ids_as_aliases() {
         );
     }
     let reopened = Store::open(folder.path()).unwrap();
-    for id in IDS {
+    for id in ids() {
         let bug = reopened.listed(id).unwrap();
         assert_eq!(
-            (&*bug.id, bug.count, bug.bytes, bug.reduced),
-            (IDS[2], 2, 8, true)
+            (bug.id, bug.count, bug.bytes, bug.reduced),
+            (ids()[2], 2, 8, true)
         );
     }
 }

@@ -46,7 +46,7 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
     let (targets, limits) = (arguments.solvers.open()?, arguments.solvers.limits());
     let mut all = Vec::new();
     for bug in store.list() {
-        let triggers = store.triggers(&bug.id);
+        let triggers = store.triggers(bug.id);
         let mut verdicts = Vec::new();
         let suspects = of_family(&targets, bug.family);
         for &target in &suspects {
@@ -148,10 +148,10 @@ fn open_in_queue(
     let mut open = 0;
     for queued in store.queued() {
         let queued = queued?;
-        let resembles = store.listed(&queued.likeness.resembles).map(|bug| bug.id);
+        let resembles = store.listed(queued.likeness.resembles).map(|bug| bug.id);
         if bugs
             .iter()
-            .any(|it| it.status == "open" && Some(&it.bug.id) == resembles.as_ref())
+            .any(|it| it.status == "open" && Some(it.bug.id) == resembles)
         {
             continue;
         }
