@@ -4,12 +4,13 @@ mod commands;
 mod config;
 mod console;
 mod log;
+mod parsers;
 mod progress;
 
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 /// Making a case is mostly small allocations.
 #[global_allocator]
@@ -79,38 +80,26 @@ pub enum Status {
     BadInput,
 }
 
-/// The command line, after the settings that it leaves to `smtquake.toml`.
-fn read_arguments() -> Result<Cli> {
-    let command = config::with_flags(Cli::command());
-    let words = config::complete(&command, std::env::args_os().collect())?;
-    Ok(Cli::from_arg_matches(&command.get_matches_from(words))?)
-}
-
 fn run() -> Result<Status> {
-    match read_arguments()?.command {
-        Command::Reduce(arguments) => commands::reduce::run(&arguments),
-        Command::Fuzz(arguments) => commands::fuzz::run(&arguments),
-        Command::Bugs(arguments) => commands::bugs::run(&arguments),
-        Command::Check(arguments) => commands::check::run(&arguments),
+    match Cli::parse().command {
+        Command::Reduce(arguments) => commands::reduce::run(*arguments),
+        Command::Fuzz(arguments) => commands::fuzz::run(*arguments),
+        Command::Bugs(arguments) => commands::bugs::run(arguments),
+        Command::Check(arguments) => commands::check::run(arguments),
         Command::Eval(arguments) => commands::eval::run(&arguments),
         Command::Parse(arguments) => commands::parse::run(&arguments),
-        Command::Generate(arguments) => commands::generate::run(&arguments),
+        Command::Generate(arguments) => commands::generate::run(arguments),
         Command::Grammar(arguments) => commands::grammar::run(&arguments),
-        Command::Report(arguments) => commands::report::run(&arguments),
-        Command::Bisect(arguments) => commands::bisect::run(&arguments),
-        Command::Replay(arguments) => commands::replay::run(&arguments),
+        Command::Report(arguments) => commands::report::run(arguments),
+        Command::Bisect(arguments) => commands::bisect::run(arguments),
+        Command::Replay(arguments) => commands::replay::run(arguments),
         Command::Solvers(arguments) => commands::solvers::run(&arguments),
         Command::Merge(arguments) => commands::merge::run(&arguments),
         Command::Cluster(arguments) => commands::cluster::run(&arguments),
-        Command::Coverage(arguments) => commands::coverage::run(&arguments),
+        Command::Coverage(arguments) => commands::coverage::run(*arguments),
         Command::Completions { shell } => {
             let mut script = Vec::new();
-            clap_complete::generate(
-                shell,
-                &mut config::with_flags(Cli::command()),
-                "smtquake",
-                &mut script,
-            );
+            clap_complete::generate(shell, &mut Cli::command(), "smtquake", &mut script);
             console::say(String::from_utf8_lossy(&script).trim_end());
             Ok(Status::Clean)
         }

@@ -3,4 +3,4 @@
 pub mod slurm;
 mod submission;
 
-pub use submission::{EndMark, Submission, VERSION, task_folder};
+pub use submission::{EndMark, SettingsFile, Submission, VERSION, task_folder};

@@ -20,10 +20,19 @@ pub struct Submission {
     pub name: String,
     pub array_job: String,
     pub merge_job: String,
-    /// The arguments of `fuzz`, with those of `smtquake.toml`.
+    /// The arguments of `fuzz`.
     pub arguments: Vec<String>,
+    /// As it was at the submission, so that a later edit changes no task.
+    #[serde(default)]
+    pub settings: Option<SettingsFile>,
     /// For each task: the seconds and tests that its folder had before. A requeued task does only the rest.
     pub before: Vec<(f64, u64)>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct SettingsFile {
+    pub path: PathBuf,
+    pub text: String,
 }
 
 impl Submission {

@@ -10,9 +10,11 @@ use smtquake_oracle::{Document, Kind, Target, Verdict, offered_models};
 use smtquake_solver::{Family, interrupt, on_path};
 use smtquake_triage::bisect::{Bisected, Probe, conclude, git, published, test_all};
 
-use super::shared::{SolverFlags, duration, installable_family, kind};
+use super::shared::SolverFlags;
 use crate::Status;
+use crate::config::ConfigFlags;
 use crate::console::{say, say_json};
+use crate::parsers::{duration, installable_family, kind};
 
 #[derive(Args)]
 #[command(
@@ -40,6 +42,8 @@ pub struct Arguments {
     /// Print JSON
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    config: ConfigFlags,
 }
 
 #[derive(Args)]
@@ -63,7 +67,12 @@ struct CommitFlags {
     cache: Option<PathBuf>,
 }
 
-pub fn run(arguments: &Arguments) -> Result<Status> {
+pub fn run(mut arguments: Arguments) -> Result<Status> {
+    let mut config = arguments.config.read()?;
+    if arguments.releases.is_some() || arguments.repository.git.is_some() {
+        config.solver.0.clear();
+    }
+    arguments.solvers.configure(&config);
     interrupt::install();
     let text = read_text(&arguments.file)?;
     let document = Document::read(&text).map_err(|error| in_file(&arguments.file, &error))?;

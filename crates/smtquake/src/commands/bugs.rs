@@ -9,6 +9,7 @@ use smtquake_triage::store::Store;
 
 use super::shared::report_damage;
 use crate::Status;
+use crate::config::ConfigFlags;
 use crate::console::{note, say, say_json};
 
 #[derive(Args)]
@@ -16,16 +17,21 @@ use crate::console::{note, say, say_json};
     after_help = "Exit status: 1 if the campaign has a bug.\n\nExample:\n  smtquake bugs smtquake-out"
 )]
 pub struct Arguments {
-    /// A campaign's folder
-    #[arg(value_name = "DIR", default_value = super::fuzz::DEFAULT_FOLDER)]
-    folder: PathBuf,
+    /// A campaign's folder [default: smtquake-out]
+    #[arg(value_name = "DIR")]
+    folder: Option<PathBuf>,
     /// Print a JSON array
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    config: ConfigFlags,
 }
 
-pub fn run(arguments: &Arguments) -> Result<Status> {
-    let store = Store::open(&arguments.folder)?;
+pub fn run(arguments: Arguments) -> Result<Status> {
+    let config = arguments.config.read()?;
+    let folder = arguments.folder.or(config.out.0);
+    let folder = folder.unwrap_or(super::fuzz::DEFAULT_FOLDER.into());
+    let store = Store::open(&folder)?;
     let bugs = store.list();
     if arguments.json {
         say_json(&bugs);

@@ -13,6 +13,7 @@ use smtquake_solver::{Ending, interrupt};
 
 use super::shared::SolverFlags;
 use crate::Status;
+use crate::config::{ConfigFlags, fill};
 use crate::console::{note, say, say_json};
 
 #[derive(Args)]
@@ -31,6 +32,8 @@ pub struct Arguments {
     /// Print a line of JSON for each file
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    config: ConfigFlags,
 }
 
 #[derive(Default, Serialize)]
@@ -54,7 +57,10 @@ struct Checked {
     error: Option<String>,
 }
 
-pub fn run(arguments: &Arguments) -> Result<Status> {
+pub fn run(mut arguments: Arguments) -> Result<Status> {
+    let config = arguments.config.read()?;
+    arguments.solvers.configure(&config);
+    fill(&mut arguments.solvers.oracles, &config.oracle.0);
     let files = find_scripts(&arguments.files)?;
     let targets = arguments.solvers.open()?;
     let mut status = Status::Clean;
@@ -65,7 +71,7 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
             solvers,
             ..Checked::default()
         };
-        if let Err(error) = check(file, arguments, &targets, &mut checked) {
+        if let Err(error) = check(file, &arguments, &targets, &mut checked) {
             note(format_args!("error: {error:#}"));
             (checked.error, status) = (Some(format!("{error:#}")), Status::BadInput);
         }
@@ -104,7 +110,7 @@ fn check(
         &witnesses,
         targets,
         &arguments.solvers.limits(),
-        &arguments.solvers.oracles,
+        &arguments.solvers.oracles(),
     )?;
     for (target, execution) in targets.iter().zip(&trial.executions) {
         let name = execution.solver.name.clone();

@@ -26,11 +26,12 @@ pub struct Arguments {
     campaign: fuzz::Arguments,
 }
 
-pub fn run(Arguments { gcov, campaign }: &Arguments) -> Result<Status> {
+pub fn run(Arguments { gcov, mut campaign }: Arguments) -> Result<Status> {
+    campaign.solvers.configure(&campaign.config.read()?);
     let progress = Progress::new(true);
     let mut plan = campaign.plan(campaign.out.clone().unwrap_or(DEFAULT_FOLDER.into()))?;
 
-    let table = measure(&mut plan, gcov, &|event| progress.show(event))?;
+    let table = measure(&mut plan, &gcov, &|event| progress.show(event))?;
     if campaign.json {
         say_json(&table)
     } else {

@@ -1,6 +1,6 @@
 //! `fuzz`: runs a campaign, and sums it up.
 
-use std::num::NonZeroUsize;
+use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -15,12 +15,16 @@ use smtquake_solver::secrets::Secrets;
 use smtquake_triage::store::{Known, Listed, Store, Totals};
 
 use super::recipe::RecipeFlags;
-use super::shared::{SolverFlags, cores, duration, ensure_started, report_damage};
+use super::shared::{SolverFlags, cores, ensure_started, megabytes, report_damage};
+use crate::config::{Config, ConfigFlags, Percent, fill};
 use crate::console::{note, say, say_json};
+use crate::parsers::duration;
 use crate::progress::Progress;
 use crate::{Status, log};
 
 pub const DEFAULT_FOLDER: &str = "smtquake-out";
+const DEFAULT_MAX_DISK: u64 = 1 << 30;
+const DEFAULT_REDUCE_SHARE: Percent = Percent(40);
 
 #[derive(Args)]
 #[command(
@@ -32,7 +36,7 @@ pub struct Arguments {
     #[arg(value_name = "SEED")]
     seeds: Vec<PathBuf>,
     #[command(flatten)]
-    solvers: SolverFlags,
+    pub solvers: SolverFlags,
     /// Stop after this long [default: at Ctrl-C]
     #[arg(long, value_name = "T", value_parser = duration)]
     pub time: Option<Duration>,
@@ -48,21 +52,17 @@ pub struct Arguments {
     /// Be one of N campaigns that share the work, each with its own random numbers; `merge` joins them
     #[arg(long, value_name = "I/N")]
     pub shard: Option<Shard>,
-    /// The size of the folder, in megabytes, past which all goes but each bug's smallest trigger
-    #[arg(long, value_name = "MB", default_value_t = 1024, value_parser = clap::value_parser!(u32).range(1..))]
-    max_disk: u32,
-    /// Settings, which flags override [default: smtquake.toml, if it is there]
-    #[arg(long, value_name = "FILE")]
-    pub config: Option<PathBuf>,
-    /// Read no settings from a file
-    #[arg(long, conflicts_with = "config")]
-    no_config: bool,
+    /// The size of the folder, in megabytes, past which all goes but each bug's smallest trigger [default: 1024]
+    #[arg(long, value_name = "MB")]
+    max_disk: Option<NonZeroU32>,
+    #[command(flatten)]
+    pub config: ConfigFlags,
     /// Keep triggers as they were found
     #[arg(long)]
     no_reduce: bool,
-    /// The most of the campaign's time that goes to reducing new bugs
-    #[arg(long, value_name = "PERCENT", default_value_t = 40, value_parser = clap::value_parser!(u8).range(..=100))]
-    reduce_share: u8,
+    /// The most of the campaign's time that goes to reducing new bugs [default: 40]
+    #[arg(long, value_name = "PERCENT")]
+    reduce_share: Option<Percent>,
     /// A campaign whose bugs are known: exit with 1 only for a new one. May be repeated.
     #[arg(long, value_name = "DIR")]
     known: Vec<PathBuf>,
@@ -94,21 +94,30 @@ struct Fuzzed<'f> {
 }
 
 impl Arguments {
-    pub fn command() -> clap::Command {
-        Arguments::augment_args(clap::Command::new("smtquake fuzz")).no_binary_name(true)
+    pub fn of_words(words: &[String]) -> Result<Arguments> {
+        let command = Arguments::augment_args(clap::Command::new("smtquake fuzz"));
+        let matches = command.no_binary_name(true).try_get_matches_from(words)?;
+        Ok(Arguments::from_arg_matches(&matches)?)
     }
 
-    /// From these words and the file of settings. Also gives all of those as words.
-    pub fn read(words: &[String]) -> Result<(Arguments, Vec<String>)> {
-        let given = Arguments::command().try_get_matches_from(words)?;
-        let words = [crate::config::words(&given)?, words.to_vec()].concat();
-        Ok((Arguments::read_alone(&words)?, words))
-    }
-
-    pub fn read_alone(words: &[String]) -> Result<Arguments> {
-        Ok(Arguments::from_arg_matches(
-            &Arguments::command().try_get_matches_from(words)?,
-        )?)
+    pub fn configure(&mut self, config: &Config) {
+        self.solvers.configure(config);
+        self.recipe.configure(config);
+        fill(&mut self.solvers.oracles, &config.oracle.0);
+        fill(&mut self.seeds, &config.seeds.0);
+        fill(&mut self.known, &config.known.0);
+        self.time = self.time.or(config.time.0.map(|it| it.0));
+        self.tests = self.tests.or(config.tests.0.map(u64::from));
+        self.jobs = self.jobs.or(config.jobs.0);
+        self.out = self.out.take().or(config.out.0.clone());
+        self.shard = self.shard.or(config.shard.0);
+        self.max_disk = self.max_disk.or(config.max_disk.0);
+        self.reduce_share = self.reduce_share.or(config.reduce_share.0);
+        self.no_reduce |= config.no_reduce.0;
+        self.fresh |= config.fresh.0;
+        self.uniform |= config.uniform.0;
+        self.verbose |= config.verbose.0;
+        self.json |= config.json.0;
     }
 
     /// Fails where `plan` would, short of reading the seeds.
@@ -142,17 +151,17 @@ impl Arguments {
             recipe,
             targets: self.targets()?,
             limits: self.solvers.limits(),
-            oracles: self.solvers.oracles.clone(),
+            oracles: self.solvers.oracles(),
             time: self.time,
             tests: self.tests,
             jobs: self.jobs.unwrap_or_else(cores).get(),
             folder,
-            max_disk: u64::from(self.max_disk) << 20,
+            max_disk: self.max_disk.map_or(DEFAULT_MAX_DISK, megabytes),
             shard,
             reduce_share: if self.no_reduce {
                 0.0
             } else {
-                f64::from(self.reduce_share) / 100.0
+                f64::from(self.reduce_share.unwrap_or(DEFAULT_REDUCE_SHARE).0) / 100.0
             },
             is_uniform: self.uniform,
             is_fresh: self.fresh,
@@ -161,7 +170,12 @@ impl Arguments {
     }
 }
 
-pub fn run(arguments: &Arguments) -> Result<Status> {
+pub fn run(mut arguments: Arguments) -> Result<Status> {
+    arguments.configure(&arguments.config.read()?);
+    run_as_given(&arguments)
+}
+
+pub fn run_as_given(arguments: &Arguments) -> Result<Status> {
     let default = arguments.shard.map_or(DEFAULT_FOLDER.into(), |shard| {
         format!("{DEFAULT_FOLDER}-{}", shard.number)
     });

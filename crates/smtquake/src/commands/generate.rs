@@ -13,6 +13,7 @@ use smtquake_files::input::find_seeds;
 use super::recipe::RecipeFlags;
 use super::shared::open_targets;
 use crate::Status;
+use crate::config::{ConfigFlags, fill};
 use crate::console::{note, say, say_json};
 
 #[derive(Args)]
@@ -41,6 +42,8 @@ pub struct Arguments {
     json: bool,
     #[command(flatten)]
     recipe: RecipeFlags,
+    #[command(flatten)]
+    config: ConfigFlags,
 }
 
 #[derive(Serialize)]
@@ -50,7 +53,8 @@ struct Generated {
     rng_seed: u64,
 }
 
-pub fn run(arguments: &Arguments) -> Result<Status> {
+pub fn run(mut arguments: Arguments) -> Result<Status> {
+    fill(&mut arguments.solvers, &arguments.config.read()?.solver.0);
     let recipe = arguments.recipe.recipe(false)?;
     let seeds = find_seeds(&arguments.seeds)?;
     let named = arguments.seeds.iter().map(PathBuf::as_path);

@@ -1,17 +1,17 @@
 //! The flags that choose strategies and layers.
 
+use std::num::NonZeroU32;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;
-use clap::builder::{PossibleValue, PossibleValuesParser};
 use smtquake_campaign::{Recipe, fresh_seed, load_grammar};
 use smtquake_lang::theory::{self, Theory};
 use smtquake_strategy::storm::Bounds;
 use smtquake_strategy::{Focus, LAYERS, Layer, STRATEGIES, Settings, Strategy};
 
-const NO_LAYER: &str = "none";
-const SKELETONS: &str = "skeletons";
+use crate::config::{Config, fill};
+use crate::parsers::{NO_LAYER, SKELETONS, layer_names, part_names, strategy_names, theory_names};
 
 #[derive(Args)]
 #[command(next_help_heading = "Making cases")]
@@ -26,7 +26,7 @@ pub struct RecipeFlags {
     #[arg(long, value_name = "NAME,…", value_delimiter = ',', value_parser = part_names())]
     without: Vec<String>,
     /// Aim at these theories
-    #[arg(long = "theory", value_name = "T,…", value_delimiter = ',', value_parser = Theory::ALL.map(|(_, name)| name))]
+    #[arg(long = "theory", value_name = "T,…", value_delimiter = ',', value_parser = theory_names())]
     theories: Vec<String>,
     /// Aim at these operators, by any of their names
     #[arg(
@@ -43,41 +43,27 @@ pub struct RecipeFlags {
     /// The start of the random numbers [default: a fresh one, which is printed]
     #[arg(long, value_name = "K")]
     pub rng_seed: Option<u64>,
-    /// STORM's bound on the depth of a formula
-    #[arg(long, value_name = "N", default_value_t = Bounds::default().depth, value_parser = clap::value_parser!(u32).range(1..))]
-    storm_depth: u32,
-    /// STORM's bound on the assertions of a case
-    #[arg(long, value_name = "N", default_value_t = Bounds::default().assertions, value_parser = clap::value_parser!(u32).range(1..))]
-    storm_assertions: u32,
-}
-
-fn strategy_names() -> PossibleValuesParser {
-    STRATEGIES
-        .iter()
-        .map(|strategy| PossibleValue::new(strategy.name()).help(strategy.about()))
-        .into()
-}
-
-fn layer_names() -> PossibleValuesParser {
-    let layers = LAYERS
-        .iter()
-        .map(|layer| PossibleValue::new(layer.name()).help(layer.about()));
-    layers
-        .chain([PossibleValue::new(NO_LAYER).help("turns all layers off")])
-        .into()
-}
-
-fn part_names() -> PossibleValuesParser {
-    let layers = LAYERS.iter().map(|layer| layer.name());
-    STRATEGIES
-        .iter()
-        .map(|strategy| strategy.name())
-        .chain(layers)
-        .chain([SKELETONS])
-        .into()
+    /// STORM's bound on the depth of a formula [default: 64]
+    #[arg(long, value_name = "N")]
+    storm_depth: Option<NonZeroU32>,
+    /// STORM's bound on the assertions of a case [default: 64]
+    #[arg(long, value_name = "N")]
+    storm_assertions: Option<NonZeroU32>,
 }
 
 impl RecipeFlags {
+    pub fn configure(&mut self, config: &Config) {
+        fill(&mut self.strategies, &config.strategy.0);
+        fill(&mut self.layers, &config.layer.0);
+        fill(&mut self.without, &config.without.0);
+        fill(&mut self.theories, &config.theory.0);
+        fill(&mut self.operators, &config.operator.0);
+        fill(&mut self.grammars, &config.grammar.0);
+        self.rng_seed = self.rng_seed.or(config.rng_seed.0);
+        self.storm_depth = self.storm_depth.or(config.storm_depth.0);
+        self.storm_assertions = self.storm_assertions.or(config.storm_assertions.0);
+    }
+
     /// `mix_layers` says whether layers that the user did not name go on a share of the cases.
     pub fn recipe(&self, mix_layers: bool) -> Result<Recipe> {
         let is_named = |names: &[String], name: &str| names.iter().any(|named| named == name);
@@ -109,10 +95,9 @@ impl RecipeFlags {
                 .operators
                 .extend(rows.with_context(|| format!("no theory has the operator `{name}`"))?);
         }
-        let storm = Bounds {
-            depth: self.storm_depth,
-            assertions: self.storm_assertions,
-        };
+        let mut storm = Bounds::default();
+        storm.depth = self.storm_depth.map_or(storm.depth, u32::from);
+        storm.assertions = self.storm_assertions.map_or(storm.assertions, u32::from);
         ensure!(
             self.grammars.is_empty()
                 || self.strategies.is_empty()

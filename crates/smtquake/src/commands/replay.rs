@@ -13,6 +13,7 @@ use smtquake_triage::store::{Listed, Store};
 
 use super::shared::{SolverFlags, report_damage};
 use crate::Status;
+use crate::config::ConfigFlags;
 use crate::console::{note, say, say_json};
 
 #[derive(Args)]
@@ -28,6 +29,8 @@ pub struct Arguments {
     /// Print a JSON array
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    config: ConfigFlags,
 }
 
 #[derive(Serialize)]
@@ -41,7 +44,8 @@ struct Replayed {
     replayed_on: Vec<String>,
 }
 
-pub fn run(arguments: &Arguments) -> Result<Status> {
+pub fn run(mut arguments: Arguments) -> Result<Status> {
+    arguments.solvers.configure(&arguments.config.read()?);
     let store = Store::open(&arguments.folder)?;
     let (targets, limits) = (arguments.solvers.open()?, arguments.solvers.limits());
     let mut all = Vec::new();

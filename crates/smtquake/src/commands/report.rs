@@ -9,6 +9,7 @@ use smtquake_report::write;
 use smtquake_triage::store::{Known, Store};
 
 use crate::Status;
+use crate::config::{ConfigFlags, fill};
 use crate::console::{say, say_json};
 
 #[derive(Args)]
@@ -16,20 +17,26 @@ use crate::console::{say, say_json};
     after_help = "Example:\n  smtquake report smtquake-out && xdg-open smtquake-out/report/index.html"
 )]
 pub struct Arguments {
-    /// A campaign's folder
-    #[arg(value_name = "DIR", default_value = super::fuzz::DEFAULT_FOLDER)]
-    folder: PathBuf,
+    /// A campaign's folder [default: smtquake-out]
+    #[arg(value_name = "DIR")]
+    folder: Option<PathBuf>,
     /// A campaign whose bugs are marked as known, and are no failures in junit.xml. May be repeated.
     #[arg(long, value_name = "DIR")]
     known: Vec<PathBuf>,
     /// Print JSON
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    config: ConfigFlags,
 }
 
-pub fn run(arguments: &Arguments) -> Result<Status> {
-    let store = Store::open(&arguments.folder)?;
-    let written = write(&arguments.folder, &store, &Known::read(&arguments.known)?)?;
+pub fn run(mut arguments: Arguments) -> Result<Status> {
+    let config = arguments.config.read()?;
+    fill(&mut arguments.known, &config.known.0);
+    let folder = arguments.folder.or(config.out.0);
+    let folder = folder.unwrap_or(super::fuzz::DEFAULT_FOLDER.into());
+    let store = Store::open(&folder)?;
+    let written = write(&folder, &store, &Known::read(&arguments.known)?)?;
     if arguments.json {
         say_json(&written);
     } else {

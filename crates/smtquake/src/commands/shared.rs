@@ -1,17 +1,18 @@
 //! The flags that several commands take.
 
-use std::num::NonZeroUsize;
-use std::time::Duration;
+use std::num::{NonZeroU32, NonZeroUsize};
 
 use anyhow::{Result, bail, ensure};
 use clap::Args;
-use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
-use smtquake_oracle::{Kind, Optional, Target};
-use smtquake_solver::{Family, Limits, Solver, interrupt, on_path};
+use clap::builder::TypedValueParser;
+use smtquake_oracle::{Optional, Target};
+use smtquake_solver::{Limits, Solver, interrupt, on_path};
 use smtquake_triage::store::Store;
 
 use crate::Status;
+use crate::config::{Config, Time, fill};
 use crate::console::note;
+use crate::parsers::oracle_names;
 
 #[derive(Args)]
 pub struct SolverFlags {
@@ -22,24 +23,39 @@ pub struct SolverFlags {
     /// An option or tactic that smtquake does not know, and that keeps a script's meaning. May be repeated.
     #[arg(long = "trust-option", value_name = "NAME")]
     pub trusted_options: Vec<String>,
-    /// The longest that one solver call may take
-    #[arg(long, value_name = "T", value_parser = duration, default_value = "10s")]
-    pub timeout: Duration,
-    /// The most resident memory that one solver call may take, in megabytes
-    #[arg(long, value_name = "MB", default_value_t = 2048, value_parser = clap::value_parser!(u32).range(1..))]
-    pub memory: u32,
+    /// The longest that one solver call may take [default: 10s]
+    #[arg(long, value_name = "T")]
+    timeout: Option<Time>,
+    /// The most resident memory that one solver call may take, in megabytes [default: 2048]
+    #[arg(long, value_name = "MB")]
+    memory: Option<NonZeroU32>,
     /// Also report these, which are no wrong answers
-    #[arg(long = "oracle", value_name = "O,…", value_delimiter = ',', value_parser = oracle())]
-    pub oracles: Vec<Optional>,
+    #[arg(long = "oracle", value_name = "O,…", value_delimiter = ',', value_parser = oracle_names())]
+    pub oracles: Vec<String>,
 }
 
 impl SolverFlags {
+    /// Takes all but the oracles.
+    pub fn configure(&mut self, config: &Config) {
+        fill(&mut self.solvers, &config.solver.0);
+        fill(&mut self.trusted_options, &config.trust_option.0);
+        self.timeout = self.timeout.or(config.timeout.0);
+        self.memory = self.memory.or(config.memory.0);
+    }
+
     pub fn limits(&self) -> Limits {
-        Limits {
-            time: self.timeout,
-            memory: u64::from(self.memory) << 20,
-            ..Limits::default()
-        }
+        let mut limits = Limits::default();
+        limits.time = self.timeout.map_or(limits.time, |it| it.0);
+        limits.memory = self.memory.map_or(limits.memory, megabytes);
+        limits
+    }
+
+    pub fn oracles(&self) -> Vec<Optional> {
+        let named = |name: &String| match &**name {
+            "slow" => Optional::Slow,
+            _ => Optional::Incomplete,
+        };
+        self.oracles.iter().map(named).collect()
     }
 
     /// The solvers that were named, or else those on PATH. Never empty.
@@ -124,48 +140,10 @@ fn open_solvers(specs: &[String]) -> Result<Vec<Solver>> {
     Ok(solvers)
 }
 
-/// `90s`, `10m`, `2h`, or a bare number of seconds.
-pub fn duration(text: &str) -> Result<Duration, String> {
-    const LONGEST: Duration = Duration::from_secs(10 * 365 * 24 * 3600);
-    let duration = match text.parse::<f64>() {
-        Ok(seconds) => Duration::try_from_secs_f64(seconds).ok(),
-        Err(_) => humantime::parse_duration(text).ok(),
-    };
-    duration
-        .filter(|duration| !duration.is_zero() && *duration <= LONGEST)
-        .ok_or_else(|| "expected a duration above zero, such as 90s, 10m or 2h".into())
+pub fn megabytes(count: NonZeroU32) -> u64 {
+    u64::from(count.get()) << 20
 }
 
 pub fn cores() -> NonZeroUsize {
     std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN)
-}
-
-pub fn installable_family() -> impl TypedValueParser<Value = Family> {
-    PossibleValuesParser::new(Family::installable().map(Family::name))
-        .map(|name| Family::named(&name))
-}
-
-pub fn kind() -> impl TypedValueParser<Value = Kind> {
-    let named = |name: String| {
-        Kind::ALL
-            .into_iter()
-            .find(|kind| kind.name() == name)
-            .ok_or("no such kind")
-    };
-    PossibleValuesParser::new(Kind::ALL.map(Kind::name)).try_map(named)
-}
-
-fn oracle() -> impl TypedValueParser<Value = Optional> {
-    let values = [
-        PossibleValue::new("incomplete").help("`unknown` in a decidable logic, with no limit hit"),
-        PossibleValue::new("slow")
-            .help("a second or more, and ten times what another release of the family takes"),
-    ];
-    PossibleValuesParser::new(values).map(|name| {
-        if name == "slow" {
-            Optional::Slow
-        } else {
-            Optional::Incomplete
-        }
-    })
 }

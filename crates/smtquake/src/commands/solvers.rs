@@ -6,9 +6,9 @@ use serde::Serialize;
 use smtquake_solver::releases::{self, Release};
 use smtquake_solver::{Family, on_path};
 
-use super::shared::installable_family;
 use crate::Status;
 use crate::console::{note, say, say_json};
+use crate::parsers::installable_family;
 
 #[derive(Args)]
 #[command(

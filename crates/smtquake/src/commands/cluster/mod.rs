@@ -18,6 +18,7 @@ use smtquake_triage::store::{Known, Store};
 
 use crate::Status;
 use crate::commands::{fuzz, merge};
+use crate::config::Config;
 use crate::console::{note, say, say_json};
 
 /// After a requeue, the task's last process may hold its folder for a while yet.
@@ -138,7 +139,8 @@ fn run_task(folder: &Path) -> Result<()> {
     };
     let (seconds, tests) = submission.before[usize::from(number) - 1];
     let spent = Duration::try_from_secs_f64(totals.seconds - seconds).unwrap_or_default();
-    let mut campaign = fuzz::Arguments::read_alone(&submission.arguments)?;
+    let mut campaign = fuzz::Arguments::of_words(&submission.arguments)?;
+    campaign.configure(&Config::of(submission.settings.as_ref())?);
     campaign.time = campaign.time.map(|time| time.saturating_sub(spent));
     campaign.tests = campaign
         .tests
@@ -153,7 +155,7 @@ fn run_task(folder: &Path) -> Result<()> {
     );
     EndMark::of(&out).clear()?;
     if campaign.time != Some(Duration::ZERO) && campaign.tests != Some(0) {
-        fuzz::run(&campaign)?;
+        fuzz::run_as_given(&campaign)?;
     }
     if interrupt::requested() {
         Ok(())

@@ -15,6 +15,7 @@ use smtquake_solver::secrets::shell_words;
 use smtquake_triage::store::Store;
 
 use crate::commands::fuzz;
+use crate::config::Config;
 use crate::console::{say, say_json};
 
 /// What a task may take besides its campaign: unpacking seeds, and the last reduction.
@@ -38,7 +39,10 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments, json: bool) -> Result<()> {
-    let (campaign, mut words) = fuzz::Arguments::read(&arguments.fuzz)?;
+    let mut words = arguments.fuzz.clone();
+    let mut campaign = fuzz::Arguments::of_words(&words)?;
+    let settings = campaign.config.file()?;
+    campaign.configure(&Config::of(settings.as_ref())?);
     ensure!(
         campaign.time.is_some() || campaign.tests.is_some(),
         "a task has to end: give --time or --tests after `--`"
@@ -81,6 +85,7 @@ pub fn run(arguments: &Arguments, json: bool) -> Result<()> {
         array_job: String::new(),
         merge_job: String::new(),
         arguments: words,
+        settings,
         before: folders.iter().map(spent).collect(),
     };
     submission.write(folder)?;

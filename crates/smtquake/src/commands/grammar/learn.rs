@@ -11,8 +11,8 @@ use smtquake_learn::learn::{Learnt, Round, Task, Unused, learn};
 
 use super::ReaderFlags;
 use crate::Status;
-use crate::commands::shared::duration;
 use crate::console::{say, say_json};
+use crate::parsers::duration;
 
 #[derive(Args)]
 #[command(

@@ -4,8 +4,6 @@ mod check;
 mod learn;
 mod sample;
 
-use std::time::Duration;
-
 use anyhow::Result;
 use clap::{Args, Subcommand};
 use serde_json::json;
@@ -14,8 +12,9 @@ use smtquake_learn::Validators;
 use smtquake_solver::Limits;
 use smtquake_strategy::grammar::built_in_text;
 
-use super::shared::{announce, duration, ensure_started, open_or_find};
+use super::shared::{announce, ensure_started, open_or_find};
 use crate::Status;
+use crate::config::{ConfigFlags, Time, fill};
 use crate::console::{say, say_json};
 
 #[derive(Args)]
@@ -35,7 +34,7 @@ pub struct Arguments {
 enum Action {
     /// Write a theory's built-in generator as a grammar file
     Print {
-        #[arg(value_parser = Theory::ALL.map(|(_, name)| name))]
+        #[arg(value_parser = crate::parsers::theory_names())]
         theory: String,
     },
     /// Write formulas that a grammar gives
@@ -73,22 +72,25 @@ pub struct ReaderFlags {
     /// [default: the solvers on PATH]
     #[arg(long = "solver", value_name = "[NAME=]COMMAND")]
     solvers: Vec<String>,
-    /// The longest that one solver call may take
-    #[arg(long, value_name = "T", value_parser = duration, default_value = "10s")]
-    timeout: Duration,
+    /// The longest that one solver call may take [default: 10s]
+    #[arg(long, value_name = "T")]
+    timeout: Option<Time>,
+    #[command(flatten)]
+    config: ConfigFlags,
 }
 
 impl ReaderFlags {
     fn open(&self) -> Result<Validators> {
-        let targets = open_or_find(&self.solvers, &[])?;
+        let (config, mut solvers) = (self.config.read()?, self.solvers.clone());
+        fill(&mut solvers, &config.solver.0);
+        let targets = open_or_find(&solvers, &[])?;
         announce(&targets);
         ensure_started(&targets)?;
-        Ok(Validators {
-            targets,
-            limits: Limits {
-                time: self.timeout,
-                ..Limits::default()
-            },
-        })
+        let mut limits = Limits::default();
+        limits.time = self
+            .timeout
+            .or(config.timeout.0)
+            .map_or(limits.time, |it| it.0);
+        Ok(Validators { targets, limits })
     }
 }

@@ -12,6 +12,7 @@ use smtquake_learn::Samples;
 
 use crate::Status;
 use crate::commands::shared::open_targets;
+use crate::config::ConfigFlags;
 use crate::console::{say, say_json};
 
 pub const MOST_SAMPLES: i64 = 100_000;
@@ -30,11 +31,14 @@ pub struct Arguments {
     /// The start of the random numbers [default: a fresh one, which is printed]
     #[arg(long, value_name = "K")]
     rng_seed: Option<u64>,
+    #[command(flatten)]
+    config: ConfigFlags,
 }
 
 pub fn run(arguments: &Arguments, json: bool) -> Result<Status> {
     let grammar = load_grammar(&arguments.grammar)?;
-    let targets = open_targets(arguments.solver.as_slice())?;
+    let in_file = arguments.config.read()?.solver.0.into_iter().next();
+    let targets = open_targets(arguments.solver.clone().or(in_file).as_slice())?;
     let dialect = targets
         .first()
         .map_or(Dialect::standard(), |target| target.dialect());

@@ -11,7 +11,8 @@ use smtquake_triage::reduce::behaviour::{Expected, Watch};
 use smtquake_triage::reduce::files::Paths;
 
 use super::switches::Switches;
-use crate::commands::shared::duration;
+use crate::config::{ConfigFlags, fill};
+use crate::parsers::duration;
 
 const EXAMPLES: &str = "Examples:
   smtquake reduce big.smt2 small.smt2 --solver z3@4.8.7
@@ -90,6 +91,8 @@ pub struct Arguments {
     quiet: u8,
     #[arg(long, action = ArgAction::HelpLong, hide = true)]
     help_all: (),
+    #[command(flatten)]
+    config: ConfigFlags,
 
     #[command(flatten)]
     pub comparing: Comparing,
@@ -173,6 +176,18 @@ enum VariableMode {
 }
 
 impl Arguments {
+    /// With a COMMAND, the file's solvers and limits are for something else.
+    pub fn configure(&mut self) -> Result<()> {
+        if self.command.is_empty() {
+            let config = self.config.read()?;
+            fill(&mut self.solvers, &config.solver.0);
+            fill(&mut self.trusted_options, &config.trust_option.0);
+            self.timeout = self.timeout.or(config.timeout.0.map(|it| it.0));
+            self.memout = self.memout.or(config.memory.0.map(|it| it.get().into()));
+        }
+        Ok(())
+    }
+
     pub fn settings(&self) -> Settings {
         Settings {
             strategy: match self.strategy {

@@ -46,7 +46,9 @@ struct Job<'a> {
     budget: Budget,
 }
 
-pub fn run(arguments: &Arguments) -> Result<Status> {
+pub fn run(mut arguments: Arguments) -> Result<Status> {
+    arguments.configure()?;
+    let arguments = &arguments;
     interrupt::install();
     log::set_verbose(arguments.verbosity() > 0);
     if arguments.dump_config {

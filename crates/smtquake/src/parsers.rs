@@ -1,0 +1,77 @@
+//! Reads the values that flags and settings take.
+
+use std::time::Duration;
+
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+use smtquake_lang::theory::Theory;
+use smtquake_oracle::Kind;
+use smtquake_solver::Family;
+use smtquake_strategy::{LAYERS, STRATEGIES};
+
+pub const NO_LAYER: &str = "none";
+pub const SKELETONS: &str = "skeletons";
+
+pub fn theory_names() -> PossibleValuesParser {
+    Theory::ALL.map(|(_, name)| name).into()
+}
+
+pub fn strategy_names() -> PossibleValuesParser {
+    STRATEGIES
+        .iter()
+        .map(|strategy| PossibleValue::new(strategy.name()).help(strategy.about()))
+        .into()
+}
+
+pub fn layer_names() -> PossibleValuesParser {
+    let layers = LAYERS
+        .iter()
+        .map(|layer| PossibleValue::new(layer.name()).help(layer.about()));
+    layers
+        .chain([PossibleValue::new(NO_LAYER).help("turns all layers off")])
+        .into()
+}
+
+pub fn part_names() -> PossibleValuesParser {
+    let layers = LAYERS.iter().map(|layer| layer.name());
+    STRATEGIES
+        .iter()
+        .map(|strategy| strategy.name())
+        .chain(layers)
+        .chain([SKELETONS])
+        .into()
+}
+
+/// `90s`, `10m`, `2h`, or a bare number of seconds.
+pub fn duration(text: &str) -> Result<Duration, String> {
+    const LONGEST: Duration = Duration::from_secs(10 * 365 * 24 * 3600);
+    let duration = match text.parse::<f64>() {
+        Ok(seconds) => Duration::try_from_secs_f64(seconds).ok(),
+        Err(_) => humantime::parse_duration(text).ok(),
+    };
+    duration
+        .filter(|duration| !duration.is_zero() && *duration <= LONGEST)
+        .ok_or_else(|| "expected a duration above zero, such as 90s, 10m or 2h".into())
+}
+
+pub fn installable_family() -> impl TypedValueParser<Value = Family> {
+    PossibleValuesParser::new(Family::installable().map(Family::name))
+        .map(|name| Family::named(&name))
+}
+
+pub fn kind() -> impl TypedValueParser<Value = Kind> {
+    let named = |name: String| {
+        Kind::ALL
+            .into_iter()
+            .find(|kind| kind.name() == name)
+            .ok_or("no such kind")
+    };
+    PossibleValuesParser::new(Kind::ALL.map(Kind::name)).try_map(named)
+}
+
+pub fn oracle_names() -> PossibleValuesParser {
+    PossibleValuesParser::new([
+        PossibleValue::new("incomplete").help("`unknown` in a decidable logic, with no limit hit"),
+        PossibleValue::new("slow")
+            .help("a second or more, and ten times what another release of the family takes"),
+    ])
+}
