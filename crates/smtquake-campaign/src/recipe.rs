@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::Result;
-use smtquake_files::input::{SeedFile, in_file, read_settings};
+use smtquake_files::input::{SeedFile, in_file, read_grammar_text};
 use smtquake_lang::Rng;
 use smtquake_lang::theory::Theory;
 use smtquake_strategy::grammar::{Grammar, built_in};
@@ -113,7 +113,7 @@ pub fn load_grammar(path: &Path) -> Result<Arc<Grammar>> {
     {
         Some(&(theory, _)) => Ok(built_in(theory).clone()),
         None => Ok(Arc::new(
-            Grammar::read(&read_settings(path)?).map_err(|error| in_file(path, &error))?,
+            Grammar::read(&read_grammar_text(path)?).map_err(|error| in_file(path, &error))?,
         )),
     }
 }

@@ -1,41 +1,52 @@
 //! From a file's bytes to its text.
 
 use smtquake_lang::Error;
+use smtquake_lang::sexpr::{Forest, Sexpr};
 
-/// Reads UTF-8 with or without its mark, UTF-16, and Latin-1. Lines that all end in CRLF end in LF.
-pub fn decode(mut bytes: Vec<u8>) -> Result<String, Error> {
-    let text = match bytes[..] {
-        [0xff, 0xfe, ..] => utf16(&bytes[2..], u16::from_le_bytes),
-        [0xfe, 0xff, ..] => utf16(&bytes[2..], u16::from_be_bytes),
-        // Without a mark, a script's first character is still ASCII.
-        [1..0x80, 0, _, 0, ..] => utf16(&bytes, u16::from_le_bytes),
-        [0, 1..0x80, 0, ..] => utf16(&bytes, u16::from_be_bytes),
-        _ => {
-            if bytes.starts_with(b"\xef\xbb\xbf") {
-                bytes.drain(..3);
-            }
-            String::from_utf8(bytes)
-                .unwrap_or_else(|error| error.as_bytes().iter().copied().map(char::from).collect())
-        }
+/// UTF-8, or UTF-16 with a byte-order mark. Lines that all end in CRLF end in LF.
+/// Also says whether some bytes were invalid. Those stand as U+FFFD.
+pub fn decode(bytes: &[u8]) -> Result<(String, bool), Error> {
+    let (text, _, has_invalid_bytes) = encoding_rs::UTF_8.decode(bytes);
+    if let Some(offset) = text.find('\0') {
+        let cause = "this is not text: it holds a zero byte. If it is UTF-16, save it as UTF-8";
+        return Err(Error::at(&text, offset, cause));
+    }
+    let is_crlf =
+        text.contains("\r\n") && text.matches("\r\n").count() == text.matches('\n').count();
+    let text = if is_crlf {
+        text.replace("\r\n", "\n")
+    } else {
+        text.into_owned()
     };
-    match text.find('\0') {
-        Some(offset) => Err(Error::at(
-            &text,
-            offset,
-            "this is not text: it holds a zero byte",
-        )),
-        None if text.contains("\r\n")
-            && text.matches("\r\n").count() == text.matches('\n').count() =>
-        {
-            Ok(text.replace("\r\n", "\n"))
+    Ok((text, has_invalid_bytes))
+}
+
+/// Invalid bytes are harmless in a comment or a `set-info`. Anywhere else we would have to guess the character.
+pub fn refuse_invalid_atoms(text: &str) -> Result<(), Error> {
+    let forest = Forest::read(text)?;
+    let commands = forest.roots().filter(|it| it.head() != Some("set-info"));
+    let mut atoms = commands
+        .flat_map(Sexpr::descendants)
+        .filter(|it| !it.is_list());
+    match atoms.find(|atom| atom.text().contains(char::REPLACEMENT_CHARACTER)) {
+        Some(atom) => {
+            Err(atom.error("this is not UTF-8, so its meaning is in doubt; save the file as UTF-8"))
         }
-        None => Ok(text),
+        None => Ok(()),
     }
 }
 
-fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> String {
-    let units = bytes.chunks_exact(2).map(|pair| unit([pair[0], pair[1]]));
-    char::decode_utf16(units)
-        .map(|decoded| decoded.unwrap_or(char::REPLACEMENT_CHARACTER))
-        .collect()
+#[test]
+fn a_latin_1_letter_is_refused_only_where_it_has_a_meaning() {
+    let line_of_error = |bytes| {
+        let (text, has_invalid_bytes) = decode(bytes).unwrap();
+        assert!(has_invalid_bytes);
+        refuse_invalid_atoms(&text).err().map(|error| error.line)
+    };
+    assert_eq!(
+        line_of_error(b"(set-info :source |\xe9|)\n(assert ; caf\xe9\np)"),
+        None
+    );
+    assert_eq!(line_of_error(b"; \xe9\n(assert (= s \"\xe9\"))"), Some(2));
+    assert_eq!(line_of_error(b"(declare-const |\xe9| Int)"), Some(1));
 }

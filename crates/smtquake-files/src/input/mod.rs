@@ -9,7 +9,7 @@ mod spool;
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Result, anyhow};
 
 pub use seeds::{SeedFile, ensure_present, find_scripts, find_seeds};
 
@@ -25,19 +25,16 @@ pub fn read_model_text(path: &Path) -> Result<String> {
         .into_owned())
 }
 
-/// As `read_text`, for a configuration or grammar file.
-pub fn read_settings(path: &Path) -> Result<String> {
-    Ok(SeedFile::at(path.to_owned())
-        .text_within(limits::MAX_SETTINGS)?
-        .into_owned())
+/// As `read_text`, for a grammar file.
+pub fn read_grammar_text(path: &Path) -> Result<String> {
+    let file = SeedFile::at(path.to_owned());
+    Ok(file.text_within(limits::MAX_SETTINGS)?.into_owned())
 }
 
-/// A script's bytes as they are on disk.
-pub fn read_bytes(path: &Path) -> Result<Vec<u8>> {
-    let read = packing::open(path, limits::MAX_SCRIPT).and_then(|(file, mut bytes)| {
-        packing::read_into(&mut bytes, file, limits::MAX_SCRIPT).map(|()| bytes)
-    });
-    read.with_context(|| format!("cannot read {}", path.display()))
+/// A configuration file's text, with U+FFFD for each invalid byte.
+pub fn read_settings(path: &Path) -> Result<String> {
+    let file = SeedFile::at(path.to_owned());
+    Ok(file.decode_within(limits::MAX_SETTINGS)?.0.into_owned())
 }
 
 /// `file:line:column: cause`.

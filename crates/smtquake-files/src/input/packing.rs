@@ -42,7 +42,7 @@ pub fn read_into(bytes: &mut Vec<u8>, source: impl Read, most: u64) -> io::Resul
 }
 
 /// The file, with room for its bytes, unless it is known to have more than `most`.
-pub fn open(path: &Path, most: u64) -> io::Result<(File, Vec<u8>)> {
+fn open(path: &Path, most: u64) -> io::Result<(File, Vec<u8>)> {
     let file = File::open(path)?;
     match file.metadata()?.len() {
         size if size > most => Err(io::Error::other(too_large(most))),

@@ -51,16 +51,24 @@ impl SeedFile {
     }
 
     pub(super) fn text_within(&self, most: u64) -> Result<Cow<'static, str>> {
+        let (text, has_invalid_bytes) = self.decode_within(most)?;
+        if has_invalid_bytes {
+            encoding::refuse_invalid_atoms(&text).map_err(|error| in_file(&self.path, &error))?;
+        }
+        Ok(text)
+    }
+
+    pub(super) fn decode_within(&self, most: u64) -> Result<(Cow<'static, str>, bool)> {
         let bytes = match &self.place {
-            Place::Embedded(text) => return Ok(Cow::Borrowed(text)),
+            Place::Embedded(text) => return Ok((Cow::Borrowed(text), false)),
             Place::Disk => read_file(&self.path, most),
             Place::Spool(spooled) if spooled.size <= most => spooled.read(),
             Place::Spool(_) => Err(io::Error::other(too_large(most))),
             Place::Nowhere(reason) => Err(io::Error::other(reason.clone())),
         };
         let bytes = bytes.with_context(|| format!("cannot read {}", self.path.display()))?;
-        encoding::decode(bytes)
-            .map(Cow::Owned)
+        encoding::decode(&bytes)
+            .map(|(text, has_invalid_bytes)| (text.into(), has_invalid_bytes))
             .map_err(|error| in_file(&self.path, &error))
     }
 

@@ -13,7 +13,7 @@ use smtquake_solver::{Ending, Limits, Run, releases};
 use tracing::{debug, info};
 
 use super::budget::{Budget, time_limit_after};
-use super::files::{Encoding, Input};
+use super::files::Input;
 
 const STREAMS: [(&str, &str); 2] = [("standard output", "out"), ("standard error", "err")];
 const FOREVER: Duration = Duration::from_secs(365 * 24 * 3600);
@@ -84,7 +84,7 @@ impl Watched {
 pub struct Behaviour<'a> {
     watched: Vec<Watched>,
     file_name: OsString,
-    encoding: Encoding,
+
     budget: &'a Budget,
 }
 
@@ -108,7 +108,7 @@ impl<'a> Behaviour<'a> {
         let mut behaviour = Behaviour {
             watched: Vec::new(),
             file_name: input.name(),
-            encoding: input.encoding,
+
             budget,
         };
         watches
@@ -217,8 +217,7 @@ impl<'a> Behaviour<'a> {
             .tempdir()
             .context("cannot make a temporary folder")?;
         let file = folder.path().join(&*self.file_name.to_string_lossy());
-        fs::write(&file, self.encoding.bytes(text))
-            .with_context(|| format!("cannot write {}", file.display()))?;
+        fs::write(&file, text).with_context(|| format!("cannot write {}", file.display()))?;
         self.budget.spend(1);
         let mut run =
             smtquake_solver::run(&[command, &[file.display().to_string()]].concat(), limits)

@@ -1,6 +1,5 @@
 //! IN, which is only read, and OUT and its witness, which are whole at every moment.
 
-use std::borrow::Cow;
 use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io::Read;
@@ -8,7 +7,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use smtquake_files::input::{in_file, read_bytes, read_text, witness_path};
+use smtquake_files::input::{in_file, read_text, witness_path};
 use smtquake_files::output::{
     ChecksummedFile, Readers, ensure_folder_exists, file_id, replace_durably,
 };
@@ -17,52 +16,16 @@ use smtquake_reduce::Document;
 /// How a script, a Linux program and a Java or Python archive start.
 const PROGRAM_STARTS: [&[u8]; 3] = [b"#!", b"\x7fELF", b"PK\x03\x04"];
 
-/// Input that is not UTF-8 is read as Latin-1, which gives every byte back as it was.
-#[derive(Clone, Copy)]
-pub enum Encoding {
-    Utf8,
-    Latin1,
-}
-
-impl Encoding {
-    pub fn bytes(self, text: &str) -> Cow<'_, [u8]> {
-        match self {
-            Encoding::Utf8 => text.as_bytes().into(),
-            Encoding::Latin1 => text.chars().map(|character| character as u8).collect(),
-        }
-    }
-}
-
 pub struct Input {
     pub path: PathBuf,
     pub text: String,
-    pub encoding: Encoding,
 }
 
 impl Input {
-    /// For a command, which has to get the very bytes.
-    pub fn as_bytes(path: &Path) -> Result<Input> {
-        let bytes = read_bytes(path)?;
-        match String::from_utf8(bytes) {
-            Ok(text) => Input::new(path, text, Encoding::Utf8),
-            Err(error) => Input::new(
-                path,
-                error.as_bytes().iter().copied().map(char::from).collect(),
-                Encoding::Latin1,
-            ),
-        }
-    }
-
-    /// For the oracle, which reads it as `check` does.
-    pub fn as_text(path: &Path) -> Result<Input> {
-        Input::new(path, read_text(path)?, Encoding::Utf8)
-    }
-
-    fn new(path: &Path, text: String, encoding: Encoding) -> Result<Input> {
+    pub fn read(path: &Path) -> Result<Input> {
         let input = Input {
             path: path.to_owned(),
-            text,
-            encoding,
+            text: read_text(path)?,
         };
         ensure!(
             input.document()?.tokens() > 0,

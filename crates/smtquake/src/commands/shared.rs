@@ -4,7 +4,6 @@ use std::num::{NonZeroU32, NonZeroUsize};
 
 use anyhow::{Result, bail, ensure};
 use clap::Args;
-use clap::builder::TypedValueParser;
 use smtquake_oracle::{Optional, Target};
 use smtquake_solver::{Limits, Solver, interrupt, on_path};
 use smtquake_triage::store::Store;

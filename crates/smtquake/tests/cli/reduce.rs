@@ -120,22 +120,16 @@ fn the_last_switch_wins() {
 }
 
 #[test]
-fn a_hang_is_kept_under_a_time_limit_and_bytes_that_are_not_utf8_survive() {
+fn a_hang_is_kept_under_a_time_limit_and_bytes_that_are_not_utf8_are_named() {
     let lab = lab();
-    lab.write("in.smt2", b"(a)(echo \"\xe9\")(b)");
-    lab.stand_in(
-        "hangs",
-        r#"if LC_ALL=C grep -q "$(printf '\351')" "$1"; then sleep 100; fi"#,
-    );
-    assert_eq!(
-        lab.run("reduce --timeout 0.5 --disable-all --binary-reduction in.smt2 out.smt2 ./hangs")
-            .code,
-        0
-    );
-    assert_eq!(
-        std::fs::read(lab.path("out.smt2")).unwrap(),
-        b"(echo \"\xe9\")\n"
-    );
+    lab.write("in.smt2", "(a)(echo \"\u{e9}\")(b)");
+    lab.write("latin.smt2", b"(a)\n(echo \"\xe9\")(b)");
+    lab.stand_in("hangs", r#"if grep -q echo "$1"; then sleep 100; fi"#);
+    let line = "reduce --timeout 0.5 --disable-all --binary-reduction";
+    assert_eq!(lab.run(&format!("{line} in.smt2 out.smt2 ./hangs")).code, 0);
+    assert_eq!(lab.read("out.smt2"), "(echo \"\u{e9}\")\n");
+    lab.run(&format!("{line} latin.smt2 out.smt2 ./hangs"))
+        .assert_error("latin.smt2:2:7: this is not UTF-8");
 }
 
 #[test]

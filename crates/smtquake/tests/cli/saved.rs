@@ -20,7 +20,11 @@ fn every_way_of_saving_a_seed_gives_the_same_script_and_cases() {
             u16::to_le_bytes,
         ),
     );
-    lab.write("big-end/a.smt2", utf16(SCRIPT, u16::to_be_bytes));
+    let marked = format!("\u{feff}{SCRIPT}");
+    lab.write("big-end/a.smt2", utf16(&marked, u16::to_be_bytes));
+    lab.write("unmarked.smt2", utf16(SCRIPT, u16::to_le_bytes));
+    lab.run("parse unmarked.smt2")
+        .assert_error("If it is UTF-16, save it as UTF-8");
     lab.write(
         "latin/a.smt2",
         SCRIPT.chars().map(|it| it as u8).collect::<Vec<u8>>(),

@@ -38,7 +38,7 @@ struct Summary {
     witness: Option<String>,
 }
 
-/// What every form of the command works with.
+/// What either way of reducing works with.
 struct Job<'a> {
     arguments: &'a Arguments,
     input: Input,
@@ -54,12 +54,7 @@ pub fn run(mut arguments: Arguments) -> Result<Status> {
     if arguments.dump_config {
         note(format_args!("{arguments:#?}"));
     }
-    let read = if arguments.command.is_empty() {
-        Input::as_text
-    } else {
-        Input::as_bytes
-    };
-    let input = read(&arguments.input)?;
+    let input = Input::read(&arguments.input)?;
     if arguments.parser_test {
         say(input.document()?.text().trim_end());
         return Ok(Status::Clean);
@@ -87,12 +82,8 @@ pub fn run(mut arguments: Arguments) -> Result<Status> {
 impl Job<'_> {
     fn keep_behaviour(&self) -> Result<Summary> {
         let behaviour = Behaviour::observe(self.arguments.watches()?, &self.input, &self.budget)?;
-        let Input {
-            path,
-            text,
-            encoding,
-        } = &self.input;
-        let save = |text: &str, (): &()| self.output.write(&encoding.bytes(text));
+        let Input { path, text } = &self.input;
+        let save = |text: &str, (): &()| self.output.write(text.as_bytes());
         save(text, &())?;
         let settings = self.arguments.settings();
         let reduction = reduce(
@@ -293,8 +284,8 @@ impl Job<'_> {
             ));
         }
         Ok(Summary {
-            bytes_in: self.input.encoding.bytes(&self.input.text).len(),
-            bytes_out: self.input.encoding.bytes(&reduction.text).len(),
+            bytes_in: self.input.text.len(),
+            bytes_out: reduction.text.len(),
             solver_calls: self.budget.calls() as u64,
             seconds: self.budget.elapsed().as_secs_f64(),
             finished: reduction.stopped.is_none(),
