@@ -1,22 +1,9 @@
 //! What each choice has yielded for its time, as a weight for choosing it again.
 
-/// The share of the solvers' time that time-outs may take.
-const WASTE_TARGET: f64 = 0.10;
-/// The strongest aversion to time-outs. Where every choice has them, more would only starve the better ones.
-const MOST_TIMEOUT_PENALTY: f64 = 14.0;
+use crate::tuning;
+
 /// The yields: bugs, new behaviour and tests.
 const KINDS: usize = 3;
-/// For each: the yield that an arm is taken to have had at the usual rate before its first
-/// turn, and the most that it remembers.
-const PRIOR: [f64; KINDS] = [1.0, 6.0, 20.0];
-const MEMORY: [f64; KINDS] = [8.0, 80.0, 20_000.0];
-/// How much each counts. Bugs are the goal, and new behaviour leads to them. Where nothing else is known, more tests find more bugs.
-const EXPONENTS: [f64; KINDS] = [1.0, 0.7, 0.6];
-/// No choice gets more than this many times its usual weight, or less than the inverse.
-const MOST_SCORE: f64 = 5.0;
-/// The prior and the memory for seconds of solver time.
-const PRIOR_SECONDS: f64 = 0.1;
-const MEMORY_SECONDS: f64 = 30.0;
 
 /// What a turn cost and found.
 #[derive(Clone, Copy, Debug, Default)]
@@ -73,7 +60,7 @@ impl Baseline {
             self.recent_yield[kind] = self.recent_yield[kind] * fading + turn_yield.yields()[kind];
             self.recent_yield[kind] * seconds[kind] / self.recent_seconds[kind].max(1e-9)
         });
-        let excess = turn_yield.timeout_seconds - WASTE_TARGET * turn_yield.solver_seconds;
+        let excess = turn_yield.timeout_seconds - tuning::TIMEOUT_SHARE * turn_yield.solver_seconds;
         self.overrun = (self.overrun + excess).clamp(0.0, 4.0 * self.overrun_scale());
         RelativeYield { turn_yield, usual }
     }
@@ -89,7 +76,8 @@ impl Baseline {
 
     /// The factor on the weight of a choice that loses this share of its time to time-outs.
     pub fn timeout_penalty(&self, waste: f64) -> f64 {
-        (-MOST_TIMEOUT_PENALTY * (self.overrun / self.overrun_scale()).min(1.0) * waste).exp()
+        (-tuning::MOST_TIMEOUT_PENALTY * (self.overrun / self.overrun_scale()).min(1.0) * waste)
+            .exp()
     }
 }
 
@@ -108,22 +96,22 @@ impl Arm {
             remember(
                 [&mut self.usual[kind], &mut self.found[kind]],
                 [usual[kind], found],
-                MEMORY[kind],
+                tuning::MEMORY[kind],
             );
         }
         let seconds = [turn_yield.solver_seconds, turn_yield.timeout_seconds];
         remember(
             [&mut self.solver_seconds, &mut self.timeout_seconds],
             seconds,
-            MEMORY_SECONDS,
+            tuning::MEMORY_SECONDS,
         );
     }
 
     /// A case that becomes a seed will time out much as its seed did, but has yet to show what it yields.
     pub fn for_offspring(&self) -> Arm {
-        let timeout_seconds = (self.waste(0.1) * PRIOR_SECONDS) as f32;
+        let timeout_seconds = (self.waste(0.1) * tuning::PRIOR_SECONDS) as f32;
         Arm {
-            solver_seconds: PRIOR_SECONDS as f32,
+            solver_seconds: tuning::PRIOR_SECONDS as f32,
             timeout_seconds,
             ..Arm::default()
         }
@@ -132,19 +120,19 @@ impl Arm {
     /// Its yield over the usual one: 1 for an arm of which nothing is known.
     pub fn score(&self) -> f64 {
         let ratio = |kind: usize| {
-            (f64::from(self.found[kind]) + PRIOR[kind])
-                / (f64::from(self.usual[kind]) + PRIOR[kind])
+            (f64::from(self.found[kind]) + tuning::PRIOR[kind])
+                / (f64::from(self.usual[kind]) + tuning::PRIOR[kind])
         };
         (0..KINDS)
-            .map(|kind| ratio(kind).powf(EXPONENTS[kind]))
+            .map(|kind| ratio(kind).powf(tuning::EXPONENTS[kind]))
             .product::<f64>()
-            .clamp(1.0 / MOST_SCORE, MOST_SCORE)
+            .clamp(1.0 / tuning::MOST_SCORE, tuning::MOST_SCORE)
     }
 
     /// The share of its solver time that timed out, starting from a guess.
     pub fn waste(&self, guess: f64) -> f64 {
-        (f64::from(self.timeout_seconds) + guess * PRIOR_SECONDS)
-            / (f64::from(self.solver_seconds) + PRIOR_SECONDS)
+        (f64::from(self.timeout_seconds) + guess * tuning::PRIOR_SECONDS)
+            / (f64::from(self.solver_seconds) + tuning::PRIOR_SECONDS)
     }
 }
 

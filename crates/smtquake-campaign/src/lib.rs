@@ -15,6 +15,7 @@ mod shard;
 mod tally;
 mod test;
 mod time_limit;
+mod tuning;
 mod visit;
 mod worker;
 

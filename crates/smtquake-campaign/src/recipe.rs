@@ -60,6 +60,7 @@ impl Recipe {
         strategy: &dyn Strategy,
         seed: &Arc<Seed>,
         all: &[SeedFile],
+        cursor: u64,
         context: &mut Context,
     ) -> Result<Box<dyn Generator>, String> {
         let dialect = context.dialect;
@@ -71,6 +72,7 @@ impl Recipe {
             .ok()
         };
         let mut generator = strategy.start_among(seed, &partners, context)?;
+        generator.seek(cursor);
         if !strategy.is_endless() && self.is_endless(strategy) {
             generator = Box::new(Repeat {
                 case: generator.next(context),

@@ -17,10 +17,8 @@ use smtquake_triage::{Pending, Source};
 use tracing::debug;
 
 use crate::time_limit;
+use crate::tuning;
 use crate::worker::Workers;
-
-/// Asking for models turns some of a solver's simplifications off, so some cases go without.
-const NO_MODEL_CHANCE: f64 = 0.15;
 
 #[derive(Clone, Copy)]
 pub struct Test<'t> {
@@ -79,7 +77,7 @@ impl<'c> Workers<'c> {
                 .commands
                 .iter()
                 .any(|command| matches!(command, Command::GetValue(_)));
-        let models = needs_models || is_quick || !rng.chance(NO_MODEL_CHANCE);
+        let models = needs_models || is_quick || !rng.chance(tuning::NO_MODEL_CHANCE);
         let mut executions = Vec::new();
         for seed_solver in seed_solvers
             .iter_mut()

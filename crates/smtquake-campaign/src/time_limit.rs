@@ -5,25 +5,14 @@ use std::time::Duration;
 use smtquake_lang::Rng;
 use smtquake_oracle::Target;
 
-/// A case gets this many times what is usual for its seed, and less while time-outs are over their share.
-/// Few cases that take longer end at all.
-const FACTORS: [f64; 2] = [5.0, 3.0];
-/// The least for a case and for a seed's first run, in processor time of a process that is reused. Below that,
-/// the noise of a solver's set-up would decide.
-const LEAST_REUSED: [Duration; 2] = [Duration::from_millis(12), Duration::from_millis(50)];
-/// The same in wall time, for a solver that starts afresh.
-const LEAST_FRESH: [Duration; 2] = [Duration::from_millis(200), Duration::from_secs(1)];
-/// The share of the solvers' time that may go to retries which time out again. It is small, since most do.
-const RETRY_SHARE: f64 = 0.025;
-/// A retry is this many times longer, or a power of that. Each power gets the same share of time.
-const STEP: u32 = 8;
+use crate::tuning;
 
 fn least(target: &Target) -> [Duration; 2] {
     // A time-out also costs a restart, so it is better to wait for part of that.
     if target.reuses_processes() {
-        LEAST_REUSED.map(|least| least.max(target.solver().restart_time() / 2))
+        tuning::LEAST_REUSED.map(|least| least.max(target.solver().restart_time() / 2))
     } else {
-        LEAST_FRESH
+        tuning::LEAST_FRESH
     }
 }
 
@@ -42,7 +31,7 @@ pub fn for_case(
     let least = least(target)[0] * (1 << slow_turns.min(12));
     usual.map_or(least, |usual| {
         usual
-            .mul_f64(FACTORS[usize::from(is_over_budget)])
+            .mul_f64(tuning::LIMIT_FACTORS[usize::from(is_over_budget)])
             .max(least)
     })
 }
@@ -66,14 +55,14 @@ impl Default for Retries {
     fn default() -> Self {
         Retries {
             credit: 0.2,
-            next_factor: STEP,
+            next_factor: tuning::RETRY_FACTOR,
         }
     }
 }
 
 impl Retries {
     pub fn earn(&mut self, solver_seconds: f64) {
-        self.credit += solver_seconds * RETRY_SHARE;
+        self.credit += solver_seconds * tuning::RETRY_SHARE;
     }
 
     /// A longer limit than `first`, up to `most`, if there is time for one. All of it is taken.
@@ -83,8 +72,11 @@ impl Retries {
             return None;
         }
         self.credit -= longer.as_secs_f64();
-        self.next_factor =
-            STEP.pow(1 + (0..3).take_while(|_| rng.below(STEP as usize) == 0).count() as u32);
+        self.next_factor = tuning::RETRY_FACTOR.pow(
+            1 + (0..3)
+                .take_while(|_| rng.below(tuning::RETRY_FACTOR as usize) == 0)
+                .count() as u32,
+        );
         Some(longer)
     }
 
@@ -103,5 +95,5 @@ fn retries_reach_the_whole_limit_within_their_share() {
         given.extend(retries.take(Duration::from_millis(20), most, &mut rng));
     }
     assert!(given.contains(&most) && given.len() > 100);
-    assert!(given.iter().sum::<Duration>().as_secs_f64() < 10_100.0 * RETRY_SHARE);
+    assert!(given.iter().sum::<Duration>().as_secs_f64() < 10_100.0 * tuning::RETRY_SHARE);
 }

@@ -17,23 +17,12 @@ use smtquake_triage::store::Origin;
 use tracing::trace;
 
 use super::bandit::TurnYield;
-use super::schedule::{Preflight, Turn, Visited};
+use super::schedule::{Preflight, Source, Turn, Visited};
 use super::test::{SeedSolver, Test};
 use crate::helper_solvers::CaseHelpers;
 use crate::time_limit;
+use crate::tuning;
 use crate::worker::{LARGEST_SEED, Workers};
-
-/// The time of a seed's first turn, and of its later ones. The first is short, so that a run soon reaches
-/// all its seeds.
-const SLICES: [Duration; 2] = [Duration::from_millis(120), Duration::from_millis(400)];
-/// A turn that took long to set up goes on for this many times as long, up to `LONGEST_SLICE`.
-const AMORTIZATION: u32 = 6;
-const LONGEST_SLICE: Duration = Duration::from_secs(2);
-/// A turn ends after this many time-outs, rejections and findings, since its next cases would mostly end alike.
-const MAX_FAILURES: u32 = 3;
-const SKIPS_IN_A_FAILURE: u32 = 16;
-/// Cases grow from one generation of kept seeds to the next. This stops them.
-const LARGEST_KEPT: usize = 8 << 10;
 
 /// Gives the names of those that changed the case.
 fn apply_layers(layers: &[&dyn Layer], case: &mut Case, context: &mut Context) -> Vec<String> {
@@ -56,13 +45,16 @@ impl<'c> Workers<'c> {
         rng: &mut Rng,
     ) -> Result<Visited> {
         let (plan, target, arrived) = (self.plan, &self.plan.targets[turn.target], Instant::now());
-        let (file, strategy) = (&turn.file, plan.recipe.strategies[turn.strategy].0);
-        let in_seed = |reason: &str| format!("{}: {reason}", file.path.display());
-        let (text, script) = match file.read_within(LARGEST_SEED) {
-            Ok(read) => read,
-            Err(error) => return Ok(Visited::BadSeed(format!("{error:#}"))),
+        let strategy = plan.recipe.strategies[turn.strategy].0;
+        let in_seed = |reason: &str| format!("{}: {reason}", turn.source);
+        let (text, seed, cursor) = match &turn.source {
+            Source::Cursor(cursor) => ("".into(), Ok(Seed::empty()), *cursor),
+            Source::Seed(file) => match file.read_within(LARGEST_SEED) {
+                Ok((text, script)) => (text, Seed::new(&script, target.dialect()), 0),
+                Err(error) => return Ok(Visited::BadSeed(format!("{error:#}"))),
+            },
         };
-        let seed = match Seed::new(&script, target.dialect()) {
+        let seed = match seed {
             Ok(seed) => Arc::new(seed),
             // No probe runs after the end, so the solver only seems to lack something.
             Err(_) if self.clock.must_stop() => return Ok(Visited::Cut),
@@ -110,32 +102,40 @@ impl<'c> Workers<'c> {
             settings: &settings,
             solvers: &solvers,
         };
-        let mut generator = match plan
-            .recipe
-            .start(strategy, &seed, &plan.seeds, &mut context)
-        {
-            Ok(generator) => generator,
-            Err(reason) => return Ok(Visited::BadForStrategy(in_seed(&reason), trials)),
-        };
+        let mut generator =
+            match plan
+                .recipe
+                .start(strategy, &seed, &plan.seeds, cursor, &mut context)
+            {
+                Ok(generator) => generator,
+                Err(reason) => return Ok(Visited::BadForStrategy(in_seed(&reason), trials)),
+            };
         let layers = plan
             .recipe
             .chosen_layers(strategy, |position| turn.layers[position]);
         let mut origin = Origin {
             strategy: strategy.name().into(),
             layers: Vec::new(),
-            seed: file.path.display().to_string(),
+            seed: turn.source.to_string(),
             rng_seed: plan.recipe.rng_seed,
         };
         // A short campaign still spreads over its seeds.
         let most = plan
             .tests
             .map_or(u64::MAX, |tests| (tests / plan.seeds.len() as u64).max(4));
-        let slice = SLICES[usize::from(!turn.is_first)]
-            .max((arrived.elapsed() * AMORTIZATION).min(LONGEST_SLICE));
+        let slice = (if turn.is_first {
+            tuning::FIRST_TURN_TIME
+        } else {
+            tuning::TURN_TIME
+        })
+        .max((arrived.elapsed() * tuning::SET_UP_FACTOR).min(tuning::LONGEST_TURN));
         let (started, mut tests, mut failures, mut passed_over, mut timeouts) =
             (Instant::now(), 0, 0, 0, 0);
         let is_one_of_many = plan.recipe.is_endless(strategy);
-        while tests < most && failures < MAX_FAILURES && (tests == 0 || started.elapsed() < slice) {
+        while tests < most
+            && failures < tuning::MAX_FAILURES
+            && (tests == 0 || started.elapsed() < slice)
+        {
             let Some(mut case) = generator.next(&mut context) else {
                 break;
             };
@@ -153,7 +153,7 @@ impl<'c> Workers<'c> {
                     origin.strategy, origin.seed
                 );
                 passed_over += 1;
-                failures += u32::from(passed_over % SKIPS_IN_A_FAILURE == 0);
+                failures += u32::from(passed_over % tuning::SKIPS_IN_A_FAILURE == 0);
                 continue;
             }
             if !self.begin_test() {
@@ -229,6 +229,7 @@ impl<'c> Workers<'c> {
                     .collect(),
                 was_wasteful: failures > 0 && u64::from(failures) * 8 > tests,
                 mostly_timed_out: 2 * timeouts > tests,
+                cursor: generator.cursor(),
             },
         })
     }
@@ -249,7 +250,7 @@ impl<'c> Workers<'c> {
 
     fn keep_as_seed(&self, case: &Case, parent: usize) {
         let text = print_script(&without_settings(&case.script), Dialect::standard());
-        if let Some(file) = (text.len() <= LARGEST_KEPT)
+        if let Some(file) = (text.len() <= tuning::LARGEST_KEPT)
             .then(|| self.kept.add(&text))
             .flatten()
         {

@@ -86,7 +86,7 @@ impl Workers<'_> {
         // A fault of ours on one seed must not cost the campaign.
         let visit = AssertUnwindSafe(|| self.visit(turn, &mut turn_yield, &mut new_bugs, rng));
         let visited = catch_unwind(visit).unwrap_or_else(|_| {
-            let path = turn.file.path.display();
+            let path = &turn.source;
             info!("warning: smtquake failed on {path}, and goes on without it");
             Ok(Visited::BadSeed(format!("{path}: smtquake failed on it")))
         });

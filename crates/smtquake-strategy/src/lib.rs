@@ -51,6 +51,11 @@ pub trait Strategy: Sync {
         false
     }
 
+    /// If not, it is started on `Seed::empty`, and each turn goes on at the cursor where the last one ended.
+    fn needs_seed(&self) -> bool {
+        true
+    }
+
     /// Prepares to make cases of a seed, or says why this seed is of no use to it.
     fn start(&self, seed: &Arc<Seed>, context: &mut Context) -> Result<Box<dyn Generator>, String>;
 
@@ -75,6 +80,14 @@ pub trait Generator {
 
     /// Tells it whether the solvers answered the last case in time and with no finding.
     fn observe(&mut self, _went_well: bool) {}
+
+    /// How far a generator that needs no seed has got.
+    fn cursor(&self) -> u64 {
+        0
+    }
+
+    /// Goes on from a `cursor` of an earlier turn.
+    fn seek(&mut self, _cursor: u64) {}
 }
 
 pub struct Context<'c> {

@@ -9,7 +9,7 @@ use smtquake_lang::script::Query;
 use smtquake_lang::term::Attribute;
 use smtquake_lang::{Command, Dialect, Head, Script, Sort, SymbolId, TermId, Terms, Value};
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Seed {
     pub terms: Arc<Terms>,
     pub logic: Option<String>,
@@ -87,6 +87,13 @@ impl Seed {
         dialect.lacks(&seed.features).map_or(Ok(seed), |missing| {
             Err(format!("the solver does not have {missing}"))
         })
+    }
+
+    pub fn empty() -> Seed {
+        Seed {
+            logic: Some("ALL".into()),
+            ..Seed::default()
+        }
     }
 
     /// The seed itself, with one check.

@@ -10,12 +10,8 @@ use tracing::info;
 use crate::BugId;
 use crate::minimize::Outcome;
 use crate::store::{Added, Evidence, Likeness, Queued, Trigger};
+use crate::tuning;
 use crate::{Triage, signature};
-
-/// The part of the time for reduction that may go to the queue: while it has findings that only a wide
-/// signature explains, and while all have the whole signature of a specific one. The
-/// second are mostly repeats.
-const SHARES: [f64; 2] = [0.6, 0.15];
 
 impl Triage<'_> {
     /// With `is_last`, no test is left that the time could go to.
@@ -26,7 +22,7 @@ impl Triage<'_> {
                 .elapsed()
                 .mul_f64(self.settings.reduce_share * self.settings.jobs as f64);
             let spent = self.reduction_time().spent_on_queue;
-            let is_due = SHARES.map(|share| is_last || spent < earned.mul_f64(share));
+            let is_due = tuning::QUEUE_SHARES.map(|share| is_last || spent < earned.mul_f64(share));
             if !is_due[0] {
                 break;
             }

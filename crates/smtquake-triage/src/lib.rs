@@ -12,6 +12,7 @@ pub mod replay;
 pub mod signature;
 pub mod store;
 mod submit;
+mod tuning;
 
 use std::collections::HashMap;
 use std::path::PathBuf;

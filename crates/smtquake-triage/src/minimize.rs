@@ -15,17 +15,7 @@ use crate::BugId;
 use crate::Triage;
 use crate::reduce::{Budget, Reduced, Trigger, needs_references, reduce_finding};
 use crate::store::{Added, Evidence, Listed, Placing};
-
-/// A campaign with no `--time` counts as this much longer than it has run, so that short ones reduce too.
-const HEAD_START: Duration = Duration::from_secs(60);
-const LONGEST: Duration = Duration::from_secs(60);
-/// What a reduction reaches in this time is final. A shorter one that is cut off is left to the next run.
-const FAIR: Duration = Duration::from_secs(10);
-const SHORTEST: Duration = Duration::from_millis(200);
-
-/// With `--known`, a bug has to be reduced to be recognised, so reductions may go on this long past the end.
-const OVERTIME: Duration = Duration::from_secs(120);
-const MOST_REFERENCES: usize = 2;
+use crate::tuning;
 
 /// Where the time for reduction has gone.
 #[derive(Clone, Default)]
@@ -104,7 +94,7 @@ impl Triage<'_> {
     }
 
     pub(super) fn has_overtime(&self) -> bool {
-        let end = self.clock.length.map(|time| time + OVERTIME);
+        let end = self.clock.length.map(|time| time + tuning::OVERTIME);
         self.settings.known.is_given
             && self.settings.reduce_share > 0.0
             && end.is_none_or(|end| self.clock.elapsed() < end)
@@ -112,25 +102,25 @@ impl Triage<'_> {
 
     fn time_on_offer(&self, reduction_time: &ReductionTime) -> Option<Duration> {
         if self.has_overtime() {
-            return (!interrupt::requested()).then_some(FAIR);
+            return (!interrupt::requested()).then_some(tuning::FULL_REDUCTION);
         }
         let length = self
             .clock
             .length
-            .unwrap_or(self.clock.elapsed() + HEAD_START);
+            .unwrap_or(self.clock.elapsed() + tuning::HEAD_START);
         let of_one_job = length.mul_f64(self.settings.reduce_share);
         let left = of_one_job
             .mul_f64(self.settings.jobs as f64)
             .saturating_sub(reduction_time.promised);
         let time = left
             .min(of_one_job)
-            .min(LONGEST)
+            .min(tuning::LONGEST_REDUCTION)
             .min(self.clock.time_left().unwrap_or(Duration::MAX));
         // Without an end, more time will come, and it is better to wait for it.
         let least = if self.clock.length.is_some() {
-            SHORTEST
+            tuning::SHORTEST_REDUCTION
         } else {
-            FAIR
+            tuning::FULL_REDUCTION
         };
         (time >= least && !self.clock.must_stop()).then_some(time)
     }
@@ -207,7 +197,7 @@ impl Triage<'_> {
         let finding = &reduction.evidence.finding;
         let is_final = reduction
             .stopped
-            .is_none_or(|stop| stop == Stop::OutOfTime && time >= FAIR);
+            .is_none_or(|stop| stop == Stop::OutOfTime && time >= tuning::FULL_REDUCTION);
         let (document, started) = (Document::read(&execution.invocation.text)?, Instant::now());
         let placing = is_final.then(|| self.place(finding, &document, &execution, suspect));
         let mut reduction_time = self.reduction_time();
@@ -230,7 +220,7 @@ impl Triage<'_> {
     ) -> Result<Reduced> {
         let finding = stored.finding();
         let wanted = if needs_references(&finding) {
-            MOST_REFERENCES
+            tuning::MOST_REFERENCES
         } else {
             0
         };

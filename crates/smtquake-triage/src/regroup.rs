@@ -1,7 +1,5 @@
 //! Where a reduced trigger belongs: by its signature, its stack, and the builds that show it.
 
-use std::time::Duration;
-
 use anyhow::Result;
 use smtquake_oracle::{Document, Execution, Finding, Kind, Sought, Target, Verdict, verdict};
 use smtquake_solver::releases::{self, Version};
@@ -13,11 +11,7 @@ use crate::Triage;
 use crate::replay::replay_on;
 use crate::signature::{self, Release, Signature, first_fix};
 use crate::store::{Listed, Placing};
-
-/// A reduced trigger is answered at once, or not at all.
-const RELEASE_TIME: Duration = Duration::from_secs(1);
-/// Of wall time, with room for a busy machine.
-const DEBUGGER_TIME: Duration = Duration::from_secs(20);
+use crate::tuning;
 
 impl Triage<'_> {
     pub(super) fn place(
@@ -46,7 +40,7 @@ impl Triage<'_> {
         );
         if finding.kind == Kind::Crash && finding.specific_site().is_none() {
             let limits = Limits {
-                time: DEBUGGER_TIME,
+                time: tuning::DEBUGGER_TIME,
                 ..self.settings.limits
             };
             signature.stack =
@@ -57,7 +51,7 @@ impl Triage<'_> {
         let version = |target: &Target| target.solver().version.clone().unwrap_or_default();
         let test = |release: &Target| {
             let limits = Limits {
-                time: RELEASE_TIME,
+                time: tuning::RELEASE_TIME,
                 ..self.settings.limits
             };
             let status = match release.solver().command[0] == suspect.solver().command[0] {

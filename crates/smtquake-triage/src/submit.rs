@@ -1,7 +1,7 @@
 //! From a finding to a stored bug or a place in the queue, and away from the bugs that are common.
 
 use std::collections::BTreeSet;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use anyhow::Result;
 use smtquake_lang::logic::Features;
@@ -17,20 +17,7 @@ use crate::BugId;
 use crate::Triage;
 use crate::signature;
 use crate::store::{Added, Evidence, Likeness, Origin};
-
-/// How many findings that use the same operators are listed while they wait for their reduction. More are queued.
-const MOST_WAITING: usize = 2;
-/// Cases with all the parts of a bug's signature are passed over once it has been found this often.
-const COMMON: u64 = 5;
-/// Never all of them: they may hold other bugs.
-const MOST_PASSED_OVER: f64 = 0.75;
-/// Most findings that have to wait for their reduction turn out to be repeats.
-const UNREDUCED_WORTH: f64 = 0.1;
-/// The share of the time that may go to running transcripts again, after a start that short campaigns need.
-const REPLAY_SHARE: f64 = 0.02;
-const REPLAY_HEAD_START: Duration = Duration::from_secs(2);
-/// A second run gets this, and ten times what the first took. A fault in memory may crash one run and hang the next.
-const CONFIRM_TIME: Duration = Duration::from_secs(2);
+use crate::tuning;
 
 /// The case that a finding is of.
 #[derive(Clone, Copy)]
@@ -131,7 +118,7 @@ impl Triage<'_> {
         self.reduction_time().reserved.remove(&id);
         Ok(match added {
             Some(Added::Repeat) => 0.0,
-            None if may_be_repeat => UNREDUCED_WORTH,
+            None if may_be_repeat => tuning::UNREDUCED_REWARD,
             _ => 1.0,
         })
     }
@@ -149,7 +136,7 @@ impl Triage<'_> {
         let mut confirmed =
             if is_listed { confirm_steady } else { confirm }(finding, execution, target, &limits)?;
         let may_replay = self.state.lock().replaying
-            <= REPLAY_HEAD_START + self.clock.elapsed().mul_f64(REPLAY_SHARE);
+            <= tuning::REPLAY_HEAD_START + self.clock.elapsed().mul_f64(tuning::REPLAY_SHARE);
         if confirmed.is_none() && may_replay {
             let started = Instant::now();
             confirmed = confirm_after_earlier(finding, execution, target, &limits)?;
@@ -185,7 +172,7 @@ impl Triage<'_> {
 
     pub(super) fn limits_to_confirm(&self, execution: &Execution) -> Limits {
         Limits {
-            time: (execution.run.wall * 10 + CONFIRM_TIME).min(self.settings.limits.time),
+            time: (execution.run.wall * 10 + tuning::CONFIRM_TIME).min(self.settings.limits.time),
             ..self.settings.limits
         }
     }
@@ -215,7 +202,7 @@ impl Triage<'_> {
                 None => (
                     waiting
                         .get(&guess)
-                        .filter(|ids| ids.len() >= MOST_WAITING)?[0],
+                        .filter(|ids| ids.len() >= tuning::MOST_WAITING)?[0],
                     false,
                 ),
             }
@@ -244,9 +231,9 @@ impl Triage<'_> {
         let store = self.store.lock();
         // A seed's flags go on its cases only later, and on the cases of few seeds.
         let alike = store
-            .common(target.solver().family, COMMON)
+            .common(target.solver().family, tuning::COMMON)
             .filter(|bug| !bug.signature.is_wide() && bug.signature.is_within(&uses));
-        let count = alike.map(|bug| bug.count).max().unwrap_or(COMMON);
-        rng.chance((1.0 - COMMON as f64 / count as f64).min(MOST_PASSED_OVER))
+        let count = alike.map(|bug| bug.count).max().unwrap_or(tuning::COMMON);
+        rng.chance((1.0 - tuning::COMMON as f64 / count as f64).min(tuning::MOST_SKIPPED))
     }
 }

@@ -2,6 +2,7 @@
 
 mod folder;
 
+use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -21,6 +22,9 @@ pub use folder::CaseFolder;
 
 /// Long enough for a solver to refuse its options.
 const TRIAL_TIME: Duration = Duration::from_millis(500);
+
+/// For each strategy's name, how far its generator has got.
+type Cursors = HashMap<&'static str, u64>;
 
 /// Writes in the first solver's dialect. Gives the number of cases, and why seeds were skipped.
 pub fn generate(
@@ -75,7 +79,7 @@ fn write_cases(
     let (mut written, mut skipped) = (0, Vec::new());
     let mut round: Vec<&SeedFile> = seeds.iter().collect();
     context.rng.shuffle(&mut round);
-    let mut is_first = true;
+    let (mut is_first, mut cursors) = (true, Cursors::new());
     while !round.is_empty() && written < count {
         let each = (count - written).div_ceil(round.len());
         for file in std::mem::take(&mut round) {
@@ -86,13 +90,14 @@ fn write_cases(
             if interrupt::requested() {
                 bail!("interrupted");
             }
-            let (strategy, mut generator) = match start(file, seeds, recipe, is_first, context) {
-                Ok(started) => started,
-                Err(reason) => {
-                    skipped.extend(is_first.then(|| format!("{reason:#}")));
-                    continue;
-                }
-            };
+            let (strategy, mut generator) =
+                match start(file, seeds, recipe, is_first, &cursors, context) {
+                    Ok(started) => started,
+                    Err(reason) => {
+                        skipped.extend(is_first.then(|| format!("{reason:#}")));
+                        continue;
+                    }
+                };
             while written < last
                 && let Some(mut case) = generator.next(context)
             {
@@ -105,7 +110,8 @@ fn write_cases(
                 generator.observe(true);
                 written += 1;
             }
-            if written == before && is_first {
+            cursors.insert(strategy.name(), generator.cursor());
+            if written == before && is_first && strategy.needs_seed() {
                 skipped.push(format!(
                     "{}: {} makes no case of it",
                     file.path.display(),
@@ -125,6 +131,7 @@ fn start(
     seeds: &[SeedFile],
     recipe: &Recipe,
     is_first_round: bool,
+    cursors: &Cursors,
     context: &mut Context,
 ) -> Result<(&'static dyn Strategy, Box<dyn Generator>)> {
     let in_seed = |reason| anyhow!("{}: {reason}", file.path.display());
@@ -137,7 +144,13 @@ fn start(
     let mut reason = String::new();
     while let Some(position) = recipe.draw_strategy(context.rng, |position| is_open[position]) {
         let strategy = recipe.strategies[position].0;
-        match recipe.start(strategy, &seed, seeds, context) {
+        let cursor = cursors.get(strategy.name()).copied().unwrap_or(0);
+        let seed = if strategy.needs_seed() {
+            seed.clone()
+        } else {
+            Seed::empty().into()
+        };
+        match recipe.start(strategy, &seed, seeds, cursor, context) {
             Ok(generator) => return Ok((strategy, generator)),
             Err(refusal) => (is_open[position], reason) = (false, refusal),
         }

@@ -7,29 +7,15 @@ use smtquake_lang::Rng;
 use smtquake_lang::theory::Theory;
 use smtquake_triage::store::MOST_KEPT;
 
-use super::bandit::{Arm, TurnYield};
-use super::choice::Choices;
 use crate::Recipe;
+use crate::bandit::{Arm, TurnYield};
+use crate::choice::Choices;
 use crate::time_limit::Retries;
-
-/// A strategy's start can fail by chance, so it gets a second try.
-const MAX_REFUSALS: u8 = 2;
-/// The most rounds that a wasteful seed sits out, so that each still comes back.
-const MAX_REST: u32 = 64;
-/// A seed whose cases mostly timed out in this many turns in a row is dropped, while there are others.
-const MAX_SLOW_TURNS: u8 = 3;
-/// That can be bad luck, so it gets one more turn after this many rounds.
-const RETRY_ROUNDS: u64 = 50;
-/// With this few seeds, each has a turn before any has a second.
-const FEW_SEEDS: usize = 100;
-/// The most of the turns that go to favourites while some seeds have had none.
-const FIRST_ROUND_FAVOURITES: f64 = 0.7;
-/// A favourite is drawn by weight among this many seeds.
-const CANDIDATES: usize = 24;
+use crate::tuning;
 
 pub struct Turn {
     pub seed: usize,
-    pub file: SeedFile,
+    pub source: Source,
     pub target: usize,
     pub strategy: usize,
     /// Whether each of the recipe's layers is on.
@@ -44,6 +30,21 @@ pub struct Turn {
     pub slow_turns: u8,
     /// How each solver took the seed itself, as far as that is known.
     pub trials: Vec<Option<Preflight>>,
+}
+
+/// What a strategy starts from.
+pub enum Source {
+    Seed(SeedFile),
+    Cursor(u64),
+}
+
+impl std::fmt::Display for Source {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match self {
+            Source::Seed(file) => file.path.display().fmt(formatter),
+            Source::Cursor(_) => formatter.write_str("no seed"),
+        }
+    }
 }
 
 /// How a solver took a seed itself.
@@ -71,6 +72,7 @@ pub enum Visited {
         /// Whether it was cut short by time-outs, rejections or known bugs.
         was_wasteful: bool,
         mostly_timed_out: bool,
+        cursor: u64,
     },
     /// The seed itself timed out, and there is no time to spare for its cases.
     Slow,
@@ -96,37 +98,28 @@ struct SeedState {
     rest: (u32, u32),
     slow_turns: u8,
     turns_out: u32,
-    theories: Vec<Theory>,
     arm: Arm,
-    /// One for each strategy, once it has had a turn.
-    strategy_arms: Vec<Arm>,
 }
 
 impl SeedState {
     fn new(file: SeedFile, scope: Scope) -> SeedState {
-        let (reason, is_used, rest, slow_turns, turns_out, theories, arm, strategy_arms) =
-            Default::default();
-        let refusals = vec![0; scope.solvers * scope.recipe.strategies.len()];
-        let trials = vec![None; scope.solvers];
         SeedState {
             file,
-            refusals,
-            trials,
-            reason,
-            is_used,
-            rest,
-            slow_turns,
-            turns_out,
-            theories,
-            arm,
-            strategy_arms,
+            refusals: vec![0; scope.solvers * scope.recipe.strategies.len()],
+            trials: vec![None; scope.solvers],
+            reason: None,
+            is_used: false,
+            rest: (0, 0),
+            slow_turns: 0,
+            turns_out: 0,
+            arm: Arm::default(),
         }
     }
 
     fn is_open(&self) -> bool {
         self.refusals
             .iter()
-            .any(|&refusals| refusals < MAX_REFUSALS)
+            .any(|&refusals| refusals < tuning::MAX_REFUSALS)
     }
 }
 
@@ -154,6 +147,8 @@ pub struct Schedule<'s> {
     used: Vec<usize>,
     /// For each solver, the theories that it has been seen to have.
     theories: Vec<Vec<Theory>>,
+    /// For each solver and strategy that needs no seed: how far it has got. `None` during its turn.
+    cursors: Vec<Option<u64>>,
     turns_out: usize,
     skipped: usize,
     pub retries: Retries,
@@ -171,6 +166,7 @@ impl<'s> Schedule<'s> {
             rounds: 0,
             used: Vec::new(),
             theories: vec![Vec::new(); scope.solvers],
+            cursors: vec![Some(0); scope.solvers * scope.recipe.strategies.len()],
             turns_out: 0,
             skipped: 0,
             retries: Retries::default(),
@@ -190,12 +186,29 @@ impl<'s> Schedule<'s> {
                     Next::Wait
                 };
             };
-            if let Some(turn) = self.turn(seed, favourite.is_some()) {
-                self.turns_out += 1;
+            let Some(mut turn) = self.turn(seed, favourite.is_some()) else {
+                continue;
+            };
+            if self.scope.recipe.strategies[turn.strategy].0.needs_seed() {
                 self.seeds[seed].turns_out += 1;
-                return Next::Visit(turn);
+            } else {
+                // The seed keeps its place in the round.
+                self.round.extend(favourite.is_none().then_some(seed));
+                let slot = self.slot(&turn);
+                let Some(cursor) = self.cursors[slot].take() else {
+                    return Next::Wait;
+                };
+                turn.source = Source::Cursor(cursor);
+                (turn.trials, turn.slow_turns) = (vec![None; self.scope.solvers], 0);
             }
+            self.turns_out += 1;
+            return Next::Visit(turn);
         }
+    }
+
+    /// The place of the turn's solver and strategy in `refusals` and `cursors`.
+    fn slot(&self, turn: &Turn) -> usize {
+        turn.target * self.scope.recipe.strategies.len() + turn.strategy
     }
 
     fn favourite(&mut self) -> Option<usize> {
@@ -203,11 +216,12 @@ impl<'s> Schedule<'s> {
             self.scope.seeds.len(),
             self.rounds <= 1 && !self.round.is_empty(),
         );
-        let must_go_round = is_first_round && (given <= FEW_SEEDS || self.scope.tests.is_some());
+        let must_go_round =
+            is_first_round && (given <= tuning::FEW_SEEDS || self.scope.tests.is_some());
         // The best of a few seeds is no better than the next new one.
         let used = self.used.len() as f64;
         let most = if is_first_round && !self.choices.baseline.is_over_budget() {
-            FIRST_ROUND_FAVOURITES * used / (used + CANDIDATES as f64)
+            tuning::FIRST_ROUND_FAVOURITES * used / (used + tuning::CANDIDATES as f64)
         } else {
             1.0
         };
@@ -228,7 +242,7 @@ impl<'s> Schedule<'s> {
                 self.used[self.rng.below(self.used.len())]
             }
         };
-        let candidates: Vec<usize> = (0..CANDIDATES).map(draw).collect();
+        let candidates: Vec<usize> = (0..tuning::CANDIDATES).map(draw).collect();
         let weights: Vec<f64> = candidates
             .iter()
             .map(|&seed| self.weight(&self.seeds[seed]))
@@ -239,27 +253,26 @@ impl<'s> Schedule<'s> {
     }
 
     fn weight(&self, state: &SeedState) -> f64 {
-        if !state.is_open() || state.slow_turns >= MAX_SLOW_TURNS {
+        if !state.is_open() || state.slow_turns >= tuning::MAX_SLOW_TURNS {
             return 0.0;
         }
-        let score = state.arm.score().powi(2) * self.choices.theory_score(&state.theories);
-        score * self.choices.baseline.timeout_penalty(state.arm.waste(0.1))
-            / f64::from(1 + state.rest.1)
+        let penalty = self.choices.baseline.timeout_penalty(state.arm.waste(0.1));
+        state.arm.score().powi(2) * penalty / f64::from(1 + state.rest.1)
     }
 
     fn start_round(&mut self) {
         let given = &mut self.seeds[..self.scope.seeds.len()];
         for state in given
             .iter_mut()
-            .filter(|_| self.rounds % RETRY_ROUNDS == RETRY_ROUNDS - 1)
+            .filter(|_| self.rounds % tuning::RETRY_ROUNDS == tuning::RETRY_ROUNDS - 1)
         {
-            state.slow_turns = state.slow_turns.min(MAX_SLOW_TURNS - 1);
+            state.slow_turns = state.slow_turns.min(tuning::MAX_SLOW_TURNS - 1);
         }
         let all_are_slow = given
             .iter()
-            .all(|state| !state.is_open() || state.slow_turns >= MAX_SLOW_TURNS);
+            .all(|state| !state.is_open() || state.slow_turns >= tuning::MAX_SLOW_TURNS);
         let is_in = |state: &SeedState| {
-            state.is_open() && (all_are_slow || state.slow_turns < MAX_SLOW_TURNS)
+            state.is_open() && (all_are_slow || state.slow_turns < tuning::MAX_SLOW_TURNS)
         };
         let least_rest = given
             .iter()
@@ -284,22 +297,19 @@ impl<'s> Schedule<'s> {
         let (recipe, state, rng) = (self.scope.recipe, &mut self.seeds[seed], &mut self.rng);
         let width = recipe.strategies.len();
         let is_open = |target: usize, strategy: usize| {
-            state.refusals[target * width + strategy] < MAX_REFUSALS
+            state.refusals[target * width + strategy] < tuning::MAX_REFUSALS
         };
         let targets: Vec<usize> = (0..self.scope.solvers)
             .filter(|&target| (0..width).any(|s| is_open(target, s)))
             .collect();
         let target = *rng.pick(&targets)?;
-        let arm = |s: usize| {
-            is_open(target, s).then(|| state.strategy_arms.get(s).copied().unwrap_or_default())
-        };
-        let strategy = self.choices.strategy(state.arm.waste(0.0), arm, rng)?;
+        let strategy = self.choices.strategy(|it| is_open(target, it), rng)?;
         if !recipe.is_endless(recipe.strategies[strategy].0) {
-            state.refusals[target * width + strategy] = MAX_REFUSALS;
+            state.refusals[target * width + strategy] = tuning::MAX_REFUSALS;
         }
         Some(Turn {
             seed,
-            file: state.file.clone(),
+            source: Source::Seed(state.file.clone()),
             target,
             strategy,
             layers: self.choices.layers(rng),
@@ -324,23 +334,21 @@ impl<'s> Schedule<'s> {
     ) -> Option<String> {
         self.turns_out -= 1;
         self.retries.earn(turn_yield.solver_seconds);
-        let (width, state) = (
-            self.scope.recipe.strategies.len(),
-            &mut self.seeds[turn.seed],
-        );
-        state.turns_out -= 1;
         if let Visited::Tested { theories, .. } = &visited {
-            state.theories.clone_from(theories);
             let known = &mut self.theories[turn.target];
             known.extend(theories);
             known.sort();
             known.dedup();
         }
-        if let Some(relative) = self.choices.credit(turn, &state.theories, turn_yield) {
-            state.arm.credit(&relative);
-            state.strategy_arms.resize(width, Arm::default());
-            state.strategy_arms[turn.strategy].credit(&relative);
+        let (relative, slot) = (self.choices.credit(turn, turn_yield), self.slot(turn));
+        if let Source::Cursor(before) = turn.source {
+            self.move_cursor(slot, before, visited);
+            return None;
         }
+        let width = self.scope.recipe.strategies.len();
+        let state = &mut self.seeds[turn.seed];
+        state.turns_out -= 1;
+        relative.iter().for_each(|it| state.arm.credit(it));
         let own = turn.target * width..(turn.target + 1) * width;
         let reason = match visited {
             Visited::Cut => return None,
@@ -350,12 +358,12 @@ impl<'s> Schedule<'s> {
             }
             Visited::BadSeed(reason) => return self.drop_seed(turn.seed, reason),
             Visited::BadForSolver(reason) => {
-                state.refusals[own].fill(MAX_REFUSALS);
+                state.refusals[own].fill(tuning::MAX_REFUSALS);
                 reason
             }
             Visited::BadForStrategy(reason, trials) => {
                 // Without the aim it may do.
-                let refusals = &mut state.refusals[own.start + turn.strategy];
+                let refusals = &mut state.refusals[slot];
                 (*refusals, state.trials) =
                     (refusals.saturating_add(turn.aim.is_none().into()), trials);
                 reason
@@ -367,7 +375,7 @@ impl<'s> Schedule<'s> {
                 ..
             } => {
                 let rest = if was_wasteful {
-                    (2 * state.rest.1).clamp(1, MAX_REST)
+                    (2 * state.rest.1).clamp(1, tuning::MAX_REST)
                 } else {
                     0
                 };
@@ -382,11 +390,11 @@ impl<'s> Schedule<'s> {
                     .recipe
                     .is_endless(self.scope.recipe.strategies[turn.strategy].0)
                 {
-                    state.refusals[own.start + turn.strategy] = 0;
+                    state.refusals[slot] = 0;
                 } else {
                     // Its cases went to every solver that reads them.
                     let all = state.refusals.iter_mut().skip(turn.strategy).step_by(width);
-                    all.for_each(|refusals| *refusals = MAX_REFUSALS);
+                    all.for_each(|refusals| *refusals = tuning::MAX_REFUSALS);
                 }
                 let is_new = !std::mem::replace(&mut state.is_used, true)
                     && turn.seed < self.scope.seeds.len();
@@ -396,6 +404,19 @@ impl<'s> Schedule<'s> {
             }
         };
         self.skip(turn.seed, reason)
+    }
+
+    fn move_cursor(&mut self, slot: usize, before: u64, visited: Visited) {
+        self.cursors[slot] = Some(before);
+        match visited {
+            Visited::Tested { cursor, .. } => self.cursors[slot] = Some(cursor),
+            Visited::Cut | Visited::Slow => {}
+            // It has made all its cases, or can make none.
+            _ => self
+                .seeds
+                .iter_mut()
+                .for_each(|it| it.refusals[slot] = tuning::MAX_REFUSALS),
+        }
     }
 
     /// Takes a case as a seed. Gives the one that made room for it, which may be that case itself.
@@ -413,7 +434,7 @@ impl<'s> Schedule<'s> {
             self.seeds.push(new);
             return None;
         }
-        let candidates: Vec<usize> = (0..CANDIDATES)
+        let candidates: Vec<usize> = (0..tuning::CANDIDATES)
             .map(|_| given + self.rng.below(kept))
             .collect();
         let idle = candidates
@@ -430,7 +451,7 @@ impl<'s> Schedule<'s> {
     }
 
     pub fn drop_seed(&mut self, seed: usize, reason: String) -> Option<String> {
-        self.seeds[seed].refusals.fill(MAX_REFUSALS);
+        self.seeds[seed].refusals.fill(tuning::MAX_REFUSALS);
         self.skip(seed, reason)
     }
 
@@ -458,89 +479,4 @@ impl<'s> Schedule<'s> {
 }
 
 #[cfg(test)]
-mod tests {
-    use smtquake_strategy::{STRATEGIES, Settings};
-
-    use super::*;
-
-    /// The seeds of the first turns, if each turn goes as `outcome` says.
-    fn turns(
-        strategy: &str,
-        seeds: usize,
-        most: usize,
-        outcome: impl Fn(usize) -> Visited,
-    ) -> Vec<usize> {
-        let strategies = STRATEGIES
-            .iter()
-            .filter(|it| it.name() == strategy)
-            .map(|&it| (it, 1))
-            .collect();
-        let recipe = Recipe {
-            strategies,
-            layers: Vec::new(),
-            settings: Settings::default(),
-            rng_seed: 1,
-        };
-        let seeds: Vec<SeedFile> = (0..seeds)
-            .map(|number| SeedFile::at(number.to_string().into()))
-            .collect();
-        let scope = Scope {
-            recipe: &recipe,
-            seeds: &seeds,
-            solvers: 1,
-            is_uniform: false,
-            tests: None,
-        };
-        let mut schedule = Schedule::new(scope, Vec::new(), Rng::new(1));
-        let next = || {
-            let Next::Visit(turn) = schedule.next() else {
-                return None;
-            };
-            schedule.record(
-                &turn,
-                outcome(turn.seed),
-                TurnYield {
-                    seconds: 0.1,
-                    tests: 1.0,
-                    ..TurnYield::default()
-                },
-            );
-            Some(turn.seed)
-        };
-        std::iter::from_fn(next).take(most).collect()
-    }
-
-    fn tested(mostly_timed_out: bool) -> Visited {
-        Visited::Tested {
-            trials: vec![None],
-            theories: Vec::new(),
-            was_wasteful: mostly_timed_out,
-            mostly_timed_out,
-        }
-    }
-
-    #[test]
-    fn each_seed_has_a_turn_before_any_has_a_second_and_a_finite_strategy_ends() {
-        for (strategy, most) in [("storm", 5), ("identity", 100)] {
-            let mut order = turns(strategy, 5, most, |_| tested(false));
-            order.sort();
-            assert_eq!(order, [0, 1, 2, 3, 4]);
-        }
-    }
-
-    #[test]
-    fn a_bad_seed_never_comes_back_and_a_slow_one_seldom() {
-        let order = turns("storm", 4, 200, |seed| {
-            if seed == 0 {
-                Visited::BadSeed("bad".into())
-            } else {
-                tested(seed == 1)
-            }
-        });
-        let turns_of = |seed| order.iter().filter(|&&it| it == seed).count();
-        assert!(
-            turns_of(0) == 1 && turns_of(1) < 8 && turns_of(2) > 50,
-            "{order:?}"
-        );
-    }
-}
+mod tests;

@@ -1,0 +1,109 @@
+use std::sync::Arc;
+
+use smtquake_strategy::{Context, Generator, STRATEGIES, Seed, Settings, Strategy};
+
+use super::*;
+
+/// The first turns, if each goes as `outcome` says.
+fn turns(
+    strategy: &'static dyn Strategy,
+    seeds: usize,
+    most: usize,
+    outcome: impl Fn(&Turn) -> Visited,
+) -> Vec<Turn> {
+    let recipe = Recipe {
+        strategies: vec![(strategy, 1)],
+        layers: Vec::new(),
+        settings: Settings::default(),
+        rng_seed: 1,
+    };
+    let seeds = Vec::from_iter((0..seeds).map(|it| SeedFile::at(it.to_string().into())));
+    let scope = Scope {
+        recipe: &recipe,
+        seeds: &seeds,
+        solvers: 1,
+        is_uniform: false,
+        tests: None,
+    };
+    let mut schedule = Schedule::new(scope, Vec::new(), Rng::new(1));
+    let mut turn_yield = TurnYield::default();
+    (turn_yield.seconds, turn_yield.tests) = (0.1, 1.0);
+    let next = || {
+        let Next::Visit(turn) = schedule.next() else {
+            return None;
+        };
+        schedule.record(&turn, outcome(&turn), turn_yield);
+        Some(turn)
+    };
+    std::iter::from_fn(next).take(most).collect()
+}
+
+fn named(name: &str) -> &'static dyn Strategy {
+    *STRATEGIES.iter().find(|it| it.name() == name).unwrap()
+}
+
+fn tested(mostly_timed_out: bool, cursor: u64) -> Visited {
+    Visited::Tested {
+        trials: vec![None],
+        theories: Vec::new(),
+        was_wasteful: mostly_timed_out,
+        mostly_timed_out,
+        cursor,
+    }
+}
+
+#[test]
+fn each_seed_has_a_turn_before_any_has_a_second_and_a_finite_strategy_ends() {
+    for (strategy, most) in [("storm", 5), ("identity", 100)] {
+        let mut order = turns(named(strategy), 5, most, |_| tested(false, 0));
+        order.sort_by_key(|turn| turn.seed);
+        assert!(order.iter().map(|turn| turn.seed).eq(0..5));
+    }
+}
+
+#[test]
+fn a_bad_seed_never_comes_back_and_a_slow_one_seldom() {
+    let order = turns(named("storm"), 4, 200, |turn| match turn.seed {
+        0 => Visited::BadSeed("bad".into()),
+        seed => tested(seed == 1, 0),
+    });
+    let [bad, slow, good] = [0, 1, 2].map(|seed| order.iter().filter(|it| it.seed == seed).count());
+    assert!(bad == 1 && slow < 8 && good > 50, "{bad} {slow} {good}");
+}
+
+struct Seedless;
+
+impl Strategy for Seedless {
+    fn name(&self) -> &'static str {
+        "seedless"
+    }
+
+    fn about(&self) -> &'static str {
+        ""
+    }
+
+    fn default_share(&self) -> u32 {
+        1
+    }
+
+    fn needs_seed(&self) -> bool {
+        false
+    }
+
+    fn start(&self, _: &Arc<Seed>, _: &mut Context) -> Result<Box<dyn Generator>, String> {
+        Ok(Box::new(None))
+    }
+}
+
+#[test]
+fn a_strategy_without_seeds_goes_on_at_its_cursor_until_it_has_no_case() {
+    let cursor = |turn: &Turn| match turn.source {
+        Source::Cursor(cursor) => cursor,
+        Source::Seed(_) => u64::MAX,
+    };
+    let order = turns(&Seedless, 3, 100, |turn| match cursor(turn) {
+        30 => Visited::BadForStrategy("no case".into(), Vec::new()),
+        cursor => tested(false, cursor + 10),
+    });
+    assert!(order.iter().map(cursor).eq([0, 10, 20, 30]));
+}

@@ -1,0 +1,80 @@
+//! The numbers that decide where a campaign's time goes. A share or a chance runs from 0 to 1.
+
+use std::time::Duration;
+
+// Turns.
+
+/// A seed's first turn is short, so that a run soon reaches all its seeds.
+pub const FIRST_TURN_TIME: Duration = Duration::from_millis(120);
+pub const TURN_TIME: Duration = Duration::from_millis(400);
+/// A turn that was slow to set up goes on for this many times as long, up to `LONGEST_TURN`.
+pub const SET_UP_FACTOR: u32 = 6;
+pub const LONGEST_TURN: Duration = Duration::from_secs(2);
+/// A turn ends after this many time-outs, rejections and findings, since its next cases would mostly end alike.
+pub const MAX_FAILURES: u32 = 3;
+/// This many cases that are skipped for looking like a common bug count as one failure.
+pub const SKIPS_IN_A_FAILURE: u32 = 16;
+/// Asking for models turns some of a solver's simplifications off, so some cases go without.
+pub const NO_MODEL_CHANCE: f64 = 0.15;
+/// In bytes. Cases grow from one generation of kept seeds to the next, and this stops them.
+pub const LARGEST_KEPT: usize = 8 << 10;
+
+// Seeds.
+
+/// A strategy's start can fail by chance, so it gets this many tries on a seed.
+pub const MAX_REFUSALS: u8 = 2;
+/// The most rounds that a wasteful seed sits out, so that each still comes back.
+pub const MAX_REST: u32 = 64;
+/// A seed whose cases mostly timed out in this many turns in a row is dropped, while there are others.
+pub const MAX_SLOW_TURNS: u8 = 3;
+/// That can be bad luck, so it gets one more turn after this many rounds.
+pub const RETRY_ROUNDS: u64 = 50;
+/// With this few seeds, each has a turn before any has a second.
+pub const FEW_SEEDS: usize = 100;
+/// The largest share of turns that go to favourites while some seeds have had none.
+pub const FIRST_ROUND_FAVOURITES: f64 = 0.7;
+/// A favourite is drawn by weight among this many seeds, so that a draw is quick with any number.
+pub const CANDIDATES: usize = 24;
+/// The least share of turns for the round and for the favourites, so that neither starves.
+pub const LEAST_SOURCE_CHANCE: f64 = 0.15;
+
+// The bandit.
+
+/// The bounds on a layer's share of the turns, so that cases come both with and without it.
+pub const LAYER_CHANCES: (f64, f64) = (0.05, 0.75);
+/// The share of a strategy's turns in which it is aimed at one theory, which reaches those that few seeds have.
+pub const AIM_CHANCE: f64 = 0.4;
+/// The share of draws that ignore what was learnt, so that a bad start does not rule a choice out for good.
+pub const BLIND_CHANCE: f64 = 0.1;
+/// In bugs, cases with new behaviour, and tests: what an arm is taken to have had at the usual rate before its
+/// first turn, and the most that it remembers.
+pub const PRIOR: [f64; 3] = [1.0, 6.0, 20.0];
+pub const MEMORY: [f64; 3] = [8.0, 80.0, 20_000.0];
+/// The same for seconds of solver time.
+pub const PRIOR_SECONDS: f64 = 0.1;
+pub const MEMORY_SECONDS: f64 = 30.0;
+/// The power of each yield in a score. Bugs are the goal, and new behaviour leads to them. Where nothing else is
+/// known, more tests find more bugs.
+pub const EXPONENTS: [f64; 3] = [1.0, 0.7, 0.6];
+/// No choice gets more than this many times its usual weight, or less than the inverse.
+pub const MOST_SCORE: f64 = 5.0;
+
+// Time limits.
+
+/// The share of the solvers' time that time-outs may take.
+pub const TIMEOUT_SHARE: f64 = 0.10;
+/// The largest exponent of the penalty for time-outs. Where every choice has them, more would only starve the
+/// better ones.
+pub const MOST_TIMEOUT_PENALTY: f64 = 14.0;
+/// A case gets this many times what is usual for its seed: as a rule, and while time-outs are over their share.
+/// Few cases that take longer end at all.
+pub const LIMIT_FACTORS: [f64; 2] = [5.0, 3.0];
+/// The least limit for a case and for a seed's first run, in processor time of a process that is reused. Below
+/// that, the noise of a solver's set-up would decide.
+pub const LEAST_REUSED: [Duration; 2] = [Duration::from_millis(12), Duration::from_millis(50)];
+/// The same in wall time, for a solver that starts afresh.
+pub const LEAST_FRESH: [Duration; 2] = [Duration::from_millis(200), Duration::from_secs(1)];
+/// The share of the solvers' time that may go to retries which time out again. It is small, since most do.
+pub const RETRY_SHARE: f64 = 0.025;
+/// A retry is this many times longer, or a power of that. Each power gets the same share of time.
+pub const RETRY_FACTOR: u32 = 8;
