@@ -13,9 +13,7 @@ pub fn unpacked<'s>(source: impl Read + 's) -> io::Result<Box<dyn Read + 's>> {
     let mut source = BufReader::with_capacity(1 << 16, source);
     Ok(match source.fill_buf()? {
         [0x1f, 0x8b, ..] => Box::new(flate2::bufread::MultiGzDecoder::new(source)),
-        [0xfd, b'7', b'z', b'X', b'Z', ..] => {
-            Box::new(liblzma::bufread::XzDecoder::new_multi_decoder(source))
-        }
+        [0xfd, b'7', b'z', b'X', b'Z', ..] => Box::new(lzma_rust2::XzReader::new(source, true)),
         // The second is a frame to skip, with which parallel packers start.
         [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => {
             let mut decoder = zstd::Decoder::with_buffer(source)?;
