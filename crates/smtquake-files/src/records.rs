@@ -36,5 +36,5 @@ pub fn read_versioned<T: DeserializeOwned>(path: &Path, ours: u32) -> Result<T> 
 
 /// The first `digits` hexadecimal digits of the text's SHA-256 hash.
 pub fn digest(text: &str, digits: usize) -> String {
-    format!("{:x}", Sha256::digest(text))[..digits].to_owned()
+    hex::encode(Sha256::digest(text))[..digits].to_owned()
 }

@@ -175,7 +175,7 @@ fn list_line(name: &str, hash: &str) -> String {
 }
 
 fn hash(contents: &[u8]) -> String {
-    format!("{:x}", Sha256::digest(contents))
+    hex::encode(Sha256::digest(contents))
 }
 
 /// What the folder holds under the names of the first `count` cases.

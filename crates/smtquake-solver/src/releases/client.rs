@@ -113,7 +113,7 @@ impl Client {
                     file.write_all(chunk).map_err(Error::at(folder))
                 },
             )?;
-            Ok((file, format!("{:x}", hasher.finalize())))
+            Ok((file, hex::encode(hasher.finalize())))
         })?;
         match wheel.sha256.clone().filter(|expected| *expected != actual) {
             Some(expected) => Err(Error::WrongHash {

@@ -120,7 +120,7 @@ fn wheel(script: &str) -> Vec<u8> {
 /// Serves an index on loopback to the user `me` with the password `s3cret!`, and returns its address.
 fn serve_index() -> String {
     let wheel = wheel("exec z3 \"$@\"");
-    let hash = format!("#sha256={:x}", Sha256::digest(&wheel));
+    let hash = format!("#sha256={}", hex::encode(Sha256::digest(&wheel)));
     let wrong_hash = format!("#sha256={}", "0".repeat(64));
     let link = |version, hash: &str, extra| {
         format!(
@@ -282,9 +282,9 @@ fn good_wheel() -> Vec<u8> {
 
 fn link_to_good_wheel(version: &str, attributes: &str) -> String {
     format!(
-        "<a href='{}#sha256={:x}' {attributes}>",
+        "<a href='{}#sha256={}' {attributes}>",
         wheel_name(version),
-        Sha256::digest(good_wheel())
+        hex::encode(Sha256::digest(good_wheel()))
     )
 }
 
