@@ -90,12 +90,8 @@ impl<'c> Choices<'c> {
                 (on / (on + off)).clamp(tuning::LAYER_CHANCES.0, tuning::LAYER_CHANCES.1)
             }
         };
-        self.layers
-            .iter()
-            .zip(&self.recipe.layers)
-            .map(chance)
-            .map(|chance| rng.chance(chance))
-            .collect()
+        let chances = self.layers.iter().zip(&self.recipe.layers).map(chance);
+        chances.map(|chance| rng.chance(chance)).collect()
     }
 
     /// One of the `possible` theories for a strategy to bring in.

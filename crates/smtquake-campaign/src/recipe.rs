@@ -33,11 +33,8 @@ pub fn fresh_seed() -> u64 {
 impl Recipe {
     /// The position of a strategy among those that `allowed` accepts, drawn by share.
     pub fn draw_strategy(&self, rng: &mut Rng, allowed: impl Fn(usize) -> bool) -> Option<usize> {
-        let shares = self
-            .strategies
-            .iter()
-            .enumerate()
-            .filter(|(position, _)| allowed(*position));
+        let numbered = self.strategies.iter().enumerate();
+        let shares = numbered.filter(|(position, _)| allowed(*position));
         let tickets: Vec<usize> = shares
             .flat_map(|(position, (_, share))| std::iter::repeat_n(position, *share as usize))
             .collect();

@@ -20,11 +20,8 @@ pub fn replaced_solvers(targets: &mut [Target], is_over: impl Fn() -> bool) -> R
         let (name, since) = (target.name().to_owned(), Instant::now());
         info!("the program of {name} has changed; going on as soon as it answers");
         let solver = loop {
-            let solver = target
-                .solver()
-                .reopen()
-                .ok()
-                .filter(|solver| solver.works());
+            let reopened = target.solver().reopen().ok();
+            let solver = reopened.filter(|solver| solver.works());
             std::thread::sleep(PAUSE);
             match solver {
                 _ if is_over() => return Ok(false),

@@ -44,9 +44,7 @@ impl Shard {
         if is_endless && all.len() < SEEDS_FOR_EACH * count {
             return all;
         }
-        all.into_iter()
-            .skip(usize::from(self.number) - 1)
-            .step_by(count)
-            .collect()
+        let from_own = all.into_iter().skip(usize::from(self.number) - 1);
+        from_own.step_by(count).collect()
     }
 }

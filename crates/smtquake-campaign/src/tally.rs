@@ -88,10 +88,8 @@ impl Summary {
         } else if self.solvers.is_empty() {
             return Some("no solver reads any of the cases".into());
         }
-        let mut silent = self
-            .solvers
-            .iter()
-            .filter(|(_, it)| it.answered * LEAST_ANSWERED < it.tests);
+        let solvers = self.solvers.iter();
+        let mut silent = solvers.filter(|(_, it)| it.answered * LEAST_ANSWERED < it.tests);
         silent
             .next()
             .map(|(name, SolverTally { tests, answered })| {
@@ -130,10 +128,8 @@ impl Tally {
         counts.rejected += u64::from(executions.iter().all(Execution::is_rejected));
         for execution in executions {
             let words = || (0..execution.invocation.plan.checks).map(|check| execution.word(check));
-            let own = counts
-                .solvers
-                .entry(execution.solver.name.clone())
-                .or_default();
+            let entry = counts.solvers.entry(execution.solver.name.clone());
+            let own = entry.or_default();
             own.tests += 1;
             own.answered += u64::from(words().any(|word| matches!(word, "sat" | "unsat")));
             counts.unreadable += u64::from(words().any(|word| word == "none"));

@@ -207,10 +207,8 @@ impl<'c> Workers<'c> {
             .lock()
             .add_unjudged(case, &executions[..tested], &unjudged);
         if test.features.foreign {
-            findings = findings
-                .into_iter()
-                .map(Finding::without_proof_in_text)
-                .collect();
+            let stated = findings.into_iter();
+            findings = stated.map(Finding::without_proof_in_text).collect();
         }
         // Later checks of one run mostly repeat its first wrong one.
         findings.retain(|finding| finding.execution < tested);
@@ -315,11 +313,8 @@ fn presumed_answer(expect: &Expect) -> Option<Answer> {
 
 /// The search for a quantifier's instance mostly finds none, so it gets a twentieth or so of the solvers' time.
 fn steps_for(test: Test, executions: &[Execution]) -> Option<u64> {
-    let is_refuted = test
-        .case
-        .expect
-        .iter()
-        .any(|expect| matches!(expect, Expect::Unsat));
+    let mut expected = test.case.expect.iter();
+    let is_refuted = expected.any(|expect| matches!(expect, Expect::Unsat));
     let spent: Duration = executions.iter().map(|execution| execution.run.cpu).sum();
     (!is_refuted && test.features.has(Theory::Quantifiers)).then_some(spent.as_micros() as u64 / 4)
 }

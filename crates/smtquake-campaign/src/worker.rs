@@ -107,10 +107,8 @@ impl Workers<'_> {
     }
 
     pub fn has_new_solver(&self) -> bool {
-        self.plan
-            .targets
-            .iter()
-            .any(|target| target.solver().is_replaced())
+        let mut targets = self.plan.targets.iter();
+        targets.any(|target| target.solver().is_replaced())
     }
 
     pub fn is_over(&self) -> bool {

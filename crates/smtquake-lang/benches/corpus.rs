@@ -38,10 +38,8 @@ struct Tally {
 }
 
 fn main() {
-    let mut pairs: Vec<String> = std::env::args()
-        .skip(1)
-        .filter(|word| !word.starts_with('-'))
-        .collect();
+    let words = std::env::args().skip(1);
+    let mut pairs: Vec<String> = words.filter(|word| !word.starts_with('-')).collect();
     if pairs.is_empty() {
         let own = [
             (NEWEST_Z3, "smtlib"),
@@ -178,10 +176,8 @@ fn judge(
         (_, Truth::False(position)) => print_term(&read.terms, query.assertions[position]),
         (_, Truth::True) => return Ok(()),
         (_, Truth::Unknown(reason)) => {
-            let skipped = read
-                .skipped
-                .map(|error| format!(" (model {error})"))
-                .unwrap_or_default();
+            let warning = read.skipped.map(|error| format!(" (model {error})"));
+            let skipped = warning.unwrap_or_default();
             return Err(reason.explain(&read.terms) + &skipped);
         }
     };
@@ -203,10 +199,8 @@ fn ask_for_values(
         .into_iter()
         .map(|term| print_term(&script.terms, term))
         .collect();
-    let start: String = text
-        .split_inclusive("(get-model)\n")
-        .take(index + 1)
-        .collect();
+    let up_to_checks = text.split_inclusive("(get-model)\n");
+    let start: String = up_to_checks.take(index + 1).collect();
     let plan = Plan {
         checks: index + 1,
         models: true,
@@ -234,12 +228,8 @@ fn ask(peer: &Peer, file: &File, text: &str, plan: Plan) -> Reply {
 }
 
 fn run(peer: &Peer, file: &File, text: &str, plan: Plan) -> Run {
-    let mut arguments = peer
-        .solver
-        .seed_arguments(&file.text)
-        .into_iter()
-        .next()
-        .unwrap_or_default();
+    let first_line = peer.solver.seed_arguments(&file.text).into_iter().next();
+    let mut arguments = first_line.unwrap_or_default();
     let needs = Needs {
         incremental: plan.checks > 1 || text.contains("(push"),
         higher_order: text.contains("HO_"),

@@ -10,10 +10,8 @@ use support::agreement::compare;
 use support::peer::{NEWEST_CVC5, NEWEST_Z3, Peer};
 
 fn main() {
-    let words: Vec<String> = std::env::args()
-        .skip(1)
-        .filter(|word| !word.starts_with("--"))
-        .collect();
+    let given = std::env::args().skip(1);
+    let words: Vec<String> = given.filter(|word| !word.starts_with("--")).collect();
     let count = words
         .first()
         .map_or(2000, |count| count.parse().expect("COUNT is a number"));
@@ -48,10 +46,9 @@ fn main() {
             for (mut lines, shown) in [(found.differences.clone(), 3), (found.failures, 1)] {
                 lines.sort_by_key(String::len);
                 lines.dedup();
-                lines
-                    .iter()
-                    .take(shown)
-                    .for_each(|line| println!("    {line:.500}"));
+                for line in lines.iter().take(shown) {
+                    println!("    {line:.500}");
+                }
             }
             (operators, agreed, differed) = (
                 operators + 1,

@@ -30,19 +30,15 @@ fn time<T>(items: &[T], work: impl Fn(&T)) -> f64 {
 }
 
 fn main() {
-    let folder = std::env::args()
-        .skip(1)
-        .find(|word| !word.starts_with('-'))
-        .unwrap_or_default();
+    let named = std::env::args().skip(1).find(|word| !word.starts_with('-'));
+    let folder = named.unwrap_or_default();
     let sorted = |file: corpus::File| {
         read_script(&file.text)
             .ok()
             .map(|script| (file.text, script))
     };
-    let (texts, scripts): (Vec<_>, Vec<_>) = corpus::files(&folder)
-        .into_iter()
-        .filter_map(sorted)
-        .unzip();
+    let sorted_files = corpus::files(&folder).into_iter().filter_map(sorted);
+    let (texts, scripts): (Vec<_>, Vec<_>) = sorted_files.unzip();
     let megabytes = texts.iter().map(String::len).sum::<usize>() as f64 / 1e6;
     println!("{} files, {megabytes:.1} MB", texts.len());
     let report = |name: &str, seconds: f64| println!("{name:14} {:6.0} MB/s", megabytes / seconds);

@@ -124,10 +124,8 @@ impl Dialect {
             return Some(op.name());
         };
         *known.get_or_init(|| {
-            op.names
-                .iter()
-                .copied()
-                .find(|name| self.accepts_op_as(op, name))
+            let mut names = op.names.iter().copied();
+            names.find(|name| self.accepts_op_as(op, name))
         })
     }
 
@@ -187,10 +185,8 @@ impl Dialect {
                     spelling,
                 ) != Some(false)
         };
-        spellings
-            .iter()
-            .copied()
-            .find(|spelling| reads(script, spelling) == Some(true) && !may_be_array(spelling))
+        let mut candidates = spellings.iter().copied();
+        candidates.find(|spelling| reads(script, spelling) == Some(true) && !may_be_array(spelling))
     }
 
     pub fn has_logic(&self, logic: &str) -> bool {
@@ -246,16 +242,10 @@ impl Dialect {
 
     /// Something in these features that the solver does not read.
     pub fn lacks(&self, features: &Features) -> Option<String> {
-        let sorts = features
-            .sorts
-            .iter()
-            .filter(|sort| !self.has_sort(sort))
-            .map(|sort| format!("the sort {sort}"));
-        let ops = features
-            .ops
-            .iter()
-            .filter(|op| self.op(op).is_none())
-            .map(|op| format!("`{}`", op.name()));
+        let missing_sorts = features.sorts.iter().filter(|sort| !self.has_sort(sort));
+        let sorts = missing_sorts.map(|sort| format!("the sort {sort}"));
+        let missing_ops = features.ops.iter().filter(|op| self.op(op).is_none());
+        let ops = missing_ops.map(|op| format!("`{}`", op.name()));
         let syntax = features
             .syntax
             .iter()
@@ -267,12 +257,8 @@ impl Dialect {
         let hidden = spellings
             .filter(|name| features.shadowing.contains(*name))
             .map(|name| format!("`{name}` beside a symbol of that name"));
-        sorts
-            .min()
-            .or_else(|| ops.min())
-            .or_else(|| syntax.min())
-            .or(escapes)
-            .or_else(|| hidden.min())
+        let first_missing = sorts.min().or_else(|| ops.min()).or_else(|| syntax.min());
+        first_missing.or(escapes).or_else(|| hidden.min())
     }
 }
 
@@ -318,11 +304,8 @@ fn example(op: OpRef, filler: Sort) -> Option<Script> {
     };
     let instances = (0..200).filter_map(|_| op.instantiate(None, &mut rng, &mut any_sort));
     let instance = instances.into_iter().find(|instance| {
-        instance
-            .args
-            .iter()
-            .chain([&instance.result])
-            .all(is_common)
+        let mut sorts = instance.args.iter().chain([&instance.result]);
+        sorts.all(is_common)
     })?;
 
     let (mut terms, mut commands) = (Terms::default(), Vec::new());

@@ -62,21 +62,17 @@ impl Features {
                 Command::Declare(symbol) | Command::Define(symbol) => {
                     let symbol = script.terms.symbol(*symbol);
                     features.add_name(&symbol.name);
-                    symbol
-                        .params
-                        .iter()
-                        .chain([&symbol.result])
-                        .for_each(|sort| features.add_sort(sort));
+                    for sort in symbol.params.iter().chain([&symbol.result]) {
+                        features.add_sort(sort);
+                    }
                     if symbol.definition.is_none() && !symbol.params.is_empty() {
                         features.theories.insert(Theory::Uninterpreted);
                     }
                 }
                 Command::DeclareDatatypes(group) => {
                     features.theories.insert(Theory::Datatypes);
-                    let constructors = group
-                        .datatypes
-                        .iter()
-                        .flat_map(|datatype| &datatype.constructors);
+                    let datatypes = group.datatypes.iter();
+                    let constructors = datatypes.flat_map(|datatype| &datatype.constructors);
                     constructors
                         .flat_map(|constructor| &constructor.fields)
                         .for_each(|field| features.add_sort(&field.1));
@@ -287,20 +283,15 @@ fn is_numeral(terms: &Terms, term: TermId) -> bool {
 pub(crate) fn numeral(terms: &Terms, term: TermId) -> Option<RBig> {
     let is_number = terms.sort(term).is_numeric() && is_numeral(terms, term);
     is_number.then(|| {
-        Evaluator::new(terms, &Model::default())
-            .value(term)
-            .ok()?
-            .as_rational()
+        let value = Evaluator::new(terms, &Model::default()).value(term).ok()?;
+        value.as_rational()
     })?
 }
 
 fn is_zero(terms: &Terms, term: TermId) -> bool {
     terms.postorder(&[term]).iter().any(|&part| {
-        terms
-            .node(part)
-            .constant()
-            .and_then(Value::as_rational)
-            .is_some_and(|number| number.is_zero())
+        let value = terms.node(part).constant().and_then(Value::as_rational);
+        value.is_some_and(|number| number.is_zero())
     })
 }
 

@@ -60,10 +60,8 @@ pub fn complete(
     dictionary: &Dictionary,
     rng: &mut Rng,
 ) {
-    let sorts = symbols
-        .iter()
-        .map(|&symbol| terms.symbol(symbol).sort())
-        .chain(other_sorts.iter().cloned());
+    let own_sorts = symbols.iter().map(|&symbol| terms.symbol(symbol).sort());
+    let sorts = own_sorts.chain(other_sorts.iter().cloned());
     for sort in uninterpreted_in(sorts) {
         let known_members = rng.between(1, 4);
         if model.universes.iter().all(|known| known.sort != sort) {

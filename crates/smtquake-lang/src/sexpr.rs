@@ -105,10 +105,8 @@ impl<'t> Forest<'t> {
                     })?;
                 }
                 _ => {
-                    at += bytes[at..]
-                        .iter()
-                        .take_while(|&&b| !ENDS_TOKEN[b as usize])
-                        .count()
+                    let token = bytes[at..].iter().take_while(|&&b| !ENDS_TOKEN[b as usize]);
+                    at += token.count()
                 }
             }
             if nodes.len() >= most {

@@ -54,10 +54,8 @@ pub fn check<'c>(
         .iter()
         .map(|target| production_refusals(grammar, target, limits));
     let by_solver = by_solver.collect::<Result<Vec<_>>>()?;
-    let solvers = targets
-        .iter()
-        .zip(&by_solver)
-        .map(|(target, own)| validity(grammar, target, limits, own, sampling));
+    let pairs = targets.iter().zip(&by_solver);
+    let solvers = pairs.map(|(target, own)| validity(grammar, target, limits, own, sampling));
     let unreachable = grammar.unreachable().into_iter();
     Ok(Checked {
         rules: grammar.rules().len(),
@@ -105,21 +103,16 @@ fn production_refusals(
 /// The productions that no solver reads, in the words of the first.
 fn refused_by_all<'g>(grammar: &'g Grammar, by_solver: &[Vec<Option<String>>]) -> Vec<Remark<'g>> {
     let remark = |(position, production): (usize, &'g Production)| {
-        let reasons: Vec<&String> = by_solver
-            .iter()
-            .map(|own| own[position].as_ref())
-            .collect::<Option<_>>()?;
+        let by_each = by_solver.iter().map(|own| own[position].as_ref());
+        let reasons: Vec<&String> = by_each.collect::<Option<_>>()?;
         Some(Remark {
             line: production.line,
             text: &production.text,
             reason: reasons.first()?.to_string(),
         })
     };
-    grammar
-        .productions()
-        .enumerate()
-        .filter_map(remark)
-        .collect()
+    let numbered = grammar.productions().enumerate();
+    numbered.filter_map(remark).collect()
 }
 
 fn validity<'t>(

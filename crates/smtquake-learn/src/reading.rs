@@ -98,26 +98,18 @@ pub fn refusals<T>(
 
 /// A solver's message on one short line, without its wrapping and its position, so that equal causes read alike.
 fn distil(message: &str) -> String {
-    let message = message
-        .trim()
-        .trim_start_matches("(error")
-        .trim_start_matches([' ', '"']);
+    let unwrapped = message.trim().trim_start_matches("(error");
+    let message = unwrapped.trim_start_matches([' ', '"']);
     let message = message.strip_suffix("\")").unwrap_or(message);
     let words: Vec<&str> = message.split_whitespace().collect();
     let is_position = |word: &&str| {
         word.strip_suffix(':')
             .is_some_and(|rest| rest.ends_with(|last: char| last.is_ascii_digit()))
     };
-    let start = words
-        .iter()
-        .take(4)
-        .position(is_position)
-        .map_or(0, |position| position + 1);
-    words[start..]
-        .join(" ")
-        .chars()
-        .take(LONGEST_REASON)
-        .collect()
+    let place = words.iter().take(4).position(is_position);
+    let start = place.map_or(0, |position| position + 1);
+    let reason = words[start..].join(" ");
+    reason.chars().take(LONGEST_REASON).collect()
 }
 
 /// Each different reason with its count, the commonest first.

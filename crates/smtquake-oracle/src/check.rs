@@ -50,20 +50,15 @@ impl<'c> Check<'c> {
                 .and_then(|reply| reply.model.as_ref());
             check.judge_as(at, text.ok_or("it gave no model")?, script, check.query)
         };
-        let models = check
-            .saying(Answer::Sat)
-            .into_iter()
-            .map(|at| (at, model_of(at)))
-            .collect();
+        let saying_sat = check.saying(Answer::Sat).into_iter();
+        let models = saying_sat.map(|at| (at, model_of(at))).collect();
         Check { models, ..check }
     }
 
     /// The executions that gave this answer and have no finding so far, each with its reply.
     pub fn unblamed(&self, answer: Answer, judgement: &Judgement) -> Vec<(usize, &'c CheckReply)> {
-        let open = self
-            .saying(answer)
-            .into_iter()
-            .filter(|&at| judgement.findings.iter().all(|it| it.execution != at));
+        let saying = self.saying(answer).into_iter();
+        let open = saying.filter(|&at| judgement.findings.iter().all(|it| it.execution != at));
         open.map(|at| (at, &self.executions[at].reply.checks[self.index]))
             .collect()
     }
@@ -86,10 +81,10 @@ impl<'c> Check<'c> {
     }
 
     pub fn names(&self, side: &[usize]) -> String {
-        side.iter()
-            .map(|&at| self.executions[at].solver.name.as_str())
-            .collect::<Vec<_>>()
-            .join(" and ")
+        let names = side
+            .iter()
+            .map(|&at| self.executions[at].solver.name.as_str());
+        names.collect::<Vec<_>>().join(" and ")
     }
 
     pub fn finding(&self, at: usize, kind: Kind, evidence: String) -> Finding {

@@ -88,12 +88,8 @@ impl<'t> Document<'t> {
 
     /// With the safe options of the text's first `COMMAND-LINE` comment.
     pub fn invocation(&self, target: &Target, variant: Variant) -> Invocation {
-        let options = target
-            .solver()
-            .seed_arguments(self.text())
-            .into_iter()
-            .next()
-            .unwrap_or_default();
+        let mut command_lines = target.solver().seed_arguments(self.text()).into_iter();
+        let options = command_lines.next().unwrap_or_default();
         self.invocation_with(target, variant, &options)
     }
 
@@ -105,10 +101,8 @@ impl<'t> Document<'t> {
     ) -> Invocation {
         let solver = target.solver();
         let (mut patches, doubt) = self.command_patches(solver, variant);
-        let mut doubt = self
-            .doubt()
-            .or(doubt)
-            .or_else(|| solver.doubt_about_arguments(options));
+        let so_far = self.doubt().or(doubt);
+        let mut doubt = so_far.or_else(|| solver.doubt_about_arguments(options));
         let models = variant == Variant::WithModels;
         let asks_for_values = self
             .commands()
@@ -211,12 +205,8 @@ impl<'t> Document<'t> {
                     && target.dialect().has_logic(features.widest_logic())
             });
         let widened = unknown.map(|logic| (logic.span(), features.widest_logic().to_owned()));
-        source
-            .spellings
-            .iter()
-            .filter_map(respell)
-            .chain(widened)
-            .collect()
+        let respelt = source.spellings.iter().filter_map(respell);
+        respelt.chain(widened).collect()
     }
 
     fn guessed_needs(&self) -> Needs {

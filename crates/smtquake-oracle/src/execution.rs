@@ -65,10 +65,8 @@ impl Execution {
 
     /// The execution of the reused process, if that died and the fresh one did not.
     pub fn of_reused_process(&self) -> Option<Self> {
-        let run = self
-            .reuse_crash
-            .clone()
-            .filter(|_| self.reply.crash.is_none())?;
+        let reuse_crash = self.reuse_crash.clone();
+        let run = reuse_crash.filter(|_| self.reply.crash.is_none())?;
         Some(Execution {
             transcript: self.transcript.clone(),
             ..Execution::new(self.solver.clone(), self.invocation.clone(), run)

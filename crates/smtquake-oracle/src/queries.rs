@@ -120,10 +120,8 @@ fn given_values(
         Command::GetValue(terms) => Some(terms),
         _ => None,
     });
-    let mut responses = reply
-        .responses
-        .iter()
-        .filter(|response| response.command == GET_VALUE);
+    let all_responses = reply.responses.iter();
+    let mut responses = all_responses.filter(|response| response.command == GET_VALUE);
     let (mut pairs, mut is_whole) = (Vec::new(), true);
     for terms in asked {
         let values = responses.next().and_then(|response| {
@@ -132,12 +130,8 @@ fn given_values(
                 pair.exactly::<2>()
                     .map(|[_, value]| value.text().to_owned())
             };
-            forest
-                .roots()
-                .next()?
-                .items()
-                .map(value)
-                .collect::<Option<Vec<String>>>()
+            let pairs = forest.roots().next()?.items().map(value);
+            pairs.collect::<Option<Vec<String>>>()
         });
         match values.filter(|values| values.len() == terms.len()) {
             Some(values) => pairs.extend(terms.iter().copied().zip(values)),
@@ -222,13 +216,8 @@ pub(super) fn claimed_unsat(
         .and_then(|it| it.list())
         .ok_or(UNREAD)?;
     let forest = Forest::read(list).map_err(|_| UNREAD)?;
-    let listed: HashSet<String> = forest
-        .roots()
-        .next()
-        .ok_or(UNREAD)?
-        .items()
-        .map(spelling)
-        .collect();
+    let members = forest.roots().next().ok_or(UNREAD)?.items();
+    let listed: HashSet<String> = members.map(spelling).collect();
     if script.commands.iter().any(|it| it.tactic().is_some()) {
         return Err("a tactic need not keep track of cores");
     }
@@ -299,16 +288,10 @@ fn restated(
     rest: impl IntoIterator<Item = Command>,
 ) -> Script {
     let logic = script.logic().map(|logic| Command::SetLogic(logic.into()));
-    let declarations = query
-        .declarations
-        .iter()
-        .map(|&position| script.commands[position].clone());
-    let commands = logic
-        .into_iter()
-        .chain(declarations)
-        .chain(rest)
-        .chain([Command::Check])
-        .collect();
+    let positions = query.declarations.iter();
+    let declarations = positions.map(|&position| script.commands[position].clone());
+    let body = logic.into_iter().chain(declarations).chain(rest);
+    let commands = body.chain([Command::Check]).collect();
     Script {
         terms,
         commands,

@@ -22,12 +22,8 @@ impl<'t> ReferenceSolvers<'t> {
 
     /// The calls of the solvers that are not under test.
     pub fn outside_calls(&self) -> u64 {
-        self.outside
-            .get()
-            .into_iter()
-            .flatten()
-            .map(Target::calls)
-            .sum()
+        let calls = self.outside.get().into_iter().flatten().map(Target::calls);
+        calls.sum()
     }
 
     /// The other solvers under test, and then those on PATH.
@@ -47,11 +43,8 @@ impl<'t> ReferenceSolvers<'t> {
                 .iter()
                 .any(|target| target.solver().family == family)
         };
-        let opened: Vec<Target> = on_path()
-            .into_iter()
-            .filter(|it| !is_tested(it.family))
-            .map(Target::new)
-            .collect();
+        let untested = on_path().into_iter().filter(|it| !is_tested(it.family));
+        let opened: Vec<Target> = untested.map(Target::new).collect();
         if self.targets.iter().any(Target::reuses_processes) {
             opened.iter().for_each(Target::allow_reuse);
         }

@@ -237,26 +237,16 @@ impl Target {
     pub fn failure(&self, execution: &Execution) -> Option<String> {
         let is_silent =
             execution.reply.checks.is_empty() && matches!(execution.word(0), "rejected" | "none");
-        let rejection = execution
-            .reply
-            .rejection
-            .as_deref()
-            .filter(|_| execution.is_rejected());
-        is_silent
-            .then(|| self.start_failure())
-            .flatten()
-            .or(rejection)
-            .map(String::from)
+        let refusal = execution.reply.rejection.as_deref();
+        let rejection = refusal.filter(|_| execution.is_rejected());
+        let failure = is_silent.then(|| self.start_failure()).flatten();
+        failure.or(rejection).map(String::from)
     }
 
     /// The options in force that the solver's makers call expert or experimental.
     pub fn expert_options(&self, execution: &Execution) -> Vec<String> {
-        let set = execution
-            .invocation
-            .text
-            .split("(set-option :")
-            .skip(1)
-            .filter_map(|rest| rest.split_whitespace().next());
+        let after_options = execution.invocation.text.split("(set-option :").skip(1);
+        let set = after_options.filter_map(|rest| rest.split_whitespace().next());
         let command = execution.command();
         let flags = command[1..]
             .iter()
@@ -274,10 +264,8 @@ impl Target {
                 .any(|named| named.strip_prefix("no-").unwrap_or(named) == name)
         };
         let listed = self.solver().options().iter();
-        listed
-            .filter(|option| option.is_expert && is_named(&option.name))
-            .map(|option| option.name.clone())
-            .collect()
+        let expert = listed.filter(|option| option.is_expert && is_named(&option.name));
+        expert.map(|option| option.name.clone()).collect()
     }
 
     /// Its own message, if it cannot run the simplest script.
@@ -312,11 +300,8 @@ impl Target {
             let (processes, started) = (Arc::clone(&self.processes), Instant::now());
             let asserting = |formula: &str| format!("(set-logic ALL)(assert {formula})(check-sat)");
             let answer = |reply: Reply| {
-                reply
-                    .checks
-                    .first()
-                    .filter(|check| check.trusted)
-                    .map(|check| check.answer)
+                let trusted = reply.checks.first().filter(|check| check.trusted);
+                trusted.map(|check| check.answer)
             };
             let Some(on_true) = processes
                 .probe(&asserting("true"), FIRST_PROBE_TIME)

@@ -75,11 +75,8 @@ pub fn try_document(
             ));
         }
         // Its own first model is a witness against it too.
-        let own = first
-            .reply
-            .checks
-            .iter()
-            .filter_map(|check| check.model.clone());
+        let checks = first.reply.checks.iter();
+        let own = checks.filter_map(|check| check.model.clone());
         let witnesses: Vec<String> = witnesses.iter().cloned().chain(own).collect();
         let first = std::mem::replace(&mut executions[at], as_written.execute(target, limits)?);
         let again = assess(

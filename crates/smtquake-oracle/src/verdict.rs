@@ -107,11 +107,8 @@ fn verdict_of_one_run(
         oracles,
     )?;
     let is_firm = |finding: &&Finding| finding.proved || Some(finding.kind) == kind;
-    let best = trial
-        .findings
-        .iter()
-        .filter(is_firm)
-        .min_by_key(|finding| (Some(finding.kind) != kind, finding.kind));
+    let firm = trial.findings.iter().filter(is_firm);
+    let best = firm.min_by_key(|finding| (Some(finding.kind) != kind, finding.kind));
     if let Some(finding) = best {
         let shows = Verdict::Shows(Box::new(finding.clone()));
         return Ok(kind.map_or(shows.clone(), |kind| shows.narrowed(kind)));
@@ -147,15 +144,10 @@ fn verdict_of_one_run(
         Some(Kind::WrongSat | Kind::InvalidModel) => Unjudged::SAT,
         _ => "",
     };
-    let unjudged = trial
-        .unjudged
-        .iter()
-        .find(|it| it.check == Some(check) && it.what == doubted);
-    let doubt = execution
-        .invocation
-        .doubt
-        .as_ref()
-        .filter(|_| kind != Some(Kind::Crash));
+    let mut all_unjudged = trial.unjudged.iter();
+    let unjudged = all_unjudged.find(|it| it.check == Some(check) && it.what == doubted);
+    let any_doubt = execution.invocation.doubt.as_ref();
+    let doubt = any_doubt.filter(|_| kind != Some(Kind::Crash));
     let doubt = doubt.filter(|_| document.script().is_some() || kind.is_some());
     Ok(Verdict::Skipped(
         match (execution.word(check), unjudged, doubt) {
@@ -187,14 +179,10 @@ pub fn offered_models<'t>(
 ) -> Vec<String> {
     let judged = solvers.into_iter().filter(|_| document.script().is_some());
     let executions = judged.filter_map(|solver| {
-        document
-            .invocation(solver, super::Variant::WithModels)
-            .execute(solver, limits)
-            .ok()
+        let invocation = document.invocation(solver, super::Variant::WithModels);
+        invocation.execute(solver, limits).ok()
     });
     let replies = executions.flat_map(|execution| execution.reply.checks);
-    replies
-        .filter(|reply| reply.answer == Answer::Sat)
-        .filter_map(|reply| reply.model)
-        .collect()
+    let satisfied = replies.filter(|reply| reply.answer == Answer::Sat);
+    satisfied.filter_map(|reply| reply.model).collect()
 }

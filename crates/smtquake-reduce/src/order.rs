@@ -5,12 +5,8 @@ use crate::document::Document;
 /// Fewer tokens, then fewer uses of names, then fewer bytes, then the earlier text.
 pub(crate) fn is_simpler(candidate: &Document, than: &Document) -> bool {
     let uses = |document: &Document| {
-        document
-            .facts()
-            .symbols
-            .iter()
-            .map(|symbol| symbol.uses.len())
-            .sum::<usize>()
+        let symbols = document.facts().symbols.iter();
+        symbols.map(|symbol| symbol.uses.len()).sum::<usize>()
     };
     (candidate.tokens().cmp(&than.tokens()))
         .then_with(|| uses(candidate).cmp(&uses(than)))

@@ -114,10 +114,8 @@ impl<P: Predicate> Search<'_, P> {
 
     fn enabled(&self, stages: &[Stage]) -> Vec<&'static Mutator> {
         let of_stage = |&stage| {
-            self.settings
-                .mutators
-                .iter()
-                .filter(move |mutator| mutator.stage == stage)
+            let mutators = self.settings.mutators.iter();
+            mutators.filter(move |mutator| mutator.stage == stage)
         };
         stages.iter().flat_map(of_stage).collect()
     }
@@ -207,12 +205,8 @@ impl<P: Predicate> Search<'_, P> {
                 || root.text().starts_with(';')
                 || matches!(root.head(), "set-info" | "exit")
         };
-        let edit: Edit = case
-            .document
-            .roots()
-            .filter(is_noise)
-            .map(Edit::erase)
-            .collect();
+        let noise = case.document.roots().filter(is_noise);
+        let edit: Edit = noise.map(Edit::erase).collect();
         self.first_success(
             Rule::Simpler,
             [Trial {
@@ -264,10 +258,8 @@ impl<P: Predicate> Search<'_, P> {
     /// With every cut switched off, the user wants the rewrites for their own sake, such as a text without `let`.
     fn rewrite_only(&mut self) -> Result<(), Stop> {
         let rule = Rule::AtMostBytes(self.best_text.len() * REWRITE_GROWTH.0 + REWRITE_GROWTH.1);
-        let mut growing = self
-            .all_that_shrink()
-            .into_iter()
-            .filter(|mutator| mutator.may_grow);
+        let shrinking = self.all_that_shrink().into_iter();
+        let mut growing = shrinking.filter(|mutator| mutator.may_grow);
         growing
             .try_for_each(|mutator| self.bisect_levels(mutator, rule, Effort::Thorough, |_| true))
     }

@@ -15,10 +15,8 @@ fn outside_uses(document: &Document) -> FxHashMap<u32, usize> {
         .filter(|symbol| symbol.is_removable())
     {
         let site = document.node(symbol.site);
-        let outside = symbol
-            .uses
-            .iter()
-            .filter(|&&at| !site.contains(document.node(at)));
+        let uses = symbol.uses.iter();
+        let outside = uses.filter(|&&at| !site.contains(document.node(at)));
         *counts.entry(symbol.site).or_default() += outside.count();
     }
     counts
@@ -34,11 +32,8 @@ pub(crate) fn unused_sites(document: &Document) -> FxHashSet<NodeId> {
 /// Erases every unused site that `may_go`, then what only those used, and binders that bind nothing.
 pub(crate) fn sweep(document: &Document, may_go: impl Fn(Node) -> bool) -> Edit {
     let mut counts = outside_uses(document);
-    let mut dying: Vec<u32> = counts
-        .iter()
-        .filter(|&(_, &uses)| uses == 0)
-        .map(|(&site, _)| site)
-        .collect();
+    let unused = counts.iter().filter(|&(_, &uses)| uses == 0);
+    let mut dying: Vec<u32> = unused.map(|(&site, _)| site).collect();
     let mut is_dead = vec![false; document.nodes().len()];
     while let Some(site) = dying.pop() {
         let site = document.node(site);
@@ -67,10 +62,8 @@ pub(crate) fn sweep(document: &Document, may_go: impl Fn(Node) -> bool) -> Edit 
                 return Some(Edit::erase(node));
             }
             let (bindings, body) = node.binder()?;
-            bindings
-                .items()
-                .all(is_dead)
-                .then(|| Edit::hoist(node, body))
+            let is_unused = bindings.items().all(is_dead);
+            is_unused.then(|| Edit::hoist(node, body))
         });
     edits.collect()
 }

@@ -157,11 +157,8 @@ impl AssertedModel {
 
 fn symbols(text: &str) -> Vec<String> {
     let all = |forest: Forest| {
-        forest
-            .preorder()
-            .filter_map(Sexpr::symbol)
-            .map(str::to_owned)
-            .collect()
+        let names = forest.preorder().filter_map(Sexpr::symbol);
+        names.map(str::to_owned).collect()
     };
     Forest::read(text).map(all).unwrap_or_default()
 }
@@ -175,10 +172,8 @@ fn open_points(read: &mut ReadModel, assertions: &[TermId]) -> Vec<String> {
     };
     let equation = |application: TermId| {
         let args = read.terms.node(application).args.clone();
-        let args = args
-            .iter()
-            .map(|&arg| literal(read, arg))
-            .collect::<Option<Vec<_>>>()?;
+        let literals = args.iter().map(|&arg| literal(read, arg));
+        let args = literals.collect::<Option<Vec<_>>>()?;
         let point = read.terms.with_args(application, &args);
         let by_standard = Evaluator::new(&read.terms, &Model::default()).value(point);
         matches!(by_standard, Err(Unknown::Unspecified(_))).then_some(())?;
@@ -201,11 +196,8 @@ fn members(declarations: &[Sexpr]) -> String {
         declarations.chunk_by(|a, b| a.item(3).map(Sexpr::text) == b.item(3).map(Sexpr::text))
     {
         text.extend(universe.iter().map(|member| format!("{}\n", member.text())));
-        let names: Vec<&str> = universe
-            .iter()
-            .filter_map(|member| member.item(1))
-            .map(Sexpr::text)
-            .collect();
+        let members = universe.iter().filter_map(|member| member.item(1));
+        let names: Vec<&str> = members.map(Sexpr::text).collect();
         text.extend(
             (names.len() > 1).then(|| format!("(assert (distinct {}))\n", names.join(" "))),
         );

@@ -140,11 +140,8 @@ impl Case<'_> {
         let asking = format!(
             "(set-option :produce-models true)(set-logic {logic}){commands}(check-sat)(get-model)"
         );
-        let mut runs = self
-            .builds
-            .references()
-            .iter()
-            .filter_map(|solver| build::run(solver, &[], &asking));
+        let references = self.builds.references().iter();
+        let mut runs = references.filter_map(|solver| build::run(solver, &[], &asking));
         runs.any(|run| is_witness(&String::from_utf8_lossy(&run.stdout)))
             .then_some(Answer::Sat)
     }
@@ -157,10 +154,8 @@ impl Case<'_> {
             Fault::WrongUnsat | Fault::WrongSat | Fault::Incomplete
         );
         let is_crash = self.fault == Fault::Crash;
-        let after_check = self
-            .trigger
-            .position(self.check)
-            .map_or(0, |position| position + 1);
+        let check_position = self.trigger.position(self.check);
+        let after_check = check_position.map_or(0, |position| position + 1);
         let following = script.live().skip(after_check);
         let end = after_check
             + following
@@ -226,14 +221,10 @@ impl Case<'_> {
                 ..bare.clone()
             });
         }
-        let formulas = self
-            .trigger
-            .formulas(self.check, &plain)
-            .unwrap_or_default();
-        let holding: Vec<String> = formulas
-            .iter()
-            .filter_map(|(_, formula)| unnamed(formula))
-            .collect();
+        let written = self.trigger.formulas(self.check, &plain);
+        let formulas = written.unwrap_or_default();
+        let texts = formulas.iter().filter_map(|(_, formula)| unnamed(formula));
+        let holding: Vec<String> = texts.collect();
         let (constants, values) = (
             self.model
                 .map(|it| it.equations.clone())
@@ -275,24 +266,14 @@ impl Case<'_> {
 
     /// The stored replies to `get-value`, as equations. Their terms are the script's, which a solver may echo otherwise.
     fn values(&self) -> Vec<String> {
-        let start = self
-            .trigger
-            .position(self.check)
-            .map_or(0, |position| position + 1);
-        let following = self
-            .trigger
-            .script
-            .commands
-            .iter()
-            .zip(&self.trigger.texts)
-            .skip(start);
+        let check_position = self.trigger.position(self.check);
+        let start = check_position.map_or(0, |position| position + 1);
+        let commands = self.trigger.script.commands.iter().zip(&self.trigger.texts);
+        let following = commands.skip(start);
         let queries = following.take_while(|(command, _)| command.is_side_command());
         let asked = queries.filter(|(command, _)| matches!(command, Command::GetValue(_)));
-        let lists = self
-            .stored
-            .checks
-            .get(self.check)
-            .map_or(&[][..], |check| &check.lists);
+        let stored_check = self.stored.checks.get(self.check);
+        let lists = stored_check.map_or(&[][..], |check| &check.lists);
         asked
             .flat_map(|(_, query)| lists.iter().filter_map(|reply| equations(query, reply)))
             .flatten()
@@ -362,10 +343,8 @@ impl Case<'_> {
             };
             let mut others = query.assertions.clone();
             others.remove(member);
-            let declarations = query
-                .declarations
-                .iter()
-                .map(|&at| script.commands[at].clone());
+            let positions = query.declarations.iter();
+            let declarations = positions.map(|&at| script.commands[at].clone());
             let commands = declarations
                 .chain(others.into_iter().map(Command::Assert))
                 .collect();
@@ -380,10 +359,8 @@ impl Case<'_> {
 
             // Without queries, the steps are the other commands in their order.
             let step_at = |position: usize| {
-                script.commands[..position]
-                    .iter()
-                    .filter(|it| !it.is_side_command())
-                    .count()
+                let before = script.commands[..position].iter();
+                before.filter(|it| !it.is_side_command()).count()
             };
             let mut steps = bare.steps[..step_at(end)].to_vec();
             for (_, (at, other)) in formulas
@@ -412,34 +389,21 @@ impl Case<'_> {
                 ..bare.clone()
             })
         };
-        formulas
-            .iter()
-            .enumerate()
-            .filter_map(test)
-            .take(MOST_MEMBERS)
-            .collect()
+        let tests = formulas.iter().enumerate().filter_map(test);
+        tests.take(MOST_MEMBERS).collect()
     }
 
     /// The solver must not give the stored replies again. An earlier check could rightly give them.
     fn test_of_replies(&self, whole: &Test) -> Option<Test> {
-        let last_check = whole
-            .steps
-            .iter()
-            .rposition(|step| matches!(step, Step::Check(..)))?;
+        let mut all_steps = whole.steps.iter();
+        let last_check = all_steps.rposition(|step| matches!(step, Step::Check(..)))?;
         let is_kept =
             |(at, step): &(usize, &Step)| *at > last_check || !matches!(step, Step::Ignored(_));
-        let steps: Vec<Step> = whole
-            .steps
-            .iter()
-            .enumerate()
-            .filter(is_kept)
-            .map(|it| it.1.clone())
-            .collect();
+        let kept = whole.steps.iter().enumerate().filter(is_kept);
+        let steps: Vec<Step> = kept.map(|it| it.1.clone()).collect();
         let stored = self.stored.checks.get(self.check)?;
-        let lists = stored
-            .lists
-            .iter()
-            .filter(|_| self.fault != Fault::FalseModel);
+        let all_lists = stored.lists.iter();
+        let lists = all_lists.filter(|_| self.fault != Fault::FalseModel);
         let faulty_replies: Vec<String> = stored.model.iter().chain(lists).cloned().collect();
         let is_as_stored = self.check == 0 && steps.len() == whole.steps.len();
         (!faulty_replies.is_empty()).then(|| Test {

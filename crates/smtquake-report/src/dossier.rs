@@ -180,10 +180,8 @@ impl Dossier {
             return;
         };
         let theories = Features::of_script(&trigger.script).theories.into_iter();
-        self.theories = theories
-            .filter(|theory| *theory != Theory::Core)
-            .map(Theory::name)
-            .collect();
+        let beyond_core = theories.filter(|theory| *theory != Theory::Core);
+        self.theories = beyond_core.map(Theory::name).collect();
         self.theories
             .extend(self.theories.is_empty().then_some("core"));
 
@@ -209,11 +207,8 @@ impl Dossier {
             .of(&self.bug)
             .filter(|_| !build::names_a_path(flags, &self.input));
         let own_model = replies.and_then(|it| it.model.as_ref());
-        let model = self
-            .model
-            .as_ref()
-            .or(own_model)
-            .and_then(|it| AssertedModel::of(&trigger, &query, it));
+        let text = self.model.as_ref().or(own_model);
+        let model = text.and_then(|it| AssertedModel::of(&trigger, &query, it));
         let model = model
             .ok_or("we cannot write the model as commands")
             .and_then(|model| {
@@ -276,15 +271,10 @@ impl Dossier {
 
     pub fn files(&self) -> Vec<File> {
         let input = (!self.input.is_empty()).then(|| File::new("input.smt2", &self.input));
-        let asserted = self
-            .asserted
-            .iter()
-            .flatten()
-            .map(|it| File::new("asserted.smt2", &it.text));
-        let tests = self
-            .regression
-            .iter()
-            .flat_map(|regression| &regression.files);
+        let proof = self.asserted.iter().flatten();
+        let asserted = proof.map(|it| File::new("asserted.smt2", &it.text));
+        let found = self.regression.iter();
+        let tests = found.flat_map(|regression| &regression.files);
         let tests = tests.map(|file| File::new(format!("regression/{}", file.name), &file.text));
         input.into_iter().chain(asserted).chain(tests).collect()
     }
@@ -299,15 +289,8 @@ impl Dossier {
 
     pub fn title(&self) -> String {
         let finding = &self.bug.finding;
-        let parts = self
-            .bug
-            .signature
-            .needed
-            .iter()
-            .take(4)
-            .map(String::as_str)
-            .collect::<Vec<_>>()
-            .join(", ");
+        let needed = self.bug.signature.needed.iter().take(4).map(String::as_str);
+        let parts = needed.collect::<Vec<_>>().join(", ");
         let parts = if parts.is_empty() {
             self.theories.join(", ")
         } else {
@@ -388,12 +371,8 @@ impl Dossier {
         } else {
             "not seen in"
         };
-        let fix = self
-            .bug
-            .signature
-            .fixed_in
-            .as_ref()
-            .map(|release| format!("; {change} {release}"));
+        let fixed_in = self.bug.signature.fixed_in.as_ref();
+        let fix = fixed_in.map(|release| format!("; {change} {release}"));
         (tested.len() > 1).then(|| {
             format!(
                 "{bad} (of {} tested){}",

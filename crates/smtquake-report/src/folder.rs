@@ -117,25 +117,17 @@ impl Folder {
                 .and_then(|it| it.split('/').next())
                 .is_some_and(&spares)
         };
-        let old = self
-            .record
-            .files
-            .keys()
-            .filter(|name| !current.contains_key(*name));
-        let stale: Vec<String> = old
-            .filter(|name| self.is_ours(name) && !is_spared(name))
-            .cloned()
-            .collect();
+        let recorded = self.record.files.keys();
+        let old = recorded.filter(|name| !current.contains_key(*name));
+        let replaceable = old.filter(|name| self.is_ours(name) && !is_spared(name));
+        let stale: Vec<String> = replaceable.cloned().collect();
         let (mut during, mut after) = (self.record.clone(), self.record.clone());
         after
             .files
             .retain(|name, _| !stale.contains(name) && self.path.join(name).exists());
         for (name, digests) in current {
-            during
-                .files
-                .entry(name.clone())
-                .or_default()
-                .extend(digests.clone());
+            let entry = during.files.entry(name.clone()).or_default();
+            entry.extend(digests.clone());
             after.files.insert(name, digests);
         }
         let record = self.path.join(RECORD);
@@ -296,8 +288,6 @@ fn is_folder(path: &Path) -> bool {
 
 /// Of a plain file. A link is the user's, whatever it leads to.
 pub fn text_of(path: &Path) -> Option<String> {
-    path.symlink_metadata()
-        .ok()
-        .filter(fs::Metadata::is_file)
-        .and_then(|_| fs::read_to_string(path).ok())
+    let metadata = path.symlink_metadata().ok().filter(fs::Metadata::is_file);
+    metadata.and_then(|_| fs::read_to_string(path).ok())
 }

@@ -77,10 +77,8 @@ fn constant(terms: &Terms, term: TermId) -> Option<SymbolId> {
 
 /// The members of an uninterpreted sort have no order, so one group of distinct constants may be taken as the first.
 fn number_members(terms: &Terms, assertions: &[TermId], declared: &[SymbolId], model: &mut Model) {
-    let distinct = assertions
-        .iter()
-        .map(|&it| terms.node(it))
-        .filter(|node| node.op_name() == "distinct");
+    let nodes = assertions.iter().map(|&it| terms.node(it));
+    let distinct = nodes.filter(|node| node.op_name() == "distinct");
     let groups =
         distinct.filter_map(|node| node.args.iter().map(|&arg| constant(terms, arg)).collect());
     let alone = declared

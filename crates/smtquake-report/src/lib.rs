@@ -77,22 +77,16 @@ pub fn write(campaign: &Path, store: &Store, known: &Known) -> Result<Written> {
     let published = folder.publish(&files, is_damaged)?;
 
     let damage = dossiers.iter().flat_map(|dossier| {
-        dossier
-            .damage
-            .iter()
-            .map(|cause| format!("bug {} is damaged: {cause}", dossier.bug.id))
+        let causes = dossier.damage.iter();
+        causes.map(|cause| format!("bug {} is damaged: {cause}", dossier.bug.id))
     });
-    let errors: Vec<String> = damage
-        .chain(store.damage.iter().cloned())
-        .chain(published.errors.iter().cloned())
-        .collect();
+    let all_damage = damage.chain(store.damage.iter().cloned());
+    let errors: Vec<String> = all_damage.chain(published.errors.iter().cloned()).collect();
     published.notes.iter().for_each(|note| info!("{note}"));
     errors.iter().for_each(|error| info!("error: {error}"));
     let path = |name: &str| {
-        published
-            .paths
-            .get(name)
-            .map(|path| path.display().to_string())
+        let published_path = published.paths.get(name);
+        published_path.map(|path| path.display().to_string())
     };
     Ok(Written {
         page: path("index.html").unwrap_or_default(),
@@ -114,10 +108,8 @@ pub fn write(campaign: &Path, store: &Store, known: &Known) -> Result<Written> {
 fn has_trigger(folder: &Path) -> bool {
     let mut entries = fs::read_dir(folder).into_iter().flatten().flatten();
     entries.any(|entry| {
-        entry
-            .file_name()
-            .as_encoded_bytes()
-            .starts_with(b"trigger-")
+        let name = entry.file_name();
+        name.as_encoded_bytes().starts_with(b"trigger-")
     })
 }
 

@@ -30,11 +30,8 @@ fn plain(text: &str) -> String {
 
 /// The fence is longer than any run of backticks inside.
 fn block(language: &str, text: &str) -> String {
-    let longest = text
-        .split(|character| character != '`')
-        .map(str::len)
-        .max()
-        .unwrap_or(0);
+    let longest_run = text.split(|character| character != '`').map(str::len).max();
+    let longest = longest_run.unwrap_or(0);
     let fence = "`".repeat(longest.max(2) + 1);
     format!("{fence}{language}\n{}\n{fence}", text.trim_end())
 }
@@ -166,10 +163,8 @@ pub fn summary(dossiers: &[Dossier], store: &Store) -> String {
         totals.seconds,
         count(known, "known bug"),
     );
-    let untested = totals
-        .untested
-        .iter()
-        .map(|reason| format!("Not tested: {reason}"));
+    let reasons = totals.untested.iter();
+    let untested = reasons.map(|reason| format!("Not tested: {reason}"));
     for note in untested
         .chain(store.unlisted())
         .chain(store.damage.iter().cloned())

@@ -94,10 +94,8 @@ pub fn html(dossiers: &[Dossier], store: &Store) -> Result<String> {
 
 pub fn junit(dossiers: &[Dossier], store: &Store) -> Result<String> {
     let totals = &store.totals;
-    let untested = totals
-        .untested
-        .iter()
-        .map(|reason| format!("not tested: {reason}"));
+    let reasons = totals.untested.iter();
+    let untested = reasons.map(|reason| format!("not tested: {reason}"));
     let errors: Vec<String> = untested.chain(store.damage.iter().cloned()).collect();
     let entry = |dossier: &Dossier| context! { report => printable(&markdown::report(dossier)), ..facts(dossier) };
     let values = context! {

@@ -26,11 +26,8 @@ pub struct Bar {
 }
 
 fn line(points: &[(f64, f64)], seconds: f64) -> Line {
-    let top = points
-        .iter()
-        .map(|point| point.1)
-        .fold(1.0, f64::max)
-        .ceil();
+    let highest = points.iter().map(|point| point.1).fold(1.0, f64::max);
+    let top = highest.ceil();
     let place = |&(time, value): &(f64, f64)| {
         format!(
             "{:.2},{:.2}",
@@ -96,10 +93,8 @@ pub fn tests_a_second(timeline: &Timeline) -> Line {
 }
 
 fn bars(rows: Vec<(String, f64, String)>) -> Vec<Bar> {
-    let top = rows
-        .iter()
-        .map(|row| row.1)
-        .fold(f64::MIN_POSITIVE, f64::max);
+    let values = rows.iter().map(|row| row.1);
+    let top = values.fold(f64::MIN_POSITIVE, f64::max);
     rows.into_iter()
         .map(|(label, size, value)| Bar {
             label,

@@ -49,10 +49,8 @@ impl Proof<'_> {
                 "sat: this is the input, with a witness asserted",
             ),
         };
-        let statement = self
-            .trigger
-            .statement(self.check, &self.query.assertions)
-            .ok_or(UNPROVED)?;
+        let stated = self.trigger.statement(self.check, &self.query.assertions);
+        let statement = stated.ok_or(UNPROVED)?;
         let mut reason = UNPROVED;
         // Closing the universes takes a quantifier, so it is done only where the answer hangs on it.
         for commands in [false, true].map(|is_closed| model.commands(&statement, is_closed)) {
@@ -102,10 +100,8 @@ impl Proof<'_> {
             extended_sets: features.needs(Gate::ExtendedSets),
             ..Needs::default()
         };
-        let gates = self
-            .build
-            .iter()
-            .flat_map(|solver| solver.arguments(&needs));
+        let solvers = self.build.iter();
+        let gates = solvers.flat_map(|solver| solver.arguments(&needs));
         let gates = gates
             .filter_map(|flag| Some(format!("(set-option :{} true)\n", flag.strip_prefix("--")?)));
         let mut options = vec![String::new(), gates.collect()];

@@ -39,10 +39,8 @@ pub fn of(
 ) -> Result<Regression, &'static str> {
     let (_, flags) = build::program_and_flags(bug);
     let settings = || {
-        flags
-            .iter()
-            .map(|flag| flag.trim_start_matches('-'))
-            .map(|it| it.split_once('=').unwrap_or((it, "")))
+        let bare = flags.iter().map(|flag| flag.trim_start_matches('-'));
+        bare.map(|it| it.split_once('=').unwrap_or((it, "")))
     };
     match case.fault {
         Fault::FlakyCrash => return Err("a test would pass in the runs that do not crash"),
@@ -116,10 +114,8 @@ fn shows_bug(solver: &Solver, flags: &[String], input: &str, case: &Case) -> boo
     build::run(solver, flags, input).is_some_and(|run| {
         let output = read_output(&run, input, solver.family);
         let [now, then] = [&output, case.stored].map(|output| {
-            output
-                .checks
-                .get(case.check)
-                .map(|it| (it.answer, &it.model, &it.lists))
+            let reply = output.checks.get(case.check);
+            reply.map(|it| (it.answer, &it.model, &it.lists))
         });
         if case.fault == Fault::Crash {
             output.has_crashed
@@ -163,10 +159,8 @@ fn fails_by_bug(run: &Run, test: &Test, rendered: &Rendered, fault: Fault) -> bo
         return true;
     }
     if !test.faulty_replies.is_empty() {
-        return test
-            .faulty_replies
-            .iter()
-            .all(|reply| on_one_line(&stdout).contains(&on_one_line(reply)));
+        let mut replies = test.faulty_replies.iter();
+        return replies.all(|reply| on_one_line(&stdout).contains(&on_one_line(reply)));
     }
     // A release that lays a value out in another way would fail with the right one too.
     let layout = |text: &str| text.trim().replace("false", "true");

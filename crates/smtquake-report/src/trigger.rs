@@ -49,14 +49,10 @@ impl Trigger {
             .roots()
             .map(|command| command.text().to_owned())
             .collect();
-        let live = forest
-            .roots()
-            .take(source.script.live().count())
-            .enumerate();
-        let checks = live
-            .filter(|(_, command)| is_check(*command))
-            .map(|(position, _)| position)
-            .collect();
+        let before_exit = forest.roots().take(source.script.live().count());
+        let live = before_exit.enumerate();
+        let check_commands = live.filter(|(_, command)| is_check(*command));
+        let checks = check_commands.map(|(position, _)| position).collect();
         Some(Trigger {
             script: source.script,
             texts,

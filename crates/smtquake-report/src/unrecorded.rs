@@ -27,11 +27,8 @@ pub fn our_files(folder: &Path) -> Vec<File> {
         .filter_map(|name| modified(&folder.join(name)))
         .min();
     let unedited = |path: &Path| {
-        let name = path
-            .strip_prefix(folder)
-            .ok()?
-            .to_str()
-            .filter(|name| is_our_name(name))?;
+        let relative = path.strip_prefix(folder).ok()?.to_str();
+        let name = relative.filter(|name| is_our_name(name))?;
         let text = text_of(path)?;
         let is_unedited = match name.split('/').collect::<Vec<_>>()[..] {
             // The JUnit file quotes the whole report of each bug that was not known.
@@ -42,12 +39,8 @@ pub fn our_files(folder: &Path) -> Vec<File> {
         };
         is_unedited.then(|| File::new(name, text))
     };
-    WalkDir::new(folder)
-        .max_depth(4)
-        .into_iter()
-        .flatten()
-        .filter_map(|entry| unedited(entry.path()))
-        .collect()
+    let entries = WalkDir::new(folder).max_depth(4).into_iter().flatten();
+    entries.filter_map(|entry| unedited(entry.path())).collect()
 }
 
 fn is_our_name(name: &str) -> bool {

@@ -19,10 +19,8 @@ fn main() -> Result<(), Box<dyn Error>> {
     };
     let solver = Solver::open(solver)?;
     let mut session = solver.session()?;
-    let mut files: Vec<_> = std::fs::read_dir(folder)?
-        .flatten()
-        .map(|entry| entry.path())
-        .collect();
+    let entries = std::fs::read_dir(folder)?.flatten();
+    let mut files: Vec<_> = entries.map(|entry| entry.path()).collect();
     files.retain(|file| {
         file.extension()
             .is_some_and(|extension| extension == "smt2")

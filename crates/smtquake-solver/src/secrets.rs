@@ -53,20 +53,16 @@ impl Secrets {
 
     /// For what a solver printed.
     pub fn hide(&self, text: &str) -> String {
-        let long = self
-            .0
-            .iter()
-            .filter(|(_, value)| value.len() >= SHORTEST_IN_TEXT);
+        let secrets = self.0.iter();
+        let long = secrets.filter(|(_, value)| value.len() >= SHORTEST_IN_TEXT);
         long.fold(text.to_owned(), |text, (name, value)| {
             text.replace(value, &format!("${name}"))
         })
     }
 
     fn hide_in_word(&self, word: &str) -> String {
-        let own = self
-            .0
-            .iter()
-            .filter(|(name, value)| word.starts_with(&format!("{name}={value}")));
+        let secrets = self.0.iter();
+        let own = secrets.filter(|(name, value)| word.starts_with(&format!("{name}={value}")));
         own.chain(&self.0)
             .fold(word.to_owned(), |word, (name, value)| match value.len() {
                 _ if word == *value => format!("${name}"),
@@ -142,10 +138,8 @@ fn of_variable(name: &str, value: &str) -> Option<(String, String)> {
 /// The value of a flag such as `--api-key`, or an address with a password.
 fn of_word(word: &str, next: Option<&str>) -> Option<(String, String)> {
     let is_flag = word.starts_with('-');
-    let (name, value) = word
-        .split_once('=')
-        .filter(|(name, _)| !name.contains('/'))
-        .unzip();
+    let setting = word.split_once('=').filter(|(name, _)| !name.contains('/'));
+    let (name, value) = setting.unzip();
     let name = name.unwrap_or(word).trim_start_matches('-');
     if (is_flag || value.is_some()) && names_a_secret(name) {
         let variable = name

@@ -130,10 +130,8 @@ impl Session {
                     .chain(shape.lasting.iter().copied())
                     .chain([shape.undo])
             };
-            let known = self
-                .setups
-                .iter()
-                .position(|setup| setup.words.iter().eq(words()));
+            let mut setups = self.setups.iter();
+            let known = setups.position(|setup| setup.words.iter().eq(words()));
             let mut setup = match known.and_then(|position| self.setups.remove(position)) {
                 Some(setup) => setup,
                 None => Setup {

@@ -155,10 +155,8 @@ impl Solver {
 
     /// A probe in the logic `ALL` as one scope, if such a process answers that sooner.
     pub fn probe_as_scope(&self, probe: &str) -> Option<String> {
-        let piping = self
-            .protocol()
-            .map(|protocol| protocol.piping)
-            .filter(|it| it.probes_in_scopes)?;
+        let any_piping = self.protocol().map(|protocol| protocol.piping);
+        let piping = any_piping.filter(|it| it.probes_in_scopes)?;
         let body = probe
             .strip_prefix("(set-logic ALL)")
             .filter(|body| !body.contains("check-sat-using"))?;
@@ -249,10 +247,8 @@ impl Solver {
     /// The same for the user's arguments together with `extra`.
     pub fn doubt_about_arguments(&self, extra: &[String]) -> Option<String> {
         let knowledge = self.knowledge();
-        let mut settings = self
-            .user_settings()
-            .into_iter()
-            .chain(options::settings(extra));
+        let own = self.user_settings().into_iter();
+        let mut settings = own.chain(options::settings(extra));
         settings
             .find_map(|setting| knowledge.argument(&setting))
             .map(|doubt| doubt.to_string())
@@ -261,13 +257,8 @@ impl Solver {
     /// The absolute error that its help allows in the value of each application of a transcendental function.
     pub fn tolerance(&self) -> Option<f64> {
         let name = self.family.quirks().tolerance_option?;
-        self.help()
-            .iter()
-            .find(|entry| entry.name == name)?
-            .default
-            .as_ref()?
-            .parse()
-            .ok()
+        let entry = self.help().iter().find(|entry| entry.name == name)?;
+        entry.default.as_ref()?.parse().ok()
     }
 
     /// Runs exactly `command + extra + file` in a fresh process.

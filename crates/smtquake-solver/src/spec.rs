@@ -33,14 +33,10 @@ impl Spec {
         let words =
             shlex::split(rest.unwrap_or(command)).ok_or_else(|| bad("a quote is not closed"))?;
         let mut words = program.map(str::to_owned).into_iter().chain(words);
-        let program = words
-            .next()
-            .filter(|word| !word.is_empty())
-            .ok_or_else(|| bad("it has no command"))?;
-        let name = name
-            .or(program.rsplit('/').next())
-            .unwrap_or_default()
-            .to_owned();
+        let first_word = words.next().filter(|word| !word.is_empty());
+        let program = first_word.ok_or_else(|| bad("it has no command"))?;
+        let given_or_own = name.or(program.rsplit('/').next()).unwrap_or_default();
+        let name = given_or_own.to_owned();
         Ok(Spec {
             name,
             program,
@@ -51,10 +47,8 @@ impl Spec {
 
 /// Lets a path with spaces go unquoted: the longest run of leading words that names a file.
 fn split_after_existing_path(command: &str) -> Option<(&str, &str)> {
-    let ends = command
-        .match_indices(' ')
-        .map(|(at, _)| at)
-        .chain([command.len()]);
+    let spaces = command.match_indices(' ').map(|(at, _)| at);
+    let ends = spaces.chain([command.len()]);
     ends.rev()
         .map(|end| command.split_at(end))
         .find(|(path, _)| Path::new(path).is_file())

@@ -71,10 +71,8 @@ fn read(output: &str) -> Option<Vec<String>> {
     let mut lines = output.rsplit_once("\nsignal code ")?.1.lines();
     // Above zero it comes from the processor. A signal that a program sends itself has one stack for all causes.
     lines.next()?.parse::<i32>().ok().filter(|&code| code > 0)?;
-    let names = lines
-        .filter_map(own_function)
-        .take(FRAMES)
-        .take_while(|name| name != "??");
+    let functions = lines.filter_map(own_function).take(FRAMES);
+    let names = functions.take_while(|name| name != "??");
     Some(names.collect::<Vec<_>>()).filter(|names| names.len() > 1)
 }
 
@@ -99,8 +97,6 @@ fn own_function(frame: &str) -> Option<String> {
 
 /// Whether a fault in the file of this name is its caller's. A wheel's copy has a name like `libgmp-1a2b.so.10`.
 pub(crate) fn is_system_library(file_name: &str) -> bool {
-    file_name
-        .split(['.', '-'])
-        .next()
-        .is_some_and(|name| SYSTEM_LIBRARIES.contains(&name))
+    let stem = file_name.split(['.', '-']).next();
+    stem.is_some_and(|name| SYSTEM_LIBRARIES.contains(&name))
 }

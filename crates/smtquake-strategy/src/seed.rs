@@ -152,10 +152,8 @@ pub(crate) fn symbols_of(command: &Command) -> Vec<SymbolId> {
 fn needed(script: &Script, query: &Query) -> Vec<Command> {
     let terms = &script.terms;
     let commands = || {
-        query
-            .declarations
-            .iter()
-            .map(|&position| &script.commands[position])
+        let positions = query.declarations.iter();
+        positions.map(|&position| &script.commands[position])
     };
     let recursive = commands()
         .filter(|command| matches!(command, Command::DefineRecursive(_)))
@@ -170,11 +168,8 @@ fn needed(script: &Script, query: &Query) -> Vec<Command> {
             None
         }
     };
-    let used: FxHashSet<SymbolId> = terms
-        .reachable(&roots)
-        .into_iter()
-        .filter_map(called)
-        .collect();
+    let subterms = terms.reachable(&roots).into_iter();
+    let used: FxHashSet<SymbolId> = subterms.filter_map(called).collect();
     let is_needed = |command: &&Command| match command {
         Command::Declare(symbol) | Command::Define(symbol) => used.contains(symbol),
         _ => !matches!(command, Command::DefineSort(..)),

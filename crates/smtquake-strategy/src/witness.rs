@@ -43,10 +43,9 @@ impl Sampler {
         declared
             .iter()
             .for_each(|&symbol| features.add_sort(&terms.symbol(symbol).sort()));
-        terms
-            .reachable(&query.assertions)
-            .into_iter()
-            .for_each(|term| features.add_sort(terms.sort(term)));
+        for term in terms.reachable(&query.assertions) {
+            features.add_sort(terms.sort(term));
+        }
         Sampler {
             declared,
             sorts: features.ordered_sorts(),

@@ -112,10 +112,8 @@ impl Triage<'_> {
         let left = of_one_job
             .mul_f64(self.settings.jobs as f64)
             .saturating_sub(reduction_time.promised);
-        let time = left
-            .min(of_one_job)
-            .min(tuning::LONGEST_REDUCTION)
-            .min(self.clock.time_left().unwrap_or(Duration::MAX));
+        let affordable = left.min(of_one_job).min(tuning::LONGEST_REDUCTION);
+        let time = affordable.min(self.clock.time_left().unwrap_or(Duration::MAX));
         // Without an end, more time will come, and it is better to wait for it.
         let least = if self.clock.length.is_some() {
             tuning::SHORTEST_REDUCTION
@@ -227,13 +225,8 @@ impl Triage<'_> {
         let is_peer = |other: &&Target| {
             finding.kind != Kind::Slow || other.solver().family == suspect.solver().family
         };
-        let references = self
-            .settings
-            .references
-            .independent_of(suspect)
-            .filter(is_peer)
-            .take(wanted)
-            .collect();
+        let others = self.settings.references.independent_of(suspect);
+        let references = others.filter(is_peer).take(wanted).collect();
         let limits = if self.has_overtime() {
             self.settings.limits
         } else {

@@ -104,10 +104,8 @@ impl Triage<'_> {
             };
         }
         let is_untested = |other: &&Target| {
-            signature
-                .releases
-                .iter()
-                .all(|it| it.version != version(other))
+            let mut tested = signature.releases.iter();
+            tested.all(|it| it.version != version(other))
         };
         let rest: Vec<Release> = others.iter().filter(is_untested).map(test).collect();
         signature.releases.extend(rest);
@@ -161,11 +159,8 @@ impl Triage<'_> {
 
     /// The installed releases of the suspect's family, with its own arguments, oldest first.
     fn releases_like(&self, suspect: &Target) -> &[Target] {
-        let position = self
-            .settings
-            .targets
-            .iter()
-            .position(|target| std::ptr::eq(target, suspect));
+        let mut targets = self.settings.targets.iter();
+        let position = targets.position(|target| std::ptr::eq(target, suspect));
         let Some(releases) = position.map(|position| &self.releases[position]) else {
             return &[];
         };

@@ -90,11 +90,8 @@ fn as_stored(trigger: &Trigger, script: &str, target: &Target) -> Result<Option<
         ));
     }
 
-    let from_script = solver
-        .seed_arguments(script)
-        .into_iter()
-        .next()
-        .unwrap_or_default();
+    let command_lines = solver.seed_arguments(script).into_iter().next();
+    let from_script = command_lines.unwrap_or_default();
     let is_refused = |word: &String| {
         family.may_add(word) && !target.solver().arguments(&Needs::ALL).contains(word)
     };

@@ -140,10 +140,8 @@ impl Listed {
     /// both and their signatures overlap.
     fn has_same_cause(&self, finding: &Finding, family: Family, signature: &Signature) -> bool {
         let own = &self.signature;
-        let shared = own
-            .needed
-            .iter()
-            .filter(|part| signature.needed.contains(part));
+        let own_parts = own.needed.iter();
+        let shared = own_parts.filter(|part| signature.needed.contains(part));
         let holds_other = shared.clone().count() == own.needed.len().min(signature.needed.len());
         let (shares_cause, kinds) = (
             shared.clone().any(|part| is_specific_part(part)),

@@ -207,11 +207,8 @@ impl Triage<'_> {
                 ),
             }
         };
-        let features = uses
-            .iter()
-            .cloned()
-            .chain([finding.kind.name().to_owned()])
-            .collect();
+        let used = uses.iter().cloned();
+        let features = used.chain([finding.kind.name().to_owned()]).collect();
         Some(Likeness {
             features,
             resembles,

@@ -33,12 +33,8 @@ pub fn layer_names() -> PossibleValuesParser {
 
 pub fn part_names() -> PossibleValuesParser {
     let layers = LAYERS.iter().map(|layer| layer.name());
-    STRATEGIES
-        .iter()
-        .map(|strategy| strategy.name())
-        .chain(layers)
-        .chain([SKELETONS])
-        .into()
+    let strategies = STRATEGIES.iter().map(|strategy| strategy.name());
+    strategies.chain(layers).chain([SKELETONS]).into()
 }
 
 /// `90s`, `10m`, `2h`, or a bare number of seconds.
@@ -60,10 +56,8 @@ pub fn installable_family() -> impl TypedValueParser<Value = Family> {
 
 pub fn kind() -> impl TypedValueParser<Value = Kind> {
     let named = |name: String| {
-        Kind::ALL
-            .into_iter()
-            .find(|kind| kind.name() == name)
-            .ok_or("no such kind")
+        let found = Kind::ALL.into_iter().find(|kind| kind.name() == name);
+        found.ok_or("no such kind")
     };
     PossibleValuesParser::new(Kind::ALL.map(Kind::name)).try_map(named)
 }

@@ -84,10 +84,8 @@ fn call(program: &str, arguments: &[String], input: &str) -> Result<String> {
         .spawn()
         .with_context(|| format!("cannot run {program}; is this a Slurm cluster?"))?;
     // If it has exited already, its status says why.
-    let _ = child
-        .stdin
-        .take()
-        .map(|mut stdin| stdin.write_all(input.as_bytes()));
+    let input_pipe = child.stdin.take();
+    let _ = input_pipe.map(|mut stdin| stdin.write_all(input.as_bytes()));
     let output = child.wait_with_output()?;
     ensure!(
         output.status.success(),

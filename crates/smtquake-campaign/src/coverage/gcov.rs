@@ -48,10 +48,8 @@ struct Function {
 impl Covered {
     /// `prefix` is the `GCOV_PREFIX` that the program ran with.
     pub fn read(prefix: &Path, gcov: &str) -> Result<Covered> {
-        let entries = WalkDir::new(prefix)
-            .into_iter()
-            .flatten()
-            .map(walkdir::DirEntry::into_path);
+        let found = WalkDir::new(prefix).into_iter().flatten();
+        let entries = found.map(walkdir::DirEntry::into_path);
         let counts: Vec<PathBuf> = entries
             .filter(|path| path.extension().is_some_and(|it| it == "gcda"))
             .collect();

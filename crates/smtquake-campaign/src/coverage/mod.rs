@@ -52,15 +52,10 @@ pub fn measure(plan: &mut Plan, gcov: &str, listener: Listener) -> Result<Table>
     plan.time = plan.time.or(plan.tests.is_none().then_some(DEFAULT_TIME));
 
     // The seeds as they are come first, as the baseline.
-    let baseline = STRATEGIES
-        .iter()
-        .copied()
-        .filter(|strategy| !strategy.is_endless());
-    let others = chosen
-        .strategies
-        .iter()
-        .map(|(strategy, _)| *strategy)
-        .filter(|strategy| strategy.is_endless());
+    let all = STRATEGIES.iter().copied();
+    let baseline = all.filter(|strategy| !strategy.is_endless());
+    let chosen_ones = chosen.strategies.iter().map(|(strategy, _)| *strategy);
+    let others = chosen_ones.filter(|strategy| strategy.is_endless());
     let mut results = Vec::new();
     for strategy in baseline.chain(others) {
         plan.recipe = chosen.clone();

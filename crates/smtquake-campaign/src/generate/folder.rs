@@ -186,11 +186,8 @@ fn case_files(folder: &Path, count: usize) -> Result<BTreeMap<usize, Vec<String>
     }
     let cannot_read = || format!("cannot read {}", folder.display());
     for entry in fs::read_dir(folder).with_context(cannot_read)? {
-        let name = entry
-            .with_context(cannot_read)?
-            .file_name()
-            .to_string_lossy()
-            .into_owned();
+        let file_name = entry.with_context(cannot_read)?.file_name();
+        let name = file_name.to_string_lossy().into_owned();
         if let Some(number) = case_number(&name).filter(|number| *number < count) {
             files.entry(number).or_default().push(name);
         }

@@ -169,10 +169,8 @@ fn settle_options(script: &mut Script, target: Option<&Target>) -> Result<()> {
         }
         _ => true,
     });
-    let has_options = script
-        .commands
-        .iter()
-        .any(|command| matches!(command, Command::SetOption(..)));
+    let mut commands = script.commands.iter();
+    let has_options = commands.any(|command| matches!(command, Command::SetOption(..)));
     if let Some(target) = target.filter(|_| has_options) {
         let invocation =
             Invocation::of_script(script, &Features::of_script(script), target, &[], false);

@@ -274,12 +274,8 @@ impl<'s> Schedule<'s> {
         let is_in = |state: &SeedState| {
             state.is_open() && (all_are_slow || state.slow_turns < tuning::MAX_SLOW_TURNS)
         };
-        let least_rest = given
-            .iter()
-            .filter(|state| is_in(state))
-            .map(|state| state.rest.0)
-            .min()
-            .unwrap_or(0);
+        let in_round = given.iter().filter(|state| is_in(state));
+        let least_rest = in_round.map(|state| state.rest.0).min().unwrap_or(0);
         for (position, state) in given
             .iter_mut()
             .enumerate()

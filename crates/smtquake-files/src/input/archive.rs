@@ -42,11 +42,8 @@ impl Read for Stream<'_> {
         })?;
         self.total.set(self.total.get() + count as u64);
         self.has_ended |= count == 0 && !buffer.is_empty();
-        let zeros = buffer[..count]
-            .iter()
-            .rev()
-            .take_while(|&&byte| byte == 0)
-            .count();
+        let trailing_zeros = buffer[..count].iter().rev().take_while(|&&byte| byte == 0);
+        let zeros = trailing_zeros.count();
         self.trailing_zeros = if zeros == count {
             self.trailing_zeros + zeros
         } else {

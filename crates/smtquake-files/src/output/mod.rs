@@ -21,10 +21,8 @@ pub const PART_PREFIX: &str = ".part-";
 /// `readers` allows. A link is replaced, not followed.
 pub fn replace(path: &Path, contents: &[u8], readers: Readers) -> Result<()> {
     let write = || {
-        prepare(path, contents, readers)?
-            .persist(path)
-            .map(drop)
-            .map_err(|error| error.error)
+        let persisted = prepare(path, contents, readers)?.persist(path).map(drop);
+        persisted.map_err(|error| error.error)
     };
     write().with_context(|| format!("cannot write {}", path.display()))
 }

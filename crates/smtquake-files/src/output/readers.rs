@@ -23,10 +23,8 @@ pub enum Readers {
 impl Readers {
     /// Those who may read every one of these files.
     pub fn of<'p>(paths: impl IntoIterator<Item = &'p Path>) -> Readers {
-        let files = paths
-            .into_iter()
-            .filter_map(|path| fs::metadata(path).ok())
-            .filter(Metadata::is_file);
+        let present = paths.into_iter().filter_map(|path| fs::metadata(path).ok());
+        let files = present.filter(Metadata::is_file);
         files
             .map(|file| Readers::of_mode(file.mode(), file.gid()))
             .fold(Readers::Anyone, Readers::and)

@@ -197,11 +197,8 @@ impl Regex {
     /// The language of the reversed words.
     pub fn reverse(&self) -> Option<Regex> {
         let each = |parts: &[Regex]| {
-            parts
-                .iter()
-                .rev()
-                .map(Regex::reverse)
-                .collect::<Option<Vec<_>>>()
+            let reversed = parts.iter().rev().map(Regex::reverse);
+            reversed.collect::<Option<Vec<_>>>()
         };
         match self.kind() {
             Kind::Set(_) => Some(self.clone()),
@@ -393,10 +390,8 @@ impl Ord for Regex {
         if Arc::ptr_eq(&self.0, &other.0) {
             return std::cmp::Ordering::Equal;
         }
-        self.0
-            .hash
-            .cmp(&other.0.hash)
-            .then_with(|| self.kind().cmp(other.kind()))
+        let by_hash = self.0.hash.cmp(&other.0.hash);
+        by_hash.then_with(|| self.kind().cmp(other.kind()))
     }
 }
 

@@ -18,10 +18,8 @@ const MAX_RELISTED: u64 = 16;
 const TREE_NODE_BYTES: usize = 96;
 
 fn entry_bytes(key: &[Value], element: &Value) -> usize {
-    let values = key
-        .iter()
-        .chain([element])
-        .map(|value| size_of::<Value>() + value.cloned_bytes());
+    let parts = key.iter().chain([element]);
+    let values = parts.map(|value| size_of::<Value>() + value.cloned_bytes());
     TREE_NODE_BYTES + 2 * ALLOCATION + values.sum::<usize>()
 }
 
@@ -50,10 +48,8 @@ impl Evaluator<'_> {
     ) -> Outcome {
         let domain = self.domain_of(sort)?;
         if matches!(domain, Size::Exactly(..=MAX_RELISTED)) {
-            let listed = array
-                .entries
-                .iter()
-                .map(|(key, element)| (key.clone(), element.clone()));
+            let entries = array.entries.iter();
+            let listed = entries.map(|(key, element)| (key.clone(), element.clone()));
             return self.table(
                 sort,
                 array.fill.clone(),
@@ -108,12 +104,8 @@ impl Evaluator<'_> {
         match fill {
             Fill::Value(value) => self.counted(Ok(value.clone())),
             Fill::Lambda(lambda, captured) => {
-                let (&body, variables) = self
-                    .terms
-                    .node(*lambda)
-                    .args
-                    .split_last()
-                    .ok_or(ILL_SORTED)?;
+                let lambda_parts = self.terms.node(*lambda).args.split_last();
+                let (&body, variables) = lambda_parts.ok_or(ILL_SORTED)?;
                 self.body_at(captured, &self.terms.variables(variables), body, args)
             }
             Fill::Symbol(symbol) => {
@@ -124,10 +116,8 @@ impl Evaluator<'_> {
             }
             Fill::Partial(function, given) => self.apply(function, &[given, args].concat()),
             Fill::Map(function, arrays) => {
-                let elements = arrays
-                    .iter()
-                    .map(|array| self.apply(array, args))
-                    .collect::<Result<Vec<_>, _>>()?;
+                let applied = arrays.iter().map(|array| self.apply(array, args));
+                let elements = applied.collect::<Result<Vec<_>, _>>()?;
                 self.apply(function, &elements)
             }
         }
@@ -142,10 +132,8 @@ impl Evaluator<'_> {
         args: &[Value],
     ) -> Outcome {
         let (own, rest) = args.split_at_checked(params.len()).ok_or(ILL_SORTED)?;
-        let bindings = captured
-            .iter()
-            .cloned()
-            .chain(params.iter().copied().zip(own.iter().cloned()));
+        let outer = captured.iter().cloned();
+        let bindings = outer.chain(params.iter().copied().zip(own.iter().cloned()));
         let result = self.value_with(
             bindings.map(|(variable, value)| (variable, Ok(value))),
             body,
@@ -240,18 +228,13 @@ impl Evaluator<'_> {
         variables: &[SymbolId],
         body: TermId,
     ) -> Option<(Value, Entries)> {
-        let cases = self
-            .terms
-            .cases(variables, body)
-            .filter(|_| variables.len() == params.len())?;
+        let table = self.terms.cases(variables, body);
+        let cases = table.filter(|_| variables.len() == params.len())?;
         self.spend(cases.listed.len()).ok()?;
         let mut entries = Entries::new();
         for (point, result) in cases.listed.iter().rev() {
-            let key = point
-                .iter()
-                .map(|&part| self.value(part)?.key())
-                .collect::<Result<_, _>>()
-                .ok()?;
+            let keys = point.iter().map(|&part| self.value(part)?.key());
+            let key = keys.collect::<Result<_, _>>().ok()?;
             entries.insert(key, self.value(*result).ok()?);
         }
         Some((self.value(cases.otherwise).ok()?, entries))
@@ -306,10 +289,8 @@ impl Evaluator<'_> {
                 match node.head {
                     Head::Op(op, _) if op.name() == "=" && node.args.len() == 2 => {
                         let other = node.args[1 - position];
-                        terms
-                            .node(other)
-                            .free()
-                            .iter()
+                        let mut free_variables = terms.node(other).free().iter();
+                        free_variables
                             .all(|free| !all.contains(free))
                             .then_some(())?;
                         points.push(self.value(other).and_then(|value| value.key()).ok()?);

@@ -171,10 +171,8 @@ impl ValueSampler<'_> {
     }
 
     fn value(&mut self, sort: &Sort, depth: u32) -> Option<Value> {
-        self.fuel = self
-            .fuel
-            .checked_sub(1)
-            .filter(|_| depth < 24 && !sort.is_too_large())?;
+        let left = self.fuel.checked_sub(1);
+        self.fuel = left.filter(|_| depth < 24 && !sort.is_too_large())?;
         let is_small = |value: &&Value| value.cloned_bytes() <= MAX_SAMPLED_BITS as usize / 8;
         if let Some(favoured) = self
             .rng
@@ -226,11 +224,8 @@ impl ValueSampler<'_> {
                 if depth > 2 {
                     let is_nested = |sort: &Sort| sort.contains(&|part| part.datatype().is_some());
                     order.sort_by_cached_key(|&constructor| {
-                        datatype
-                            .fields(constructor)
-                            .iter()
-                            .filter(|sort| is_nested(sort))
-                            .count()
+                        let fields = datatype.fields(constructor);
+                        fields.iter().filter(|sort| is_nested(sort)).count()
                     });
                 }
                 order.into_iter().find_map(|constructor| {

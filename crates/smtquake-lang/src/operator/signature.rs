@@ -164,10 +164,8 @@ impl Pattern {
             Pattern::IndexedBitVec => Sort::bit_vec((*bound.indices.first()?).into()),
             Pattern::IndexedFloat => Sort::float(*bound.indices.first()?, *bound.indices.get(1)?),
             Pattern::Applied(compound, parts) => {
-                let mut parts = parts
-                    .iter()
-                    .map(|part| part.resolve(bound))
-                    .collect::<Option<Vec<_>>>()?;
+                let resolved = parts.iter().map(|part| part.resolve(bound));
+                let mut parts = resolved.collect::<Option<Vec<_>>>()?;
                 if let Compound::Tuple = compound {
                     return Some(Sort::tuple(parts));
                 }

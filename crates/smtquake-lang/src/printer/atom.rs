@@ -136,10 +136,8 @@ impl Printer<'_> {
                 (Some(number), _) => rational(number),
                 (_, root) => {
                     let (coefficients, index) = root.unwrap_or_default();
-                    let monomials = coefficients
-                        .iter()
-                        .enumerate()
-                        .filter(|(_, coefficient)| !coefficient.is_zero());
+                    let by_degree = coefficients.iter().enumerate();
+                    let monomials = by_degree.filter(|(_, coefficient)| !coefficient.is_zero());
                     let monomials = monomials.map(|(degree, coefficient)| {
                         format!(" (* {} (^ x {degree}))", integer(coefficient))
                     });

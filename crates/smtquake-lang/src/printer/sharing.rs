@@ -53,13 +53,8 @@ pub(super) fn rounds(
     let mut needs: FxHashMap<TermId, usize> = FxHashMap::default();
     for term in terms.postorder_where(&[body], belongs) {
         let node = terms.node(term);
-        let mut round = node
-            .args
-            .iter()
-            .filter_map(|arg| needs.get(arg))
-            .copied()
-            .max()
-            .unwrap_or(0);
+        let latest = node.args.iter().filter_map(|arg| needs.get(arg)).copied();
+        let mut round = latest.max().unwrap_or(0);
         if term != body && repeated.contains(&term) && node.free().iter().all(&is_bound) {
             rounds.resize(rounds.len().max(round + 1), Vec::new());
             rounds[round].push(term);

@@ -212,10 +212,8 @@ impl<'p> Printer<'p> {
 
     /// `((_ map (f (sorts) sort))`, from the lambda that applies `f` to its variables.
     fn map_head(&mut self, lambda: &Node) {
-        let applied = lambda
-            .args
-            .last()
-            .map_or(lambda, |&body| self.terms.node(body));
+        let lambda_body = lambda.args.last();
+        let applied = lambda_body.map_or(lambda, |&body| self.terms.node(body));
         self.put("((_ map (");
         self.head(applied);
         self.put(" ");
@@ -244,10 +242,8 @@ impl<'p> Printer<'p> {
         match &node.head {
             Head::Const(value) => self.constant(value, &node.sort),
             Head::Var(variable) => {
-                let name = self
-                    .variables
-                    .get(variable)
-                    .unwrap_or(&terms.symbol(*variable).name);
+                let given_name = self.variables.get(variable);
+                let name = given_name.unwrap_or(&terms.symbol(*variable).name);
                 self.out.push_str(&symbol(name));
             }
             Head::Call(id) => {

@@ -270,10 +270,8 @@ impl Reader {
             &mut bindings,
         );
         let bound = |param: &Arc<String>| {
-            bindings
-                .iter()
-                .find(|bound| bound.0 == *param)
-                .map(|bound| bound.1.clone())
+            let binding = bindings.iter().find(|bound| bound.0 == *param);
+            binding.map(|bound| bound.1.clone())
         };
         let sort_args = match ascribed {
             Some(sort) => sort
@@ -330,11 +328,8 @@ impl Reader {
             if theory::named(keyword).is_empty() {
                 return Err(id.error(format!("`{}` is not a known operator", id.brief())));
             }
-            let indices = id
-                .items()
-                .skip(2)
-                .map(numeral)
-                .collect::<Result<Indices>>()?;
+            let numerals = id.items().skip(2).map(numeral);
+            let indices = numerals.collect::<Result<Indices>>()?;
             return Ok(self.by_table(name, &indices, args, ascribed));
         };
         // z3 writes `(f (sorts) sort)`, and cvc5 `(as f sort)`.
@@ -391,10 +386,8 @@ impl Reader {
             .map(|sort| self.terms.fresh_variable("x", sort.clone()))
             .collect();
         symbol(if function.head() == Some("_") {
-            function
-                .item(1)
-                .filter(|name| name.text() != "map")
-                .unwrap_or(function)
+            let named = function.item(1).filter(|name| name.text() != "map");
+            named.unwrap_or(function)
         } else {
             function
         })?;

@@ -38,12 +38,8 @@ impl Reader {
 
     fn instruction(&mut self, name: &str, sexpr: Sexpr) -> Result<Command> {
         let rest = |skip| {
-            sexpr
-                .items()
-                .skip(skip)
-                .map(Sexpr::text)
-                .collect::<Vec<_>>()
-                .join(" ")
+            let words = sexpr.items().skip(skip).map(Sexpr::text);
+            words.collect::<Vec<_>>().join(" ")
         };
         let levels = || {
             sexpr
@@ -291,11 +287,8 @@ impl Reader {
     fn define_recursive(&mut self, functions: &[([Sexpr; 3], Sexpr)]) -> Result<Command> {
         let mut symbols = Vec::new();
         for &([name, params, result], _) in functions {
-            let params = self
-                .sorted_names(params)?
-                .into_iter()
-                .map(|param| param.1)
-                .collect();
+            let named = self.sorted_names(params)?.into_iter();
+            let params = named.map(|param| param.1).collect();
             symbols.push(self.new_symbol(name, params, self.sort(result)?)?);
         }
         let command = Command::DefineRecursive(symbols.clone());

@@ -91,10 +91,8 @@ impl Reader {
             };
             self.scope.sorts.bind(syntax.name, binding);
         }
-        let datatypes = syntaxes
-            .into_iter()
-            .map(|syntax| self.datatype(syntax))
-            .collect::<Result<Vec<_>>>()?;
+        let read = syntaxes.into_iter().map(|syntax| self.datatype(syntax));
+        let datatypes = read.collect::<Result<Vec<_>>>()?;
         self.scope.sorts.undo(mark);
         if let Some(empty) = first_without_values(&datatypes)
             && command.head() != Some("declare-codatatypes")
@@ -167,10 +165,8 @@ fn first_without_values(datatypes: &[Datatype]) -> Option<&Datatype> {
             .map(|datatype| datatype.constructors.iter().any(is_ready))
             .collect();
         if next == inhabited {
-            return inhabited
-                .iter()
-                .position(|known| !known)
-                .map(|index| &datatypes[index]);
+            let empty = inhabited.iter().position(|known| !known);
+            return empty.map(|index| &datatypes[index]);
         }
         inhabited = next;
     }

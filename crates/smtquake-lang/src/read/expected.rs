@@ -42,15 +42,10 @@ impl Reader {
             },
             _ => {
                 let datatype = sort.datatype()?;
-                let index = datatype
-                    .constructors()
-                    .iter()
-                    .position(|known| &*known.name == name)?;
-                datatype
-                    .fields(index as u32)
-                    .into_iter()
-                    .nth(position)
-                    .filter(|sort| !sort.is_too_large())
+                let mut constructors = datatype.constructors().iter();
+                let index = constructors.position(|known| &*known.name == name)?;
+                let field = datatype.fields(index as u32).into_iter().nth(position);
+                field.filter(|sort| !sort.is_too_large())
             }
         }
     }

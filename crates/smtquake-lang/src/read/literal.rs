@@ -134,10 +134,8 @@ impl Reader {
 }
 
 fn hex(digits: &str) -> Option<u32> {
-    digits
-        .bytes()
-        .all(|byte| byte.is_ascii_hexdigit())
-        .then(|| u32::from_str_radix(digits, 16).ok())?
+    let is_hexadecimal = digits.bytes().all(|byte| byte.is_ascii_hexdigit());
+    is_hexadecimal.then(|| u32::from_str_radix(digits, 16).ok())?
 }
 
 /// The code point and the escape's length.
@@ -156,10 +154,8 @@ fn standard_escape(text: &str) -> Option<(u32, usize)> {
 
 fn legacy_escape(text: &str) -> Option<(u32, usize)> {
     let named = |letter| {
-        b"abtnvfr"
-            .iter()
-            .position(|&known| known == letter)
-            .map(|place| 7 + place as u32)
+        let letter_place = b"abtnvfr".iter().position(|&known| known == letter);
+        letter_place.map(|place| 7 + place as u32)
     };
     match *text.as_bytes().get(1)? {
         b'x' => Some((hex(text.get(2..4)?)?, 4)),
@@ -174,10 +170,8 @@ pub(super) fn decimal(text: &str) -> Option<RBig> {
     }
     let (whole, part) = text.split_once('.').unwrap_or((text, ""));
     let digits = [whole, part].concat();
-    let number = digits
-        .bytes()
-        .all(|byte| byte.is_ascii_digit())
-        .then(|| digits.parse().ok())??;
+    let is_decimal = digits.bytes().all(|byte| byte.is_ascii_digit());
+    let number = is_decimal.then(|| digits.parse().ok())??;
     Some(RBig::from_parts(number, UBig::from(10u8).pow(part.len())))
 }
 
@@ -193,10 +187,8 @@ fn hash_literal(text: &str) -> Option<Literal> {
         }
         _ => return None,
     };
-    digits
-        .bytes()
-        .all(|byte| byte.is_ascii_hexdigit())
-        .then_some(())?;
+    let is_hexadecimal = digits.bytes().all(|byte| byte.is_ascii_hexdigit());
+    is_hexadecimal.then_some(())?;
     let sort = Sort::bit_vec(digits.len() as u64 * bits_per_digit)?;
     Some((
         BitVec::new(sort.width()?, UBig::from_str_radix(digits, radix).ok()?).into(),
@@ -206,10 +198,8 @@ fn hash_literal(text: &str) -> Option<Literal> {
 
 fn field_element(number: &str, order: UBig) -> Option<Literal> {
     (order > UBig::ONE).then_some(())?;
-    let residue = number
-        .parse::<IBig>()
-        .ok()?
-        .rem_euclid(IBig::from(order.clone()));
+    let whole = number.parse::<IBig>().ok()?;
+    let residue = whole.rem_euclid(IBig::from(order.clone()));
     Some((Value::Field(residue), Sort::Field(Arc::new(order))))
 }
 
@@ -230,10 +220,8 @@ pub(super) fn compound_literal(sexpr: Sexpr) -> Option<Literal> {
             real(cvc5_algebraic(sexpr.text())?)
         }
         ("_", &[name, width]) => {
-            let digits = name
-                .text()
-                .strip_prefix("bv")
-                .filter(|digits| digits.len() <= MAX_DIGITS)?;
+            let after_prefix = name.text().strip_prefix("bv");
+            let digits = after_prefix.filter(|digits| digits.len() <= MAX_DIGITS)?;
             let sort = Sort::bit_vec(numeral(width).ok()?)?;
             Some((
                 BitVec::new(sort.width()?, digits.parse().ok()?).into(),
@@ -255,10 +243,8 @@ fn add_term(coefficients: &mut Vec<RBig>, degree: usize, coefficient: RBig) -> O
 fn z3_polynomial(sexpr: Sexpr, depth: u32) -> Option<Vec<RBig>> {
     let mut sum = Vec::new();
     let operands = || {
-        sexpr
-            .items()
-            .skip(1)
-            .map(|operand| z3_polynomial(operand, depth + 1))
+        let operands = sexpr.items().skip(1);
+        operands.map(|operand| z3_polynomial(operand, depth + 1))
     };
     match sexpr.head() {
         _ if depth > 8 => return None,
@@ -272,7 +258,8 @@ fn z3_polynomial(sexpr: Sexpr, depth: u32) -> Option<Vec<RBig>> {
             RBig::ONE,
         )?,
         Some("-") => {
-            sum = z3_polynomial(sexpr.exactly::<2>()?[1], depth + 1)?
+            let negated = z3_polynomial(sexpr.exactly::<2>()?[1], depth + 1)?;
+            sum = negated
                 .into_iter()
                 .map(|coefficient| -coefficient)
                 .collect()

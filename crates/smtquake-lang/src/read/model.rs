@@ -93,10 +93,8 @@ pub fn read_rounded_model(
         .filter_map(|answer| reader.answer(answer))
         .collect();
     let sizes = reader.stated_sizes(text, &entries);
-    read.model.universes = reader
-        .members
-        .map(|members| members.universes)
-        .unwrap_or_default();
+    let listed = reader.members.map(|members| members.universes);
+    read.model.universes = listed.unwrap_or_default();
     for (sort, size) in sizes {
         let universe = universe_of(&mut read.model.universes, &sort);
         // A model that uses more members than it lists has not told us its universe.
@@ -413,12 +411,8 @@ impl Reader {
             };
             let is_member =
                 |&term: &TermId| matches!(self.terms.node(term).constant(), Some(Value::Member(_)));
-            let members = self
-                .terms
-                .postorder(&[constraint])
-                .into_iter()
-                .filter(is_member)
-                .count();
+            let subterms = self.terms.postorder(&[constraint]).into_iter();
+            let members = subterms.filter(is_member).count();
             sizes.push((
                 self.terms.sort(self.terms.node(constraint).args[0]).clone(),
                 members as u32,

@@ -19,11 +19,8 @@ impl Reader {
         let sort = match sexpr.head() {
             Some("_") => indexed(sexpr)?,
             Some(_) => {
-                let args = sexpr
-                    .items()
-                    .skip(1)
-                    .map(|arg| self.sort(arg))
-                    .collect::<Result<_>>()?;
+                let read = sexpr.items().skip(1).map(|arg| self.sort(arg));
+                let args = read.collect::<Result<_>>()?;
                 self.applied(sexpr.item(0).unwrap_or(sexpr), args)?
             }
             None => self.applied(sexpr, Vec::new())?,

@@ -281,11 +281,8 @@ impl Reader {
             .datatype()
             .ok_or_else(|| case.error(format!("`match` needs a datatype, not {sort}")))?;
         let name = symbol(pattern.item(0).unwrap_or(pattern))?;
-        let names = pattern
-            .items()
-            .skip(1)
-            .map(symbol)
-            .collect::<Result<Vec<_>>>()?;
+        let symbols = pattern.items().skip(1).map(symbol);
+        let names = symbols.collect::<Result<Vec<_>>>()?;
         let found = datatype
             .constructors()
             .iter()
@@ -314,17 +311,13 @@ impl Reader {
 
     fn close_match(&mut self, at: Sexpr, args: &mut [TermId]) -> Result<TermId> {
         let sorts = || args[1..].iter().map(|&case| self.terms.sort(case));
-        let sort = sorts()
-            .find(|sort| **sort == Sort::Real)
-            .or(sorts().next())
-            .cloned();
+        let widest = sorts().find(|sort| **sort == Sort::Real).or(sorts().next());
+        let sort = widest.cloned();
         let sort = sort.ok_or_else(|| at.error("`match` needs a case"))?;
         for case in &mut args[1..] {
             let mut node = self.terms.node(*case).clone();
-            let body = node
-                .args
-                .pop()
-                .and_then(|body| self.terms.coerce(body, &sort));
+            let last = node.args.pop();
+            let body = last.and_then(|body| self.terms.coerce(body, &sort));
             node.args.push(body.ok_or_else(|| {
                 at.error(format!(
                     "the cases have different sorts: {sort} and {}",

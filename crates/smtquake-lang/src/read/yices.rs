@@ -135,11 +135,8 @@ impl Reader {
             if part.head() != Some("=") || application.items().count() != params.len() + 1 {
                 return Err(malformed(part, "(= (name argument…) value)"));
             }
-            let point = application
-                .items()
-                .skip(1)
-                .zip(params)
-                .map(|(it, sort)| self.native_value(it, sort, functions));
+            let arguments = application.items().skip(1).zip(params);
+            let point = arguments.map(|(it, sort)| self.native_value(it, sort, functions));
             listed.push((
                 point.collect::<Result<Args>>()?,
                 self.native_value(value, result, functions)?,

@@ -104,13 +104,8 @@ impl DatatypeSort {
     }
 
     pub fn field(&self, constructor: u32, field: u32) -> Sort {
-        let bindings: Bindings = self
-            .declaration()
-            .params
-            .iter()
-            .cloned()
-            .zip(self.args.iter().cloned())
-            .collect();
+        let params = self.declaration().params.iter().cloned();
+        let bindings: Bindings = params.zip(self.args.iter().cloned()).collect();
         self.constructors()[constructor as usize].fields[field as usize]
             .1
             .instantiate(&bindings, Some(&self.group))

@@ -48,11 +48,8 @@ impl Terms {
             } else {
                 None
             };
-            let below = node
-                .args
-                .iter()
-                .copied()
-                .chain(definition.map(|definition| definition.body));
+            let args = node.args.iter().copied();
+            let below = args.chain(definition.map(|definition| definition.body));
             found.extend(below.filter(|&term| seen.insert(term)));
         }
         found

@@ -153,10 +153,8 @@ fn structure() -> Vec<Op> {
     vec![
         op("concat", "V V ... -> W", concat)
             .rule(|indices, args, _| {
-                let width = args
-                    .iter()
-                    .map(|arg| arg.width().map(u64::from))
-                    .sum::<Option<u64>>()?;
+                let widths = args.iter().map(|arg| arg.width().map(u64::from));
+                let width = widths.sum::<Option<u64>>()?;
                 Sort::bit_vec(width).filter(|_| indices.is_empty() && args.len() > 1)
             })
             .aim(|wanted, rng, _| {
@@ -176,10 +174,8 @@ fn structure() -> Vec<Op> {
         })
         .aim(|wanted, rng, any_sort| {
             let width = wanted.width()?;
-            let from = any_sort(rng)
-                .width()
-                .filter(|&from| from >= width)
-                .unwrap_or(width + rng.between(0, 8));
+            let wider = any_sort(rng).width().filter(|&from| from >= width);
+            let from = wider.unwrap_or(width + rng.between(0, 8));
             let low = rng.between(0, from - width);
             Some((vec![low + width - 1, low], vec![Sort::BitVec(from)]))
         }),
@@ -243,10 +239,8 @@ fn extension(op: Op) -> Op {
         any_sort: &mut dyn FnMut(&mut Rng) -> Sort,
     ) -> Option<(Vec<u32>, Vec<Sort>)> {
         let width = wanted.width()?;
-        let from = any_sort(rng)
-            .width()
-            .filter(|&from| from < width)
-            .unwrap_or(rng.between(1, width));
+        let narrower = any_sort(rng).width().filter(|&from| from < width);
+        let from = narrower.unwrap_or(rng.between(1, width));
         Some((vec![width - from], vec![Sort::BitVec(from)]))
     }
     op.rule(|indices, args, _| resized(indices, args, |added, width| added + width))

@@ -218,10 +218,8 @@ impl Terms {
             term = if variables.is_empty() {
                 self.op("store", &[&[term], &key[..], &[value]].concat())?
             } else {
-                let tests = variables
-                    .iter()
-                    .zip(key)
-                    .map(|(&variable, part)| self.op("=", &[variable, part]));
+                let pairs = variables.iter().zip(key);
+                let tests = pairs.map(|(&variable, part)| self.op("=", &[variable, part]));
                 let tests = tests.collect::<Option<Vec<_>>>()?;
                 let test = self.and(&tests);
                 self.op("ite", &[test, value, term])?

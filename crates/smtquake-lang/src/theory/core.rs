@@ -48,10 +48,8 @@ pub(super) fn rows() -> Vec<Op> {
 }
 
 fn count(call: &Call) -> usize {
-    call.args
-        .iter()
-        .filter(|arg| arg.as_bool() == Some(true))
-        .count()
+    let true_ones = call.args.iter().filter(|arg| arg.as_bool() == Some(true));
+    true_ones.count()
 }
 
 fn implies(call: &mut Call) -> Outcome {
@@ -91,13 +89,8 @@ fn weighted(op: Op) -> Op {
 }
 
 fn weigh(call: &Call) -> Ordering {
-    let chosen = call
-        .args
-        .iter()
-        .zip(&call.indices[1..])
-        .filter(|(arg, _)| arg.as_bool() == Some(true));
-    chosen
-        .map(|(_, &weight)| u64::from(weight))
-        .sum::<u64>()
-        .cmp(&call.indices[0].into())
+    let weighted = call.args.iter().zip(&call.indices[1..]);
+    let chosen = weighted.filter(|(arg, _)| arg.as_bool() == Some(true));
+    let total = chosen.map(|(_, &weight)| u64::from(weight)).sum::<u64>();
+    total.cmp(&call.indices[0].into())
 }

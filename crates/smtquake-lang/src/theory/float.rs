@@ -170,10 +170,8 @@ fn conversions() -> Vec<Op> {
         })
         .aim(|wanted, _, _| {
             let width = wanted.width()?;
-            let exponent = [(64, 11), (32, 8), (16, 5), (8, 3)]
-                .iter()
-                .find(|row| row.0 <= width)?
-                .1;
+            let mut formats = [(64, 11), (32, 8), (16, 5), (8, 3)].iter();
+            let exponent = formats.find(|row| row.0 <= width)?.1;
             Some((vec![], vec![Sort::float(exponent, width - exponent)?]))
         })
         .disputed(),

@@ -9,10 +9,8 @@ pub(super) fn rows() -> Vec<Op> {
         op("@", "(-> A B) A -> B", apply).rule(|_, args, _| match args {
             [Sort::Fun(function), given @ ..] if !given.is_empty() => {
                 let (first, rest) = function.params.split_at_checked(given.len())?;
-                first
-                    .iter()
-                    .eq(given.iter().copied())
-                    .then(|| Sort::function(rest.to_vec(), function.result.clone()))
+                let fits = first.iter().eq(given.iter().copied());
+                fits.then(|| Sort::function(rest.to_vec(), function.result.clone()))
             }
             _ => None,
         }),

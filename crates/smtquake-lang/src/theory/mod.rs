@@ -171,10 +171,9 @@ pub fn named(name: &str) -> &'static [OpRef] {
     static BY_NAME: LazyLock<FxHashMap<&str, Vec<OpRef>>> = LazyLock::new(|| {
         let mut by_name: FxHashMap<&str, Vec<OpRef>> = FxHashMap::default();
         for op in all() {
-            op.names
-                .iter()
-                .chain(&op.aliases)
-                .for_each(|name| by_name.entry(name).or_default().push(op));
+            for name in op.names.iter().chain(&op.aliases) {
+                by_name.entry(name).or_default().push(op);
+            }
         }
         by_name
     });

@@ -74,10 +74,8 @@ fn ratio(call: &Call, above: Option<Real>, below: Option<Real>) -> Outcome {
 
 /// `None` outside [-1, 1].
 fn arcsine(sine: &Real) -> Result<Option<Real>, Unknown> {
-    let cosine_squared = sine
-        .pow(2)
-        .and_then(|square| whole(1).sub(&square))
-        .ok_or(Unknown::Budget)?;
+    let difference = sine.pow(2).and_then(|square| whole(1).sub(&square));
+    let cosine_squared = difference.ok_or(Unknown::Budget)?;
     let angle = match sign(&cosine_squared)? {
         Ordering::Less => return Ok(None),
         Ordering::Equal if sign(sine)?.is_lt() => right_angle().map(|right| right.neg()),

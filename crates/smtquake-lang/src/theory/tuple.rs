@@ -69,11 +69,8 @@ pub(super) fn rows() -> Vec<Op> {
             Value::record(1, c.args.to_vec())
         }),
         own("nullable.val", "(Nullable E) -> E", |c| {
-            c.record(0)?
-                .fields
-                .first()
-                .cloned()
-                .ok_or(Unknown::Unspecified("nullable.val"))
+            let held = c.record(0)?.fields.first().cloned();
+            held.ok_or(Unknown::Unspecified("nullable.val"))
         }),
         own("nullable.is_null", "(Nullable E) -> Bool", |c| {
             value(c.record(0)?.fields.is_empty())
@@ -90,16 +87,10 @@ pub(super) fn rows() -> Vec<Op> {
             let ([], [Sort::Fun(function), given @ ..]) = (indices, args) else {
                 return None;
             };
-            let wanted: Vec<Sort> = function
-                .params
-                .iter()
-                .cloned()
-                .map(Sort::nullable)
-                .collect();
-            wanted
-                .iter()
-                .eq(given.iter().copied())
-                .then(|| Sort::nullable(function.result.clone()))
+            let params = function.params.iter().cloned();
+            let wanted: Vec<Sort> = params.map(Sort::nullable).collect();
+            let fits = wanted.iter().eq(given.iter().copied());
+            fits.then(|| Sort::nullable(function.result.clone()))
         })
         .disputed(),
     ]
@@ -160,11 +151,8 @@ pub(super) fn projecting_to(
 
 /// Null if any argument is. cvc5 reads a lifted `and` or `or` as SQL does, where false or true wins over null.
 fn lift(call: &mut Call) -> Outcome {
-    let held = call.args[1..]
-        .iter()
-        .map(fields)
-        .collect::<Result<Vec<_>, _>>()?
-        .concat();
+    let all_fields = call.args[1..].iter().map(fields);
+    let held = all_fields.collect::<Result<Vec<_>, _>>()?.concat();
     if held.len() == call.args.len() - 1 {
         return Value::record(1, vec![call.evaluator.apply(&call.args[0], &held)?]);
     }

@@ -45,11 +45,8 @@ pub(super) fn find<T: PartialEq>(
     part: &[T],
 ) -> Result<Option<usize>, Unknown> {
     for start in 0..(word.len() + 1).saturating_sub(part.len()) {
-        let agreed = word[start..]
-            .iter()
-            .zip(part)
-            .take_while(|(a, b)| a == b)
-            .count();
+        let common = word[start..].iter().zip(part).take_while(|(a, b)| a == b);
+        let agreed = common.count();
         if agreed == part.len() {
             return Ok(Some(start));
         }
@@ -116,10 +113,9 @@ pub(super) fn replace_all<T: Item>(
 pub(super) fn update<T: Clone>(word: &[T], start: &IBig, new: &[T]) -> Vec<T> {
     let mut result = word.to_vec();
     if let Some(start) = position(start, word.len()) {
-        result[start..]
-            .iter_mut()
-            .zip(new)
-            .for_each(|(slot, item)| *slot = item.clone());
+        for (slot, item) in result[start..].iter_mut().zip(new) {
+            *slot = item.clone();
+        }
     }
     result
 }

@@ -32,10 +32,8 @@ fn answers(peer: &Peer, text: &str) -> Option<Vec<Answer>> {
         },
         Duration::from_millis(300),
     );
-    reply
-        .rejection
-        .is_none()
-        .then(|| reply.checks.iter().map(|check| check.answer).collect())
+    let is_read = reply.rejection.is_none();
+    is_read.then(|| reply.checks.iter().map(|check| check.answer).collect())
 }
 
 #[test]
@@ -119,10 +117,8 @@ fn shared_files_get_the_same_answer_from_z3_when_printed() {
             }
             continue;
         };
-        let decided = before
-            .iter()
-            .zip(&after)
-            .filter(|(a, b)| ![**a, **b].contains(&Answer::Unknown));
+        let pairs = before.iter().zip(&after);
+        let decided = pairs.filter(|(a, b)| ![**a, **b].contains(&Answer::Unknown));
         compared += decided.clone().count();
         faults.extend(
             decided

@@ -102,12 +102,8 @@ fn run_batch(
     );
 
     let claim = |denial: TermId| print_term(terms, terms.node(denial).args[0]);
-    let answers: Vec<Answer> = reply
-        .checks
-        .iter()
-        .take_while(|check| check.trusted)
-        .map(|check| check.answer)
-        .collect();
+    let trusted = reply.checks.iter().take_while(|check| check.trusted);
+    let answers: Vec<Answer> = trusted.map(|check| check.answer).collect();
     for (answer, &denial) in answers.iter().zip(batch) {
         match answer {
             Answer::Unsat => agreement.agreed += 1,

@@ -41,10 +41,10 @@ impl<'d> Ground<'d> {
             .ok()?;
         let claim = self.claim(application, &value)?;
         let denial = self.terms.not(claim);
-        self.dialect
-            .lacks(&Features::of_terms(&self.terms, &[denial]))
-            .is_none()
-            .then_some(denial)
+        let missing = self
+            .dialect
+            .lacks(&Features::of_terms(&self.terms, &[denial]));
+        missing.is_none().then_some(denial)
     }
 
     fn claim(&mut self, term: TermId, value: &Value) -> Option<TermId> {
@@ -83,12 +83,8 @@ impl<'d> Ground<'d> {
             }
             _ => self.argument(sort, depth),
         };
-        let args = instance
-            .args
-            .iter()
-            .enumerate()
-            .map(argument)
-            .collect::<Option<Vec<_>>>()?;
+        let made = instance.args.iter().enumerate().map(argument);
+        let args = made.collect::<Option<Vec<_>>>()?;
         self.terms
             .apply(op, &instance.indices, &args, Some(&instance.result))
     }
@@ -189,11 +185,8 @@ impl<'d> Ground<'d> {
         let point = self.argument(&map.params[tested], 0)?;
         let mut parts = vec![self.terms.op("=", &[variables[tested], point])?];
         for _ in 0..2 {
-            let variable = self
-                .rng
-                .pick(&variables)
-                .copied()
-                .filter(|&term| *self.terms.sort(term) == map.result);
+            let drawn = self.rng.pick(&variables).copied();
+            let variable = drawn.filter(|&term| *self.terms.sort(term) == map.result);
             parts.push(variable.or_else(|| self.argument(&map.result, 0))?);
         }
         let body = self.terms.op("ite", &parts)?;

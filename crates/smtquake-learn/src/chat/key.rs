@@ -130,10 +130,8 @@ mod tests {
 
     fn sent_to(url: &str, variables: &[(&str, &str)]) -> Option<String> {
         let variable = |name: &str| {
-            variables
-                .iter()
-                .find(|it| it.0 == name)
-                .map(|it| it.1.to_owned())
+            let variable = variables.iter().find(|it| it.0 == name);
+            variable.map(|it| it.1.to_owned())
         };
         Key::choose(None, None, &endpoint(url).unwrap(), variable)
             .unwrap()

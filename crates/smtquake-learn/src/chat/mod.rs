@@ -282,15 +282,10 @@ impl Chat {
         }
         let exchange = move || {
             let mut response = request.send(body.to_string())?;
-            let seconds = response
-                .headers()
-                .get("retry-after")
-                .and_then(|value| value.to_str().ok()?.parse().ok());
-            let body = response
-                .body_mut()
-                .with_config()
-                .limit(LARGEST_REPLY)
-                .read_to_vec()?;
+            let header = response.headers().get("retry-after");
+            let seconds = header.and_then(|value| value.to_str().ok()?.parse().ok());
+            let limited = response.body_mut().with_config().limit(LARGEST_REPLY);
+            let body = limited.read_to_vec()?;
             let (status, body) = (
                 response.status().as_u16(),
                 String::from_utf8_lossy(&body).into_owned(),

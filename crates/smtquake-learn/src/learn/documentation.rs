@@ -51,10 +51,9 @@ impl Documentation {
             let name = operator_of(list)
                 .filter(|name| is_operator_name(name) && is_code(list, name, is_set_apart));
             if name.is_some() || list.head().is_some_and(|head| head.starts_with("declare-")) {
-                list.items()
-                    .skip(1)
-                    .filter(|&item| may_be_sort(item))
-                    .for_each(|sort| add(&mut sorts, flatten(sort)));
+                for sort in list.items().skip(1).filter(|&item| may_be_sort(item)) {
+                    add(&mut sorts, flatten(sort));
+                }
             }
             name.into_iter()
                 .for_each(|name| add(&mut applied, name.into()));
@@ -97,18 +96,12 @@ impl Documentation {
                 words(line).filter(is_sort).count(),
             )
         };
-        let all = self
-            .lines
-            .iter()
-            .enumerate()
-            .filter(|(_, line)| words(line).any(|word| word == name));
+        let numbered = self.lines.iter().enumerate();
+        let all = numbered.filter(|(_, line)| words(line).any(|word| word == name));
         let mut found: Vec<(usize, &String)> = all.collect();
         found.sort_by_cached_key(|(_, line)| Reverse(worth(line)));
-        let around = found
-            .iter()
-            .take(mentions)
-            .rev()
-            .flat_map(|(at, _)| &self.lines[at.saturating_sub(1)..=*at]);
+        let nearest = found.iter().take(mentions).rev();
+        let around = nearest.flat_map(|(at, _)| &self.lines[at.saturating_sub(1)..=*at]);
         let mut excerpt: Vec<&str> = Vec::new();
         for line in around.filter(|line| !line.is_empty()) {
             excerpt.retain(|earlier| earlier != line);
@@ -139,11 +132,8 @@ impl Documentation {
                 is_kept[at] = true;
             }
         }
-        let kept = self
-            .lines
-            .iter()
-            .zip(is_kept)
-            .filter(|(_, is_kept)| *is_kept);
+        let marked = self.lines.iter().zip(is_kept);
+        let kept = marked.filter(|(_, is_kept)| *is_kept);
         kept.map(|(line, _)| line.as_str())
             .collect::<Vec<_>>()
             .join("\n")

@@ -147,10 +147,8 @@ pub fn learn(task: &Task, mut chat: Chat, validators: &Validators) -> Result<Lea
 
 /// Keeps the work of a round that could not end, unless an earlier round had more operators.
 fn save_accepted(lesson: &Lesson, best: Option<Version>, destination: &Destination) -> Result<()> {
-    let versions = best
-        .into_iter()
-        .chain([lesson.accepted_so_far()?])
-        .filter(|it| !it.used.is_empty());
+    let all_versions = best.into_iter().chain([lesson.accepted_so_far()?]);
+    let versions = all_versions.filter(|it| !it.used.is_empty());
     if let Some(Version { text, used, .. }) = versions.max_by_key(|it| it.used.len()) {
         let path = destination.save_unfinished(&text)?;
         info!(

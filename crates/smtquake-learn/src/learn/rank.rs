@@ -108,11 +108,8 @@ impl Enquiry<'_> {
         let escape = |text: &str| -> String {
             text.chars()
                 .flat_map(|c| {
-                    "\\^$.|?*+()[]{}"
-                        .contains(c)
-                        .then_some('\\')
-                        .into_iter()
-                        .chain([c])
+                    let escape = "\\^$.|?*+()[]{}".contains(c).then_some('\\').into_iter();
+                    escape.chain([c])
                 })
                 .collect()
         };
@@ -138,10 +135,8 @@ impl Enquiry<'_> {
             .next()
             .filter(|&head| self.is_identifier(head))
             .ok_or_else(form)?;
-        let mut sorts: Vec<String> = items
-            .take_while(|item| item.kind() != Kind::Keyword)
-            .map(flatten)
-            .collect();
+        let before_keywords = items.take_while(|item| item.kind() != Kind::Keyword);
+        let mut sorts: Vec<String> = before_keywords.map(flatten).collect();
         if sorts.len() > MAX_ARGUMENTS + 1 || !sorts.iter().all(|sort| self.sorts.contains(sort)) {
             return Err(format!(
                 "a rank has up to {} of the sorts {}",
@@ -192,10 +187,9 @@ impl Rank {
         let names: Vec<String> = (1..=self.arguments.len())
             .map(|place| format!("argument{place}"))
             .collect();
-        let declarations = names
-            .iter()
-            .zip(&self.arguments)
-            .map(|(name, sort)| format!("(declare-fun {name} () {sort})\n"));
+        let arguments = names.iter().zip(&self.arguments);
+        let declarations =
+            arguments.map(|(name, sort)| format!("(declare-fun {name} () {sort})\n"));
         format!(
             "{}(define-fun result () {} {})",
             declarations.collect::<String>(),

@@ -65,10 +65,8 @@ pub struct Unused {
 impl Operator<'_> {
     fn is_given_up(&self) -> bool {
         let repeats = |last: &(Option<Rank>, _)| {
-            self.failures
-                .iter()
-                .filter(|failure| failure.0 == last.0)
-                .count()
+            let repeats = self.failures.iter().filter(|failure| failure.0 == last.0);
+            repeats.count()
         };
         !self.is_accepted
             && self
@@ -194,10 +192,8 @@ impl<'l> Lesson<'l> {
             ..
         } in &self.operators
         {
-            let is_used = names
-                .iter()
-                .zip(&is_used)
-                .any(|(own, is_used)| own == name && *is_used);
+            let mut uses = names.iter().zip(&is_used);
+            let is_used = uses.any(|(own, is_used)| own == name && *is_used);
             let operator = name.to_string();
             match (is_accepted, failures.last()) {
                 (true, _) if is_used => used.push(operator),
@@ -261,10 +257,8 @@ impl<'l> Lesson<'l> {
             .filter(|operator| operator.is_accepted)
         {
             let names_it = |error: &&Complaint| {
-                error
-                    .reason
-                    .split([' ', '(', ')', '\'', '`', ','])
-                    .any(|word| word == operator.name)
+                let mut words = error.reason.split([' ', '(', ')', '\'', '`', ',']);
+                words.any(|word| word == operator.name)
             };
             if let Some(error) = errors.iter().find(names_it) {
                 operator.fail(error.reason.clone());

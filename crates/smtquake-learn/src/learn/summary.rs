@@ -37,12 +37,8 @@ pub fn summarise(
             Value::Null
         });
     let list = |field: &str| {
-        reply[field]
-            .as_array()
-            .into_iter()
-            .flatten()
-            .filter_map(Value::as_str)
-            .map(str::trim)
+        let values = reply[field].as_array().into_iter().flatten();
+        values.filter_map(Value::as_str).map(str::trim)
     };
 
     let is_documented = |name: &&str| is_operator_name(name) && documentation.mentions(name);
@@ -81,11 +77,8 @@ pub fn summarise(
 /// The first `MAX_OPERATORS` different names.
 fn distinct<'n>(names: impl Iterator<Item = &'n str>) -> Vec<String> {
     let mut seen = std::collections::HashSet::new();
-    names
-        .filter(|name| seen.insert(*name))
-        .take(MAX_OPERATORS)
-        .map(String::from)
-        .collect()
+    let distinct = names.filter(|name| seen.insert(*name)).take(MAX_OPERATORS);
+    distinct.map(String::from).collect()
 }
 
 fn prompt(text: String, seed: u32) -> Prompt {
@@ -162,11 +155,8 @@ fn instances(written: &str) -> Vec<String> {
             && !part.text().contains('|')
     };
     let [sort] = roots[..] else { return Vec::new() };
-    let name = sort
-        .items()
-        .find(|part| part.text() != "_")
-        .unwrap_or(sort)
-        .text();
+    let head = sort.items().find(|part| part.text() != "_").unwrap_or(sort);
+    let name = head.text();
     if !sort.descendants().all(is_plain)
         || !name.starts_with(|first: char| first.is_ascii_alphabetic())
     {

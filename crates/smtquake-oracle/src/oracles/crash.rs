@@ -13,10 +13,8 @@ fn crash(executions: &[Execution], at: usize) -> Option<Finding> {
         reply, invocation, ..
     } = &executions[at];
     let crash = reply.crash.as_ref()?;
-    let check = reply
-        .checks
-        .len()
-        .min(invocation.plan.checks.saturating_sub(1));
+    let answered = reply.checks.len();
+    let check = answered.min(invocation.plan.checks.saturating_sub(1));
     let evidence = format!(
         "The solver crashed: {}.",
         crash.summary.trim_end_matches('.')

@@ -49,17 +49,11 @@ fn excuse_for_conflict(check: &Check) -> Option<String> {
     let excuse = if !check.has_one_meaning() {
         Some("solvers give an operator or a recursion in it different meanings")
     } else {
-        check
-            .models
-            .iter()
-            .any(is_approximate)
-            .then_some("sat holds only within a tolerance")
+        let is_inexact = check.models.iter().any(is_approximate);
+        is_inexact.then_some("sat holds only within a tolerance")
     };
-    check
-        .models
-        .iter()
-        .find_map(of_model)
-        .or(excuse.map(String::from))
+    let by_model = check.models.iter().find_map(of_model);
+    by_model.or(excuse.map(String::from))
 }
 
 /// The minority is the suspect, unless the case was built to have an answer. In a tie both sides are.

@@ -77,10 +77,8 @@ fn incomplete(script: &Script, executions: &[Execution], at: usize) -> Option<Fi
 /// In doubt, no.
 fn is_decidable(features: &Features) -> bool {
     let within = |allowed: &[Theory]| {
-        features
-            .theories
-            .iter()
-            .all(|theory| *theory == Core || allowed.contains(theory))
+        let mut theories = features.theories.iter();
+        theories.all(|theory| *theory == Core || allowed.contains(theory))
     };
     let is_standard = features.ops.iter().all(|op| op.standard && !op.disputed);
     let mixes_kinds = features.has(Ints) && features.has(BitVectors);
@@ -104,10 +102,8 @@ fn slow(executions: &[Execution], at: usize, any_family: bool) -> Option<Finding
     let last = execution.invocation.plan.checks.checked_sub(1)?;
     let is_release =
         |other: &&Execution| any_family || other.solver.family == family || family == Family::Other;
-    let answered = executions
-        .iter()
-        .filter(is_release)
-        .filter(|other| matches!(other.word(last), "sat" | "unsat"));
+    let releases = executions.iter().filter(is_release);
+    let answered = releases.filter(|other| matches!(other.word(last), "sat" | "unsat"));
     let fastest = answered.min_by_key(|other| other.run.wall)?;
     let (time, least) = (execution.run.wall, fastest.run.wall);
     (time >= slow_from(least)).then(|| {

@@ -122,10 +122,8 @@ impl<'d> Reader<'d> {
         parts.iter().for_each(|&part| self.mention(part));
         match command.grammar() {
             Some((_, rules)) => {
-                let productions = rules
-                    .items()
-                    .filter_map(|rule| rule.item(2))
-                    .flat_map(Node::items);
+                let bodies = rules.items().filter_map(|rule| rule.item(2));
+                let productions = bodies.flat_map(Node::items);
                 productions.for_each(|production| self.free(production));
             }
             None => parts.iter().for_each(|&part| self.free(part)),
@@ -175,10 +173,8 @@ impl<'d> Reader<'d> {
         types
             .iter()
             .for_each(|&(name, _)| self.declare_sort(name, command));
-        let has_old_parameters = command
-            .item(1)
-            .and_then(|list| list.item(0))
-            .is_some_and(|first| !first.is_list());
+        let first_parameter = command.item(1).and_then(|list| list.item(0));
+        let has_old_parameters = first_parameter.is_some_and(|first| !first.is_list());
         for (name, constructors) in types {
             let (is_generic, constructors) = match constructors[..] {
                 [par, _, list] if par.text() == "par" => (true, list.items().collect()),

@@ -123,11 +123,8 @@ impl Facts {
     /// Whether an edit that led from `base` to these facts broke a scope or a sort.
     pub fn is_more_broken_than(&self, base: &Document) -> bool {
         let before = base.facts();
-        let lost: FxHashSet<&str> = self
-            .unbound
-            .difference(&before.unbound)
-            .map(String::as_str)
-            .collect();
+        let newly_unbound = self.unbound.difference(&before.unbound);
+        let lost: FxHashSet<&str> = newly_unbound.map(String::as_str).collect();
         let is_lost = |symbol: &Symbol| {
             base.node(symbol.name)
                 .symbol()

@@ -54,15 +54,10 @@ impl<'d> Operators<'d> {
             Some(operator)
         };
         let rows = name.and_then(Node::symbol).map_or(&[][..], theory::named);
-        let indices: Option<Vec<u32>> = operator
-            .items()
-            .skip(2)
-            .map(|index| index.text().parse().ok())
-            .collect();
-        let sorts: Option<Vec<TableSort>> = arguments
-            .iter()
-            .map(|sort| self.table_sort(sort.as_ref()?))
-            .collect();
+        let written = operator.items().skip(2);
+        let indices: Option<Vec<u32>> = written.map(|index| index.text().parse().ok()).collect();
+        let table_sorts = arguments.iter().map(|sort| self.table_sort(sort.as_ref()?));
+        let sorts: Option<Vec<TableSort>> = table_sorts.collect();
         let (Some(indices), Some(sorts), false) = (indices, sorts, rows.is_empty()) else {
             return only_result(rows);
         };
@@ -91,10 +86,8 @@ impl<'d> Operators<'d> {
             };
             Some(script.terms.symbol(*symbol).sort())
         };
-        self.table_sorts
-            .entry(sort.clone())
-            .or_insert_with(read)
-            .clone()
+        let entry = self.table_sorts.entry(sort.clone()).or_insert_with(read);
+        entry.clone()
     }
 }
 

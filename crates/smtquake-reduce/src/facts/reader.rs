@@ -183,10 +183,8 @@ pub(crate) const FLOAT_SORTS: [(&str, &str); 4] = [
 ];
 
 fn long_float_sort(name: &str) -> Option<&'static str> {
-    FLOAT_SORTS
-        .iter()
-        .find(|(short, _)| *short == name)
-        .map(|(_, long)| *long)
+    let row = FLOAT_SORTS.iter().find(|(short, _)| *short == name);
+    row.map(|(_, long)| *long)
 }
 
 /// Whether it reads `((name x)…)`.

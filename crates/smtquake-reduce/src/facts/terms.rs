@@ -189,10 +189,9 @@ impl<'d> Reader<'d> {
             self.facts.sort_errors += usize::from(!parameters.is_empty() && !arguments.is_empty());
             return None;
         }
-        arguments
-            .iter()
-            .zip(parameters)
-            .for_each(|(&argument, sort)| self.expect(argument, sort));
+        for (&argument, sort) in arguments.iter().zip(parameters) {
+            self.expect(argument, sort);
+        }
         sort
     }
 }

@@ -41,10 +41,8 @@ pub fn strengthen_relation(node: Node) -> Option<Vec<Edit>> {
 pub fn split_chain(node: Node) -> Option<Edit> {
     let relation =
         Some(node.head()).filter(|head| matches!(*head, "=" | "<" | "<=" | ">" | ">="))?;
-    let links = node
-        .arguments()
-        .zip(node.arguments().skip(1))
-        .map(|(a, b)| format!("({relation} {a} {b})"));
+    let neighbours = node.arguments().zip(node.arguments().skip(1));
+    let links = neighbours.map(|(a, b)| format!("({relation} {a} {b})"));
     node.item(3)
         .map(|_| Edit::replace(node, format!("(and {})", joined(links))))
 }

@@ -130,10 +130,8 @@ const REFLEXIVE: [&str; 14] = [
 
 pub fn eliminate_variable(node: Node) -> Option<Vec<Edit>> {
     let relation = Some(node.head()).filter(|head| REFLEXIVE.contains(head))?;
-    let is_asserted = node
-        .ancestors()
-        .find(|outer| outer.head() != "and")
-        .is_some_and(|it| it.head() == "assert");
+    let above_conjunctions = node.ancestors().find(|outer| outer.head() != "and");
+    let is_asserted = above_conjunctions.is_some_and(|it| it.head() == "assert");
     let edits = either_way(node, relation)?
         .into_iter()
         .filter_map(|[variable, term]| {
@@ -168,11 +166,8 @@ pub fn erase_arguments(name: Node, position: usize) -> Edit {
 pub fn remove_parameter(name: Node) -> Option<Vec<Edit>> {
     let (_, site) = introduced_as(name, &[Kind::Declared, Kind::Defined, Kind::Target])
         .filter(|(it, _)| !it.parameters.is_empty())?;
-    let parameters = site
-        .item(2)
-        .filter(|_| site.item(1) == Some(name))?
-        .items()
-        .enumerate();
+    let listed = site.item(2).filter(|_| site.item(1) == Some(name))?.items();
+    let parameters = listed.enumerate();
     Some(
         parameters
             .map(|(position, parameter)| {

@@ -84,18 +84,14 @@ pub fn merge_extensions(node: Node) -> Option<Edit> {
 pub fn merge_narrowings(command: Node) -> Option<Edit> {
     let [_, _, _, body] = command.call("define-fun")?;
     let ([outer], middle) = body.indexed_call("zero_extend")?;
-    let ([inner], variable) = command
-        .document
-        .node(middle.refers_to()?.value?)
-        .indexed_call("zero_extend")?;
+    let extended = command.document.node(middle.refers_to()?.value?);
+    let ([inner], variable) = extended.indexed_call("zero_extend")?;
     Some(Edit::replace(body, zero_extended(variable, outer + inner)))
 }
 
 pub fn compare_unextended(node: Node) -> Option<Edit> {
-    let [left, right] = node
-        .arguments()
-        .exactly()
-        .filter(|_| node.sort() == Some("Bool"))?;
+    let operands = node.arguments().exactly();
+    let [left, right] = operands.filter(|_| node.sort() == Some("Bool"))?;
     let (([left_by], a), ([right_by], b)) = (
         left.indexed_call("zero_extend")?,
         right.indexed_call("zero_extend")?,
@@ -135,10 +131,8 @@ pub fn reflexive_nand(node: Node) -> Option<Edit> {
 
 pub fn to_boolean(node: Node) -> Option<Edit> {
     let (term, is_set) = tested_bit(node)?;
-    let connective = term
-        .head()
-        .strip_prefix("bv")
-        .filter(|name| matches!(*name, "and" | "or" | "xor" | "not"))?;
+    let suffix = term.head().strip_prefix("bv");
+    let connective = suffix.filter(|name| matches!(*name, "and" | "or" | "xor" | "not"))?;
     let formula = format!(
         "({connective} {})",
         joined(
@@ -175,11 +169,8 @@ pub fn narrow(name: Node) -> Option<Vec<Edit>> {
         };
         name.document.nodes().filter_map(narrowed).collect::<Edit>()
     };
-    let mut edits: Vec<Edit> = [1, 4, old / 2]
-        .into_iter()
-        .filter(|&new| new < old)
-        .map(narrow_all)
-        .collect();
+    let narrower = [1, 4, old / 2].into_iter().filter(|&new| new < old);
+    let mut edits: Vec<Edit> = narrower.map(narrow_all).collect();
     if symbol.kind == Kind::Declared {
         let declaration = Edit::replace(site.items().last()?, "(_ BitVec 1)");
         edits.push(

@@ -28,10 +28,8 @@ pub fn plain_check(command: Node) -> Option<Vec<Edit>> {
     }
     let is_check = matches!(command.head(), "check-sat-assuming" | "check-sat-using");
     is_check.then(|| {
-        [Edit::replace(command, "(check-sat)")]
-            .into_iter()
-            .chain(edits)
-            .collect()
+        let plain_check = [Edit::replace(command, "(check-sat)")].into_iter();
+        plain_check.chain(edits).collect()
     })
 }
 
@@ -69,10 +67,8 @@ fn run_from<'d>(first: Node<'d>, is_of_kind: impl Fn(Node) -> bool) -> Option<Ve
     if first.parent().is_some() || !is_of_kind(first) {
         return None;
     }
-    let before = first
-        .index
-        .checked_sub(1)
-        .map(|last| first.document.node(last).command());
+    let previous = first.index.checked_sub(1);
+    let before = previous.map(|last| first.document.node(last).command());
     let from_first = || first.document.roots().skip_while(|&root| root != first);
     (!before.is_some_and(&is_of_kind))
         .then(|| from_first().take_while(|&root| is_of_kind(root)).collect())
@@ -144,10 +140,8 @@ pub fn simplify_sort(name: Node) -> Option<Vec<Edit>> {
 }
 
 pub fn short_float_sort(node: Node) -> Option<Edit> {
-    FLOAT_SORTS
-        .iter()
-        .find(|(_, long)| *long == node.text())
-        .map(|(short, _)| Edit::replace(node, short))
+    let row = FLOAT_SORTS.iter().find(|(_, long)| *long == node.text());
+    row.map(|(short, _)| Edit::replace(node, short))
 }
 
 pub fn simplify_logic(command: Node) -> Option<Vec<Edit>> {

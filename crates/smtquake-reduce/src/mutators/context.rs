@@ -31,14 +31,10 @@ impl<'a> Context<'a> {
         if term.descendants().any(varies) {
             return None;
         }
-        let binders = term
-            .ancestors()
-            .filter(|outer| outer.head() == "let")
-            .filter_map(Node::binder);
-        let lets: Vec<Node> = binders
-            .filter(|(_, body)| body.contains(term))
-            .map(|(bindings, _)| bindings)
-            .collect();
+        let outer_lets = term.ancestors().filter(|outer| outer.head() == "let");
+        let binders = outer_lets.filter_map(Node::binder);
+        let enclosing = binders.filter(|(_, body)| body.contains(term));
+        let lets: Vec<Node> = enclosing.map(|(bindings, _)| bindings).collect();
         let mut closed: String = lets
             .iter()
             .rev()
@@ -46,10 +42,8 @@ impl<'a> Context<'a> {
             .collect();
         closed.extend([term.text(), &")".repeat(lets.len())]);
 
-        let earlier = term
-            .document
-            .roots()
-            .take_while(|root| !root.contains(term));
+        let commands = term.document.roots();
+        let earlier = commands.take_while(|root| !root.contains(term));
         let declarations = earlier.filter(|root| {
             ["declare-", "define-"]
                 .iter()

@@ -55,14 +55,10 @@ pub fn remove_datatype(name: Node) -> Option<Edit> {
 pub fn remove_constructor(name: Node) -> Option<Edit> {
     name.introduces()
         .filter(|symbol| symbol.kind == Kind::Constructor)?;
-    let constructor = name
-        .parent()
-        .filter(|parent| parent.item(0) == Some(name))
-        .unwrap_or(name);
-    constructor
-        .parent()?
-        .item(1)
-        .map(|_| Edit::erase(constructor))
+    let headed = name.parent().filter(|parent| parent.item(0) == Some(name));
+    let constructor = headed.unwrap_or(name);
+    let first_field = constructor.parent()?.item(1);
+    first_field.map(|_| Edit::erase(constructor))
 }
 
 pub fn remove_selector(name: Node) -> Option<Edit> {

@@ -12,10 +12,8 @@ pub fn remove_grammar(command: Node) -> Option<Edit> {
 /// Where the nonterminal is still used, another of its sort stands in.
 pub fn remove_nonterminal(declaration: Node) -> Option<Vec<Edit>> {
     let (declarations, rules) = declaration.ancestors().nth(1)?.grammar()?;
-    let (_, rule) = declarations
-        .items()
-        .zip(rules.items())
-        .find(|&(other, _)| other == declaration)?;
+    let mut pairs = declarations.items().zip(rules.items());
+    let (_, rule) = pairs.find(|&(other, _)| other == declaration)?;
     let [name, sort] = declaration.items().exactly()?;
     let uses: Vec<Node> = rules
         .descendants()

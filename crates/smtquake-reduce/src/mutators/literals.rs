@@ -54,10 +54,8 @@ impl std::fmt::Display for Bits {
 }
 
 pub fn width_of(sort: &str) -> Option<usize> {
-    sort.strip_prefix("(_ BitVec ")?
-        .strip_suffix(')')?
-        .parse()
-        .ok()
+    let width = sort.strip_prefix("(_ BitVec ")?.strip_suffix(')')?.parse();
+    width.ok()
 }
 
 /// The simplest constants of the term's sort.
@@ -108,10 +106,8 @@ fn respell(node: Node, spellings: impl IntoIterator<Item = String>) -> Vec<Edit>
         .into_iter()
         .filter(|text| text != node.text())
         .collect();
-    let together = spellings
-        .iter()
-        .filter(|_| copies[0] == node)
-        .map(|text| Edit::replace_all(copies.clone(), text));
+    let all_spellings = spellings.iter().filter(|_| copies[0] == node);
+    let together = all_spellings.map(|text| Edit::replace_all(copies.clone(), text));
     together
         .chain(
             spellings

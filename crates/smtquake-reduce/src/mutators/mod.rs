@@ -140,11 +140,8 @@ impl Selection {
 }
 
 fn joined<T: ToString>(parts: impl IntoIterator<Item = T>) -> String {
-    parts
-        .into_iter()
-        .map(|part| part.to_string())
-        .collect::<Vec<_>>()
-        .join(" ")
+    let words = parts.into_iter().map(|part| part.to_string());
+    words.collect::<Vec<_>>().join(" ")
 }
 
 /// The arguments of `(head a b)`, in both orders.

@@ -8,11 +8,8 @@ use crate::facts::{Kind, Symbol};
 
 /// Names that the document does not hold.
 pub fn fresh_names(document: &Document) -> impl Iterator<Item = String> {
-    let taken: FxHashSet<&str> = document
-        .nodes()
-        .filter_map(Node::symbol)
-        .filter(|it| it.starts_with('v'))
-        .collect();
+    let like_ours = document.nodes().filter_map(Node::symbol);
+    let taken: FxHashSet<&str> = like_ours.filter(|it| it.starts_with('v')).collect();
     (0..)
         .map(|number| format!("v{number}"))
         .filter(move |name| !taken.contains(name.as_str()))

@@ -79,11 +79,8 @@ pub fn by_variable(node: Node, context: &Context) -> Option<Vec<Edit>> {
         Direction::Later => name(symbol).text() > node.text(),
         Direction::Earlier => name(symbol).text() < node.text(),
     };
-    let variables = document
-        .facts()
-        .symbols
-        .iter()
-        .filter(|it| it.is_variable() && it.sort.as_deref() == Some(sort));
+    let all_symbols = document.facts().symbols.iter();
+    let variables = all_symbols.filter(|it| it.is_variable() && it.sort.as_deref() == Some(sort));
     let mut variables: Vec<&Symbol> = match node.introduces() {
         Some(own) if own.is_variable() => variables.filter(|symbol| is_ahead(symbol)).collect(),
         _ => variables.filter(|symbol| is_in_scope(symbol)).collect(),

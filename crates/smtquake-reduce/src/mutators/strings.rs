@@ -16,10 +16,8 @@ pub fn index_not_found(node: Node) -> Option<Edit> {
 }
 
 pub fn replace_once(node: Node) -> Option<Edit> {
-    let once = node
-        .head()
-        .strip_suffix("_all")
-        .filter(|name| name.starts_with("str.replace"))?;
+    let stem = node.head().strip_suffix("_all");
+    let once = stem.filter(|name| name.starts_with("str.replace"))?;
     Some(Edit::replace(node.item(0)?, once))
 }
 

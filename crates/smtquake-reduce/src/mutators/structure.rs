@@ -105,12 +105,8 @@ pub fn hoist(node: Node) -> Option<Vec<Edit>> {
     likely.extend(nearest.into_iter().rev());
 
     let is_small = node.tokens() <= SMALL_TERM && node.is_term();
-    let others = node
-        .descendants()
-        .skip(1)
-        .take_while(|_| is_small)
-        .filter(fits)
-        .chain(node.items().filter(fits));
+    let inside = node.descendants().skip(1).take_while(|_| is_small);
+    let others = inside.filter(fits).chain(node.items().filter(fits));
     let is_dull =
         |inner: Node| !inner.is_list() && (node.role() == Role::Free || inner.is_literal());
     let likely = likely
@@ -125,10 +121,8 @@ pub fn hoist(node: Node) -> Option<Vec<Edit>> {
 
 /// A variable of a `let` leads on to the term that it stands for.
 fn heaviest_part(node: Node) -> Option<Node> {
-    let bound = node
-        .refers_to()
-        .filter(|symbol| symbol.is_local())
-        .and_then(|symbol| symbol.value);
+    let local = node.refers_to().filter(|symbol| symbol.is_local());
+    let bound = local.and_then(|symbol| symbol.value);
     let parts = node.items().filter(|item| item.role() != Role::Syntax);
     bound
         .map(|value| node.document.node(value))
@@ -148,10 +142,8 @@ pub fn canonical_key<'d>(node: Node<'d>) -> impl Ord + use<'d> {
     let nameless = node
         .descendants()
         .filter(|part| !part.is_list() && part.refers_to().is_none());
-    let mut atoms: Vec<&str> = nameless
-        .filter(|atom| atom.introduces().is_none())
-        .map(Node::text)
-        .collect();
+    let uses = nameless.filter(|atom| atom.introduces().is_none());
+    let mut atoms: Vec<&str> = uses.map(Node::text).collect();
     atoms.sort_unstable();
     (node.is_literal(), std::cmp::Reverse(node.tokens()), atoms)
 }

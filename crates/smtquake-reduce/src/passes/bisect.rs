@@ -87,10 +87,8 @@ impl<P: Predicate> Search<'_, P> {
                 .flat_map(|(tag, batch)| {
                     let nodes = batch.nodes.iter().filter_map(|&id| case.document.find(id));
                     let edits = nodes.map(|node| {
-                        mutator
-                            .propose(node, &context)
-                            .into_iter()
-                            .filter(|it| effort.allows(it))
+                        let proposed = mutator.propose(node, &context).into_iter();
+                        proposed.filter(|it| effort.allows(it))
                     });
                     let edits: Vec<Edit> = match batch.nodes.len() {
                         1 => edits.flatten().collect(),

@@ -41,17 +41,11 @@ impl<P: Predicate> Search<'_, P> {
                 // What the step left alone has been cut as far as it goes.
                 let grown = search.current();
                 let is_as_before = |node: &Node| {
-                    start
-                        .document
-                        .find(node.id())
-                        .is_some_and(|old| old.tokens() == node.tokens())
+                    let old_node = start.document.find(node.id());
+                    old_node.is_some_and(|old| old.tokens() == node.tokens())
                 };
-                let settled: FxHashSet<NodeId> = grown
-                    .document
-                    .nodes()
-                    .filter(is_as_before)
-                    .map(Node::id)
-                    .collect();
+                let unchanged = grown.document.nodes().filter(is_as_before);
+                let settled: FxHashSet<NodeId> = unchanged.map(Node::id).collect();
                 search.walk(cuts, Effort::Quick, |node| !settled.contains(&node.id()))
             })?;
             if has_shrunk {

@@ -61,10 +61,8 @@ impl<P: Predicate> Search<'_, P> {
             );
             let trials = nodes.iter().enumerate().flat_map(|(tag, &node)| {
                 ranked.iter().flat_map(move |mutator| {
-                    let edits = mutator
-                        .propose(node, context)
-                        .into_iter()
-                        .filter(move |edit| effort.allows(edit));
+                    let proposed = mutator.propose(node, context).into_iter();
+                    let edits = proposed.filter(move |edit| effort.allows(edit));
                     edits.map(move |edit| Trial {
                         tag,
                         mutator: mutator.name,

@@ -15,19 +15,14 @@ impl Predicate for DividesBySeven {
 
     fn screen(&self, candidate: Candidate, base: &Witness) -> Option<Witness> {
         let new_name = |old: &String| {
-            candidate
-                .renamed
-                .iter()
-                .find(|(it, _)| it == old)
-                .map(|(_, new)| new.clone())
+            let renaming = candidate.renamed.iter().find(|(it, _)| it == old);
+            renaming.map(|(_, new)| new.clone())
         };
         let follow = |(name, value): (&String, &String)| {
             (new_name(name).unwrap_or(name.clone()), value.clone())
         };
-        candidate
-            .text
-            .contains("(div ")
-            .then(|| base.iter().map(follow).collect())
+        let divides = candidate.text.contains("(div ");
+        divides.then(|| base.iter().map(follow).collect())
     }
 
     fn check(&self, text: &str, witness: Witness) -> Result<Option<Witness>, Stop> {

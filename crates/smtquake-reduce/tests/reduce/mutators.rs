@@ -125,15 +125,11 @@ fn each_mutator_rewrites_its_script() {
 #[test]
 fn every_mutator_has_an_example() {
     let has_example = |name: &&str| {
-        FORMULAS
-            .iter()
-            .chain(SCRIPTS)
-            .any(|(example, ..)| example == name)
+        let mut examples = FORMULAS.iter().chain(SCRIPTS);
+        examples.any(|(example, ..)| example == name)
     };
-    let missing: Vec<&str> = mutators::all()
-        .map(|mutator| mutator.name)
-        .filter(|name| !has_example(name))
-        .collect();
+    let names = mutators::all().map(|mutator| mutator.name);
+    let missing: Vec<&str> = names.filter(|name| !has_example(name)).collect();
     assert_eq!(
         missing,
         ["replace-by-value"],

@@ -73,16 +73,12 @@ pub(super) fn failure(lines: &[&str]) -> Option<Crash> {
         .strip_prefix("Fatal failure within ")?
         .rsplit_once(" at ")?;
     let (function, file) = (site::function_name(function), site::file_name(place));
-    let mut details = rest
-        .iter()
-        .map(|line| line.trim())
-        .filter(|line| !line.is_empty());
+    let trimmed = rest.iter().map(|line| line.trim());
+    let mut details = trimmed.filter(|line| !line.is_empty());
     let kind = details.next().unwrap_or_default();
     // Only a failed check goes on with source text. The other kinds go on with the input's terms.
-    let condition = details
-        .next()
-        .filter(|_| kind == "Check failure")
-        .map(|text| format!(": {text}"));
+    let source_text = details.next().filter(|_| kind == "Check failure");
+    let condition = source_text.map(|text| format!(": {text}"));
     let condition = condition.unwrap_or_default();
     let self_check = kind.contains("ERRORS SATISFYING ASSERTIONS")
         || ["checkModel", "CheckModel", "AssertionsWithModel"]

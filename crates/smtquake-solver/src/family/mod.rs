@@ -204,10 +204,8 @@ impl Family {
         };
         let stem = self.name().trim_end_matches('2');
         let is_named = |&at: &usize| {
-            command[at]
-                .rsplit('/')
-                .next()
-                .is_some_and(|name| name.starts_with(stem))
+            let file_name = command[at].rsplit('/').next();
+            file_name.is_some_and(|name| name.starts_with(stem))
         };
         let bare = || (0..command.len()).filter(|&at| at == 0 || is_bare(&command[at]));
         // A flag's value may be named after the solver too, as in `z3 --log z3.log`.

@@ -59,10 +59,8 @@ pub struct AddressSpace {
 impl AddressSpace {
     pub fn open(thread: libc::pid_t) -> io::Result<AddressSpace> {
         let maps = fs::read(format!("/proc/{thread}/maps"))?;
-        let mappings = String::from_utf8_lossy(&maps)
-            .lines()
-            .filter_map(Mapping::parse)
-            .collect();
+        let listing = String::from_utf8_lossy(&maps);
+        let mappings = listing.lines().filter_map(Mapping::parse).collect();
         Ok(AddressSpace {
             mappings,
             memory: File::open(format!("/proc/{thread}/mem"))?,
@@ -93,10 +91,8 @@ impl AddressSpace {
 
     /// Whether the address belongs to the newest frame, but lies below the memory that the stack has.
     pub fn is_past_stack(&self, address: u64, stack_pointer: u64) -> bool {
-        let stack = self
-            .mappings
-            .iter()
-            .find(|it| it.is_writable && it.addresses.end > stack_pointer);
+        let mut all_mappings = self.mappings.iter();
+        let stack = all_mappings.find(|it| it.is_writable && it.addresses.end > stack_pointer);
         let lowest = stack_pointer.saturating_sub(REACH_BELOW_STACK_POINTER);
         stack.is_some_and(|stack| (lowest..stack.addresses.start).contains(&address))
     }

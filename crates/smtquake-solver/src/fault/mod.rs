@@ -199,10 +199,8 @@ fn raising_code(memory: &AddressSpace, frames: &[Registers], signal: i32) -> Loc
 
 fn own_code(memory: &AddressSpace, frames: &[Registers], count: usize) -> Location {
     let code = frames.iter().filter_map(|frame| memory.code_at(frame.pc));
-    let own: Vec<_> = code
-        .filter(|code| !is_system_library(&code.file))
-        .take(count)
-        .collect();
+    let outside_system = code.filter(|code| !is_system_library(&code.file));
+    let own: Vec<_> = outside_system.take(count).collect();
     if own.is_empty() {
         Location::Unknown
     } else {

@@ -36,10 +36,8 @@ pub(crate) fn learn(
     may_set: impl Fn(&str, &str) -> bool,
     ask: impl Fn(&str) -> String,
 ) -> Vec<Listed> {
-    let mut listed: Vec<Listed> = entries
-        .iter()
-        .map(|entry| listed(entry, &may_set, &ask))
-        .collect();
+    let learnt = entries.iter().map(|entry| listed(entry, &may_set, &ask));
+    let mut listed: Vec<Listed> = learnt.collect();
     listed.sort_by(|a, b| a.name.cmp(&b.name));
     listed.dedup_by(|a, b| a.name == b.name);
     listed

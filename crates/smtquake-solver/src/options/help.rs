@@ -90,19 +90,13 @@ pub fn parameters(help: &str) -> Vec<Entry> {
 /// `--NAME[=ARGUMENT] [| --ALIAS] DESCRIPTION`, as cvc5, CVC4 and Yices print it. `[*]` marks a switch.
 pub fn flags(help: &str) -> Vec<Entry> {
     let read = |(heading, text): (&str, String)| {
-        let (flag, description) = text
-            .strip_prefix("--")?
-            .split_once(' ')
-            .unwrap_or((&text[2..], ""));
-        let (name, argument) = flag
-            .trim_end_matches(',')
-            .split_once('=')
-            .unwrap_or((flag, ""));
+        let split = text.strip_prefix("--")?.split_once(' ');
+        let (flag, description) = split.unwrap_or((&text[2..], ""));
+        let assignment = flag.trim_end_matches(',').split_once('=');
+        let (name, argument) = assignment.unwrap_or((flag, ""));
         let mut entry = Entry::new(name.trim_end_matches(','), heading, description);
-        let aliases = description
-            .split("| --")
-            .skip(1)
-            .filter_map(|rest| rest.split([' ', '=']).next());
+        let alternatives = description.split("| --").skip(1);
+        let aliases = alternatives.filter_map(|rest| rest.split([' ', '=']).next());
         entry.spellings.extend(aliases.map(tidy));
         entry.argument = match (argument, description.rsplit_once("modes: ")) {
             ("", _) if description.contains("[*]") => Argument::Switch,
@@ -148,10 +142,8 @@ pub fn columns(help: &str) -> Vec<Entry> {
 }
 
 fn take_enclosed(text: &str, open: char, close: char) -> (Option<&str>, &str) {
-    let split = text
-        .trim_start()
-        .strip_prefix(open)
-        .and_then(|inner| inner.split_once(close));
+    let opened = text.trim_start().strip_prefix(open);
+    let split = opened.and_then(|inner| inner.split_once(close));
     split.map_or((None, text), |(inner, rest)| (Some(inner), rest))
 }
 
@@ -177,10 +169,8 @@ fn symbols(description: &str, default: Option<&str>) -> Vec<String> {
         .rsplit_once("(default: ")
         .map_or(description, |(text, _)| text);
     let pieces = text.split(['(', ')']).step_by(2).collect::<String>();
-    let items = pieces
-        .rsplit_once(':')
-        .map_or("", |(_, list)| list)
-        .split(',');
+    let list = pieces.rsplit_once(':').map_or("", |(_, list)| list);
+    let items = list.split(',');
     let items: Vec<&str> = items
         .map(|item| item.trim().trim_matches(['\'', '.']))
         .collect();

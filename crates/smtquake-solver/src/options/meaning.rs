@@ -95,10 +95,8 @@ impl Knowledge<'_> {
         }
         let reviewed = review.rules().map(|(whole, _)| whole.to_owned());
         let listed = (self.help)().iter().map(|entry| tidy(&entry.name));
-        let mut meant: Vec<String> = reviewed
-            .chain(listed)
-            .filter(|whole| whole.starts_with(&name))
-            .collect();
+        let all_names = reviewed.chain(listed);
+        let mut meant: Vec<String> = all_names.filter(|whole| whole.starts_with(&name)).collect();
         // An ambiguous start is refused, so it can only mean an option that this build has.
         if meant.iter().any(|whole| self.entry(whole).is_some()) {
             meant.retain(|whole| self.entry(whole).is_some());
@@ -134,10 +132,8 @@ impl Knowledge<'_> {
         written: &str,
     ) -> Option<Doubt> {
         let bare = |name: &str| normalise(name.trim_start_matches([':', '-']), "").0;
-        let is_trusted = self
-            .trusted
-            .iter()
-            .any(|trusted| bare(trusted) == bare(written));
+        let mut trusted_names = self.trusted.iter();
+        let is_trusted = trusted_names.any(|trusted| bare(trusted) == bare(written));
         (!is_trusted).then(|| doubt(written.to_owned()))
     }
 

@@ -89,10 +89,8 @@ fn normalise(name: &str, value: &str) -> (String, String) {
 
 /// Lower case, no quotes, and dashes for underscores.
 fn tidy(text: &str) -> String {
-    text.trim()
-        .trim_matches(['"', '|'])
-        .to_ascii_lowercase()
-        .replace('_', "-")
+    let bare = text.trim().trim_matches(['"', '|']).to_ascii_lowercase();
+    bare.replace('_', "-")
 }
 
 fn is_off(value: &str) -> bool {

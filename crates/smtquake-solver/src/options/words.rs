@@ -88,10 +88,8 @@ pub fn without_wrapper(command: &[String], program: &str) -> Vec<String> {
     let follows_flag =
         |at: usize| at > 0 && wrapper[at - 1].starts_with("--") && !wrapper[at].contains('=');
     let kept = (0..wrapper.len()).filter(|&at| wrapper[at].starts_with("--") || follows_flag(at));
-    kept.map(|at| &wrapper[at])
-        .chain(own.iter().skip(1))
-        .cloned()
-        .collect()
+    let words = kept.map(|at| &wrapper[at]).chain(own.iter().skip(1));
+    words.cloned().collect()
 }
 
 /// The options of each `; COMMAND-LINE:` comment.
@@ -100,10 +98,8 @@ pub fn seed_command_lines(seed_text: &str) -> impl Iterator<Item = Vec<Setting>>
         .trim_start_matches('\u{feff}')
         .lines()
         .filter_map(|line| {
-            let comment = line
-                .trim_start()
-                .strip_prefix(';')?
-                .trim_start_matches([';', ' ', '\t']);
+            let after_mark = line.trim_start().strip_prefix(';')?;
+            let comment = after_mark.trim_start_matches([';', ' ', '\t']);
             Some(settings(
                 &shlex::split(comment.strip_prefix("COMMAND-LINE:")?).unwrap_or_default(),
             ))

@@ -63,11 +63,8 @@ pub fn with_environment_entry(entry: &str) -> Vec<Pid> {
 }
 
 fn all_processes() -> impl Iterator<Item = Pid> {
-    fs::read_dir("/proc")
-        .into_iter()
-        .flatten()
-        .flatten()
-        .filter_map(|entry| parse_pid(entry.file_name().to_str()?))
+    let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
+    entries.filter_map(|entry| parse_pid(entry.file_name().to_str()?))
 }
 
 #[expect(

@@ -132,10 +132,8 @@ impl Watch<'_> {
             .time
             .min(self.soft_limit.saturating_mul(CROWDING));
         let (mut next_sample, mut next_look) = (SAMPLE_INTERVAL, self.soft_limit);
-        let wakers = group
-            .exit_waker()
-            .into_iter()
-            .chain(interrupt::waker().map(AsFd::as_fd));
+        let on_exit = group.exit_waker().into_iter();
+        let wakers = on_exit.chain(interrupt::waker().map(AsFd::as_fd));
         let wakers: Vec<_> = wakers
             .map(|fd| PollFd::from_borrowed_fd(fd, PollFlags::IN))
             .collect();

@@ -49,11 +49,8 @@ impl Output {
 
     /// Waits for output or a waker, then reads once from each pipe that is ready.
     pub fn collect(&mut self, wakers: &[PollFd], wait: Duration) -> io::Result<()> {
-        let pipes = self
-            .pipes
-            .iter()
-            .flatten()
-            .map(|pipe| PollFd::new(pipe, PollFlags::IN));
+        let open_pipes = self.pipes.iter().flatten();
+        let pipes = open_pipes.map(|pipe| PollFd::new(pipe, PollFlags::IN));
         let mut watched: Vec<_> = pipes.chain(wakers.iter().cloned()).collect();
         match poll(
             &mut watched,
@@ -68,11 +65,8 @@ impl Output {
             .each_ref()
             .map(|pipe| pipe.is_some() && readiness.next() == Some(true));
 
-        let streams = self
-            .pipes
-            .iter_mut()
-            .zip(&mut self.bytes)
-            .zip(&mut self.is_cut);
+        let with_bytes = self.pipes.iter_mut().zip(&mut self.bytes);
+        let streams = with_bytes.zip(&mut self.is_cut);
         for (((slot, bytes), is_cut), ready) in streams.zip(ready) {
             let Some(pipe) = slot.as_mut().filter(|_| ready) else {
                 continue;

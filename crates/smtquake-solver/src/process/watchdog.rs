@@ -22,10 +22,8 @@ const ROW_WIDTH: usize = 12;
 
 /// Starts our marks and temporary files' names, and those of no other process.
 static PREFIX: LazyLock<String> = LazyLock::new(|| {
-    let now = SystemTime::UNIX_EPOCH
-        .elapsed()
-        .unwrap_or_default()
-        .as_nanos();
+    let since_epoch = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
+    let now = since_epoch.as_nanos();
     format!("smtquake-{}-{now:x}-", std::process::id())
 });
 

@@ -58,10 +58,8 @@ impl Client {
                 .unwrap_or(DEFAULT_TIMEOUT)
                 .min(DOWNLOAD_TIME),
         );
-        let retries = settings
-            .get("retries")
-            .and_then(|text| text.parse().ok())
-            .unwrap_or(DEFAULT_RETRIES);
+        let given = settings.get("retries").and_then(|text| text.parse().ok());
+        let retries = given.unwrap_or(DEFAULT_RETRIES);
         let configuration = Agent::config_builder()
             .proxy(proxy)
             .tls_config(tls_settings(settings)?)

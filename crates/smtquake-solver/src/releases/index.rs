@@ -62,11 +62,8 @@ fn inform_copies(wheels: &mut [Wheel]) {
         .iter()
         .filter_map(|wheel| Some((wheel.file_name.clone(), wheel.sha256.clone()?)))
         .collect();
-    let yanked: HashSet<_> = wheels
-        .iter()
-        .filter(|wheel| wheel.yanked)
-        .map(|wheel| wheel.file_name.clone())
-        .collect();
+    let withdrawn = wheels.iter().filter(|wheel| wheel.yanked);
+    let yanked: HashSet<_> = withdrawn.map(|wheel| wheel.file_name.clone()).collect();
     for wheel in wheels.iter_mut().filter(|wheel| wheel.sha256.is_none()) {
         wheel.sha256 = hashes.get(&wheel.file_name).cloned();
         wheel.yanked |= yanked.contains(&wheel.file_name);

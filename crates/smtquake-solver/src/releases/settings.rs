@@ -55,10 +55,8 @@ impl Settings {
         if self.get("no-index").is_some_and(is_yes) {
             return Vec::new();
         }
-        [self.get("index-url").unwrap_or(DEFAULT_INDEX)]
-            .into_iter()
-            .chain(self.list("extra-index-url"))
-            .collect()
+        let main_index = [self.get("index-url").unwrap_or(DEFAULT_INDEX)].into_iter();
+        main_index.chain(self.list("extra-index-url")).collect()
     }
 }
 
@@ -98,11 +96,8 @@ fn entries(file: &Ini, section: &str) -> Vec<(String, String)> {
     let Some(own) = sections.get(section) else {
         return Vec::new();
     };
-    let in_order = sections
-        .get("default")
-        .into_iter()
-        .chain([own])
-        .flat_map(BTreeMap::from_iter);
+    let both = sections.get("default").into_iter().chain([own]);
+    let in_order = both.flat_map(BTreeMap::from_iter);
     in_order
         .filter_map(|(name, value)| Some((key(name), value.clone()?)))
         .collect()

@@ -39,10 +39,8 @@ impl Store {
     }
 
     pub fn list(&self, package: &Package) -> Vec<Release> {
-        let entries = fs::read_dir(self.folder(package))
-            .into_iter()
-            .flatten()
-            .flatten();
+        let listing = fs::read_dir(self.folder(package)).into_iter().flatten();
+        let entries = listing.flatten();
         let mut versions: Vec<_> = entries
             .filter_map(|entry| Version::parse(entry.file_name().to_str()?))
             .collect();
@@ -75,10 +73,8 @@ impl Store {
     /// The package of the installed release whose program has this canonical path.
     pub fn package_of(&self, program: &Path) -> Option<&'static Package> {
         let is_it = |release: &Release| {
-            release
-                .program
-                .canonicalize()
-                .is_ok_and(|own| own == program)
+            let resolved = release.program.canonicalize();
+            resolved.is_ok_and(|own| own == program)
         };
         Package::all().find(|package| self.list(package).iter().any(is_it))
     }
@@ -94,11 +90,8 @@ impl Store {
         let failed = Error::at(&folder);
         fs::create_dir_all(&folder).map_err(&failed)?;
         let lock = folder.join(format!(".{version}.lock"));
-        let lock = File::options()
-            .create(true)
-            .append(true)
-            .open(lock)
-            .map_err(&failed)?;
+        let opened = File::options().create(true).append(true).open(lock);
+        let lock = opened.map_err(&failed)?;
         rustix::io::retry_on_intr(|| flock(&lock, FlockOperation::LockExclusive))
             .map_err(|errno| failed(errno.into()))?;
         if let Some(release) = self.find(package, version) {
@@ -109,11 +102,8 @@ impl Store {
             folder.join(format!(".{version}.partial")),
             folder.join(version.to_string()),
         );
-        let mut entries = fs::read_dir(&target)
-            .into_iter()
-            .flatten()
-            .flatten()
-            .map(|entry| entry.path());
+        let listing = fs::read_dir(&target).into_iter().flatten().flatten();
+        let mut entries = listing.map(|entry| entry.path());
         if let Some(foreign) = entries.find(|entry| !is_part_of_release(package, entry)) {
             return Err(Error::NotOurs(foreign));
         } else if target
@@ -139,10 +129,8 @@ impl Store {
     }
 
     fn release(&self, package: &Package, version: &Version) -> Release {
-        let program = self
-            .folder(package)
-            .join(version.to_string())
-            .join(package.program_name());
+        let release_folder = self.folder(package).join(version.to_string());
+        let program = release_folder.join(package.program_name());
         Release {
             family: package.family,
             version: version.to_string(),

@@ -9,10 +9,8 @@ pub struct Version(Vec<u32>);
 impl Version {
     /// Takes only numbers and dots, which leaves pre-releases out.
     pub fn parse(text: &str) -> Option<Version> {
-        text.split('.')
-            .map(|number| number.parse().ok())
-            .collect::<Option<_>>()
-            .map(Version::of)
+        let numbers = text.split('.').map(|number| number.parse().ok());
+        numbers.collect::<Option<_>>().map(Version::of)
     }
 
     /// The numbers at the start of what a build calls its version, such as `1.2.1-dev`.
@@ -25,10 +23,8 @@ impl Version {
     }
 
     fn of(mut numbers: Vec<u32>) -> Version {
-        let significant = numbers
-            .iter()
-            .rposition(|&number| number != 0)
-            .map_or(0, |last| last + 1);
+        let last_nonzero = numbers.iter().rposition(|&number| number != 0);
+        let significant = last_nonzero.map_or(0, |last| last + 1);
         numbers.resize(significant.max(3), 0);
         Version(numbers)
     }

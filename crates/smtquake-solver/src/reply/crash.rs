@@ -142,8 +142,6 @@ fn killed_by(signal: &str, lines: &[&str]) -> Crash {
 }
 
 fn fault_name(signal: i32) -> Option<&'static str> {
-    FAULT_SIGNALS
-        .iter()
-        .find(|(number, _)| *number == signal)
-        .map(|(_, name)| *name)
+    let row = FAULT_SIGNALS.iter().find(|(number, _)| *number == signal);
+    row.map(|(_, name)| *name)
 }

@@ -233,10 +233,8 @@ fn rejection_on_stderr<'a>(stderr: &'a str, reply: &Reply, plan: &Plan) -> Optio
         .checks
         .iter()
         .filter(|check| plan.models && check.answer != Answer::Sat);
-    stderr
-        .lines()
-        .filter(|line| is_rejection(line))
-        .find(|line| !refuses_model(line) || modelless.next().is_none())
+    let mut rejections = stderr.lines().filter(|line| is_rejection(line));
+    rejections.find(|line| !refuses_model(line) || modelless.next().is_none())
 }
 
 /// Why a solver that failed by itself, without an error message of the usual form, left checks unanswered.

@@ -30,14 +30,10 @@ pub fn sanitizer(lines: &[&str]) -> Option<Crash> {
         .split(' ')
         .take_while(|word| *word != "on" && !word.starts_with(['(', '0']));
     let kind = words.collect::<Vec<_>>().join(" ");
-    let stack = rest
-        .iter()
-        .skip_while(|line| !is_frame(line))
-        .take_while(|line| is_frame(line));
-    let frames: Vec<_> = stack
-        .filter_map(|line| frame_function(line))
-        .take(FRAMES_IN_SIGNATURE)
-        .collect();
+    let from_first_frame = rest.iter().skip_while(|line| !is_frame(line));
+    let stack = from_first_frame.take_while(|line| is_frame(line));
+    let functions = stack.filter_map(|line| frame_function(line));
+    let frames: Vec<_> = functions.take(FRAMES_IN_SIGNATURE).collect();
     let place = if frames.is_empty() {
         String::new()
     } else {
@@ -96,10 +92,10 @@ pub fn runtime_failure(lines: &[&str]) -> Option<Crash> {
         });
         return Some(Crash::new(signature, summary));
     }
-    let place = first
+    let around_place = first
         .strip_prefix("thread '")?
-        .split_once(" panicked at ")?
-        .1;
+        .split_once(" panicked at ")?;
+    let place = around_place.1;
     let signature = format!("panic in {}", site::file_name(place));
     Some(Crash::new(
         &signature,

@@ -131,10 +131,8 @@ fn assign(
         .collect();
 
     let mut assigned = vec![None; commands.len()];
-    let ways = earliest
-        .into_iter()
-        .flatten()
-        .zip(latest.into_iter().flatten().rev());
+    let forwards = earliest.into_iter().flatten();
+    let ways = forwards.zip(latest.into_iter().flatten().rev());
     for ((first, last), item) in ways.zip(printed) {
         if first == last {
             assigned[first] = Some(item.clone());

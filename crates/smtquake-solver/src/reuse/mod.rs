@@ -95,10 +95,8 @@ impl Protocol {
                 .ok()?;
             times.push(served.run.cpu);
             let reply = solver.read(&served.run, &PROBE_PLAN);
-            reply
-                .checks
-                .first()
-                .filter(|check| check.trusted && check.answer == answer)?;
+            let first = reply.checks.first();
+            first.filter(|check| check.trusted && check.answer == answer)?;
         }
         // The least of several is the one that nothing disturbed.
         let (plain, with_statistics) = (*times[..4].iter().min()?, *times[4..].iter().min()?);
@@ -126,10 +124,6 @@ pub(crate) fn quick_environment(solver: &Solver) -> Vec<(String, String)> {
     let huge_pages = std::env::var_os(tunables)
         .is_none()
         .then(|| (tunables.into(), "glibc.malloc.hugetlb=1".into()));
-    solver
-        .environment
-        .iter()
-        .cloned()
-        .chain(huge_pages)
-        .collect()
+    let own = solver.environment.iter().cloned();
+    own.chain(huge_pages).collect()
 }

@@ -59,10 +59,8 @@ impl<'s> Shape<'s> {
         }
         let is_option = |line: &&str| line.starts_with("(set-option");
         // An option after the logic may be refused the first time, and hold the second.
-        let is_late = settings
-            .clone()
-            .skip_while(is_option)
-            .any(|line| is_option(&line));
+        let mut after_options = settings.clone().skip_while(is_option);
+        let is_late = after_options.any(|line| is_option(&line));
         // Models are on by default.
         let lasting = settings
             .filter(|line| is_option(line) && *line != "(set-option :produce-models true)\n");

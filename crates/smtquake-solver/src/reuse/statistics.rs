@@ -39,7 +39,8 @@ pub fn read(text: &str) -> Vec<Counter> {
 #[test]
 fn counts_are_read_and_noise_is_not() {
     let counts = |text| {
-        read(text)
+        let counters = read(text);
+        counters
             .iter()
             .map(|counter| counter.count)
             .collect::<Vec<_>>()

@@ -16,11 +16,8 @@ pub struct Stamps(BTreeMap<PathBuf, Stamp>);
 impl Stamps {
     /// The files of `earlier` stay, since a run does not show one that is being written just now.
     pub fn of(command: &[String], earlier: &Stamps) -> Stamps {
-        let known = earlier
-            .0
-            .keys()
-            .cloned()
-            .chain([PathBuf::from(&command[0])]);
+        let earlier_files = earlier.0.keys().cloned();
+        let known = earlier_files.chain([PathBuf::from(&command[0])]);
         let mut stamps: BTreeMap<_, _> = known.map(|file| (file.clone(), stamp(&file))).collect();
         // A command that cannot run fails with a better message when it is asked for its version.
         for file in code_files::find(command, PROBE).unwrap_or_default() {

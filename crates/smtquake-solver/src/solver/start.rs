@@ -68,9 +68,6 @@ fn message(run: &Run) -> Option<String> {
     let names_error =
         |line: &&str| !line.starts_with([' ', '\t']) && line.to_ascii_lowercase().contains("error");
     let mut lines = printed.lines().filter(|line| !line.trim().is_empty());
-    lines
-        .clone()
-        .find(names_error)
-        .or_else(|| lines.next())
-        .map(site::shorten)
+    let line = lines.clone().find(names_error).or_else(|| lines.next());
+    line.map(site::shorten)
 }

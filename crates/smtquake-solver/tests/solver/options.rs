@@ -220,13 +220,8 @@ fn every_option_and_tactic_of_the_reviewed_releases_is_reviewed() {
             .unwrap()
             .stdout;
         let help = String::from_utf8(help).unwrap();
-        let tactics = help
-            .split("builtin tactics:")
-            .nth(1)
-            .unwrap()
-            .split("builtin probes:")
-            .next()
-            .unwrap();
+        let after_heading = help.split("builtin tactics:").nth(1).unwrap();
+        let tactics = after_heading.split("builtin probes:").next().unwrap();
         let texts: Vec<String> = (tactics.lines())
             .filter_map(|line| match words(line).as_slice() {
                 [dash, tactic, ..] if dash == "-" => Some(tactic.clone()),
@@ -272,11 +267,8 @@ fn an_option_of_a_future_release_is_neither_drawn_nor_taken_nor_judged_until_it_
         let program = stand_in(&folder, "future", &body);
         let argument = form.replace("{}", "novelty");
         let drawn = |solver: &Solver| {
-            solver
-                .options()
-                .iter()
-                .filter(|it| !it.values.is_empty())
-                .count()
+            let settable = solver.options().iter().filter(|it| !it.values.is_empty());
+            settable.count()
         };
         let seed = format!("; COMMAND-LINE: {argument}");
 
@@ -314,11 +306,8 @@ fn the_drivers_give_the_librarys_descriptions() {
     ];
     for (spec, name, word) in expected {
         let solver = solver(spec);
-        let option = solver
-            .options()
-            .iter()
-            .find(|option| option.name == name)
-            .unwrap();
+        let mut options = solver.options().iter();
+        let option = options.find(|option| option.name == name).unwrap();
         assert!(
             option.about.contains(word) && !option.values.is_empty(),
             "{option:?}"

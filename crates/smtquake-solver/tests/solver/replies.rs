@@ -29,11 +29,8 @@ pub fn printed(stdout: &str, stderr: &str, ending: Ending) -> Run {
 }
 
 fn answers(reply: &Reply) -> Vec<(Answer, bool)> {
-    reply
-        .checks
-        .iter()
-        .map(|check| (check.answer, check.trusted))
-        .collect()
+    let checks = reply.checks.iter();
+    checks.map(|check| (check.answer, check.trusted)).collect()
 }
 
 #[test]

@@ -36,10 +36,8 @@ pub fn stands_alone(terms: &Terms, term: TermId) -> bool {
 fn by_size(sizes: impl Iterator<Item = u32> + Clone, rng: &mut Rng) -> Option<usize> {
     let mut ticket = rng.below(sizes.clone().map(|size| size as usize).sum());
     sizes.into_iter().position(|size| {
-        ticket
-            .checked_sub(size as usize)
-            .map(|left| ticket = left)
-            .is_none()
+        let rest = ticket.checked_sub(size as usize).map(|left| ticket = left);
+        rest.is_none()
     })
 }
 

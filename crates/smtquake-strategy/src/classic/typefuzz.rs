@@ -38,11 +38,8 @@ fn grow_application(
     context: &mut Context,
 ) -> Option<TermId> {
     let (sort, scope) = (terms.sort(at.term).clone(), at.scope(terms));
-    let giving: Vec<_> = candidates
-        .operators
-        .iter()
-        .filter(|op| op.may_give(&sort))
-        .collect();
+    let operators = candidates.operators.iter();
+    let giving: Vec<_> = operators.filter(|op| op.may_give(&sort)).collect();
     let op = **context.rng.pick(&giving)?;
     let is_usable = |term: &TermId| {
         let node = terms.node(*term);
@@ -50,13 +47,8 @@ fn grow_application(
             && stands_alone(terms, *term)
             && node.free().iter().all(|var| scope.contains(var))
     };
-    let pool: Vec<TermId> = candidates
-        .subterms
-        .iter()
-        .chain([&at.term])
-        .copied()
-        .filter(is_usable)
-        .collect();
+    let all_terms = candidates.subterms.iter().chain([&at.term]).copied();
+    let pool: Vec<TermId> = all_terms.filter(is_usable).collect();
     let instance = op.instantiate(Some(&sort), context.rng, &mut |rng| {
         let sort = rng.pick(&pool).map(|&term| terms.sort(term));
         sort.filter(|sort| !matches!(sort, Sort::RegLan | Sort::Fun(_)))
@@ -70,17 +62,10 @@ fn grow_application(
             .filter(|&term| terms.sort(term) == sort)
             .collect();
         // An operator that takes only literals takes only some of them, which a seed's need not be.
-        context
-            .rng
-            .pick(&fitting)
-            .copied()
-            .filter(|_| !op.wants_literal(place))
+        let drawn = context.rng.pick(&fitting).copied();
+        drawn.filter(|_| !op.wants_literal(place))
     };
-    let args = instance
-        .args
-        .iter()
-        .enumerate()
-        .map(argument)
-        .collect::<Option<Vec<_>>>()?;
+    let made = instance.args.iter().enumerate().map(argument);
+    let args = made.collect::<Option<Vec<_>>>()?;
     terms.apply(op, &instance.indices, &args, Some(&sort))
 }

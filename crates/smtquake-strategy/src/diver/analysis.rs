@@ -41,10 +41,8 @@ impl Analysis {
             .map(|&assertion| (assertion, Constraint::Exactly(true.into())));
         let sites = descend(roots, &mut evaluator);
         let mut total = 0.0;
-        let targets = sites
-            .iter()
-            .enumerate()
-            .filter(|(_, site)| is_replaceable(terms, site.term));
+        let numbered = sites.iter().enumerate();
+        let targets = numbered.filter(|(_, site)| is_replaceable(terms, site.term));
         let targets = targets.map(|(index, site)| {
             total += site.constraint.score();
             (index, total)
@@ -153,10 +151,8 @@ fn descend(
             Head::Op(op, _) => !op.wants_literal(position),
             _ => true,
         };
-        let below = constraints
-            .into_iter()
-            .enumerate()
-            .filter(|(position, _)| is_open(*position));
+        let numbered = constraints.into_iter().enumerate();
+        let below = numbered.filter(|(position, _)| is_open(*position));
         let site = |(position, constraint)| Site {
             term: node.args[position],
             constraint,

@@ -50,20 +50,16 @@ pub(super) struct Solved {
 
 impl Solved {
     pub fn ask(seed: &Seed, context: &Context) -> Option<Self> {
-        let read = context
-            .solvers
-            .model(&seed.script())
-            .filter(|read| read.ill_sorted.is_none())?;
+        let offered = context.solvers.model(&seed.script());
+        let read = offered.filter(|read| read.ill_sorted.is_none())?;
         // A solver with few characters has to be able to find the witness.
         let is_foreign = |term: TermId| match read.terms.node(term).constant() {
             Some(Value::String(word)) => !word.iter().copied().all(is_plain_character),
             _ => false,
         };
         let has_foreign_strings = || {
-            read.terms
-                .reachable(&bodies(&read.model))
-                .into_iter()
-                .any(is_foreign)
+            let mut used = read.terms.reachable(&bodies(&read.model)).into_iter();
+            used.any(is_foreign)
         };
         (context.dialect.standard_strings || !has_foreign_strings()).then(|| Solved {
             terms: Arc::new(read.terms),
@@ -217,11 +213,8 @@ fn complete(
             None
         }
     };
-    let open: Vec<SymbolId> = declarations
-        .iter()
-        .filter_map(declared)
-        .filter(|&one| model.get(one).is_none())
-        .collect();
+    let symbols = declarations.iter().filter_map(declared);
+    let open: Vec<SymbolId> = symbols.filter(|&one| model.get(one).is_none()).collect();
     sample::complete(
         model,
         terms,
@@ -241,11 +234,8 @@ fn subformulas(seed: &Seed) -> Vec<TermId> {
         );
         node.sort == Sort::Bool && node.is_closed() && node.size <= MAX_PART_NODES && stands_alone
     };
-    seed.terms
-        .reachable(&seed.assertions)
-        .into_iter()
-        .filter(is_part)
-        .collect()
+    let subterms = seed.terms.reachable(&seed.assertions).into_iter();
+    subterms.filter(is_part).collect()
 }
 
 /// The first formulas that the evaluator decides cheaply, with their truth. Each mutant pays that cost again.

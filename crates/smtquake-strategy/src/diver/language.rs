@@ -49,11 +49,8 @@ impl Language {
 
     /// The formula that the word is in this language.
     pub(super) fn state(&self, word: TermId, maker: &mut Maker) -> Option<TermId> {
-        let parts: Vec<TermId> = self
-            .pieces
-            .iter()
-            .map(|piece| piece.term(maker))
-            .collect::<Option<_>>()?;
+        let made = self.pieces.iter().map(|piece| piece.term(maker));
+        let parts: Vec<TermId> = made.collect::<Option<_>>()?;
         let regex = if let [only] = parts[..] {
             only
         } else {

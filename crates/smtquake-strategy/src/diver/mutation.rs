@@ -101,10 +101,8 @@ impl Mutation<'_> {
                 checked(maker.term(&sort, size)?, maker)
             });
         }
-        let wanted = maker
-            .evaluate(old, self.reading())
-            .ok()
-            .filter(|_| maker.terms.node(old).is_closed());
+        let old_value = maker.evaluate(old, self.reading()).ok();
+        let wanted = old_value.filter(|_| maker.terms.node(old).is_closed());
         (0..=TRIES_BEFORE_AIMING).find_map(|turn| {
             let size = maker.rng.one_of(SIZES);
             let aims = turn == TRIES_BEFORE_AIMING || matches!(constraint, Constraint::Exactly(_));

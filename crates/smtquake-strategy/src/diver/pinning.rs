@@ -97,12 +97,8 @@ pub(super) fn case(
         Command::Declare(symbol) | Command::Define(symbol) => used.contains(symbol),
         _ => true,
     };
-    let declarations = base
-        .declarations
-        .iter()
-        .chain(&mutant.declarations)
-        .filter(is_needed)
-        .cloned();
+    let all_declarations = base.declarations.iter().chain(&mutant.declarations);
+    let declarations = all_declarations.filter(is_needed).cloned();
     let commands = declarations
         .chain(assertions.into_iter().map(Command::Assert))
         .chain([Command::Check]);
@@ -197,9 +193,6 @@ fn pins(mutant: &Formula, pinning: Pinning, maker: &mut Maker) -> Vec<TermId> {
         };
         pin.filter(|&pin| reading.value(maker.terms, pin) == Ok(true.into()))
     };
-    near.iter()
-        .chain(&others)
-        .enumerate()
-        .filter_map(pin)
-        .collect()
+    let candidates = near.iter().chain(&others).enumerate();
+    candidates.filter_map(pin).collect()
 }

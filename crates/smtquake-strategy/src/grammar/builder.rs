@@ -65,29 +65,24 @@ impl ScriptBuilder {
         if let Some(&admitted) = self.admitted.get(&grammar.id) {
             return admitted;
         }
-        let sorts = grammar
-            .declarations
-            .iter()
-            .filter(|command| !matches!(command, Command::Declare(_)));
+        let all_declarations = grammar.declarations.iter();
+        let sorts = all_declarations.filter(|command| !matches!(command, Command::Declare(_)));
         let script = Script {
             terms: grammar.terms.clone(),
             commands: sorts.cloned().collect(),
             doubt: None,
         };
-        let mut taken = self
-            .declarations
-            .iter()
-            .flat_map(|command| declared_names(&self.terms, command));
+        let commands = self.declarations.iter();
+        let mut taken = commands.flat_map(|command| declared_names(&self.terms, command));
         let admitted = (grammar.reserved.is_empty()
             || !taken.any(|name| grammar.reserved.contains(&name)))
             && self
                 .reach
                 .allows(&Features::of_script(&script), context.dialect);
         if admitted {
-            script
-                .commands
-                .into_iter()
-                .for_each(|command| self.declare(command));
+            for command in script.commands {
+                self.declare(command);
+            }
         }
         self.admitted.insert(grammar.id, admitted);
         admitted
@@ -165,18 +160,11 @@ impl ScriptBuilder {
                 None
             }
         };
-        let used: FxHashSet<SymbolId> = self
-            .terms
-            .postorder(formulas)
-            .into_iter()
-            .filter_map(called)
-            .collect();
+        let subterms = self.terms.postorder(formulas).into_iter();
+        let used: FxHashSet<SymbolId> = subterms.filter_map(called).collect();
         let is_needed = |command: &&Command| !matches!(command, Command::Declare(symbol) if !used.contains(symbol));
-        self.declarations[self.from_seed..]
-            .iter()
-            .filter(is_needed)
-            .cloned()
-            .collect()
+        let needed = self.declarations[self.from_seed..].iter().filter(is_needed);
+        needed.cloned().collect()
     }
 
     /// A script with no check that asserts the formulas. `terms` is what `freeze` gave after they were made.

@@ -185,11 +185,8 @@ pub fn built_in_text(theory: Theory) -> String {
     let setting = setting(theory);
     let sorts = read_sorts(&setting);
     let is_borrowed = |op: OpRef| {
-        setting
-            .borrowed
-            .split(' ')
-            .chain(["ite"])
-            .any(|name| name == op.name())
+        let mut borrowed = setting.borrowed.split(' ').chain(["ite"]);
+        borrowed.any(|name| name == op.name())
     };
     let is_equality = |op: OpRef| matches!(op.name(), "=" | "distinct");
     let is_used =
@@ -203,20 +200,15 @@ pub fn built_in_text(theory: Theory) -> String {
     text += setting.declarations;
     for sort in &sorts {
         let name = name_of(sort);
-        let mut productions: Vec<String> = operators
-            .iter()
-            .flat_map(|op| forms(op, sort, &sorts))
-            .collect();
+        let written = operators.iter().flat_map(|op| forms(op, sort, &sorts));
+        let mut productions: Vec<String> = written.collect();
         let declared = setting.productions.iter().filter(|(rule, _)| *rule == name);
         productions.extend(declared.map(|(_, production)| production.to_string()));
         match sort {
             Sort::Bool => productions.extend(equalities(&sorts, productions.len())),
             Sort::Fun(function) => {
-                let params = function
-                    .params
-                    .iter()
-                    .enumerate()
-                    .map(|(place, sort)| format!("(x{place} {sort})"));
+                let numbered = function.params.iter().enumerate();
+                let params = numbered.map(|(place, sort)| format!("(x{place} {sort})"));
                 let params: Vec<String> = params.collect();
                 productions.push(format!(
                     "(lambda ({}) {})",
@@ -256,10 +248,8 @@ fn is_ordinary(sort: &Sort) -> bool {
 
 /// Through these the operators of other sorts come into formulas, so they outweigh the predicates.
 fn equalities(sorts: &[Sort], predicates: usize) -> Vec<String> {
-    let compared = sorts
-        .iter()
-        .enumerate()
-        .filter(|(_, sort)| is_ordinary(sort));
+    let numbered = sorts.iter().enumerate();
+    let compared = numbered.filter(|(_, sort)| is_ordinary(sort));
     let both = |(position, sort): (usize, &Sort)| {
         let (name, weight) = (name_of(sort), 1 + predicates / 6);
         let weight = [1, 3 * weight, weight][position.min(2)];
@@ -319,12 +309,8 @@ fn application(op: OpRef, instance: &Instance, sorts: &[Sort], rng: &mut Rng) ->
         let rule = terms.add_symbol(Symbol::new(name_of(sort), Vec::new(), sort.clone()));
         sorts.contains(sort).then(|| terms.call(rule, &[]))
     };
-    let args: Vec<TermId> = instance
-        .args
-        .iter()
-        .enumerate()
-        .map(argument)
-        .collect::<Option<_>>()?;
+    let made = instance.args.iter().enumerate().map(argument);
+    let args: Vec<TermId> = made.collect::<Option<_>>()?;
     let term = terms.apply(op, &instance.indices, &args, Some(&instance.result))?;
     Some(print_term(&terms, term))
 }

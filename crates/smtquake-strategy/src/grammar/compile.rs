@@ -30,16 +30,10 @@ pub(super) fn grammar(text: &str) -> Result<Grammar, Error> {
 
     // The script's commands come in the order in which `Writer::write` gave them.
     let mut commands = script.commands.iter().skip(outline.foreign_sorts.len());
-    let declarations: Vec<Command> = commands
-        .by_ref()
-        .take(outline.declarations.len())
-        .cloned()
-        .collect();
-    let sorts: Vec<Command> = commands
-        .by_ref()
-        .take(outline.rules.len())
-        .cloned()
-        .collect();
+    let declaring = commands.by_ref().take(outline.declarations.len());
+    let declarations: Vec<Command> = declaring.cloned().collect();
+    let of_rules = commands.by_ref().take(outline.rules.len());
+    let sorts: Vec<Command> = of_rules.cloned().collect();
     let mut compiler = Compiler {
         terms: Terms::fork(&script.terms),
         commands,
@@ -57,10 +51,8 @@ pub(super) fn grammar(text: &str) -> Result<Grammar, Error> {
             return Err(rule.sort.error("expected a sort"));
         };
         let (sort, line) = (script.terms.symbol(symbol).sort(), lines.of(rule.name));
-        let compiled = rule
-            .productions
-            .iter()
-            .map(|text| compiler.production(text, &sort, lines.of(text.term)));
+        let texts = rule.productions.iter();
+        let compiled = texts.map(|text| compiler.production(text, &sort, lines.of(text.term)));
         let productions = compiled.collect::<Result<_, _>>()?;
         rules.push(Rule {
             name: rule.name.text().into(),
@@ -89,11 +81,8 @@ pub(super) fn grammar(text: &str) -> Result<Grammar, Error> {
     let mut reserved: Vec<_> = of_sorts
         .flat_map(|command| declared_names(&script.terms, command))
         .collect();
-    let foreign = outline
-        .rules
-        .iter()
-        .flat_map(|rule| &rule.productions)
-        .filter(|text| text.is_foreign);
+    let all_productions = outline.rules.iter().flat_map(|rule| &rule.productions);
+    let foreign = all_productions.filter(|text| text.is_foreign);
     let foreign = foreign
         .map(|text| split(text.term).0)
         .chain(outline.foreign_sorts.iter().copied());
@@ -150,11 +139,8 @@ struct Writer<'w> {
 
 impl<'w> Writer<'w> {
     fn write(outline: &'w Outline) -> Result<Self, Error> {
-        let foreign_sorts = outline
-            .foreign_sorts
-            .iter()
-            .map(|&sort| flatten(sort))
-            .collect();
+        let written = outline.foreign_sorts.iter();
+        let foreign_sorts = written.map(|&sort| flatten(sort)).collect();
         let (text, lines, origins, holes) = Default::default();
         let mut writer = Writer {
             outline,
@@ -191,10 +177,8 @@ impl<'w> Writer<'w> {
                 _ if production.is_foreign => split(production.term).1,
                 _ => vec![production.term],
             };
-            let parts = parts
-                .into_iter()
-                .map(|part| writer.respell(part, true))
-                .collect::<Result<Vec<_>, _>>()?;
+            let respelt = parts.into_iter().map(|part| writer.respell(part, true));
+            let parts = respelt.collect::<Result<Vec<_>, _>>()?;
             writer.command(
                 production.term,
                 format!("(get-value ({}))", parts.join(" ")),
@@ -394,11 +378,8 @@ fn measure(rules: &mut [Rule]) -> Option<usize> {
                 .iter_mut()
                 .filter(|production| production.weight > 0)
             {
-                production.least = production
-                    .holes()
-                    .iter()
-                    .map(|hole| before[hole.rule])
-                    .fold(1, u32::saturating_add);
+                let of_holes = production.holes().iter().map(|hole| before[hole.rule]);
+                production.least = of_holes.fold(1, u32::saturating_add);
                 rule.least = rule.least.min(production.least);
             }
         }

@@ -101,10 +101,8 @@ impl Grammar {
         let mut pending = vec![0];
         while let Some(rule) = pending.pop() {
             if !std::mem::replace(&mut is_reached[rule], true) {
-                let live = self.rules[rule]
-                    .productions
-                    .iter()
-                    .filter(|production| production.weight > 0);
+                let productions = self.rules[rule].productions.iter();
+                let live = productions.filter(|production| production.weight > 0);
                 pending.extend(live.flat_map(Production::holes).map(|hole| hole.rule));
             }
         }
@@ -172,10 +170,8 @@ fn declared_names(terms: &Terms, command: &Command) -> Vec<Name> {
         Command::DeclareSort(name, _) => vec![name.clone()],
         Command::DeclareDatatypes(group) => {
             let constructors = || {
-                group
-                    .datatypes
-                    .iter()
-                    .flat_map(|datatype| &datatype.constructors)
+                let datatypes = group.datatypes.iter();
+                datatypes.flat_map(|datatype| &datatype.constructors)
             };
             let fields = constructors()
                 .flat_map(|constructor| &constructor.fields)

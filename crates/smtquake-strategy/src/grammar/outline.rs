@@ -136,10 +136,8 @@ impl<'f> Outline<'f> {
 }
 
 fn is_rule_name(atom: Sexpr) -> bool {
-    let inner = atom
-        .text()
-        .strip_prefix('<')
-        .and_then(|rest| rest.strip_suffix('>'));
+    let opened = atom.text().strip_prefix('<');
+    let inner = opened.and_then(|rest| rest.strip_suffix('>'));
     inner.is_some_and(|inner| inner.starts_with(|first: char| first.is_ascii_alphabetic()))
 }
 
@@ -205,9 +203,7 @@ pub fn flatten(sexpr: Sexpr) -> String {
 /// A name for the rule of a sort: `<Seq-Int>` for `(Seq Int)`.
 pub fn rule_name(sort: &str) -> String {
     let sort = sort.replace("->", "Fun");
-    let words: Vec<&str> = sort
-        .split(|c: char| !c.is_ascii_alphanumeric())
-        .filter(|word| !word.is_empty())
-        .collect();
+    let pieces = sort.split(|c: char| !c.is_ascii_alphanumeric());
+    let words: Vec<&str> = pieces.filter(|word| !word.is_empty()).collect();
     format!("<{}>", words.join("-"))
 }

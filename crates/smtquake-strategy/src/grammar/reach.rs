@@ -70,11 +70,8 @@ impl Reach {
 
 /// Whether the focus needs this theory, which is not a common one.
 fn asks_for(focus: &Focus, theory: Theory) -> bool {
-    let named = focus
-        .theories
-        .iter()
-        .copied()
-        .chain(focus.operators.iter().map(|op| op.theory));
+    let chosen = focus.theories.iter().copied();
+    let named = chosen.chain(focus.operators.iter().map(|op| op.theory));
     named.into_iter().any(|named| match (named, theory) {
         // Tuples belong to the datatypes, and relations are sets of them.
         (Theory::Relations, Theory::Sets | Theory::Datatypes) => true,

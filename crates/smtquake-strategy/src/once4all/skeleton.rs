@@ -41,10 +41,8 @@ impl Skeleton {
         let inner = bones
             .iter()
             .flat_map(|&bone| &terms.node(bone).args[subformulas(terms, bone)]);
-        let atoms = assertions
-            .iter()
-            .chain(inner)
-            .filter(|term| !is_bone.contains(term));
+        let all_terms = assertions.iter().chain(inner);
+        let atoms = all_terms.filter(|term| !is_bone.contains(term));
         let atoms = atoms
             .filter_map(|&term| {
                 Some(Atom {

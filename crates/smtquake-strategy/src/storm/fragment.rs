@@ -38,11 +38,8 @@ fn subformulas(seed: &Seed, depth: u32) -> Vec<TermId> {
         );
         node.sort == Sort::Bool && node.is_closed() && node.depth <= depth && is_term
     };
-    seed.terms
-        .reachable(&seed.assertions)
-        .into_iter()
-        .filter(is_fragment)
-        .collect()
+    let subterms = seed.terms.reachable(&seed.assertions).into_iter();
+    subterms.filter(is_fragment).collect()
 }
 
 /// The fragments that the evaluator decides, and the rest.
@@ -134,10 +131,8 @@ fn ask_another_solver(
         flags.push(flag);
     }
     let script = seed.script_with(Arc::new(terms), &declarations, &equations);
-    let read = context
-        .solvers
-        .independent_model(&script)
-        .filter(|_| !undecided.is_empty())?;
+    let offered = context.solvers.independent_model(&script);
+    let read = offered.filter(|_| !undecided.is_empty())?;
     if let Truth::False(_) =
         satisfies_within(&script, &script.query(0), &read.terms, &read.model, BUDGET)
     {

@@ -38,10 +38,8 @@ const TACTICS: [(Theory, &str); 7] = [
 
 /// A tactic now and then.
 pub(super) fn choose(features: &Features, context: &mut Context) -> Option<Tactic> {
-    context
-        .rng
-        .chance(TACTIC_CHANCE)
-        .then(|| draw(features, context))?
+    let has_tactic = context.rng.chance(TACTIC_CHANCE);
+    has_tactic.then(|| draw(features, context))?
 }
 
 /// For a solver that is known to have tactics: one or two, and then its core solver.

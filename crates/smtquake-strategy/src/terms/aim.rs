@@ -23,10 +23,8 @@ pub struct Reading<'r> {
 impl Reading<'_> {
     /// Evaluates what is new in the term.
     pub fn value(self, terms: &Terms, term: TermId) -> Outcome {
-        Evaluator::new(terms, self.model)
-            .knowing(self.known)
-            .with_budget(STEPS)
-            .value(term)
+        let evaluator = Evaluator::new(terms, self.model).knowing(self.known);
+        evaluator.with_budget(STEPS).value(term)
     }
 }
 
@@ -129,10 +127,8 @@ impl Maker<'_> {
             Value::Bool(_) => Some(term),
             Value::Regex(language) => {
                 // A random word is rarely a member.
-                let member = language
-                    .example(&mut 2000)
-                    .flatten()
-                    .filter(|_| self.rng.chance(0.4));
+                let example = language.example(&mut 2000).flatten();
+                let member = example.filter(|_| self.rng.chance(0.4));
                 let member =
                     member.and_then(|word| self.aimed(&Sort::String, &word.into(), 0, reading));
                 member

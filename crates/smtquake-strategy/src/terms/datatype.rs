@@ -26,12 +26,8 @@ impl Maker<'_> {
                 self.construct(sort, size)
             };
         }
-        let declared: Vec<&Sort> = self
-            .vocabulary
-            .sorts
-            .iter()
-            .filter(|sort| is_declared(sort))
-            .collect();
+        let all_sorts = self.vocabulary.sorts.iter();
+        let declared: Vec<&Sort> = all_sorts.filter(|sort| is_declared(sort)).collect();
         let subject = *self.rng.pick(&declared).filter(|_| size > 0)?;
         match self.rng.below(4) {
             0 => self.matching(subject, sort, size),

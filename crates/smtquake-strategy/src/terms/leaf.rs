@@ -34,11 +34,8 @@ impl Maker<'_> {
             self.terms.sort(**term) == sort && self.terms.node(**term).size <= MAX_LEAF_NODES
         };
         let count = terms.iter().filter(fits).count();
-        terms
-            .iter()
-            .filter(fits)
-            .nth(self.rng.below(count))
-            .copied()
+        let drawn = terms.iter().filter(fits).nth(self.rng.below(count));
+        drawn.copied()
     }
 
     fn repeated(&mut self, sort: &Sort) -> Option<TermId> {
@@ -77,10 +74,8 @@ impl Maker<'_> {
         {
             return None;
         }
-        let term = self
-            .terms
-            .literal(value, sort)
-            .filter(|&term| self.terms.node(term).size <= MAX_LEAF_NODES)?;
+        let literal = self.terms.literal(value, sort);
+        let term = literal.filter(|&term| self.terms.node(term).size <= MAX_LEAF_NODES)?;
         let is_fine = |part: TermId| match &self.terms.node(part).head {
             Head::Op(op, _) => self.dialect.op(op).is_some() && self.fits_logic(part),
             Head::Const(Value::String(word)) => {

@@ -146,10 +146,8 @@ impl<'m> Maker<'m> {
     }
 
     pub(super) fn grow(&mut self, sort: &Sort, size: u32) -> Option<TermId> {
-        self.fuel = self
-            .fuel
-            .checked_sub(1)
-            .filter(|_| self.depth < MAX_DEPTH)?;
+        let left = self.fuel.checked_sub(1);
+        self.fuel = left.filter(|_| self.depth < MAX_DEPTH)?;
         self.depth += 1;
         let term = match size {
             _ if matches!(sort, Sort::Fun(_)) => self.function(sort, size),
@@ -279,11 +277,8 @@ impl<'m> Maker<'m> {
     /// The arguments of an application of this size.
     pub(super) fn arguments(&mut self, sorts: &[Sort], size: u32) -> Option<Args> {
         let sizes = self.share(size, sorts.len());
-        sorts
-            .iter()
-            .zip(sizes)
-            .map(|(sort, size)| self.grow(sort, size))
-            .collect()
+        let sized = sorts.iter().zip(sizes);
+        sized.map(|(sort, size)| self.grow(sort, size)).collect()
     }
 
     /// Deals out what an application leaves of its size.

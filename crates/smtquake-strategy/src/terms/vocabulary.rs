@@ -127,11 +127,9 @@ impl Vocabulary {
         {
             return;
         }
-        symbol
-            .params
-            .iter()
-            .chain([&symbol.result])
-            .for_each(|sort| self.add_sort(sort));
+        for sort in symbol.params.iter().chain([&symbol.result]) {
+            self.add_sort(sort);
+        }
         let known = self.symbols.entry(symbol.result.clone()).or_default();
         if symbol.params.is_empty() {
             &mut known.constants

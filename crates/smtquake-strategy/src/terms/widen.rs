@@ -60,10 +60,8 @@ impl Vocabulary {
         }
         if theory == Theory::Uninterpreted {
             for result in [sort.clone(), self.ordinary_sort(context.rng)] {
-                let more = context
-                    .rng
-                    .chance(0.4)
-                    .then(|| self.ordinary_sort(context.rng));
+                let adds_sort = context.rng.chance(0.4);
+                let more = adds_sort.then(|| self.ordinary_sort(context.rng));
                 commands.push(self.declare(
                     [sort.clone()].into_iter().chain(more).collect(),
                     result,
@@ -79,13 +77,8 @@ impl Vocabulary {
         let is_bare = |sort: &&Sort| {
             !matches!(sort, Sort::Bool | Sort::Fun(_)) && self.constants(sort).is_empty()
         };
-        let bare: Vec<Sort> = self
-            .sorts
-            .iter()
-            .filter(is_bare)
-            .take(MAX_POPULATED)
-            .cloned()
-            .collect();
+        let unpopulated = self.sorts.iter().filter(is_bare).take(MAX_POPULATED);
+        let bare: Vec<Sort> = unpopulated.cloned().collect();
         bare.iter()
             .flat_map(|sort| self.declare_constants(sort, terms, rng))
             .collect()
@@ -185,11 +178,8 @@ impl Vocabulary {
         rng: &mut Rng,
         commands: &mut Vec<Command>,
     ) -> Sort {
-        let own: Vec<&Sort> = self
-            .sorts
-            .iter()
-            .filter(|sort| theory_of(sort) == theory)
-            .collect();
+        let all_sorts = self.sorts.iter();
+        let own: Vec<&Sort> = all_sorts.filter(|sort| theory_of(sort) == theory).collect();
         if let Some(&own) = rng
             .pick(&own)
             .filter(|own| !matches!(own, Sort::RegLan | Sort::RoundingMode))

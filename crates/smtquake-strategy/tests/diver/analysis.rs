@@ -121,10 +121,8 @@ fn strings_get_regular_languages() {
     let script = "(declare-const s String)(assert (str.< s \"m\"))(assert (< (str.len s) 3))";
     let found = constraints_of("s", script, "((define-fun s () String \"a\"))");
     let admitted = |word| {
-        found
-            .iter()
-            .map(|one| one.admits(&Value::string(word)))
-            .collect::<Vec<_>>()
+        let verdicts = found.iter().map(|one| one.admits(&Value::string(word)));
+        verdicts.collect::<Vec<_>>()
     };
     assert_eq!(
         [admitted("lzz"), admitted("z")],

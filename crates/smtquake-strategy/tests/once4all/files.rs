@@ -21,11 +21,8 @@ fn each_built_in_generator_is_well_sorted_and_has_its_theory_s_operators() {
         let rows = theory::all()
             .iter()
             .filter(|op| op.theory == theory && op.generated && op.name() != "@");
-        let used: Vec<&str> = grammar
-            .productions()
-            .flat_map(|one| &one.features.ops)
-            .map(|op| op.name())
-            .collect();
+        let operators = grammar.productions().flat_map(|one| &one.features.ops);
+        let used: Vec<&str> = operators.map(|op| op.name()).collect();
         let (present, absent): (Vec<&str>, Vec<&str>) = rows
             .map(|op| op.name())
             .partition(|name| used.contains(name));

@@ -112,12 +112,8 @@ fn git(folder: &Path, arguments: &[&str]) -> Result<String> {
     for variable in GIT_VARIABLES {
         command.env_remove(variable);
     }
-    let output = command
-        .arg("-C")
-        .arg(folder)
-        .args(arguments)
-        .output()
-        .context("cannot run git")?;
+    let ran = command.arg("-C").arg(folder).args(arguments).output();
+    let output = ran.context("cannot run git")?;
     ensure!(
         output.status.success(),
         "git in {}: {}",
@@ -140,11 +136,8 @@ fn commits(repository: &Path, range: &str) -> Result<Vec<String>> {
             .concat(),
         )
     };
-    let oldest = range
-        .split_once("..")
-        .map(|(old, _)| list(&["-1"], old))
-        .transpose()?
-        .unwrap_or_default();
+    let first_commit = range.split_once("..").map(|(old, _)| list(&["-1"], old));
+    let oldest = first_commit.transpose()?.unwrap_or_default();
     let commits: Vec<String> = (oldest + &list(&[], range)?)
         .lines()
         .map(String::from)

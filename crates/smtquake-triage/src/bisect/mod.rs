@@ -93,11 +93,8 @@ pub fn test_all(builds: Vec<Build>, probe: &mut Probe) -> Result<Vec<(String, Ve
         ))
     };
     let verdicts = builds.iter().map(test).collect::<Result<Vec<_>>>()?;
-    let kinds: Vec<Kind> = verdicts
-        .iter()
-        .filter_map(|(_, verdict)| shown(verdict))
-        .map(|finding| finding.kind)
-        .collect();
+    let findings = verdicts.iter().filter_map(|(_, verdict)| shown(verdict));
+    let kinds: Vec<Kind> = findings.map(|finding| finding.kind).collect();
     let commonest = kinds.iter().min_by_key(|&kind| {
         (
             usize::MAX - kinds.iter().filter(|&other| other == kind).count(),
@@ -134,10 +131,8 @@ pub fn conclude(verdicts: Vec<(String, Verdict)>) -> Bisected {
             .iter()
             .rposition(|(_, verdict)| !matches!(verdict, Verdict::Skipped(_)))
             .map_or(0, |at| at + 1);
-        before[start..]
-            .iter()
-            .map(|(name, _)| name.clone())
-            .collect()
+        let skipped = before[start..].iter();
+        skipped.map(|(name, _)| name.clone()).collect()
     };
     let tested = verdicts.iter().map(|(name, verdict)| Tested {
         name: name.clone(),

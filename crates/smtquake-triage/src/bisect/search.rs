@@ -25,16 +25,10 @@ pub fn search(
     };
     if let Some(bad) = search.find_bad(count)? {
         let is_clean = |(_, verdict): &(&usize, &Verdict)| matches!(verdict, Verdict::Clean);
-        let start = search
-            .known
-            .range(..bad)
-            .rfind(is_clean)
-            .map_or(0, |(at, _)| at + 1);
-        let end = search
-            .known
-            .range(bad..)
-            .find(is_clean)
-            .map_or(count, |(at, _)| *at);
+        let last_clean = search.known.range(..bad).rfind(is_clean);
+        let start = last_clean.map_or(0, |(at, _)| at + 1);
+        let next_clean = search.known.range(bad..).find(is_clean);
+        let end = next_clean.map_or(count, |(at, _)| *at);
         search.close_in(start..bad, false)?;
         search.close_in(bad + 1..end, true)?;
     }

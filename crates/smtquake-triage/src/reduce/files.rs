@@ -41,10 +41,8 @@ impl Input {
 
     /// Solvers choose their language by the extension, so copies keep the name.
     pub fn name(&self) -> OsString {
-        self.path
-            .file_name()
-            .unwrap_or("case.smt2".as_ref())
-            .to_owned()
+        let name = self.path.file_name().unwrap_or("case.smt2".as_ref());
+        name.to_owned()
     }
 }
 

@@ -81,18 +81,12 @@ impl<'a> Shrinking<'a> {
             limits,
             storm,
         } = trigger;
-        let options = suspect
-            .solver()
-            .seed_arguments(text)
-            .into_iter()
-            .next()
-            .unwrap_or_default();
+        let command_lines = suspect.solver().seed_arguments(text).into_iter().next();
+        let options = command_lines.unwrap_or_default();
         let is_option_line =
             |line: &&str| line.trim_start().starts_with(';') && line.contains("COMMAND-LINE:");
-        let text: String = text
-            .split_inclusive('\n')
-            .filter(|line| !is_option_line(line))
-            .collect();
+        let lines = text.split_inclusive('\n');
+        let text: String = lines.filter(|line| !is_option_line(line)).collect();
         let document = Document::read(&text)?;
         let strict = Allowed {
             ill_formed: document.script().is_none(),
@@ -214,10 +208,8 @@ impl<'a> Shrinking<'a> {
         // With time to spare, so that a busy machine is not taken for a flaky solver.
         (self.predicate.limits.time, self.predicate.soft_limit) =
             (self.predicate.limits.time * 4, None);
-        let repeated = self
-            .predicate
-            .show(&self.text, &self.shown, None)?
-            .map(|(_, execution)| execution);
+        let again = self.predicate.show(&self.text, &self.shown, None)?;
+        let repeated = again.map(|(_, execution)| execution);
         let (text, evidence) = (self.shown.file(&self.text), self.shown.clone());
         Ok(Reduced {
             reduction: Reduction {

@@ -132,11 +132,8 @@ impl<'a> FindingPredicate<'a> {
                 .find(|it| is_same(it, &base.finding))
         };
         let mut finding = kept(&executions);
-        let has_answered = executions[0]
-            .reply
-            .checks
-            .iter()
-            .any(|check| check.answer != Answer::Unknown);
+        let mut replies = executions[0].reply.checks.iter();
+        let has_answered = replies.any(|check| check.answer != Answer::Unknown);
         if finding.is_none() && is_unproved_answer(&base.finding) && has_answered {
             executions.extend(self.ask_references(&document, Variant::WithModels)?);
             finding = kept(&executions);

@@ -84,17 +84,11 @@ fn guilty_check(text: &str, shown: &Reproduction) -> Option<Script> {
     let preamble = script
         .live()
         .filter(|command| matches!(command, Command::SetOption(..) | Command::SetLogic(_)));
-    let declarations = query
-        .declarations
-        .iter()
-        .map(|&position| &script.commands[position]);
+    let positions = query.declarations.iter();
+    let declarations = positions.map(|&position| &script.commands[position]);
     let assertions = query.assertions.iter().copied().map(Command::Assert);
-    let commands = preamble
-        .chain(declarations)
-        .cloned()
-        .chain(assertions)
-        .chain([check])
-        .collect();
+    let body = preamble.chain(declarations).cloned().chain(assertions);
+    let commands = body.chain([check]).collect();
     Some(Script { commands, ..script })
 }
 

@@ -21,10 +21,8 @@ pub fn value_of(declarations: &str, term: &str, witness: Option<&str>) -> Option
         None => (Terms::fork(&script.terms), Model::default()),
     };
     let (term, steps) = (*asked.first()?, STEPS + 4 * terms.count() as u64);
-    let value = Evaluator::new(&terms, &model)
-        .with_budget(steps)
-        .value(term)
-        .ok()?;
+    let mut evaluator = Evaluator::new(&terms, &model).with_budget(steps);
+    let value = evaluator.value(term).ok()?;
     let literal = terms.literal(&value, &script.terms.sort(term).clone())?;
     Some(print_term(&terms, literal))
 }

@@ -52,11 +52,8 @@ pub fn follow(witness: &str, candidate: Candidate) -> String {
     let Some(forest) = has_news.then(|| Forest::read(witness).ok()).flatten() else {
         return witness.into();
     };
-    let renamed: HashMap<&str, &str> = candidate
-        .renamed
-        .iter()
-        .map(|(old, new)| (&**old, &**new))
-        .collect();
+    let renamings = candidate.renamed.iter();
+    let renamed: HashMap<&str, &str> = renamings.map(|(old, new)| (&**old, &**new)).collect();
     let introduced = candidate.introduced.iter().map(|constant| &*constant.name);
     let taken: HashSet<&str> = renamed.values().copied().chain(introduced).collect();
     let is_displaced = |name: &str| taken.contains(name) && !renamed.contains_key(name);
@@ -150,15 +147,11 @@ pub fn forget_division_by_zero(model: &mut String) {
     };
     let defines_it =
         |entry: &Sexpr| defined_name(*entry).is_some_and(|name| DIVISION_BY_ZERO.contains(&name));
-    let spans: Vec<_> = entries(&forest)
-        .into_iter()
-        .filter(defines_it)
-        .map(|entry| entry.span())
-        .collect();
-    spans
-        .into_iter()
-        .rev()
-        .for_each(|span| model.replace_range(span, ""));
+    let defining = entries(&forest).into_iter().filter(defines_it);
+    let spans: Vec<_> = defining.map(|entry| entry.span()).collect();
+    for span in spans.into_iter().rev() {
+        model.replace_range(span, "");
+    }
 }
 
 #[cfg(test)]

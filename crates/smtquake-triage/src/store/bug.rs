@@ -186,10 +186,8 @@ impl Bug {
             "{}: it names no trigger",
             damaged()
         );
-        bug.triggers
-            .iter()
-            .try_for_each(Trigger::check_names)
-            .with_context(damaged)?;
+        let checked = bug.triggers.iter().try_for_each(Trigger::check_names);
+        checked.with_context(damaged)?;
         bug.triggers.iter_mut().for_each(Trigger::hide_secrets);
         // Records of the first release have no details.
         if bug.reduced && bug.signature.is_wide() && bug.signature.details.is_empty() {
@@ -250,10 +248,8 @@ impl Bug {
     ) -> Result<()> {
         let folder = self.create_folder(campaign)?;
         let trigger = evidence.trigger.clone();
-        let originals = self
-            .triggers
-            .iter()
-            .filter_map(|known| known.original.as_deref());
+        let triggers = self.triggers.iter();
+        let originals = triggers.filter_map(|known| known.original.as_deref());
         if self
             .triggers
             .iter()
@@ -279,16 +275,12 @@ impl Bug {
             return self.keep_smallest(campaign);
         }
         evidence.write(&folder)?;
-        let position = self
-            .triggers
-            .iter()
-            .position(|known| known.script(&folder) == file);
+        let mut triggers = self.triggers.iter();
+        let position = triggers.position(|known| known.script(&folder) == file);
         let mut replaced = position.map(|position| self.triggers.remove(position));
         // A reduction that was cut off and taken up again still has one original.
-        reduced.original = replaced
-            .as_mut()
-            .and_then(|it| it.original.take())
-            .or_else(|| replaced.take().map(Box::new));
+        let first_original = replaced.as_mut().and_then(|it| it.original.take());
+        reduced.original = first_original.or_else(|| replaced.take().map(Box::new));
         self.triggers.insert(0, reduced);
         self.keep_smallest(campaign)?;
         self.remove_files(campaign, replaced.as_slice());

@@ -21,11 +21,8 @@ impl KeptSeeds {
     }
 
     pub fn list(&self) -> Vec<SeedFile> {
-        SEEDS
-            .files(&self.campaign)
-            .into_iter()
-            .map(SeedFile::at)
-            .collect()
+        let files = SEEDS.files(&self.campaign).into_iter();
+        files.map(SeedFile::at).collect()
     }
 
     /// `None` if it is there already or cannot be written. One that a reboot cuts short is only skipped.

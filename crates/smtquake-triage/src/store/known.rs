@@ -42,12 +42,8 @@ impl Known {
             !bug.signature.differs_from.contains(&old.id)
                 && (bug.is_known_as(old) || triggers.iter().any(is_same_script))
         };
-        self.bugs
-            .iter()
-            .filter(is_match)
-            .map(Vec::as_slice)
-            .collect::<Vec<_>>()
-            .into_iter()
+        let matching = self.bugs.iter().filter(is_match).map(Vec::as_slice);
+        matching.collect::<Vec<_>>().into_iter()
     }
 
     pub fn mark(&self, bugs: Vec<Listed>) -> Vec<Listed> {

@@ -53,10 +53,8 @@ impl Hashed {
     }
 
     pub fn named(self, campaign: &Path, hash: impl ToString) -> PathBuf {
-        campaign
-            .join(self.folder)
-            .join(hash.to_string())
-            .with_extension(self.extension)
+        let stem = campaign.join(self.folder).join(hash.to_string());
+        stem.with_extension(self.extension)
     }
 
     /// In order of name.
@@ -67,10 +65,8 @@ impl Hashed {
                 is_hash(hash, self.digits) && extension == self.extension
             }) && path.symlink_metadata().is_ok_and(|it| it.is_file())
         };
-        entries(&campaign.join(self.folder))
-            .into_iter()
-            .filter(is_ours)
-            .collect()
+        let all = entries(&campaign.join(self.folder)).into_iter();
+        all.filter(is_ours).collect()
     }
 
     /// Leaves a file that someone has edited. Says whether it went.
@@ -83,12 +79,8 @@ impl Hashed {
 
 /// In order of name.
 pub fn entries(folder: &Path) -> Vec<PathBuf> {
-    let mut paths: Vec<PathBuf> = fs::read_dir(folder)
-        .into_iter()
-        .flatten()
-        .flatten()
-        .map(|it| it.path())
-        .collect();
+    let listing = fs::read_dir(folder).into_iter().flatten().flatten();
+    let mut paths: Vec<PathBuf> = listing.map(|it| it.path()).collect();
     paths.sort();
     paths
 }

@@ -76,19 +76,13 @@ impl Store {
                 json(&bug.signature),
             )
         };
-        let mut joined = bugs()
-            .min_by_key(rank)
-            .context("a group is never empty")?
-            .clone();
+        let best = bugs().min_by_key(rank).context("a group is never empty")?;
+        let mut joined = best.clone();
         let names: BTreeSet<&BugId> = bugs()
             .flat_map(|bug| bug.aliases.iter().chain([&bug.id]))
             .collect();
-        joined.aliases = names
-            .into_iter()
-            .filter(|name| **name != joined.id)
-            .take(MOST_ALIASES)
-            .cloned()
-            .collect();
+        let other_ids = names.into_iter().filter(|name| **name != joined.id);
+        joined.aliases = other_ids.take(MOST_ALIASES).cloned().collect();
         joined.found_at = bugs().map(|bug| bug.found_at).fold(f64::INFINITY, f64::min);
 
         // Two campaigns may hold the same run, one of them further on.
@@ -103,10 +97,8 @@ impl Store {
             let known = joined.counts.entry(run).or_default();
             *known = count.max(*known);
         }
-        joined.count = joined
-            .counts
-            .values()
-            .fold(0, |sum, count| sum.saturating_add(*count));
+        let counts = joined.counts.values();
+        joined.count = counts.fold(0, |sum, count| sum.saturating_add(*count));
 
         let mut triggers: Vec<_> = group
             .iter()
@@ -141,10 +133,8 @@ impl Store {
             .iter()
             .flat_map(|trigger| trigger.files(&folder))
             .collect();
-        let old = group
-            .iter()
-            .filter(|member| member.source == 0)
-            .flat_map(|member| &member.bug.triggers);
+        let own_members = group.iter().filter(|member| member.source == 0);
+        let old = own_members.flat_map(|member| &member.bug.triggers);
         for file in old
             .flat_map(|trigger| trigger.files(&folder))
             .filter(|file| !needed.contains(file))

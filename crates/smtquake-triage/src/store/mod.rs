@@ -266,11 +266,8 @@ impl Store {
             .values()
             .filter(|bug| bug.reduced)
             .filter_map(move |bug| {
-                let Finding { kind, ref site, .. } = bug
-                    .triggers
-                    .first()
-                    .filter(|it| it.family == family)?
-                    .finding;
+                let smallest = bug.triggers.first().filter(|it| it.family == family)?;
+                let Finding { kind, ref site, .. } = smallest.finding;
                 let count = bug.count + self.queue.resembling(bug.id);
                 (count >= least).then_some(Common {
                     id: bug.id,
@@ -345,11 +342,8 @@ impl Store {
         placing: Option<Placing>,
     ) -> Result<Added> {
         let id = self.present_id(old.id);
-        let mut bug = self
-            .bugs
-            .get(&id)
-            .cloned()
-            .with_context(|| format!("there is no bug {id}"))?;
+        let stored = self.bugs.get(&id).cloned();
+        let mut bug = stored.with_context(|| format!("there is no bug {id}"))?;
         let new_id = placing.as_ref().map(|it| self.present_id(it.id));
         bug.reduced |= new_id == Some(id);
         if let Some(Placing {
@@ -388,10 +382,8 @@ impl Store {
 
     /// Takes the counts of this run so far.
     pub fn set_run_totals(&mut self, totals: Totals) {
-        let timeline = self
-            .timelines
-            .entry(self.run.clone())
-            .or_insert_with(|| Timeline(vec![(self.started_at, 0)]));
+        let entry = self.timelines.entry(self.run.clone());
+        let timeline = entry.or_insert_with(|| Timeline(vec![(self.started_at, 0)]));
         timeline.mark(self.started_at + totals.seconds, totals.tests);
         self.runs.insert(self.run.clone(), totals);
         self.totals = Totals::of(self.runs.values());

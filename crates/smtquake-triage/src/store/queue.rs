@@ -47,10 +47,9 @@ pub struct Queue {
 
 impl Queue {
     fn insert(&mut self, id: BugId, likeness: &Likeness, trigger: &Trigger) {
-        likeness
-            .features
-            .iter()
-            .for_each(|it| self.seen.entry(it.clone()).or_default()[1] += 1);
+        for it in likeness.features.iter() {
+            self.seen.entry(it.clone()).or_default()[1] += 1;
+        }
         *self.resembling.entry(likeness.resembles).or_default() += 1;
         self.waiting.insert(id, (likeness.clone(), trigger.clone()));
     }
@@ -69,19 +68,14 @@ impl Queue {
 
     /// The least comes first: one that no specific bug explains, with a feature that few others have had.
     fn rank(&self, (likeness, trigger): &(Likeness, Trigger)) -> impl Ord + use<> {
-        let rarest = likeness
-            .features
-            .iter()
-            .filter_map(|feature| self.seen.get(feature))
-            .min();
+        let features = likeness.features.iter();
+        let rarest = features.filter_map(|feature| self.seen.get(feature)).min();
         (likeness.is_specific, rarest.copied(), trigger.bytes)
     }
 
     pub fn rarest(&self, is_wanted: impl Fn(&Likeness, &Trigger) -> bool) -> Option<BugId> {
-        let wanted = self
-            .waiting
-            .iter()
-            .filter(|(_, (likeness, trigger))| is_wanted(likeness, trigger));
+        let waiting = self.waiting.iter();
+        let wanted = waiting.filter(|(_, (likeness, trigger))| is_wanted(likeness, trigger));
         wanted
             .min_by_key(|(_, entry)| self.rank(entry))
             .map(|(id, _)| *id)
@@ -115,10 +109,8 @@ impl Store {
     /// Forgets those that have become a bug, as after a kill or a merge.
     pub(super) fn load_queue(&mut self) {
         self.queue = Queue::default();
-        let ids = self
-            .bugs
-            .values()
-            .flat_map(|bug| bug.aliases.iter().chain([&bug.id]));
+        let bugs = self.bugs.values();
+        let ids = bugs.flat_map(|bug| bug.aliases.iter().chain([&bug.id]));
         let listed: HashSet<&BugId> = ids.collect();
         for file in QUEUE.files(&self.folder) {
             let Some(id) = id_of(&file).filter(|id| !listed.contains(id)) else {

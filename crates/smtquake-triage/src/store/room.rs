@@ -29,10 +29,8 @@ fn size_of_bug(folder: &Path) -> u64 {
 
 /// Of all that a campaign writes there.
 pub fn bytes_used(campaign: &Path) -> u64 {
-    let hashed = ALL_HASHED
-        .iter()
-        .flat_map(|part| part.files(campaign))
-        .map(|file| size(&file));
+    let hashed_files = ALL_HASHED.iter().flat_map(|part| part.files(campaign));
+    let hashed = hashed_files.map(|file| size(&file));
     hashed
         .chain(
             entries(&campaign.join(BUGS))
@@ -88,10 +86,9 @@ impl Store {
         }
         let hashed = ALL_HASHED.iter().map(|part| self.folder.join(part.folder));
         for folder in hashed.chain(bugs).chain([self.folder.clone()]) {
-            entries(&folder)
-                .iter()
-                .filter(|file| is_part(file))
-                .for_each(|file| drop(fs::remove_file(file)));
+            for file in entries(&folder).iter().filter(|file| is_part(file)) {
+                drop(fs::remove_file(file));
+            }
         }
     }
 }

@@ -34,10 +34,8 @@ impl Totals {
     pub(super) fn of<'t>(runs: impl IntoIterator<Item = &'t Totals>) -> Totals {
         let mut sum = Totals::default();
         for (position, run) in runs.into_iter().enumerate() {
-            sum.untested = run
-                .untested
-                .clone()
-                .filter(|_| position == 0 || sum.untested.is_some());
+            let reason = run.untested.clone();
+            sum.untested = reason.filter(|_| position == 0 || sum.untested.is_some());
             for (count, more) in [
                 (&mut sum.runs, run.runs),
                 (&mut sum.tests, run.tests),

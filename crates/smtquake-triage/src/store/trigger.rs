@@ -187,11 +187,8 @@ impl Trigger {
                 script,
             ]
         };
-        [self]
-            .into_iter()
-            .chain(self.original.as_deref())
-            .flat_map(own)
-            .collect()
+        let both = [self].into_iter().chain(self.original.as_deref());
+        both.flat_map(own).collect()
     }
 
     /// Copies those of its files that differ. It is an error if its script is gone.

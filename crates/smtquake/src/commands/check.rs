@@ -155,11 +155,8 @@ fn why_untested(targets: &[Target], executions: &[Execution]) -> Option<String> 
         true => "every solver rejects it",
         false => "no solver answers it",
     };
-    targets
-        .iter()
-        .zip(executions)
-        .find_map(cannot_start)
-        .or_else(|| (!targets.iter().zip(executions).any(has_run)).then(|| reason.into()))
+    let failure = targets.iter().zip(executions).find_map(cannot_start);
+    failure.or_else(|| (!targets.iter().zip(executions).any(has_run)).then(|| reason.into()))
 }
 
 fn describe(checked: &Checked) {

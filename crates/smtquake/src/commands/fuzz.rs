@@ -123,11 +123,8 @@ impl Arguments {
     /// Fails where `plan` would, short of reading the seeds.
     pub fn check(&self) -> Result<()> {
         ensure_present(&self.seeds)?;
-        self.recipe
-            .recipe(true)
-            .and(self.targets())
-            .and(Known::read(&self.known))
-            .map(drop)
+        let opened = self.recipe.recipe(true).and(self.targets());
+        opened.and(Known::read(&self.known)).map(drop)
     }
 
     fn targets(&self) -> Result<Vec<Target>> {

@@ -60,10 +60,8 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
 
 pub fn merge(out: &Path, folders: &[PathBuf]) -> Result<Store> {
     let once = || {
-        let others = folders
-            .iter()
-            .map(|folder| Store::open(folder))
-            .collect::<Result<Vec<_>>>()?;
+        let opened = folders.iter().map(|folder| Store::open(folder));
+        let others = opened.collect::<Result<Vec<_>>>()?;
         let mut store = Store::claim(out)?;
         store.merge(&others).map(|()| store)
     };

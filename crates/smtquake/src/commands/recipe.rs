@@ -104,11 +104,8 @@ impl RecipeFlags {
                 || is_named(&self.strategies, "once4all"),
             "only the strategy once4all uses --grammar"
         );
-        let grammars = self
-            .grammars
-            .iter()
-            .map(|path| load_grammar(path))
-            .collect::<Result<_>>()?;
+        let loaded = self.grammars.iter().map(|path| load_grammar(path));
+        let grammars = loaded.collect::<Result<_>>()?;
         ensure!(
             STRATEGIES.iter().any(|&strategy| share(strategy) > 0),
             "--without leaves no strategy"

@@ -90,10 +90,8 @@ pub fn run(mut arguments: Arguments) -> Result<Status> {
             replayed_on,
         });
     }
-    let open = all
-        .iter()
-        .filter(|replayed| replayed.status == "open")
-        .count();
+    let still_open = all.iter().filter(|replayed| replayed.status == "open");
+    let open = still_open.count();
     let queued = open_in_queue(&store, &all, &targets, &limits)?;
     if queued > 0 {
         let findings = count(queued, "finding");
@@ -136,10 +134,8 @@ fn worst(verdicts: Vec<Verdict>) -> Verdict {
         Verdict::Skipped(_) => 1,
         Verdict::Clean => 2,
     };
-    verdicts
-        .into_iter()
-        .min_by_key(rank)
-        .unwrap_or(Verdict::Clean)
+    let worst_one = verdicts.into_iter().min_by_key(rank);
+    worst_one.unwrap_or(Verdict::Clean)
 }
 
 /// The queued findings that still show, though the bug that they look like is fixed.

@@ -85,10 +85,9 @@ pub fn ensure_started(targets: &[Target]) -> Result<()> {
 
 /// Says which stored bugs cannot be read. With one of those, a list that looks clean is not.
 pub fn report_damage(store: &Store) -> Status {
-    store
-        .damage
-        .iter()
-        .for_each(|damage| note(format_args!("error: {damage}")));
+    for damage in store.damage.iter() {
+        note(format_args!("error: {damage}"));
+    }
     if store.damage.is_empty() {
         Status::Clean
     } else {

@@ -17,13 +17,8 @@ fn a_crate_depends_only_on_those_below_it_and_only_the_first_knows_the_terminal(
     );
     for (position, name) in order.iter().enumerate().skip(1) {
         let manifest = fs::read_to_string(format!("{ROOT}/crates/{name}/Cargo.toml")).unwrap();
-        let dependencies = manifest
-            .split("[dependencies]")
-            .nth(1)
-            .unwrap()
-            .split("\n[")
-            .next()
-            .unwrap();
+        let after_heading = manifest.split("[dependencies]").nth(1).unwrap();
+        let dependencies = after_heading.split("\n[").next().unwrap();
         for dependency in dependencies
             .lines()
             .filter_map(|line| line.split(['.', ' ']).next())

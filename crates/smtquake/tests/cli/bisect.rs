@@ -17,10 +17,9 @@ fn goes_through_solvers_in_the_order_given() {
     let lab = Lab::new();
     lab.write("a.smt2", SCRIPT);
     let builds = [GOOD, REJECTING, BAD, REJECTING, BAD, GOOD, BAD];
-    builds
-        .iter()
-        .enumerate()
-        .for_each(|(number, body)| lab.stand_in(&format!("v{number}"), body));
+    for (number, body) in builds.iter().enumerate() {
+        lab.stand_in(&format!("v{number}"), body);
+    }
     let bisect = |numbers: &[u8]| {
         let solvers: String = numbers
             .iter()

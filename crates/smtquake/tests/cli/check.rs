@@ -27,12 +27,8 @@ fn findings(checked: &Value) -> Vec<String> {
             found["kind"], found["solver"], found["proved"], found["check"]
         )
     };
-    checked["findings"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .map(|found| line(found).replace('"', ""))
-        .collect()
+    let findings = checked["findings"].as_array().unwrap().iter();
+    findings.map(|found| line(found).replace('"', "")).collect()
 }
 
 fn lab() -> Lab {
@@ -223,19 +219,16 @@ fn limits_are_no_findings_and_bad_calls_are_errors() {
 #[test]
 #[ignore = "reads ../shared"]
 fn shared_traps_give_no_finding_alone_or_together() {
-    let alone = OLD_AND_NEW
-        .split("--solver ")
-        .skip(1)
-        .map(|solver| format!("--solver {solver}"));
+    let names = OLD_AND_NEW.split("--solver ").skip(1);
+    let alone = names.map(|solver| format!("--solver {solver}"));
     for solvers in alone.chain([OLD_AND_NEW.to_owned()]) {
         let output = Lab::new().run(&format!(
             "check '{}' --timeout 2s {solvers} --json",
             shared("traps")
         ));
-        output
-            .json_lines()
-            .iter()
-            .for_each(|checked| assert_eq!(findings(checked), [""; 0], "{checked}"));
+        for checked in output.json_lines().iter() {
+            assert_eq!(findings(checked), [""; 0], "{checked}");
+        }
     }
 }
 
@@ -539,10 +532,9 @@ fn shared_false_alarms_give_no_finding() {
     {
         let output = Lab::new().run(&format!("check --timeout 2s --json '{alarms}' {flags}"));
         assert!(!output.stdout.is_empty(), "{output:?}");
-        output
-            .json_lines()
-            .iter()
-            .for_each(|checked| assert_eq!(findings(checked), [""; 0], "{checked}"));
+        for checked in output.json_lines().iter() {
+            assert_eq!(findings(checked), [""; 0], "{checked}");
+        }
     }
 }
 

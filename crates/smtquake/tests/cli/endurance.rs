@@ -115,10 +115,8 @@ fn the_disk_cap_drops_all_but_each_bug_s_smallest_trigger() {
     lab.run(&format!("{line} --tests 15"));
     let before = bugs(&lab, "smtquake-out");
     let triggers = || {
-        lab.shell("ls smtquake-out/bugs/*/*.smt2")
-            .stdout
-            .lines()
-            .count()
+        let listed = lab.shell("ls smtquake-out/bugs/*/*.smt2");
+        listed.stdout.lines().count()
     };
     assert!(triggers() > 3);
     lab.run("fuzz seed.smt2 --solver z3 --strategy identity --max-disk 1");

@@ -156,12 +156,8 @@ fn merged_runs_stand_side_by_side_on_the_time_axis() {
     lab.run("merge all a b");
     let last_mark = || {
         let record: Value = serde_json::from_str(&lab.read("all/campaign.json")).unwrap();
-        let mark = record["timeline"]
-            .as_array()
-            .unwrap()
-            .last()
-            .unwrap()
-            .clone();
+        let last_mark = record["timeline"].as_array().unwrap().last().unwrap();
+        let mark = last_mark.clone();
         (mark[0].as_f64().unwrap(), mark[1].as_u64().unwrap())
     };
     let (end, tests) = last_mark();

@@ -85,12 +85,8 @@ fn the_same_folder_resumes_and_ids_hold_across_campaigns() {
     let (first, second, other) = (run("a"), run("a"), run("b"));
     assert_eq!([&second["tests"], &second["totals"]["tests"]], [6, 12]);
     let ids = |summary: &Value| -> Vec<Value> {
-        summary["bugs"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .map(|bug| bug["id"].clone())
-            .collect()
+        let bugs = summary["bugs"].as_array().unwrap().iter();
+        bugs.map(|bug| bug["id"].clone()).collect()
     };
     assert_eq!(ids(&first), ids(&other));
     assert!(ids(&first).iter().all(|id| ids(&second).contains(id)));

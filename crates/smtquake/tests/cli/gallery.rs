@@ -29,10 +29,8 @@ fn triggers() -> Vec<Trigger> {
             text,
         }
     };
-    files
-        .filter(|file| file.extension().is_some_and(|it| it == "smt2"))
-        .map(read)
-        .collect()
+    let scripts = files.filter(|file| file.extension().is_some_and(|it| it == "smt2"));
+    scripts.map(read).collect()
 }
 
 #[test]
@@ -108,11 +106,8 @@ fn solvers_read_each_asserted_script_and_none_rightly_contradicts_it() {
             );
             continue;
         };
-        let (expected, _) = asserted
-            .strip_prefix("; Expected ")
-            .unwrap()
-            .split_once(':')
-            .unwrap();
+        let claim = asserted.strip_prefix("; Expected ").unwrap();
+        let (expected, _) = claim.split_once(':').unwrap();
 
         let flag = if solver.starts_with("cvc5") {
             "--fp-exp"

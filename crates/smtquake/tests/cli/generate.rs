@@ -21,14 +21,8 @@ fn each_storm_check_has_a_witness_that_is_true() {
     lab.run("generate --strategy storm --layer incremental --count 40 --rng-seed 3 --out .");
     for number in 0..40 {
         let case = lab.read(&format!("{number}.smt2"));
-        let words: Vec<&str> = case
-            .lines()
-            .next()
-            .unwrap()
-            .strip_prefix("; expect: ")
-            .unwrap()
-            .split(' ')
-            .collect();
+        let expected_line = case.lines().next().unwrap().strip_prefix("; expect: ");
+        let words: Vec<&str> = expected_line.unwrap().split(' ').collect();
         assert!(
             words.len() > 1
                 && words.len() == case.matches("(check-sat").count()

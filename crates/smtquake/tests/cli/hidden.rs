@@ -12,12 +12,8 @@ fn fuzz(lab: &Lab, flags: &str) -> (i32, Value) {
 }
 
 fn field(summary: &Value, name: &str) -> Vec<String> {
-    let mut all: Vec<String> = summary["bugs"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .map(|bug| bug[name].to_string())
-        .collect();
+    let bugs = summary["bugs"].as_array().unwrap().iter();
+    let mut all: Vec<String> = bugs.map(|bug| bug[name].to_string()).collect();
     all.sort();
     all
 }

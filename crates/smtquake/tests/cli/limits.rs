@@ -24,11 +24,8 @@ fn parsed(lab: &Lab, path: &str) -> Vec<String> {
     lines
         .iter()
         .map(|line| {
-            line["reason"]
-                .as_str()
-                .or(line["file"].as_str())
-                .unwrap()
-                .to_owned()
+            let text = line["reason"].as_str().or(line["file"].as_str()).unwrap();
+            text.to_owned()
         })
         .collect()
 }

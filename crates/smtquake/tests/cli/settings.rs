@@ -70,12 +70,8 @@ fn completions_know_the_commands_and_every_command_s_help_has_an_example() {
     let asked = "bash -c '. ./completions; COMP_WORDS=(smtquake fuzz --sha); COMP_CWORD=2; _smtquake smtquake --sha fuzz; echo $COMPREPLY'";
     assert_eq!(lab.shell(asked).stdout, "--shard\n");
     let help = lab.run("--help").stdout;
-    let listed = help
-        .split("Commands:\n")
-        .nth(1)
-        .unwrap()
-        .lines()
-        .take_while(|line| !line.is_empty());
+    let after_heading = help.split("Commands:\n").nth(1).unwrap().lines();
+    let listed = after_heading.take_while(|line| !line.is_empty());
     for command in listed
         .filter(|line| !line.starts_with("   "))
         .filter_map(|line| line.split_whitespace().next())

@@ -93,11 +93,8 @@ impl Lab {
 
     /// Runs a bug's command on its file, as a maintainer would.
     pub fn by_hand(&self, bug: &Value) -> Output {
-        let words = bug["command"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .chain([&bug["file"]]);
+        let command = bug["command"].as_array().unwrap().iter();
+        let words = command.chain([&bug["file"]]);
         self.shell(&shlex::try_join(words.map(|word| word.as_str().unwrap())).unwrap())
     }
 }

@@ -32,12 +32,8 @@ fn lab() -> Lab {
 }
 
 fn forms(summary: &Value) -> Vec<String> {
-    let mut forms: Vec<String> = summary["bugs"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .map(|bug| bug["form"].to_string())
-        .collect();
+    let bugs = summary["bugs"].as_array().unwrap().iter();
+    let mut forms: Vec<String> = bugs.map(|bug| bug["form"].to_string()).collect();
     forms.sort();
     forms
 }
@@ -127,10 +123,8 @@ fn block(markdown: &str, language: &str) -> String {
         .lines()
         .skip_while(|line| !(line.starts_with("```") && line.ends_with(language)));
     let fence = lines.next().unwrap().trim_end_matches(language).to_owned();
-    lines
-        .take_while(|line| *line != fence)
-        .collect::<Vec<_>>()
-        .join("\n")
+    let inside = lines.take_while(|line| *line != fence).collect::<Vec<_>>();
+    inside.join("\n")
 }
 
 #[test]

@@ -185,11 +185,8 @@ fn tiny_formats_agree_with_rationals() {
         let all = (0..1_u32 << (exponent + significand))
             .map(|bits| Float::from_bits(format, &bits.into()));
         let finite: Vec<_> = all.filter_map(|x| Some((x.to_rational()?, x))).collect();
-        let mut magnitudes: Vec<_> = finite
-            .iter()
-            .filter(|(_, x)| x.is_positive())
-            .map(|(v, _)| v.clone())
-            .collect();
+        let positive = finite.iter().filter(|(_, x)| x.is_positive());
+        let mut magnitudes: Vec<_> = positive.map(|(v, _)| v.clone()).collect();
         // Infinity stands where the next power of two would.
         magnitudes.push(RBig::from(1_u32 << (1 << (exponent - 1))));
         for rounding in Rounding::ALL {

@@ -105,10 +105,8 @@ impl Real {
             degree: 1,
         };
         let height = heights.of(self)?;
-        height
-            .numerator
-            .checked_mul(heights.degree - 1)?
-            .checked_add(height.denominator)
+        let product = height.numerator.checked_mul(heights.degree - 1)?;
+        product.checked_add(height.denominator)
     }
 }
 
@@ -144,12 +142,8 @@ impl<'a> Encloser<'a> {
         if let Some(known) = self.known.get(node) {
             return Some(known.clone());
         }
-        let operands = node
-            .op
-            .operands()
-            .iter()
-            .map(|x| self.enclose(x))
-            .collect::<Option<Vec<_>>>()?;
+        let enclosures = node.op.operands().iter().map(|x| self.enclose(x));
+        let operands = enclosures.collect::<Option<Vec<_>>>()?;
         let enclosure = self.apply(&node.op, &operands)?;
         self.work.multiply(8, enclosure.bits(), 0)?;
         self.known.insert(node, enclosure.clone());
@@ -231,12 +225,8 @@ impl<'a> Heights<'a> {
         if let Some(&known) = self.known.get(node) {
             return Some(known);
         }
-        let operands = node
-            .op
-            .operands()
-            .iter()
-            .map(|x| self.of(x))
-            .collect::<Option<Vec<_>>>()?;
+        let known = node.op.operands().iter().map(|x| self.of(x));
+        let operands = known.collect::<Option<Vec<_>>>()?;
         let (numerator, denominator) = match (&node.op, operands.as_slice()) {
             // A root times the leading coefficient is an algebraic integer, within Cauchy's bound.
             (Op::Root(root), []) => {

@@ -64,10 +64,8 @@ impl Polynomial {
         }
         let size = longest(&coefficients);
         work.multiply(coefficients.len() + 4, size, size)?;
-        let magnitudes = coefficients
-            .iter()
-            .filter(|c| !c.is_zero())
-            .map(|c| c.unsigned_abs());
+        let nonzero = coefficients.iter().filter(|c| !c.is_zero());
+        let magnitudes = nonzero.map(|c| c.unsigned_abs());
         let content = IBig::from(magnitudes.reduce(|a, b| a.gcd(b)).unwrap_or(UBig::ONE));
         Some(Polynomial(
             coefficients.into_iter().map(|c| c / &content).collect(),
@@ -180,10 +178,8 @@ impl Sturm {
         denominator: &UBig,
         work: &mut Work,
     ) -> Option<usize> {
-        let values = self
-            .0
-            .iter()
-            .map(|p| p.scaled_value(numerator, denominator, work));
+        let chain = self.0.iter();
+        let values = chain.map(|p| p.scaled_value(numerator, denominator, work));
         self.changes_far_left()
             .checked_sub(sign_changes(values.collect::<Option<Vec<_>>>()?))
     }
@@ -200,11 +196,8 @@ impl Sturm {
 }
 
 fn sign_changes(values: impl IntoIterator<Item = IBig>) -> usize {
-    let signs: Vec<Ordering> = values
-        .into_iter()
-        .map(|v| v.cmp(&IBig::ZERO))
-        .filter(|s| s.is_ne())
-        .collect();
+    let all_signs = values.into_iter().map(|v| v.cmp(&IBig::ZERO));
+    let signs: Vec<Ordering> = all_signs.filter(|s| s.is_ne()).collect();
     signs.windows(2).filter(|pair| pair[0] != pair[1]).count()
 }
 

@@ -82,11 +82,8 @@ const REMARK_WORDS: [&str; 10] = [
 
 /// Whether a report of a failure names such a cause itself. Names in source text, as `m_out_of_memory`, do not.
 pub fn covers_report(crash: &Crash) -> bool {
-    let exception = crash
-        .signature
-        .strip_prefix("uncaught ")
-        .unwrap_or_default()
-        .to_ascii_lowercase();
+    let uncaught = crash.signature.strip_prefix("uncaught ");
+    let exception = uncaught.unwrap_or_default().to_ascii_lowercase();
     let text = without_symbols(&crash.summary);
     has_any(&exception, &EXCEPTION_TYPES)
         || has_any(&text, NO_MEMORY)
@@ -132,10 +129,8 @@ fn gives_reason_to_abort(text: &str) -> bool {
 
 /// In lower case, and without the quoted symbols of the input.
 fn without_symbols(text: &str) -> String {
-    text.split('|')
-        .step_by(2)
-        .collect::<String>()
-        .to_ascii_lowercase()
+    let outside_bars = text.split('|').step_by(2).collect::<String>();
+    outside_bars.to_ascii_lowercase()
 }
 
 fn has_any(text: &str, phrases: &[&str]) -> bool {

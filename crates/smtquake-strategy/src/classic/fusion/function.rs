@@ -70,10 +70,8 @@ pub fn draw(
         ));
     }
     let forest = Forest::read(context.rng.pick(functions(&sort))?).ok()?;
-    let built = forest
-        .roots()
-        .map(|root| build(root, terms, &names))
-        .collect::<Option<Vec<_>>>()?;
+    let each_built = forest.roots().map(|root| build(root, terms, &names));
+    let built = each_built.collect::<Option<Vec<_>>>()?;
     Some(Fused {
         value: built[0],
         inverses: [built[1], built[2]],
@@ -83,11 +81,8 @@ pub fn draw(
 fn build(pattern: Sexpr, terms: &mut Terms, names: &[(&str, TermId)]) -> Option<TermId> {
     match (pattern.head(), pattern.text()) {
         (Some(name), _) => {
-            let args = pattern
-                .items()
-                .skip(1)
-                .map(|arg| build(arg, terms, names))
-                .collect::<Option<Vec<_>>>()?;
+            let each_built = pattern.items().skip(1).map(|arg| build(arg, terms, names));
+            let args = each_built.collect::<Option<Vec<_>>>()?;
             terms.op(name, &args)
         }
         (_, "0") => Some(terms.constant(Value::int(0), Sort::Int)),

@@ -108,11 +108,8 @@ impl Fuser {
         for _ in 0..context.rng.between(1, 3) {
             let x = *context.rng.pick(&variables[0])?;
             let sort = terms.sort(x).clone();
-            let alike: Vec<TermId> = variables[1]
-                .iter()
-                .copied()
-                .filter(|&y| *terms.sort(y) == sort)
-                .collect();
+            let of_second = variables[1].iter().copied();
+            let alike: Vec<TermId> = of_second.filter(|&y| *terms.sort(y) == sort).collect();
             let y = *context.rng.pick(&alike)?;
             let name = (0..)
                 .map(|number| format!("fused{number}"))

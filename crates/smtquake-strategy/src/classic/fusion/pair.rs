@@ -34,11 +34,8 @@ fn fusable_variables(terms: &Terms, assertions: &[TermId]) -> Vec<TermId> {
         matches!(node.head, Head::Call(symbol) if node.args.is_empty() && terms.symbol(symbol).definition.is_none())
             && !functions(&node.sort).is_empty()
     };
-    terms
-        .postorder(assertions)
-        .into_iter()
-        .filter(is_fusable)
-        .collect()
+    let subterms = terms.postorder(assertions).into_iter();
+    subterms.filter(is_fusable).collect()
 }
 
 pub fn fusable_sorts(seed: &Seed) -> Vec<Sort> {
@@ -131,11 +128,8 @@ impl Side {
                 .collect(),
             doubt: None,
         };
-        let declared: Vec<_> = script
-            .commands
-            .iter()
-            .flat_map(crate::seed::symbols_of)
-            .collect();
+        let commands = script.commands.iter();
+        let declared: Vec<_> = commands.flat_map(crate::seed::symbols_of).collect();
         let witness = self
             .witness
             .as_ref()
@@ -165,11 +159,8 @@ impl Pair {
             return None;
         }
         let (first_text, first_witness) = first.renamed("l.", &[]);
-        let sorts: Vec<String> = first_text
-            .lines()
-            .filter(|line| is_sort_declaration(line))
-            .map(String::from)
-            .collect();
+        let sort_lines = first_text.lines().filter(|line| is_sort_declaration(line));
+        let sorts: Vec<String> = sort_lines.map(String::from).collect();
         let (second_text, second_witness) = second.renamed("r.", &sorts);
         let mut script = read_script(&(first_text + &second_text))
             .ok()
@@ -198,11 +189,8 @@ impl Pair {
                     .iter()
                     .any(|&y| script.terms.sort(*x) == script.terms.sort(y))
             };
-            all[side]
-                .iter()
-                .copied()
-                .filter(has_like)
-                .collect::<Vec<_>>()
+            let fusable = all[side].iter().copied().filter(has_like);
+            fusable.collect::<Vec<_>>()
         });
         let widest = smtquake_lang::logic::Features::of_script(&script).widest_logic();
         let logic = first

@@ -114,10 +114,8 @@ pub(super) fn narrow<'t>(
                     || (connective == Lazy::Implies && position + 1 == outcomes.len());
                 outcomes[position] == Ok(deciding.into())
             };
-            let deciders = positions
-                .clone()
-                .filter(|&position| decides(position))
-                .count();
+            let deciding = positions.clone().filter(|&position| decides(position));
+            let deciders = deciding.count();
             let is_free = |position| deciders > usize::from(decides(position));
             return positions
                 .map(|position| {

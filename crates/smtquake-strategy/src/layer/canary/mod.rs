@@ -148,10 +148,8 @@ fn narrow(
         .iter()
         .map(|&formula| evaluator(&terms, witness?).truth(formula).ok())
         .collect();
-    let excluded = context
-        .rng
-        .chance(EXCLUDING_CHANCE)
-        .then(|| context.rng.below(formulas.len()));
+    let excludes_one = context.rng.chance(EXCLUDING_CHANCE);
+    let excluded = excludes_one.then(|| context.rng.below(formulas.len()));
     let literal = |(place, (&formula, truth)): (usize, (&TermId, &Option<bool>))| {
         let is_plain =
             truth.unwrap_or_else(|| context.rng.chance(0.5)) != (excluded == Some(place));
@@ -161,12 +159,8 @@ fn narrow(
             terms.not(formula)
         }
     };
-    let literals: Vec<TermId> = formulas
-        .iter()
-        .zip(&truths)
-        .enumerate()
-        .map(literal)
-        .collect();
+    let numbered = formulas.iter().zip(&truths).enumerate();
+    let literals: Vec<TermId> = numbered.map(literal).collect();
     let narrowed = match whole {
         Expect::Sat(_) if excluded.is_none() && truths.iter().all(Option::is_some) => whole.clone(),
         Expect::Unsat | Expect::PresumedUnsat => whole.clone(),
@@ -184,11 +178,8 @@ fn narrow(
         tail.extend(literals.iter().copied().map(Command::Assert).chain([check]));
     }
     commands.splice(position..position, tail);
-    case.expect = asks_both
-        .then_some(whole)
-        .into_iter()
-        .chain([narrowed])
-        .collect();
+    let of_whole = asks_both.then_some(whole).into_iter();
+    case.expect = of_whole.chain([narrowed]).collect();
     case.script.terms = Arc::new(terms);
     // A cube's atoms are the case's own, and need no other logic.
     let new: Vec<TermId> = formulas

@@ -31,11 +31,8 @@ pub fn inject(case: &mut Case, sampler: &Sampler, context: &mut Context) -> bool
         matches!(node.head, Head::Call(symbol) if node.args.is_empty() && terms.symbol(symbol).definition.is_none())
             && !matches!(node.sort, Sort::Fun(_) | Sort::RegLan)
     };
-    let mut constants: Vec<TermId> = terms
-        .postorder(&[formula])
-        .into_iter()
-        .filter(is_constant)
-        .collect();
+    let subterms = terms.postorder(&[formula]).into_iter();
+    let mut constants: Vec<TermId> = subterms.filter(is_constant).collect();
     context.rng.shuffle(&mut constants);
     constants.truncate(context.rng.between(1, MAX_VARIABLES) as usize);
     if constants.is_empty() {
@@ -46,10 +43,8 @@ pub fn inject(case: &mut Case, sampler: &Sampler, context: &mut Context) -> bool
         .map(|&constant| terms.fresh_variable("q", terms.sort(constant).clone()))
         .collect();
     let bind = |_: &mut Terms, term| {
-        constants
-            .iter()
-            .position(|&c| c == term)
-            .map_or(term, |at| variables[at])
+        let position = constants.iter().position(|&c| c == term);
+        position.map_or(term, |at| variables[at])
     };
     let mut formula = terms.rewrite(&[formula], bind)[0];
 
@@ -58,10 +53,8 @@ pub fn inject(case: &mut Case, sampler: &Sampler, context: &mut Context) -> bool
     } else {
         variables.len()
     };
-    let binders = [Binder::Forall, Binder::Exists]
-        .into_iter()
-        .cycle()
-        .skip(context.rng.below(2));
+    let alternating = [Binder::Forall, Binder::Exists].into_iter().cycle();
+    let binders = alternating.skip(context.rng.below(2));
     for (variables, binder) in variables.chunks(group).zip(binders) {
         formula = terms.bind(binder, variables, &[formula], Sort::Bool);
     }

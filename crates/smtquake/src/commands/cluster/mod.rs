@@ -70,8 +70,8 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
 
 fn cancel(folder: &Path, json: bool) -> Result<()> {
     let submission = Submission::read(folder)?;
-    let tasks = submission
-        .queued()?
+    let queued = submission.queued()?;
+    let tasks = queued
         .iter()
         .filter(|it| it.job == submission.array_job)
         .count();

@@ -81,9 +81,8 @@ pub fn run(folder: &Path, json: bool) -> Result<()> {
         let name = task.map_or("merge".into(), |task| task.to_string());
         say(format_args!("{name:<6} {state:<11} {tests:>12} {bugs:>6}"));
     }
-    shown
-        .report
-        .iter()
-        .for_each(|page| say(format_args!("report: {page}")));
+    for page in shown.report.iter() {
+        say(format_args!("report: {page}"));
+    }
     Ok(())
 }

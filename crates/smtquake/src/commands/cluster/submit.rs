@@ -156,9 +156,7 @@ fn script(action: &str, folder: &Path) -> Result<String> {
         folder.to_str(),
     ]
     .map(|word| word.map(String::from));
-    let words: Vec<String> = words
-        .into_iter()
-        .collect::<Option<_>>()
-        .context("a path is not UTF-8")?;
+    let as_text = words.into_iter().collect::<Option<_>>();
+    let words: Vec<String> = as_text.context("a path is not UTF-8")?;
     Ok(format!("#!/bin/sh\nexec {}\n", shell_words(&words)))
 }

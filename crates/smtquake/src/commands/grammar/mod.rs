@@ -87,10 +87,8 @@ impl ReaderFlags {
         announce(&targets);
         ensure_started(&targets)?;
         let mut limits = Limits::default();
-        limits.time = self
-            .timeout
-            .or(config.timeout.0)
-            .map_or(limits.time, |it| it.0);
+        let timeout = self.timeout.or(config.timeout.0);
+        limits.time = timeout.map_or(limits.time, |it| it.0);
         Ok(Validators { targets, limits })
     }
 }

@@ -211,10 +211,8 @@ impl Arguments {
 
     pub fn paths(&self) -> Paths {
         let lines = self.solvers.iter().chain(&self.comparing.cross_check);
-        let words = lines
-            .filter_map(|line| shlex::split(line))
-            .flatten()
-            .chain(self.command.clone());
+        let in_lines = lines.filter_map(|line| shlex::split(line)).flatten();
+        let words = in_lines.chain(self.command.clone());
         let in_commands = words
             .map(|word| word.rsplit('=').next().unwrap_or_default().into())
             .collect();

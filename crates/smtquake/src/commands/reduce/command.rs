@@ -157,10 +157,8 @@ impl Job<'_> {
         )?;
         ensure!(!interrupt::requested(), "interrupted during the first run");
         let is_wanted = |finding: &&Finding| {
-            arguments
-                .kind
-                .as_ref()
-                .is_none_or(|kind| kind == finding.kind.name())
+            let wanted = arguments.kind.as_ref();
+            wanted.is_none_or(|kind| kind == finding.kind.name())
         };
         let Some(finding) = trial
             .findings
@@ -237,10 +235,8 @@ impl Job<'_> {
         });
         let summary = self.summarize(&reduction, flakiness)?;
         let finding = reduction.evidence.finding;
-        let witness = finding
-            .witness
-            .as_ref()
-            .map(|_| model_path.display().to_string());
+        let has_witness = finding.witness.as_ref();
+        let witness = has_witness.map(|_| model_path.display().to_string());
         Ok(Summary {
             finding: Some(finding),
             command: without_secrets(&shrinking.shortest_command()?),
@@ -328,11 +324,8 @@ fn explain(
     let others = findings
         .iter()
         .map(|finding| format!("there is a {} in {}", finding.kind.name(), finding.solver));
-    replies
-        .chain(doubt)
-        .chain(others)
-        .collect::<Vec<_>>()
-        .join("; ")
+    let parts = replies.chain(doubt).chain(others).collect::<Vec<_>>();
+    parts.join("; ")
 }
 
 fn describe(summary: &Summary, output: &str) {

@@ -73,10 +73,9 @@ impl<Evidence, Save: FnMut(&str, &Evidence) -> Result<()>> Observer<Evidence>
                 note(format_args!("@@ {}", self.pass));
                 for (sign, lines, others) in [('-', &*previous, text), ('+', text, &previous)] {
                     let others: HashSet<&str> = others.lines().collect();
-                    lines
-                        .lines()
-                        .filter(|line| !others.contains(line))
-                        .for_each(|line| note(format_args!("{sign}{line}")));
+                    for line in lines.lines().filter(|line| !others.contains(line)) {
+                        note(format_args!("{sign}{line}"));
+                    }
                 }
             });
         }

@@ -13,10 +13,8 @@ pub struct Switches(pub Selection);
 /// Each group, followed by its mutators, with a line of help.
 fn names() -> impl Iterator<Item = (&'static str, String)> {
     GROUPS.iter().flat_map(|group| {
-        let mutators = group
-            .mutators
-            .iter()
-            .map(|mutator| (mutator.name, format!("- {}", mutator.help)));
+        let members = group.mutators.iter();
+        let mutators = members.map(|mutator| (mutator.name, format!("- {}", mutator.help)));
         [(
             group.name,
             format!("The group of the next {}", group.mutators.len()),

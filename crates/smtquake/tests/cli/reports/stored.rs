@@ -63,12 +63,8 @@ pub fn report(lab: &Lab) -> String {
     let output = lab.run("report out --json");
     let reports = output.json()["reports"].as_array().unwrap().clone();
     assert!(output.code == 0 && reports.len() == 1, "{output:?}");
-    reports[0]
-        .as_str()
-        .unwrap()
-        .strip_suffix("/report.md")
-        .unwrap()
-        .to_owned()
+    let path = reports[0].as_str().unwrap().strip_suffix("/report.md");
+    path.unwrap().to_owned()
 }
 
 pub fn read_if_there(lab: &Lab, name: &str) -> Option<String> {

@@ -43,12 +43,8 @@ pub fn cvc5_passes(lab: &Lab, program: &str, test: &str) -> bool {
         "cat printed | {}",
         directive("SCRUBBER:").first().unwrap_or(&"cat")
     ));
-    let printed: Vec<&str> = scrubbed
-        .stdout
-        .trim()
-        .lines()
-        .map(str::trim_start)
-        .collect();
+    let lines = scrubbed.stdout.trim().lines();
+    let printed: Vec<&str> = lines.map(str::trim_start).collect();
     output.code == 0 && output.stderr.trim().is_empty() && printed == directive("EXPECT:")
 }
 
