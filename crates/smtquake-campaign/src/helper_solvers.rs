@@ -71,10 +71,7 @@ impl<'a> HelperSolvers<'a> {
         limits: &Limits,
         cache: Option<ModelCache>,
     ) -> Self {
-        let limits = Limits {
-            time: limits.time.min(HELPER_TIME),
-            ..*limits
-        };
+        let limits = limits.with_time(limits.time.min(HELPER_TIME));
         HelperSolvers {
             references,
             limits,
@@ -89,13 +86,8 @@ impl<'a> HelperSolvers<'a> {
         solvers: impl Iterator<Item = &'s Target>,
         soft_limit: Duration,
     ) -> impl Iterator<Item = Execution> {
-        let (features, pace) = (
-            Features::of_script(script),
-            Pace {
-                soft_limit,
-                statistics: false,
-            },
-        );
+        let features = Features::of_script(script);
+        let pace = Pace::within(soft_limit);
         let asked = solvers.filter_map(move |solver| {
             let reads = solver.dialect().lacks(&features).is_none()
                 && solver.solver().doubt_about_arguments(&[]).is_none();
@@ -195,21 +187,14 @@ impl Solvers for CaseHelpers<'_> {
         let content = print_script(script, Dialect::standard());
         let mut last = self.last_solved.borrow_mut();
         if last.as_ref().is_none_or(|last| last.content != content) {
-            let limits = Limits {
-                time: self.helpers.limits.time.min(SOLVE_TIME),
-                ..self.helpers.limits
-            };
+            let limits = self
+                .helpers
+                .limits
+                .with_time(self.helpers.limits.time.min(SOLVE_TIME));
             let invocation =
                 Invocation::of_script(script, &Features::of_script(script), self.target, &[], true);
             let execution = invocation
-                .execute_at(
-                    self.target,
-                    &limits,
-                    Pace {
-                        soft_limit: self.soft_limit,
-                        statistics: false,
-                    },
-                )
+                .execute_at(self.target, &limits, Pace::within(self.soft_limit))
                 .ok();
             let is_unsat = execution
                 .as_ref()

@@ -109,10 +109,8 @@ impl Run<'_> {
             }
         }
 
-        let (references, kept) = (
-            ReferenceSolvers::new(&plan.targets),
-            KeptSeeds::new(&plan.folder),
-        );
+        let references = ReferenceSolvers::new(&plan.targets);
+        let kept = KeptSeeds::new(&plan.folder);
         let kept_before = if plan.is_uniform || !plan.recipe.is_all_endless() {
             Vec::new()
         } else {

@@ -92,14 +92,12 @@ impl<'c> Workers<'c> {
             let options = rng
                 .pick(&seed_solver.command_lines)
                 .map_or(&[][..], Vec::as_slice);
-            let (limits, soft_limit) = (
-                self.limits(),
-                if is_long {
-                    Duration::MAX
-                } else {
-                    seed_solver.soft_limit(is_quick)
-                },
-            );
+            let limits = self.limits();
+            let soft_limit = if is_long {
+                Duration::MAX
+            } else {
+                seed_solver.soft_limit(is_quick)
+            };
             let pace = Pace {
                 soft_limit,
                 statistics: !self.plan.is_uniform,
@@ -148,14 +146,9 @@ impl<'c> Workers<'c> {
         else {
             return Ok(first);
         };
-        let second = first.invocation.execute_at(
-            target,
-            &limits,
-            Pace {
-                soft_limit,
-                statistics: false,
-            },
-        )?;
+        let second = first
+            .invocation
+            .execute_at(target, &limits, Pace::within(soft_limit))?;
         self.schedule
             .lock()
             .retries

@@ -312,14 +312,8 @@ impl<'c> Workers<'c> {
                 script.set_logic(seed.features.widest_logic());
             }
             let invocation = Invocation::of_script(&script, &seed.features, target, &[], false);
-            let execution = invocation.execute_at(
-                target,
-                &self.limits(),
-                Pace {
-                    soft_limit,
-                    statistics: false,
-                },
-            )?;
+            let execution =
+                invocation.execute_at(target, &self.limits(), Pace::within(soft_limit))?;
             if !execution.is_rejected() {
                 let time = [
                     (execution.run.ending != Ending::TimeLimit).then(|| execution.cost()),

@@ -248,10 +248,8 @@ fn run(peer: &Peer, file: &File, text: &str, plan: Plan) -> Run {
             Ending::Signal(signal) => (128 + signal).to_string(),
             _ => "limit".into(),
         };
-        let (stdout, stderr) = (
-            String::from_utf8_lossy(&run.stdout),
-            String::from_utf8_lossy(&run.stderr),
-        );
+        let stdout = String::from_utf8_lossy(&run.stdout);
+        let stderr = String::from_utf8_lossy(&run.stderr);
         let kept = format!("{status}\0{stderr}\0{stdout}");
         fs::create_dir_all(&folder)
             .and_then(|()| fs::write(&path, &kept))

@@ -50,11 +50,9 @@ fn main() {
                     println!("    {line:.500}");
                 }
             }
-            (operators, agreed, differed) = (
-                operators + 1,
-                agreed + found.agreed,
-                differed + found.differences.len(),
-            );
+            operators += 1;
+            agreed += found.agreed;
+            differed += found.differences.len();
         }
         println!("lacks: {}", lacked.join(" "));
         println!(

@@ -298,10 +298,8 @@ mod tests {
 
     /// The formula's truth when `x` and `y` are both printed as `value`.
     fn truth(precision: Precision, formula: &str, value: &str) -> Option<bool> {
-        let (script, model) = (
-            script(formula),
-            format!("((define-fun x () Real {value})(define-fun y () Real {value}))"),
-        );
+        let script = script(formula);
+        let model = format!("((define-fun x () Real {value})(define-fun y () Real {value}))");
         match judge_model_at(
             precision,
             &model,

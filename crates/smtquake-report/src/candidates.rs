@@ -225,12 +225,11 @@ impl Case<'_> {
         let formulas = written.unwrap_or_default();
         let texts = formulas.iter().filter_map(|(_, formula)| unnamed(formula));
         let holding: Vec<String> = texts.collect();
-        let (constants, values) = (
-            self.model
-                .map(|it| it.equations.clone())
-                .unwrap_or_default(),
-            self.values(),
-        );
+        let constants = self
+            .model
+            .map(|it| it.equations.clone())
+            .unwrap_or_default();
+        let values = self.values();
         let impossible = [[&constants[..], &values].concat(), constants, values];
         let impossible = impossible
             .into_iter()

@@ -185,10 +185,8 @@ impl Dossier {
         self.theories
             .extend(self.theories.is_empty().then_some("core"));
 
-        let (check, flags) = (
-            self.bug.finding.check,
-            build::program_and_flags(&self.bug).1,
-        );
+        let check = self.bug.finding.check;
+        let flags = build::program_and_flags(&self.bug).1;
         let flags = &flags.to_vec();
         let replies = stored.checks.get(check);
         let mut query = trigger.script.query(check);

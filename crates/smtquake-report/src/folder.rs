@@ -164,10 +164,8 @@ impl Folder {
 
     /// Takes an earlier version's files for ours. Gives the staged folder that has a copy of each.
     fn adopt_unrecorded(&mut self, staging: &Staging) -> Result<Option<PathBuf>> {
-        let (copies, files) = (
-            staging.0.path().join(PREVIOUS),
-            unrecorded::our_files(&self.path),
-        );
+        let copies = staging.0.path().join(PREVIOUS);
+        let files = unrecorded::our_files(&self.path);
         for file in &files {
             let copy = copies.join(&file.name);
             fs::create_dir_all(copy.parent().unwrap_or(&copies))?;

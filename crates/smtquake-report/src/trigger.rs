@@ -138,8 +138,8 @@ impl Trigger {
     /// The check with only these of its assertions and assumptions.
     pub fn statement(&self, check: usize, assertions: &[TermId]) -> Option<Statement> {
         let Query { declarations, .. } = self.script.query(check);
-        let (mut statement, mut rest) =
-            (Statement::default(), BTreeMap::<usize, Vec<String>>::new());
+        let mut statement = Statement::default();
+        let mut rest = BTreeMap::<usize, Vec<String>>::new();
         for position in declarations {
             let line = format!("{}\n", self.texts[position]);
             match &self.script.commands[position] {
@@ -155,10 +155,8 @@ impl Trigger {
             }
         }
         for (position, formula) in self.formulas(check, assertions)? {
-            let (lines, line) = (
-                rest.entry(position).or_default(),
-                format!("(assert {formula})\n"),
-            );
+            let lines = rest.entry(position).or_default();
+            let line = format!("(assert {formula})\n");
             if !lines.contains(&line) {
                 lines.push(line);
             }

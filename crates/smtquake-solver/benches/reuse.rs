@@ -68,18 +68,9 @@ fn main() -> Result<(), Box<dyn Error>> {
             continue;
         }
         let between = Instant::now();
-        let fresh = solver.run_file(
-            &extra,
-            &file,
-            &Limits {
-                time: 20 * TIME,
-                ..Limits::default()
-            },
-        )?;
-        (reused_time, fresh_time) = (
-            reused_time + (between - started),
-            fresh_time + between.elapsed(),
-        );
+        let fresh = solver.run_file(&extra, &file, &Limits::default().with_time(20 * TIME))?;
+        reused_time += (between - started);
+        fresh_time += between.elapsed();
         if answers(&reused) == answers(&fresh) {
             same += 1;
         } else {

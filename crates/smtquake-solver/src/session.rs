@@ -47,10 +47,14 @@ pub struct Pace {
 }
 
 impl Pace {
-    pub const UNHURRIED: Pace = Pace {
-        soft_limit: Duration::MAX,
-        statistics: false,
-    };
+    pub const UNHURRIED: Pace = Pace::within(Duration::MAX);
+
+    pub const fn within(soft_limit: Duration) -> Pace {
+        Pace {
+            soft_limit,
+            statistics: false,
+        }
+    }
 }
 
 /// A run that may have shared its process.
@@ -98,10 +102,7 @@ impl Session {
         limits: &Limits,
         pace: Pace,
     ) -> io::Result<Served> {
-        let limits = Limits {
-            time: limits.time.min(pace.soft_limit),
-            ..*limits
-        };
+        let limits = limits.with_time(limits.time.min(pace.soft_limit));
         self.run(extra, script, &limits).map(Served::from)
     }
 
@@ -169,10 +170,8 @@ impl Session {
         }
         let soft_limit = protocol.with_start_up(pace.soft_limit);
         self.write(script)?;
-        let (command, environment) = (
-            self.solver.command_for(extra, &self.file)?,
-            quick_environment(&self.solver),
-        );
+        let command = self.solver.command_for(extra, &self.file)?;
+        let environment = quick_environment(&self.solver);
         let run = run_with(
             Launch {
                 command: &command,

@@ -47,9 +47,6 @@ impl Clock {
 
     /// These limits, with no more time than is left.
     pub fn within(&self, limits: Limits) -> Limits {
-        Limits {
-            time: limits.time.min(self.time_left().unwrap_or(Duration::MAX)),
-            ..limits
-        }
+        limits.with_time(limits.time.min(self.time_left().unwrap_or(Duration::MAX)))
     }
 }

@@ -167,10 +167,8 @@ impl Triage<'_> {
         let reduced = catch_unwind(AssertUnwindSafe(reduce))
             .unwrap_or_else(|_| Err(anyhow!("smtquake failed on it")));
         let mut reduction_time = self.reduction_time();
-        (reduction_time.promised, reduction_time.spent) = (
-            reduction_time.promised - time + budget.elapsed(),
-            reduction_time.spent + budget.elapsed(),
-        );
+        reduction_time.promised = reduction_time.promised - time + budget.elapsed();
+        reduction_time.spent += budget.elapsed();
         drop(reduction_time);
 
         let (reduction, execution, origin) = match reduced {
@@ -199,10 +197,8 @@ impl Triage<'_> {
         let (document, started) = (Document::read(&execution.invocation.text)?, Instant::now());
         let placing = is_final.then(|| self.place(finding, &document, &execution, suspect));
         let mut reduction_time = self.reduction_time();
-        (reduction_time.promised, reduction_time.spent) = (
-            reduction_time.promised + started.elapsed(),
-            reduction_time.spent + started.elapsed(),
-        );
+        reduction_time.promised += started.elapsed();
+        reduction_time.spent += started.elapsed();
         drop(reduction_time);
         Ok(Outcome::Reduced(
             Box::new(Evidence::of(finding, &execution, &origin)),

@@ -4,7 +4,7 @@ use anyhow::Result;
 use smtquake_oracle::{Document, Execution, Finding, Kind, Sought, Target, Verdict, verdict};
 use smtquake_solver::releases::{self, Version};
 use smtquake_solver::secrets::shell_words;
-use smtquake_solver::{Limits, Solver, interrupt};
+use smtquake_solver::{Solver, interrupt};
 
 use crate::BugId;
 use crate::Triage;
@@ -39,10 +39,7 @@ impl Triage<'_> {
             &signature::reduced_cause(finding, &parts),
         );
         if finding.kind == Kind::Crash && finding.specific_site().is_none() {
-            let limits = Limits {
-                time: tuning::DEBUGGER_TIME,
-                ..self.settings.limits
-            };
+            let limits = self.settings.limits.with_time(tuning::DEBUGGER_TIME);
             signature.stack =
                 suspect.stack_at_fault(&execution.invocation.arguments, text, &limits);
         }
@@ -50,10 +47,7 @@ impl Triage<'_> {
         let others = self.releases_like(suspect);
         let version = |target: &Target| target.solver().version.clone().unwrap_or_default();
         let test = |release: &Target| {
-            let limits = Limits {
-                time: tuning::RELEASE_TIME,
-                ..self.settings.limits
-            };
+            let limits = self.settings.limits.with_time(tuning::RELEASE_TIME);
             let status = match release.solver().command[0] == suspect.solver().command[0] {
                 true => "bad",
                 false => verdict(
@@ -178,8 +172,8 @@ impl Triage<'_> {
             let opened = installed.filter_map(|release| {
                 let mut solver =
                     Solver::open(&format!("{family}@{} {arguments}", release.version)).ok()?;
-                (solver.version, solver.trusted_options) =
-                    (Some(release.version), trusted_options.clone());
+                solver.version = Some(release.version);
+                solver.trusted_options = trusted_options.clone();
                 Some(Target::new(solver))
             });
             opened.collect()

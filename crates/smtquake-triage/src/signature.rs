@@ -143,10 +143,8 @@ impl Listed {
         let own_parts = own.needed.iter();
         let shared = own_parts.filter(|part| signature.needed.contains(part));
         let holds_other = shared.clone().count() == own.needed.len().min(signature.needed.len());
-        let (shares_cause, kinds) = (
-            shared.clone().any(|part| is_specific_part(part)),
-            [self.finding.kind, finding.kind],
-        );
+        let shares_cause = shared.clone().any(|part| is_specific_part(part));
+        let kinds = [self.finding.kind, finding.kind];
         // One bad rewrite gives a wrong answer on one formula and a false model on the next.
         let is_wrong =
             |kind: &Kind| matches!(kind, Kind::WrongUnsat | Kind::WrongSat | Kind::InvalidModel);

@@ -171,10 +171,9 @@ impl Triage<'_> {
     }
 
     pub(super) fn limits_to_confirm(&self, execution: &Execution) -> Limits {
-        Limits {
-            time: (execution.run.wall * 10 + tuning::CONFIRM_TIME).min(self.settings.limits.time),
-            ..self.settings.limits
-        }
+        self.settings.limits.with_time(
+            (execution.run.wall * 10 + tuning::CONFIRM_TIME).min(self.settings.limits.time),
+        )
     }
 
     /// The bug that a finding looks like, if there is one. With `--known` each finding has to be reduced.

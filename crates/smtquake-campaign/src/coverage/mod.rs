@@ -42,11 +42,9 @@ pub fn measure(plan: &mut Plan, gcov: &str, listener: Listener) -> Result<Table>
     let [target] = &plan.targets[..] else {
         bail!("coverage is of one solver; name it with --solver")
     };
-    let (solver, folder, chosen) = (
-        target.solver().clone(),
-        std::path::absolute(&plan.folder)?,
-        plan.recipe.clone(),
-    );
+    let solver = target.solver().clone();
+    let folder = std::path::absolute(&plan.folder)?;
+    let chosen = plan.recipe.clone();
     // A process writes its counts as it exits, and a reduction is no part of a strategy.
     (plan.is_fresh, plan.reduce_share) = (true, 0.0);
     plan.time = plan.time.or(plan.tests.is_none().then_some(DEFAULT_TIME));

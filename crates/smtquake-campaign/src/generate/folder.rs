@@ -27,10 +27,8 @@ pub struct CaseFolder {
 impl CaseFolder {
     /// Writes nothing, and refuses a folder in which `count` cases would replace a seed or a user's file.
     pub fn claim(path: &Path, count: usize, seeds: &[&Path]) -> Result<CaseFolder> {
-        let (seed_solvers, hashes) = (
-            Readers::of(seeds.iter().copied()),
-            read_list(&path.join(LIST))?,
-        );
+        let seed_solvers = Readers::of(seeds.iter().copied());
+        let hashes = read_list(&path.join(LIST))?;
         let earlier_files = case_files(path, count)?;
         let folder = CaseFolder {
             path: path.to_owned(),

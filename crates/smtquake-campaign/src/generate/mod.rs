@@ -175,13 +175,7 @@ fn settle_options(script: &mut Script, target: Option<&Target>) -> Result<()> {
         let invocation =
             Invocation::of_script(script, &Features::of_script(script), target, &[], false);
         if invocation
-            .execute(
-                target,
-                &Limits {
-                    time: TRIAL_TIME,
-                    ..Limits::default()
-                },
-            )?
+            .execute(target, &Limits::default().with_time(TRIAL_TIME))?
             .is_rejected()
         {
             *script = without_settings(script);

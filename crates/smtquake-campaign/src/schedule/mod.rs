@@ -212,10 +212,8 @@ impl<'s> Schedule<'s> {
     }
 
     fn favourite(&mut self) -> Option<usize> {
-        let (given, is_first_round) = (
-            self.scope.seeds.len(),
-            self.rounds <= 1 && !self.round.is_empty(),
-        );
+        let given = self.scope.seeds.len();
+        let is_first_round = self.rounds <= 1 && !self.round.is_empty();
         let must_go_round =
             is_first_round && (given <= tuning::FEW_SEEDS || self.scope.tests.is_some());
         // The best of a few seeds is no better than the next new one.
@@ -360,8 +358,8 @@ impl<'s> Schedule<'s> {
             Visited::BadForStrategy(reason, trials) => {
                 // Without the aim it may do.
                 let refusals = &mut state.refusals[slot];
-                (*refusals, state.trials) =
-                    (refusals.saturating_add(turn.aim.is_none().into()), trials);
+                *refusals = refusals.saturating_add(turn.aim.is_none().into());
+                state.trials = trials;
                 reason
             }
             Visited::Tested {
@@ -418,13 +416,11 @@ impl<'s> Schedule<'s> {
     /// Takes a case as a seed. Gives the one that made room for it, which may be that case itself.
     pub fn keep(&mut self, file: SeedFile, parent: usize) -> Option<SeedFile> {
         let arm = self.seeds[parent].arm.for_offspring();
-        let (given, new) = (
-            self.scope.seeds.len(),
-            SeedState {
-                arm,
-                ..SeedState::new(file, self.scope)
-            },
-        );
+        let given = self.scope.seeds.len();
+        let new = SeedState {
+            arm,
+            ..SeedState::new(file, self.scope)
+        };
         let kept = self.seeds.len() - given;
         if kept < MOST_KEPT {
             self.seeds.push(new);

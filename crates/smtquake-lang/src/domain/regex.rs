@@ -99,12 +99,9 @@ impl Regex {
         if parts.iter().any(Regex::is_none) {
             return Some(Regex::none());
         }
-        let mut flat = flatten(parts, |kind| {
-            if let Kind::Concat(inner) = kind {
-                Some(inner)
-            } else {
-                None
-            }
+        let mut flat = flatten(parts, |kind| match kind {
+            Kind::Concat(inner) => Some(inner),
+            _ => None,
         })?;
         flat.retain(|part| !part.is_epsilon());
         flat.dedup_by(|next, previous| next.is_star() && next == previous);
@@ -112,12 +109,9 @@ impl Regex {
     }
 
     pub fn union(parts: &[Regex]) -> Option<Regex> {
-        let mut flat = flatten(parts, |kind| {
-            if let Kind::Union(inner) = kind {
-                Some(inner)
-            } else {
-                None
-            }
+        let mut flat = flatten(parts, |kind| match kind {
+            Kind::Union(inner) => Some(inner),
+            _ => None,
         })?;
         let mut ranges = Vec::new();
         flat.retain(|part| {
@@ -139,12 +133,9 @@ impl Regex {
     }
 
     pub fn inter(parts: &[Regex]) -> Option<Regex> {
-        let mut flat = flatten(parts, |kind| {
-            if let Kind::Inter(inner) = kind {
-                Some(inner)
-            } else {
-                None
-            }
+        let mut flat = flatten(parts, |kind| match kind {
+            Kind::Inter(inner) => Some(inner),
+            _ => None,
         })?;
         flat.retain(|part| !part.is_all());
         flat.sort_unstable();

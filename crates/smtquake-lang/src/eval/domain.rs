@@ -193,10 +193,8 @@ impl Evaluator<'_> {
                     .collect()
             }
             Sort::Array(map) | Sort::Fun(map) => {
-                let (keys, elements) = (
-                    self.enumerate(&map.params, most)?,
-                    self.values_of(&map.result, most)?,
-                );
+                let keys = self.enumerate(&map.params, most)?;
+                let elements = self.values_of(&map.result, most)?;
                 let fill = Fill::Value(elements.first()?.clone());
                 let rows = tuples(&vec![elements; keys.len()]).into_iter();
                 rows.map(|row| {

@@ -63,10 +63,8 @@ impl Evaluator<'_> {
 
     /// An array or function of this sort, in canonical form if it has one.
     pub fn table(&mut self, sort: &Sort, mut fill: Fill, mut entries: Entries) -> Outcome {
-        let (params, domain) = (
-            &sort.signature().ok_or(ILL_SORTED)?.params,
-            self.domain_of(sort)?,
-        );
+        let params = &sort.signature().ok_or(ILL_SORTED)?.params;
+        let domain = self.domain_of(sort)?;
         if let (Fill::Value(default), Size::Exactly(size)) = (&fill, domain)
             && size <= 2 * entries.len() as u64
             && let Some(keys) = self.enumerate(params, size)

@@ -358,10 +358,8 @@ impl Reader {
                     }
                 }
                 ("update" | "update-field", Binding::Selector(member, field)) => {
-                    let (sort, datatype) = (
-                        self.terms.sort(*args.first()?).clone(),
-                        self.instance(member, args)?,
-                    );
+                    let sort = self.terms.sort(*args.first()?).clone();
+                    let datatype = self.instance(member, args)?;
                     let args = self.coerce_all(
                         args,
                         &[sort.clone(), datatype.field(member.constructor, *field)],

@@ -304,13 +304,11 @@ impl Reader {
                     )
                 }
             };
-            (definition, read.is_nonstandard) = (
-                Definition {
-                    params: Vec::new(),
-                    body,
-                },
-                true,
-            );
+            definition = Definition {
+                params: Vec::new(),
+                body,
+            };
+            read.is_nonstandard = true;
         } else if params.is_empty()
             && found.signature().is_some()
             && found.signature() == symbol.sort().signature()

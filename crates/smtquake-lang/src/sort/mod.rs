@@ -202,35 +202,31 @@ impl Sort {
     }
 
     pub fn width(&self) -> Option<u32> {
-        if let Sort::BitVec(width) = self {
-            Some(*width)
-        } else {
-            None
+        match self {
+            Sort::BitVec(width) => Some(*width),
+            _ => None,
         }
     }
 
     /// What an array or a function maps from and to.
     pub fn signature(&self) -> Option<&Arc<Signature>> {
-        if let Sort::Array(signature) | Sort::Fun(signature) = self {
-            Some(signature)
-        } else {
-            None
+        match self {
+            Sort::Array(signature) | Sort::Fun(signature) => Some(signature),
+            _ => None,
         }
     }
 
     pub fn element(&self) -> Option<&Sort> {
-        if let Sort::Seq(element) | Sort::Set(element) | Sort::Bag(element) = self {
-            Some(element)
-        } else {
-            None
+        match self {
+            Sort::Seq(element) | Sort::Set(element) | Sort::Bag(element) => Some(element),
+            _ => None,
         }
     }
 
     pub fn datatype(&self) -> Option<&DatatypeSort> {
-        if let Sort::Datatype(datatype) = self {
-            Some(datatype)
-        } else {
-            None
+        match self {
+            Sort::Datatype(datatype) => Some(datatype),
+            _ => None,
         }
     }
 

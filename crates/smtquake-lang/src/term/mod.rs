@@ -95,10 +95,9 @@ impl Node {
     }
 
     pub fn op(&self) -> Option<OpRef> {
-        if let Head::Op(op, _) = self.head {
-            Some(op)
-        } else {
-            None
+        match self.head {
+            Head::Op(op, _) => Some(op),
+            _ => None,
         }
     }
 
@@ -108,10 +107,9 @@ impl Node {
     }
 
     pub fn constant(&self) -> Option<&Value> {
-        if let Head::Const(value) = &self.head {
-            Some(value)
-        } else {
-            None
+        match &self.head {
+            Head::Const(value) => Some(value),
+            _ => None,
         }
     }
 }

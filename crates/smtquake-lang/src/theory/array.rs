@@ -111,11 +111,9 @@ fn equal_in_range(call: &mut Call) -> Outcome {
         Value::BitVec(bits) => Ok(bits.unsigned()),
         _ => Err(ILL_SORTED),
     };
-    let (left, right, range) = (
-        call.table(0)?,
-        call.table(1)?,
-        place(&call.args[2])?..=place(&call.args[3])?,
-    );
+    let left = call.table(0)?;
+    let right = call.table(1)?;
+    let range = place(&call.args[2])?..=place(&call.args[3])?;
     let (Fill::Value(left_default), Fill::Value(right_default)) = (&left.fill, &right.fill) else {
         return Err(BY_FORMULA);
     };

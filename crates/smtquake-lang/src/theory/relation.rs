@@ -33,8 +33,8 @@ pub(super) fn relation_rows() -> Vec<Op> {
                 let ([], [a @ Sort::Set(_), b @ Sort::Set(_)]) = (indices, args) else {
                     return None;
                 };
-                let ((last, left), (first, right)) =
-                    (heading(a)?.split_last()?, heading(b)?.split_first()?);
+                let (last, left) = heading(a)?.split_last()?;
+                let (first, right) = heading(b)?.split_first()?;
                 (last == first && left.len() + right.len() > 0)
                     .then(|| like(a, [left, right].concat()))
             })

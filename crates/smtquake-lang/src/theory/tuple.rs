@@ -97,10 +97,9 @@ pub(super) fn rows() -> Vec<Op> {
 }
 
 pub(super) fn columns(tuple: &Sort) -> Option<&[Sort]> {
-    if let Sort::Tuple(parts) = tuple {
-        Some(parts)
-    } else {
-        None
+    match tuple {
+        Sort::Tuple(parts) => Some(parts),
+        _ => None,
     }
 }
 

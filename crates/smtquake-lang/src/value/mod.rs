@@ -268,10 +268,9 @@ impl Value {
     }
 
     pub fn as_bool(&self) -> Option<bool> {
-        if let Value::Bool(truth) = self {
-            Some(*truth)
-        } else {
-            None
+        match self {
+            Value::Bool(truth) => Some(*truth),
+            _ => None,
         }
     }
 

@@ -142,10 +142,8 @@ fn endpoint(url: &str) -> Option<Uri> {
 impl Chat {
     /// Fails only if the server cannot be used.
     pub fn ask(&mut self, prompt: &Prompt) -> Result<Reply> {
-        let (mut retries, started) = (
-            Retries::new(self.retries, self.reply_timeout),
-            Instant::now(),
-        );
+        let mut retries = Retries::new(self.retries, self.reply_timeout);
+        let started = Instant::now();
         let mut last_problem = String::new();
         loop {
             let unanswered = |problem| Failure {
@@ -286,10 +284,8 @@ impl Chat {
             let seconds = header.and_then(|value| value.to_str().ok()?.parse().ok());
             let limited = response.body_mut().with_config().limit(LARGEST_REPLY);
             let body = limited.read_to_vec()?;
-            let (status, body) = (
-                response.status().as_u16(),
-                String::from_utf8_lossy(&body).into_owned(),
-            );
+            let status = response.status().as_u16();
+            let body = String::from_utf8_lossy(&body).into_owned();
             Ok(Response {
                 status,
                 retry_after: seconds.map(Duration::from_secs),

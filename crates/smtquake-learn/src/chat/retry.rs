@@ -77,11 +77,9 @@ mod tests {
             status: Some(status),
             retry_after: None,
         };
-        let (mut retries, mut tries, mut elapsed) = (
-            Retries::new(most, Duration::from_secs(300)),
-            1,
-            Duration::ZERO,
-        );
+        let mut retries = Retries::new(most, Duration::from_secs(300));
+        let mut tries = 1;
+        let mut elapsed = Duration::ZERO;
         while let Some(pause) = retries.after(&failure, elapsed) {
             (tries, elapsed) = (tries + 1, elapsed + pause);
         }

@@ -98,10 +98,8 @@ impl<'l> Lesson<'l> {
             is_accepted: false,
             failures: Vec::new(),
         };
-        let (sorts, operators) = (
-            &summary.sorts,
-            summary.operators.iter().map(operator).collect(),
-        );
+        let sorts = &summary.sorts;
+        let operators = summary.operators.iter().map(operator).collect();
         Ok(Lesson {
             documentation,
             sorts,

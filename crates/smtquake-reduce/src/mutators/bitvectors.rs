@@ -92,10 +92,8 @@ pub fn merge_narrowings(command: Node) -> Option<Edit> {
 pub fn compare_unextended(node: Node) -> Option<Edit> {
     let operands = node.arguments().exactly();
     let [left, right] = operands.filter(|_| node.sort() == Some("Bool"))?;
-    let (([left_by], a), ([right_by], b)) = (
-        left.indexed_call("zero_extend")?,
-        right.indexed_call("zero_extend")?,
-    );
+    let ([left_by], a) = left.indexed_call("zero_extend")?;
+    let ([right_by], b) = right.indexed_call("zero_extend")?;
     let common = left_by.min(right_by);
     let left = Edit::replace(left, zero_extended(a, left_by - common));
     Some(left.and(Edit::replace(right, zero_extended(b, right_by - common))))

@@ -113,11 +113,9 @@ pub fn by_fresh_variable(node: Node, context: &Context) -> Option<Vec<Edit>> {
     if !node.is_term() || node.is_let() || is_leaf(node) || is_asserted(node) {
         return None;
     }
-    let (sort, name, copies) = (
-        node.sort()?,
-        fresh_names(node.document).next()?,
-        copies(node),
-    );
+    let sort = node.sort()?;
+    let name = fresh_names(node.document).next()?;
+    let copies = copies(node);
     let declaration = Edit::insert_before(
         copies[0].command(),
         format!("(declare-const {name} {sort})"),

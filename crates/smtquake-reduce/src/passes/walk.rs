@@ -55,10 +55,8 @@ impl<P: Predicate> Search<'_, P> {
                 .position(|&node| halves && node.role() != Role::Syntax && is_wide(node));
             nodes.truncate(wide.map_or(nodes.len(), |position| position + 1));
 
-            let (ranked, context) = (
-                &self.statistics.rank(mutators, effort == Effort::Quick),
-                &context,
-            );
+            let ranked = &self.statistics.rank(mutators, effort == Effort::Quick);
+            let context = &context;
             let trials = nodes.iter().enumerate().flat_map(|(tag, &node)| {
                 ranked.iter().flat_map(move |mutator| {
                     let proposed = mutator.propose(node, context).into_iter();

@@ -51,10 +51,7 @@ impl Entry {
 
 /// What the command prints for a flag, on either stream.
 pub fn ask(command: &[String], flag: &str) -> String {
-    let limits = Limits {
-        time: HELP_TIME,
-        ..Limits::default()
-    };
+    let limits = Limits::default().with_time(HELP_TIME);
     let run = crate::run(&[command, &[flag.to_owned()]].concat(), &limits);
     run.map(|run| String::from_utf8_lossy(&[run.stdout, run.stderr].concat()).into_owned())
         .unwrap_or_default()
@@ -65,10 +62,8 @@ pub fn parameters(help: &str) -> Vec<Entry> {
     let (mut entries, mut heading, mut prefix) = (Vec::new(), "", String::new());
     for line in help.lines() {
         if let Some(module) = line.strip_prefix("[module] ") {
-            (heading, prefix) = (
-                module,
-                format!("{}.", module.split(',').next().unwrap_or_default()),
-            );
+            heading = module;
+            prefix = format!("{}.", module.split(',').next().unwrap_or_default());
         } else if let Some((name, rest)) = line
             .strip_prefix("    ")
             .and_then(|line| line.split_once(" ("))

@@ -92,13 +92,11 @@ impl Group {
         reason = "no safe interface reads another process's clock"
     )]
     pub fn cpu_time(&self) -> Duration {
-        let (mut clock, mut time) = (
-            0,
-            libc::timespec {
-                tv_sec: 0,
-                tv_nsec: 0,
-            },
-        );
+        let mut clock = 0;
+        let mut time = libc::timespec {
+            tv_sec: 0,
+            tv_nsec: 0,
+        };
         // SAFETY: both pointers are to live locals of the right types.
         let is_read = unsafe {
             libc::clock_getcpuclockid(self.leader.as_raw_nonzero().get(), &mut clock) == 0

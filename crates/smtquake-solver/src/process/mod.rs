@@ -35,6 +35,12 @@ pub struct Limits {
     pub output: u64,
 }
 
+impl Limits {
+    pub fn with_time(self, time: Duration) -> Limits {
+        Limits { time, ..self }
+    }
+}
+
 impl Default for Limits {
     fn default() -> Self {
         Limits {

@@ -102,10 +102,8 @@ impl Server {
         self.output.collect(&[], Duration::ZERO)?;
         let [stdout, stderr] = self.output.take(0);
         self.cpu_so_far = self.group.cpu_time();
-        let (wall, cpu) = (
-            watch.started.elapsed(),
-            self.cpu_so_far.saturating_sub(watch.cpu_before),
-        );
+        let wall = watch.started.elapsed();
+        let cpu = self.cpu_so_far.saturating_sub(watch.cpu_before);
         Ok((
             Run {
                 stdout,

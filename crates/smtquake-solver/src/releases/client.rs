@@ -98,10 +98,8 @@ impl Client {
             ));
         }
         let (file, actual) = self.with_retries(|| {
-            let (mut file, mut hasher) = (
-                tempfile::tempfile_in(folder).map_err(Error::at(folder))?,
-                Sha256::new(),
-            );
+            let mut file = tempfile::tempfile_in(folder).map_err(Error::at(folder))?;
+            let mut hasher = Sha256::new();
             read_chunks(
                 self.open(location, "*/*")?.0,
                 location,

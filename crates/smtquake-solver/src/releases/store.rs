@@ -98,10 +98,8 @@ impl Store {
             return Ok(release);
         }
 
-        let (staging, target) = (
-            folder.join(format!(".{version}.partial")),
-            folder.join(version.to_string()),
-        );
+        let staging = folder.join(format!(".{version}.partial"));
+        let target = folder.join(version.to_string());
         let listing = fs::read_dir(&target).into_iter().flatten().flatten();
         let mut entries = listing.map(|entry| entry.path());
         if let Some(foreign) = entries.find(|entry| !is_part_of_release(package, entry)) {

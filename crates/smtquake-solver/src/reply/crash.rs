@@ -18,10 +18,8 @@ pub struct Crash {
 
 impl Crash {
     pub(crate) fn new(signature: impl AsRef<str>, summary: impl AsRef<str>) -> Crash {
-        let (signature, summary) = (
-            site::shorten(signature.as_ref()),
-            site::shorten(summary.as_ref()),
-        );
+        let signature = site::shorten(signature.as_ref());
+        let summary = site::shorten(summary.as_ref());
         Crash {
             signature,
             summary,
@@ -71,12 +69,9 @@ pub fn find(ending: Ending, stdout: &[Item], stderr: &str) -> Option<Crash> {
         .take_while(|item| signal.is_some() || !matches!(item, Item::Error(_)));
     let diagnostics = items::unquoted_lines(stderr);
     let loose: Vec<&str> = before_errors
-        .filter_map(|item| {
-            if let Item::Line(line) = item {
-                Some(*line)
-            } else {
-                None
-            }
+        .filter_map(|item| match item {
+            Item::Line(line) => Some(*line),
+            _ => None,
         })
         .collect();
 
@@ -90,12 +85,9 @@ pub fn find(ending: Ending, stdout: &[Item], stderr: &str) -> Option<Crash> {
             }
         }
     }
-    let mut errors = stdout.iter().filter_map(|item| {
-        if let Item::Error(text) = item {
-            Some(*text)
-        } else {
-            None
-        }
+    let mut errors = stdout.iter().filter_map(|item| match item {
+        Item::Error(text) => Some(*text),
+        _ => None,
     });
     if let Some(crash) = errors.find_map(reports::internal_error) {
         return Some(crash).filter(|crash| !excuses::covers_report(crash));

@@ -58,10 +58,8 @@ pub struct Reply {
 }
 
 pub(crate) fn read(run: &Run, plan: &Plan) -> Reply {
-    let (stdout, stderr) = (
-        String::from_utf8_lossy(&run.stdout),
-        String::from_utf8_lossy(&run.stderr),
-    );
+    let stdout = String::from_utf8_lossy(&run.stdout);
+    let stderr = String::from_utf8_lossy(&run.stderr);
     let exited = matches!(run.ending, Ending::Exit(_));
     // A last line with no end may be the start of a longer one.
     let whole = exited || stdout.ends_with(')');

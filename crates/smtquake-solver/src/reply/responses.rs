@@ -22,10 +22,9 @@ pub struct Response {
 
 impl Response {
     pub fn list(&self) -> Option<&str> {
-        if let Some(Printed::List(text)) = &self.printed {
-            Some(text)
-        } else {
-            None
+        match &self.printed {
+            Some(Printed::List(text)) => Some(text),
+            _ => None,
         }
     }
 }

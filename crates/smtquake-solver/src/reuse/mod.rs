@@ -63,10 +63,7 @@ impl Protocol {
             // A wrapper may look at its file, or at the solver's exit.
             return None;
         }
-        let limits = Limits {
-            time: START_TIME,
-            ..Limits::default()
-        };
+        let limits = Limits::default().with_time(START_TIME);
         let start_up = solver.session().ok()?.run(&[], PROBE, &limits).ok()?.cpu;
         let mut protocol = Protocol {
             piping,

@@ -75,10 +75,7 @@ impl Resident {
             transcript = Transcript::default();
         }
         let input = framed(&[&line, RESET], &self.protocol.piping);
-        let limits = Limits {
-            time: START_TIME.min(limits.time),
-            ..*limits
-        };
+        let limits = limits.with_time(START_TIME.min(limits.time));
         let (run, server) = self
             .server
             .exchange(&input, &limits, Duration::MAX, is_done)?;
@@ -168,10 +165,8 @@ impl Resident {
             reuse_crash: None,
         };
         let (head, count) = self.scopes.unwrap_or_else(|| (shape.head.to_owned(), 0));
-        let (scopes, scripts) = (
-            shape.is_scope().then_some((head, count + 1)),
-            self.scripts + 1,
-        );
+        let scopes = shape.is_scope().then_some((head, count + 1));
+        let scripts = self.scripts + 1;
         let server = server.filter(|_| scripts < MOST_SCRIPTS && transcript.bytes() < MOST_BYTES);
         Ok((
             served,

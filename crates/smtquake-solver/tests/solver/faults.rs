@@ -290,10 +290,7 @@ fn limits_hold_and_no_process_is_left() {
     for (rest, limits, has_place) in [
         (
             "kill -STOP $$; kill -SEGV $$",
-            Limits {
-                time: Duration::from_secs(2),
-                ..PATIENT
-            },
+            PATIENT.with_time(Duration::from_secs(2)),
             false,
         ),
         ("yes; kill -SEGV $$", PATIENT, false),

@@ -226,10 +226,7 @@ fn linked_to_a_library(folder: &Path) -> (String, String) {
     assert_eq!(
         shell(
             &build,
-            &Limits {
-                time: std::time::Duration::from_secs(60),
-                ..Limits::default()
-            }
+            &Limits::default().with_time(std::time::Duration::from_secs(60))
         )
         .stderr,
         b""

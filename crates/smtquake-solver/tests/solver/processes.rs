@@ -38,13 +38,7 @@ fn a_command_that_cannot_start_is_an_error() {
 fn a_time_limit_ends_every_descendant() {
     let script =
         "trap '' TERM; sleep 600 & echo $!; setsid sleep 600 & echo $! $$; exec >&- 2>&-; wait";
-    let run = shell(
-        script,
-        &Limits {
-            time: Duration::from_secs(2),
-            ..PATIENT
-        },
-    );
+    let run = shell(script, &PATIENT.with_time(Duration::from_secs(2)));
     assert_eq!(run.ending, Ending::TimeLimit);
     wait_until_dead(&String::from_utf8_lossy(&run.stdout));
 }

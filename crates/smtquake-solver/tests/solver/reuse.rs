@@ -59,10 +59,7 @@ fn a_reused_process_prints_what_a_fresh_one_does() {
 fn a_time_out_or_a_refusal_leaves_the_next_script_unharmed() {
     for solver in SOLVERS.map(solver) {
         let mut session = solver.session().unwrap();
-        let hurried = Pace {
-            soft_limit: Duration::from_millis(20),
-            statistics: false,
-        };
+        let hurried = Pace::within(Duration::from_millis(20));
         assert_eq!(
             session
                 .serve(&[], FACTORING, &Limits::default(), hurried)
@@ -128,13 +125,11 @@ fn options_and_incremental_mode_do_not_leak() {
 #[test]
 fn scripts_that_are_one_scope_share_a_process_and_their_transcript_runs() {
     for solver in SOLVERS.map(solver) {
-        let (mut session, extra) = (
-            solver.session().unwrap(),
-            solver.arguments(&Needs {
-                incremental: true,
-                ..Needs::default()
-            }),
-        );
+        let mut session = solver.session().unwrap();
+        let extra = solver.arguments(&Needs {
+            incremental: true,
+            ..Needs::default()
+        });
         let mut last = None;
         for (script, answer) in [
             (SATISFIABLE, "sat\n"),

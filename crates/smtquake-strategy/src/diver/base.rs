@@ -206,12 +206,9 @@ fn complete(
     vocabulary: &Vocabulary,
     context: &mut Context,
 ) {
-    let declared = |command: &Command| {
-        if let Command::Declare(symbol) = command {
-            Some(*symbol)
-        } else {
-            None
-        }
+    let declared = |command: &Command| match command {
+        Command::Declare(symbol) => Some(*symbol),
+        _ => None,
     };
     let symbols = declarations.iter().filter_map(declared);
     let open: Vec<SymbolId> = symbols.filter(|&one| model.get(one).is_none()).collect();

@@ -85,10 +85,8 @@ impl Mutation<'_> {
 
     /// A new term for the site, and what `Analysis::replace` makes of it, which is true.
     fn replacement(&self, site: usize, maker: &mut Maker) -> Option<(TermId, (usize, TermId))> {
-        let (old, constraint) = (
-            self.analysis.sites()[site].term,
-            &self.analysis.sites()[site].constraint,
-        );
+        let old = self.analysis.sites()[site].term;
+        let constraint = &self.analysis.sites()[site].constraint;
         let sort = maker.terms.sort(old).clone();
         let checked = |new: TermId, maker: &mut Maker| {
             let replaced = self.analysis.replace(site, new, maker.terms);

@@ -99,10 +99,8 @@ impl Chain {
         is_first: bool,
         context: &mut Context,
     ) -> Option<TermId> {
-        let (focus, is_users) = (
-            &context.settings.focus,
-            !context.settings.grammars.is_empty(),
-        );
+        let focus = &context.settings.focus;
+        let is_users = !context.settings.grammars.is_empty();
         // Only the term generator can aim, and a user's grammars may lack what is aimed at.
         let must_aim =
             is_first && (!focus.operators.is_empty() || (is_users && !focus.theories.is_empty()));
@@ -131,10 +129,8 @@ impl Chain {
 /// A few theories that the solver has. The seed's own come often, as their terms share its variables.
 fn choose_theories(seed: &Seed, reach: &Reach, context: &mut Context) -> Vec<Theory> {
     let own: Vec<Theory> = seed.features.theories.iter().copied().collect();
-    let (all, wanted) = (
-        Theory::ALL.map(|(theory, _)| theory),
-        context.rng.one_of([1, 1, 2, 2, 3]),
-    );
+    let all = Theory::ALL.map(|(theory, _)| theory);
+    let wanted = context.rng.one_of([1, 1, 2, 2, 3]);
     let drawn = (0..4 * TRIES).filter_map(|_| {
         let among = match &context.settings.focus.theories[..] {
             [] if context.rng.chance(0.4) => &own,

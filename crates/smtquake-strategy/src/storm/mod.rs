@@ -88,10 +88,8 @@ impl Pools {
             formulas: initial,
         } = fragments;
         // The paper's NC and NM, which grow with the initial pool.
-        let (wanted, cases_left) = (
-            (2 * initial.len()).clamp(200, 1500),
-            initial.len().clamp(300, 1000),
-        );
+        let wanted = (2 * initial.len()).clamp(200, 1500);
+        let cases_left = initial.len().clamp(300, 1000);
         let mut constructed = Vec::with_capacity(wanted);
         // A tight depth bound can leave nothing to construct.
         for _ in 0..8 * wanted {

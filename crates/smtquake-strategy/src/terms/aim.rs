@@ -73,10 +73,8 @@ impl Maker<'_> {
 
     /// A term with `term` in it that has this value.
     pub fn repair(&mut self, term: TermId, wanted: &Value, reading: Reading) -> Option<TermId> {
-        let (value, sort) = (
-            self.evaluate(term, reading).ok()?,
-            self.terms.sort(term).clone(),
-        );
+        let value = self.evaluate(term, reading).ok()?;
+        let sort = self.terms.sort(term).clone();
         if value == *wanted {
             return Some(term);
         }

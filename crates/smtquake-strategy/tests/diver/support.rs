@@ -38,13 +38,11 @@ pub fn seed(text: &str) -> Arc<Seed> {
 }
 
 pub fn with_context<T>(rng_seed: u64, focus: Focus, work: impl FnOnce(&mut Context) -> T) -> T {
-    let (mut rng, settings) = (
-        Rng::new(rng_seed),
-        Settings {
-            focus,
-            ..Settings::default()
-        },
-    );
+    let mut rng = Rng::new(rng_seed);
+    let settings = Settings {
+        focus,
+        ..Settings::default()
+    };
     work(&mut Context {
         rng: &mut rng,
         dialect: Dialect::standard(),

@@ -15,10 +15,8 @@ fn every_kind_of_term_is_generated_and_closed() {
     let mut kinds = BTreeSet::new();
     for seed in [seed(SEEDS[5]), seed(SEEDS[6])] {
         with_context(0, Focus::default(), |context| {
-            let (vocabulary, mut terms) = (
-                Vocabulary::of_seed(&seed, context),
-                Terms::fork(&seed.terms),
-            );
+            let vocabulary = Vocabulary::of_seed(&seed, context);
+            let mut terms = Terms::fork(&seed.terms);
             for _ in 0..1000 {
                 let formula = Maker::new(&mut terms, &vocabulary, context)
                     .term(&Sort::Bool, 6)
@@ -57,10 +55,8 @@ fn every_kind_of_term_is_generated_and_closed() {
 fn variables_in_scope_are_used() {
     with_context(0, Focus::default(), |context| {
         let seed = seed(SEEDS[0]);
-        let (vocabulary, mut terms) = (
-            Vocabulary::of_seed(&seed, context),
-            Terms::fork(&seed.terms),
-        );
+        let vocabulary = Vocabulary::of_seed(&seed, context);
+        let mut terms = Terms::fork(&seed.terms);
         let bound = terms.fresh_variable("k", Sort::Int);
         let is_open = |_: &u32| {
             let term = Maker::new(&mut terms, &vocabulary, context)
@@ -77,10 +73,8 @@ fn variables_in_scope_are_used() {
 fn a_linear_logic_gets_products_with_literals_only() {
     with_context(0, Focus::default(), |context| {
         let seed = seed(SEEDS[0]);
-        let (mut vocabulary, mut terms) = (
-            Vocabulary::of_seed(&seed, context),
-            Terms::fork(&seed.terms),
-        );
+        let mut vocabulary = Vocabulary::of_seed(&seed, context);
+        let mut terms = Terms::fork(&seed.terms);
         vocabulary.confine("QF_LIA");
         let mut products = 0;
         for _ in 0..500 {
@@ -102,10 +96,8 @@ fn a_linear_logic_gets_products_with_literals_only() {
 fn aimed_terms_have_the_wanted_value() {
     for seed in SEEDS.iter().map(|text| seed(text)) {
         with_context(0, Focus::default(), |context| {
-            let (vocabulary, mut terms) = (
-                Vocabulary::of_seed(&seed, context),
-                Terms::fork(&seed.terms),
-            );
+            let vocabulary = Vocabulary::of_seed(&seed, context);
+            let mut terms = Terms::fork(&seed.terms);
             let model = sample::assignment(
                 &terms,
                 &seed.declared(),

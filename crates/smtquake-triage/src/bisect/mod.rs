@@ -111,10 +111,9 @@ pub fn test_all(builds: Vec<Build>, probe: &mut Probe) -> Result<Vec<(String, Ve
 }
 
 fn shown(verdict: &Verdict) -> Option<&Finding> {
-    if let Verdict::Shows(finding) = verdict {
-        Some(finding)
-    } else {
-        None
+    match verdict {
+        Verdict::Shows(finding) => Some(finding),
+        _ => None,
     }
 }
 
@@ -137,10 +136,9 @@ pub fn conclude(verdicts: Vec<(String, Verdict)>) -> Bisected {
     let tested = verdicts.iter().map(|(name, verdict)| Tested {
         name: name.clone(),
         status: verdict.word(),
-        reason: if let Verdict::Skipped(reason) = verdict {
-            Some(reason.clone())
-        } else {
-            None
+        reason: match verdict {
+            Verdict::Skipped(reason) => Some(reason.clone()),
+            _ => None,
         },
     });
     Bisected {

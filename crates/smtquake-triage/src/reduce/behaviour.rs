@@ -186,10 +186,9 @@ impl<'a> Behaviour<'a> {
         } else {
             4
         };
-        let limits = Limits {
-            time: watched.limits.time.saturating_mul(spare),
-            ..watched.limits
-        };
+        let limits = watched
+            .limits
+            .with_time(watched.limits.time.saturating_mul(spare));
         let run = self.run(&watched.command, &limits, text)?;
         Ok(watched
             .difference(&run)

@@ -108,10 +108,8 @@ pub fn claim_witness_file(paths: &Paths) -> Result<ChecksummedFile> {
         witness,
         ..
     } = paths;
-    let (path, own_witness) = (
-        witness_path(output, 0),
-        witness.clone().unwrap_or(witness_path(input, 0)),
-    );
+    let path = witness_path(output, 0);
+    let own_witness = witness.clone().unwrap_or(witness_path(input, 0));
     ensure_no_input(&path, [input, &own_witness])?;
     // `a.smt2` and `a.sy` would share `a.model`.
     let purpose = match output.extension() {

@@ -206,8 +206,8 @@ impl<'a> Shrinking<'a> {
             .or_else(|| self.drop_options(&mut observer).err());
 
         // With time to spare, so that a busy machine is not taken for a flaky solver.
-        (self.predicate.limits.time, self.predicate.soft_limit) =
-            (self.predicate.limits.time * 4, None);
+        self.predicate.limits.time *= 4;
+        self.predicate.soft_limit = None;
         let again = self.predicate.show(&self.text, &self.shown, None)?;
         let repeated = again.map(|(_, execution)| execution);
         let (text, evidence) = (self.shown.file(&self.text), self.shown.clone());

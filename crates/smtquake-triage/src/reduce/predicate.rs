@@ -151,10 +151,8 @@ impl<'a> FindingPredicate<'a> {
             finding.witness = tidied.or(finding.witness);
             finding.expert_options = self.suspect.expert_options(&executions[0]);
             let witnesses = finding.witness.iter().cloned().collect();
-            let (command, time) = (
-                executions[0].command(),
-                executions.iter().map(|it| it.run.wall).max(),
-            );
+            let command = executions[0].command();
+            let time = executions.iter().map(|it| it.run.wall).max();
             let (options, time) = (base.options.clone(), time.unwrap_or_default());
             (
                 Reproduction {
@@ -175,13 +173,8 @@ impl<'a> FindingPredicate<'a> {
         command: Option<&[String]>,
     ) -> Option<FaultPlace> {
         self.budget.spend(1);
-        let (text, limits) = (
-            &execution.invocation.text,
-            Limits {
-                time: self.limits.time * 2,
-                ..self.limits
-            },
-        );
+        let text = &execution.invocation.text;
+        let limits = self.limits.with_time(self.limits.time * 2);
         match command {
             Some(command) => {
                 self.suspect
@@ -223,14 +216,9 @@ impl<'a> FindingPredicate<'a> {
     ) -> Result<Execution> {
         self.budget.spend(1);
         let mut execution = match (command, self.soft_limit) {
-            (None, Some(soft_limit)) => invocation.execute_at(
-                target,
-                limits,
-                Pace {
-                    soft_limit,
-                    statistics: false,
-                },
-            )?,
+            (None, Some(soft_limit)) => {
+                invocation.execute_at(target, limits, Pace::within(soft_limit))?
+            }
             (None, None) => invocation.execute_afresh(target, limits)?,
             (Some(command), _) => {
                 let run = target.with_command(command.to_vec()).run_saved(

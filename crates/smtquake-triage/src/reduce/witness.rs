@@ -185,10 +185,8 @@ mod tests {
 
     #[test]
     fn trimming_keeps_what_a_kept_definition_uses() {
-        let (array, helper) = (
-            "(define-fun a () A (_ as-array k))",
-            "(define-fun k ((i Int)) Int 0)",
-        );
+        let array = "(define-fun a () A (_ as-array k))";
+        let helper = "(define-fun k ((i Int)) Int 0)";
         let witness =
             format!("({array} {helper} (define-fun b () Int 1) (declare-fun U!val!0 () U))");
         assert_eq!(

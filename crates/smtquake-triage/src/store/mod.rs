@@ -207,12 +207,10 @@ impl Store {
                 .is_ok_and(|it| it.is_file() && it.len() == 0),
             name => name == "lost+found" || layout::is_part(path),
         };
-        let (first, record) = (
-            layout::entries(folder)
-                .into_iter()
-                .find(|path| !is_nothing(path)),
-            folder.join(RECORD),
-        );
+        let first = layout::entries(folder)
+            .into_iter()
+            .find(|path| !is_nothing(path));
+        let record = folder.join(RECORD);
         match first {
             _ if record.exists() => {
                 let fields: BTreeMap<String, serde_json::Value> = read_versioned(&record, VERSION)?;
@@ -422,11 +420,9 @@ impl Store {
         self.bugs
             .values_mut()
             .try_for_each(|bug| bug.save_count(&self.folder))?;
-        let (totals, runs, timeline) = (
-            self.totals.clone(),
-            self.runs.clone(),
-            self.timeline.clone(),
-        );
+        let totals = self.totals.clone();
+        let runs = self.runs.clone();
+        let timeline = self.timeline.clone();
         write_json(
             &self.folder.join(RECORD),
             &Record {

@@ -56,10 +56,8 @@ fn describe(table: &Table) {
         own_lines,
     } in table.strategies.iter().chain([&table.all])
     {
-        let (lines, functions) = (
-            share(*lines, table.lines),
-            share(*functions, table.functions),
-        );
+        let lines = share(*lines, table.lines);
+        let functions = share(*functions, table.functions);
         say(format_args!(
             "{strategy:<9} {tests:>9} {lines:>16} {functions:>16} {own_lines:>11}"
         ));

@@ -45,10 +45,8 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
             bugs: store.list(),
         });
     } else {
-        let (bugs, tests) = (
-            count(store.bug_count(), "bug"),
-            count(store.totals.tests, "test"),
-        );
+        let bugs = count(store.bug_count(), "bug");
+        let tests = count(store.totals.tests, "test");
         say(format_args!(
             "{} now has {bugs} in {tests}",
             arguments.out.display()

@@ -4,10 +4,8 @@ use crate::support::Lab;
 
 /// Runs shell lines beside a real Slurm. `state T S` waits until task T, or `merge`, is in state S.
 fn on_slurm(lab: &Lab, lines: &str) {
-    let (program, slurm) = (
-        env!("CARGO_BIN_EXE_smtquake"),
-        concat!(env!("CARGO_MANIFEST_DIR"), "/../../scripts/slurm"),
-    );
+    let program = env!("CARGO_BIN_EXE_smtquake");
+    let slurm = concat!(env!("CARGO_MANIFEST_DIR"), "/../../scripts/slurm");
     let prelude = r#"set -eux
         until_() { for _ in $(seq 900); do "$@" && return; sleep 0.2; done; smtquake cluster status run; tail run/logs/*; exit 1; }
         shows() { smtquake cluster status run | grep -Eq "$1"; }

@@ -112,10 +112,8 @@ fn judges_the_arrays_and_functions_of_yices() {
 
 #[test]
 fn says_when_a_model_is_false_only_by_its_rounding() {
-    let (declarations, root) = (
-        "(set-logic QF_NRA)(declare-const x Real)",
-        "(= (* x x) 3.0)",
-    );
+    let declarations = "(set-logic QF_NRA)(declare-const x Real)";
+    let root = "(= (* x x) 3.0)";
     for line in on_yices_models(declarations, root, root) {
         assert!(
             line.starts_with("unknown") && line.contains("decimals are rounded"),

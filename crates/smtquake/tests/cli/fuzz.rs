@@ -37,10 +37,8 @@ fn a_solver_that_flips_answers_is_caught_with_proof() {
         12
     );
     for bug in bugs {
-        let (file, witness) = (
-            bug["file"].as_str().unwrap(),
-            bug["witness"].as_str().unwrap(),
-        );
+        let file = bug["file"].as_str().unwrap();
+        let witness = bug["witness"].as_str().unwrap();
         assert_eq!(
             [&bug["kind"], &bug["proved"], &bug["strategy"]],
             [&json!("wrong-unsat"), &json!(true), &json!("storm")]

@@ -55,10 +55,8 @@ fn writes_a_solver_s_dialect_and_tactics_only_for_it() {
         "generate seed.smt2 --strategy storm --count 30 --rng-seed 1 --out old --solver z3@4.8.7",
     );
     lab.run("generate seed.smt2 --strategy storm --count 30 --rng-seed 1 --out standard");
-    let (old, standard) = (
-        lab.shell("cat old/*.smt2").stdout,
-        lab.shell("cat standard/*.smt2").stdout,
-    );
+    let old = lab.shell("cat old/*.smt2").stdout;
+    let standard = lab.shell("cat standard/*.smt2").stdout;
     assert!(old.contains("str.in.re") && old.contains("check-sat-using") && !old.contains('\\'));
     assert!(
         standard.contains("str.in_re")

@@ -357,10 +357,8 @@ fn an_unfinished_round_is_kept_but_replaces_no_finished_grammar() {
 fn an_edited_grammar_is_never_replaced() {
     let (lab, server) = (Lab::new(), serve(|request, _| right(request)));
     learn(&lab, &server, "");
-    let (edited, requests) = (
-        lab.read("g").replace(":weight 3", ":weight 9"),
-        server.requests.lock().unwrap().len(),
-    );
+    let edited = lab.read("g").replace(":weight 3", ":weight 9");
+    let requests = server.requests.lock().unwrap().len();
     lab.write("g", &edited);
     learn(&lab, &server, "").assert_error("will not replace g");
     assert_eq!(
@@ -396,10 +394,8 @@ fn a_loading_server_is_waited_for_and_a_refusal_is_quoted() {
 
 #[test]
 fn a_server_gets_only_the_key_that_is_meant_for_it() {
-    let (lab, server) = (
-        Lab::new(),
-        serve(|_, _| Action::Fail(401, "", "who are you?".into())),
-    );
+    let lab = Lab::new();
+    let server = serve(|_, _| Action::Fail(401, "", "who are you?".into()));
     let sent = |flags: &str, environment: &[(&str, &str)]| {
         let output = learn_with(&lab, &format!("--url {} {flags}", server.url), environment);
         let head = server.requests.lock().unwrap().pop().unwrap().head;

@@ -49,10 +49,8 @@ impl Real {
             return Some(value.floor());
         }
         let (lo, hi) = self.refine_until(|enclosure| {
-            let (lo, hi) = (
-                &enclosure.lo >> enclosure.scale,
-                &enclosure.hi >> enclosure.scale,
-            );
+            let lo = &enclosure.lo >> enclosure.scale;
+            let hi = &enclosure.hi >> enclosure.scale;
             (&hi - &lo <= IBig::ONE).then_some((lo, hi))
         })?;
         Some(if lo == hi || self.compare(&hi.clone().into())?.is_lt() {

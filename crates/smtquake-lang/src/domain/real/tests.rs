@@ -228,10 +228,8 @@ fn integer_steps_round_the_right_way() {
         let (value, n) = (rng.bits(length / 4), 1 + rng.below(6) as u32);
         let root = floor_root(&value, n);
         assert!(root.pow(n as _) <= value && value < (root + UBig::ONE).pow(n as _));
-        let (value, by) = (
-            IBig::from(value << rng.below(200) as usize),
-            rng.below(400) as usize,
-        );
+        let value = IBig::from(value << rng.below(200) as usize);
+        let by = rng.below(400) as usize;
         let wide = Interval {
             lo: -&value,
             hi: value,

@@ -45,10 +45,9 @@ pub(super) fn rule(place: &Place) -> Option<Constraint> {
 }
 
 fn bits(value: &Value) -> Option<&BitVec> {
-    if let Value::BitVec(bits) = value {
-        Some(bits)
-    } else {
-        None
+    match value {
+        Value::BitVec(bits) => Some(bits),
+        _ => None,
     }
 }
 

@@ -126,10 +126,9 @@ fn narrow(
     choose: impl FnOnce(&mut Terms, &[TermId], Option<&Model>, &mut Context) -> Vec<TermId>,
 ) -> bool {
     let whole = case.expect[0].clone();
-    let witness = if let Expect::Sat(model) = &whole {
-        Some(&**model)
-    } else {
-        None
+    let witness = match &whole {
+        Expect::Sat(model) => Some(&**model),
+        _ => None,
     };
     let mut terms = Terms::fork(&case.script.terms);
     let own = terms.postorder(&case.script.query(0).assertions);

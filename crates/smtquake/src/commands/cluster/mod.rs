@@ -108,10 +108,8 @@ fn merge_tasks(folder: &Path, json: bool) -> Result<()> {
             &json!({ "merged": folders.len(), "totals": store.totals, "bugs": store.list(), "report": page }),
         );
     } else {
-        let (bugs, tests) = (
-            count(store.bug_count(), "bug"),
-            count(store.totals.tests, "test"),
-        );
+        let bugs = count(store.bug_count(), "bug");
+        let tests = count(store.totals.tests, "test");
         say(format_args!(
             "{bugs} in {tests} of {}; wrote {page}",
             count(folders.len(), "task")
@@ -146,13 +144,11 @@ fn run_task(folder: &Path) -> Result<()> {
         .tests
         .map(|most| most.saturating_sub(totals.tests.saturating_sub(tests)));
     campaign.jobs = campaign.jobs.or(Some(NonZeroUsize::MIN));
-    (campaign.shard, campaign.out) = (
-        Some(Shard {
-            number,
-            count: submission.tasks(),
-        }),
-        Some(out.clone()),
-    );
+    campaign.shard = Some(Shard {
+        number,
+        count: submission.tasks(),
+    });
+    campaign.out = Some(out.clone());
     EndMark::of(&out).clear()?;
     if campaign.time != Some(Duration::ZERO) && campaign.tests != Some(0) {
         fuzz::run_as_given(&campaign)?;

@@ -133,10 +133,8 @@ pub fn run(arguments: &Arguments, json: bool) -> Result<()> {
             &json!({ "array_job": array_job, "merge_job": merge_job, "tasks": arguments.tasks }),
         );
     } else {
-        let (tasks, folder) = (
-            count(arguments.tasks, "task"),
-            shell_words(&[arguments.folder.display().to_string()]),
-        );
+        let tasks = count(arguments.tasks, "task");
+        let folder = shell_words(&[arguments.folder.display().to_string()]);
         say(format_args!(
             "submitted {tasks} as job {array_job}; job {merge_job} merges and reports after them"
         ));

@@ -70,10 +70,8 @@ pub fn run(arguments: &Arguments, json: bool) -> Result<Status> {
 
 fn describe(checked: &Checked, arguments: &Arguments) {
     let path = arguments.grammar.display();
-    let (rules, productions) = (
-        count(checked.rules, "rule"),
-        count(checked.productions, "production"),
-    );
+    let rules = count(checked.rules, "rule");
+    let productions = count(checked.productions, "production");
     say(format_args!(
         "{path}: {rules}, {productions}, {} of them foreign",
         checked.foreign

@@ -225,10 +225,8 @@ impl Arguments {
     }
 
     pub fn watches(&self) -> Result<Vec<Watch>> {
-        let (flags, memory) = (
-            &self.comparing,
-            self.memout.map_or(u64::MAX, |megabytes| megabytes << 20),
-        );
+        let flags = &self.comparing;
+        let memory = self.memout.map_or(u64::MAX, |megabytes| megabytes << 20);
         if flags.unchecked {
             return Ok(Vec::new());
         }

@@ -109,10 +109,8 @@ impl Job<'_> {
             memout,
             ..
         } = self.arguments;
-        let (mut targets, usual) = (
-            open_or_find(solvers, &self.arguments.trusted_options)?,
-            Limits::default(),
-        );
+        let mut targets = open_or_find(solvers, &self.arguments.trusted_options)?;
+        let usual = Limits::default();
         if self.arguments.verbosity() >= 0 {
             announce(&targets);
         }
@@ -182,11 +180,9 @@ impl Job<'_> {
         self.tell(format_args!("keeping {finding}"));
 
         let references = references(finding, &trial.executions, targets);
-        let (text, suspect, storm) = (
-            &*execution.invocation.text,
-            &targets[finding.execution],
-            arguments.storm,
-        );
+        let text = &*execution.invocation.text;
+        let suspect = &targets[finding.execution];
+        let storm = arguments.storm;
         let trigger = Trigger {
             text,
             finding,

@@ -49,10 +49,8 @@ pub fn cvc5_passes(lab: &Lab, program: &str, test: &str) -> bool {
 }
 
 pub fn bitwuzla_passes(lab: &Lab, program: &str, test: &str) -> bool {
-    let (script, output) = (
-        lab.read(&format!("{test}.smt2")),
-        lab.shell(&format!("{program} {test}.smt2")),
-    );
+    let script = lab.read(&format!("{test}.smt2"));
+    let output = lab.shell(&format!("{program} {test}.smt2"));
     if let Some(expected) = read_if_there(lab, &format!("{test}.expect")) {
         return (output.stdout + &output.stderr).trim() == expected.trim();
     }
