@@ -106,10 +106,8 @@ impl Generator for Repeat {
 
 /// A grammar file or, where there is no such file, the built-in generator of the theory of this name.
 pub fn load_grammar(path: &Path) -> Result<Arc<Grammar>> {
-    match Theory::ALL
-        .iter()
-        .find(|(_, name)| path == Path::new(name) && !path.is_file())
-    {
+    let mut theories = Theory::ALL.iter();
+    match theories.find(|(_, name)| path == Path::new(name) && !path.is_file()) {
         Some(&(theory, _)) => Ok(built_in(theory).clone()),
         None => Ok(Arc::new(
             Grammar::read(&read_grammar_text(path)?).map_err(|error| in_file(path, &error))?,

@@ -208,11 +208,8 @@ pub(super) fn sample_witness(script: &Script, query: &Query, tries: usize) -> Op
     let terms = &script.terms;
     let declared: Vec<SymbolId> = script.declared(query).collect();
     let mut dictionary = Dictionary::default();
-    for node in terms
-        .reachable(&query.assertions)
-        .into_iter()
-        .map(|term| terms.node(term))
-    {
+    let reachable = terms.reachable(&query.assertions);
+    for node in reachable.into_iter().map(|term| terms.node(term)) {
         dictionary.add(&node.sort, node.constant().cloned());
     }
     let mut sorts: Vec<Sort> = Features::of_script(script).sorts.into_iter().collect();

@@ -303,10 +303,8 @@ impl Target {
                 let trusted = reply.checks.first().filter(|check| check.trusted);
                 trusted.map(|check| check.answer)
             };
-            let Some(on_true) = processes
-                .probe(&asserting("true"), FIRST_PROBE_TIME)
-                .map(answer)
-            else {
+            let asked = processes.probe(&asserting("true"), FIRST_PROBE_TIME);
+            let Some(on_true) = asked.map(answer) else {
                 // It hangs on the simplest script, and would on every probe. Tests have to show that.
                 return Dialect::probing(Box::new(|_| Some(true)), false);
             };

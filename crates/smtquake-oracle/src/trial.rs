@@ -61,11 +61,8 @@ pub fn try_document(
         {
             continue;
         }
-        if let Some(doubt) = as_written
-            .doubt
-            .as_ref()
-            .filter(|_| first.invocation.doubt.is_none())
-        {
+        let any_doubt = as_written.doubt.as_ref();
+        if let Some(doubt) = any_doubt.filter(|_| first.invocation.doubt.is_none()) {
             unjudged.push(Unjudged::new(
                 &executions,
                 at,
@@ -89,12 +86,8 @@ pub fn try_document(
         let is_guilty = is_guilty(&again.findings);
         if is_guilty || (first.is_rejected() && !executions[at].is_rejected()) {
             findings.retain(|found| found.execution != at && (found.proved || !is_guilty));
-            findings.extend(
-                again
-                    .findings
-                    .into_iter()
-                    .filter(|found| found.execution == at),
-            );
+            let found_again = again.findings.into_iter();
+            findings.extend(found_again.filter(|found| found.execution == at));
             unjudged.retain(|it| it.execution != at);
             unjudged.extend(again.unjudged.into_iter().filter(|it| it.execution == at));
         } else {
@@ -106,10 +99,8 @@ pub fn try_document(
         finding.expert_options =
             targets[finding.execution].expert_options(&executions[finding.execution]);
     }
-    for finding in findings
-        .iter_mut()
-        .filter(|finding| finding.kind == Kind::Crash)
-    {
+    let all = findings.iter_mut();
+    for finding in all.filter(|finding| finding.kind == Kind::Crash) {
         let (execution, first) = (finding.execution, &executions[finding.execution]);
         if confirm(finding, first, &targets[execution], limits)?.is_none() {
             match confirm_flaky(finding, first, &targets[execution], limits)? {

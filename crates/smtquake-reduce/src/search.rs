@@ -139,10 +139,8 @@ impl<'a, P: Predicate> Search<'a, P> {
                     continue;
                 };
                 let is_known_to_pass = self.verdicts.contains_key(&pending.fingerprint);
-                if wave
-                    .iter()
-                    .all(|other| other.fingerprint != pending.fingerprint)
-                {
+                let mut others = wave.iter();
+                if others.all(|other| other.fingerprint != pending.fingerprint) {
                     wave.push(pending);
                 }
                 if is_known_to_pass || wave.len() >= self.settings.jobs {
@@ -185,11 +183,8 @@ impl<'a, P: Predicate> Search<'a, P> {
     fn prepare<Tag>(&self, rule: Rule, trial: Trial<Tag>) -> Option<Pending<Tag, P::Evidence>> {
         let (base, Trial { tag, mutator, edit }) = (&*self.current, trial);
         let signature = (edit.signature(&base.document), self.sweeps);
-        if self
-            .failed_edits
-            .get(&signature)
-            .is_some_and(|&then| base.tokens as f64 >= RETRY_SHARE * then as f64)
-        {
+        let failed_at = self.failed_edits.get(&signature);
+        if failed_at.is_some_and(|&then| base.tokens as f64 >= RETRY_SHARE * then as f64) {
             return None;
         }
         let mut document = edit.apply(&base.document)?;

@@ -8,12 +8,8 @@ use crate::edit::Edit;
 /// For each site that could go, how often its names are used outside of it.
 fn outside_uses(document: &Document) -> FxHashMap<u32, usize> {
     let mut counts = FxHashMap::default();
-    for symbol in document
-        .facts()
-        .symbols
-        .iter()
-        .filter(|symbol| symbol.is_removable())
-    {
+    let symbols = document.facts().symbols.iter();
+    for symbol in symbols.filter(|symbol| symbol.is_removable()) {
         let site = document.node(symbol.site);
         let uses = symbol.uses.iter();
         let outside = uses.filter(|&&at| !site.contains(document.node(at)));

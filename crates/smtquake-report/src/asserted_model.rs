@@ -39,10 +39,8 @@ impl AssertedModel {
         read.ill_sorted.is_none().then_some(())?;
         let open_points = open_points(&mut read, &query.assertions);
         let mut constants = HashSet::new();
-        for symbol in script
-            .declared(query)
-            .filter(|&symbol| script.terms.symbol(symbol).params.is_empty())
-        {
+        let declared = script.declared(query);
+        for symbol in declared.filter(|&symbol| script.terms.symbol(symbol).params.is_empty()) {
             constants.insert(&*script.terms.symbol(symbol).name);
             // A value stands alone, where its definition may name the model's helpers.
             let constant = read.terms.call(symbol, &[]);
@@ -143,12 +141,8 @@ impl AssertedModel {
                 order.push(definition);
             } else if seen.insert(&definition.name) {
                 stack.push((definition, true));
-                stack.extend(
-                    definition
-                        .mentions
-                        .iter()
-                        .filter_map(|it| Some((self.definition(it)?, false))),
-                );
+                let mentioned = definition.mentions.iter();
+                stack.extend(mentioned.filter_map(|it| Some((self.definition(it)?, false))));
             }
         }
         order.into_iter()

@@ -362,11 +362,8 @@ impl Case<'_> {
                 before.filter(|it| !it.is_side_command()).count()
             };
             let mut steps = bare.steps[..step_at(end)].to_vec();
-            for (_, (at, other)) in formulas
-                .iter()
-                .enumerate()
-                .filter(|(index, _)| *index != member)
-            {
+            let numbered = formulas.iter().enumerate();
+            for (_, (at, other)) in numbered.filter(|(index, _)| *index != member) {
                 let assertion = Step::Silent(format!("(assert {})", unnamed(other)?));
                 if *at == end {
                     steps.push(assertion)

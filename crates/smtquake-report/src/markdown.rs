@@ -90,11 +90,8 @@ pub fn report(dossier: &Dossier) -> String {
             block("text", &dossier.output),
         ]);
     }
-    if let Some(witness) = dossier
-        .model
-        .as_ref()
-        .filter(|model| model.contains("define-fun"))
-    {
+    let any_witness = dossier.model.as_ref();
+    if let Some(witness) = any_witness.filter(|model| model.contains("define-fun")) {
         let satisfied = match dossier.fault {
             Fault::SatisfiableCore => "the core and all unnamed assertions",
             _ => "every assertion of that check",
@@ -165,10 +162,8 @@ pub fn summary(dossiers: &[Dossier], store: &Store) -> String {
     );
     let reasons = totals.untested.iter();
     let untested = reasons.map(|reason| format!("Not tested: {reason}"));
-    for note in untested
-        .chain(store.unlisted())
-        .chain(store.damage.iter().cloned())
-    {
+    let unlisted = untested.chain(store.unlisted());
+    for note in unlisted.chain(store.damage.iter().cloned()) {
         text += &format!("\n{}.\n", plain(&note));
     }
     if !dossiers.is_empty() {

@@ -62,11 +62,8 @@ impl Proof<'_> {
                 let run = self
                     .build
                     .map(|solver| build::run(solver, self.flags, &text));
-                if !run
-                    .iter()
-                    .flatten()
-                    .any(|run| read_output(run, &text, Family::Other).is_rejected)
-                {
+                let mut runs = run.iter().flatten();
+                if !runs.any(|run| read_output(run, &text, Family::Other).is_rejected) {
                     return Ok(Asserted {
                         text,
                         commands,

@@ -56,9 +56,9 @@ pub fn of(
         &format!("{}\n{:?}\n{flags:?}\n{input}", bug.id, bug.release),
         32,
     );
-    if let Some(regression) = tried
-        .get(&key)
-        .filter(|it| it.files.iter().all(|file| !file.name.contains('/')))
+    let stored = tried.get(&key);
+    if let Some(regression) =
+        stored.filter(|it| it.files.iter().all(|file| !file.name.contains('/')))
     {
         return Ok(regression.clone());
     }

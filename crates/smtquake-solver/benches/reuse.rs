@@ -69,7 +69,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         }
         let between = Instant::now();
         let fresh = solver.run_file(&extra, &file, &Limits::default().with_time(20 * TIME))?;
-        reused_time += (between - started);
+        reused_time += between - started;
         fresh_time += between.elapsed();
         if answers(&reused) == answers(&fresh) {
             same += 1;

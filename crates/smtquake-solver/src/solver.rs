@@ -129,10 +129,8 @@ impl Solver {
     /// Makes it read SyGuS, unless the user has named a language. Our files all end in `.smt2`.
     pub fn read_sygus(&mut self) {
         let flag = Vec::from_iter(self.family.quirks().sygus_flag.map(String::from));
-        if !options::settings(&flag)
-            .iter()
-            .any(|it| self.user_has_set(it))
-        {
+        let wanted = options::settings(&flag);
+        if !wanted.iter().any(|it| self.user_has_set(it)) {
             self.command.extend(flag);
         }
     }
@@ -175,10 +173,8 @@ impl Solver {
             .filter(|(needed, _)| *needed);
         let accepted = flags.filter_map(|(_, spellings)| {
             let spellings: Vec<String> = spellings.iter().map(|&flag| flag.to_owned()).collect();
-            if options::settings(&spellings)
-                .iter()
-                .any(|setting| self.user_has_set(setting))
-            {
+            let wanted = options::settings(&spellings);
+            if wanted.iter().any(|setting| self.user_has_set(setting)) {
                 return None;
             }
             spellings

@@ -111,13 +111,8 @@ impl Seed {
         let mut commands = self.options.clone();
         commands.extend(self.logic.clone().map(Command::SetLogic));
         commands.extend(self.declarations.iter().chain(declarations).cloned());
-        commands.extend(
-            assertions
-                .iter()
-                .copied()
-                .map(Command::Assert)
-                .chain([Command::Check]),
-        );
+        let asserted = assertions.iter().copied().map(Command::Assert);
+        commands.extend(asserted.chain([Command::Check]));
         Script {
             terms,
             commands,
@@ -197,11 +192,8 @@ fn unnamed(terms: &mut Terms, term: TermId) -> TermId {
 
 /// For a solver without the standard's escapes: the literal with letters in place of what needs one.
 fn without_escapes(terms: &mut Terms, term: TermId, dialect: &Dialect) -> Option<TermId> {
-    let Value::String(word) = terms
-        .node(term)
-        .constant()
-        .filter(|_| !dialect.standard_strings)?
-    else {
+    let constant = terms.node(term).constant();
+    let Value::String(word) = constant.filter(|_| !dialect.standard_strings)? else {
         return None;
     };
     let plain: Vec<u32> = word

@@ -145,10 +145,8 @@ impl Triage<'_> {
         suspect: &Target,
     ) -> Result<Outcome> {
         let mut reduction_time = self.reduction_time();
-        let Some(time) = self
-            .time_on_offer(&reduction_time)
-            .filter(|_| reduction_time.taken.insert(id))
-        else {
+        let on_offer = self.time_on_offer(&reduction_time);
+        let Some(time) = on_offer.filter(|_| reduction_time.taken.insert(id)) else {
             return Ok(Outcome::NotNow);
         };
         reduction_time.promised += time;

@@ -297,11 +297,8 @@ fn details(text: &str) -> Vec<String> {
         let applications = forest
             .preorder()
             .filter(|it| it.head() != Some("-") || it.item(2).is_some());
-        found.extend(
-            applications
-                .filter_map(|it| it.head())
-                .filter(|name| COMMON_OPERATORS.contains(name)),
-        );
+        let heads = applications.filter_map(|it| it.head());
+        found.extend(heads.filter(|name| COMMON_OPERATORS.contains(name)));
     }
     found.into_iter().map(String::from).collect()
 }

@@ -158,10 +158,8 @@ impl Config {
 }
 
 fn explain(key: &str, cause: &str) -> String {
-    match cause
-        .strip_prefix("unknown field")
-        .and_then(|it| it.split_once("one of "))
-    {
+    let unknown = cause.strip_prefix("unknown field");
+    match unknown.and_then(|it| it.split_once("one of ")) {
         Some((_, keys)) => format!("`{key}` is no setting; these are: {keys}"),
         None if cause.starts_with("takes ") => format!("`{key}` {cause}"),
         None => cause.to_owned(),

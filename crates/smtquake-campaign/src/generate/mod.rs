@@ -174,10 +174,8 @@ fn settle_options(script: &mut Script, target: Option<&Target>) -> Result<()> {
     if let Some(target) = target.filter(|_| has_options) {
         let invocation =
             Invocation::of_script(script, &Features::of_script(script), target, &[], false);
-        if invocation
-            .execute(target, &Limits::default().with_time(TRIAL_TIME))?
-            .is_rejected()
-        {
+        let trial = invocation.execute(target, &Limits::default().with_time(TRIAL_TIME))?;
+        if trial.is_rejected() {
             *script = without_settings(script);
         }
     }

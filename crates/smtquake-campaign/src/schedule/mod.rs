@@ -274,11 +274,8 @@ impl<'s> Schedule<'s> {
         };
         let in_round = given.iter().filter(|state| is_in(state));
         let least_rest = in_round.map(|state| state.rest.0).min().unwrap_or(0);
-        for (position, state) in given
-            .iter_mut()
-            .enumerate()
-            .filter(|(_, state)| is_in(state))
-        {
+        let numbered = given.iter_mut().enumerate();
+        for (position, state) in numbered.filter(|(_, state)| is_in(state)) {
             self.round
                 .extend((state.rest.0 == least_rest).then_some(position));
             state.rest.0 = state.rest.0.saturating_sub(least_rest + 1);
@@ -379,11 +376,8 @@ impl<'s> Schedule<'s> {
                 } else {
                     0
                 };
-                if self
-                    .scope
-                    .recipe
-                    .is_endless(self.scope.recipe.strategies[turn.strategy].0)
-                {
+                let recipe = self.scope.recipe;
+                if recipe.is_endless(self.scope.recipe.strategies[turn.strategy].0) {
                     state.refusals[slot] = 0;
                 } else {
                     // Its cases went to every solver that reads them.

@@ -104,12 +104,8 @@ impl Evaluator<'_> {
         position: usize,
         values: &mut Vec<Value>,
     ) -> Option<()> {
-        values.extend(
-            table
-                .entries
-                .keys()
-                .filter_map(|key| key.get(position).cloned()),
-        );
+        let keys = table.entries.keys();
+        values.extend(keys.filter_map(|key| key.get(position).cloned()));
         let (captured, variables, body): (&[_], Vec<SymbolId>, TermId) = match &table.fill {
             Fill::Value(_) => return Some(()),
             Fill::Partial(Value::Table(whole), given) => {

@@ -74,9 +74,9 @@ impl Evaluator<'_> {
             }
             fill = Fill::Value(commonest(entries.values()).ok_or(ILL_SORTED)?.0.clone());
         }
+        let all_entries = entries.iter();
         self.allocate(
-            entries
-                .iter()
+            all_entries
                 .map(|(key, element)| entry_bytes(key, element))
                 .sum(),
         )?;

@@ -230,12 +230,8 @@ impl<'t> Evaluator<'t> {
                 _ => continue,
             };
             let (variables, body) = case.args.split_at(bound.len());
-            self.enter(
-                self.terms
-                    .variables(variables)
-                    .into_iter()
-                    .zip(bound.iter().cloned().map(Ok)),
-            );
+            let declared = self.terms.variables(variables).into_iter();
+            self.enter(declared.zip(bound.iter().cloned().map(Ok)));
             return Step::BecomeInScope(body[0]);
         }
         Step::Done(Err(Unknown::Undecided(

@@ -124,10 +124,8 @@ impl Evaluator<'_> {
         member: TermId,
     ) -> Outcome {
         let mut members = std::collections::BTreeSet::new();
-        for values in self
-            .enumerate(&self.sorts_of(variables), MAX_INSTANCES)
-            .ok_or(Unknown::Quantifier)?
-        {
+        let instances = self.enumerate(&self.sorts_of(variables), MAX_INSTANCES);
+        for values in instances.ok_or(Unknown::Quantifier)? {
             if self.value_at(variables, &values, condition)? == true.into() {
                 members.insert(self.value_at(variables, &values, member)?.key()?);
             }

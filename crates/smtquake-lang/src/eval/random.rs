@@ -32,11 +32,8 @@ impl Dictionary {
             any_character,
             ..Dictionary::default()
         };
-        for node in terms
-            .reachable(roots)
-            .into_iter()
-            .map(|term| terms.node(term))
-        {
+        let reachable = terms.reachable(roots);
+        for node in reachable.into_iter().map(|term| terms.node(term)) {
             dictionary.add(&node.sort, node.constant().cloned());
         }
         dictionary
@@ -174,12 +171,8 @@ impl ValueSampler<'_> {
         let left = self.fuel.checked_sub(1);
         self.fuel = left.filter(|_| depth < 24 && !sort.is_too_large())?;
         let is_small = |value: &&Value| value.cloned_bytes() <= MAX_SAMPLED_BITS as usize / 8;
-        if let Some(favoured) = self
-            .rng
-            .pick(self.dictionary.of(sort))
-            .filter(|_| self.rng.chance(0.5))
-            .filter(is_small)
-        {
+        let literal = self.rng.pick(self.dictionary.of(sort));
+        if let Some(favoured) = literal.filter(|_| self.rng.chance(0.5)).filter(is_small) {
             return Some(favoured.clone());
         }
         let rng = &mut *self.rng;

@@ -320,10 +320,8 @@ impl Shape {
         // Integers go last, so that one real among them makes them all real.
         let mut to_real = Vec::new();
         for integers in [false, true] {
-            for (position, sort) in args
-                .iter()
-                .enumerate()
-                .filter(|(_, sort)| (***sort == Sort::Int) == integers)
+            let numbered = args.iter().enumerate();
+            for (position, sort) in numbered.filter(|(_, sort)| (***sort == Sort::Int) == integers)
             {
                 let pattern = &self.arg(position)?.0;
                 if integers && pattern.resolve(&bound) == Some(Sort::Real) {

@@ -107,12 +107,8 @@ impl<'p> Printer<'p> {
         }
         next.push(Task::Term(body));
         next.extend(rounds.iter().map(|_| Task::Text(")")));
-        next.extend(
-            rounds
-                .iter()
-                .flatten()
-                .map(|term| Task::Share(*term, self.shared.get(term).copied())),
-        );
+        let shared_terms = rounds.iter().flatten();
+        next.extend(shared_terms.map(|term| Task::Share(*term, self.shared.get(term).copied())));
     }
 
     fn note(

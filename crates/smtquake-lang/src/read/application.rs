@@ -57,9 +57,9 @@ impl Reader {
         if let Some(term) = self.lenient_number(name).filter(|_| args.is_empty()) {
             return Ok(term);
         }
-        if let Some(term) = self
-            .older_form(name, args)
-            .or_else(|| self.member(name, ascribed).filter(|_| args.is_empty()))
+        let older = self.older_form(name, args);
+        if let Some(term) =
+            older.or_else(|| self.member(name, ascribed).filter(|_| args.is_empty()))
         {
             return Ok(term);
         }
@@ -136,9 +136,9 @@ impl Reader {
         ascribed: Option<&Sort>,
     ) -> Option<TermId> {
         let ops = theory::named(name.symbol()?);
-        let Some((op, term)) = ops
-            .iter()
-            .find_map(|&op| Some((op, self.terms.apply(op, indices, args, ascribed)?)))
+        let mut candidates = ops.iter();
+        let Some((op, term)) =
+            candidates.find_map(|&op| Some((op, self.terms.apply(op, indices, args, ascribed)?)))
         else {
             let &[only] = args else { return None };
             let sort = self.terms.sort(only);

@@ -100,10 +100,8 @@ impl Reader {
     }
 
     fn string(&mut self, inside: &str) -> Vec<u32> {
-        if inside
-            .bytes()
-            .all(|byte| byte.is_ascii() && byte != b'\\' && byte != b'"')
-        {
+        let mut bytes = inside.bytes();
+        if bytes.all(|byte| byte.is_ascii() && byte != b'\\' && byte != b'"') {
             return inside.bytes().map(u32::from).collect();
         }
         self.has_escapes |= inside.contains('\\');

@@ -383,11 +383,8 @@ impl Reader {
     fn stated_sizes(&mut self, text: &str, entries: &[Sexpr]) -> Vec<(Sort, u32)> {
         let mut sizes = Vec::new();
         let mut gap_start = 0;
-        for span in entries
-            .iter()
-            .map(|entry| entry.span())
-            .chain(std::iter::once(text.len()..text.len()))
-        {
+        let spans = entries.iter().map(|entry| entry.span());
+        for span in spans.chain(std::iter::once(text.len()..text.len())) {
             let stated = text[gap_start..span.start].lines().filter_map(|line| {
                 line.trim()
                     .strip_prefix("; cardinality of ")?
@@ -400,10 +397,8 @@ impl Reader {
             );
             gap_start = span.end;
         }
-        for &entry in entries
-            .iter()
-            .filter(|entry| entry.head() == Some("forall"))
-        {
+        let all = entries.iter();
+        for &entry in all.filter(|entry| entry.head() == Some("forall")) {
             let Ok(constraint) = self.term(entry) else {
                 continue;
             };

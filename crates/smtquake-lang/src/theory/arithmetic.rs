@@ -207,10 +207,8 @@ fn rem(call: &mut Call) -> Outcome {
 
 /// All agree on whole exponents only, and there not on `0^0` nor on integers' negative powers.
 fn power(call: &mut Call) -> Outcome {
-    let Some(exponent) = call.args[1]
-        .as_rational()
-        .filter(|exponent| exponent.is_int())
-    else {
+    let rational = call.args[1].as_rational();
+    let Some(exponent) = rational.filter(|exponent| exponent.is_int()) else {
         return call.disputed();
     };
     let exponent = exponent.numerator();

@@ -283,10 +283,8 @@ fn first_match(
 ) -> Result<Option<std::ops::Range<usize>>, Unknown> {
     let (word, language) = (call.string(0)?, call.regex(1)?);
     for start in from..=word.len() {
-        if let Some(length) = language
-            .shortest_prefix(&word[start..], least, call.evaluator.budget())
-            .ok_or(Unknown::Budget)?
-        {
+        let prefix = language.shortest_prefix(&word[start..], least, call.evaluator.budget());
+        if let Some(length) = prefix.ok_or(Unknown::Budget)? {
             return Ok(Some(start..start + length));
         }
     }

@@ -51,16 +51,10 @@ fn an_old_release_gets_its_own_spellings_and_nothing_newer() {
         lacks(&z3.dialect, r#"(assert (str.is_digit "1"))"#).unwrap(),
         "`str.is_digit`"
     );
-    assert!(
-        lacks(&z3.dialect, r#"(assert (= "\u{80}" ""))"#)
-            .unwrap()
-            .contains("escapes")
-    );
-    assert!(
-        lacks(&z3.dialect, "(declare-const b (Bag Int))")
-            .unwrap()
-            .contains("Bag")
-    );
+    let missing = lacks(&z3.dialect, r#"(assert (= "\u{80}" ""))"#).unwrap();
+    assert!(missing.contains("escapes"));
+    let missing = lacks(&z3.dialect, "(declare-const b (Bag Int))").unwrap();
+    assert!(missing.contains("Bag"));
 }
 
 #[test]

@@ -18,10 +18,8 @@ fn row((theory, title): (Theory, &str)) -> Option<String> {
     ops.sort_by_key(|op| column(op));
     let mut cells: [Vec<String>; 3] = Default::default();
     for (position, op) in ops.iter().enumerate() {
-        if ops[..position]
-            .iter()
-            .all(|earlier| earlier.name() != op.name())
-        {
+        let mut before = ops[..position].iter();
+        if before.all(|earlier| earlier.name() != op.name()) {
             cells[column(op)].push(format!(
                 "`{}`{}",
                 op.name(),

@@ -52,11 +52,8 @@ fn real_solvers_models_are_true() {
                 },
                 Duration::from_secs(20),
             );
-            let Some(check) = reply
-                .checks
-                .first()
-                .filter(|check| check.answer == Answer::Sat)
-            else {
+            let first = reply.checks.first();
+            let Some(check) = first.filter(|check| check.answer == Answer::Sat) else {
                 continue;
             };
             let (model, query) = (check.model.as_deref().unwrap(), script.query(0));

@@ -7,12 +7,8 @@ use smtquake_lang::print::print_term;
 use smtquake_lang::{Head, Script};
 
 pub fn same_terms(left: &Script, right: &Script) -> Result<(), String> {
-    if !left
-        .commands
-        .iter()
-        .map(discriminant)
-        .eq(right.commands.iter().map(discriminant))
-    {
+    let kinds = left.commands.iter().map(discriminant);
+    if !kinds.eq(right.commands.iter().map(discriminant)) {
         return Err("the commands differ".into());
     }
     let mut pending: Vec<_> = left.roots().into_iter().zip(right.roots()).collect();

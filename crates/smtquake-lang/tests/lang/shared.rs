@@ -106,10 +106,8 @@ fn shared_files_get_the_same_answer_from_z3_when_printed() {
         let printed = print_script(&script, &z3.dialect);
         let Some(after) = answers(&z3, &printed) else {
             // z3 has functions that give functions, but not the currying that we read them as.
-            if Features::of_script(&script)
-                .syntax
-                .contains(&Syntax::Currying)
-            {
+            let features = Features::of_script(&script);
+            if features.syntax.contains(&Syntax::Currying) {
                 println!("{} is never sent to z3", file.name);
                 assert!(z3.dialect.lacks(&Features::of_script(&script)).is_some());
             } else {

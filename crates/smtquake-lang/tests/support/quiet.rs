@@ -26,10 +26,8 @@ pub fn for_solver(forest: &Forest, models: bool) -> (String, usize) {
         ""
     };
     let (mut text, mut checks) = (String::from(preamble), 0);
-    for command in forest
-        .roots()
-        .take_while(|command| command.head() != Some("exit"))
-    {
+    let commands = forest.roots();
+    for command in commands.take_while(|command| command.head() != Some("exit")) {
         if is_kept(command) {
             text.extend([command.text(), "\n"]);
         }

@@ -117,12 +117,8 @@ impl Documentation {
             self.lines.iter().position(|line| line.contains(&form))
         };
         let (mut is_kept, mut size) = (vec![false; self.lines.len()], 0);
-        for at in self
-            .applied
-            .iter()
-            .filter_map(first_line)
-            .chain(0..self.lines.len())
-        {
+        let first_lines = self.applied.iter().filter_map(first_line);
+        for at in first_lines.chain(0..self.lines.len()) {
             let line = &self.lines[at];
             if !is_kept[at] && !line.is_empty() {
                 size += line.len() + 1;

@@ -211,11 +211,8 @@ impl<'l> Lesson<'l> {
     /// Asks for each open operator's rank, and tries it alone, so that an error has one cause.
     fn ask(&mut self, chat: &mut Chat) -> Result<usize> {
         let mut asked = 0;
-        for operator in self
-            .operators
-            .iter_mut()
-            .filter(|operator| operator.is_open())
-        {
+        let operators = self.operators.iter_mut();
+        for operator in operators.filter(|operator| operator.is_open()) {
             let enquiry = Enquiry {
                 name: operator.name,
                 sorts: self.sorts,
@@ -249,11 +246,8 @@ impl<'l> Lesson<'l> {
 
     /// Samples can fail though each production is read alone. The operators that the errors name are asked again.
     fn blame(&mut self, errors: &[Complaint]) {
-        for operator in self
-            .operators
-            .iter_mut()
-            .filter(|operator| operator.is_accepted)
-        {
+        let operators = self.operators.iter_mut();
+        for operator in operators.filter(|operator| operator.is_accepted) {
             let names_it = |error: &&Complaint| {
                 let mut words = error.reason.split([' ', '(', ')', '\'', '`', ',']);
                 words.any(|word| word == operator.name)

@@ -119,10 +119,8 @@ fn choose_sorts<'c>(
         .map(|candidate| instances(candidate))
     {
         for sort in instances {
-            if sorts
-                .iter()
-                .any(|known| rule_name(known) == rule_name(&sort))
-            {
+            let mut known_sorts = sorts.iter();
+            if known_sorts.any(|known| rule_name(known) == rule_name(&sort)) {
                 break;
             }
             if tried.contains(&sort) || tried.len() >= MAX_SORTS_TRIED || sorts.len() >= MAX_SORTS {
@@ -143,10 +141,8 @@ fn choose_sorts<'c>(
 
 /// The sort as written, then with something in place of its parameters. None if it is no sort's syntax.
 fn instances(written: &str) -> Vec<String> {
-    let Some(forest) = Forest::read(written)
-        .ok()
-        .filter(|_| written.len() <= MAX_SORT_LENGTH)
-    else {
+    let read = Forest::read(written).ok();
+    let Some(forest) = read.filter(|_| written.len() <= MAX_SORT_LENGTH) else {
         return Vec::new();
     };
     let roots: Vec<Sexpr> = forest.roots().collect();

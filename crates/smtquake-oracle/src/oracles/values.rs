@@ -10,11 +10,8 @@ use crate::{Judgement, Kind};
 
 pub fn judge(check: &Check, judgement: &mut Judgement) {
     for (at, reply) in check.unblamed(Answer::Sat, judgement) {
-        if reply
-            .responses
-            .iter()
-            .all(|response| response.command != GET_VALUE)
-        {
+        let mut responses = reply.responses.iter();
+        if responses.all(|response| response.command != GET_VALUE) {
             continue;
         }
         let judge = |text: &str, script: &Script, query: &Query| {

@@ -7,11 +7,8 @@ use crate::models::{name_assertion, refute_at};
 use crate::{Judgement, Kind, ModelVerdict};
 
 pub fn judge(check: &Check, judgement: &mut Judgement) {
-    if check
-        .models
-        .iter()
-        .any(|(_, model)| matches!(model, Ok(ModelVerdict::True(_))))
-    {
+    let mut models = check.models.iter();
+    if models.any(|(_, model)| matches!(model, Ok(ModelVerdict::True(_)))) {
         return;
     }
     let (terms, assertions) = (&check.script.terms, &check.query.assertions);

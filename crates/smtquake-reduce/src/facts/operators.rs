@@ -105,11 +105,10 @@ fn constant(spelling: &str) -> Typing {
 fn only_result(rows: &[OpRef]) -> Typing {
     use TableSort::{Bool, Int, Real, RegLan, Seq, String};
     let probes = [Bool, Int, Real, String, RegLan, Seq(Arc::new(Int))];
-    match probes
+    let fitting = probes
         .iter()
-        .filter(|sort| rows.iter().any(|row| row.may_give(sort)))
-        .collect::<Vec<_>>()[..]
-    {
+        .filter(|sort| rows.iter().any(|row| row.may_give(sort)));
+    match fitting.collect::<Vec<_>>()[..] {
         [only] if !matches!(only, Seq(_)) => Typing::Sort(only.to_string().into()),
         _ => Typing::Unknown,
     }

@@ -57,12 +57,8 @@ impl<'d> Reader<'d> {
         match (node.head(), node.arguments().exactly()) {
             ("let", Some([bindings, body])) if is_pair_list(bindings) => {
                 tasks.extend([leave(), Task::Enter(body), Task::BindLet(bindings)]);
-                tasks.extend(
-                    bindings
-                        .items()
-                        .filter_map(|binding| binding.item(1))
-                        .map(Task::Enter),
-                );
+                let bound_terms = bindings.items().filter_map(|binding| binding.item(1));
+                tasks.extend(bound_terms.map(Task::Enter));
             }
             ("forall" | "exists" | "lambda", Some([bindings, body])) if is_pair_list(bindings) => {
                 tasks.extend([leave(), Task::Enter(body)]);
@@ -104,10 +100,8 @@ impl<'d> Reader<'d> {
     fn bind_pattern(&mut self, pattern: Node<'d>) {
         for atom in pattern.descendants() {
             let Some(name) = atom.symbol() else { continue };
-            if self
-                .look_up(false, name)
-                .is_some_and(|symbol| symbol.kind == Kind::Constructor)
-            {
+            let known = self.look_up(false, name);
+            if known.is_some_and(|symbol| symbol.kind == Kind::Constructor) {
                 self.resolve(false, atom);
             } else {
                 self.introduce(Kind::Parameter, atom, pattern, None);

@@ -36,11 +36,8 @@ pub fn remove_datatype(name: Node) -> Option<Edit> {
         .call("declare-datatypes")
         .or_else(|| command.call("declare-codatatypes"))?;
     let entry = name.parent()?;
-    let Some((_, body)) = names
-        .items()
-        .zip(bodies.items())
-        .find(|&(other, _)| other == entry)
-    else {
+    let mut pairs = names.items().zip(bodies.items());
+    let Some((_, body)) = pairs.find(|&(other, _)| other == entry) else {
         return Some(Edit::erase(entry));
     };
     if bodies.item(1).is_none() && command.head() == "declare-datatypes" {

@@ -116,11 +116,8 @@ impl Selection {
     /// Turns the mutator or the group of this name on or off.
     pub fn switch(&mut self, name: &str, on: bool) {
         for group in GROUPS {
-            for mutator in group
-                .mutators
-                .iter()
-                .filter(|mutator| group.name == name || mutator.name == name)
-            {
+            let members = group.mutators.iter();
+            for mutator in members.filter(|mutator| group.name == name || mutator.name == name) {
                 if on {
                     self.off.remove(mutator.name)
                 } else {

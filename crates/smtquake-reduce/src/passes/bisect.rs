@@ -35,20 +35,14 @@ impl<P: Predicate> Search<'_, P> {
             let (case, context) = (self.current(), self.context());
             let mut level = Vec::new();
             let mut together = Edit::default();
-            for node in case
-                .document
-                .nodes()
-                .filter(|&node| is_wanted(node) && !tried.contains(&node.id()))
-            {
+            let nodes = case.document.nodes();
+            for node in nodes.filter(|&node| is_wanted(node) && !tried.contains(&node.id())) {
                 if together.touches(node.span().start..node.span().start + 1) {
                     continue;
                 }
                 self.proceed()?;
-                if let Some(edit) = mutator
-                    .propose(node, &context)
-                    .into_iter()
-                    .find(|edit| effort.allows(edit))
-                {
+                let mut proposed = mutator.propose(node, &context).into_iter();
+                if let Some(edit) = proposed.find(|edit| effort.allows(edit)) {
                     together = together.and(edit);
                     level.push(node.id());
                 }

@@ -210,11 +210,8 @@ impl Family {
         let bare = || (0..command.len()).filter(|&at| at == 0 || is_bare(&command[at]));
         // A flag's value may be named after the solver too, as in `z3 --log z3.log`.
         let last = bare().rfind(|&at| !is_value(at));
-        match last
-            .filter(is_named)
-            .or_else(|| bare().find(is_named))
-            .or(last)
-        {
+        let named = last.filter(is_named).or_else(|| bare().find(is_named));
+        match named.or(last) {
             Some(at) => (&command[..at], &command[at], &command[at + 1..]),
             None => (&[], "", &[]),
         }

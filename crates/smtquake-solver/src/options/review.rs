@@ -36,11 +36,8 @@ impl Review {
         let mut rules = BTreeMap::new();
         for text in texts {
             let mut prefix = String::new();
-            for word in text
-                .lines()
-                .filter(|line| !line.starts_with('#'))
-                .flat_map(str::split_whitespace)
-            {
+            let lines = text.lines().filter(|line| !line.starts_with('#'));
+            for word in lines.flat_map(str::split_whitespace) {
                 if let Some(module) = word.strip_prefix('[') {
                     prefix = module.replace(']', ".");
                     continue;

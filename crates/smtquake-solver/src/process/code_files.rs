@@ -139,10 +139,8 @@ fn named_by(word: &OsStr, folder: &Path) -> Vec<PathBuf> {
 
 fn logged_libraries(folder: &Path) -> io::Result<Vec<PathBuf>> {
     let mut libraries = Vec::new();
-    for log in fs::read_dir(folder)?
-        .flatten()
-        .filter(|entry| entry.path().is_file())
-    {
+    let logs = fs::read_dir(folder)?.flatten();
+    for log in logs.filter(|entry| entry.path().is_file()) {
         let text = fs::read(log.path())?;
         for line in String::from_utf8_lossy(&text).lines() {
             libraries.extend(

@@ -38,12 +38,8 @@ impl MemoryGauge {
             if counted.insert(pid) {
                 pages += resident_pages(pid).unwrap_or(0);
                 let children = read(pid, &format!("task/{}/children", pid.as_raw_nonzero()));
-                pending.extend(
-                    children
-                        .unwrap_or_default()
-                        .split_whitespace()
-                        .filter_map(parse_pid),
-                );
+                let listed = children.unwrap_or_default();
+                pending.extend(listed.split_whitespace().filter_map(parse_pid));
             }
         }
         pages * rustix::param::page_size() as u64

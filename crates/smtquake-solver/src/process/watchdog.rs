@@ -52,11 +52,8 @@ impl Watchdog {
             )?)),
         };
         self.table = Some(Arc::clone(&table));
-        if !self
-            .process
-            .as_mut()
-            .is_some_and(|process| matches!(process.try_wait(), Ok(None)))
-        {
+        let running = self.process.as_mut();
+        if !running.is_some_and(|process| matches!(process.try_wait(), Ok(None))) {
             let mut shell = Command::new("/bin/sh");
             shell.args(["-c", include_str!("watchdog.sh"), "watchdog"]);
             shell

@@ -60,10 +60,8 @@ impl Platform {
 
 impl Python {
     fn loads(&self, interpreter: &str, abi: &str) -> bool {
-        match interpreter
-            .strip_prefix("cp3")
-            .and_then(|minor| minor.parse::<u32>().ok())
-        {
+        let minor_version = interpreter.strip_prefix("cp3");
+        match minor_version.and_then(|minor| minor.parse::<u32>().ok()) {
             Some(minor) if abi == "abi3" => minor <= self.minor,
             Some(minor) => minor == self.minor && abi == interpreter,
             None => interpreter == "py3",

@@ -105,11 +105,8 @@ fn entries(file: &Ini, section: &str) -> Vec<(String, String)> {
 
 /// One name for all that pip takes for an option, such as `index_url` and `--index-url`.
 fn key(name: &str) -> String {
-    match name
-        .to_ascii_lowercase()
-        .replace('_', "-")
-        .trim_start_matches("--")
-    {
+    let tidied = name.to_ascii_lowercase().replace('_', "-");
+    match tidied.trim_start_matches("--") {
         "default-timeout" => "timeout".into(),
         name => name.into(),
     }

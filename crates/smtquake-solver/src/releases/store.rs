@@ -61,10 +61,8 @@ impl Store {
         let path = self.folder(package).join("latest");
         let holds_version =
             || fs::read_to_string(&path).is_ok_and(|text| Version::parse(text.trim()).is_some());
-        if path
-            .symlink_metadata()
-            .is_ok_and(|present| !present.is_file() || !holds_version())
-        {
+        let metadata = path.symlink_metadata();
+        if metadata.is_ok_and(|present| !present.is_file() || !holds_version()) {
             return Err(Error::NotOurs(path));
         }
         replace_file(&path, &format!("{version}\n"))

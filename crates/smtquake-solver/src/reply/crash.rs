@@ -124,10 +124,8 @@ fn read_report(lines: &[&str], ending: Ending) -> Option<Crash> {
 }
 
 fn killed_by(signal: &str, lines: &[&str]) -> Crash {
-    match lines
-        .iter()
-        .find(|line| line.contains("suffered a") || line.contains("(): "))
-    {
+    let mut all = lines.iter();
+    match all.find(|line| line.contains("suffered a") || line.contains("(): ")) {
         Some(line) => Crash::new(signal, format!("killed by {signal}: {line}")),
         None => Crash::new(signal, format!("killed by {signal}")),
     }

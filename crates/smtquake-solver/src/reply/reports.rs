@@ -65,9 +65,9 @@ fn frame_function(frame: &str) -> Option<String> {
 /// Reads a failed C `assert`, an uncaught C++ exception or a Rust panic, if these lines start with one.
 pub fn runtime_failure(lines: &[&str]) -> Option<Crash> {
     let first = *lines.first()?;
-    if let Some((origin, condition)) = first
-        .strip_suffix("' failed.")
-        .and_then(|text| text.split_once(": Assertion `"))
+    let before_failed = first.strip_suffix("' failed.");
+    if let Some((origin, condition)) =
+        before_failed.and_then(|text| text.split_once(": Assertion `"))
     {
         let file = site::file_name(
             origin

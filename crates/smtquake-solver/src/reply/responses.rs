@@ -63,10 +63,8 @@ impl Reply {
     /// What was printed for each of the script's commands, which are given by their names.
     pub fn printed_for(&self, commands: &[&str]) -> Vec<Option<Printed>> {
         let mut all = Vec::with_capacity(commands.len());
-        for (answers, run) in commands
-            .split_inclusive(|command| is_check(command))
-            .enumerate()
-        {
+        let runs = commands.split_inclusive(|command| is_check(command));
+        for (answers, run) in runs.enumerate() {
             let printed = self.printed.get(answers).map_or(&[][..], Vec::as_slice);
             all.extend(assign(run, printed, self.rejection.is_none()));
         }

@@ -32,10 +32,8 @@ fn real_faults_are_named_by_their_site() {
         "AddressSanitizer: heap-buffer-overflow in poke < main"
     );
     let shift = "int main(int n, char **a) { volatile int x = n << (n + 40); return 0; }";
-    assert!(
-        signature_of_program("-fsanitize=undefined", shift)
-            .starts_with("faulty.c: shift exponent N is")
-    );
+    let signature = signature_of_program("-fsanitize=undefined", shift);
+    assert!(signature.starts_with("faulty.c: shift exponent N is"));
     let assertion = "#include <assert.h>\nint main(int n, char **a) { assert(n > 1 || !a); }";
     assert_eq!(signature_of_program("", assertion), "faulty.c: n > 1 || !a");
     assert_eq!(

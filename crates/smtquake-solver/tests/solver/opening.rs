@@ -109,9 +109,9 @@ fn a_bad_spec_is_a_clear_error() {
             "{spec}"
         );
     }
+    let error = Solver::open("z3@0.0.1").unwrap_err();
     assert!(
-        Solver::open("z3@0.0.1")
-            .unwrap_err()
+        error
             .to_string()
             .contains("`smtquake solvers install z3@0.0.1`")
     );

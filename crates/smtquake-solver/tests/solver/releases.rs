@@ -21,11 +21,10 @@ fn real_releases_install_and_answer() {
     ] {
         let release = releases::install(spec).unwrap();
         assert!(releases::installed().contains(&release));
-        assert!(
-            releases::available(family)
-                .unwrap()
-                .contains(&release.version)
-        );
+        let versions = releases::available(family)
+            .unwrap()
+            .contains(&release.version);
+        assert!(versions);
         let name = format!("{family}@{}", release.version);
         let solver = Solver::open(&name).unwrap();
         assert_eq!(

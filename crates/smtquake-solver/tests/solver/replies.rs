@@ -138,13 +138,8 @@ fn a_model_keeps_its_comments() {
             models: true,
         },
     );
-    assert!(
-        reply.checks[0]
-            .model
-            .as_ref()
-            .unwrap()
-            .contains("; cardinality of U is 1")
-    );
+    let model = reply.checks[0].model.as_ref().unwrap();
+    assert!(model.contains("; cardinality of U is 1"));
 }
 
 #[test]

@@ -106,11 +106,8 @@ fn options_and_incremental_mode_do_not_leak() {
         checks: 2,
         models: false,
     };
-    assert!(
-        cvc5.read(&serve(&mut session, &twice).run, &plan)
-            .rejection
-            .is_some()
-    );
+    let reply = cvc5.read(&serve(&mut session, &twice).run, &plan);
+    assert!(reply.rejection.is_some());
     let allowed = session
         .serve(
             &["--incremental".into()],

@@ -115,10 +115,8 @@ impl Lines<'_> {
 
 /// A foreign production's operator and arguments.
 fn split(term: Sexpr) -> (Sexpr, Vec<Sexpr>) {
-    match term
-        .item(0)
-        .filter(|first| !matches!(first.text(), "_" | "as"))
-    {
+    let first_item = term.item(0);
+    match first_item.filter(|first| !matches!(first.text(), "_" | "as")) {
         Some(operator) => (operator, term.items().skip(1).collect()),
         None => (term, Vec::new()),
     }
@@ -373,11 +371,8 @@ fn measure(rules: &mut [Rule]) -> Option<usize> {
     for _ in 0..=MAX_LEAST {
         let before: Vec<u32> = rules.iter().map(|rule| rule.least).collect();
         for rule in rules.iter_mut() {
-            for production in rule
-                .productions
-                .iter_mut()
-                .filter(|production| production.weight > 0)
-            {
+            let productions = rule.productions.iter_mut();
+            for production in productions.filter(|production| production.weight > 0) {
                 let of_holes = production.holes().iter().map(|hole| before[hole.rule]);
                 production.least = of_holes.fold(1, u32::saturating_add);
                 rule.least = rule.least.min(production.least);

@@ -126,12 +126,8 @@ impl Derivation<'_, '_> {
             .iter()
             .filter(|&&one| self.builder.terms.sort(one) == sort)
             .collect();
-        match self
-            .context
-            .rng
-            .pick(&bound)
-            .filter(|_| self.context.rng.chance(0.65))
-        {
+        let drawn = self.context.rng.pick(&bound);
+        match drawn.filter(|_| self.context.rng.chance(0.65)) {
             Some(&&variable) => Some(variable),
             None => Some(self.builder.variable(sort, self.context.rng)),
         }
@@ -178,12 +174,9 @@ impl Derivation<'_, '_> {
         }
         for (hole, size) in template.holes.iter().zip(sizes) {
             let (scope, made) = (self.scope.len(), self.made.len());
-            self.scope.extend(
-                source
-                    .variables(&hole.scope)
-                    .iter()
-                    .map(|variable| renaming[variable]),
-            );
+            let variables = source.variables(&hole.scope);
+            self.scope
+                .extend(variables.iter().map(|variable| renaming[variable]));
             let term = self.expand(hole.rule, size);
             if self.scope.len() > scope {
                 self.scope.truncate(scope);

@@ -119,12 +119,8 @@ impl Grammar {
         let mut commands = self.declarations.clone();
         for production in productions {
             if let Form::Template(template) = &production.form {
-                commands.extend(
-                    template
-                        .holes
-                        .iter()
-                        .map(|hole| Command::Declare(hole.symbol)),
-                );
+                let holes = template.holes.iter();
+                commands.extend(holes.map(|hole| Command::Declare(hole.symbol)));
                 commands.push(Command::Define(template.probe));
             }
         }

@@ -97,11 +97,8 @@ impl<'f> Outline<'f> {
                 name.brief()
             )));
         }
-        if self
-            .positions
-            .insert(name.text(), self.rules.len())
-            .is_some()
-        {
+        let earlier = self.positions.insert(name.text(), self.rules.len());
+        if earlier.is_some() {
             return Err(name.error(format!("there is already a rule {}", name.brief())));
         }
         let mut productions: Vec<ProductionText> = Vec::new();

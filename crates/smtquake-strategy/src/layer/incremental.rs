@@ -51,23 +51,14 @@ impl Layer for Incremental {
         for round in 0..rng.between(1, 4) {
             if round == 0 || rng.chance(0.7) {
                 let for_good = rng.below(pending.len() / 3 + 1) * usize::from(levels.is_empty());
-                commands.extend(
-                    pending
-                        .drain(..for_good)
-                        .map(Command::Assert)
-                        .chain([Command::Push(1)]),
-                );
+                let asserted = pending.drain(..for_good).map(Command::Assert);
+                commands.extend(asserted.chain([Command::Push(1)]));
                 levels.push(Vec::new());
             }
             rng.shuffle(&mut pending);
             let batch: Vec<TermId> = pending.drain(..rng.below(pending.len() + 1)).collect();
-            commands.extend(
-                batch
-                    .iter()
-                    .copied()
-                    .map(Command::Assert)
-                    .chain([check.clone()]),
-            );
+            let asserted = batch.iter().copied().map(Command::Assert);
+            commands.extend(asserted.chain([check.clone()]));
             expect.push(partial.clone());
             if let Some(level) = levels.last_mut() {
                 level.extend(batch);
@@ -79,12 +70,8 @@ impl Layer for Incremental {
             }
         }
         // The last check sees every assertion again.
-        commands.extend(
-            pending
-                .into_iter()
-                .map(Command::Assert)
-                .chain([check.clone()]),
-        );
+        let asserted = pending.into_iter().map(Command::Assert);
+        commands.extend(asserted.chain([check.clone()]));
         expect.push(whole.clone());
         (case.script.commands, case.expect) = (commands, expect);
     }

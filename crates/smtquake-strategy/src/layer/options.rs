@@ -112,11 +112,8 @@ fn random_settings(
     let mut settings: Vec<(String, String)> = Vec::new();
     let wanted = context.rng.between(1, MAX_OPTIONS) as usize;
     for _ in 0..50 * wanted {
-        let Some(option) = context
-            .rng
-            .pick(catalogue)
-            .filter(|_| settings.len() < wanted)
-        else {
+        let drawn = context.rng.pick(catalogue);
+        let Some(option) = drawn.filter(|_| settings.len() < wanted) else {
             break;
         };
         let words: Vec<&str> = option.name.split(['.', '_', '-']).collect();
@@ -131,12 +128,8 @@ fn random_settings(
                 .into(),
         };
         if context.rng.chance(chance) && settings.iter().all(|(name, _)| *name != option.name) {
-            settings.extend(
-                context
-                    .rng
-                    .pick(&option.values)
-                    .map(|value| (option.name.clone(), value.clone())),
-            );
+            let drawn = context.rng.pick(&option.values);
+            settings.extend(drawn.map(|value| (option.name.clone(), value.clone())));
         }
     }
     settings
@@ -146,11 +139,8 @@ fn use_tactic(script: &mut Script, features: &Features, context: &mut Context) {
     let Some(tactic) = tactic::draw(features, context) else {
         return;
     };
-    for command in script
-        .commands
-        .iter_mut()
-        .filter(|command| matches!(command, Command::Check))
-    {
+    let commands = script.commands.iter_mut();
+    for command in commands.filter(|command| matches!(command, Command::Check)) {
         *command = Command::CheckUsing(tactic.clone());
     }
 }
@@ -190,12 +180,8 @@ fn ask_for_values(case: &mut Case, context: &mut Context) {
         terms.retain(|&term| !Features::of_terms(&script.terms, &[term]).has(Theory::Quantifiers));
         (!terms.is_empty()).then_some(Command::GetValue(terms))
     });
-    if case
-        .script
-        .commands
-        .iter()
-        .any(|command| matches!(command, Command::GetValue(_)))
-    {
+    let mut commands = case.script.commands.iter();
+    if commands.any(|command| matches!(command, Command::GetValue(_))) {
         case.script.commands.insert(
             0,
             Command::SetOption("produce-models".into(), "true".into()),

@@ -140,11 +140,8 @@ fn ask_another_solver(
     }
     let (mut formulas, still_undecided) = split(fragments, &read.terms, &read.model);
     let mut evaluator = Evaluator::new(&read.terms, &read.model).with_budget(BUDGET);
-    for (&term, &flag) in undecided
-        .iter()
-        .zip(&flags)
-        .filter(|(term, _)| still_undecided.contains(term))
-    {
+    let flagged = undecided.iter().zip(&flags);
+    for (&term, &flag) in flagged.filter(|(term, _)| still_undecided.contains(term)) {
         formulas.extend(evaluator.truth(flag).ok().map(|truth| Formula {
             term,
             truth,

@@ -59,10 +59,8 @@ impl Maker<'_> {
 
     /// A term of a function sort.
     pub(super) fn function(&mut self, sort: &Sort, size: u32) -> Option<TermId> {
-        match self
-            .declared_function(sort)
-            .filter(|_| self.rng.chance(0.5))
-        {
+        let function = self.declared_function(sort);
+        match function.filter(|_| self.rng.chance(0.5)) {
             Some(symbol) => Some(self.terms.call(symbol, &[])),
             None => self.lambda(sort, size),
         }

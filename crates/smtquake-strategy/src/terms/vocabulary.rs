@@ -121,10 +121,8 @@ impl Vocabulary {
 
     fn add_symbol(&mut self, terms: &Terms, id: SymbolId) {
         let symbol = terms.symbol(id);
-        if symbol
-            .sort()
-            .contains(&|part| matches!(part, Sort::Parameter(_)))
-        {
+        let own_sort = symbol.sort();
+        if own_sort.contains(&|part| matches!(part, Sort::Parameter(_))) {
             return;
         }
         for sort in symbol.params.iter().chain([&symbol.result]) {

@@ -91,11 +91,8 @@ impl Vocabulary {
         for &theory in &focus.theories {
             commands.extend(self.widen(theory, terms, context));
         }
-        for op in focus
-            .operators
-            .iter()
-            .filter(|op| context.dialect.op(op).is_some())
-        {
+        let wanted = focus.operators.iter();
+        for op in wanted.filter(|op| context.dialect.op(op).is_some()) {
             commands.extend(self.widen(op.theory, terms, context));
             commands.extend(self.widen_to_operator(op, terms, context));
         }
@@ -180,10 +177,8 @@ impl Vocabulary {
     ) -> Sort {
         let all_sorts = self.sorts.iter();
         let own: Vec<&Sort> = all_sorts.filter(|sort| theory_of(sort) == theory).collect();
-        if let Some(&own) = rng
-            .pick(&own)
-            .filter(|own| !matches!(own, Sort::RegLan | Sort::RoundingMode))
-        {
+        let drawn = rng.pick(&own);
+        if let Some(&own) = drawn.filter(|own| !matches!(own, Sort::RegLan | Sort::RoundingMode)) {
             return own.clone();
         }
         let row = |rng: &mut Rng| {

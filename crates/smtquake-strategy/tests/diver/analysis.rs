@@ -157,12 +157,8 @@ fn sharing_and_depth_cost_no_more_than_a_bounded_number_of_sites() {
 #[test]
 fn any_value_within_a_constraint_keeps_the_formula_true() {
     let (mut rng, mut moved) = (Rng::new(0), 0);
-    for seed in SEEDS
-        .iter()
-        .map(|text| seed(text))
-        .cycle()
-        .take(60 * SEEDS.len())
-    {
+    let seeds = SEEDS.iter().map(|text| seed(text)).cycle();
+    for seed in seeds.take(60 * SEEDS.len()) {
         let model = sample::assignment(
             &seed.terms,
             &seed.declared(),
@@ -177,12 +173,8 @@ fn any_value_within_a_constraint_keeps_the_formula_true() {
         };
         let assertions: Vec<_> = seed.assertions.iter().filter_map(made_true).collect();
         let analysis = Analysis::new(&terms, &model, &assertions);
-        for (index, site) in analysis
-            .sites()
-            .iter()
-            .enumerate()
-            .filter(|(index, _)| analysis.probability(*index) > 0.0)
-        {
+        let sites = analysis.sites().iter().enumerate();
+        for (index, site) in sites.filter(|(index, _)| analysis.probability(*index) > 0.0) {
             let sort = terms.sort(site.term).clone();
             let values =
                 (0..12).filter_map(|_| sample::value(&sort, &model, &seed.dictionary, &mut rng));

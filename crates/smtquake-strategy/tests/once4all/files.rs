@@ -101,12 +101,8 @@ fn errors_name_the_line_and_the_cause() {
         );
     }
     assert!(Grammar::read("").unwrap_err().cause.contains("starts with"));
-    assert!(
-        Grammar::read("(grammar 2)")
-            .unwrap_err()
-            .cause
-            .contains("reads version 1")
-    );
+    let error = Grammar::read("(grammar 2)").unwrap_err();
+    assert!(error.cause.contains("reads version 1"));
 }
 
 #[test]

@@ -172,10 +172,9 @@ impl Builder<'_> {
             )));
         }
         let tree = folder.join("tree");
-        let Some(mut words) = self
-            .program
-            .clone()
-            .map_or_else(|| newest_program(&tree), |words| Ok(Some(words)))?
+        let given = self.program.clone();
+        let Some(mut words) =
+            given.map_or_else(|| newest_program(&tree), |words| Ok(Some(words)))?
         else {
             return Ok(Err(
                 "the build wrote no executable; name the program with --solver".into(),

@@ -156,11 +156,8 @@ impl<'a> Shrinking<'a> {
     fn try_reuse(&mut self) -> Result<bool> {
         if self.predicate.suspect.reuses_processes() && self.shown.finding.kind != Kind::Slow {
             self.predicate.soft_limit = Some(self.shown.time * 2 + LEAST_SOFT_LIMIT);
-            if self
-                .predicate
-                .show(&self.text, &self.shown, None)?
-                .is_none()
-            {
+            let shown = self.predicate.show(&self.text, &self.shown, None)?;
+            if shown.is_none() {
                 self.predicate.soft_limit = None;
             }
         }
@@ -320,11 +317,8 @@ fn without_model_requests(text: &str) -> String {
                 .is_some_and(|key| key.text() == ":produce-models")
     };
     let (mut bare, mut from) = (String::new(), 0);
-    for span in forest
-        .roots()
-        .filter(is_request)
-        .map(|request| request.span())
-    {
+    let requests = forest.roots().filter(is_request);
+    for span in requests.map(|request| request.span()) {
         bare += &text[from..span.start];
         from = span.end;
     }

@@ -137,12 +137,8 @@ fn trim(witness: &str, script: &str) -> String {
 
 /// Without these definitions, whatever depends on a division by zero is unknown, and proves nothing.
 pub fn forget_division_by_zero(model: &mut String) {
-    let Some(forest) = DIVISION_BY_ZERO
-        .iter()
-        .any(|name| model.contains(name))
-        .then(|| Forest::read(model).ok())
-        .flatten()
-    else {
+    let divides = DIVISION_BY_ZERO.iter().any(|name| model.contains(name));
+    let Some(forest) = divides.then(|| Forest::read(model).ok()).flatten() else {
         return;
     };
     let defines_it =

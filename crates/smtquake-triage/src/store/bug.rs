@@ -250,12 +250,8 @@ impl Bug {
         let trigger = evidence.trigger.clone();
         let triggers = self.triggers.iter();
         let originals = triggers.filter_map(|known| known.original.as_deref());
-        if self
-            .triggers
-            .iter()
-            .chain(originals)
-            .all(|known| known.name != trigger.name)
-        {
+        let mut all = self.triggers.iter().chain(originals);
+        if all.all(|known| known.name != trigger.name) {
             evidence.write(&folder)?;
             self.triggers.push(trigger);
         }
@@ -349,11 +345,8 @@ impl Bug {
             .iter()
             .flat_map(|trigger| trigger.files(&folder))
             .collect();
-        for file in dropped
-            .iter()
-            .flat_map(|trigger| trigger.files(&folder))
-            .filter(|file| !needed.contains(file))
-        {
+        let files = dropped.iter().flat_map(|trigger| trigger.files(&folder));
+        for file in files.filter(|file| !needed.contains(file)) {
             let _ = fs::remove_file(file);
         }
     }

@@ -135,10 +135,8 @@ impl Store {
             .collect();
         let own_members = group.iter().filter(|member| member.source == 0);
         let old = own_members.flat_map(|member| &member.bug.triggers);
-        for file in old
-            .flat_map(|trigger| trigger.files(&folder))
-            .filter(|file| !needed.contains(file))
-        {
+        let old_files = old.flat_map(|trigger| trigger.files(&folder));
+        for file in old_files.filter(|file| !needed.contains(file)) {
             let _ = fs::remove_file(file);
         }
         Ok(joined)

@@ -138,10 +138,8 @@ impl Store {
         }
         let timeline = Timeline::sum(&timelines);
         let (mut bugs, damage) = Bug::read_all(folder);
-        for bug in bugs
-            .iter_mut()
-            .filter(|bug| bug.counts.is_empty() && bug.count > 0)
-        {
+        let all = bugs.iter_mut();
+        for bug in all.filter(|bug| bug.counts.is_empty() && bug.count > 0) {
             bug.counts.insert(nameless.clone(), bug.count);
         }
         let bugs = bugs.into_iter().map(|bug| (bug.id, bug)).collect();

@@ -55,12 +55,8 @@ impl Queue {
     }
 
     fn remove(&mut self, id: BugId, is_reduced: bool) {
-        for feature in self
-            .waiting
-            .remove(&id)
-            .into_iter()
-            .flat_map(|(likeness, _)| likeness.features)
-        {
+        let removed = self.waiting.remove(&id).into_iter();
+        for feature in removed.flat_map(|(likeness, _)| likeness.features) {
             let [reduced, waiting] = self.seen.entry(feature).or_default();
             (*reduced, *waiting) = (*reduced + u32::from(is_reduced), waiting.saturating_sub(1));
         }

@@ -194,10 +194,9 @@ pub fn run_as_given(arguments: &Arguments) -> Result<Status> {
             count(summary.seeds_skipped, "seed")
         ));
     }
-    for target in plan
-        .targets
-        .iter()
-        .filter(|target| target.unanswered_probes() > 0 && !target.solver().is_replaced())
+    let targets = plan.targets.iter();
+    for target in
+        targets.filter(|target| target.unanswered_probes() > 0 && !target.solver().is_replaced())
     {
         let (name, probes) = (target.name(), count(target.unanswered_probes(), "probe"));
         note(format_args!(
@@ -254,10 +253,9 @@ fn describe(summary: &Summary, bugs: &[Listed], plan: &Plan, store: &Store) {
             .collect();
         say(format_args!("not judged: {}", parts.join(", ")));
     }
-    for idle in plan
-        .targets
-        .iter()
-        .filter(|it| !summary.solvers.is_empty() && !summary.solvers.contains_key(it.name()))
+    let targets = plan.targets.iter();
+    for idle in
+        targets.filter(|it| !summary.solvers.is_empty() && !summary.solvers.contains_key(it.name()))
     {
         say(format_args!(
             "{} got no test: it reads none of the cases",

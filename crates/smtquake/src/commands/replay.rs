@@ -149,10 +149,8 @@ fn open_in_queue(
     for queued in store.queued() {
         let queued = queued?;
         let resembles = store.listed(queued.likeness.resembles).map(|bug| bug.id);
-        if bugs
-            .iter()
-            .any(|it| it.status == "open" && Some(it.bug.id) == resembles)
-        {
+        let mut all = bugs.iter();
+        if all.any(|it| it.status == "open" && Some(it.bug.id) == resembles) {
             continue;
         }
         let suspects = of_family(targets, queued.evidence.trigger.family).into_iter();

@@ -74,10 +74,8 @@ pub fn announce(targets: &[Target]) {
 
 /// To the dialect's probes, a solver that does not start would only seem to lack everything.
 pub fn ensure_started(targets: &[Target]) -> Result<()> {
-    match targets
-        .iter()
-        .find_map(|target| Some((target.name(), target.start_failure()?)))
-    {
+    let mut all = targets.iter();
+    match all.find_map(|target| Some((target.name(), target.start_failure()?))) {
         Some((name, failure)) => bail!("the solver `{name}` does not start: {failure}"),
         None => Ok(()),
     }

@@ -19,10 +19,8 @@ fn a_crate_depends_only_on_those_below_it_and_only_the_first_knows_the_terminal(
         let manifest = fs::read_to_string(format!("{ROOT}/crates/{name}/Cargo.toml")).unwrap();
         let after_heading = manifest.split("[dependencies]").nth(1).unwrap();
         let dependencies = after_heading.split("\n[").next().unwrap();
-        for dependency in dependencies
-            .lines()
-            .filter_map(|line| line.split(['.', ' ']).next())
-        {
+        let lines = dependencies.lines();
+        for dependency in lines.filter_map(|line| line.split(['.', ' ']).next()) {
             let is_above = order[..position].contains(&dependency)
                 || ["clap", "indicatif"].contains(&dependency);
             assert!(!is_above, "{name} depends on {dependency}");

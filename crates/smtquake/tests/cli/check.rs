@@ -501,10 +501,8 @@ fn what_goes_unjudged_is_said_with_its_reason() {
     };
     assert_eq!(unjudged(NARROW, "--solver z3"), "");
     assert_eq!(unjudged("(assert (< 2 1))(check-sat)", "--solver z3"), "");
-    assert!(
-        unjudged(&format!("{NARROW}(apply simplify)"), "--solver z3")
-            .contains("`apply`: smtquake has no oracle")
-    );
+    let printed = unjudged(&format!("{NARROW}(apply simplify)"), "--solver z3");
+    assert!(printed.contains("`apply`: smtquake has no oracle"));
     lab.write("w.model", "((define-fun m () Int 5))");
     let unfit = unjudged(NARROW, "--solver ./flip --witness w.model");
     assert!(
@@ -513,10 +511,8 @@ fn what_goes_unjudged_is_said_with_its_reason() {
         "{unfit}"
     );
     let disputed = "(set-logic ALL)(assert (= (^ 0.0 0.0) 0.0))(check-sat)";
-    assert!(
-        unjudged(disputed, "--solver z3@4.11.0 --solver cvc5")
-            .contains("its conflict with the sat of z3@4.11.0")
-    );
+    let printed = unjudged(disputed, "--solver z3@4.11.0 --solver cvc5");
+    assert!(printed.contains("its conflict with the sat of z3@4.11.0"));
 }
 
 #[test]

@@ -205,12 +205,8 @@ fn a_folder_of_format_1_opens_whole_and_resumes() {
         let (listed, stored) = (bugs(&lab, folder), stored.as_array().unwrap());
         assert_eq!(listed.len(), stored.len());
         for (bug, old) in listed.iter().zip(stored) {
-            for (field, value) in old
-                .as_object()
-                .unwrap()
-                .iter()
-                .filter(|(field, _)| *field != "aliases")
-            {
+            let fields = old.as_object().unwrap().iter();
+            for (field, value) in fields.filter(|(field, _)| *field != "aliases") {
                 assert_eq!(
                     bug[field].to_string().replace(folder, "smtquake-out"),
                     value.to_string(),
@@ -235,11 +231,6 @@ fn a_folder_of_format_1_opens_whole_and_resumes() {
     );
     ["smtquake-out", "joined"].into_iter().for_each(has_all);
     let replayed = lab.run("replay joined --solver z3@4.8.7 --json").json();
-    assert!(
-        replayed
-            .as_array()
-            .unwrap()
-            .iter()
-            .all(|bug| bug["status"] == "open" && bug["reason"].is_null())
-    );
+    let mut verdicts = replayed.as_array().unwrap().iter();
+    assert!(verdicts.all(|bug| bug["status"] == "open" && bug["reason"].is_null()));
 }

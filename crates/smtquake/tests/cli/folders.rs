@@ -93,11 +93,8 @@ fn a_secret_in_the_command_is_in_no_file_and_no_output() {
     }
     assert_eq!(lab.shell("grep -rl tangerine out").stdout, "");
     assert_eq!(lab.run("bugs out --json").json()[0]["reduced"], true);
-    assert!(
-        lab.shell("PIN=lime sh out/bugs/*/$(ls out/bugs/*/ | grep -m1 'sh$')")
-            .stderr
-            .contains("key: lime")
-    );
+    let ran = lab.shell("PIN=lime sh out/bugs/*/$(ls out/bugs/*/ | grep -m1 'sh$')");
+    assert!(ran.stderr.contains("key: lime"));
 }
 
 #[test]

@@ -44,11 +44,8 @@ fn a_solver_that_flips_answers_is_caught_with_proof() {
             [&json!("wrong-unsat"), &json!(true), &json!("storm")]
         );
         assert!(lab.by_hand(bug).stdout.starts_with("unsat"));
-        assert!(
-            lab.shell(&format!("sh {}", file.replace(".smt2", ".sh")))
-                .stdout
-                .starts_with("unsat")
-        );
+        let ran = lab.shell(&format!("sh {}", file.replace(".smt2", ".sh")));
+        assert!(ran.stdout.starts_with("unsat"));
         assert_eq!(
             lab.run(&format!("eval {file} --model {witness} --json"))
                 .json()["value"],
@@ -120,11 +117,8 @@ fn crashes_group_by_site_and_one_that_does_not_repeat_is_counted() {
         (0, &json!(1)),
         "{output:?}"
     );
-    assert!(
-        lab.shell("cat b/unconfirmed/*")
-            .stdout
-            .contains("; crash in flaky")
-    );
+    let unconfirmed = lab.shell("cat b/unconfirmed/*");
+    assert!(unconfirmed.stdout.contains("; crash in flaky"));
 }
 
 #[test]

@@ -180,10 +180,8 @@ fn a_crash_while_a_reused_process_prints_its_statistics_is_a_bug() {
         (1, &json!("SIGSEGV")),
         "{summary}"
     );
-    assert!(
-        lab.read(summary["bugs"][0]["file"].as_str().unwrap())
-            .contains("(get-info :all-statistics)")
-    );
+    let trigger = lab.read(summary["bugs"][0]["file"].as_str().unwrap());
+    assert!(trigger.contains("(get-info :all-statistics)"));
 }
 
 #[test]

@@ -58,14 +58,10 @@ fn a_campaign_with_hardly_an_answer_is_no_pass() {
     }
     lab.run("bugs shy-out").assert_error("not tested");
     lab.run("report shy-out");
-    assert!(
-        lab.read("shy-out/report/junit.xml")
-            .contains(r#"errors="1""#)
-    );
-    assert!(
-        lab.read("shy-out/report/index.html")
-            .contains("<h1>Not tested</h1>")
-    );
+    let junit = lab.read("shy-out/report/junit.xml");
+    assert!(junit.contains(r#"errors="1""#));
+    let page = lab.read("shy-out/report/index.html");
+    assert!(page.contains("<h1>Not tested</h1>"));
     lab.run("fuzz a.smt2 --solver z3 --strategy identity --shard 2/2")
         .assert_error("no test was run");
 }

@@ -490,9 +490,6 @@ fn shared_sygus_files_reduce() {
         "{}",
         lab.read("out.sy")
     );
-    assert!(
-        lab.shell("cvc4 --lang=sygus2 out.sy")
-            .stderr
-            .contains("segfault")
-    );
+    let ran = lab.shell("cvc4 --lang=sygus2 out.sy");
+    assert!(ran.stderr.contains("segfault"));
 }

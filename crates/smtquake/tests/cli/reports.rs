@@ -63,10 +63,8 @@ fn only_our_own_unedited_files_are_replaced_or_removed() {
             "{output:?}"
         );
         assert_eq!(output.json()["reports"][0], ours);
-        assert!(
-            lab.read(&ours)
-                .starts_with("# Unsat on a satisfiable formula")
-        );
+        let report = lab.read(&ours);
+        assert!(report.starts_with("# Unsat on a satisfiable formula"));
     }
     assert!(
         theirs
@@ -174,14 +172,10 @@ fn a_damaged_bug_is_named_and_blocks_no_other() {
             .count(),
         3
     );
-    assert!(
-        lab.read(&format!("out/report/bugs/{lost}/input.smt2"))
-            .contains("(> n 1)")
-    );
-    assert!(
-        lab.read(&format!("out/report/bugs/{ID}/report.md"))
-            .contains("witness satisfies")
-    );
+    let input = lab.read(&format!("out/report/bugs/{lost}/input.smt2"));
+    assert!(input.contains("(> n 1)"));
+    let report = lab.read(&format!("out/report/bugs/{ID}/report.md"));
+    assert!(report.contains("witness satisfies"));
 }
 
 #[test]

@@ -72,10 +72,8 @@ fn completions_know_the_commands_and_every_command_s_help_has_an_example() {
     let help = lab.run("--help").stdout;
     let after_heading = help.split("Commands:\n").nth(1).unwrap().lines();
     let listed = after_heading.take_while(|line| !line.is_empty());
-    for command in listed
-        .filter(|line| !line.starts_with("   "))
-        .filter_map(|line| line.split_whitespace().next())
-    {
+    let listed_commands = listed.filter(|line| !line.starts_with("   "));
+    for command in listed_commands.filter_map(|line| line.split_whitespace().next()) {
         assert!(
             command == "help"
                 || lab

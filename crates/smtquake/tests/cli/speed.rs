@@ -75,10 +75,8 @@ fn another_solver_s_model_proves_an_unsat_that_nothing_was_known_of() {
         bug["kind"] == "wrong-unsat" && bug["proved"] == true,
         "{bug}"
     );
-    assert!(
-        lab.read(bug["witness"].as_str().unwrap())
-            .contains("123456789")
-    );
+    let witness = lab.read(bug["witness"].as_str().unwrap());
+    assert!(witness.contains("123456789"));
 }
 
 #[test]

@@ -90,14 +90,10 @@ fn a_campaign_fails_only_on_bugs_that_are_new_and_replay_says_which_are_fixed() 
     run("mod.smt2", "x", "--known gone").assert_error("gone is not a campaign");
 
     lab.run("report new --known old");
-    assert!(
-        lab.read("new/report/junit.xml")
-            .contains(r#"tests="3" failures="1" errors="0" skipped="1""#)
-    );
-    assert!(
-        lab.read("new/report/summary.md")
-            .starts_with("## smtquake: 1 new bug\n")
-    );
+    let junit = lab.read("new/report/junit.xml");
+    assert!(junit.contains(r#"tests="3" failures="1" errors="0" skipped="1""#));
+    let markdown = lab.read("new/report/summary.md");
+    assert!(markdown.starts_with("## smtquake: 1 new bug\n"));
 
     let replay = |solver: &str| {
         let output = lab.run(&format!("replay new --solver {solver} --json"));
@@ -229,10 +225,8 @@ fn the_page_filters_and_what_solvers_print_stays_text() {
         .find(|line| line.starts_with("<details") && line.contains("hidden"))
         .unwrap();
     assert!(hidden.contains("wrong-unsat"));
-    assert!(
-        browse(&lab, "out/report/index.html#theory=ints&text=no-such-word")
-            .contains(">0 of 2</output>")
-    );
+    let filtered = browse(&lab, "out/report/index.html#theory=ints&text=no-such-word");
+    assert!(filtered.contains(">0 of 2</output>"));
 
     let report = lab.read(reports[1].as_str().unwrap());
     assert!(
@@ -281,8 +275,9 @@ fn bare_signals_of_different_forms_are_one_bug_if_they_have_one_stack() {
             r#"2 "PIAndSolver::checkFullRefine""#
         ]
     );
+    let listed = lab.run("bugs smtquake-out");
     assert!(
-        lab.run("bugs smtquake-out")
+        listed
             .stdout
             .contains("stack:   Pow2Solver::checkFullRefine < ")
     );

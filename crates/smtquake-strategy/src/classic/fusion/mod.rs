@@ -137,12 +137,8 @@ impl Fuser {
         };
         let mut script = script.clone();
         script.commands.extend(declarations);
-        script.commands.extend(
-            assertions
-                .into_iter()
-                .map(Command::Assert)
-                .chain([Command::Check]),
-        );
+        let asserted = assertions.into_iter().map(Command::Assert);
+        script.commands.extend(asserted.chain([Command::Check]));
         script.terms = Arc::new(terms);
         fit_logic(&mut script, &equations, context);
         let expect = match witness {

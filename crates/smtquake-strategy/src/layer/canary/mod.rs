@@ -101,13 +101,10 @@ fn reassert(script: &mut Script, terms: Terms, assertions: &[TermId]) {
     script
         .commands
         .retain(|command| !matches!(command, Command::Assert(_)) && !command.is_check());
-    script.commands.extend(
-        assertions
-            .iter()
-            .copied()
-            .map(Command::Assert)
-            .chain([check.unwrap_or(Command::Check)]),
-    );
+    let asserted = assertions.iter().copied().map(Command::Assert);
+    script
+        .commands
+        .extend(asserted.chain([check.unwrap_or(Command::Check)]));
     script.terms = Arc::new(terms);
 }
 

@@ -158,12 +158,8 @@ impl Job<'_> {
             let wanted = arguments.kind.as_ref();
             wanted.is_none_or(|kind| kind == finding.kind.name())
         };
-        let Some(finding) = trial
-            .findings
-            .iter()
-            .filter(is_wanted)
-            .min_by_key(|it| (!it.proved, it.kind))
-        else {
+        let wanted_findings = trial.findings.iter().filter(is_wanted);
+        let Some(finding) = wanted_findings.min_by_key(|it| (!it.proved, it.kind)) else {
             let wanted = arguments.kind.as_deref().unwrap_or("bug");
             bail!(
                 "{} shows no {wanted}: {}",
@@ -265,11 +261,8 @@ impl Job<'_> {
         if let Some(flakiness) = &flakiness {
             note(format_args!("warning: {flakiness}"));
         }
-        for (mutator, counts) in reduction
-            .statistics
-            .iter()
-            .filter(|_| self.arguments.profile)
-        {
+        let statistics = reduction.statistics.iter();
+        for (mutator, counts) in statistics.filter(|_| self.arguments.profile) {
             note(format_args!(
                 "{mutator:<28} {:>5} of {:>5} checks passed",
                 counts.successes, counts.checks

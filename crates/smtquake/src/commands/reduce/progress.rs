@@ -64,11 +64,8 @@ impl<Evidence, Save: FnMut(&str, &Evidence) -> Result<()>> Observer<Evidence>
         if self.arguments.verbosity() > 0 {
             self.bar.suspend(|| note(self.status(text.len())));
         }
-        if let Some(previous) = self
-            .previous
-            .as_mut()
-            .map(|it| std::mem::replace(it, text.to_owned()))
-        {
+        let stored = self.previous.as_mut();
+        if let Some(previous) = stored.map(|it| std::mem::replace(it, text.to_owned())) {
             self.bar.suspend(|| {
                 note(format_args!("@@ {}", self.pass));
                 for (sign, lines, others) in [('-', &*previous, text), ('+', text, &previous)] {

@@ -208,10 +208,8 @@ fn a_test_that_would_pass_on_the_buggy_build_is_not_written() {
     store(&lab, lab.path("misprints").to_str().unwrap(), &script, None);
     let folder = report(&lab);
     assert!(!lab.path(&format!("{folder}/regression")).exists());
-    assert!(
-        lab.read(&format!("{folder}/report.md"))
-            .contains("There is no regression test: no test that")
-    );
+    let report = lab.read(&format!("{folder}/report.md"));
+    assert!(report.contains("There is no regression test: no test that"));
 }
 
 #[test]
