@@ -46,15 +46,8 @@ impl Baseline {
     pub fn compare(&mut self, turn_yield: TurnYield) -> RelativeYield {
         self.seconds += turn_yield.seconds;
         let fading = (-turn_yield.seconds / (5.0 + self.seconds / 4.0)).exp();
-        let seconds = [
-            turn_yield.seconds,
-            if turn_yield.is_watched {
-                turn_yield.seconds
-            } else {
-                0.0
-            },
-            turn_yield.seconds,
-        ];
+        let watched = turn_yield.seconds * f64::from(turn_yield.is_watched);
+        let seconds = [turn_yield.seconds, watched, turn_yield.seconds];
         let usual = std::array::from_fn(|kind| {
             self.recent_seconds[kind] = self.recent_seconds[kind] * fading + seconds[kind];
             self.recent_yield[kind] = self.recent_yield[kind] * fading + turn_yield.yields()[kind];

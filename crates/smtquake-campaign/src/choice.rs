@@ -100,11 +100,8 @@ impl<'c> Choices<'c> {
         let is_free = settings.focus.theories.is_empty()
             && settings.focus.operators.is_empty()
             && settings.grammars.is_empty();
-        if self.is_uniform
-            || !is_free
-            || !self.recipe.strategies[strategy].0.can_add_theories()
-            || !rng.chance(tuning::AIM_CHANCE)
-        {
+        let can_aim = is_free && self.recipe.strategies[strategy].0.can_add_theories();
+        if self.is_uniform || !can_aim || !rng.chance(tuning::AIM_CHANCE) {
             return None;
         }
         if rng.chance(tuning::BLIND_CHANCE) {

@@ -143,9 +143,7 @@ fn read(text: &str, script: &Script) -> Option<ReadModel> {
 
 impl Solvers for CaseHelpers<'_> {
     fn model(&self, script: &Script) -> Option<ReadModel> {
-        let HelperSolvers {
-            cache, modelless, ..
-        } = self.helpers;
+        let (cache, modelless) = (&self.helpers.cache, &self.helpers.modelless);
         let content = print_script(script, Dialect::standard());
         if let Some(text) = cache.as_ref().and_then(|cache| cache.get(&content)) {
             return read(&text, script);

@@ -68,15 +68,10 @@ impl<'c> Workers<'c> {
             [Command::SetLogic(_), Command::Push(1), ..]
         );
         let is_long = !test.is_one_of_many || self.plan.oracles.contains(&Optional::Slow);
-        let needs_models = case
-            .expect
-            .iter()
-            .any(|expect| !matches!(expect, Expect::Sat(_) | Expect::Unsat))
-            || case
-                .script
-                .commands
-                .iter()
-                .any(|command| matches!(command, Command::GetValue(_)));
+        let is_open = |it: &Expect| !matches!(it, Expect::Sat(_) | Expect::Unsat);
+        let asks_value = |it: &Command| matches!(it, Command::GetValue(_));
+        let needs_models =
+            case.expect.iter().any(is_open) || case.script.commands.iter().any(asks_value);
         let models = needs_models || is_quick || !rng.chance(tuning::NO_MODEL_CHANCE);
         let mut executions = Vec::new();
         for seed_solver in seed_solvers
@@ -205,14 +200,7 @@ impl<'c> Workers<'c> {
         }
         // Later checks of one run mostly repeat its first wrong one.
         findings.retain(|finding| finding.execution < tested);
-        findings.sort_by_key(|finding| {
-            (
-                finding.execution,
-                finding.kind,
-                !finding.proved,
-                finding.check,
-            )
-        });
+        findings.sort_by_key(|it| (it.execution, it.kind, !it.proved, it.check));
         findings.dedup_by(|later, first| {
             let is_repeat = (later.execution, later.kind) == (first.execution, first.kind);
             if is_repeat {
@@ -331,11 +319,8 @@ fn ask(
             execution = probed.execute_at(target, limits, pace)?;
         }
     }
-    let has_settings = !options.is_empty()
-        || script
-            .commands
-            .iter()
-            .any(|it| matches!(it, Command::SetOption(..)));
+    let is_option = |it: &Command| matches!(it, Command::SetOption(..));
+    let has_settings = !options.is_empty() || script.commands.iter().any(is_option);
     if execution.is_rejected() && has_settings {
         return Invocation::of_script(&without_settings(script), features, target, &[], models)
             .execute_at(target, limits, pace);
@@ -354,15 +339,11 @@ fn ask(
             Invocation::of_script(&unchecked, features, target, &options, true)
                 .execute_at(target, limits, pace)?,
         ];
-        if !judge(
-            &Subject {
-                script: Some(script),
-                ..Subject::default()
-            },
-            &again,
-        )
-        .is_empty()
-        {
+        let subject = Subject {
+            script: Some(script),
+            ..Subject::default()
+        };
+        if !judge(&subject, &again).is_empty() {
             let [again] = again;
             return Ok(again);
         }

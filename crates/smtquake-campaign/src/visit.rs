@@ -69,13 +69,9 @@ impl<'c> Workers<'c> {
             return Ok(Visited::BadForSolver(in_seed(reason)));
         }
 
-        let has_timed_out = matches!(
-            trials[turn.target],
-            Some(Preflight::Read {
-                time: [None, _],
-                ..
-            })
-        );
+        let has_timed_out = trials[turn.target]
+            .as_ref()
+            .is_some_and(Preflight::has_timed_out);
         if has_timed_out
             && turn.is_over_budget
             && turn.slow_turns == 0
@@ -200,18 +196,13 @@ impl<'c> Workers<'c> {
                 break;
             }
         }
-        for SeedSolver {
-            position,
-            usual: time,
-            needs_widest_logic,
-            ..
-        } in seed_solvers
-        {
-            trials[position] = Some(Preflight::Read {
-                time,
-                needs_widest_logic,
+        for solver in seed_solvers {
+            trials[solver.position] = Some(Preflight::Read {
+                time: solver.usual,
+                needs_widest_logic: solver.needs_widest_logic,
             });
         }
+        let theories = seed.features.theories.iter().copied();
         Ok(match tests {
             0 if self.is_over() => Visited::Cut,
             0 => Visited::BadForStrategy(
@@ -220,13 +211,7 @@ impl<'c> Workers<'c> {
             ),
             _ => Visited::Tested {
                 trials,
-                theories: seed
-                    .features
-                    .theories
-                    .iter()
-                    .copied()
-                    .filter(|&it| it != Theory::Core)
-                    .collect(),
+                theories: theories.filter(|&it| it != Theory::Core).collect(),
                 was_wasteful: failures > 0 && u64::from(failures) * 8 > tests,
                 mostly_timed_out: 2 * timeouts > tests,
                 cursor: generator.cursor(),
@@ -265,22 +250,13 @@ impl<'c> Workers<'c> {
         &self,
         seed: &Seed,
         text: &str,
-        &Turn {
-            slow_turns,
-            is_over_budget,
-            ..
-        }: &Turn,
+        turn: &Turn,
         trials: &mut [Option<Preflight>],
     ) -> Result<Vec<SeedSolver<'c>>> {
+        let (slow_turns, is_over_budget) = (turn.slow_turns, turn.is_over_budget);
         let mut seed_solvers = Vec::new();
         for (position, (target, trial)) in self.plan.targets.iter().zip(trials).enumerate() {
-            let is_due = matches!(
-                trial,
-                None | Some(Preflight::Read {
-                    time: [None, _],
-                    ..
-                })
-            );
+            let is_due = trial.as_ref().is_none_or(Preflight::has_timed_out);
             if is_due && target.dialect().lacks(&seed.features).is_none() {
                 *trial =
                     Some(self.preflight(seed, target, time_limit::for_seed(target, slow_turns))?);

@@ -95,11 +95,9 @@ impl Workers<'_> {
         for bug in new_bugs {
             turn_yield.bugs += self.triage.settle(bug)?;
         }
-        [
-            turn_yield.seconds,
-            turn_yield.solver_seconds,
-            turn_yield.timeout_seconds,
-        ] = [started.elapsed(), all, timed_out].map(|time| time.as_secs_f64());
+        turn_yield.seconds = started.elapsed().as_secs_f64();
+        turn_yield.solver_seconds = all.as_secs_f64();
+        turn_yield.timeout_seconds = timed_out.as_secs_f64();
         self.tally.lock().add_turn(&turn_yield);
         let reason = self.schedule.lock().record(turn, visited?, turn_yield);
         reason.iter().for_each(|reason| debug!("skipped {reason}"));

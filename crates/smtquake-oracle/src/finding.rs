@@ -148,12 +148,7 @@ impl Finding {
 
 impl fmt::Display for Finding {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        let Finding {
-            kind,
-            solver,
-            evidence,
-            ..
-        } = self;
+        let (kind, solver, evidence) = (self.kind, &self.solver, &self.evidence);
         let proof = if self.proved { "proved" } else { "not proved" };
         write!(
             formatter,

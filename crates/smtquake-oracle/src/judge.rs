@@ -60,19 +60,10 @@ pub fn assess(subject: &Subject, executions: &[Execution]) -> Judgement {
         }
     }
     let Judgement { findings, unjudged } = &mut judgement;
-    findings.extend(
-        OF_RUNS
-            .iter()
-            .flat_map(|oracle| oracle(subject, executions)),
-    );
-    findings.sort_by_key(|finding| {
-        (
-            finding.check,
-            finding.execution,
-            !finding.proved,
-            finding.kind,
-        )
-    });
+    for oracle in OF_RUNS {
+        findings.extend(oracle(subject, executions));
+    }
+    findings.sort_by_key(|it| (it.check, it.execution, !it.proved, it.kind));
     findings.dedup_by_key(|finding| (finding.check, finding.execution));
     let guilty: HashSet<_> = findings
         .iter()

@@ -20,6 +20,36 @@ pub struct Trial {
     pub unjudged: Vec<Unjudged>,
 }
 
+impl Trial {
+    /// Why finding nothing says nothing.
+    pub fn why_untested(&self, targets: &[Target]) -> Option<String> {
+        let runs = targets.iter().zip(&self.executions);
+        let idle: Vec<_> = runs.filter(|(target, it)| !has_run(target, it)).collect();
+        for (target, _) in &idle {
+            if let Some(failure) = target.start_failure() {
+                return Some(format!("{} does not start: {failure}", target.name()));
+            }
+        }
+        let reason = match self.executions.iter().all(Execution::is_rejected) {
+            true => "every solver rejects it",
+            false => "no solver answers it",
+        };
+        (idle.len() == targets.len()).then(|| reason.into())
+    }
+}
+
+/// A solver that runs out of time or memory has been tested, unless it does so on any script.
+fn has_run(target: &Target, execution: &Execution) -> bool {
+    match (execution.word(0), execution.invocation.plan.checks) {
+        ("none", 0) => {
+            execution.run.ending == Ending::Exit(0) && target.failure(execution).is_none()
+        }
+        ("rejected" | "none", _) => false,
+        ("timeout" | "memout", _) => target.solver().works(),
+        _ => true,
+    }
+}
+
 /// Asks each solver for models first. One that shows nothing that way also gets the file as written.
 pub fn try_document(
     document: &Document,

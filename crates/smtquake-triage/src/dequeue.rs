@@ -58,11 +58,7 @@ impl Triage<'_> {
             return Ok(());
         };
         queued.evidence = evidence;
-        let Evidence {
-            trigger: Trigger { finding, .. },
-            script,
-            ..
-        } = &queued.evidence;
+        let (finding, script) = (&queued.evidence.trigger.finding, &queued.evidence.script);
         let (listed_as, reduced) = match finding.flaky {
             Some(_) => (
                 signature::flaky_id(finding, suspect.solver().family, script),

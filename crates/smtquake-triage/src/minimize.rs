@@ -155,12 +155,9 @@ impl Triage<'_> {
         let budget = Budget::new(Some(time), None);
         // A fault of ours on one trigger must not cost the campaign.
         let reduce = || {
-            read().and_then(|stored| {
-                Ok((
-                    self.reduce(&stored, suspect, &budget)?,
-                    stored.trigger.origin,
-                ))
-            })
+            let stored = read()?;
+            let reduced = self.reduce(&stored, suspect, &budget)?;
+            anyhow::Ok((reduced, stored.trigger.origin))
         };
         let reduced = catch_unwind(AssertUnwindSafe(reduce))
             .unwrap_or_else(|_| Err(anyhow!("smtquake failed on it")));
@@ -198,10 +195,8 @@ impl Triage<'_> {
         reduction_time.promised += started.elapsed();
         reduction_time.spent += started.elapsed();
         drop(reduction_time);
-        Ok(Outcome::Reduced(
-            Box::new(Evidence::of(finding, &execution, &origin)),
-            placing,
-        ))
+        let evidence = Evidence::of(finding, &execution, &origin);
+        Ok(Outcome::Reduced(evidence.into(), placing))
     }
 
     fn reduce<'r>(

@@ -50,16 +50,12 @@ impl Triage<'_> {
             let limits = self.settings.limits.with_time(tuning::RELEASE_TIME);
             let status = match release.solver().command[0] == suspect.solver().command[0] {
                 true => "bad",
-                false => verdict(
-                    document,
-                    finding.witness.as_slice(),
-                    Sought::Like(finding),
-                    release,
-                    &limits,
-                )
-                .ok()
-                .filter(|_| !interrupt::requested())
-                .map_or("skipped", |it| it.word()),
+                false => {
+                    let (witnesses, sought) = (finding.witness.as_slice(), Sought::Like(finding));
+                    let verdict = verdict(document, witnesses, sought, release, &limits).ok();
+                    let verdict = verdict.filter(|_| !interrupt::requested());
+                    verdict.map_or("skipped", |it| it.word())
+                }
             };
             Release {
                 version: version(release),
@@ -107,12 +103,12 @@ impl Triage<'_> {
             .releases
             .sort_by_key(|release| Version::of_build(&release.version));
         // If its signature's id belongs to another bug, it goes by its whole canonical text.
+        let id = match is_taken {
+            true => BugId::of(finding.kind, family, text),
+            false => id,
+        };
         Placing {
-            id: if is_taken {
-                BugId::of(finding.kind, family, text)
-            } else {
-                id
-            },
+            id,
             alias: None,
             signature,
         }
@@ -120,13 +116,8 @@ impl Triage<'_> {
 
     /// Whether this build has the bug of these triggers. A bug that it lacks cannot be what it shows.
     fn replay_once(&self, triggers: &[Listed], target: &Target) -> Verdict {
-        let key = (
-            triggers
-                .first()
-                .map(|it| it.file.clone())
-                .unwrap_or_default(),
-            target.name().to_owned(),
-        );
+        let file = triggers.first().map(|it| it.file.clone());
+        let key = (file.unwrap_or_default(), target.name().to_owned());
         if let Some(verdict) = self.state.lock().replayed.get(&key) {
             return verdict.clone();
         }
@@ -159,21 +150,16 @@ impl Triage<'_> {
             return &[];
         };
         releases.get_or_init(|| {
-            let Solver {
-                family,
-                command,
-                trusted_options,
-                ..
-            } = suspect.solver();
-            let arguments = shell_words(family.split_command(command).2);
+            let (own, family) = (suspect.solver(), suspect.solver().family);
+            let arguments = shell_words(family.split_command(&own.command).2);
             let installed = releases::installed()
                 .into_iter()
-                .filter(|release| release.family == *family);
+                .filter(|release| release.family == family);
             let opened = installed.filter_map(|release| {
                 let mut solver =
                     Solver::open(&format!("{family}@{} {arguments}", release.version)).ok()?;
                 solver.version = Some(release.version);
-                solver.trusted_options = trusted_options.clone();
+                solver.trusted_options = own.trusted_options.clone();
                 Some(Target::new(solver))
             });
             opened.collect()

@@ -1,11 +1,101 @@
 //! Whether a build still has a stored bug. It counts as fixed only if the same test was made, and passed.
 
 use anyhow::{Result, ensure};
+use serde::Serialize;
 use smtquake_oracle::{Document, Sought, Target, Verdict, verdict};
 use smtquake_solver::secrets::{assignment, variable_in};
-use smtquake_solver::{Limits, Needs, interrupt};
+use smtquake_solver::{Family, Limits, Needs, interrupt};
 
-use crate::store::{Evidence, Listed, Trigger};
+use crate::store::{Evidence, Listed, Store, Trigger};
+
+#[derive(Serialize)]
+pub struct Replayed {
+    #[serde(flatten)]
+    pub bug: Listed,
+    pub status: &'static str,
+    /// Why a bug that did not show still counts as open.
+    pub reason: Option<String>,
+    /// The solvers that it was run on, each with its program and version.
+    replayed_on: Vec<String>,
+}
+
+impl Replayed {
+    pub fn is_open(&self) -> bool {
+        self.status == "open"
+    }
+}
+
+/// Unless the solvers `are_named` by the user, they are whatever was on PATH.
+pub fn replay_bug(
+    store: &Store,
+    bug: Listed,
+    targets: &[Target],
+    are_named: bool,
+    limits: &Limits,
+) -> Result<Replayed> {
+    let (triggers, suspects) = (store.triggers(bug.id), of_family(targets, bug.family));
+    let mut verdicts = Vec::new();
+    for &target in &suspects {
+        let is_its_program = |it: &Listed| it.command.first() == target.solver().command.first();
+        let is_another = !are_named && !triggers.iter().any(is_its_program);
+        verdicts.push(match replay_on(&triggers, target, limits)? {
+Verdict::Clean if is_another => Verdict::Skipped(format!(
+"{} on PATH does not show it, but it was found in another program; name the build with --solver", target.name())),
+verdict => verdict,
+});
+    }
+    let (status, reason) = match verdicts.into_iter().min_by_key(gravest_first) {
+        Some(Verdict::Shows(_)) => ("open", None),
+        Some(Verdict::Skipped(reason)) => ("open", Some(reason)),
+        Some(Verdict::Clean) | None => ("fixed", None),
+    };
+    let replayed_on = suspects.iter().map(|target| target.identity()).collect();
+    Ok(Replayed {
+        bug,
+        status,
+        reason,
+        replayed_on,
+    })
+}
+
+/// The queued findings that still show, though the bug that they look like is fixed.
+pub fn open_in_queue(
+    store: &Store,
+    bugs: &[Replayed],
+    targets: &[Target],
+    limits: &Limits,
+) -> Result<usize> {
+    let mut open = 0;
+    for queued in store.queued() {
+        let queued = queued?;
+        let explains = |it: &Replayed| it.is_open() && it.bug.has_id(queued.likeness.resembles);
+        if bugs.iter().any(explains) {
+            continue;
+        }
+        for target in of_family(targets, queued.evidence.trigger.family) {
+            if let Verdict::Shows(_) = replay_evidence(&queued.evidence, target, limits)? {
+                open += 1;
+                break;
+            }
+        }
+    }
+    Ok(open)
+}
+
+/// With none of that family, one of another, whose verdict says so.
+fn of_family(targets: &[Target], family: Family) -> Vec<&Target> {
+    let mut own = Vec::from_iter(targets.iter().filter(|it| it.solver().family == family));
+    own.extend(targets.first().filter(|_| own.is_empty()));
+    own
+}
+
+fn gravest_first(verdict: &Verdict) -> u8 {
+    match verdict {
+        Verdict::Shows(_) => 0,
+        Verdict::Skipped(_) => 1,
+        Verdict::Clean => 2,
+    }
+}
 
 /// `Clean` if no trigger shows the bug, none is damaged, and one at least runs to its end.
 pub fn replay_on(triggers: &[Listed], target: &Target, limits: &Limits) -> Result<Verdict> {
@@ -34,12 +124,7 @@ pub fn replay_on(triggers: &[Listed], target: &Target, limits: &Limits) -> Resul
 }
 
 pub fn replay_evidence(evidence: &Evidence, target: &Target, limits: &Limits) -> Result<Verdict> {
-    let Evidence {
-        trigger,
-        script,
-        witness,
-        ..
-    } = evidence;
+    let (trigger, script) = (&evidence.trigger, &evidence.script);
     let (own, document) = match (as_stored(trigger, script, target), Document::read(script)) {
         (Ok(own), Ok(document)) => (own, document),
         (Err(reason), _) => return Ok(Verdict::Skipped(reason)),
@@ -52,7 +137,7 @@ pub fn replay_evidence(evidence: &Evidence, target: &Target, limits: &Limits) ->
     let target = own.as_ref().unwrap_or(target);
     let verdict = verdict(
         &document,
-        witness.as_slice(),
+        evidence.witness.as_slice(),
         Sought::Like(&trigger.finding),
         target,
         limits,

@@ -59,6 +59,12 @@ pub enum Preflight {
     Refused(String),
 }
 
+impl Preflight {
+    pub fn has_timed_out(&self) -> bool {
+        matches!(self, Preflight::Read { time, .. } if time[0].is_none())
+    }
+}
+
 pub enum Visited {
     /// No solver can use the seed.
     BadSeed(String),

@@ -73,17 +73,11 @@ mod testing {
             },
             &executions,
         );
-        findings
-            .iter()
-            .map(|it| {
-                format!(
-                    "{} {}{}",
-                    it.solver,
-                    it.kind.name(),
-                    if it.proved { "" } else { "?" }
-                )
-            })
-            .collect()
+        let line = |it: &crate::Finding| {
+            let doubt = if it.proved { "" } else { "?" };
+            format!("{} {}{doubt}", it.solver, it.kind.name())
+        };
+        findings.iter().map(line).collect()
     }
 
     pub fn found_in(script: &str, outputs: &[&str]) -> Vec<String> {

@@ -63,12 +63,7 @@ pub struct Destination {
 impl Destination {
     /// Refuses an input under any name, and a program: without OUT, the command's first word takes its place.
     pub fn new(paths: &Paths) -> Result<Destination> {
-        let Paths {
-            input,
-            output,
-            witness,
-            ..
-        } = paths;
+        let (input, output, witness) = (&paths.input, &paths.output, &paths.witness);
         let readers = Readers::of([&**input]);
         if !output.exists() {
             ensure_folder_exists(output)?;
@@ -102,12 +97,7 @@ impl Destination {
 
 /// The `.model` file beside OUT. The user did not name it, so only one from an earlier run is replaced.
 pub fn claim_witness_file(paths: &Paths) -> Result<ChecksummedFile> {
-    let Paths {
-        input,
-        output,
-        witness,
-        ..
-    } = paths;
+    let (input, output, witness) = (&paths.input, &paths.output, &paths.witness);
     let path = witness_path(output, 0);
     let own_witness = witness.clone().unwrap_or(witness_path(input, 0));
     ensure_no_input(&path, [input, &own_witness])?;

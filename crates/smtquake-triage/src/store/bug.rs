@@ -401,12 +401,7 @@ impl Listed {
 
 impl fmt::Display for Listed {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        let Listed {
-            id,
-            finding,
-            origin,
-            ..
-        } = self;
+        let (id, finding, origin) = (self.id, &self.finding, &self.origin);
         let command =
             shell_words(&[&self.command[..], &[self.file.display().to_string()]].concat());
         writeln!(

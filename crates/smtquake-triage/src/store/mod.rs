@@ -418,18 +418,13 @@ impl Store {
         self.bugs
             .values_mut()
             .try_for_each(|bug| bug.save_count(&self.folder))?;
-        let totals = self.totals.clone();
-        let runs = self.runs.clone();
-        let timeline = self.timeline.clone();
-        write_json(
-            &self.folder.join(RECORD),
-            &Record {
-                version: VERSION,
-                totals,
-                runs,
-                timeline,
-                timelines: self.timelines.clone(),
-            },
-        )
+        let record = Record {
+            version: VERSION,
+            totals: self.totals.clone(),
+            runs: self.runs.clone(),
+            timeline: self.timeline.clone(),
+            timelines: self.timelines.clone(),
+        };
+        write_json(&self.folder.join(RECORD), &record)
     }
 }

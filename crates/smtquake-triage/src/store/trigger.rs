@@ -91,18 +91,13 @@ impl Evidence {
     }
 
     pub(super) fn write(&self, folder: &Path) -> Result<()> {
-        let Evidence {
-            trigger,
-            script,
-            witness,
-            output,
-        } = self;
+        let trigger = &self.trigger;
         let file = trigger.script(folder);
-        write_atomically(&file, script)?;
-        if let Some(witness) = witness {
+        write_atomically(&file, &self.script)?;
+        if let Some(witness) = &self.witness {
             write_atomically(&witness_path(&file, trigger.finding.check), witness)?;
         }
-        write_atomically(&file.with_extension("out"), output)?;
+        write_atomically(&file.with_extension("out"), &self.output)?;
         let command = shell_words(&trigger.command);
         let command = format!(
             "#!/bin/sh\nexec {command} \"$(dirname \"$0\")/{}.smt2\"\n",
@@ -115,12 +110,7 @@ impl Evidence {
 /// The script, with all else as comments after it.
 impl fmt::Display for Evidence {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        let Evidence {
-            trigger,
-            script,
-            witness,
-            ..
-        } = self;
+        let (trigger, script, witness) = (&self.trigger, &self.script, &self.witness);
         let about = format!(
             "{}\n{}\n{}",
             trigger.finding,

@@ -96,34 +96,25 @@ pub fn run(mut arguments: Arguments) -> Result<Status> {
         probe.witnesses = offered_models(&document, &others, &probe.limits);
     }
 
-    let CommitFlags {
-        git,
-        build,
-        range,
-        build_timeout,
-        cache,
-    } = &arguments.repository;
-    let verdicts = match (git.as_deref().zip(build.as_deref()), &arguments.releases) {
+    let commits = &arguments.repository;
+    let repository = commits.git.as_deref().zip(commits.build.as_deref());
+    let verdicts = match (repository, &arguments.releases) {
         (Some((repository, build)), _) => {
             let history = git::History {
                 repository,
                 build,
-                build_timeout: *build_timeout,
-                range,
-                cache: cache.clone(),
+                build_timeout: commits.build_timeout,
+                range: &commits.range,
+                cache: commits.cache.clone(),
             };
             git::bisect(history, specs, &mut probe)?
         }
         (None, Some(family)) => test_all(published(*family)?, &mut probe)?,
-        (None, None) => test_all(
-            arguments
-                .solvers
-                .open()?
-                .into_iter()
-                .map(|it| (it.name().to_owned(), Ok(it)))
-                .collect(),
-            &mut probe,
-        )?,
+        (None, None) => {
+            let targets = arguments.solvers.open()?.into_iter();
+            let builds = targets.map(|it| (it.name().to_owned(), Ok(it)));
+            test_all(builds.collect(), &mut probe)?
+        }
     };
     ensure!(
         verdicts

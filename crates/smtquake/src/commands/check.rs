@@ -8,8 +8,8 @@ use clap::Args;
 use serde::Serialize;
 use smtquake_files::count;
 use smtquake_files::input::{SeedFile, find_scripts, in_file, read_witnesses};
-use smtquake_oracle::{Document, Execution, Finding, Target, Unjudged, try_document};
-use smtquake_solver::{Ending, interrupt};
+use smtquake_oracle::{Document, Finding, Target, Unjudged, try_document};
+use smtquake_solver::interrupt;
 
 use super::shared::SolverFlags;
 use crate::Status;
@@ -125,38 +125,10 @@ fn check(
                 .collect(),
         );
     }
-    checked.untested = why_untested(targets, &trial.executions);
+    checked.untested = trial.why_untested(targets);
     (checked.findings, checked.unjudged, checked.reason) =
         (trial.findings, trial.unjudged, document.doubt());
     Ok(())
-}
-
-/// A solver that runs out of time or memory has been tested, unless it does so on any script.
-fn why_untested(targets: &[Target], executions: &[Execution]) -> Option<String> {
-    let has_run = |(target, execution): (&Target, &Execution)| match (
-        execution.word(0),
-        execution.invocation.plan.checks,
-    ) {
-        ("none", 0) => {
-            execution.run.ending == Ending::Exit(0) && target.failure(execution).is_none()
-        }
-        ("rejected" | "none", _) => false,
-        ("timeout" | "memout", _) => target.solver().works(),
-        _ => true,
-    };
-    let cannot_start = |(target, execution): (&Target, &Execution)| {
-        let failure = (!has_run((target, execution))).then(|| target.start_failure())??;
-        Some(format!(
-            "{} does not start: {failure}",
-            execution.solver.name.as_str()
-        ))
-    };
-    let reason = match executions.iter().all(Execution::is_rejected) {
-        true => "every solver rejects it",
-        false => "no solver answers it",
-    };
-    let failure = targets.iter().zip(executions).find_map(cannot_start);
-    failure.or_else(|| (!targets.iter().zip(executions).any(has_run)).then(|| reason.into()))
 }
 
 fn describe(checked: &Checked) {

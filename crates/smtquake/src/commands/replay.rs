@@ -4,12 +4,9 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use serde::Serialize;
 use smtquake_files::count;
-use smtquake_oracle::{Target, Verdict};
-use smtquake_solver::{Family, Limits};
-use smtquake_triage::replay::{replay_evidence, replay_on};
-use smtquake_triage::store::{Listed, Store};
+use smtquake_triage::replay::{Replayed, open_in_queue, replay_bug};
+use smtquake_triage::store::Store;
 
 use super::shared::{SolverFlags, report_damage};
 use crate::Status;
@@ -33,65 +30,19 @@ pub struct Arguments {
     config: ConfigFlags,
 }
 
-#[derive(Serialize)]
-struct Replayed {
-    #[serde(flatten)]
-    bug: Listed,
-    status: &'static str,
-    /// Why a bug that did not show still counts as open.
-    reason: Option<String>,
-    /// The solvers that it was run on, each with its program and version.
-    replayed_on: Vec<String>,
-}
-
 pub fn run(mut arguments: Arguments) -> Result<Status> {
     arguments.solvers.configure(&arguments.config.read()?);
     let store = Store::open(&arguments.folder)?;
     let (targets, limits) = (arguments.solvers.open()?, arguments.solvers.limits());
-    let mut all = Vec::new();
+    let (are_named, mut all) = (!arguments.solvers.solvers.is_empty(), Vec::new());
     for bug in store.list() {
-        let triggers = store.triggers(bug.id);
-        let mut verdicts = Vec::new();
-        let suspects = of_family(&targets, bug.family);
-        for &target in &suspects {
-            let is_another = arguments.solvers.solvers.is_empty()
-                && triggers
-                    .iter()
-                    .all(|it| it.command.first() != target.solver().command.first());
-            verdicts.push(match replay_on(&triggers, target, &limits)? {
-                Verdict::Clean if is_another => Verdict::Skipped(format!(
-                    "{} on PATH does not show it, but it was found in another program; name the build with --solver",
-                    target.name()
-                )),
-                verdict => verdict,
-            });
-        }
-        let (status, reason) = match worst(verdicts) {
-            Verdict::Shows(_) => ("open", None),
-            Verdict::Skipped(reason) => ("open", Some(reason)),
-            Verdict::Clean => ("fixed", None),
-        };
+        let replayed = replay_bug(&store, bug, &targets, are_named, &limits)?;
         if !arguments.json {
-            let doubt = reason
-                .as_ref()
-                .map(|reason| format!(" (not shown to be fixed: {reason})"));
-            let (kind, file) = (bug.finding.kind.name(), bug.file.display());
-            say(format_args!(
-                "{status:<5} {} {kind:<13} {file}{}",
-                bug.id,
-                doubt.unwrap_or_default()
-            ));
+            describe(&replayed);
         }
-        let replayed_on = suspects.iter().map(|target| target.identity()).collect();
-        all.push(Replayed {
-            bug,
-            status,
-            reason,
-            replayed_on,
-        });
+        all.push(replayed);
     }
-    let still_open = all.iter().filter(|replayed| replayed.status == "open");
-    let open = still_open.count();
+    let open = all.iter().filter(|it| it.is_open()).count();
     let queued = open_in_queue(&store, &all, &targets, &limits)?;
     if queued > 0 {
         let findings = count(queued, "finding");
@@ -115,50 +66,12 @@ pub fn run(mut arguments: Arguments) -> Result<Status> {
     }))
 }
 
-/// With none of that family, one of another, whose verdict says so.
-fn of_family(targets: &[Target], family: Family) -> Vec<&Target> {
-    let own: Vec<&Target> = targets
-        .iter()
-        .filter(|target| target.solver().family == family)
-        .collect();
-    if own.is_empty() {
-        targets.iter().take(1).collect()
-    } else {
-        own
+fn describe(replayed: &Replayed) {
+    let Replayed { bug, status, .. } = replayed;
+    let (id, kind, file) = (bug.id, bug.finding.kind.name(), bug.file.display());
+    let mut line = format!("{status:<5} {id} {kind:<13} {file}");
+    if let Some(reason) = &replayed.reason {
+        line += &format!(" (not shown to be fixed: {reason})");
     }
-}
-
-fn worst(verdicts: Vec<Verdict>) -> Verdict {
-    let rank = |verdict: &Verdict| match verdict {
-        Verdict::Shows(_) => 0,
-        Verdict::Skipped(_) => 1,
-        Verdict::Clean => 2,
-    };
-    let worst_one = verdicts.into_iter().min_by_key(rank);
-    worst_one.unwrap_or(Verdict::Clean)
-}
-
-/// The queued findings that still show, though the bug that they look like is fixed.
-fn open_in_queue(
-    store: &Store,
-    bugs: &[Replayed],
-    targets: &[Target],
-    limits: &Limits,
-) -> Result<usize> {
-    let mut open = 0;
-    for queued in store.queued() {
-        let queued = queued?;
-        let resembles = store.listed(queued.likeness.resembles).map(|bug| bug.id);
-        let mut all = bugs.iter();
-        if all.any(|it| it.status == "open" && Some(it.bug.id) == resembles) {
-            continue;
-        }
-        let suspects = of_family(targets, queued.evidence.trigger.family).into_iter();
-        let verdicts = suspects.map(|target| replay_evidence(&queued.evidence, target, limits));
-        open += usize::from(matches!(
-            worst(verdicts.collect::<Result<_>>()?),
-            Verdict::Shows(_)
-        ));
-    }
-    Ok(open)
+    say(line);
 }

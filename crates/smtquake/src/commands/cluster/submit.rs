@@ -123,11 +123,7 @@ pub fn run(arguments: &Arguments, json: bool) -> Result<()> {
         .inspect_err(|_| drop(slurm::cancel(&submission.array_job)))?;
     submission.write(folder)?;
 
-    let Submission {
-        array_job,
-        merge_job,
-        ..
-    } = &submission;
+    let (array_job, merge_job) = (&submission.array_job, &submission.merge_job);
     if json {
         say_json(
             &json!({ "array_job": array_job, "merge_job": merge_job, "tasks": arguments.tasks }),

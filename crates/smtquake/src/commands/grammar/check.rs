@@ -37,21 +37,12 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments, json: bool) -> Result<Status> {
     let (grammar, readers) = (load_grammar(&arguments.grammar)?, arguments.solvers.open()?);
-    let Arguments {
-        count,
-        solve,
-        rng_seed,
-        ..
-    } = *arguments;
-    let checked = check(
-        &grammar,
-        &readers,
-        &Sampling {
-            count,
-            solve,
-            rng_seed,
-        },
-    )?;
+    let sampling = Sampling {
+        count: arguments.count,
+        solve: arguments.solve,
+        rng_seed: arguments.rng_seed,
+    };
+    let checked = check(&grammar, &readers, &sampling)?;
 
     if json {
         say_json(&checked)

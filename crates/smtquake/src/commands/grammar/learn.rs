@@ -74,41 +74,24 @@ struct ChatFlags {
 }
 
 pub fn run(arguments: &Arguments, json: bool) -> Result<Status> {
-    let ChatFlags {
-        url,
-        model,
-        api_key,
-        api_key_env,
-        reply_timeout,
-        retries,
-        max_tokens,
-    } = arguments.chat.clone();
-    let chat = Server {
-        url,
-        model,
-        api_key,
-        api_key_env,
-        reply_timeout,
-        retries,
-        max_tokens,
-    }
-    .open()?;
-    let Arguments {
-        ref documents,
-        ref out,
-        rounds,
-        samples,
-        excerpt,
-        rng_seed,
-        ..
-    } = *arguments;
+    let flags = arguments.chat.clone();
+    let server = Server {
+        url: flags.url,
+        model: flags.model,
+        api_key: flags.api_key,
+        api_key_env: flags.api_key_env,
+        reply_timeout: flags.reply_timeout,
+        retries: flags.retries,
+        max_tokens: flags.max_tokens,
+    };
+    let chat = server.open()?;
     let task = Task {
-        documents,
-        out,
-        rounds,
-        samples,
-        excerpt,
-        rng_seed,
+        documents: &arguments.documents,
+        out: &arguments.out,
+        rounds: arguments.rounds,
+        samples: arguments.samples,
+        excerpt: arguments.excerpt,
+        rng_seed: arguments.rng_seed,
     };
     let learnt = learn(&task, chat, &arguments.solvers.open()?)?;
     if json {
@@ -120,22 +103,15 @@ pub fn run(arguments: &Arguments, json: bool) -> Result<Status> {
 }
 
 fn describe(learnt: &Learnt) {
-    let Learnt {
-        out,
-        operators,
-        best_round,
-        used,
-        usage,
-        ..
-    } = learnt;
+    let (out, best_round, usage) = (&learnt.out, learnt.best_round, &learnt.usage);
     for Unused { operator, reason } in &learnt.unused {
         say(format_args!("not learnt: {operator}: {reason}"));
     }
     let Round { valid, samples, .. } = &learnt.rounds[best_round - 1];
     say(format_args!(
         "wrote {out} from round {best_round}: {valid} of {samples} samples valid, {} of {}",
-        used.len(),
-        count(*operators, "operator")
+        learnt.used.len(),
+        count(learnt.operators, "operator")
     ));
     say(format_args!(
         "tokens: {} read and {} written; replies: {}, {} of them cut off",

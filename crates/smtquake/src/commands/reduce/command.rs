@@ -103,14 +103,8 @@ impl Job<'_> {
     }
 
     fn keep_bug(&self) -> Result<Summary> {
-        let Arguments {
-            solvers,
-            timeout,
-            memout,
-            ..
-        } = self.arguments;
-        let mut targets = open_or_find(solvers, &self.arguments.trusted_options)?;
-        let usual = Limits::default();
+        let mut targets = open_or_find(&self.arguments.solvers, &self.arguments.trusted_options)?;
+
         if self.arguments.verbosity() >= 0 {
             announce(&targets);
         }
@@ -122,12 +116,9 @@ impl Job<'_> {
         {
             targets = targets.iter().map(reading_sygus).collect();
         }
-        let memory = memout.map_or(usual.memory, |megabytes| megabytes << 20);
-        let limits = Limits {
-            time: timeout.unwrap_or(usual.time),
-            memory,
-            ..usual
-        };
+        let mut limits = Limits::default();
+        limits.time = self.arguments.timeout.unwrap_or(limits.time);
+        limits.memory = self.arguments.memout.map_or(limits.memory, |it| it << 20);
         let summary = self.keep_finding(&targets, limits)?;
         let solver_calls = summary
             .solver_calls
@@ -318,14 +309,8 @@ fn explain(
 }
 
 fn describe(summary: &Summary, output: &str) {
-    let Summary {
-        bytes_in,
-        bytes_out,
-        solver_calls,
-        seconds,
-        ..
-    } = summary;
-    let calls = count(*solver_calls, "solver call");
+    let (bytes_in, bytes_out, seconds) = (summary.bytes_in, summary.bytes_out, summary.seconds);
+    let calls = count(summary.solver_calls, "solver call");
     say(format_args!(
         "{output}: {bytes_out} of {bytes_in} bytes, after {calls} in {seconds:.1} s"
     ));
