@@ -214,18 +214,21 @@ pub fn run_as_given(arguments: &Arguments) -> Result<Status> {
     } else {
         describe(&summary, &bugs, &plan, &store);
     }
-    let mut status = report_damage(&store);
-    if let Some(reason) = &summary.untested {
-        note(format_args!("error: not tested: {reason}"));
-        status = status.max(Status::Untested);
-    }
     // With known bugs only, a finding that no reduction has reached may be a new one.
     let has_new =
         bugs.iter().any(|bug| !bug.known) || (plan.known.is_given && store.queued_count() > 0);
-    Ok(status.max(if has_new {
-        Status::Found
-    } else {
-        Status::Clean
+    if let Some(reason) = &summary.untested {
+        let label = if has_new {
+            "warning"
+        } else {
+            "error: not tested"
+        };
+        note(format_args!("{label}: {reason}"));
+    }
+    Ok(report_damage(&store).max(match summary.untested {
+        _ if has_new => Status::Found,
+        Some(_) => Status::Untested,
+        None => Status::Clean,
     }))
 }
 

@@ -56,11 +56,9 @@ fn a_wrong_setting_is_named_with_its_line() {
         lab.write("smtquake.toml", text);
         lab.run("fuzz --solver z3 --tests 1").assert_error(message);
     }
-    assert_eq!(
-        lab.run("fuzz --solver z3 --strategy storm --tests 1 --no-config")
-            .code,
-        0
-    );
+    lab.write("a.smt2", "(declare-const p Bool)(assert p)");
+    let line = "fuzz a.smt2 --solver z3 --strategy identity --no-config";
+    assert_eq!(lab.run(line).code, 0);
 }
 
 #[test]
