@@ -29,7 +29,7 @@ pub struct Session {
     statistics_debt: Duration,
 }
 
-/// Arguments and lasting options, which a process cannot change. Scopes have a process of their own, since
+/// Arguments and persistent options, which a process cannot change. Scopes have a process of their own, since
 /// a script between them would cost two resets.
 struct Setup {
     words: Vec<String>,
@@ -128,7 +128,7 @@ impl Session {
                 arguments
                     .iter()
                     .map(String::as_str)
-                    .chain(shape.lasting.iter().copied())
+                    .chain(shape.persistent.iter().copied())
                     .chain([shape.undo])
             };
             let mut setups = self.setups.iter();
@@ -144,7 +144,7 @@ impl Session {
                 setup.resident = resident.prepare(extra, &shape, limits)?;
             }
             // Most mixes of options come once, and would only push a useful process out.
-            if setup.resident.is_none() && (known.is_some() || shape.lasting.is_empty()) {
+            if setup.resident.is_none() && (known.is_some() || shape.persistent.is_empty()) {
                 setup.resident = Resident::start(&self.solver, protocol, extra, limits)?;
             }
             if let Some(resident) = setup.resident.take() {

@@ -19,7 +19,7 @@ const OUTLIVE_POP: [&str; 6] = [
 #[derive(Debug, PartialEq, Eq)]
 pub struct Shape<'s> {
     /// Options that outlive a reset. Only a process that has had just these runs it as a fresh one would.
-    pub lasting: Vec<&'s str>,
+    pub persistent: Vec<&'s str>,
     /// What a process is sent once for many scopes, and what it is sent for this script.
     pub head: &'s str,
     pub body: &'s str,
@@ -42,13 +42,13 @@ impl<'s> Shape<'s> {
         };
         let shape = match body.strip_prefix(PUSH).is_some_and(is_scope) {
             true => Shape {
-                lasting: Vec::new(),
+                persistent: Vec::new(),
                 head,
                 body,
                 undo: POP,
             },
             false => Shape {
-                lasting: Vec::new(),
+                persistent: Vec::new(),
                 head: "",
                 body: script,
                 undo: RESET,
@@ -62,10 +62,10 @@ impl<'s> Shape<'s> {
         let mut after_options = settings.clone().skip_while(is_option);
         let is_late = after_options.any(|line| is_option(&line));
         // Models are on by default.
-        let lasting = settings
+        let persistent = settings
             .filter(|line| is_option(line) && *line != "(set-option :produce-models true)\n");
         (!is_late && !body.contains("set-option")).then(|| Shape {
-            lasting: lasting.collect(),
+            persistent: persistent.collect(),
             ..shape
         })
     }

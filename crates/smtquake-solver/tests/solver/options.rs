@@ -284,15 +284,15 @@ fn an_option_of_a_future_release_is_neither_drawn_nor_taken_nor_judged_until_it_
             "{banner}"
         );
 
-        let mut vouched = solver(&program);
-        vouched.trusted_options = words("novelty global-negate");
+        let mut trusting = solver(&program);
+        trusting.trusted_options = words("novelty global-negate");
         assert_eq!(
-            (drawn(&vouched), vouched.seed_arguments(&seed)),
+            (drawn(&trusting), trusting.seed_arguments(&seed)),
             (2, vec![words(&argument)])
         );
-        assert_eq!(vouched.doubt_about_arguments(&words(&argument)), None);
+        assert_eq!(trusting.doubt_about_arguments(&words(&argument)), None);
         assert_eq!(
-            vouched.doubt_about_option("global-negate", "true"),
+            trusting.doubt_about_option("global-negate", "true"),
             changing("global-negate")
         );
     }

@@ -41,7 +41,7 @@ fn forms(summary: &Value) -> Vec<String> {
 #[test]
 fn triggers_that_look_alike_are_told_apart_by_reduction() {
     let lab = lab();
-    // Both seeds have both operators. A marker decides which of them the solver stumbles over.
+    // Both seeds have both operators. A marker decides which of them the solver gets wrong.
     for marker in [1111, 2222] {
         let atom = format!("(< (+ (abs a) (mod a 7)) {marker})");
         lab.write(
@@ -50,10 +50,10 @@ fn triggers_that_look_alike_are_told_apart_by_reduction() {
         );
     }
     let has = r#"file=$1; has() { grep -qsF -e "$1" -- "$file"; }"#;
-    let stumbles = "{ has '(abs ' && has 1111; } || { has '(mod ' && has 2222; }";
+    let is_wrong = "{ has '(abs ' && has 1111; } || { has '(mod ' && has 2222; }";
     lab.stand_in(
         "marked",
-        &format!(r#"{has}; if {stumbles}; then echo unsat; else exec z3 "$@"; fi"#),
+        &format!(r#"{has}; if {is_wrong}; then echo unsat; else exec z3 "$@"; fi"#),
     );
     let run = |rng: u8| {
         let flags = format!("--tests 8 --reduce-share 100 --rng-seed {rng} --out {rng} {FLAGS}");
