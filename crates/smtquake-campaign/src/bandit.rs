@@ -1,5 +1,6 @@
 //! What each choice has yielded for its time, as a weight for choosing it again.
 
+use crate::cases::LogicCount;
 use crate::tuning;
 
 /// The yields: bugs, new behaviour and tests.
@@ -17,6 +18,9 @@ pub struct TurnYield {
     pub is_watched: bool,
     pub solver_seconds: f64,
     pub timeout_seconds: f64,
+    /// The solver time of its tests, by their tier apart from what the user named.
+    pub tier_seconds: [f64; 3],
+    pub logic_count: LogicCount,
 }
 
 impl TurnYield {

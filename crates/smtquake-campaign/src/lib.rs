@@ -1,6 +1,8 @@
 //! A campaign: jobs take turns from the scheduler and test their cases, while the first thread reports and saves.
 
+mod aim;
 mod bandit;
+mod cases;
 mod choice;
 pub mod cluster;
 pub mod coverage;
@@ -27,6 +29,7 @@ use smtquake_oracle::{Optional, Target};
 use smtquake_solver::Limits;
 use smtquake_triage::store::{Known, Listed};
 
+pub use aim::Aim;
 pub use recipe::{Recipe, fresh_seed, load_grammar};
 pub use run::{NoSeed, run};
 pub use shard::Shard;
@@ -52,6 +55,8 @@ pub struct Plan {
     /// Whether each test starts a process.
     pub is_fresh: bool,
     pub known: Known,
+    /// The share of the unsat cases that run again under the solver's own checks, from 0 to 1.
+    pub self_check_share: f64,
 }
 
 /// What a campaign tells whoever listens. Its notes and warnings go through `tracing`.

@@ -7,8 +7,11 @@ use anyhow::Result;
 use smtquake_files::input::{SeedFile, in_file, read_grammar_text};
 use smtquake_lang::Rng;
 use smtquake_lang::theory::Theory;
+use smtquake_oracle::Target;
 use smtquake_strategy::grammar::{Grammar, built_in};
 use smtquake_strategy::{Case, Context, Generator, Layer, Seed, Settings, Strategy};
+
+use crate::Aim;
 
 /// Partners are drawn by the dozen, so large ones are not worth reading.
 const LARGEST_PARTNER: u64 = 4 << 20;
@@ -21,6 +24,7 @@ pub struct Recipe {
     /// Each with its chance.
     pub layers: Vec<(&'static dyn Layer, f64)>,
     pub settings: Settings,
+    pub aim: Aim,
     pub rng_seed: u64,
 }
 
@@ -39,6 +43,19 @@ impl Recipe {
             .flat_map(|(position, (_, share))| std::iter::repeat_n(position, *share as usize))
             .collect();
         rng.pick(&tickets).copied()
+    }
+
+    /// Fails unless some solver can be tested as the user asks. Says why each of the others cannot.
+    pub fn check_aim(&self, targets: &[Target]) -> Result<Vec<anyhow::Error>> {
+        let mut obstacles = Vec::from_iter(
+            targets
+                .iter()
+                .filter_map(|target| self.aim.on(Some(target), &self.settings).err()),
+        );
+        if obstacles.len() == targets.len() && !obstacles.is_empty() {
+            return Err(obstacles.swap_remove(0));
+        }
+        Ok(obstacles)
     }
 
     /// With a layer that the user named, even the seed itself gives ever new cases.

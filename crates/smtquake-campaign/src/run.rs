@@ -99,10 +99,13 @@ impl Run<'_> {
         let first_stream =
             (u64::from(plan.shard.number - 1) << 48) ^ (self.earlier_runs << 28) ^ (stage << 16);
         let stream = |job: usize| Rng::stream(plan.recipe.rng_seed, first_stream + job as u64);
+        plan.targets
+            .iter()
+            .filter(|_| !plan.is_fresh)
+            .for_each(Target::allow_reuse);
+        let aim_on = |target| plan.recipe.aim.on(Some(target), &plan.recipe.settings);
+        let aims = plan.targets.iter().map(aim_on).collect();
         for target in &plan.targets {
-            if !plan.is_fresh {
-                target.allow_reuse();
-            }
             // With known bugs, reductions go on past the end, and they need probes.
             if let Some(end) = self.clock.end().filter(|_| !plan.known.is_given) {
                 target.end_probes_at(end);
@@ -143,6 +146,7 @@ impl Run<'_> {
                 Some(ModelCache::new(&plan.folder)),
             ),
             schedule: Mutex::new(Schedule::new(scope, kept_before, stream(0))),
+            aims,
             feedback: plan
                 .targets
                 .iter()
@@ -160,6 +164,7 @@ impl Run<'_> {
         self.save(&worker)?;
         let outcome = self.supervise(&worker, (1..=plan.jobs).map(stream));
         let reduction_time = outcome.and_then(|()| worker.triage.finish());
+        self.tally.lock().find_unreached(&worker.aims);
         let (trimmed, saved) = (self.trim(plan), self.save(&worker));
         let reduction_time = reduction_time
             .and_then(|reduction_time| trimmed.and(saved).map(|()| reduction_time))?;

@@ -1,15 +1,22 @@
 //! The counts of one run.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use rustix::time::{ClockId, clock_gettime};
 use serde::Serialize;
+use smtquake_lang::Command;
+use smtquake_lang::logic::Features;
+use smtquake_lang::theory::{self, Theory};
 use smtquake_oracle::{Execution, Unjudged};
-use smtquake_solver::Ending;
+use smtquake_solver::options::tactic::Parts;
+use smtquake_solver::secrets::Secrets;
+use smtquake_solver::tier::Tier;
+use smtquake_solver::{Ending, rejection_reason};
 use smtquake_strategy::{Case, Expect};
-use smtquake_triage::store::Totals;
+use smtquake_triage::store::{Effort, Tested, Totals};
 
 use super::bandit::TurnYield;
+use crate::aim::SolverAim;
 
 /// A solver that says sat or unsat in fewer than one test of this many has not been tested.
 const LEAST_ANSWERED: u64 = 5;
@@ -49,6 +56,13 @@ pub struct Summary {
     pub answers: BTreeMap<&'static str, u64>,
     /// Tests by their strategy.
     pub strategies: BTreeMap<&'static str, u64>,
+    /// The answers of all tests. A test may hold many checks, and go to several solvers.
+    pub checks: u64,
+    /// Unsat cases that ran again under the solver's own checks.
+    pub self_checked: u64,
+    /// Seconds of solver time.
+    pub tiers: BTreeMap<Tier, f64>,
+    pub tested: Tested,
     /// The CPU time of smtquake itself.
     pub own_cpu_seconds: f64,
     /// The wall time of the solver calls outside reduction, and of those among them that timed out.
@@ -79,6 +93,7 @@ impl Summary {
             seconds: self.seconds,
             answers: owned(&self.answers),
             strategies: owned(&self.strategies),
+            tested: self.tested.clone(),
         }
     }
 
@@ -131,15 +146,103 @@ impl Tally {
             let entry = counts.solvers.entry(execution.solver.name.clone());
             let own = entry.or_default();
             own.tests += 1;
-            own.answered += u64::from(words().any(|word| matches!(word, "sat" | "unsat")));
+            own.answered +=
+                u64::from(words().any(|word| matches!(word, "sat" | "unsat" | "delta-sat")));
             counts.unreadable += u64::from(words().any(|word| word == "none"));
             counts.timeouts += u64::from(execution.run.ending == Ending::TimeLimit);
             for check in (0..execution.reply.checks.len())
                 .filter(|&check| execution.reply.checks[check].trusted)
             {
                 *counts.answers.entry(execution.word(check)).or_default() += 1;
+                counts.checks += 1;
+            }
+            if let Some(rejection) = execution
+                .reply
+                .rejection
+                .as_ref()
+                .filter(|_| execution.is_rejected())
+            {
+                counts.tested.add_rejection(rejection_reason(
+                    &Secrets::of(&execution.solver.command).hide(rejection),
+                ));
             }
         }
+    }
+
+    /// Counts a test for all that it has. `sent` is the text that a solver got, and `is_read` whether any read it.
+    pub fn add_tested(
+        &mut self,
+        case: &Case,
+        features: &Features,
+        sent: &str,
+        is_read: bool,
+        tier: Tier,
+        seconds: f64,
+    ) {
+        let tested = &mut self.counts.tested;
+        let add = |table: &mut BTreeMap<String, Effort>, name: &str| {
+            table
+                .entry(name.into())
+                .or_default()
+                .add(Effort { tests: 1, seconds })
+        };
+        add(&mut tested.tiers, tier.name());
+        for line in sent
+            .lines()
+            .take_while(|line| line.starts_with("(set-") || line.starts_with(';'))
+        {
+            let mut words = line.split([' ', ')']);
+            match (words.next(), words.next()) {
+                (Some("(set-logic"), Some(logic)) => add(&mut tested.logics, logic),
+                (Some("(set-option"), Some(name)) if !name.starts_with(":produce-") => {
+                    add(&mut tested.options, &name[1..])
+                }
+                (Some(";"), _) => words
+                    .filter_map(|flag| flag.trim_start_matches('-').split('=').next())
+                    .for_each(|name| add(&mut tested.options, name)),
+                _ => {}
+            }
+        }
+        let theories = features
+            .theories
+            .iter()
+            .filter(|it| **it != Theory::Core || features.theories.len() == 1);
+        theories.for_each(|theory| add(&mut tested.theories, theory.name()));
+        let tactic = case.script.commands.iter().find_map(Command::tactic);
+        let tactics = BTreeSet::from_iter(
+            tactic
+                .into_iter()
+                .flat_map(|it| Parts::of(it.text()).tactics),
+        );
+        tactics
+            .iter()
+            .for_each(|name| add(&mut tested.tactics, name));
+        for op in features.ops.iter().filter(|_| is_read) {
+            if !tested.operators_reached.contains(op.name()) {
+                tested.operators_reached.insert(op.name().into());
+            }
+        }
+    }
+
+    /// Of the operators that the user's aim allows, and that we can generate.
+    pub fn find_unreached(&mut self, aims: &[anyhow::Result<SolverAim>]) {
+        let dialects = Vec::from_iter(
+            aims.iter()
+                .flatten()
+                .map(|aim| aim.dialect(aim.most, aim.logic.as_deref()).as_learnt()),
+        );
+        let tested = &mut self.counts.tested;
+        let unreached = theory::all()
+            .iter()
+            .filter(|op| op.generated && !tested.operators_reached.contains(op.name()));
+        tested.operators_never_reached = unreached
+            .filter(|op| dialects.iter().any(|dialect| dialect.has_use_for(op)))
+            .map(|op| op.name().into())
+            .collect();
+    }
+
+    pub fn add_self_check(&mut self) {
+        self.counts.self_checked += 1;
     }
 
     /// Leaves out the answers that the case itself bears out.
@@ -190,6 +293,18 @@ impl Tally {
     pub fn summary(&self) -> Summary {
         let cpu = clock_gettime(ClockId::ProcessCPUTime);
         Summary {
+            tiers: Tier::ALL
+                .map(|tier| {
+                    (
+                        tier,
+                        self.counts
+                            .tested
+                            .tiers
+                            .get(tier.name())
+                            .map_or(0.0, |it| it.seconds),
+                    )
+                })
+                .into(),
             own_cpu_seconds: cpu.tv_sec as f64 + cpu.tv_nsec as f64 / 1e9,
             ..self.counts.clone()
         }

@@ -7,15 +7,18 @@ use smtquake_lang::logic::Features;
 use smtquake_lang::theory::Theory;
 use smtquake_lang::{Command, Rng, Script};
 use smtquake_oracle::{
-    Execution, Finding, Invocation, Judgement, Optional, Spent, Subject, Target, assess,
+    Execution, Finding, Invocation, Judgement, Optional, Spent, Subject, Target, Unjudged, assess,
     core_script, judge, without_settings,
 };
+use smtquake_solver::tier::Tier;
 use smtquake_solver::{Answer, Ending, Limits, Pace};
-use smtquake_strategy::{Case, Expect};
+use smtquake_strategy::{Case, Context, Expect, with_self_checks};
 use smtquake_triage::store::Origin;
 use smtquake_triage::{Pending, Source};
 use tracing::debug;
 
+use crate::aim::Rater;
+use crate::helper_solvers::CaseHelpers;
 use crate::time_limit;
 use crate::tuning;
 use crate::worker::Workers;
@@ -27,6 +30,12 @@ pub struct Test<'t> {
     pub origin: &'t Origin,
     /// If not, it is a seed as it stands, and gets the user's whole time limit.
     pub is_one_of_many: bool,
+    /// The worst tier that it may have for a solver.
+    pub tier: Tier,
+    /// The tactic and the option that the user named.
+    pub named: &'t [Command],
+    /// Whether it is a case that has been judged, now under the solver's own checks.
+    pub is_self_check: bool,
 }
 
 /// A solver that reads the seed.
@@ -55,13 +64,13 @@ impl SeedSolver<'_> {
 }
 
 impl<'c> Workers<'c> {
-    /// Runs the case on each solver that has all that it uses.
+    /// Runs the case on each solver that has all that it uses. Also gives the worst tier that it had for those.
     pub(super) fn execute_case(
         &self,
         test: Test,
         seed_solvers: &mut [SeedSolver<'c>],
         rng: &mut Rng,
-    ) -> Result<Vec<Execution>> {
+    ) -> Result<(Vec<Execution>, Tier)> {
         let Test { case, features, .. } = test;
         let is_quick = matches!(
             case.script.commands[..],
@@ -73,7 +82,7 @@ impl<'c> Workers<'c> {
         let needs_models =
             case.expect.iter().any(is_open) || case.script.commands.iter().any(asks_value);
         let models = needs_models || is_quick || !rng.chance(tuning::NO_MODEL_CHANCE);
-        let mut executions = Vec::new();
+        let (mut executions, mut worst) = (Vec::new(), Tier::Supported);
         for seed_solver in seed_solvers
             .iter_mut()
             .filter(|seed_solver| seed_solver.target.dialect().lacks(features).is_none())
@@ -84,9 +93,18 @@ impl<'c> Workers<'c> {
                 script
             });
             let script = widened.as_ref().unwrap_or(&case.script);
-            let options = rng
-                .pick(&seed_solver.command_lines)
-                .map_or(&[][..], Vec::as_slice);
+            let tier_with = |flags| {
+                (
+                    flags,
+                    Rater(Some(seed_solver.target)).tier(script, features, flags),
+                )
+            };
+            let drawn = rng.pick(&seed_solver.command_lines).map(Vec::as_slice);
+            let mut ways = drawn.into_iter().chain([&[][..]]).map(tier_with);
+            let Some((options, tier)) = ways.find(|(_, tier)| *tier <= test.tier) else {
+                continue;
+            };
+            worst = worst.max(tier);
             let limits = self.limits();
             let soft_limit = if is_long {
                 Duration::MAX
@@ -99,7 +117,7 @@ impl<'c> Workers<'c> {
             };
             let mut execution = ask(
                 script,
-                features,
+                test,
                 seed_solver.target,
                 options,
                 models,
@@ -114,7 +132,60 @@ impl<'c> Workers<'c> {
             }
             executions.push(execution);
         }
-        Ok(executions)
+        Ok((executions, worst))
+    }
+
+    /// Runs a case again, with the checks of its proofs and cores that a solver which said unsat has. Says whether
+    /// that showed nothing.
+    pub(super) fn self_check(
+        &self,
+        test: Test,
+        solver: &SeedSolver,
+        rng: &mut Rng,
+        new_bugs: &mut Vec<Pending>,
+    ) -> Result<bool> {
+        let (target, soft_limit) = (
+            solver.target,
+            solver
+                .soft_limit(false)
+                .saturating_mul(tuning::SELF_CHECK_FACTOR),
+        );
+        let solvers = &CaseHelpers::new(&self.helpers, target, soft_limit);
+        let context = Context {
+            rng,
+            dialect: target.dialect(),
+            settings: &self.plan.recipe.settings,
+            solvers,
+        };
+        let Some(case) = &with_self_checks(test.case, &context) else {
+            return Ok(true);
+        };
+        let pace = Pace::within(if test.is_one_of_many {
+            soft_limit
+        } else {
+            Duration::MAX
+        });
+        let execution = Invocation::of_script(&case.script, test.features, target, &[], false)
+            .execute_at(target, &self.limits(), pace)?;
+        // Some options and tactics rule proofs out.
+        if execution.is_rejected() {
+            return Ok(true);
+        }
+        self.tally.lock().add_self_check();
+        let origin = &Origin {
+            layers: [&test.origin.layers[..], &["self-check".into()]].concat(),
+            ..test.origin.clone()
+        };
+        self.judge_case(
+            Test {
+                case,
+                origin,
+                is_self_check: true,
+                ..test
+            },
+            vec![execution],
+            new_bugs,
+        )
     }
 
     fn target_of(&self, execution: &Execution) -> &Target {
@@ -178,7 +249,9 @@ impl<'c> Workers<'c> {
 
         let witnesses = self.witnesses(test, &executions);
         let presumed: Vec<_> = case.expect.iter().map(presumed_answer).collect();
-        self.ask_reference(case, &presumed, &mut executions);
+        if !test.is_self_check {
+            self.ask_reference(case, &presumed, &mut executions);
+        }
         let subject = Subject {
             script: Some(&case.script),
             witnesses: &witnesses,
@@ -189,8 +262,11 @@ impl<'c> Workers<'c> {
         };
         let Judgement {
             mut findings,
-            unjudged,
+            mut unjudged,
         } = assess(&subject, &executions);
+        unjudged.retain(|it| {
+            !test.is_self_check || ![Unjudged::SAT, Unjudged::UNSAT].contains(&&*it.what)
+        });
         self.tally
             .lock()
             .add_unjudged(case, &executions[..tested], &unjudged);
@@ -237,7 +313,8 @@ impl<'c> Workers<'c> {
     fn witnesses(&self, test: Test, executions: &[Execution]) -> Vec<String> {
         let case = test.case;
         let mut witnesses = Vec::new();
-        let is_unjudged = matches!((&case.expect[..], executions), ([Expect::Nothing], [_]));
+        let is_unjudged = !test.is_self_check
+            && matches!((&case.expect[..], executions), ([Expect::Nothing], [_]));
         for (check, query) in case.script.queries().enumerate() {
             for execution in executions.iter().filter(|it| it.said(check, Answer::Unsat)) {
                 let (target, reply) = (self.target_of(execution), &execution.reply.checks[check]);
@@ -300,11 +377,22 @@ fn steps_for(test: Test, executions: &[Execution]) -> Option<u64> {
     (!is_refuted && test.features.has(Theory::Quantifiers)).then_some(spent.as_micros() as u64 / 4)
 }
 
+/// The script with no options but those among these commands.
+pub fn with_only(named: &[Command], script: &Script) -> Script {
+    let mut plain = without_settings(script);
+    plain
+        .commands
+        .splice(0..0, named.iter().filter(|it| !it.is_check()).cloned());
+    plain
+}
+
 /// Options can rule each other out, or what the case uses, and a solver's own check of a model can
-/// end it before we see that model. The script then goes again without them.
+/// end it before we see that model. The script then goes again with only those that the user named.
 fn ask(
     script: &Script,
-    features: &Features,
+    Test {
+        features, named, ..
+    }: Test,
     target: &Target,
     options: &[String],
     models: bool,
@@ -319,10 +407,10 @@ fn ask(
             execution = probed.execute_at(target, limits, pace)?;
         }
     }
-    let is_option = |it: &Command| matches!(it, Command::SetOption(..));
+    let is_option = |it: &Command| matches!(it, Command::SetOption(..)) && !named.contains(it);
     let has_settings = !options.is_empty() || script.commands.iter().any(is_option);
     if execution.is_rejected() && has_settings {
-        return Invocation::of_script(&without_settings(script), features, target, &[], models)
+        return Invocation::of_script(&with_only(named, script), features, target, &[], models)
             .execute_at(target, limits, pace);
     }
     let crash = execution.reply.crash.as_ref();

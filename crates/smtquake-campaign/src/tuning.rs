@@ -6,8 +6,10 @@ use std::time::Duration;
 
 /// A seed's first turn is short, so that a run soon reaches all its seeds.
 pub const FIRST_TURN_TIME: Duration = Duration::from_millis(120);
+/// It is shorter, down to this, where the run is too short to give each seed that much.
+pub const SHORTEST_FIRST_TURN: Duration = Duration::from_millis(15);
 pub const TURN_TIME: Duration = Duration::from_millis(400);
-/// A turn that was slow to set up goes on for this many times as long, up to `LONGEST_TURN`.
+/// A later turn that was slow to set up goes on for this many times as long, up to `LONGEST_TURN`.
 pub const SET_UP_FACTOR: u32 = 6;
 pub const LONGEST_TURN: Duration = Duration::from_secs(2);
 /// A turn ends after this many time-outs, rejections and findings, since its next cases would mostly end alike.
@@ -18,6 +20,26 @@ pub const SKIPS_IN_A_FAILURE: u32 = 16;
 pub const NO_MODEL_CHANCE: f64 = 0.15;
 /// In bytes. Cases grow from one generation of kept seeds to the next, and this stops them.
 pub const LARGEST_KEPT: usize = 8 << 10;
+
+// Aims.
+
+/// The least share of the solvers' time for supported cases, and the most for experimental ones. The manual promises
+/// 65% and 15%. The difference is room for the turns under way.
+pub const SUPPORTED_SHARE: f64 = 0.73;
+pub const EXPERIMENTAL_SHARE: f64 = 0.10;
+/// After this many seeds in a row whose tier has had its share, the user's seeds are taken to leave no choice.
+pub const MOST_DEFERRED: u32 = 100;
+/// While a tier has time to spare, the share of turns for its seeds that have yet to have one.
+pub const WAITING_CHANCE: f64 = 0.5;
+/// This many cases keep their seed's logic for each that may leave it.
+pub const KEPT_FOR_EACH_LEFT: u64 = 2;
+/// The share of turns whose cases may leave it, as far as that allows.
+pub const FREE_TURN_CHANCE: f64 = 0.45;
+pub const OWN_TACTIC_CHANCE: f64 = 0.85;
+/// A generator whose cases miss the aim this often in a row is given up.
+pub const TRIES_FOR_A_CASE: usize = 60;
+/// Checking a proof and a core takes about this many times as long as solving.
+pub const SELF_CHECK_FACTOR: u32 = 4;
 
 // Seeds.
 
@@ -31,8 +53,8 @@ pub const MAX_SLOW_TURNS: u8 = 3;
 pub const RETRY_ROUNDS: u64 = 50;
 /// With this few seeds, each has a turn before any has a second.
 pub const FEW_SEEDS: usize = 100;
-/// The largest share of turns that go to favourites while some seeds have had none.
-pub const FIRST_ROUND_FAVOURITES: f64 = 0.7;
+/// The largest share of the time that goes to favourites while some seeds have had no turn.
+pub const FIRST_ROUND_FAVOURITES: f64 = 0.3;
 /// A favourite is drawn by weight among this many seeds, so that a draw is quick with any number.
 pub const CANDIDATES: usize = 24;
 /// The least share of turns for the round and for the favourites, so that neither starves.
@@ -42,8 +64,8 @@ pub const LEAST_SOURCE_CHANCE: f64 = 0.15;
 
 /// The bounds on a layer's share of the turns, so that cases come both with and without it.
 pub const LAYER_CHANCES: (f64, f64) = (0.05, 0.75);
-/// The share of a strategy's turns in which it is aimed at one theory, which reaches those that few seeds have.
-pub const AIM_CHANCE: f64 = 0.4;
+/// The share of a strategy's free turns in which it is aimed at one theory, which reaches those that few seeds have.
+pub const AIM_CHANCE: f64 = 0.6;
 /// The share of draws that ignore what was learnt, so that a bad start does not rule a choice out for good.
 pub const BLIND_CHANCE: f64 = 0.1;
 /// In bugs, cases with new behaviour, and tests: what an arm is taken to have had at the usual rate before its

@@ -1,17 +1,16 @@
 //! One turn: a strategy makes cases of one seed for a slice of time, and the solvers are tested on each.
 
-use std::borrow::Cow;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use smtquake_lang::logic::Features;
 use smtquake_lang::print::print_script;
 use smtquake_lang::theory::Theory;
-use smtquake_lang::{Dialect, Rng};
-use smtquake_oracle::{Execution, Invocation, Target, without_settings};
-use smtquake_solver::{Ending, Pace};
-use smtquake_strategy::{Case, Context, Layer, Seed};
+use smtquake_lang::{Command, Dialect, Rng};
+use smtquake_oracle::{Execution, Invocation, Spent, Target};
+use smtquake_solver::tier::Tier;
+use smtquake_solver::{Answer, Ending, Pace};
+use smtquake_strategy::{Case, Seed};
 use smtquake_triage::Pending;
 use smtquake_triage::store::Origin;
 use tracing::trace;
@@ -19,20 +18,24 @@ use tracing::trace;
 use super::bandit::TurnYield;
 use super::schedule::{Preflight, Source, Turn, Visited};
 use super::test::{SeedSolver, Test};
+use crate::cases::{Cases, Made, Order};
 use crate::helper_solvers::CaseHelpers;
 use crate::time_limit;
 use crate::tuning;
 use crate::worker::{LARGEST_SEED, Workers};
 
-/// Gives the names of those that changed the case.
-fn apply_layers(layers: &[&dyn Layer], case: &mut Case, context: &mut Context) -> Vec<String> {
-    let mut names = Vec::new();
-    for layer in layers {
-        let before = case.script.commands.clone();
-        layer.apply(case, context);
-        names.extend((case.script.commands != before).then(|| layer.name().to_owned()));
-    }
-    names
+/// A turn under way.
+struct Visit<'v, 'c> {
+    turn: &'v Turn,
+    order: &'v Order<'v>,
+    seed_solvers: &'v mut [SeedSolver<'c>],
+    turn_yield: &'v mut TurnYield,
+    new_bugs: &'v mut Vec<Pending>,
+    /// The solver time that earlier tests of the turn have been charged.
+    charged: Duration,
+    tests: u64,
+    failures: u32,
+    timeouts: u64,
 }
 
 impl<'c> Workers<'c> {
@@ -47,10 +50,14 @@ impl<'c> Workers<'c> {
         let (plan, target, arrived) = (self.plan, &self.plan.targets[turn.target], Instant::now());
         let strategy = plan.recipe.strategies[turn.strategy].0;
         let in_seed = |reason: &str| format!("{}: {reason}", turn.source);
+        let aim = match &self.aims[turn.target] {
+            Ok(aim) => aim,
+            Err(obstacle) => return Ok(Visited::BadForSolver(in_seed(&obstacle.to_string()))),
+        };
         let (text, seed, cursor) = match &turn.source {
             Source::Cursor(cursor) => ("".into(), Ok(Seed::empty()), *cursor),
             Source::Seed(file) => match file.read_within(LARGEST_SEED) {
-                Ok((text, script)) => (text, Seed::new(&script, target.dialect()), 0),
+                Ok((text, script)) => (text, aim.seed(&script), 0),
                 Err(error) => return Ok(Visited::BadSeed(format!("{error:#}"))),
             },
         };
@@ -60,6 +67,12 @@ impl<'c> Workers<'c> {
             Err(_) if self.clock.must_stop() => return Ok(Visited::Cut),
             Err(reason) => return Ok(Visited::BadForSolver(in_seed(&reason))),
         };
+        let command_lines = target.solver().seed_arguments(&text);
+        let seed_tier = aim.tier_of_seed(&seed, command_lines.first().map_or(&[], Vec::as_slice));
+        let open_tier = turn.tier.clamp(aim.least, aim.most);
+        if seed_tier > open_tier && turn.may_defer {
+            return Ok(Visited::Deferred(seed_tier));
+        }
         let mut trials = turn.trials.clone();
         let mut seed_solvers = self.seed_solvers(&seed, &text, turn, &mut trials)?;
         if self.clock.must_stop() {
@@ -88,114 +101,50 @@ impl<'c> Workers<'c> {
             target,
             own.map_or(Duration::MAX, |own| own.soft_limit(false)),
         );
-        let mut settings = Cow::Borrowed(&plan.recipe.settings);
-        turn.aim
-            .into_iter()
-            .for_each(|theory| settings.to_mut().focus.theories = vec![theory]);
-        let mut context = Context {
-            rng,
-            dialect: target.dialect(),
-            settings: &settings,
+        let order = &Order {
+            recipe: &plan.recipe,
+            aim,
             solvers: &solvers,
-        };
-        let mut generator =
-            match plan
+            seed: seed.clone(),
+            partners: &plan.seeds,
+            strategy,
+            cursor,
+            layers: plan
                 .recipe
-                .start(strategy, &seed, &plan.seeds, cursor, &mut context)
-            {
-                Ok(generator) => generator,
-                Err(reason) => return Ok(Visited::BadForStrategy(in_seed(&reason), trials)),
-            };
-        let layers = plan
-            .recipe
-            .chosen_layers(strategy, |position| turn.layers[position]);
-        let mut origin = Origin {
-            strategy: strategy.name().into(),
-            layers: Vec::new(),
-            seed: turn.source.to_string(),
-            rng_seed: plan.recipe.rng_seed,
+                .chosen_layers(strategy, |position| turn.layers[position]),
+            tier: open_tier.max(seed_tier),
+            allowance: turn.allowance,
+            theory: turn.aim,
         };
-        // A short campaign still spreads over its seeds.
-        let most = plan
-            .tests
-            .map_or(u64::MAX, |tests| (tests / plan.seeds.len() as u64).max(4));
-        let slice = (if turn.is_first {
-            tuning::FIRST_TURN_TIME
-        } else {
-            tuning::TURN_TIME
-        })
-        .max((arrived.elapsed() * tuning::SET_UP_FACTOR).min(tuning::LONGEST_TURN));
-        let (started, mut tests, mut failures, mut passed_over, mut timeouts) =
-            (Instant::now(), 0, 0, 0, 0);
-        let is_one_of_many = plan.recipe.is_endless(strategy);
-        while tests < most
-            && failures < tuning::MAX_FAILURES
-            && (tests == 0 || started.elapsed() < slice)
-        {
-            let Some(mut case) = generator.next(&mut context) else {
-                break;
-            };
-            origin.layers = apply_layers(&layers, &mut case, &mut context);
-            let features = Features::of_script(&case.script);
-            // The first case always runs, so that a turn is never in vain.
-            if tests > 0
-                && self
-                    .triage
-                    .should_skip(&case.script, &features, target, context.rng)
-            {
-                generator.observe(false);
-                trace!(
-                    "passed over a {} case of {}: it looks like a common bug",
-                    origin.strategy, origin.seed
-                );
-                passed_over += 1;
-                failures += u32::from(passed_over % tuning::SKIPS_IN_A_FAILURE == 0);
-                continue;
-            }
-            if !self.begin_test() {
-                break;
-            }
-            let test = Test {
-                case: &case,
-                features: &features,
-                origin: &origin,
-                is_one_of_many,
-            };
-            let executions = self.execute_case(test, &mut seed_solvers, context.rng)?;
-            let has_ending = |ending| {
-                executions
-                    .iter()
-                    .any(|execution| execution.run.ending == ending)
-            };
-            // A call that the campaign's end cut short is no test.
-            let has_crashed = executions
-                .iter()
-                .any(|execution| execution.reply.crash.is_some());
-            if self.clock.must_stop()
-                && !has_crashed
-                && (has_ending(Ending::TimeLimit) || has_ending(Ending::Interrupted))
-            {
-                break;
-            }
-            timeouts += u64::from(has_ending(Ending::TimeLimit));
-            self.tally
-                .lock()
-                .add_test(strategy.name(), &case, &executions);
-            let novelty = self.novelty(&executions);
-            let is_novel = novelty == Some(true);
-            turn_yield.is_watched |= novelty.is_some();
-            let went_well = self.judge_case(test, executions, new_bugs)?;
-            turn_yield.tests += f64::from(went_well);
-            turn_yield.novelties += f64::from(is_novel);
-            if is_novel && went_well && plan.recipe.is_all_endless() && !features.foreign {
-                self.keep_as_seed(&case, turn.seed);
-            }
-            generator.observe(went_well);
-            (tests, failures) = (tests + 1, failures + u32::from(!went_well));
-            if turn.is_over_budget && timeouts > 0 {
-                break;
-            }
-        }
+        let mut cases = match order.start(rng) {
+            Ok(cases) => cases,
+            Err(_) if self.is_over() => return Ok(Visited::Cut),
+            Err(reason) => return Ok(Visited::BadForStrategy(in_seed(&reason), trials)),
+        };
+        let mut visit = Visit {
+            turn,
+            order,
+            seed_solvers: &mut seed_solvers,
+            turn_yield,
+            new_bugs,
+            charged: Duration::ZERO,
+            tests: 0,
+            failures: 0,
+            timeouts: 0,
+        };
+        self.test_cases(
+            &mut visit,
+            &mut cases,
+            self.slice(turn, arrived.elapsed()),
+            rng,
+        )?;
+        let Visit {
+            tests,
+            failures,
+            timeouts,
+            ..
+        } = visit;
+        turn_yield.logic_count = cases.logic_count;
         for solver in seed_solvers {
             trials[solver.position] = Some(Preflight::Read {
                 time: solver.usual,
@@ -204,19 +153,190 @@ impl<'c> Workers<'c> {
         }
         let theories = seed.features.theories.iter().copied();
         Ok(match tests {
-            0 if self.is_over() => Visited::Cut,
-            0 => Visited::BadForStrategy(
-                in_seed(&format!("{} makes no case of it", strategy.name())),
-                trials,
-            ),
+            0 => Visited::Cut,
             _ => Visited::Tested {
                 trials,
                 theories: theories.filter(|&it| it != Theory::Core).collect(),
                 was_wasteful: failures > 0 && u64::from(failures) * 8 > tests,
                 mostly_timed_out: 2 * timeouts > tests,
-                cursor: generator.cursor(),
+                cursor: cases.cursor(),
+                // What the user aims at does not count against the shares.
+                seed_tier: if seed_tier <= aim.least {
+                    Tier::Supported
+                } else {
+                    seed_tier
+                },
             },
         })
+    }
+
+    /// How long a turn tests, after a set-up of this length.
+    fn slice(&self, turn: &Turn, set_up: Duration) -> Duration {
+        let plan = self.plan;
+        if turn.is_first && plan.seeds.len() > tuning::FEW_SEEDS {
+            let for_each_seed = plan.time.map_or(Duration::MAX, |time| {
+                time.mul_f64(plan.jobs as f64 / plan.seeds.len() as f64 / 2.0)
+            });
+            return for_each_seed.clamp(tuning::SHORTEST_FIRST_TURN, tuning::FIRST_TURN_TIME);
+        }
+        let usual = if turn.is_first {
+            tuning::FIRST_TURN_TIME
+        } else {
+            tuning::TURN_TIME
+        };
+        usual.max((set_up * tuning::SET_UP_FACTOR).min(tuning::LONGEST_TURN))
+    }
+
+    fn test_cases(
+        &self,
+        visit: &mut Visit<'_, 'c>,
+        cases: &mut Cases,
+        slice: Duration,
+        rng: &mut Rng,
+    ) -> Result<()> {
+        let (plan, turn) = (self.plan, visit.turn);
+        // A short campaign still spreads over its seeds.
+        let most = plan
+            .tests
+            .map_or(u64::MAX, |tests| (tests / plan.seeds.len() as u64).max(4));
+        let (started, mut passed_over) = (Instant::now(), 0);
+        while visit.tests < most
+            && visit.failures < tuning::MAX_FAILURES
+            && (visit.tests == 0 || started.elapsed() < slice)
+            && !(turn.is_over_budget && visit.timeouts > 0)
+            && let Some(made) = cases.next(rng)
+        {
+            // The first case always runs, so that a turn is never in vain.
+            if visit.tests > 0
+                && self.triage.should_skip(
+                    &made.case.script,
+                    &made.features,
+                    &plan.targets[turn.target],
+                    rng,
+                )
+            {
+                cases.observe(false);
+                trace!(
+                    "passed over a {} case of {}: it looks like a common bug",
+                    visit.order.strategy.name(),
+                    turn.source
+                );
+                passed_over += 1;
+                visit.failures += u32::from(passed_over % tuning::SKIPS_IN_A_FAILURE == 0);
+                continue;
+            }
+            let Some(went_well) = self.test(visit, &made, rng)? else {
+                break;
+            };
+            cases.observe(went_well);
+            (visit.tests, visit.failures) =
+                (visit.tests + 1, visit.failures + u32::from(!went_well));
+        }
+        Ok(())
+    }
+
+    /// Whether all solvers answered in time and with no finding. `None` if the campaign ended first.
+    fn test(&self, visit: &mut Visit<'_, 'c>, made: &Made, rng: &mut Rng) -> Result<Option<bool>> {
+        if !self.begin_test() {
+            return Ok(None);
+        }
+        let (
+            plan,
+            order,
+            Made {
+                case,
+                features,
+                named,
+                ..
+            },
+        ) = (self.plan, visit.order, made);
+        let origin = &Origin {
+            strategy: order.strategy.name().into(),
+            layers: made.layers.clone(),
+            seed: visit.turn.source.to_string(),
+            rng_seed: plan.recipe.rng_seed,
+        };
+        let tier_as_made = order.aim.rater.tier(&case.script, features, &[]);
+        let is_one_of_many = plan.recipe.is_endless(order.strategy);
+        let test = Test {
+            case,
+            features,
+            origin,
+            is_one_of_many,
+            tier: order.tier.max(tier_as_made),
+            named,
+            is_self_check: false,
+        };
+        let (executions, tier) = self.execute_case(test, visit.seed_solvers, rng)?;
+        let has_ending = |ending| {
+            executions
+                .iter()
+                .any(|execution| execution.run.ending == ending)
+        };
+        // A call that the campaign's end cut short is no test.
+        let has_crashed = executions
+            .iter()
+            .any(|execution| execution.reply.crash.is_some());
+        if self.clock.must_stop()
+            && !has_crashed
+            && (has_ending(Ending::TimeLimit) || has_ending(Ending::Interrupted))
+        {
+            return Ok(None);
+        }
+        visit.timeouts += u64::from(has_ending(Ending::TimeLimit));
+        self.tally
+            .lock()
+            .add_test(order.strategy.name(), case, &executions);
+        let novelty = self.novelty(&executions);
+        let is_read = !executions.iter().all(Execution::is_rejected);
+        let own = executions
+            .iter()
+            .find(|it| plan.targets[visit.turn.target].ran(it))
+            .or(executions.first());
+        let sent = own.map(|it| it.invocation.text.clone()).unwrap_or_default();
+        let said_unsat = |solver: &&SeedSolver| {
+            executions.iter().any(|it| {
+                solver.target.ran(it)
+                    && it
+                        .reply
+                        .checks
+                        .iter()
+                        .any(|check| check.answer == Answer::Unsat)
+            })
+        };
+        let mut to_check = Vec::from_iter(visit.seed_solvers.iter().filter(said_unsat));
+        to_check.retain(|_| {
+            plan.self_check_share >= 1.0 || (is_one_of_many && rng.chance(plan.self_check_share))
+        });
+
+        let mut went_well = self.judge_case(test, executions, visit.new_bugs)?;
+        for solver in to_check {
+            went_well = went_well && self.self_check(test, solver, rng, visit.new_bugs)?;
+        }
+
+        let spent = Spent::so_far().all;
+        let seconds = (spent - std::mem::replace(&mut visit.charged, spent)).as_secs_f64();
+        self.tally
+            .lock()
+            .add_tested(case, features, &sent, is_read, tier, seconds);
+        let turn_yield = &mut *visit.turn_yield;
+        let charged_tier = if tier > tier_as_made {
+            tier
+        } else {
+            made.own_tier
+        };
+        turn_yield.tier_seconds[if charged_tier <= order.aim.least {
+            0
+        } else {
+            charged_tier as usize
+        }] += seconds;
+        turn_yield.is_watched |= novelty.is_some();
+        turn_yield.tests += f64::from(went_well);
+        turn_yield.novelties += f64::from(novelty == Some(true));
+        if novelty == Some(true) && went_well && plan.recipe.is_all_endless() && !features.foreign {
+            self.keep_as_seed(case, order, visit.turn.seed);
+        }
+        Ok(Some(went_well))
     }
 
     /// Whether any feedback saw something new. `None` if none had anything to go by.
@@ -233,8 +353,14 @@ impl<'c> Workers<'c> {
         novelty
     }
 
-    fn keep_as_seed(&self, case: &Case, parent: usize) {
-        let text = print_script(&without_settings(&case.script), Dialect::standard());
+    /// With its options, which may be what made it new, but without our queries and the solver's own checks.
+    fn keep_as_seed(&self, case: &Case, order: &Order, parent: usize) {
+        let mut script = case.script.clone();
+        script.commands.retain(|it| match it {
+            Command::SetOption(..) => !order.aim.rater.choices([it], &[]).is_empty(),
+            _ => !it.is_side_command(),
+        });
+        let text = print_script(&script, Dialect::standard());
         if let Some(file) = (text.len() <= tuning::LARGEST_KEPT)
             .then(|| self.kept.add(&text))
             .flatten()
@@ -283,7 +409,10 @@ impl<'c> Workers<'c> {
 
     fn preflight(&self, seed: &Seed, target: &Target, soft_limit: Duration) -> Result<Preflight> {
         let (mut script, mut rejection) = (seed.script(), String::new());
-        for needs_widest_logic in [false, true] {
+        for needs_widest_logic in [false]
+            .into_iter()
+            .chain(self.plan.recipe.aim.logic.is_none().then_some(true))
+        {
             if needs_widest_logic {
                 script.set_logic(seed.features.widest_logic());
             }

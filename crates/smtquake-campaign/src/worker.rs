@@ -13,6 +13,7 @@ use smtquake_triage::{Clock, Triage};
 use tracing::{debug, info};
 
 use crate::Plan;
+use crate::aim::SolverAim;
 use crate::bandit::TurnYield;
 use crate::feedback::Feedback;
 use crate::helper_solvers::HelperSolvers;
@@ -34,7 +35,8 @@ pub struct Workers<'w> {
     pub triage: Triage<'w>,
     pub helpers: HelperSolvers<'w>,
     pub schedule: Mutex<Schedule<'w>>,
-    /// For each solver.
+    /// This and the next are for each solver.
+    pub aims: Vec<Result<SolverAim<'w>>>,
     pub feedback: Vec<Mutex<Vec<Box<dyn Feedback>>>>,
     pub kept: KeptSeeds,
 }

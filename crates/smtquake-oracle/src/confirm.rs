@@ -57,7 +57,6 @@ pub fn confirm(
         (
             Finding {
                 execution: 0,
-                expert_options: target.expert_options(&second),
                 ..again
             },
             second,

@@ -1,19 +1,22 @@
 //! A script as someone wrote it. A solver gets that very text, with as few changes as judging needs.
 
+use std::cell::LazyCell;
 use std::ops::Range;
 
-use smtquake_lang::logic::Features;
+use smtquake_lang::logic::{Features, Syntax};
 use smtquake_lang::read::{Source, read_source};
 use smtquake_lang::sexpr::{Forest, Sexpr};
 use smtquake_lang::{Error, Request, Script};
-use smtquake_solver::{Needs, Plan, Solver, commands, options};
+use smtquake_solver::{Family, Needs, Plan, Solver, commands, options};
 
 use super::invocation::{self, Invocation};
 use super::queries::{CORE_REQUESTS, GET_VALUE};
 use crate::Target;
+use crate::probe::Models;
 
 const PRODUCE_MODELS: &str = "(set-option :produce-models true)";
 const GET_MODEL: &str = "(get-model)";
+const DECLARES_CONSTANT: &str = "(set-logic ALL)(declare-const p Bool)(assert p)(check-sat)";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Variant {
@@ -48,6 +51,14 @@ impl<'t> Document<'t> {
     /// The sorted script, if its answers can be judged.
     pub fn script(&self) -> Option<&Script> {
         Some(&self.source.as_ref().ok()?.0.script).filter(|_| self.doubt().is_none())
+    }
+
+    /// The sorted script, whether or not its answers can be judged.
+    pub fn source(&self) -> Option<(&Script, &Features)> {
+        self.source
+            .as_ref()
+            .ok()
+            .map(|(source, features)| (&source.script, features))
     }
 
     /// Why only a crash can be a finding on this text.
@@ -100,10 +111,11 @@ impl<'t> Document<'t> {
         options: &[String],
     ) -> Invocation {
         let solver = target.solver();
-        let (mut patches, doubt) = self.command_patches(solver, variant);
+        let (mut patches, doubt) = self.command_patches(target, variant);
+        let doubt = doubt.or_else(|| self.doubt_about_order(target));
         let so_far = self.doubt().or(doubt);
         let mut doubt = so_far.or_else(|| solver.doubt_about_arguments(options));
-        let models = variant == Variant::WithModels;
+        let models = variant == Variant::WithModels && target.models() != Models::Never;
         let asks_for_values = self
             .commands()
             .any(|it| matches!(it.head(), Some("get-model" | GET_VALUE)));
@@ -139,7 +151,8 @@ impl<'t> Document<'t> {
     }
 
     /// Also says why answers cannot be judged with the commands that stay.
-    fn command_patches(&self, solver: &Solver, variant: Variant) -> (Vec<Patch>, Option<String>) {
+    fn command_patches(&self, target: &Target, variant: Variant) -> (Vec<Patch>, Option<String>) {
+        let solver = target.solver();
         let all: Vec<Sexpr> = self.commands().collect();
         let with_models = variant == Variant::WithModels;
         let (mut patches, mut first_doubt, mut has_result) = (Vec::new(), None, false);
@@ -147,10 +160,15 @@ impl<'t> Document<'t> {
             let before = position.checked_sub(1).map(|position| all[position]);
             let starts = before.is_none_or(|before| before.head() == Some("reset"));
             let Range { start, end } = command.span();
-            if with_models && starts && command.text() != PRODUCE_MODELS {
+            if with_models
+                && target.models() == Models::OnRequest
+                && starts
+                && command.text() != PRODUCE_MODELS
+            {
                 patches.push((start..start, format!("{PRODUCE_MODELS}\n")));
             }
             if with_models
+                && target.models() != Models::Never
                 && is_check(command)
                 && all
                     .get(position + 1)
@@ -163,14 +181,18 @@ impl<'t> Document<'t> {
             let doubt = doubt_about(command, solver);
             let dropped = match setting(command) {
                 Some((name, _)) if name.ends_with("-output-channel") => true,
-                Some(_) if command.text() == PRODUCE_MODELS => with_models && !starts,
+                Some(_) if command.text() == PRODUCE_MODELS => {
+                    with_models && (!starts || target.models() != Models::OnRequest)
+                }
                 Some(_) => with_models && doubt.is_some(),
                 // Solvers abort when their answer differs from the stated status.
                 None if name == "set-info" => {
                     command.item(1).is_some_and(|key| key.text() == ":status")
                 }
                 None if name == "echo" => true,
-                None if command.text() == GET_MODEL && before.is_some_and(is_check) => false,
+                None if command.text() == GET_MODEL && before.is_some_and(is_check) => {
+                    with_models && target.models() == Models::Never
+                }
                 None if has_result
                     && (name == GET_VALUE
                         || CORE_REQUESTS.map(Request::command).contains(&name)) =>
@@ -187,6 +209,15 @@ impl<'t> Document<'t> {
         (patches, first_doubt)
     }
 
+    /// Some solvers read the whole file, and then answer once for all its assertions.
+    fn doubt_about_order(&self, target: &Target) -> Option<String> {
+        let mut later = self.commands().skip_while(|&command| !is_check(command));
+        let is_in_doubt = target.solver().family == Family::Other
+            && later.any(|command| command.head() == Some("assert"))
+            && target.dialect().syntax(Syntax::Checks).is_none();
+        is_in_doubt.then(|| "this solver does not answer each check where it stands".into())
+    }
+
     /// Puts the solver's own names in place of those that it does not know.
     fn dialect_patches(&self, source: &Source, features: &Features, target: &Target) -> Vec<Patch> {
         let respell = |(span, op): &(Range<usize>, smtquake_lang::theory::OpRef)| {
@@ -200,13 +231,32 @@ impl<'t> Document<'t> {
             .filter(|command| command.head() == Some("set-logic"));
         let unknown = logics
             .filter_map(|command| command.item(1))
-            .filter(|logic| {
-                !target.dialect().has_logic(logic.text())
-                    && target.dialect().has_logic(features.widest_logic())
-            });
-        let widened = unknown.map(|logic| (logic.span(), features.widest_logic().to_owned()));
+            .filter(|logic| !target.dialect().has_logic(logic.text()));
+        let widest = || {
+            target
+                .dialect()
+                .widest_logic(features)
+                .filter(|logic| target.dialect().has_logic(logic))
+        };
+        let widened = unknown.filter_map(|logic| Some((logic.span(), widest()?.to_owned())));
+        let lacks_constants = LazyCell::new(|| {
+            target.solver().family == Family::Other && !target.dialect().accepts(DECLARES_CONSTANT)
+        });
+        let as_function = |command: Sexpr| {
+            let [keyword, name, sort] = command.exactly()?;
+            let is_lacking = keyword.text() == "declare-const" && *lacks_constants;
+            is_lacking.then(|| {
+                (
+                    command.span(),
+                    format!("(declare-fun {} () {})", name.text(), sort.text()),
+                )
+            })
+        };
         let respelt = source.spellings.iter().filter_map(respell);
-        respelt.chain(widened).collect()
+        respelt
+            .chain(widened)
+            .chain(self.commands().filter_map(as_function))
+            .collect()
     }
 
     fn guessed_needs(&self) -> Needs {

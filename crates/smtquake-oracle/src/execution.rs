@@ -23,6 +23,8 @@ pub struct Profile {
     pub precision: Precision,
     /// Whether its scripts share processes.
     pub is_reused: bool,
+    /// Whether its Python bindings stand in for its program.
+    pub is_in_bindings: bool,
 }
 
 #[derive(Clone)]
@@ -51,7 +53,14 @@ impl Execution {
             transcript,
             reuse_crash,
         } = served.into();
-        let reply = read_reply(&invocation.text, &run, &invocation.plan);
+        let mut reply = read_reply(&invocation.text, &run, &invocation.plan);
+        for check in reply
+            .checks
+            .iter_mut()
+            .filter(|check| solver.precision.is_delta_complete && check.answer == Answer::Sat)
+        {
+            check.answer = Answer::DeltaSat;
+        }
         Execution {
             solver,
             invocation,
@@ -99,21 +108,12 @@ impl Execution {
     pub fn word(&self, check: usize) -> &'static str {
         match (self.reply.checks.get(check), self.run.ending) {
             (Some(reply), _) if !reply.trusted => "rejected",
-            (
-                Some(CheckReply {
-                    answer: Answer::Sat,
-                    ..
-                }),
-                _,
-            ) => "sat",
-            (
-                Some(CheckReply {
-                    answer: Answer::Unsat,
-                    ..
-                }),
-                _,
-            ) => "unsat",
-            (Some(_), _) => "unknown",
+            (Some(reply), _) => match reply.answer {
+                Answer::Sat => "sat",
+                Answer::Unsat => "unsat",
+                Answer::DeltaSat => "delta-sat",
+                Answer::Unknown => "unknown",
+            },
             _ if self.reply.crash.is_some() => "crash",
             _ if self.reply.rejection.is_some() => "rejected",
             (_, Ending::TimeLimit) => "timeout",

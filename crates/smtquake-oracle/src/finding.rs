@@ -3,6 +3,7 @@
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
+use smtquake_solver::tier::Rating;
 
 use super::Execution;
 
@@ -66,9 +67,21 @@ pub struct Finding {
     /// Where a crash happened.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub site: Option<String>,
-    /// The options in force that the solver's makers call expert or experimental. Whoever runs the solver fills them in.
+    /// The signal that ended a crash.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub signal: Option<String>,
+    /// This and the next three are for `classify` to fill in.
+    #[serde(flatten)]
+    pub rating: Rating,
+    /// The options in force that the solver's makers call expert or experimental.
     #[serde(default)]
     pub expert_options: Vec<String>,
+    /// The flags of its command that it does not show without, if that was tried.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub needed_flags: Option<Vec<String>>,
+    /// The flag of the strictest of the solver's safe modes in which it shows.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub mode: Option<String>,
     /// Only of a finding that does not show in every run.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub flaky: Option<Rate>,
@@ -81,6 +94,11 @@ pub struct Finding {
 }
 
 impl Finding {
+    /// What a maintainer would take up first is least.
+    pub fn rank(&self) -> impl Ord + use<> {
+        (self.rating.tier, self.kind, !self.proved)
+    }
+
     /// Where it crashed. A bare signal is no site.
     pub fn specific_site(&self) -> Option<&str> {
         self.site.as_deref().filter(|site| !site.starts_with("SIG"))
@@ -138,6 +156,10 @@ impl Finding {
             answer: executions[execution].word(check).into(),
             evidence,
             site: None,
+            signal: None,
+            rating: Rating::default(),
+            needed_flags: None,
+            mode: None,
             expert_options,
             flaky: None,
             witness: None,

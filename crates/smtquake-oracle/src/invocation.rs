@@ -7,6 +7,7 @@ use smtquake_lang::theory::{Gate, Theory};
 use smtquake_lang::{Command, Dialect, Request, Script, Sort};
 use smtquake_solver::{Limits, Needs, Pace, Plan, Served};
 
+use crate::probe::Models;
 use crate::{Execution, Target};
 
 #[derive(Clone, Debug)]
@@ -41,15 +42,7 @@ impl Invocation {
         options: &[String],
         models: bool,
     ) -> Invocation {
-        let takes = |name: &str, value: &str| {
-            let mut listed = target.solver().options().iter();
-            match listed
-                .any(|option| option.name == name && option.values.iter().any(|it| it == value))
-            {
-                true => target.dialect().answer(&option_probe(name, value)) != Some(false),
-                false => takes_option(target.dialect(), name, value),
-            }
-        };
+        let takes = |name: &str, value: &str| is_thought_to_take(target, name, value);
         Invocation::with_options(script, features, target, options, models, &takes)
     }
 
@@ -63,10 +56,15 @@ impl Invocation {
     ) -> Invocation {
         let dialect = target.dialect();
         let mut commands = Vec::with_capacity(script.commands.len() + 2);
-        commands.extend(models.then(|| Command::SetOption("produce-models".into(), "true".into())));
+        let models = models && target.models() != Models::Never;
+        let needs_request = models && target.models() == Models::OnRequest;
+        commands.extend(
+            needs_request.then(|| Command::SetOption("produce-models".into(), "true".into())),
+        );
         for command in &script.commands {
             if let Command::SetOption(name, value) = command
                 && ((models && name == "produce-models")
+                    || target.solver().user_has_set(name)
                     || target.solver().doubt_about_option(name, value).is_some()
                     || !takes(name, value))
             {
@@ -75,14 +73,13 @@ impl Invocation {
             commands.push(command.clone());
             commands.extend((models && command.is_check()).then_some(Command::Get(Request::Model)));
         }
-        let mut text = print_script(
-            &Script {
-                terms: script.terms.clone(),
-                commands,
-                doubt: None,
-            },
-            dialect,
-        );
+        let mut sent = Script {
+            terms: script.terms.clone(),
+            commands,
+            doubt: None,
+        };
+        dialect.lower(&mut sent, features);
+        let mut text = print_script(&sent, dialect);
         if !options.is_empty() {
             text.insert_str(0, &format!("; COMMAND-LINE: {}\n", options.join(" ")));
         }
@@ -143,6 +140,15 @@ pub fn without_settings(script: &Script) -> Script {
     Script {
         commands: script.commands.iter().filter(is_content).cloned().collect(),
         ..script.clone()
+    }
+}
+
+/// Whether the solver lists the option and no probe has refused it, or else whether a probe takes it.
+pub fn is_thought_to_take(target: &Target, name: &str, value: &str) -> bool {
+    let mut listed = target.solver().options().iter();
+    match listed.any(|option| option.name == name && option.values.iter().any(|it| it == value)) {
+        true => target.dialect().answer(&option_probe(name, value)) != Some(false),
+        false => takes_option(target.dialect(), name, value),
     }
 }
 

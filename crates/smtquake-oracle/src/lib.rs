@@ -4,6 +4,7 @@
 //! [`judge`] turns the executions of one script into [`Finding`]s.
 
 mod check;
+mod classify;
 mod confirm;
 mod document;
 mod execution;
@@ -12,6 +13,7 @@ mod invocation;
 mod judge;
 mod models;
 mod oracles;
+mod probe;
 mod queries;
 mod references;
 mod target;
@@ -19,11 +21,12 @@ mod trial;
 mod unjudged;
 mod verdict;
 
+pub use classify::{classify, rate, rate_text};
 pub use confirm::{Confirmed, confirm, confirm_after_earlier, confirm_flaky, confirm_steady};
 pub use document::{Document, Variant, is_check};
 pub use execution::{Execution, Profile, read_reply};
 pub use finding::{Finding, Kind, Rate};
-pub use invocation::{Invocation, takes_option, without_settings};
+pub use invocation::{Invocation, is_thought_to_take, takes_option, without_settings};
 pub use judge::{Judgement, Subject, assess, judge};
 pub use models::{
     ModelVerdict, Precision, is_sampled_sat, judge_model, judge_model_at, judge_model_within,

@@ -23,6 +23,8 @@ pub struct Precision {
     pub rounds_decimals: bool,
     /// How far from the true value it lets a transcendental function be, besides the round-off of doubles.
     pub transcendental_tolerance: Option<f64>,
+    /// Whether it may loosen comparisons. Its `sat` is then read as `delta-sat`.
+    pub is_delta_complete: bool,
 }
 
 pub enum ModelVerdict {

@@ -28,8 +28,7 @@ impl<'t> ReferenceSolvers<'t> {
 
     /// The other solvers under test, and then those on PATH.
     pub fn independent_of<'s>(&'s self, target: &'s Target) -> impl Iterator<Item = &'s Target> {
-        let is_another =
-            move |other: &&Target| other.solver().command[0] != target.solver().command[0];
+        let is_another = move |other: &&Target| !other.solver().has_program_of(target.solver());
         self.targets.iter().filter(is_another).chain(self.outside())
     }
 

@@ -10,18 +10,11 @@ use parking_lot::Mutex;
 use smtquake_lang::Dialect;
 use smtquake_solver::secrets::{shell_words, without_secrets};
 use smtquake_solver::{
-    Answer, Ending, FaultPlace, Limits, Needs, Pace, Plan, Reply, Run, Served, Session, Solver,
-    interrupt, temporary_script,
+    Ending, FaultPlace, Limits, Pace, Run, Served, Session, Solver, temporary_script,
 };
 
+use crate::probe::{self, Models};
 use crate::{Execution, Precision, Profile};
-
-/// The time limit of the first probe. Later ones get several times what it took, and at least `PROBE_TIME`.
-const FIRST_PROBE_TIME: Duration = Duration::from_secs(10);
-const PROBE_TIME: Duration = Duration::from_secs(2);
-const PROBE_TIME_FACTOR: u32 = 4;
-/// Holds in a release whose string literals are not the standard's.
-const ODD_ESCAPES: &str = r#"(or (distinct (str.len "\u{41}") 1) (distinct (str.len "\x41") 4))"#;
 
 thread_local! {
     static SPENT: Cell<Spent> = Cell::default();
@@ -38,6 +31,11 @@ impl Spent {
     /// What this thread has spent since it last asked.
     pub fn take() -> Spent {
         SPENT.take()
+    }
+
+    /// The same, which it leaves for `take`.
+    pub fn so_far() -> Spent {
+        SPENT.get()
     }
 
     /// Runs `work` without counting its calls.
@@ -64,19 +62,20 @@ impl Spent {
 pub struct Target {
     processes: Arc<Processes>,
     dialect: Arc<OnceLock<Dialect>>,
+    models: OnceLock<Models>,
     start_failure: OnceLock<Option<String>>,
     profile: OnceLock<Arc<Profile>>,
 }
 
 /// The part that the dialect's probes share.
-struct Processes {
-    solver: Solver,
+pub(crate) struct Processes {
+    pub solver: Solver,
     /// The same solver in another environment, if probes are to leave no trace in that of the tests.
-    prober: Option<Solver>,
+    pub prober: Option<Solver>,
     idle: Mutex<Vec<Session>>,
     calls: AtomicU64,
-    unanswered_probes: AtomicU64,
-    probes_end: OnceLock<Instant>,
+    pub unanswered_probes: AtomicU64,
+    pub probes_end: OnceLock<Instant>,
     may_reuse: AtomicBool,
 }
 
@@ -92,7 +91,7 @@ impl Target {
     /// The same build with other arguments, which reads what this one reads.
     pub fn with_command(&self, command: Vec<String>) -> Target {
         let (mut solver, dialect) = (self.solver().clone(), Arc::clone(&self.dialect));
-        solver.command = command;
+        solver.set_command(command);
         self.dialect();
         Target {
             dialect,
@@ -113,6 +112,7 @@ impl Target {
                 may_reuse,
             }),
             dialect: Arc::default(),
+            models: OnceLock::new(),
             start_failure: OnceLock::new(),
             profile: OnceLock::new(),
         }
@@ -220,8 +220,10 @@ impl Target {
                 precision: Precision {
                     rounds_decimals: solver.family.rounds_decimals(),
                     transcendental_tolerance: solver.tolerance(),
+                    is_delta_complete: self.processes.is_delta_complete(self.dialect()),
                 },
                 is_reused: self.reuses_processes(),
+                is_in_bindings: solver.is_driver(),
             })
         })
     }
@@ -241,31 +243,6 @@ impl Target {
         let rejection = refusal.filter(|_| execution.is_rejected());
         let failure = is_silent.then(|| self.start_failure()).flatten();
         failure.or(rejection).map(String::from)
-    }
-
-    /// The options in force that the solver's makers call expert or experimental.
-    pub fn expert_options(&self, execution: &Execution) -> Vec<String> {
-        let after_options = execution.invocation.text.split("(set-option :").skip(1);
-        let set = after_options.filter_map(|rest| rest.split_whitespace().next());
-        let command = execution.command();
-        let flags = command[1..]
-            .iter()
-            .filter_map(|word| word.trim_start_matches('-').split('=').next());
-        let names: Vec<&str> = set
-            .chain(flags)
-            .filter(|name| !["produce-models", "incremental"].contains(name))
-            .collect();
-        if names.is_empty() {
-            return Vec::new();
-        }
-        let is_named = |name: &str| {
-            names
-                .iter()
-                .any(|named| named.strip_prefix("no-").unwrap_or(named) == name)
-        };
-        let listed = self.solver().options().iter();
-        let expert = listed.filter(|option| option.is_expert && is_named(&option.name));
-        expert.map(|option| option.name.clone()).collect()
     }
 
     /// Its own message, if it cannot run the simplest script.
@@ -296,34 +273,14 @@ impl Target {
     }
 
     pub fn dialect(&self) -> &Dialect {
-        self.dialect.get_or_init(|| {
-            let (processes, started) = (Arc::clone(&self.processes), Instant::now());
-            let asserting = |formula: &str| format!("(set-logic ALL)(assert {formula})(check-sat)");
-            let answer = |reply: Reply| {
-                let trusted = reply.checks.first().filter(|check| check.trusted);
-                trusted.map(|check| check.answer)
-            };
-            let asked = processes.probe(&asserting("true"), FIRST_PROBE_TIME);
-            let Some(on_true) = asked.map(answer) else {
-                // It hangs on the simplest script, and would on every probe. Tests have to show that.
-                return Dialect::probing(Box::new(|_| Some(true)), false);
-            };
-            let time = PROBE_TIME.max(started.elapsed() * PROBE_TIME_FACTOR);
-            let on = |formula: &str| processes.probe(&asserting(formula), time).and_then(answer);
-            let standard_strings = match (on_true, on(ODD_ESCAPES)) {
-                (Some(Answer::Sat), Some(Answer::Unsat)) => true,
-                // One that is wrong however escapes are read has no dialect as an excuse.
-                (Some(Answer::Unsat), Some(Answer::Sat | Answer::Unsat)) => true,
-                (Some(Answer::Sat), Some(Answer::Sat)) => {
-                    on(&format!("(not {ODD_ESCAPES})")) == Some(Answer::Sat)
-                }
-                _ => false,
-            };
-            Dialect::probing(
-                Box::new(move |script| processes.accepts(script, time)),
-                standard_strings,
-            )
-        })
+        self.dialect
+            .get_or_init(|| probe::dialect(Arc::clone(&self.processes)))
+    }
+
+    pub(crate) fn models(&self) -> Models {
+        *self
+            .models
+            .get_or_init(|| probe::models(self.solver(), self.dialect()))
     }
 }
 
@@ -332,7 +289,7 @@ fn saved(script: &str) -> std::io::Result<tempfile::TempPath> {
 }
 
 impl Processes {
-    fn run(
+    pub(crate) fn run(
         &self,
         arguments: &[String],
         script: &str,
@@ -359,84 +316,7 @@ impl Processes {
         format!("cannot run the solver `{}`", self.solver.name)
     }
 
-    /// `None` if it did not say in time. Only a plain refusal means no: a crash on a probe is a bug to be found.
-    fn accepts(&self, script: &str, time: Duration) -> Option<bool> {
-        if self.accepts_in_scope(script, time) {
-            return Some(true);
-        }
-        // A probe that is hard to solve can still be read.
-        let reply = self
-            .probe(script, time)
-            .or_else(|| self.probe(&script.replace("(check-sat)", ""), time));
-        if reply.is_none()
-            && !interrupt::requested()
-            && self
-                .probes_end
-                .get()
-                .is_none_or(|end| Instant::now() < *end)
-        {
-            self.unanswered_probes.fetch_add(1, Ordering::Relaxed);
-        }
-        Some(reply?.rejection.is_none())
-    }
-
-    /// A quick way to a yes: a reused process takes a scope without setting itself up again.
-    fn accepts_in_scope(&self, script: &str, time: Duration) -> bool {
-        let scope = self
-            .reuses_processes()
-            .then(|| self.solver.probe_as_scope(script))
-            .flatten();
-        let reply = scope.and_then(|scope| self.probe(&scope, time));
-        reply.is_some_and(|reply| reply.rejection.is_none() && !reply.checks.is_empty())
-    }
-
-    fn reuses_processes(&self) -> bool {
+    pub(crate) fn reuses_processes(&self) -> bool {
         self.may_reuse.load(Ordering::Relaxed) && self.solver.is_reusable()
-    }
-
-    /// `None` if the solver neither ended nor refused anything in time.
-    fn probe(&self, script: &str, time: Duration) -> Option<Reply> {
-        let time = self.probes_end.get().map_or(time, |end| {
-            end.saturating_duration_since(Instant::now()).min(time)
-        });
-        if time.is_zero() {
-            return None;
-        }
-        let needs = Needs {
-            incremental: script.contains("(push"),
-            strings: true,
-            odd_floats: true,
-            extended_sets: true,
-            extended_arrays: true,
-            ..Needs::default()
-        };
-        let limits = Limits {
-            time,
-            ..Limits::default()
-        };
-        let arguments = self.solver.arguments(&needs);
-        let run = match &self.prober {
-            Some(prober) => prober
-                .session()
-                .ok()?
-                .run(&arguments, script, &limits)
-                .ok()?,
-            None => {
-                self.run(&arguments, script, &limits, Pace::UNHURRIED)
-                    .ok()?
-                    .run
-            }
-        };
-        let reply = self.solver.read(
-            &run,
-            &Plan {
-                checks: script.matches("(check-sat").count(),
-                models: false,
-            },
-        );
-        (matches!(run.ending, Ending::Exit(_) | Ending::Signal(_))
-            || reply.crash.is_some()
-            || reply.rejection.is_some())
-        .then_some(reply)
     }
 }

@@ -1,12 +1,15 @@
 //! Judging a given file on some solvers, from the first run to the repeated finding.
 
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+
 use anyhow::Result;
 use smtquake_solver::{Ending, Limits};
 
 use super::judge::{Judgement, assess};
 use super::unjudged::{drop_confirmed, passed_over};
 use super::{
-    Document, Execution, Finding, Kind, Optional, Subject, Unjudged, Variant, confirm,
+    Document, Execution, Finding, Kind, Optional, Subject, Unjudged, Variant, classify, confirm,
     confirm_flaky,
 };
 use crate::Target;
@@ -21,6 +24,37 @@ pub struct Trial {
 }
 
 impl Trial {
+    /// Gives each finding its tier. A run's findings of one kind share that of the first.
+    pub fn classify(&mut self, targets: &[Target], limits: &Limits) -> Result<()> {
+        let mut firsts: HashMap<(usize, Kind), Finding> = HashMap::new();
+        for finding in &mut self.findings {
+            let at = finding.execution;
+            match firsts.entry((at, finding.kind)) {
+                Entry::Occupied(first) => {
+                    let Finding {
+                        rating,
+                        expert_options,
+                        needed_flags,
+                        mode,
+                        ..
+                    } = first.get().clone();
+                    *finding = Finding {
+                        rating,
+                        expert_options,
+                        needed_flags,
+                        mode,
+                        ..finding.clone()
+                    };
+                }
+                Entry::Vacant(first) => {
+                    classify(finding, &self.executions[at], &targets[at], limits)?;
+                    first.insert(finding.clone());
+                }
+            }
+        }
+        Ok(())
+    }
+
     /// Why finding nothing says nothing.
     pub fn why_untested(&self, targets: &[Target]) -> Option<String> {
         let runs = targets.iter().zip(&self.executions);
@@ -125,10 +159,6 @@ pub fn try_document(
         }
     }
 
-    for finding in &mut findings {
-        finding.expert_options =
-            targets[finding.execution].expert_options(&executions[finding.execution]);
-    }
     let all = findings.iter_mut();
     for finding in all.filter(|finding| finding.kind == Kind::Crash) {
         let (execution, first) = (finding.execution, &executions[finding.execution]);

@@ -127,6 +127,7 @@ fn missing_answer(execution: &Execution, check: usize) -> Option<&'static str> {
     Some(match execution.word(check) {
         // The crash is a finding.
         "sat" | "unsat" | "crash" => return None,
+        "delta-sat" => "it answered delta-sat, which promises no exact model",
         "unknown" => "it answered unknown",
         "rejected" => "it refused a command",
         "timeout" => "it ran out of time",

@@ -9,14 +9,17 @@ use smtquake_lang::logic::Features;
 use smtquake_lang::script::Query;
 use smtquake_lang::theory::Theory;
 use smtquake_oracle::{Document, ModelVerdict, core_script, judge_model, read_reply};
-use smtquake_solver::secrets::shell_words;
+
 use smtquake_solver::{Answer, Ending, Family, Plan, Run};
+use smtquake_triage::signature::needed_features;
 use smtquake_triage::store::Listed;
 
 use super::asserted_model::AssertedModel;
 use super::build::{self, Builds};
 use super::candidates::Case;
+use super::environment::Environment;
 use super::fault::Fault;
+use super::paths::without_paths;
 use super::printable;
 use super::proof::{Asserted, Proof};
 use super::regression::{self, Regression, TriedTests};
@@ -100,6 +103,11 @@ pub struct Dossier {
     /// The input with the witness or the invalid model asserted, or why that is left out.
     pub asserted: Option<Result<Asserted, &'static str>>,
     pub theories: Vec<&'static str>,
+    /// The options, operators or theories that set the input apart, as it spells them.
+    pub subjects: Vec<String>,
+    /// The finding's, in the input's spellings and with a crash's signal.
+    pub evidence: String,
+    pub environment: Environment,
     /// The test, or why there is none.
     pub regression: Result<Regression, &'static str>,
     /// What is wrong with the bug's stored files.
@@ -110,6 +118,9 @@ impl Dossier {
     pub fn of(bug: Listed, builds: &Builds, tried: &mut TriedTests) -> Dossier {
         let mut dossier = Dossier {
             fault: Fault::of(&bug.finding),
+            evidence: bug.finding.evidence.clone(),
+            subjects: Vec::new(),
+            environment: Environment::of(&bug, builds.of(&bug).as_ref()),
             bug,
             input: String::new(),
             output: String::new(),
@@ -137,10 +148,7 @@ impl Dossier {
             .trigger
             .secrets
             .hide(&String::from_utf8_lossy(&stdout));
-        dossier.output = printable(&whole.chars().take(MOST_OUTPUT).collect::<String>());
-        dossier
-            .output
-            .extend((whole.chars().count() > MOST_OUTPUT).then_some("\n…"));
+
         match dossier.read(&file).map(String::from_utf8) {
             Some(Ok(input)) if input.len() == bytes && Document::read(&input).is_ok() => {
                 let (wall, cpu) = Default::default();
@@ -161,6 +169,24 @@ impl Dossier {
             )),
             None => {}
         }
+        let shown = without_paths(
+            &whole.chars().take(MOST_OUTPUT).collect::<String>(),
+            &dossier.input,
+        );
+        dossier.output = printable(&shown);
+        dossier
+            .output
+            .extend((whole.chars().count() > MOST_OUTPUT).then_some("\n…"));
+        dossier.evidence = printable(&without_paths(&dossier.evidence, &dossier.input));
+        if let Some(signal) = dossier
+            .bug
+            .finding
+            .signal
+            .as_ref()
+            .filter(|signal| !dossier.evidence.contains(*signal))
+        {
+            dossier.evidence += &format!(" It was ended by {signal}.");
+        }
         dossier
     }
 
@@ -179,13 +205,39 @@ impl Dossier {
                 Err("we cannot judge this input, so we do not know what a fixed build prints");
             return;
         };
-        let theories = Features::of_script(&trigger.script).theories.into_iter();
-        let beyond_core = theories.filter(|theory| *theory != Theory::Core);
+        let mut features = Features::of_terms(&trigger.script.terms, &trigger.script.roots());
+        if features
+            .theories
+            .iter()
+            .all(|theory| *theory == Theory::Core)
+        {
+            features = Features::of_script(&trigger.script);
+        }
+        let beyond_core = features
+            .theories
+            .into_iter()
+            .filter(|theory| *theory != Theory::Core);
         self.theories = beyond_core.map(Theory::name).collect();
         self.theories
             .extend(self.theories.is_empty().then_some("core"));
 
+        // The bug's signature may be that of another of its triggers.
+        let needed = self
+            .bug
+            .reduced
+            .then(|| needed_features(&trigger.script, &self.input));
+        let is_in_input = |part: &&String| {
+            Theory::ALL.iter().all(|(_, name)| name != part)
+                || self.theories.contains(&part.as_str())
+        };
+        self.subjects = needed
+            .iter()
+            .flatten()
+            .filter(is_in_input)
+            .map(|part| trigger.spelling(part).into())
+            .collect();
         let check = self.bug.finding.check;
+        self.evidence = trigger.respell_sentence(&self.evidence, check);
         let flags = build::program_and_flags(&self.bug).1;
         let flags = &flags.to_vec();
         let replies = stored.checks.get(check);
@@ -287,7 +339,7 @@ impl Dossier {
 
     pub fn title(&self) -> String {
         let finding = &self.bug.finding;
-        let needed = self.bug.signature.needed.iter().take(4).map(String::as_str);
+        let needed = self.subjects.iter().take(4).map(String::as_str);
         let parts = needed.collect::<Vec<_>>().join(", ");
         let parts = if parts.is_empty() {
             self.theories.join(", ")
@@ -302,7 +354,10 @@ impl Dossier {
             Some(signal) if finding.specific_site().is_none() => format!("{signal} with {parts}"),
             site => site.cloned().unwrap_or(parts),
         };
-        let detail: String = detail.chars().take(90).collect();
+        let detail: String = without_paths(&detail, &self.input)
+            .chars()
+            .take(90)
+            .collect();
         let damage = if self.damage.is_empty() {
             ""
         } else {
@@ -313,20 +368,6 @@ impl Dossier {
 
     pub fn expected(&self) -> &'static str {
         self.fault.expected()
-    }
-
-    /// Shell lines that write the input and run the solver on it, in any folder.
-    pub fn command(&self) -> String {
-        let name = format!("bug-{}.smt2", self.bug.id);
-        let mut end = "END_OF_INPUT".to_owned();
-        while self.input.contains(&end) {
-            end.push('_');
-        }
-        let run = shell_words(&[&self.bug.command[..], std::slice::from_ref(&name)].concat());
-        format!(
-            "cat > {name} <<'{end}'\n{}\n{end}\n{run}",
-            self.input.trim_end()
-        )
     }
 
     /// The releases at hand that show it. A range speaks only for those in it that were tested.

@@ -4,12 +4,14 @@ mod asserted_model;
 mod build;
 mod candidates;
 mod dossier;
+mod environment;
 mod fault;
 mod folder;
 mod forced;
 mod highlight;
 mod markdown;
 mod page;
+mod paths;
 mod plot;
 mod proof;
 mod regression;
@@ -22,6 +24,7 @@ use std::path::Path;
 
 use anyhow::{Result, ensure};
 use serde::Serialize;
+use smtquake_solver::tier::Tier;
 use smtquake_triage::store::{Known, Store};
 use tracing::info;
 
@@ -42,7 +45,8 @@ pub struct Written {
     pub errors: Vec<String>,
 }
 
-pub fn write(campaign: &Path, store: &Store, known: &Known) -> Result<Written> {
+/// A bug of a worse tier than `failing` is no failure in JUnit.
+pub fn write(campaign: &Path, store: &Store, known: &Known, failing: Tier) -> Result<Written> {
     let mut folder = Folder::open(&campaign.join("report"))?;
     let builds = Builds::outside(campaign);
     let bugs = known.mark(store.list()).into_iter();
@@ -58,7 +62,7 @@ pub fn write(campaign: &Path, store: &Store, known: &Known) -> Result<Written> {
     let mut files = vec![
         File::new("index.html", page::html(&dossiers, store)?),
         File::new("summary.md", markdown::summary(&dossiers, store)),
-        File::new("junit.xml", page::junit(&dossiers, store)?),
+        File::new("junit.xml", page::junit(&dossiers, store, failing)?),
     ];
     for dossier in &dossiers {
         let in_place =

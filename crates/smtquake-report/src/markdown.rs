@@ -2,10 +2,12 @@
 
 use smtquake_files::count;
 use smtquake_oracle::Kind;
+use smtquake_solver::tracker::Field;
 use smtquake_triage::store::Store;
 
 use super::dossier::Dossier;
 use super::fault::Fault;
+use super::paths::INPUT_NAME;
 use super::printable;
 
 /// Text that stays text: no markup, link, mention or table cell comes of it.
@@ -36,62 +38,120 @@ fn block(language: &str, text: &str) -> String {
     format!("{fence}{language}\n{}\n{fence}", text.trim_end())
 }
 
+/// In the form of the solver's own tracker.
 pub fn report(dossier: &Dossier) -> String {
+    let mut text = format!("# {}", plain(&dossier.title()));
+    for (heading, field) in dossier.bug.family.tracker().sections {
+        let separator = if heading.ends_with(':') { " " } else { "\n\n" };
+        text += &format!(
+            "\n\n{}",
+            [heading, &*section(dossier, *field)]
+                .join(separator)
+                .trim_start()
+        );
+    }
+    text + "\n"
+}
+
+fn section(dossier: &Dossier, field: Field) -> String {
+    let (finding, environment) = (&dossier.bug.finding, &dossier.environment);
+    match field {
+        Field::Category => {
+            let [crash, result, slow] = dossier.bug.family.tracker().categories;
+            match finding.kind {
+                Kind::Crash => crash,
+                Kind::Slow => slow,
+                _ => result,
+            }
+            .into()
+        }
+        Field::Description => description(dossier),
+        Field::Reproduction if dossier.input.is_empty() => "The input is lost.".into(),
+        Field::Reproduction => format!(
+            "Save this as `{INPUT_NAME}`:\n\n{}\n\nThen run:\n\n{}",
+            block("smt2", &dossier.input),
+            block("sh", &environment.command)
+        ),
+        Field::Expected => dossier.expected().into(),
+        Field::Actual if dossier.output.trim().is_empty() => plain(&dossier.evidence),
+        Field::Actual => format!(
+            "{} The solver printed:\n\n{}",
+            plain(&dossier.evidence),
+            block("text", &dossier.output)
+        ),
+        Field::Arguments if environment.flags.is_empty() => "none".into(),
+        Field::Arguments if environment.flags.contains(['`', '\n']) => plain(&environment.flags),
+        Field::Arguments => format!("`{}`", environment.flags),
+        Field::Version => plain(&dossier.release()),
+        Field::Platform => plain(&environment.platform),
+        Field::Interface => plain(&environment.interface),
+        Field::Installation => plain(&environment.installation),
+        Field::Configuration => environment
+            .configuration
+            .as_ref()
+            .map_or("Not available for this build.".into(), |text| {
+                block("text", text)
+            }),
+        Field::Context => context(dossier),
+    }
+}
+
+fn description(dossier: &Dossier) -> String {
     let finding = &dossier.bug.finding;
-    let mut facts = vec![
-        format!("- **Release:** {}", plain(&dossier.release())),
-        format!("- **Expected:** {}", dossier.expected()),
-        format!("- **Actual:** {}", plain(&finding.evidence)),
-    ];
+    let mut text = format!(
+        "{}. {}",
+        dossier.fault.title(),
+        plain(&finding.rating.tier_reason)
+    );
     // A crash may come in any command between two checks.
     let is_at_later_check = finding.check > 0 && finding.kind != Kind::Crash;
-    facts.extend(
-        is_at_later_check.then(|| format!("- **At:** check {} of the input", finding.check + 1)),
+    text.extend(
+        is_at_later_check
+            .then(|| format!(" The fault is at check {} of the input.", finding.check + 1)),
     );
-    let stack = plain(&dossier.bug.signature.stack.join(", called by "));
-    facts.extend((!stack.is_empty()).then(|| format!("- **Faults in:** {stack}")));
+    text.extend(
+        dossier
+            .fault
+            .caveat()
+            .map(|caveat| format!("\n\n**Not proved:** {caveat}")),
+    );
+    text.extend(
+        dossier
+            .damage
+            .iter()
+            .map(|cause| format!("\n\n**Damaged:** {}", plain(cause))),
+    );
+    text
+}
+
+fn context(dossier: &Dossier) -> String {
+    let (finding, mut parts) = (&dossier.bug.finding, Vec::new());
+    let stack = &dossier.bug.signature.stack;
+    parts.extend((!stack.is_empty()).then(|| {
+        format!(
+            "The innermost functions at the fault:\n\n{}",
+            block("text", &printable(&stack.join("\n")))
+        )
+    }));
     let label = if finding.proved {
         "Releases affected"
     } else {
         "Releases that do the same"
     };
-    facts.extend(
+    parts.extend(
         dossier
             .affected()
-            .map(|releases| format!("- **{label}:** {}", plain(&releases))),
+            .map(|releases| format!("**{label}:** {}", plain(&releases))),
     );
     let experts = plain(&finding.expert_options.join(", "));
-    facts.extend(
-        (!experts.is_empty()).then(|| format!("- **Expert or experimental options:** {experts}")),
+    parts.extend(
+        (!experts.is_empty()).then(|| format!("**Expert or experimental options:** {experts}")),
     );
-    facts.extend(
-        dossier
-            .fault
-            .caveat()
-            .map(|caveat| format!("- **Not proved:** {caveat}")),
-    );
-    facts.extend(
-        dossier
-            .damage
-            .iter()
-            .map(|cause| format!("- **Damaged:** {}", plain(cause))),
-    );
-
-    let mut parts = vec![format!("# {}", plain(&dossier.title())), facts.join("\n")];
-    if !dossier.input.is_empty() {
-        parts.extend([
-            "This writes the input and runs the solver on it:".into(),
-            block("sh", &dossier.command()),
-        ]);
-    }
-    if !dossier.output.trim().is_empty() {
-        parts.extend([
-            "When the bug was found, the solver printed:".into(),
-            block("text", &dossier.output),
-        ]);
-    }
-    let any_witness = dossier.model.as_ref();
-    if let Some(witness) = any_witness.filter(|model| model.contains("define-fun")) {
+    if let Some(witness) = dossier
+        .model
+        .as_ref()
+        .filter(|model| model.contains("define-fun"))
+    {
         let satisfied = match dossier.fault {
             Fault::SatisfiableCore => "the core and all unnamed assertions",
             _ => "every assertion of that check",
@@ -118,7 +178,7 @@ pub fn report(dossier: &Dossier) -> String {
         None => {}
     }
     parts.push(regression(dossier));
-    parts.push(format!("Found by smtquake, as bug `{}`.\n", dossier.bug.id));
+    parts.push(format!("Found by smtquake, as bug `{}`.", dossier.bug.id));
     parts.join("\n\n")
 }
 
@@ -137,7 +197,7 @@ fn regression(dossier: &Dossier) -> String {
         ""
     };
     format!(
-        "The test in `regression/` is for {}. {failing}{trust}",
+        "A regression test is ready for {}. {failing}{trust}",
         dossier.bug.family.suite().place
     )
 }
@@ -167,15 +227,16 @@ pub fn summary(dossiers: &[Dossier], store: &Store) -> String {
         text += &format!("\n{}.\n", plain(&note));
     }
     if !dossiers.is_empty() {
-        text += "\n| Bug | Status | Kind | Solver | Proved | Times | Title |\n|---|---|---|---|---|---|---|\n";
+        text += "\n| Bug | Status | Tier | Kind | Solver | Proved | Times | Title |\n|---|---|---|---|---|---|---|---|\n";
     }
     let (old, new): (Vec<_>, Vec<_>) = dossiers.iter().partition(|dossier| dossier.bug.known);
     for dossier in new.into_iter().chain(old) {
         let (bug, yes) = (&dossier.bug, |truth, yes, no| if truth { yes } else { no });
         text += &format!(
-            "| `{}` | {} | {} | {} | {} | {} | {} |\n",
+            "| `{}` | {} | {} | {} | {} | {} | {} | {} |\n",
             bug.id,
             yes(bug.known, "known", "**new**"),
+            bug.finding.rating.tier,
             bug.finding.kind.name(),
             plain(&dossier.release()),
             yes(bug.finding.proved, "yes", "no"),

@@ -1,9 +1,10 @@
-//! The numbers behind the page's four plots.
+//! The numbers behind the page's plots and tables.
 
 use std::collections::BTreeMap;
 
 use serde::Serialize;
-use smtquake_triage::store::{Timeline, Totals};
+use smtquake_files::count;
+use smtquake_triage::store::{Effort, Tested, Timeline, Totals};
 
 use super::dossier::Dossier;
 
@@ -105,18 +106,26 @@ fn bars(rows: Vec<(String, f64, String)>) -> Vec<Bar> {
 }
 
 pub fn answers(totals: &Totals) -> Vec<Bar> {
-    let answered = ["sat", "unsat", "unknown"]
-        .map(|word| (word, totals.answers.get(word).copied().unwrap_or(0)));
-    let rows = answered
-        .into_iter()
-        .chain([("time-out", totals.timeouts), ("rejected", totals.rejected)]);
-    bars(
-        rows.map(|(label, number)| (label.into(), number as f64, number.to_string()))
-            .collect(),
-    )
+    let row = |(word, &number): (&String, &u64)| (word.clone(), number as f64, number.to_string());
+    bars(totals.answers.iter().map(row).collect())
 }
 
-/// Bugs for each thousand tests.
+/// For each kind of row, its bars by solver time.
+pub fn tested(tested: &Tested) -> Vec<(&'static str, Vec<Bar>)> {
+    let row = |(name, Effort { tests, seconds }): (&str, Effort)| {
+        (
+            super::printable(name),
+            seconds,
+            format!("{seconds:.1} s, {}", count(tests, "test")),
+        )
+    };
+    let tables = tested.tables().into_iter().filter(|_| !tested.is_empty());
+    tables
+        .map(|(kind, rows)| (kind, bars(rows.into_iter().map(row).collect())))
+        .collect()
+}
+
+/// Bugs for each thousand tests, by strategy.
 pub fn yields(dossiers: &[Dossier], totals: &Totals) -> Vec<Bar> {
     let mut found: BTreeMap<&str, u64> = BTreeMap::new();
     dossiers
@@ -124,10 +133,11 @@ pub fn yields(dossiers: &[Dossier], totals: &Totals) -> Vec<Bar> {
         .for_each(|dossier| *found.entry(&dossier.bug.origin.strategy).or_default() += 1);
     let row = |(strategy, &tests): (&String, &u64)| {
         let bugs = found.get(strategy.as_str()).copied().unwrap_or(0);
+        let rate = 1000.0 * bugs as f64 / tests.max(1) as f64;
         (
             strategy.clone(),
-            bugs as f64 / tests.max(1) as f64,
-            format!("{bugs} in {tests}"),
+            rate,
+            format!("{rate:.2} ({bugs} in {tests})"),
         )
     };
     bars(totals.strategies.iter().map(row).collect())

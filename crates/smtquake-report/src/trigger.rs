@@ -2,12 +2,18 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
+use smtquake_lang::print::print_term;
 use smtquake_lang::read::read_source;
 use smtquake_lang::script::Query;
 use smtquake_lang::sexpr::Forest;
 use smtquake_lang::{Command, Script, TermId};
 use smtquake_oracle::{Document, is_check};
 use smtquake_solver::Family;
+
+use super::suite::on_one_line;
+
+/// In bytes. A longer assertion goes by its number alone.
+const LONGEST_QUOTE: usize = 160;
 
 pub struct Trigger {
     pub script: Script,
@@ -88,6 +94,46 @@ impl Trigger {
             }
         }
         respelt + &text[copied..]
+    }
+
+    /// A sentence of ours, with the script's own text for the assertion that it quotes, and its names for operators.
+    pub fn respell_sentence(&self, sentence: &str, check: usize) -> String {
+        let assertions = self.script.query(check).assertions;
+        let number = sentence
+            .split_once("assertion ")
+            .and_then(|(_, rest)| rest.split_once(", ")?.0.parse::<usize>().ok());
+        let quoted = number
+            .and_then(|number| assertions.get(number.checked_sub(1)?))
+            .and_then(|&assertion| {
+                let printed = format!(", {},", print_term(&self.script.terms, assertion));
+                let written = on_one_line(&self.formulas(check, &[assertion])?.pop()?.1);
+                let written = if written.len() <= LONGEST_QUOTE {
+                    format!(", {written},")
+                } else {
+                    String::new()
+                };
+                sentence
+                    .contains(&printed)
+                    .then(|| sentence.replacen(&printed, &written, 1))
+            });
+        let respell = |(place, piece): (usize, &str)| match piece.split_once([' ', ')']) {
+            Some((head, _)) if place > 0 => {
+                format!("{}{}", self.spelling(head), &piece[head.len()..])
+            }
+            _ => piece.to_owned(),
+        };
+        quoted.unwrap_or_else(|| {
+            sentence
+                .split('(')
+                .enumerate()
+                .map(respell)
+                .collect::<Vec<_>>()
+                .join("(")
+        })
+    }
+
+    pub fn spelling<'s>(&'s self, name: &'s str) -> &'s str {
+        self.spellings.get(name).map_or(name, String::as_str)
     }
 
     pub fn position(&self, check: usize) -> Option<usize> {

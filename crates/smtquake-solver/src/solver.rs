@@ -17,11 +17,12 @@ use crate::process::{Launch, run_with};
 use crate::reuse::{Protocol, Shape};
 use crate::spec::{self, Spec};
 use crate::{
-    Ending, Error, Family, Limits, Needs, Plan, Reply, Run, Session, family, releases, reply,
+    Ending, Error, Family, Limits, Needs, Plan, Product, Reply, Run, Session, family, releases,
+    reply,
 };
 use stamps::Stamps;
 
-/// Any working solver answers this. It asks for models because tests do, and some options forbid them.
+/// Every solver of a known family answers this. It asks for models because tests do, and some options forbid them.
 pub(crate) const PROBE: &str = "(set-option :produce-models true)\n(set-logic QF_BV)\n(declare-fun b () Bool)\n(assert b)\n(check-sat)\n";
 pub(crate) const PROBE_PLAN: Plan = Plan {
     checks: 1,
@@ -41,6 +42,7 @@ pub struct Solver {
     pub trusted_options: Vec<String>,
     /// Which lists of flags this build accepts. Clones share it.
     probes: Arc<Mutex<HashMap<Vec<String>, bool>>>,
+    simplest_script: Arc<OnceLock<Option<String>>>,
     help: Arc<OnceLock<Vec<Entry>>>,
     catalogue: Arc<OnceLock<Vec<options::Listed>>>,
     protocol: Arc<OnceLock<Option<Protocol>>>,
@@ -83,7 +85,8 @@ impl Solver {
                 folder: path.with_file_name(""),
             });
         }
-        let (environment, trusted_options, probes, help, catalogue, protocol) = Default::default();
+        let (environment, trusted_options, probes, simplest_script, help, catalogue, protocol) =
+            Default::default();
         Ok(Solver {
             name,
             family,
@@ -92,6 +95,7 @@ impl Solver {
             environment,
             trusted_options,
             probes,
+            simplest_script,
             help,
             catalogue,
             protocol,
@@ -113,11 +117,12 @@ impl Solver {
                 program: self.command[0].clone(),
                 cause,
             })?;
-        let (probes, help, catalogue, protocol) = Default::default();
+        let (probes, simplest_script, help, catalogue, protocol) = Default::default();
         Ok(Solver {
             family,
             version,
             probes,
+            simplest_script,
             help,
             catalogue,
             protocol,
@@ -126,11 +131,16 @@ impl Solver {
         })
     }
 
+    /// For the same build with other arguments.
+    pub fn set_command(&mut self, command: Vec<String>) {
+        (self.command, self.probes) = (command, Arc::default());
+    }
+
     /// Makes it read SyGuS, unless the user has named a language. Our files all end in `.smt2`.
     pub fn read_sygus(&mut self) {
         let flag = Vec::from_iter(self.family.quirks().sygus_flag.map(String::from));
         let wanted = options::settings(&flag);
-        if !wanted.iter().any(|it| self.user_has_set(it)) {
+        if !wanted.iter().any(|it| self.user_has_set(&it.name)) {
             self.command.extend(flag);
         }
     }
@@ -174,7 +184,10 @@ impl Solver {
         let accepted = flags.filter_map(|(_, spellings)| {
             let spellings: Vec<String> = spellings.iter().map(|&flag| flag.to_owned()).collect();
             let wanted = options::settings(&spellings);
-            if wanted.iter().any(|setting| self.user_has_set(setting)) {
+            if wanted
+                .iter()
+                .any(|setting| self.user_has_set(&setting.name))
+            {
                 return None;
             }
             spellings
@@ -191,7 +204,7 @@ impl Solver {
             for setting in settings {
                 if Some(setting.syntax) == self.family.quirks().syntax
                     && self.may_set(&setting.name, &setting.value)
-                    && !self.user_has_set(&setting)
+                    && !self.user_has_set(&setting.name)
                 {
                     kept.push(setting.to_string());
                     if !self.accepts(&kept) {
@@ -209,18 +222,11 @@ impl Solver {
     /// The options that its help lists. Those that the user set have no values to try.
     pub fn options(&self) -> &[options::Listed] {
         self.catalogue.get_or_init(|| {
-            let Some(syntax) = self.family.quirks().syntax else {
-                return Vec::new();
-            };
             let may_set = |name: &str, value: &str| self.may_set(name, value);
             let mut listed =
                 options::learn(self.help(), may_set, |flag| help::ask(&self.command, flag));
             for option in &mut listed {
-                if self.user_has_set(&Setting {
-                    syntax,
-                    name: option.name.clone(),
-                    value: String::new(),
-                }) {
+                if self.user_has_set(&option.name) {
                     option.values.clear();
                 }
             }
@@ -315,20 +321,68 @@ impl Solver {
         ))
     }
 
-    fn user_has_set(&self, setting: &Setting) -> bool {
+    /// Whether its command sets this option, under any of its names.
+    pub fn user_has_set(&self, name: &str) -> bool {
+        let name = options::canonical_name(name);
+        let is_same = |own: &String| {
+            *own == name
+                || self
+                    .family
+                    .quirks()
+                    .synonyms
+                    .iter()
+                    .any(|pair| pair.contains(&&**own) && pair.contains(&&*name))
+        };
         self.user_settings()
             .iter()
-            .any(|own| own.is_same_option(setting))
+            .any(|own| is_same(&options::canonical_name(&own.name)))
     }
 
-    fn accepts(&self, flags: &[String]) -> bool {
+    /// The same for the parameters of a tactic, which go without their module.
+    pub fn user_has_set_any_of(&self, tactic_text: &str) -> bool {
+        let own = Vec::from_iter(
+            self.user_settings()
+                .iter()
+                .map(|it| format!(".{}", options::canonical_name(&it.name))),
+        );
+        let parameters = options::tactic::Parts::of(tactic_text).parameters;
+        parameters.iter().any(|(name, _)| {
+            own.iter()
+                .any(|it| it.ends_with(&format!(".{}", options::canonical_name(name))))
+        })
+    }
+
+    /// Whether its help calls the option expert or experimental.
+    pub fn is_expert_option(&self, name: &str) -> bool {
+        let name = options::canonical_name(name);
+        self.help()
+            .iter()
+            .any(|entry| entry.has_name(&name) && entry.is_expert())
+    }
+
+    /// Whether it is one of our drivers, which run a release through its Python bindings.
+    pub fn is_driver(&self) -> bool {
+        releases::is_driver(Path::new(&self.command[0]))
+    }
+
+    pub fn product(&self) -> Product {
+        Product::of(self.family, &self.command)
+    }
+
+    /// Whether the two run one build, whatever their arguments.
+    pub fn has_program_of(&self, other: &Solver) -> bool {
+        self.family.split_command(&self.command).1 == other.family.split_command(&other.command).1
+    }
+
+    /// Whether it answers the simplest of scripts with these flags.
+    pub fn accepts(&self, flags: &[String]) -> bool {
         if let Some(&known) = self.probes.lock().get(flags) {
             return known;
         }
         // A probe that could not run says nothing about the flags, so it is not remembered.
         let run = self
             .session()
-            .and_then(|mut session| session.run(flags, PROBE, &Limits::default()));
+            .and_then(|mut session| session.run(flags, self.probe(), &Limits::default()));
         let Some(run) = run.ok().filter(|run| run.ending != Ending::Interrupted) else {
             return false;
         };

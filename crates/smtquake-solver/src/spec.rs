@@ -6,6 +6,7 @@ use std::path::{self, Path, PathBuf};
 use rustix::fs::{Access, access};
 
 use crate::Error;
+use crate::product::launched_file;
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct Spec {
@@ -35,12 +36,16 @@ impl Spec {
         let mut words = program.map(str::to_owned).into_iter().chain(words);
         let first_word = words.next().filter(|word| !word.is_empty());
         let program = first_word.ok_or_else(|| bad("it has no command"))?;
-        let given_or_own = name.or(program.rsplit('/').next()).unwrap_or_default();
-        let name = given_or_own.to_owned();
+        let command: Vec<String> = [program.clone()].into_iter().chain(words).collect();
+        let own = &command[launched_file(&command).unwrap_or(0)];
+        let name = name
+            .or(own.rsplit('/').next())
+            .unwrap_or_default()
+            .to_owned();
         Ok(Spec {
             name,
             program,
-            arguments: words.collect(),
+            arguments: command[1..].to_vec(),
         })
     }
 }

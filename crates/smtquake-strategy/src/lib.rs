@@ -15,7 +15,7 @@ mod witness;
 use std::sync::Arc;
 
 pub use case::{Case, Expect};
-pub use layer::{LAYERS, Layer};
+pub use layer::{LAYERS, Layer, with_self_checks};
 pub use seed::Seed;
 use smtquake_lang::logic::Features;
 use smtquake_lang::read::ReadModel;

@@ -6,8 +6,9 @@ use rustc_hash::FxHashSet;
 use smtquake_lang::logic::{Features, is_plain_character};
 use smtquake_lang::sample::Dictionary;
 use smtquake_lang::script::Query;
+use smtquake_lang::sexpr::Forest;
 use smtquake_lang::term::Attribute;
-use smtquake_lang::{Command, Dialect, Head, Script, Sort, SymbolId, TermId, Terms, Value};
+use smtquake_lang::{Command, Dialect, Head, Script, Sort, SymbolId, Tactic, TermId, Terms, Value};
 
 #[derive(Debug, Default)]
 pub struct Seed {
@@ -15,6 +16,8 @@ pub struct Seed {
     pub logic: Option<String>,
     /// The `set-option` commands.
     pub options: Vec<Command>,
+    /// What it checks with, or else applies. `script` leaves it out.
+    pub tactic: Option<Tactic>,
     /// Only those that the assertions need.
     pub declarations: Vec<Command>,
     pub assertions: Vec<TermId>,
@@ -70,6 +73,7 @@ impl Seed {
             terms,
             logic,
             options,
+            tactic: tactic_of(script, &query),
             declarations,
             assertions,
             features: Features::default(),
@@ -133,6 +137,23 @@ impl Seed {
     pub fn sorts(&self) -> Vec<Sort> {
         self.features.ordered_sorts()
     }
+}
+
+fn tactic_of(script: &Script, query: &Query) -> Option<Tactic> {
+    let own = script.commands.get(query.position).into_iter();
+    let applied = |command: &Command| match command {
+        Command::Other { name, text } if &**name == "apply" => {
+            let forest = Forest::read(text).ok()?;
+            Some(Tactic::before_core(&[forest
+                .roots()
+                .next()?
+                .item(1)?
+                .text()]))
+        }
+        _ => None,
+    };
+    let checked = own.chain(script.live()).find_map(Command::tactic).cloned();
+    checked.or_else(|| script.live().find_map(applied))
 }
 
 pub(crate) fn symbols_of(command: &Command) -> Vec<SymbolId> {

@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use anyhow::Result;
-use smtquake_oracle::{Document, Invocation, Target, confirm_flaky, confirm_steady};
+use smtquake_oracle::{Document, Invocation, Target, confirm_flaky, confirm_steady, rate};
 use smtquake_solver::interrupt;
 use tracing::info;
 
@@ -61,7 +61,7 @@ impl Triage<'_> {
         let (finding, script) = (&queued.evidence.trigger.finding, &queued.evidence.script);
         let (listed_as, reduced) = match finding.flaky {
             Some(_) => (
-                signature::flaky_id(finding, suspect.solver().family, script),
+                signature::flaky_id(finding, &suspect.solver().product(), script),
                 None,
             ),
             None => match self.reduce_in_time(id, || Ok(queued.evidence.clone()), suspect)? {
@@ -98,7 +98,9 @@ impl Triage<'_> {
         }
         let flaky = confirm_flaky(&finding, &execution, suspect, &limits)?
             .filter(|_| !suspect.solver().is_replaced());
-        Ok(flaky
-            .map(|(finding, execution)| Evidence::of(&finding, &execution, &stored.trigger.origin)))
+        Ok(flaky.map(|(mut finding, execution)| {
+            rate(&mut finding, &execution, suspect);
+            Evidence::of(&finding, &execution, &stored.trigger.origin)
+        }))
     }
 }

@@ -6,7 +6,7 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 use smtquake_files::records::digest;
 use smtquake_oracle::Kind;
-use smtquake_solver::Family;
+use smtquake_solver::Product;
 
 const DIGITS: usize = 12;
 
@@ -17,8 +17,8 @@ pub struct BugId(u64);
 
 impl BugId {
     /// The same in every campaign and for every release.
-    pub fn of(kind: Kind, family: Family, cause: &str) -> BugId {
-        let hash = digest(&format!("{}\n{family}\n{cause}", kind.name()), DIGITS);
+    pub fn of(kind: Kind, product: &Product, cause: &str) -> BugId {
+        let hash = digest(&format!("{}\n{product}\n{cause}", kind.name()), DIGITS);
         hash.parse().expect("a digest is hexadecimal")
     }
 }

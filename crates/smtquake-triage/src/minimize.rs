@@ -69,7 +69,7 @@ impl Triage<'_> {
         let mut waiting = self.store.lock().unreduced();
         let reserved = self.reduction_time().reserved.clone();
         waiting.retain(|bug| !reserved.contains(&bug.id));
-        waiting.sort_by_key(|bug| (!bug.finding.proved, bug.bytes));
+        waiting.sort_by_key(|bug| (!bug.finding.proved, bug.finding.rating.tier, bug.bytes));
         for bug in waiting {
             let Some(added) = self.shrink(&bug)? else {
                 continue;

@@ -21,7 +21,7 @@ impl Triage<'_> {
         execution: &Execution,
         suspect: &Target,
     ) -> Placing {
-        let (family, text) = (suspect.solver().family, document.text());
+        let (product, text) = (&suspect.solver().product(), document.text());
         let needed = document
             .script()
             .map(|script| signature::needed_features(script, text));
@@ -35,7 +35,7 @@ impl Triage<'_> {
         });
         let id = BugId::of(
             finding.kind,
-            family,
+            product,
             &signature::reduced_cause(finding, &parts),
         );
         if finding.kind == Kind::Crash && finding.specific_site().is_none() {
@@ -79,7 +79,7 @@ impl Triage<'_> {
 
         let mut same = all
             .iter()
-            .filter(|bug| bug.reduced && bug.has_cause_of(id, finding, family, &signature));
+            .filter(|bug| bug.reduced && bug.has_cause_of(id, finding, product, &signature));
         let is_fixed = |bug: &Listed| {
             let triggers = self.store.lock().triggers(bug.id);
             finding.specific_site().is_none()
@@ -104,7 +104,7 @@ impl Triage<'_> {
             .sort_by_key(|release| Version::of_build(&release.version));
         // If its signature's id belongs to another bug, it goes by its whole canonical text.
         let id = match is_taken {
-            true => BugId::of(finding.kind, family, text),
+            true => BugId::of(finding.kind, product, text),
             false => id,
         };
         Placing {

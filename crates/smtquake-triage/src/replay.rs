@@ -4,7 +4,7 @@ use anyhow::{Result, ensure};
 use serde::Serialize;
 use smtquake_oracle::{Document, Sought, Target, Verdict, verdict};
 use smtquake_solver::secrets::{assignment, variable_in};
-use smtquake_solver::{Family, Limits, Needs, interrupt};
+use smtquake_solver::{Limits, Needs, Product, interrupt};
 
 use crate::store::{Evidence, Listed, Store, Trigger};
 
@@ -33,11 +33,17 @@ pub fn replay_bug(
     are_named: bool,
     limits: &Limits,
 ) -> Result<Replayed> {
-    let (triggers, suspects) = (store.triggers(bug.id), of_family(targets, bug.family));
+    let (triggers, suspects) = (
+        store.triggers(bug.id),
+        of_product(targets, &bug.trigger.product()),
+    );
     let mut verdicts = Vec::new();
     for &target in &suspects {
-        let is_its_program = |it: &Listed| it.command.first() == target.solver().command.first();
-        let is_another = !are_named && !triggers.iter().any(is_its_program);
+        let program = |command| bug.family.split_command(command).1;
+        let is_another = !are_named
+            && triggers
+                .iter()
+                .all(|it| program(&it.command) != program(&target.solver().command));
         verdicts.push(match replay_on(&triggers, target, limits)? {
 Verdict::Clean if is_another => Verdict::Skipped(format!(
 "{} on PATH does not show it, but it was found in another program; name the build with --solver", target.name())),
@@ -72,7 +78,7 @@ pub fn open_in_queue(
         if bugs.iter().any(explains) {
             continue;
         }
-        for target in of_family(targets, queued.evidence.trigger.family) {
+        for target in of_product(targets, &queued.evidence.trigger.product()) {
             if let Verdict::Shows(_) = replay_evidence(&queued.evidence, target, limits)? {
                 open += 1;
                 break;
@@ -82,9 +88,20 @@ pub fn open_in_queue(
     Ok(open)
 }
 
-/// With none of that family, one of another, whose verdict says so.
-fn of_family(targets: &[Target], family: Family) -> Vec<&Target> {
-    let mut own = Vec::from_iter(targets.iter().filter(|it| it.solver().family == family));
+/// With none of that product, those of its family. With none of those, one of another, whose verdict says so.
+fn of_product<'t>(targets: &'t [Target], product: &Product) -> Vec<&'t Target> {
+    let mut own = Vec::from_iter(
+        targets
+            .iter()
+            .filter(|it| it.solver().product() == *product),
+    );
+    if own.is_empty() {
+        own.extend(
+            targets
+                .iter()
+                .filter(|it| it.solver().family == product.family),
+        );
+    }
     own.extend(targets.first().filter(|_| own.is_empty()));
     own
 }

@@ -1,6 +1,6 @@
 //! When two findings are one bug. No other file decides that.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use serde::{Deserialize, Serialize};
 
@@ -9,8 +9,9 @@ use smtquake_lang::sexpr::{self, Forest};
 use smtquake_lang::theory::Theory;
 use smtquake_lang::{Command, Script};
 use smtquake_oracle::{Finding, Kind};
-use smtquake_solver::Family;
+use smtquake_solver::Product;
 use smtquake_solver::releases::Version;
+use smtquake_solver::tier::Rating;
 
 use crate::BugId;
 use crate::store::{Common, Listed};
@@ -105,7 +106,12 @@ impl Listed {
         };
         has_cause(self)
             && has_cause(old)
-            && old.has_cause_of(self.id, &self.finding, self.family, &self.signature)
+            && old.has_cause_of(
+                self.id,
+                &self.finding,
+                &self.trigger.product(),
+                &self.signature,
+            )
     }
 
     /// Whether a reduced finding, which would have this id alone, is this bug.
@@ -113,16 +119,19 @@ impl Listed {
         &self,
         id: BugId,
         finding: &Finding,
-        family: Family,
+        product: &Product,
         signature: &Signature,
     ) -> bool {
         let (own, has_id) = (&self.signature, self.has_id(id));
-        if finding.specific_site().is_some() || finding.flaky.is_some() {
+        if finding.specific_site().is_some() {
+            return has_id
+                || (self.finding.site == finding.site && self.trigger.product() == *product);
+        } else if finding.flaky.is_some() {
             return has_id;
         }
         let is_alike = (self.finding.kind, self.finding.proved, &self.finding.site)
             == (finding.kind, finding.proved, &finding.site)
-            && self.family == family;
+            && self.trigger.product() == *product;
         let has_features = own.needed == signature.needed && !own.needed.is_empty();
         let has_signature = match own.is_wide() && signature.is_wide() {
             true => {
@@ -133,12 +142,12 @@ impl Listed {
             false => has_id || (is_alike && has_features),
         };
         (has_signature && !own.is_apart_from(signature))
-            || self.has_same_cause(finding, family, signature)
+            || self.has_same_cause(finding, product, signature)
     }
 
     /// Whether a finding with another signature has this bug's cause: it faults in the same place, or one release fixes
     /// both and their signatures overlap.
-    fn has_same_cause(&self, finding: &Finding, family: Family, signature: &Signature) -> bool {
+    fn has_same_cause(&self, finding: &Finding, product: &Product, signature: &Signature) -> bool {
         let own = &self.signature;
         let own_parts = own.needed.iter();
         let shared = own_parts.filter(|part| signature.needed.contains(part));
@@ -159,8 +168,57 @@ impl Listed {
         let has_same_stack =
             !own.stack.is_empty() && own.stack == signature.stack && !own.is_apart_from(signature);
         (self.finding.proved, &self.finding.site) == (finding.proved, &finding.site)
-            && self.family == family
+            && self.trigger.product() == *product
             && (has_same_stack || (has_same_fix && overlaps))
+    }
+}
+
+/// Bugs that probably share one broken feature, or a bug that stands alone.
+pub struct Heading<'b> {
+    /// Such as "finite sets". `None` for a single bug.
+    pub feature: Option<&'b str>,
+    /// Positions in the list.
+    pub bugs: Vec<usize>,
+}
+
+/// Each heading stands where its first bug does.
+pub fn headings<'b>(ranked: impl IntoIterator<Item = &'b Listed>) -> Vec<Heading<'b>> {
+    let (mut headings, mut places) = (Vec::<Heading>::new(), HashMap::new());
+    for (position, bug) in ranked.into_iter().enumerate() {
+        let Rating { tier, feature, .. } = &bug.finding.rating;
+        let key = feature
+            .as_deref()
+            .map(|feature| (bug.trigger.product().to_string(), tier, feature));
+        match key
+            .map(|key| *places.entry(key).or_insert(headings.len()))
+            .and_then(|place| headings.get_mut(place))
+        {
+            Some(heading) => {
+                heading.feature = feature.as_deref();
+                heading.bugs.push(position);
+            }
+            None => headings.push(Heading {
+                feature: None,
+                bugs: vec![position],
+            }),
+        }
+    }
+    headings
+}
+
+impl Listed {
+    /// Whether the two lie in one part of a solver: one feature or option, or else the same theories or operators.
+    pub fn is_near(&self, other: &Listed) -> bool {
+        let (own, theirs) = (&self.finding.rating.feature, &other.finding.rating.feature);
+        let shares_part = || {
+            self.signature
+                .needed
+                .iter()
+                .any(|part| other.signature.needed.contains(part))
+        };
+        self.trigger.product() == other.trigger.product()
+            && own == theirs
+            && (own.is_some() || shares_part())
     }
 }
 
@@ -242,13 +300,13 @@ pub fn reduced_cause(finding: &Finding, needed: &[String]) -> String {
 }
 
 /// What cannot be reduced has no signature. Crashes go by their site or signal, and each wrong answer stands alone.
-pub fn flaky_id(finding: &Finding, family: Family, script: &str) -> BugId {
+pub fn flaky_id(finding: &Finding, product: &Product, script: &str) -> BugId {
     let cause = match (finding.kind, finding.specific_site()) {
         (_, Some(site)) => site.to_owned(),
         (Kind::Crash, None) => format!("flaky, {}", finding.site.as_deref().unwrap_or_default()),
         _ => script.to_owned(),
     };
-    BugId::of(finding.kind, family, &cause)
+    BugId::of(finding.kind, product, &cause)
 }
 
 fn cause(finding: &Finding, stage: &str, parts: &[String]) -> String {

@@ -7,16 +7,16 @@ use anyhow::Result;
 use smtquake_lang::logic::Features;
 use smtquake_lang::{Rng, Script};
 use smtquake_oracle::{
-    Confirmed, Execution, Finding, Kind, Target, confirm, confirm_after_earlier, confirm_flaky,
-    confirm_steady,
+    Confirmed, Execution, Finding, Kind, Target, classify, confirm, confirm_after_earlier,
+    confirm_flaky, confirm_steady, rate,
 };
-use smtquake_solver::{Limits, interrupt};
+use smtquake_solver::{Limits, Product, interrupt};
 use tracing::{debug, info};
 
 use crate::BugId;
 use crate::Triage;
 use crate::signature;
-use crate::store::{Added, Evidence, Likeness, Origin};
+use crate::store::{Added, Evidence, Likeness, Listed, Origin};
 use crate::tuning;
 
 /// The case that a finding is of.
@@ -35,6 +35,20 @@ pub struct Pending {
     may_be_repeat: bool,
 }
 
+/// What a maintainer would give for the bug, beside all the others.
+pub(crate) fn reward(bug: &Listed, all: &[Listed]) -> f64 {
+    let of_kind = tuning::KIND_REWARDS
+        .iter()
+        .find(|(kind, _)| *kind == bug.finding.kind);
+    let near = all
+        .iter()
+        .filter(|other| other.id != bug.id && other.is_near(bug))
+        .count();
+    tuning::TIER_REWARDS[bug.finding.rating.tier as usize]
+        * of_kind.map_or(tuning::OTHER_KIND_REWARD, |(_, reward)| *reward)
+        * tuning::NEAR_FACTOR.powf(near as f64)
+}
+
 impl Triage<'_> {
     /// Stores a finding that repeats in a fresh process, and counts one that does not.
     pub fn submit(
@@ -44,11 +58,11 @@ impl Triage<'_> {
         target: &Target,
         source: Source,
     ) -> Result<Option<Pending>> {
-        let (family, text) = (execution.solver.family, &execution.invocation.text);
+        let (product, text) = (&target.solver().product(), &execution.invocation.text);
         let uses = signature::uses(source.script, source.features, text);
         let guess = BugId::of(
             finding.kind,
-            family,
+            product,
             &signature::guessed_cause(finding, &uses),
         );
         // Only a crash's site shows a repeat. All else takes a reduction.
@@ -62,13 +76,22 @@ impl Triage<'_> {
         } else {
             self.likeness(finding, execution, guess, &uses)
         };
-        let Some((finding, execution)) =
+        let Some((mut finding, execution)) =
             self.confirm(finding, execution, target, likeness.is_none(), source)?
         else {
             return Ok(None);
         };
+        match likeness {
+            None => classify(
+                &mut finding,
+                &execution,
+                target,
+                &self.limits_to_confirm(&execution),
+            )?,
+            Some(_) => rate(&mut finding, &execution, target),
+        }
         let evidence = Evidence::of(&finding, &execution, source.origin);
-        let own_id = BugId::of(finding.kind, family, &evidence.script);
+        let own_id = BugId::of(finding.kind, product, &evidence.script);
         let cannot_store = |_: &anyhow::Error| info!("cannot store this finding:\n{evidence}");
 
         let mut store = self.store.lock();
@@ -88,7 +111,7 @@ impl Triage<'_> {
             }
             None if has_site => guess,
             None if finding.flaky.is_some() => {
-                signature::flaky_id(&finding, family, &evidence.script)
+                signature::flaky_id(&finding, product, &evidence.script)
             }
             None if store.listed(guess).is_some() => own_id,
             None => guess,
@@ -112,15 +135,18 @@ impl Triage<'_> {
     }
 
     /// Reduces a new bug if there is time, and announces it unless it proves to be a repeat. Gives its reward:
-    /// 1 for a bug that is known to be new.
+    /// at most 1, for a wrong `unsat` in a supported feature that is known to be new.
     pub fn settle(&self, Pending { id, may_be_repeat }: Pending) -> Result<f64> {
         let added = self.announce_bug(id)?;
         self.reduction_time().reserved.remove(&id);
-        Ok(match added {
-            Some(Added::Repeat) => 0.0,
+        let novelty = match added {
+            Some(Added::Repeat) => return Ok(0.0),
             None if may_be_repeat => tuning::UNREDUCED_REWARD,
             _ => 1.0,
-        })
+        };
+        let bugs = self.store.lock().list();
+        let own = bugs.iter().find(|bug| bug.has_id(id));
+        Ok(own.map_or(0.0, |own| novelty * reward(own, &bugs)))
     }
 
     /// One that goes to the queue is run once, and again when its turn comes.
@@ -143,7 +169,7 @@ impl Triage<'_> {
             self.state.lock().replaying += started.elapsed();
         }
         if confirmed.is_none() && !solver.is_replaced() {
-            let flaky = signature::flaky_id(finding, solver.family, &execution.invocation.text);
+            let flaky = signature::flaky_id(finding, &solver.product(), &execution.invocation.text);
             if finding.kind == Kind::Crash && self.store.lock().count_repeat(flaky, usize::MAX) {
                 return Ok(None);
             }
@@ -195,7 +221,10 @@ impl Triage<'_> {
                 ids.retain(|id| store.is_unreduced(*id));
                 !ids.is_empty()
             });
-            let bugs = store.common(execution.solver.family, 0);
+            let bugs = store.common(
+                Product::of(execution.solver.family, &execution.solver.command),
+                0,
+            );
             match signature::most_alike(bugs, finding, uses, &execution.invocation.text) {
                 Some(alike) => alike,
                 None => (
@@ -227,7 +256,7 @@ impl Triage<'_> {
         let store = self.store.lock();
         // A seed's flags go on its cases only later, and on the cases of few seeds.
         let alike = store
-            .common(target.solver().family, tuning::COMMON)
+            .common(target.solver().product(), tuning::COMMON)
             .filter(|bug| !bug.signature.is_wide() && bug.signature.is_within(&uses));
         let count = alike.map(|bug| bug.count).max().unwrap_or(tuning::COMMON);
         rng.chance((1.0 - tuning::COMMON as f64 / count as f64).min(tuning::MOST_SKIPPED))

@@ -2,6 +2,23 @@
 
 use std::time::Duration;
 
+use smtquake_oracle::Kind;
+
+// Rewards. A new bug earns the product of these.
+
+/// For each tier, the best first.
+pub const TIER_REWARDS: [f64; 3] = [1.0, 0.5, 0.15];
+pub const KIND_REWARDS: [(Kind, f64); 5] = [
+    (Kind::WrongUnsat, 1.0),
+    (Kind::WrongSat, 0.9),
+    (Kind::InvalidModel, 0.7),
+    (Kind::InvalidCore, 0.7),
+    (Kind::Crash, 0.5),
+];
+pub const OTHER_KIND_REWARD: f64 = 0.3;
+/// For each other bug in the same theory or option. One broken feature gives bugs without end.
+pub const NEAR_FACTOR: f64 = 0.5;
+
 // Confirming.
 
 /// A second run gets this, and ten times what the first took. A fault in memory may crash one run and hang the next.
@@ -41,3 +58,5 @@ pub const MOST_REFERENCES: usize = 2;
 pub const RELEASE_TIME: Duration = Duration::from_secs(1);
 /// Of wall time, with room for a busy machine.
 pub const DEBUGGER_TIME: Duration = Duration::from_secs(20);
+/// The candidates that may go to ridding a trigger of experimental features. Most triggers that have one need it.
+pub const LIFTING_CANDIDATES: usize = 300;

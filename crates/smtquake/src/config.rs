@@ -13,6 +13,7 @@ use serde::Deserialize;
 use smtquake_campaign::Shard;
 use smtquake_campaign::cluster::SettingsFile;
 use smtquake_files::input::read_settings;
+use smtquake_solver::tier::Tier;
 use toml::{Spanned, Table, Value};
 
 use crate::parsers;
@@ -68,6 +69,12 @@ pub struct Config {
     pub operator: Names,
     #[serde(alias = "grammars")]
     pub grammar: List<PathBuf>,
+    pub logic: One<String>,
+    pub tactic: List<String>,
+    pub option: List<String>,
+    pub tier: One<Tier>,
+    pub fail_on: List<Tier>,
+    pub self_check: One<Percent>,
     pub rng_seed: One<u64>,
     pub storm_depth: One<NonZeroU32>,
     pub storm_assertions: One<NonZeroU32>,

@@ -7,6 +7,9 @@ use indicatif::ProgressBar;
 use parking_lot::Mutex;
 use serde::Serialize;
 
+/// The width that progress and summaries keep to.
+pub const COLUMNS: usize = 80;
+
 /// The line that a campaign keeps redrawing. Other lines go above it.
 pub static LIVE_LINE: Mutex<Option<ProgressBar>> = Mutex::new(None);
 

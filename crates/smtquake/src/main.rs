@@ -6,6 +6,7 @@ mod console;
 mod log;
 mod parsers;
 mod progress;
+mod summary;
 
 use std::process::ExitCode;
 
@@ -34,7 +35,7 @@ struct Cli {
 enum Command {
     /// Test solvers on generated cases, and keep their bugs
     Fuzz(Box<commands::fuzz::Arguments>),
-    /// List a campaign's bugs
+    /// List a campaign's bugs, or show one
     Bugs(commands::bugs::Arguments),
     /// Judge the solvers' answers on given files
     Check(commands::check::Arguments),

@@ -6,6 +6,7 @@ use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use smtquake_lang::theory::Theory;
 use smtquake_oracle::Kind;
 use smtquake_solver::Family;
+use smtquake_solver::tier::Tier;
 use smtquake_strategy::{LAYERS, STRATEGIES};
 
 pub const NO_LAYER: &str = "none";
@@ -60,6 +61,19 @@ pub fn kind() -> impl TypedValueParser<Value = Kind> {
         found.ok_or("no such kind")
     };
     PossibleValuesParser::new(Kind::ALL.map(Kind::name)).try_map(named)
+}
+
+pub fn tier() -> impl TypedValueParser<Value = Tier> {
+    let helps = [
+        "features that the solver's makers stand behind, under default options",
+        "those, with one regular option or tactic",
+        "anything else",
+    ];
+    let values = Tier::ALL
+        .into_iter()
+        .zip(helps)
+        .map(|(tier, help)| PossibleValue::new(tier.name()).help(help));
+    PossibleValuesParser::new(values).try_map(|name| name.parse::<Tier>())
 }
 
 pub fn oracle_names() -> PossibleValuesParser {

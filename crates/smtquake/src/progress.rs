@@ -7,7 +7,7 @@ use smtquake_campaign::{Event, Plan, Summary};
 use smtquake_files::count;
 use smtquake_oracle::Target;
 
-use crate::console::{LIVE_LINE, note, say};
+use crate::console::{COLUMNS, LIVE_LINE, note, say};
 
 const LINE_INTERVAL: Duration = Duration::from_secs(10);
 
@@ -80,7 +80,7 @@ fn opening(
         _ => target.name().to_owned(),
     };
     format!(
-        "{} {} with {} and {}, --rng-seed {}, into {}",
+        "{} {} with {} and {},\n  --rng-seed {}, into {}",
         if is_resumed {
             "resuming: fuzzing"
         } else {
@@ -96,19 +96,29 @@ fn opening(
 
 fn status(summary: &Summary, bugs: usize, time_left: Option<Duration>) -> String {
     let answers = |word| summary.answers.get(word).copied().unwrap_or(0);
-    let clock = |seconds: u64| humantime::format_duration(Duration::from_secs(seconds)).to_string();
+    let clock = |seconds: u64| match seconds {
+        0..3600 => format!("{}:{:02}", seconds / 60, seconds % 60),
+        _ => format!(
+            "{}:{:02}:{:02}",
+            seconds / 3600,
+            seconds / 60 % 60,
+            seconds % 60
+        ),
+    };
     let time = time_left.map_or_else(
         || clock(summary.seconds as u64),
         |left| clock(left.as_secs()) + " left",
     );
-    format!(
-        "{time} | {} | {}, {:.0}/s | {} sat, {} unsat, {} unknown, {}",
+    let percent = |number: u64, whole: u64| 100 * number / whole.max(1);
+    let mut line = format!(
+        "{time} | {} | {}, {:.0}/s | {}% unsat, {}% timed out",
         count(bugs, "bug"),
         count(summary.tests, "test"),
         summary.tests as f64 / summary.seconds.max(0.001),
-        answers("sat"),
-        answers("unsat"),
-        answers("unknown"),
-        count(summary.timeouts, "time-out"),
-    )
+        percent(answers("unsat"), summary.checks),
+        percent(summary.timeouts, summary.tests)
+    );
+    // The spinner takes two columns.
+    line.truncate(COLUMNS - 2);
+    line
 }

@@ -15,7 +15,7 @@ const HEADING: &str =
 
 pub struct CaseFolder {
     path: PathBuf,
-    seed_solvers: Readers,
+    readers: Readers,
     /// By file name. After a run that was killed, a file can have either of two hashes.
     hashes: BTreeMap<String, BTreeSet<String>>,
     /// The names of the files that each case had before this run.
@@ -27,12 +27,12 @@ pub struct CaseFolder {
 impl CaseFolder {
     /// Writes nothing, and refuses a folder in which `count` cases would replace a seed or a user's file.
     pub fn claim(path: &Path, count: usize, seeds: &[&Path]) -> Result<CaseFolder> {
-        let seed_solvers = Readers::of(seeds.iter().copied());
+        let readers = Readers::of(seeds.iter().copied());
         let hashes = read_list(&path.join(LIST))?;
         let earlier_files = case_files(path, count)?;
         let folder = CaseFolder {
             path: path.to_owned(),
-            seed_solvers,
+            readers,
             hashes,
             earlier_files,
             list: None,
@@ -90,7 +90,7 @@ impl CaseFolder {
         self.open_list()?
             .write_all(list_line(&name, &hash).as_bytes())
             .with_context(|| self.cannot_write())?;
-        replace(&self.path.join(&name), text.as_bytes(), self.seed_solvers)?;
+        replace(&self.path.join(&name), text.as_bytes(), self.readers)?;
         self.hashes.insert(name, [hash].into());
         Ok(())
     }
@@ -141,7 +141,7 @@ impl CaseFolder {
             .iter()
             .flat_map(|(name, hashes)| hashes.iter().map(move |hash| list_line(name, hash)));
         let text = HEADING.to_owned() + &lines.collect::<String>();
-        replace(&self.path.join(LIST), text.as_bytes(), self.seed_solvers)
+        replace(&self.path.join(LIST), text.as_bytes(), self.readers)
     }
 
     fn cannot_write(&self) -> String {

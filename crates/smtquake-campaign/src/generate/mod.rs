@@ -6,25 +6,26 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Result, bail};
 use smtquake_files::input::SeedFile;
 use smtquake_lang::logic::Features;
 use smtquake_lang::print::print_script;
-use smtquake_lang::{Command, Dialect, Rng, Script};
-use smtquake_oracle::{Invocation, ReferenceSolvers, Target, takes_option, without_settings};
+use smtquake_lang::{Command, Rng, Script};
+use smtquake_oracle::{Invocation, ReferenceSolvers, Target, takes_option};
 use smtquake_solver::{Limits, interrupt};
-use smtquake_strategy::{Case, Context, Generator, NoSolvers, Seed, Solvers, Strategy};
+use smtquake_strategy::{NoSolvers, Seed, Solvers, Strategy};
 
 use crate::Recipe;
+use crate::aim::SolverAim;
+use crate::cases::{LogicCount, Made, Order};
 use crate::helper_solvers::{CaseHelpers, HelperSolvers};
-
+use crate::test::with_only;
 pub use folder::CaseFolder;
 
 /// Long enough for a solver to refuse its options.
 const TRIAL_TIME: Duration = Duration::from_millis(500);
-
-/// For each strategy's name, how far its generator has got.
-type Cursors = HashMap<&'static str, u64>;
+/// The most cases of one turn, so that even those of a single seed come of several strategies and logics.
+const TURN_CASES: usize = 50;
 
 /// Writes in the first solver's dialect. Gives the number of cases, and why seeds were skipped.
 pub fn generate(
@@ -32,7 +33,7 @@ pub fn generate(
     seeds: &[SeedFile],
     targets: &[Target],
     count: usize,
-    mut folder: CaseFolder,
+    folder: CaseFolder,
 ) -> Result<(usize, Vec<String>)> {
     let references = ReferenceSolvers::new(targets);
     targets.iter().for_each(Target::allow_reuse);
@@ -40,156 +41,206 @@ pub fn generate(
     let case_helpers = targets
         .first()
         .map(|target| CaseHelpers::new(&helpers, target, Duration::MAX));
-    let mut rng = Rng::new(recipe.rng_seed);
-    let mut context = Context {
-        rng: &mut rng,
-        dialect: targets
-            .first()
-            .map_or(Dialect::standard(), |target| target.dialect()),
-        settings: &recipe.settings,
-        solvers: case_helpers
-            .as_ref()
-            .map_or(&NoSolvers, |case_helpers| case_helpers as &dyn Solvers),
-    };
-
-    let (written, skipped) = write_cases(
-        count,
+    let mut writer = Writer {
         recipe,
         seeds,
-        targets.first(),
-        &mut context,
-        &mut folder,
-    )?;
-    folder.finish()?;
-    if let (0, Some(reason)) = (written, skipped.first()) {
+        folder,
+        aim: &recipe.aim.on(targets.first(), &recipe.settings)?,
+        solvers: case_helpers
+            .as_ref()
+            .map_or(&NoSolvers, |it| it as &dyn Solvers),
+        rng: Rng::new(recipe.rng_seed),
+        cursors: HashMap::new(),
+        logic_count: LogicCount::default(),
+        written: 0,
+    };
+    let skipped = writer.write_all(count)?;
+    writer.folder.finish()?;
+    if let (0, Some(reason)) = (writer.written, skipped.first()) {
         bail!("no seed can be used; the first: {reason}");
     }
-    Ok((written, skipped))
+    Ok((writer.written, skipped))
 }
 
-/// Goes round the seeds until there are enough cases. Gives their number, and why seeds were skipped.
-fn write_cases(
-    count: usize,
-    recipe: &Recipe,
-    seeds: &[SeedFile],
-    target: Option<&Target>,
-    context: &mut Context,
-    folder: &mut CaseFolder,
-) -> Result<(usize, Vec<String>)> {
-    let (mut written, mut skipped) = (0, Vec::new());
-    let mut round: Vec<&SeedFile> = seeds.iter().collect();
-    context.rng.shuffle(&mut round);
-    let (mut is_first, mut cursors) = (true, Cursors::new());
-    while !round.is_empty() && written < count {
-        let each = (count - written).div_ceil(round.len());
-        for file in std::mem::take(&mut round) {
-            let (before, last) = (written, count.min(written + each));
-            if before == last {
-                break;
+struct Writer<'w> {
+    recipe: &'w Recipe,
+    seeds: &'w [SeedFile],
+    folder: CaseFolder,
+    aim: &'w SolverAim<'w>,
+    solvers: &'w dyn Solvers,
+    rng: Rng,
+    /// For each strategy's name, how far its generator has got.
+    cursors: HashMap<&'static str, u64>,
+    logic_count: LogicCount,
+    written: usize,
+}
+
+impl Writer<'_> {
+    /// Goes round the seeds until there are enough cases. Says why seeds were skipped.
+    fn write_all(&mut self, count: usize) -> Result<Vec<String>> {
+        let (mut round, mut skipped, mut is_first) = (Vec::from_iter(self.seeds), Vec::new(), true);
+        self.rng.shuffle(&mut round);
+        while !round.is_empty() && self.written < count {
+            let each = (count - self.written).div_ceil(round.len()).min(TURN_CASES);
+            for file in std::mem::take(&mut round) {
+                if self.written == count {
+                    break;
+                }
+                if interrupt::requested() {
+                    bail!("interrupted");
+                }
+                match self.take_turn(file, count.min(self.written + each), is_first)? {
+                    None => round.push(file),
+                    Some(reason) => skipped.extend(is_first.then_some(reason)),
+                }
             }
-            if interrupt::requested() {
-                bail!("interrupted");
-            }
-            let (strategy, mut generator) =
-                match start(file, seeds, recipe, is_first, &cursors, context) {
-                    Ok(started) => started,
-                    Err(reason) => {
-                        skipped.extend(is_first.then(|| format!("{reason:#}")));
-                        continue;
-                    }
-                };
-            while written < last
-                && let Some(mut case) = generator.next(context)
-            {
-                let layers = recipe.chosen_layers(strategy, |_| true);
-                layers
-                    .iter()
-                    .for_each(|layer| layer.apply(&mut case, context));
-                settle_options(&mut case.script, target)?;
-                write_case(folder, written, case, context.dialect)?;
-                generator.observe(true);
-                written += 1;
-            }
-            cursors.insert(strategy.name(), generator.cursor());
-            if written == before && is_first && strategy.needs_seed() {
-                skipped.push(format!(
-                    "{}: {} makes no case of it",
-                    file.path.display(),
-                    strategy.name()
-                ));
-            }
-            round.extend((written > before).then_some(file));
+            is_first = false;
         }
-        is_first = false;
+        Ok(skipped)
     }
-    Ok((written, skipped))
-}
 
-/// Tries the strategies in a random order until one takes the seed.
-fn start(
-    file: &SeedFile,
-    seeds: &[SeedFile],
-    recipe: &Recipe,
-    is_first_round: bool,
-    cursors: &Cursors,
-    context: &mut Context,
-) -> Result<(&'static dyn Strategy, Box<dyn Generator>)> {
-    let in_seed = |reason| anyhow!("{}: {reason}", file.path.display());
-    let seed = Arc::new(Seed::new(&file.read()?.1, context.dialect).map_err(in_seed)?);
-    let mut is_open: Vec<bool> = recipe
-        .strategies
-        .iter()
-        .map(|(strategy, _)| is_first_round || recipe.is_endless(*strategy))
-        .collect();
-    let mut reason = String::new();
-    while let Some(position) = recipe.draw_strategy(context.rng, |position| is_open[position]) {
-        let strategy = recipe.strategies[position].0;
-        let cursor = cursors.get(strategy.name()).copied().unwrap_or(0);
-        let seed = if strategy.needs_seed() {
-            seed.clone()
-        } else {
-            Seed::empty().into()
+    /// Tries the strategies in a random order until one makes cases of the seed. Otherwise says why none does.
+    fn take_turn(
+        &mut self,
+        file: &SeedFile,
+        last: usize,
+        is_first_round: bool,
+    ) -> Result<Option<String>> {
+        let in_seed = |reason| format!("{}: {reason}", file.path.display());
+        let read = file.read().map_err(|error| format!("{error:#}"));
+        let seed = match read.and_then(|(_, script)| self.aim.seed(&script).map_err(in_seed)) {
+            Ok(seed) => Arc::new(seed),
+            Err(reason) => return Ok(Some(reason)),
         };
-        match recipe.start(strategy, &seed, seeds, cursor, context) {
-            Ok(generator) => return Ok((strategy, generator)),
-            Err(refusal) => (is_open[position], reason) = (false, refusal),
+        let recipe = self.recipe;
+        let mut is_open = Vec::from_iter(
+            recipe
+                .strategies
+                .iter()
+                .map(|(strategy, _)| is_first_round || recipe.is_endless(*strategy)),
+        );
+        let mut reason = String::new();
+        while let Some(position) = recipe.draw_strategy(&mut self.rng, |position| is_open[position])
+        {
+            match self.write_cases(recipe.strategies[position].0, &seed, last)? {
+                None => return Ok(None),
+                Some(refusal) => (is_open[position], reason) = (false, refusal),
+            }
         }
+        Ok(Some(in_seed(reason)))
     }
-    Err(in_seed(reason))
+
+    fn write_cases(
+        &mut self,
+        strategy: &'static dyn Strategy,
+        seed: &Arc<Seed>,
+        last: usize,
+    ) -> Result<Option<String>> {
+        let order = Order {
+            recipe: self.recipe,
+            aim: self.aim,
+            solvers: self.solvers,
+            seed: if strategy.needs_seed() {
+                seed.clone()
+            } else {
+                Seed::empty().into()
+            },
+            partners: self.seeds,
+            strategy,
+            cursor: self.cursors.get(strategy.name()).copied().unwrap_or(0),
+            layers: self.recipe.chosen_layers(strategy, |_| true),
+            tier: self.aim.most,
+            allowance: self.logic_count.draw_allowance(&mut self.rng),
+            theory: None,
+        };
+        let mut cases = match order.start(&mut self.rng) {
+            Ok(cases) => cases,
+            Err(refusal) => return Ok(Some(refusal)),
+        };
+        let (before, mut refused) = (self.written, 0);
+        while self.written < last
+            && refused < TURN_CASES
+            && let Some(mut made) = cases.next(&mut self.rng)
+        {
+            let is_taken = settle_options(&mut made, self.aim.rater.0)?;
+            if is_taken {
+                self.write_case(made)?;
+            }
+            refused += usize::from(!is_taken);
+            cases.observe(is_taken);
+        }
+        self.logic_count.add(cases.logic_count);
+        self.cursors.insert(strategy.name(), cases.cursor());
+        Ok(
+            (self.written == before)
+                .then(|| "the solver refuses its cases under the option".into()),
+        )
+    }
+
+    fn write_case(
+        &mut self,
+        Made {
+            mut case, features, ..
+        }: Made,
+    ) -> Result<()> {
+        let queries = case.script.queries().enumerate();
+        let witnesses =
+            Vec::from_iter(queries.map(|(check, query)| case.witness_for(check, &query)));
+        let words: Vec<&str> = case.expect.iter().map(|expect| expect.word()).collect();
+        let dialect = self.aim.rater.dialect();
+        dialect.lower(&mut case.script, &features);
+        let script = format!(
+            "; expect: {}\n{}",
+            words.join(" "),
+            print_script(&case.script, dialect)
+        );
+        self.folder.write_case(self.written, &script, &witnesses)?;
+        self.written += 1;
+        Ok(())
+    }
 }
 
-/// Keeps the options that the solver takes for this script, or with no solver those of the standard.
-fn settle_options(script: &mut Script, target: Option<&Target>) -> Result<()> {
+/// Keeps the options that the solver takes for this case, or with no solver those of the standard. Says whether it
+/// takes those that the user named.
+fn settle_options(
+    Made {
+        case,
+        features,
+        named,
+        ..
+    }: &mut Made,
+    target: Option<&Target>,
+) -> Result<bool> {
+    let script = &mut case.script;
     script.commands.retain(|command| match (command, target) {
         (Command::SetOption(name, value), Some(target)) => {
-            takes_option(target.dialect(), name, value)
+            takes_option(target.dialect(), name, value) && !target.solver().user_has_set(name)
         }
         (Command::SetOption(name, _), None) => {
             ["produce-models", "produce-unsat-cores"].contains(&name.as_str())
         }
         _ => true,
     });
-    let mut commands = script.commands.iter();
-    let has_options = commands.any(|command| matches!(command, Command::SetOption(..)));
-    if let Some(target) = target.filter(|_| has_options) {
-        let invocation =
-            Invocation::of_script(script, &Features::of_script(script), target, &[], false);
-        let trial = invocation.execute(target, &Limits::default().with_time(TRIAL_TIME))?;
-        if trial.is_rejected() {
-            *script = without_settings(script);
-        }
+    let Some(target) = target else {
+        return Ok(true);
+    };
+    if refuses_options(target, script, features)? {
+        *script = with_only(named, script);
+        return Ok(!refuses_options(target, script, features)?);
     }
-    Ok(())
+    Ok(true)
 }
 
-fn write_case(folder: &mut CaseFolder, number: usize, case: Case, dialect: &Dialect) -> Result<()> {
-    let queries = case.script.queries().enumerate();
-    let witnesses = Vec::from_iter(queries.map(|(check, query)| case.witness_for(check, &query)));
-    let words: Vec<&str> = case.expect.iter().map(|expect| expect.word()).collect();
-    let script = format!(
-        "; expect: {}\n{}",
-        words.join(" "),
-        print_script(&case.script, dialect)
-    );
-    folder.write_case(number, &script, &witnesses)
+fn refuses_options(target: &Target, script: &Script, features: &Features) -> Result<bool> {
+    if !script
+        .commands
+        .iter()
+        .any(|it| matches!(it, Command::SetOption(..)))
+    {
+        return Ok(false);
+    }
+    let invocation = Invocation::of_script(script, features, target, &[], false);
+    Ok(invocation
+        .execute(target, &Limits::default().with_time(TRIAL_TIME))?
+        .is_rejected())
 }

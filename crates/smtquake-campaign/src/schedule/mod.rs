@@ -1,17 +1,22 @@
 //! Whose turn it is: which seed, for which solver, by which strategy.
 
+mod shares;
+
 use std::time::Duration;
 
 use smtquake_files::input::SeedFile;
 use smtquake_lang::Rng;
 use smtquake_lang::theory::Theory;
+use smtquake_solver::tier::Tier;
 use smtquake_triage::store::MOST_KEPT;
 
 use crate::Recipe;
 use crate::bandit::{Arm, TurnYield};
+use crate::cases::LogicCount;
 use crate::choice::Choices;
 use crate::time_limit::Retries;
 use crate::tuning;
+use shares::TierShares;
 
 pub struct Turn {
     pub seed: usize,
@@ -22,6 +27,11 @@ pub struct Turn {
     pub layers: Vec<bool>,
     /// A theory for the strategy to bring in.
     pub aim: Option<Theory>,
+    /// The worst tier that has time to spare, and whether a seed of a worse one has to wait.
+    pub tier: Tier,
+    pub may_defer: bool,
+    /// How many cases may leave the seed's logic.
+    pub allowance: u64,
     /// Whether the seed was drawn by its score, and not by the round.
     pub is_favourite: bool,
     pub is_first: bool,
@@ -79,9 +89,12 @@ pub enum Visited {
         was_wasteful: bool,
         mostly_timed_out: bool,
         cursor: u64,
+        seed_tier: Tier,
     },
     /// The seed itself timed out, and there is no time to spare for its cases.
     Slow,
+    /// The seed is of this tier, which has had its share for now.
+    Deferred(Tier),
     /// The campaign ended first.
     Cut,
 }
@@ -98,6 +111,9 @@ struct SeedState {
     /// For each solver and strategy: how often the strategy refused.
     refusals: Vec<u8>,
     trials: Vec<Option<Preflight>>,
+    /// For each solver, as far as it is known.
+    tiers: Vec<Tier>,
+    has_waited: bool,
     reason: Option<String>,
     is_used: bool,
     /// The rounds that it still sits out, and how many it sat out last.
@@ -113,6 +129,8 @@ impl SeedState {
             file,
             refusals: vec![0; scope.solvers * scope.recipe.strategies.len()],
             trials: vec![None; scope.solvers],
+            tiers: vec![Tier::Supported; scope.solvers],
+            has_waited: false,
             reason: None,
             is_used: false,
             rest: (0, 0),
@@ -120,6 +138,14 @@ impl SeedState {
             turns_out: 0,
             arm: Arm::default(),
         }
+    }
+
+    fn serves(&self, solver: usize) -> bool {
+        let own = self
+            .refusals
+            .chunks(self.refusals.len() / self.tiers.len())
+            .nth(solver);
+        own.is_some_and(|own| own.iter().any(|&refusals| refusals < tuning::MAX_REFUSALS))
     }
 
     fn is_open(&self) -> bool {
@@ -155,6 +181,14 @@ pub struct Schedule<'s> {
     theories: Vec<Vec<Theory>>,
     /// For each solver and strategy that needs no seed: how far it has got. `None` during its turn.
     cursors: Vec<Option<u64>>,
+    shares: TierShares,
+    /// For each tier, the user's seeds whose first turn was put off.
+    waiting: [Vec<usize>; 3],
+    /// The turns put off since the last within the shares.
+    deferred: u32,
+    logic_count: LogicCount,
+    /// The seconds of the round's turns, and of the favourites'.
+    source_seconds: [f64; 2],
     turns_out: usize,
     skipped: usize,
     pub retries: Retries,
@@ -173,6 +207,11 @@ impl<'s> Schedule<'s> {
             used: Vec::new(),
             theories: vec![Vec::new(); scope.solvers],
             cursors: vec![Some(0); scope.solvers * scope.recipe.strategies.len()],
+            shares: TierShares::default(),
+            waiting: Default::default(),
+            deferred: 0,
+            logic_count: LogicCount::default(),
+            source_seconds: [0.0; 2],
             turns_out: 0,
             skipped: 0,
             retries: Retries::default(),
@@ -181,11 +220,12 @@ impl<'s> Schedule<'s> {
 
     pub fn next(&mut self) -> Next {
         loop {
-            let favourite = self.favourite();
-            if favourite.is_none() && self.round.is_empty() {
+            let waiting = self.next_waiting();
+            let favourite = waiting.is_none().then(|| self.favourite()).flatten();
+            if waiting.or(favourite).is_none() && self.round.is_empty() {
                 self.start_round();
             }
-            let Some(seed) = favourite.or_else(|| self.round.pop()) else {
+            let Some(seed) = waiting.or(favourite).or_else(|| self.round.pop()) else {
                 return if self.turns_out == 0 {
                     Next::Done
                 } else {
@@ -217,21 +257,63 @@ impl<'s> Schedule<'s> {
         turn.target * self.scope.recipe.strategies.len() + turn.strategy
     }
 
+    /// `--tier experimental` lifts the shares, and a campaign that ends by itself takes each seed as it is.
+    fn open_tier(&self) -> Tier {
+        let recipe = self.scope.recipe;
+        let has_shares = recipe.aim.tier != Some(Tier::Experimental) && recipe.is_all_endless();
+        if has_shares {
+            self.shares.open_tier()
+        } else {
+            Tier::Experimental
+        }
+    }
+
+    /// Whether putting a seed off can lead to one of a better tier.
+    fn may_defer(&self) -> bool {
+        let open_tier = self.open_tier();
+        let is_within = |state: &SeedState| {
+            state.is_open()
+                && state.slow_turns < tuning::MAX_SLOW_TURNS
+                && (0..self.scope.solvers)
+                    .any(|it| state.tiers[it] <= open_tier && state.serves(it))
+        };
+        self.deferred < tuning::MOST_DEFERRED
+            || self.used.iter().any(|&seed| is_within(&self.seeds[seed]))
+    }
+
+    fn defer(&mut self, seed: usize, tier: Tier) {
+        self.deferred = self.deferred.saturating_add(1);
+        let state = &mut self.seeds[seed];
+        if seed < self.scope.seeds.len()
+            && !state.is_used
+            && !std::mem::replace(&mut state.has_waited, true)
+        {
+            self.waiting[tier as usize].push(seed);
+        }
+    }
+
+    fn next_waiting(&mut self) -> Option<usize> {
+        let open = self.open_tier() as usize;
+        let waiting = self.waiting[..=open]
+            .iter_mut()
+            .rfind(|it| !it.is_empty())?;
+        self.rng
+            .chance(tuning::WAITING_CHANCE)
+            .then(|| waiting.pop())?
+    }
+
     fn favourite(&mut self) -> Option<usize> {
         let given = self.scope.seeds.len();
         let is_first_round = self.rounds <= 1 && !self.round.is_empty();
         let must_go_round =
             is_first_round && (given <= tuning::FEW_SEEDS || self.scope.tests.is_some());
-        // The best of a few seeds is no better than the next new one.
-        let used = self.used.len() as f64;
-        let most = if is_first_round && !self.choices.baseline.is_over_budget() {
-            tuning::FIRST_ROUND_FAVOURITES * used / (used + tuning::CANDIDATES as f64)
-        } else {
-            1.0
-        };
+        let [of_round, of_favourites] = self.source_seconds;
+        let has_had_share = is_first_round
+            && of_favourites >= tuning::FIRST_ROUND_FAVOURITES * (of_round + of_favourites);
         if self.used.is_empty()
             || must_go_round
-            || !self.rng.chance(self.choices.favourite_chance().min(most))
+            || has_had_share
+            || !self.rng.chance(self.choices.favourite_chance())
         {
             return None;
         }
@@ -247,9 +329,13 @@ impl<'s> Schedule<'s> {
             }
         };
         let candidates: Vec<usize> = (0..tuning::CANDIDATES).map(draw).collect();
+        let open_tier = self.open_tier();
+        let weight = |state: &SeedState| {
+            self.weight(state) * f64::from(state.tiers.iter().any(|&tier| tier <= open_tier))
+        };
         let weights: Vec<f64> = candidates
             .iter()
-            .map(|&seed| self.weight(&self.seeds[seed]))
+            .map(|&seed| weight(&self.seeds[seed]))
             .collect();
         self.rng
             .weighted(&weights)
@@ -291,14 +377,22 @@ impl<'s> Schedule<'s> {
     }
 
     fn turn(&mut self, seed: usize, is_favourite: bool) -> Option<Turn> {
+        let (tier, may_defer, state) = (self.open_tier(), self.may_defer(), &self.seeds[seed]);
+        let mut targets =
+            Vec::from_iter((0..self.scope.solvers).filter(|&target| state.serves(target)));
+        let best = targets.iter().map(|&target| state.tiers[target]).min()?;
+        targets.retain(|&target| !may_defer || state.tiers[target] <= tier);
+        if targets.is_empty() {
+            self.defer(seed, best);
+            return None;
+        }
+        let allowance = self.logic_count.draw_allowance(&mut self.rng);
         let (recipe, state, rng) = (self.scope.recipe, &mut self.seeds[seed], &mut self.rng);
         let width = recipe.strategies.len();
         let is_open = |target: usize, strategy: usize| {
             state.refusals[target * width + strategy] < tuning::MAX_REFUSALS
         };
-        let targets: Vec<usize> = (0..self.scope.solvers)
-            .filter(|&target| (0..width).any(|s| is_open(target, s)))
-            .collect();
+
         let target = *rng.pick(&targets)?;
         let strategy = self.choices.strategy(|it| is_open(target, it), rng)?;
         if !recipe.is_endless(recipe.strategies[strategy].0) {
@@ -313,7 +407,10 @@ impl<'s> Schedule<'s> {
             aim: self
                 .choices
                 .aim(strategy, &self.theories[target], rng)
-                .filter(|_| state.is_used),
+                .filter(|_| state.is_used && allowance > 0),
+            tier,
+            may_defer,
+            allowance,
             is_favourite,
             is_first: !state.is_used,
             is_over_budget: self.choices.baseline.is_over_budget(),
@@ -331,6 +428,15 @@ impl<'s> Schedule<'s> {
     ) -> Option<String> {
         self.turns_out -= 1;
         self.retries.earn(turn_yield.solver_seconds);
+        self.shares.add(turn_yield.tier_seconds);
+        self.logic_count.add(turn_yield.logic_count);
+        self.source_seconds[usize::from(turn.is_favourite)] += turn_yield.seconds;
+        if let Visited::Deferred(tier) = visited {
+            let state = &mut self.seeds[turn.seed];
+            (state.tiers[turn.target], state.turns_out) = (tier, state.turns_out - 1);
+            self.defer(turn.seed, tier);
+            return None;
+        }
         if let Visited::Tested { theories, .. } = &visited {
             let known = &mut self.theories[turn.target];
             known.extend(theories);
@@ -348,7 +454,7 @@ impl<'s> Schedule<'s> {
         relative.iter().for_each(|it| state.arm.credit(it));
         let own = turn.target * width..(turn.target + 1) * width;
         let reason = match visited {
-            Visited::Cut => return None,
+            Visited::Cut | Visited::Deferred(_) => return None,
             Visited::Slow => {
                 (state.slow_turns, state.rest) = (1, (1, 1));
                 return None;
@@ -369,8 +475,13 @@ impl<'s> Schedule<'s> {
                 trials,
                 was_wasteful,
                 mostly_timed_out,
+                seed_tier,
                 ..
             } => {
+                state.tiers[turn.target] = seed_tier;
+                if seed_tier <= turn.tier {
+                    self.deferred = 0;
+                }
                 let rest = if was_wasteful {
                     (2 * state.rest.1).clamp(1, tuning::MAX_REST)
                 } else {

@@ -15,6 +15,7 @@ fn turns(
         strategies: vec![(strategy, 1)],
         layers: Vec::new(),
         settings: Settings::default(),
+        aim: Default::default(),
         rng_seed: 1,
     };
     let seeds = Vec::from_iter((0..seeds).map(|it| SeedFile::at(it.to_string().into())));
@@ -32,7 +33,11 @@ fn turns(
         let Next::Visit(turn) = schedule.next() else {
             return None;
         };
-        schedule.record(&turn, outcome(&turn), turn_yield);
+        let (visited, mut turn_yield) = (outcome(&turn), turn_yield);
+        if let Visited::Tested { seed_tier, .. } = visited {
+            turn_yield.tier_seconds[seed_tier as usize] = 0.1;
+        }
+        schedule.record(&turn, visited, turn_yield);
         Some(turn)
     };
     std::iter::from_fn(next).take(most).collect()
@@ -49,6 +54,7 @@ fn tested(mostly_timed_out: bool, cursor: u64) -> Visited {
         was_wasteful: mostly_timed_out,
         mostly_timed_out,
         cursor,
+        seed_tier: Tier::Supported,
     }
 }
 
@@ -69,6 +75,39 @@ fn a_bad_seed_never_comes_back_and_a_slow_one_seldom() {
     });
     let [bad, slow, good] = [0, 1, 2].map(|seed| order.iter().filter(|it| it.seed == seed).count());
     assert!(bad == 1 && slow < 8 && good > 50, "{bad} {slow} {good}");
+}
+
+#[test]
+fn experimental_seeds_keep_to_their_share_unless_there_are_no_others() {
+    for (supported, expected) in [(2, 20..=40), (0, 250..=300)] {
+        let is_deferred = |turn: &Turn| {
+            turn.seed >= supported && turn.may_defer && turn.tier < Tier::Experimental
+        };
+        let order = turns(named("storm"), 10, 300, |turn| {
+            let mut visited = tested(false, 0);
+            if let Visited::Tested { seed_tier, .. } = &mut visited
+                && turn.seed >= supported
+            {
+                *seed_tier = Tier::Experimental;
+            }
+            if is_deferred(turn) {
+                Visited::Deferred(Tier::Experimental)
+            } else {
+                visited
+            }
+        });
+        let run = Vec::from_iter(
+            order
+                .iter()
+                .filter(|turn| !is_deferred(turn))
+                .map(|turn| turn.seed),
+        );
+        let experimental = run.iter().filter(|&&seed| seed >= supported).count();
+        assert!(
+            expected.contains(&experimental) && (0..10).all(|seed| run.contains(&seed)),
+            "{run:?}"
+        );
+    }
 }
 
 struct Seedless;

@@ -1,5 +1,7 @@
 //! The solver died by a signal, a failed assertion or a sanitizer.
 
+use smtquake_solver::fault_signal;
+
 use crate::{Execution, Finding, Kind, Subject};
 
 pub fn judge(_: &Subject, executions: &[Execution]) -> Vec<Finding> {
@@ -21,6 +23,7 @@ fn crash(executions: &[Execution], at: usize) -> Option<Finding> {
     );
     Some(Finding {
         site: Some(crash.signature.clone()),
+        signal: fault_signal(executions[at].run.ending).map(String::from),
         ..Finding::new(executions, at, check, Kind::Crash, evidence)
     })
 }

@@ -49,6 +49,7 @@ mod testing {
                 standard_strings: true,
                 precision,
                 is_reused: false,
+                is_in_bindings: false,
             };
             let (stderr, wall, cpu) = Default::default();
             let run = Run {

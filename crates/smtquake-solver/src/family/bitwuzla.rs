@@ -1,10 +1,14 @@
 //! Bitwuzla: its version is a bare number, and only early builds have a flag for incremental mode.
 
+use smtquake_lang::Sort;
+use smtquake_lang::logic::Features;
+
 use super::suite::{Suite, SuiteFiles, SuiteTest, set_option};
 use super::{Family, OTHER, Quirks, SelfChecks};
 use crate::options::{Syntax, help};
 use crate::releases::Package;
 use crate::reuse::Piping;
+use crate::tier::Support;
 
 pub const QUIRKS: Quirks = Quirks {
     name: "bitwuzla",
@@ -27,6 +31,11 @@ pub const QUIRKS: Quirks = Quirks {
         core: Some("check-unsat-core"),
         proof: None,
     },
+    support: Support {
+        experimental,
+        verdict: "Bitwuzla supports only in part",
+        ..Support::STANDARD
+    },
     suite: Suite {
         place: "`test/regress/`, with a line in its `meson.build`",
         can_keep_only_answers: true,
@@ -38,6 +47,19 @@ pub const QUIRKS: Quirks = Quirks {
     piping: Some(Piping::PLAIN),
     ..OTHER
 };
+
+/// It warns that equality over declared sorts is not fully supported, and calls the formats that IEEE 754 does not
+/// name experimental.
+fn experimental(features: &Features) -> Option<&'static str> {
+    let of_sort = |sort: &Sort| match sort {
+        Sort::Uninterpreted(_) => Some("declared sorts"),
+        Sort::Float(format) => (![(5, 11), (8, 24), (11, 53), (15, 113)]
+            .contains(&(format.exponent, format.significand)))
+        .then_some("unusual floating-point formats"),
+        _ => None,
+    };
+    features.sorts.iter().filter_map(of_sort).min()
+}
 
 /// The suite expects the `:status` before each check, or else `.expect`.
 fn suite_files(test: &SuiteTest) -> Option<SuiteFiles> {

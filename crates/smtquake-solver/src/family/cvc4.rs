@@ -1,5 +1,6 @@
 //! CVC4: cvc5's flags and reports, with two flags of its own.
 
+use super::tracker::Tracker;
 use super::{Flag, Needs, Quirks, cvc5};
 
 pub const QUIRKS: Quirks = Quirks {
@@ -7,6 +8,7 @@ pub const QUIRKS: Quirks = Quirks {
     program: "cvc4",
     banners: &["This is CVC4 version "],
     package: None,
+    tracker: Tracker::PLAIN,
     flags,
     ..cvc5::QUIRKS
 };

@@ -1,12 +1,17 @@
 //! cvc5: the flags that enable its theories, and its `Fatal failure` reports.
 
+use smtquake_lang::logic::{Features, Syntax as Construct};
+use smtquake_lang::theory::{Gate, Theory};
+
 use super::suite::{Suite, SuiteFiles, SuiteTest, command_line_comment};
+use super::tracker::{Field, Tracker};
 use super::{Family, Flag, Needs, OTHER, Quirks, SelfChecks};
 use crate::Crash;
 use crate::options::{Syntax, help};
 use crate::releases::Package;
 use crate::reply::site;
 use crate::reuse::Piping;
+use crate::tier::{Support, first_operator, first_theory};
 
 /// Longer replies make no readable test.
 const MOST_FORBIDDEN_BYTES: usize = 2000;
@@ -33,6 +38,32 @@ pub const QUIRKS: Quirks = Quirks {
         core: Some("check-unsat-cores"),
         proof: Some("check-proofs"),
     },
+    support: Support {
+        experimental,
+        verdict: "the stable mode of cvc5 refuses",
+        // Current releases have `strings-exp` on by default.
+        default_options: "safe-mode safe-options strings-exp",
+        experimental_options: "",
+        modes: &["--safe-mode=safe", "--safe-mode=stable"],
+    },
+    // From `.github/ISSUE_TEMPLATE/bug_report.md`.
+    tracker: Tracker {
+        sections: &[
+            ("**Describe the bug**", Field::Description),
+            ("", Field::Reproduction),
+            ("Expected:", Field::Expected),
+            ("Actual:", Field::Actual),
+            ("", Field::Context),
+            ("**Command line arguments**:", Field::Arguments),
+            ("**cvc5 version/commit**:", Field::Version),
+            ("", Field::Interface),
+            ("**Operating system**:", Field::Platform),
+            ("**`configure.sh` options**", Field::Installation),
+            ("**`configure.sh` output**", Field::Configuration),
+        ],
+        configuration_flag: Some("--show-config"),
+        ..Tracker::PLAIN
+    },
     sygus_flag: Some("--lang=sygus2"),
     suite: Suite {
         place: "`test/regress/cli/`, with a line in its `CMakeLists.txt`",
@@ -55,6 +86,43 @@ pub const QUIRKS: Quirks = Quirks {
     }),
     ..OTHER
 };
+
+/// What `--safe-mode=stable` refuses, by `src/smt/illegal_checker.cpp` and `set_defaults.cpp`. `NEWS.md` for 1.3.0
+/// makes the safe modes the guideline for fuzzers.
+fn experimental(features: &Features) -> Option<&'static str> {
+    use Theory::*;
+    let has = |construct| features.syntax.contains(&construct);
+    let is_functional =
+        has(Construct::ArrayLambda) || has(Construct::Apply) || has(Construct::Currying);
+    first_theory(
+        features,
+        &[
+            Bags,
+            Relations,
+            FiniteFields,
+            Floats,
+            Transcendentals,
+            HigherOrder,
+        ],
+    )
+    .or_else(|| {
+        first_operator(features, "sep sep.emp sep.nil pto wand").map(|_| "separation logic")
+    })
+    .or_else(|| first_operator(features, "set.card ^ ** iand piand int.pow2 int.log2"))
+    .or(is_functional.then_some("higher-order logic"))
+    .or(features
+        .needs(Gate::ExtendedArrays)
+        .then_some("constant arrays or eqrange"))
+    .or(features
+        .needs(Gate::ExtendedSets)
+        .then_some("the extensions of sets"))
+    .or(has(Construct::Match).then_some("match"))
+    .or(features
+        .sorts
+        .iter()
+        .any(|sort| sort.is_nullable())
+        .then_some("nullable sorts"))
+}
 
 pub(super) fn flags(needs: &Needs) -> Vec<Flag> {
     vec![

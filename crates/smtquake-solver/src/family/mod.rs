@@ -4,6 +4,7 @@ mod bitwuzla;
 mod cvc4;
 mod cvc5;
 pub mod suite;
+pub mod tracker;
 mod yices2;
 mod z3;
 
@@ -16,8 +17,10 @@ use crate::options::Syntax;
 use crate::options::help::Entry;
 use crate::releases::Package;
 use crate::reuse::Piping;
+use crate::tier::Support;
 use crate::{Crash, Ending, Limits};
 use suite::Suite;
+use tracker::Tracker;
 
 const VERSION_TIME: Duration = Duration::from_secs(5);
 
@@ -113,6 +116,10 @@ pub(crate) struct Quirks {
     pub harmless: &'static [&'static str],
     pub harmless_when_on: &'static [&'static str],
     pub self_checks: SelfChecks,
+    /// Pairs of names for one option.
+    pub synonyms: &'static [[&'static str; 2]],
+    pub support: Support,
+    pub tracker: Tracker,
     /// The flag that makes it read SyGuS from a file of any name.
     pub sygus_flag: Option<&'static str>,
     /// Whether its `Set` is an array, and finite sets are called `FiniteSet`.
@@ -152,6 +159,9 @@ const OTHER: Quirks = Quirks {
         core: None,
         proof: None,
     },
+    synonyms: &[],
+    support: Support::STANDARD,
+    tracker: Tracker::PLAIN,
     sygus_flag: None,
     sets_are_arrays: false,
     suite: Suite::PLAIN,
@@ -178,6 +188,23 @@ impl Family {
 
     pub fn suite(self) -> &'static Suite {
         &self.quirks().suite
+    }
+
+    /// The name under which its makers publish it on PyPI.
+    pub fn package_name(self) -> Option<&'static str> {
+        self.quirks()
+            .package
+            .as_ref()
+            .map(|package| package.project)
+    }
+
+    pub fn tracker(self) -> &'static Tracker {
+        &self.quirks().tracker
+    }
+
+    /// What its users type. It is empty for a solver of no known family.
+    pub fn program(self) -> &'static str {
+        self.quirks().program
     }
 
     pub fn rounds_decimals(self) -> bool {
@@ -211,7 +238,11 @@ impl Family {
         // A flag's value may be named after the solver too, as in `z3 --log z3.log`.
         let last = bare().rfind(|&at| !is_value(at));
         let named = last.filter(is_named).or_else(|| bare().find(is_named));
-        match named.or(last) {
+        match crate::product::launched_file(command)
+            .filter(|&at| named.is_none_or(|named| named >= at))
+            .or(named)
+            .or(last)
+        {
             Some(at) => (&command[..at], &command[at], &command[at + 1..]),
             None => (&[], "", &[]),
         }

@@ -1,12 +1,17 @@
 //! z3: it needs no flags, and reports a failed assertion in a block of lines.
 
+use smtquake_lang::logic::{Features, Syntax as Construct};
+use smtquake_lang::theory::Theory;
+
 use super::suite::{Suite, SuiteFiles, SuiteTest, set_option};
+use super::tracker::{Field, Tracker};
 use super::{Family, OTHER, Quirks, SelfChecks};
 use crate::Crash;
 use crate::options::{Syntax, help};
 use crate::releases::Package;
 use crate::reply::site;
 use crate::reuse::Piping;
+use crate::tier::{Support, first_operator, first_theory};
 
 pub const QUIRKS: Quirks = Quirks {
     name: "z3",
@@ -32,6 +37,40 @@ pub const QUIRKS: Quirks = Quirks {
         core: Some("smt.core.validate"),
         proof: Some("proof"),
     },
+    synonyms: &[
+        ["produce-models", "model"],
+        ["produce-proofs", "proof"],
+        ["produce-unsat-cores", "unsat-core"],
+        ["random-seed", "smt.random-seed"],
+    ],
+    support: Support {
+        experimental,
+        verdict: "counts as experimental in z3",
+        default_options: "model unsat-core",
+        experimental_options: "sat.euf sat.smt euf",
+        modes: &[],
+    },
+    // From `.github/ISSUE_TEMPLATE/01-bug-report.yml`.
+    tracker: Tracker {
+        sections: &[
+            ("### Bug Category", Field::Category),
+            ("### Bug Description", Field::Description),
+            ("### Minimal Reproduction", Field::Reproduction),
+            ("### Expected Behavior", Field::Expected),
+            ("### Actual Behavior", Field::Actual),
+            ("### Z3 Version", Field::Version),
+            ("### Platform", Field::Platform),
+            ("### Interface Used", Field::Interface),
+            ("### Installation Method", Field::Installation),
+            ("### Additional Context", Field::Context),
+        ],
+        categories: [
+            "Crash/Assertion failure",
+            "Incorrect result (SAT/UNSAT/Unknown)",
+            "Performance regression",
+        ],
+        configuration_flag: None,
+    },
     tolerance_option: Some("smt.arith.nl.transcendental_tolerance"),
     sets_are_arrays: true,
     suite: Suite {
@@ -53,6 +92,22 @@ pub const QUIRKS: Quirks = Quirks {
     }),
     ..OTHER
 };
+
+/// z3 has no safe mode, so this rule is ours, read from its tracker. Soundness comes first there (issue 4461),
+/// and obscure tactics and mixes of options last (5452, 6002).
+fn experimental(features: &Features) -> Option<&'static str> {
+    let arrays_as_sets = || {
+        first_operator(features, "union intersection setminus complement subset")
+            .map(|_| "arrays as sets")
+    };
+    first_theory(features, &[Theory::Sets])
+        .or_else(arrays_as_sets)
+        .or_else(|| first_theory(features, &[Theory::FiniteFields, Theory::Transcendentals]))
+        .or(features
+            .syntax
+            .contains(&Construct::Choice)
+            .then_some("choice"))
+}
 
 fn failure(lines: &[&str]) -> Option<Crash> {
     match lines {

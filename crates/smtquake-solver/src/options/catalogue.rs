@@ -16,7 +16,6 @@ const RESERVED_STARTS: [&str; 6] = [
     "unsat",
     "global",
 ];
-const EXPERT_SIGNS: [&str; 3] = ["experts only", "experimental", "preliminary"];
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Listed {
@@ -70,11 +69,11 @@ fn listed(
     values.retain(|value| Some(value) != entry.default.as_ref() && may_set(name, value));
     values.sort();
     values.dedup();
-    let is_expert = EXPERT_SIGNS.iter().any(|sign| about.contains(sign));
+
     Listed {
         name: name.clone(),
         values,
-        is_expert,
+        is_expert: entry.is_expert(),
         about,
     }
 }

@@ -6,6 +6,7 @@ use super::tidy;
 use crate::Limits;
 
 const HELP_TIME: Duration = Duration::from_secs(5);
+const EXPERT_SIGNS: [&str; 3] = ["experts only", "experimental", "preliminary"];
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Entry {
@@ -42,6 +43,11 @@ impl Entry {
             default: default.map(|(default, _)| default.to_owned()),
             argument: Argument::Other,
         }
+    }
+
+    pub fn is_expert(&self) -> bool {
+        let about = format!("{}: {}", self.heading, self.description).to_ascii_lowercase();
+        EXPERT_SIGNS.iter().any(|sign| about.contains(sign))
     }
 
     pub fn has_name(&self, tidied: &str) -> bool {

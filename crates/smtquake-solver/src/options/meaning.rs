@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::help::Entry;
 use super::review::{Review, Rule, is_same_value};
-use super::{Setting, Syntax, normalise, tactic, tidy};
+use super::{Setting, Syntax, canonical_name, normalise, tactic, tidy};
 use crate::Family;
 
 /// Why answers cannot be judged. It prints as a clause for the user.
@@ -131,9 +131,9 @@ impl Knowledge<'_> {
         doubt: fn(String) -> Doubt,
         written: &str,
     ) -> Option<Doubt> {
-        let bare = |name: &str| normalise(name.trim_start_matches([':', '-']), "").0;
         let mut trusted_names = self.trusted.iter();
-        let is_trusted = trusted_names.any(|trusted| bare(trusted) == bare(written));
+        let is_trusted =
+            trusted_names.any(|trusted| canonical_name(trusted) == canonical_name(written));
         (!is_trusted).then(|| doubt(written.to_owned()))
     }
 

@@ -7,7 +7,7 @@ mod catalogue;
 pub(crate) mod help;
 mod meaning;
 mod review;
-pub(crate) mod tactic;
+pub mod tactic;
 mod words;
 
 pub use catalogue::Listed;
@@ -76,6 +76,11 @@ pub fn is_harmless(name: &str, value: &str) -> bool {
     let mut unsafe_modules = quirks().flat_map(|it| it.unsafe_modules);
     let is_unsafe = unsafe_words.any(has) || unsafe_modules.any(|it| name.starts_with(it));
     !is_unsafe || quirks().any(|it| it.harmless.contains(&&*name))
+}
+
+/// The same for every way of writing one option's name.
+pub fn canonical_name(name: &str) -> String {
+    normalise(name.trim_start_matches([':', '-']), "").0
 }
 
 /// The tidied name and value, with `no-x` as `x` with the value `false`.

@@ -1,10 +1,10 @@
-//! Decides whether a tactic expression keeps satisfiability.
+//! What a tactic expression is made of, and whether it keeps satisfiability.
 
 use std::sync::LazyLock;
 
 use super::meaning::{Doubt, Knowledge};
 use super::review::{Review, Rule, STANDARD};
-use super::tidy;
+use super::{is_harmless, tidy};
 use crate::Family;
 use crate::family::Quirks;
 
@@ -26,8 +26,52 @@ fn review(texts: fn(&Quirks) -> Vec<&'static str>) -> Review {
     Review::read(&with_tactics.flat_map(texts).collect::<Vec<_>>())
 }
 
+#[derive(Default)]
+pub struct Parts {
+    /// Without the core solver, unless that is all there is.
+    pub tactics: Vec<String>,
+    /// Each name and value.
+    pub parameters: Vec<(String, String)>,
+}
+
+impl Parts {
+    pub fn of(text: &str) -> Parts {
+        let mut parts = Parts::default();
+        let mut tokens = tokens(text);
+        while let Some(token) = tokens.next() {
+            match token {
+                "(" if tokens
+                    .next()
+                    .is_some_and(|head| CONDITIONALS.contains(&head)) =>
+                {
+                    drop(take_expression(&mut tokens))
+                }
+                "(" | ")" | "smt" | "skip" => {}
+                _ if token.starts_with(':') => parts
+                    .parameters
+                    .push((token[1..].into(), take_expression(&mut tokens))),
+                _ if token.bytes().all(|byte| byte.is_ascii_digit()) => {}
+                name => parts.tactics.push(name.into()),
+            }
+        }
+        parts
+            .tactics
+            .extend(parts.tactics.is_empty().then(|| "smt".into()));
+        parts
+    }
+}
+
+/// Whether a seed may pass this tactic on: it keeps satisfiability, and its parameters are harmless.
+pub fn is_safe(text: &str) -> bool {
+    doubt(&Knowledge::general(), text).is_none()
+        && Parts::of(text)
+            .parameters
+            .iter()
+            .all(|(name, value)| is_harmless(name, value))
+}
+
 /// `text` is a tactic, and may go on with keywords and their values.
-pub fn doubt(knowledge: &Knowledge, text: &str) -> Option<Doubt> {
+pub(crate) fn doubt(knowledge: &Knowledge, text: &str) -> Option<Doubt> {
     let mut tokens = tokens(text);
     while let Some(token) = tokens.next() {
         let doubt = match token {

@@ -18,12 +18,6 @@ pub struct Setting {
     pub value: String,
 }
 
-impl Setting {
-    pub fn is_same_option(&self, other: &Setting) -> bool {
-        self.name.trim_start_matches("no-") == other.name.trim_start_matches("no-")
-    }
-}
-
 impl fmt::Display for Setting {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         let dashes = if self.syntax == Syntax::Flag {

@@ -49,15 +49,21 @@ const WRAPPER_NOTICES: [&str; 5] = [
     "dumped core",
 ];
 
-pub fn find(ending: Ending, stdout: &[Item], stderr: &str) -> Option<Crash> {
-    let signal = match ending {
+pub fn fault_signal(ending: Ending) -> Option<&'static str> {
+    match ending {
         Ending::Signal(signal) => fault_name(signal),
         // A shell reports a child's signal as 128 plus its number.
         Ending::Exit(status @ 129..=159) => fault_name(status - 128),
-        // A report still counts, whatever became of the solver after it.
-        Ending::Exit(_) | Ending::TimeLimit | Ending::MemoryLimit | Ending::OutputLimit => None,
-        Ending::Interrupted => return None,
-    };
+        _ => None,
+    }
+}
+
+/// A report counts whatever became of the solver after it, unless the user ended the run.
+pub fn find(ending: Ending, stdout: &[Item], stderr: &str) -> Option<Crash> {
+    if ending == Ending::Interrupted {
+        return None;
+    }
+    let signal = fault_signal(ending);
     // z3 can fail as it cleans up after that.
     if matches!(stdout.last(), Some(Item::Error(message)) if excuses::is_memory_error(message)) {
         return None;

@@ -6,7 +6,7 @@ mod reports;
 pub mod responses;
 pub(crate) mod site;
 
-pub use crash::Crash;
+pub use crash::{Crash, fault_signal};
 
 use crate::{Ending, Run};
 use items::Item;
@@ -28,6 +28,8 @@ pub struct Plan {
 pub enum Answer {
     Sat,
     Unsat,
+    /// Sat once each comparison is loosened a little. It promises no exact model, so nothing refutes it.
+    DeltaSat,
     Unknown,
 }
 
@@ -110,6 +112,17 @@ impl Reply {
     }
 }
 
+/// A rejection without what differs from one script to the next: places, numbers and the file's name.
+pub fn rejection_reason(rejection: &str) -> String {
+    let words = site::without_position(rejection)
+        .split_whitespace()
+        .filter(|word| !word.contains(".smt2") && !word.starts_with("script:"));
+    site::without_numbers(&words.collect::<Vec<_>>().join(" "))
+        .chars()
+        .take(100)
+        .collect()
+}
+
 fn read_answers(items: &[Item], plan: &Plan) -> Reply {
     let mut reply = Reply::default();
     let mut awaits_model = false;
@@ -177,6 +190,7 @@ fn read_answer(line: &str) -> Option<Answer> {
     match line {
         "sat" => Some(Answer::Sat),
         "unsat" => Some(Answer::Unsat),
+        _ if line == "delta-sat" || line.starts_with("delta-sat with ") => Some(Answer::DeltaSat),
         // cvc5 can add its reason in brackets.
         _ if line == "unknown" || line.starts_with("unknown (") => Some(Answer::Unknown),
         _ => None,

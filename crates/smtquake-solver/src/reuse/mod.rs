@@ -7,7 +7,7 @@ mod transcript;
 
 use std::fs::File;
 use std::io::Read;
-use std::path::Path;
+
 use std::time::Duration;
 
 pub(crate) use resident::Resident;
@@ -15,8 +15,8 @@ pub(crate) use shape::Shape;
 pub use statistics::Counter;
 pub use transcript::Transcript;
 
-use crate::solver::{PROBE, PROBE_PLAN};
-use crate::{Answer, Limits, Pace, Solver, family, releases};
+use crate::solver::PROBE_PLAN;
+use crate::{Answer, Limits, Pace, Solver, family};
 
 const START_TIME: Duration = Duration::from_secs(5);
 
@@ -56,25 +56,41 @@ pub(crate) struct Protocol {
 
 impl Protocol {
     pub fn find(solver: &Solver) -> Option<Protocol> {
-        let (mut piping, program) = (solver.family.quirks().piping?, &solver.command[..1]);
-        if releases::is_driver(Path::new(&program[0])) {
+        let program = &solver.command[..1];
+        // Starting Java takes longer than hundreds of tests, so any solver in a jar is tried on its standard input.
+        let is_jar = solver.command.iter().any(|word| word == "-jar");
+        let mut piping = if is_jar {
+            Piping::PLAIN
+        } else {
+            solver.family.quirks().piping?
+        };
+        if solver.is_driver() {
             (piping.flags, piping.takes_arguments) = (&["--smtquake-serve"], true);
-        } else if !is_native(&program[0]) || family::detect(program).ok()?.0 != solver.family {
+        } else if !is_jar
+            && (!is_native(&program[0]) || family::detect(program).ok()?.0 != solver.family)
+        {
             // A wrapper may look at its file, or at the solver's exit.
             return None;
         }
         let limits = Limits::default().with_time(START_TIME);
-        let start_up = solver.session().ok()?.run(&[], PROBE, &limits).ok()?.cpu;
+        let start_up = solver
+            .session()
+            .ok()?
+            .run(&[], solver.probe(), &limits)
+            .ok()?
+            .cpu;
         let mut protocol = Protocol {
             piping,
             start_up,
             statistics_time: Duration::ZERO,
         };
 
-        let refuted = PROBE.replace("(assert b)", "(assert b)(assert (not b))");
+        let refuted = solver
+            .probe()
+            .replace("(assert b)", "(assert b)(assert (not b))");
         let mut resident = Resident::start(solver, &protocol, &[], &limits).ok()?;
         let mut times = Vec::new();
-        for (round, (script, answer)) in [(PROBE, Answer::Sat), (&refuted, Answer::Unsat)]
+        for (round, (script, answer)) in [(solver.probe(), Answer::Sat), (&refuted, Answer::Unsat)]
             .repeat(4)
             .into_iter()
             .enumerate()

@@ -80,7 +80,8 @@ impl Resident {
             .server
             .exchange(&input, &limits, Duration::MAX, is_done)?;
         // What it prints as it starts would be missing from each script's output.
-        let is_silent = run.stderr.is_empty() && mark_start(&run.stdout, DONE) == Some(0);
+        let printed = mark_start(&run.stdout, DONE).map(|end| run.stdout[..end].trim_ascii());
+        let is_silent = run.stderr.is_empty() && matches!(printed, Some(b"" | b"success"));
         let (arguments, scopes) = (extra.to_vec(), None);
         Ok(server.filter(|_| is_silent).map(|server| Resident {
             server,

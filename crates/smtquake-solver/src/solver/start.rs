@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use super::{PROBE_PLAN, Solver};
+use super::{PROBE, PROBE_PLAN, Solver};
 use crate::reply::site;
-use crate::{Ending, Limits, Run};
+use crate::{Ending, Family, Limits, Run};
 
 const START_TIME: Duration = Duration::from_secs(5);
 
@@ -21,6 +21,29 @@ const OPENINGS: [&str; 7] = [
 const SIMPLEST: &str = "(declare-fun b () Bool)\n(assert b)\n(check-sat)\n";
 
 impl Solver {
+    /// The simplest script that it answers, in a logic that it has.
+    pub(crate) fn probe(&self) -> &str {
+        let is_answered = |script: &String| {
+            let run = self
+                .session()
+                .and_then(|mut it| it.run(&[], script, &Limits::default().with_time(START_TIME)));
+            run.is_ok_and(|run| {
+                let reply = self.read(&run, &PROBE_PLAN);
+                run.ending == Ending::TimeLimit
+                    || reply.checks.first().is_some_and(|check| check.trusted)
+            })
+        };
+        let find = || {
+            OPENINGS
+                .iter()
+                .map(|opening| format!("{opening}{SIMPLEST}"))
+                .find(is_answered)
+        };
+        let own = (self.family == Family::Other)
+            .then(|| self.simplest_script.get_or_init(find).as_deref());
+        own.flatten().unwrap_or(PROBE)
+    }
+
     /// How it ends, with its own message, if it does not answer even the simplest script. A clause for the user.
     pub fn start_failure(&self) -> Option<String> {
         let limits = Limits {

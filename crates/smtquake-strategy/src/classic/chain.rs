@@ -115,8 +115,16 @@ impl Chain {
             let new = (self.mutation)(terms, &occurrence, &self.candidates, context)?;
             let is_change =
                 new != occurrence.term && terms.sort(new) == terms.sort(occurrence.term);
-            (is_change && self.is_readable(terms, new, context)).then(|| {
-                occurrence.replace(terms, assertions, new);
+            if !is_change || !self.is_readable(terms, new, context) {
+                return None;
+            }
+            let mut changed = assertions.to_vec();
+            occurrence.replace(terms, &mut changed, new);
+            // A term can take the one around it out of a logic, as a factor that is no longer a constant does.
+            let is_admitted = !context.dialect.is_bounded()
+                || context.dialect.admits(&Features::of_terms(terms, &changed));
+            is_admitted.then(|| {
+                assertions.copy_from_slice(&changed);
                 new
             })
         })
@@ -127,8 +135,7 @@ impl Chain {
         let node = terms.node(term);
         let is_special = |&arg: &TermId| matches!(terms.sort(arg), Sort::RegLan | Sort::Fun(_));
         let is_generic = node.op().is_some_and(|op| op.theory == Theory::Core);
-        let mut features = Features::default();
-        features.add_node(terms, node);
+        let features = Features::of_node(terms, node);
         !(is_generic && node.args.iter().any(is_special))
             && context.dialect.lacks(&features).is_none()
     }

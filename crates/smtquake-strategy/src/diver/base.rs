@@ -190,12 +190,13 @@ fn extend(
     let reach = Reach::of(context);
     let listed: Vec<Theory> = ADDED_THEORIES
         .iter()
-        .filter(|(theory, _)| reach.allows_theory(*theory))
+        .filter(|(theory, _)| {
+            reach.allows_theory(*theory) && context.dialect.admits_theory(*theory)
+        })
         .flat_map(|&(theory, share)| std::iter::repeat_n(theory, share))
         .collect();
-    (0..added)
-        .flat_map(|_| vocabulary.widen(listed[context.rng.below(listed.len())], terms, context))
-        .collect()
+    let widen = |_| Some(vocabulary.widen(*context.rng.pick(&listed)?, terms, context));
+    (0..added).filter_map(widen).flatten().collect()
 }
 
 /// Gives random values to the symbols that the model leaves out.

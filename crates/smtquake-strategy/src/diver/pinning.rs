@@ -110,7 +110,10 @@ pub(super) fn case(
 
     let features = Features::of_script(&script);
     let focus = &context.settings.focus;
-    if !focus.has_theory_of(&features) || !focus.has_operator_of(&features) {
+    if !focus.has_theory_of(&features)
+        || !focus.has_operator_of(&features)
+        || !context.dialect.admits(&features)
+    {
         return None;
     }
     let logic = choose_logic(&features, seed.logic.as_deref(), context);

@@ -36,7 +36,8 @@ impl Reach {
                 let is_fine = |op: &OpRef| {
                     is_common_op(op) || asked(op.theory) || focus.operators.contains(op)
                 };
-                features.ops.iter().all(is_fine)
+                dialect.admits(features)
+                    && features.ops.iter().all(is_fine)
                     && (is_extended || features.sorts.iter().all(is_common_sort))
                     && features
                         .syntax
@@ -113,8 +114,9 @@ fn is_common_sort(sort: &Sort) -> bool {
 }
 
 fn is_common_syntax(syntax: Syntax) -> bool {
+    use Syntax::*;
     matches!(
         syntax,
-        Syntax::Quantifier | Syntax::Datatype | Syntax::Match | Syntax::Recursion
+        Quantifier | Datatype | Match | Recursion | Function | Definition
     )
 }

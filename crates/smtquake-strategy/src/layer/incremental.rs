@@ -1,5 +1,6 @@
 //! STORM's incremental mode: a case's assertions spread over `push`, `pop` and several checks.
 
+use smtquake_lang::dialect::Syntax;
 use smtquake_lang::{Command, TermId};
 
 use super::Layer;
@@ -26,6 +27,7 @@ impl Layer for Incremental {
             return;
         };
         if !check.is_check()
+            || context.dialect.syntax(Syntax::Push).is_none()
             || rest
                 .iter()
                 .any(|command| matches!(command, Command::Push(_)))

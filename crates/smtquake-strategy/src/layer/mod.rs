@@ -6,6 +6,7 @@ mod options;
 mod scope;
 
 use crate::{Case, Context};
+pub use options::with_self_checks;
 
 /// Every layer, in the order in which they go on a case. Flags and help come from this list.
 pub const LAYERS: &[&dyn Layer] = &[
@@ -22,6 +23,11 @@ pub trait Layer: Sync {
 
     /// How often a campaign that names no layer applies it.
     fn default_chance(&self) -> f64;
+
+    /// Whether it is there to take the solver off its defaults.
+    fn sets_options(&self) -> bool {
+        false
+    }
 
     /// Changes the case, and keeps its expectations true.
     fn apply(&self, case: &mut Case, context: &mut Context);

@@ -6,7 +6,7 @@ use smtquake_lang::dialect::Syntax;
 use smtquake_lang::logic::Features;
 use smtquake_lang::term::Attribute;
 use smtquake_lang::theory::Theory;
-use smtquake_lang::{Command, Head, Request, Script, Sort, TermId, Terms};
+use smtquake_lang::{Command, Dialect, Head, Request, Script, Sort, TermId, Terms};
 
 use super::Layer;
 use crate::storm::tactic;
@@ -14,6 +14,8 @@ use crate::{Case, Claim, Context, Expect, SolverOption};
 
 const MAX_OPTIONS: u32 = 4;
 const MAX_VALUES: u32 = 6;
+const ASKS_FOR_VALUE: &str = "(set-option :produce-models true)(set-logic ALL)(declare-fun p () Bool)(assert p)(check-sat)(get-value (p))";
+const ASKS_FOR_CORE: &str = "(set-option :produce-unsat-cores true)(set-logic ALL)(assert (! false :named a))(check-sat)(get-unsat-core)";
 
 /// Words by which an option's name shows what it is for.
 const SUBJECTS: [(&[Theory], &str); 8] = [
@@ -57,6 +59,10 @@ impl Layer for Options {
         0.15
     }
 
+    fn sets_options(&self) -> bool {
+        true
+    }
+
     fn apply(&self, case: &mut Case, context: &mut Context) {
         let (catalogue, features) = (context.solvers.options(), Features::of_script(&case.script));
         let mut settings = random_settings(catalogue, &features, context);
@@ -76,9 +82,15 @@ impl Layer for Options {
         let mut asks_for_core = false;
         match context.rng.below(8) {
             0 | 1 if may_be_sat => turn_on(Claim::Model),
-            2 | 3 if may_be_sat => ask_for_values(case, context),
+            2 | 3 if may_be_sat && context.dialect.accepts(ASKS_FOR_VALUE) => {
+                ask_for_values(case, context)
+            }
             4 if may_be_unsat => turn_on(Claim::Proof),
-            5 | 6 if may_be_unsat && !features.syntax.contains(&Syntax::Tactic) => {
+            5 | 6
+                if may_be_unsat
+                    && !features.syntax.contains(&Syntax::Tactic)
+                    && has_cores(context.dialect) =>
+            {
                 asks_for_core = true;
                 turn_on(Claim::Core);
                 ask_for_cores(case);
@@ -101,6 +113,48 @@ impl Layer for Options {
                 .map(|(name, value)| Command::SetOption(name, value)),
         );
     }
+}
+
+fn has_cores(dialect: &Dialect) -> bool {
+    dialect.accepts(ASKS_FOR_CORE)
+}
+
+/// The case with the solver's own checks of its proofs and unsat cores turned on. `None` if the solver has none
+/// that the case lacks.
+pub fn with_self_checks(case: &Case, context: &Context) -> Option<Case> {
+    let commands = &case.script.commands;
+    let is_set = |name: &str| {
+        commands
+            .iter()
+            .any(|it| matches!(it, Command::SetOption(set, _) if set == name))
+    };
+    let is_listed = |name: &&str| {
+        context
+            .solvers
+            .options()
+            .iter()
+            .any(|option| option.name == *name)
+    };
+    let check_of = |claim| {
+        context
+            .solvers
+            .self_check(claim)
+            .filter(is_listed)
+            .filter(|name| !is_set(name))
+    };
+    let keeps_cores = commands.iter().all(|it| it.tactic().is_none()) && has_cores(context.dialect);
+    let core = check_of(Claim::Core).filter(|_| keeps_cores);
+    let mut names: Vec<&str> = check_of(Claim::Proof).into_iter().chain(core).collect();
+    let mut checked = (!names.is_empty()).then(|| case.clone())?;
+    if core.is_some() && !is_set("produce-unsat-cores") {
+        names.push("produce-unsat-cores");
+        ask_for_cores(&mut checked);
+    }
+    let settings = names
+        .into_iter()
+        .map(|name| Command::SetOption(name.into(), "true".into()));
+    checked.script.commands.splice(0..0, settings);
+    Some(checked)
 }
 
 /// Options for theories that the case does not have are left out, and those for its own come more often.

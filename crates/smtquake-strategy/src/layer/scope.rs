@@ -1,6 +1,7 @@
 //! A case inside one `push`. A solver can take such cases one after another without a reset, many times faster.
 
 use smtquake_lang::Command;
+use smtquake_lang::dialect::Syntax;
 use smtquake_lang::logic::Features;
 
 use super::Layer;
@@ -23,6 +24,9 @@ impl Layer for Scope {
     }
 
     fn apply(&self, case: &mut Case, context: &mut Context) {
+        if context.dialect.syntax(Syntax::Push).is_none() {
+            return;
+        }
         let commands = &mut case.script.commands;
         // Options and tactics are about the paths that a `push` leaves out.
         if commands.iter().any(|it| {

@@ -108,7 +108,13 @@ impl Chain {
         if let Some(grammar) =
             grammar.filter(|_| !must_aim && (is_users || !context.rng.chance(OWN_CHANCE)))
         {
-            return grammar.formula(&mut self.builder, scope, context);
+            let formula = grammar.formula(&mut self.builder, scope, context)?;
+            // Productions that a logic allows can add up to a term that it does not, such as a product.
+            let is_admitted = !context.dialect.is_bounded()
+                || context
+                    .dialect
+                    .admits(&Features::of_terms(&self.builder.terms, &[formula]));
+            return is_admitted.then_some(formula);
         }
         let ScriptBuilder {
             terms,
@@ -144,7 +150,11 @@ fn choose_theories(seed: &Seed, reach: &Reach, context: &mut Context) -> Vec<The
         own_rule.is_none_or(|rule| context.dialect.has_sort(&rule.sort))
     };
     drawn
-        .filter(|&theory| reach.allows_theory(theory) && has_own_sort(theory))
+        .filter(|&theory| {
+            reach.allows_theory(theory)
+                && context.dialect.admits_theory(theory)
+                && has_own_sort(theory)
+        })
         .take(wanted)
         .collect()
 }

@@ -306,10 +306,11 @@ impl<'m> Maker<'m> {
     }
 
     pub(super) fn fits_logic(&self, term: TermId) -> bool {
-        self.vocabulary.logic.as_deref().is_none_or(|logic| {
-            let mut features = Features::default();
-            features.add_node(self.terms, self.terms.node(term));
-            features.fits(logic)
-        })
+        let logic = self.vocabulary.logic.as_deref();
+        if logic.is_none() && !self.dialect.is_bounded() {
+            return true;
+        }
+        let features = Features::of_node(self.terms, self.terms.node(term));
+        logic.is_none_or(|logic| features.fits(logic)) && self.dialect.admits(&features)
     }
 }

@@ -68,7 +68,9 @@ impl Vocabulary {
             reserved: FxHashSet::default(),
             shares: theory::all()
                 .iter()
-                .map(|op| share(op) * u8::from(reach.allows_op(op, seed)))
+                .map(|op| {
+                    share(op) * u8::from(reach.allows_op(op, seed) && context.dialect.admits_op(op))
+                })
                 .collect(),
             operators: Mutex::default(),
             readable: Mutex::default(),
@@ -226,13 +228,7 @@ impl Vocabulary {
     fn has_operator(&self, op: OpRef) -> bool {
         // The rows of the integers serve reals too.
         let serves_reals = op.theory == Theory::Ints && self.theories.contains(&Theory::Reals);
-        let fits = |logic| {
-            Features {
-                ops: [op].into_iter().collect(),
-                ..Features::default()
-            }
-            .fits(logic)
-        };
+        let fits = |logic| Features::of_operator(op).fits(logic);
         op.generated
             && (serves_reals || self.theories.contains(&op.theory))
             && self.logic.as_deref().is_none_or(fits)
@@ -241,10 +237,9 @@ impl Vocabulary {
     /// Whether the solver reads the sort.
     pub fn is_readable(&self, sort: &Sort, dialect: &Dialect) -> bool {
         let mut known = self.readable.lock();
-        !dialect.is_probed()
-            || *known
-                .entry(sort.clone())
-                .or_insert_with(|| dialect.has_sort(sort))
+        *known
+            .entry(sort.clone())
+            .or_insert_with(|| dialect.has_sort(sort))
     }
 
     pub(super) fn forget(&mut self) {

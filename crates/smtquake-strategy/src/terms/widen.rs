@@ -25,6 +25,9 @@ impl Vocabulary {
         context: &mut Context,
     ) -> Vec<Command> {
         let mut commands = Vec::new();
+        if !context.dialect.admits_theory(theory) {
+            return commands;
+        }
         let found = (0..8).find_map(|_| {
             commands.clear();
             let sort = self.sort_of(theory, terms, context.rng, &mut commands);
@@ -42,6 +45,7 @@ impl Vocabulary {
         // The operators that take a function are a large part of these theories.
         if matches!(theory, Theory::Sets | Theory::Bags | Theory::Relations)
             && context.rng.chance(0.3)
+            && context.dialect.admits_theory(Theory::HigherOrder)
         {
             self.theories.insert(Theory::HigherOrder);
         }

@@ -35,11 +35,15 @@ impl Budget {
         self.started.elapsed()
     }
 
+    pub fn has_calls_left(&self) -> bool {
+        self.most_calls.is_none_or(|most| self.calls() < most)
+    }
+
     pub fn proceed(&self) -> Result<(), Stop> {
         if interrupt::requested() {
             Err(Stop::Interrupted)
         } else if self.most_time.is_some_and(|most| self.elapsed() >= most)
-            || self.most_calls.is_some_and(|most| self.calls() >= most)
+            || !self.has_calls_left()
         {
             Err(Stop::OutOfTime)
         } else {

@@ -1,14 +1,15 @@
-//! Reduces one finding within a budget: STORM's minimization, the options, the text, and the options again.
+//! Reduces one finding within a budget: its tier, STORM's minimization, the text, and the flags again.
 
 use std::time::Duration;
 
 use anyhow::{Result, anyhow, bail};
 use smtquake_lang::sexpr::{Forest, Sexpr};
-use smtquake_oracle::{Document, Execution, Finding, Kind, Target};
+use smtquake_oracle::{Document, Execution, Finding, Kind, Target, classify, rate, rate_text};
 use smtquake_reduce::{Layout, Observer, Progress, Reduction, Settings, Stop, reduce};
 use smtquake_solver::{Limits, interrupt};
 
 use super::budget::{Budget, time_limit_after};
+use super::lift::{is_experimental, lift};
 use super::predicate::{Allowed, FindingPredicate, Reproduction, has_literal_zero_divisor};
 use super::{storm, witness};
 
@@ -106,8 +107,9 @@ impl<'a> Shrinking<'a> {
                 .iter_mut()
                 .filter(|_| !allowed.division_by_zero)
                 .for_each(witness::forget_division_by_zero);
-            let (finding, options, command, time) =
-                (finding.clone(), options.clone(), Vec::new(), limits.time);
+            let (finding, options, time) = (finding.clone(), options.clone(), limits.time);
+            let experimental_uses =
+                usize::from(is_experimental(&document, suspect.solver().family));
             let mut predicate = FindingPredicate {
                 suspect,
                 references: references.clone(),
@@ -122,15 +124,14 @@ impl<'a> Shrinking<'a> {
                 &Reproduction {
                     finding,
                     options,
-                    command,
+                    experimental_uses,
                     witnesses,
                     time,
                 },
-                None,
             )? {
                 if shown.finding.kind == Kind::Crash && shown.finding.specific_site().is_none() {
                     // A place that varies from run to run would let no candidate pass.
-                    let place = || predicate.place_of_fault(&execution, None);
+                    let place = || predicate.place_of_fault(&execution);
                     predicate.place = place().filter(|first| place().as_ref() == Some(first));
                 }
                 predicate.limits.time = time_limit_after(shown.time).min(limits.time);
@@ -156,7 +157,7 @@ impl<'a> Shrinking<'a> {
     fn try_reuse(&mut self) -> Result<bool> {
         if self.predicate.suspect.reuses_processes() && self.shown.finding.kind != Kind::Slow {
             self.predicate.soft_limit = Some(self.shown.time * 2 + LEAST_SOFT_LIMIT);
-            let shown = self.predicate.show(&self.text, &self.shown, None)?;
+            let shown = self.predicate.show(&self.text, &self.shown)?;
             if shown.is_none() {
                 self.predicate.soft_limit = None;
             }
@@ -184,7 +185,7 @@ impl<'a> Shrinking<'a> {
         observer: &mut dyn Observer<Reproduction>,
     ) -> Result<Reduced> {
         let mut observer = WholeFiles(observer);
-        let prepared = self.prepare(&mut observer);
+        let prepared = self.prepare(settings, &mut observer);
         let (text, evidence, predicate) = (self.text.clone(), self.shown.clone(), &self.predicate);
         let mut reduction = match prepared {
             Ok(()) => reduce(&text, evidence, predicate, settings, &mut observer)
@@ -205,8 +206,31 @@ impl<'a> Shrinking<'a> {
         // With time to spare, so that a busy machine is not taken for a flaky solver.
         self.predicate.limits.time *= 4;
         self.predicate.soft_limit = None;
-        let again = self.predicate.show(&self.text, &self.shown, None)?;
+        let again = self.predicate.show(&self.text, &self.shown)?;
         let repeated = again.map(|(_, execution)| execution);
+        let (
+            finding,
+            FindingPredicate {
+                suspect,
+                limits,
+                budget,
+                ..
+            },
+        ) = (&mut self.shown.finding, &self.predicate);
+        match &repeated {
+            Some(execution) if budget.has_calls_left() => {
+                classify(finding, execution, suspect, limits)?
+            }
+            Some(execution) => rate(finding, execution, suspect),
+            None => {
+                (finding.rating, finding.expert_options) = rate_text(
+                    &self.text,
+                    suspect.solver().family,
+                    &self.shown.options,
+                    &|name| suspect.solver().is_expert_option(name),
+                )
+            }
+        }
         let (text, evidence) = (self.shown.file(&self.text), self.shown.clone());
         Ok(Reduced {
             reduction: Reduction {
@@ -218,35 +242,16 @@ impl<'a> Shrinking<'a> {
         })
     }
 
-    /// The shortest command line that shows the finding on the present text.
-    pub fn shortest_command(&self) -> Result<Vec<String>> {
-        let mut command = self.shown.command.clone();
-        for position in (1..command.len()).rev() {
-            // A flag goes together with a value that follows it.
-            let has_value = command
-                .get(position + 1)
-                .is_some_and(|next| !is_option(next));
-            for words in (1..=1 + usize::from(has_value))
-                .rev()
-                .filter(|_| is_option(&command[position]))
-            {
-                let shorter = [&command[..position], &command[position + words..]].concat();
-                if self.predicate.budget.proceed().is_ok()
-                    && self
-                        .predicate
-                        .show(&self.text, &self.shown, Some(&shorter))?
-                        .is_some()
-                {
-                    command = shorter;
-                    break;
-                }
-            }
-        }
-        Ok(command)
-    }
-
-    fn prepare(&mut self, observer: &mut WholeFiles) -> Result<(), Stop> {
+    fn prepare(&mut self, settings: &Settings, observer: &mut WholeFiles) -> Result<(), Stop> {
         observer.improved(&self.text, &self.shown)?;
+        self.drop_options(observer)?;
+        lift(
+            &self.predicate,
+            settings,
+            &mut self.text,
+            &mut self.shown,
+            observer,
+        )?;
         if self.storm {
             observer.checked(Progress {
                 bytes: self.text.len(),
@@ -267,7 +272,7 @@ impl<'a> Shrinking<'a> {
             (self.text, self.shown) = (bare, shown);
             observer.improved(&self.text, &self.shown)?;
         }
-        self.drop_options(observer)
+        Ok(())
     }
 
     fn drop_options(&mut self, observer: &mut WholeFiles) -> Result<(), Stop> {
@@ -299,10 +304,6 @@ impl Observer<Reproduction> for WholeFiles<'_> {
     fn checked(&mut self, progress: Progress) {
         self.0.checked(progress);
     }
-}
-
-fn is_option(word: &str) -> bool {
-    word.starts_with('-') || word.contains('=')
 }
 
 /// They have to go all at once: a `get-model` alone would be an error, which voids the later answers.

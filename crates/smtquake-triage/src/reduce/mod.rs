@@ -4,6 +4,7 @@ pub mod behaviour;
 mod budget;
 pub mod files;
 mod finding;
+mod lift;
 mod predicate;
 mod storm;
 mod values;

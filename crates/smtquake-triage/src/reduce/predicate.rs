@@ -12,6 +12,7 @@ use smtquake_reduce::{Candidate, Predicate, Stop};
 use smtquake_solver::{Answer, CheckReply, Ending, FaultPlace, Limits, Pace, Reply, Run};
 
 use super::budget::Budget;
+use super::lift::is_experimental;
 use super::values::value_of;
 use super::witness;
 
@@ -27,8 +28,8 @@ pub struct Reproduction {
     pub finding: Finding,
     /// The solver options that the case asks for.
     pub options: Vec<String>,
-    /// The solver's whole command line, without the file.
-    pub command: Vec<String>,
+    /// How many of the text's terms and declarations are experimental. Past the lifting, only whether any is.
+    pub experimental_uses: usize,
     /// Models that may satisfy a check.
     pub witnesses: Vec<String>,
     pub time: Duration,
@@ -82,12 +83,11 @@ impl<'a> FindingPredicate<'a> {
         screened.map_or(Ok(None), |screened| self.check(text, screened))
     }
 
-    /// Runs `text` on the suspect, or on `command` in its place, and gives the finding if it is the one to keep.
+    /// Runs `text` on the suspect, and gives the finding if it is the one to keep.
     pub fn show(
         &self,
         text: &str,
         base: &Reproduction,
-        command: Option<&[String]>,
     ) -> Result<Option<(Reproduction, Execution)>> {
         let file = base.file(text);
         let Ok(document) = Document::read(&file) else {
@@ -111,7 +111,7 @@ impl<'a> FindingPredicate<'a> {
             };
             limits.time = slow_from(quickest).mul_f64(SLOW_MARGIN);
         }
-        let mut executions = vec![self.ask(self.suspect, invocation, command, &limits)?];
+        let mut executions = vec![self.ask(self.suspect, invocation, &limits)?];
         executions.append(&mut others);
         if executions[0].reply.rejection.is_some()
             && base.finding.kind == Kind::Crash
@@ -140,7 +140,7 @@ impl<'a> FindingPredicate<'a> {
         }
         if finding.is_some()
             && self.place.is_some()
-            && self.place != self.place_of_fault(&executions[0], command)
+            && self.place != self.place_of_fault(&executions[0])
         {
             return Ok(None);
         }
@@ -149,16 +149,16 @@ impl<'a> FindingPredicate<'a> {
             let tidied = tidied
                 .and_then(|(witness, script)| witness::tidy(witness, text, script, finding.check));
             finding.witness = tidied.or(finding.witness);
-            finding.expert_options = self.suspect.expert_options(&executions[0]);
+
             let witnesses = finding.witness.iter().cloned().collect();
-            let command = executions[0].command();
+            let experimental_uses = base.experimental_uses;
             let time = executions.iter().map(|it| it.run.wall).max();
             let (options, time) = (base.options.clone(), time.unwrap_or_default());
             (
                 Reproduction {
                     finding,
                     options,
-                    command,
+                    experimental_uses,
                     witnesses,
                     time,
                 },
@@ -167,24 +167,18 @@ impl<'a> FindingPredicate<'a> {
         }))
     }
 
-    pub fn place_of_fault(
-        &self,
-        execution: &Execution,
-        command: Option<&[String]>,
-    ) -> Option<FaultPlace> {
+    pub fn place_of_fault(&self, execution: &Execution) -> Option<FaultPlace> {
         self.budget.spend(1);
-        let text = &execution.invocation.text;
-        let limits = self.limits.with_time(self.limits.time * 2);
-        match command {
-            Some(command) => {
-                self.suspect
-                    .with_command(command.to_vec())
-                    .place_of_fault(&[], text, &limits)
-            }
-            None => self
-                .suspect
-                .place_of_fault(&execution.invocation.arguments, text, &limits),
-        }
+        let (
+            Invocation {
+                arguments, text, ..
+            },
+            limits,
+        ) = (
+            &execution.invocation,
+            self.limits.with_time(self.limits.time * 2),
+        );
+        self.suspect.place_of_fault(arguments, text, &limits)
     }
 
     /// `None` if the oracle would first have to change the text, since the result must work as it stands.
@@ -200,34 +194,17 @@ impl<'a> FindingPredicate<'a> {
             self.ask(
                 reference,
                 document.invocation_with(reference, variant, &[]),
-                None,
                 &self.limits,
             )
         };
         self.references.iter().map(ask).collect()
     }
 
-    fn ask(
-        &self,
-        target: &Target,
-        invocation: Invocation,
-        command: Option<&[String]>,
-        limits: &Limits,
-    ) -> Result<Execution> {
+    fn ask(&self, target: &Target, invocation: Invocation, limits: &Limits) -> Result<Execution> {
         self.budget.spend(1);
-        let mut execution = match (command, self.soft_limit) {
-            (None, Some(soft_limit)) => {
-                invocation.execute_at(target, limits, Pace::within(soft_limit))?
-            }
-            (None, None) => invocation.execute_afresh(target, limits)?,
-            (Some(command), _) => {
-                let run = target.with_command(command.to_vec()).run_saved(
-                    &[],
-                    &invocation.text,
-                    limits,
-                )?;
-                invocation.answered(target, run)
-            }
+        let mut execution = match self.soft_limit {
+            Some(soft_limit) => invocation.execute_at(target, limits, Pace::within(soft_limit))?,
+            None => invocation.execute_afresh(target, limits)?,
         };
         if !self.allowed.division_by_zero {
             execution
@@ -287,6 +264,16 @@ impl Predicate for FindingPredicate<'_> {
         {
             return None;
         }
+        // A trigger may not sink to a worse tier.
+        let experimental_uses =
+            usize::from(is_experimental(&document, self.suspect.solver().family));
+        if experimental_uses > base.experimental_uses {
+            return None;
+        }
+        let base = &Reproduction {
+            experimental_uses,
+            ..base.clone()
+        };
         let witnesses: Vec<String> = base
             .witnesses
             .iter()
@@ -326,7 +313,7 @@ impl Predicate for FindingPredicate<'_> {
 
     fn check(&self, text: &str, screened: Reproduction) -> Result<Option<Reproduction>, Stop> {
         let shown = self
-            .show(text, &screened, None)
+            .show(text, &screened)
             .map_err(|error| Stop::Failed(format!("{error:#}")))?;
         let has_margin = |execution: &Execution| {
             screened.finding.kind != Kind::Slow || execution.run.ending == Ending::TimeLimit

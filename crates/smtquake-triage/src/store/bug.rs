@@ -189,6 +189,9 @@ impl Bug {
         let checked = bug.triggers.iter().try_for_each(Trigger::check_names);
         checked.with_context(damaged)?;
         bug.triggers.iter_mut().for_each(Trigger::hide_secrets);
+        for trigger in &mut bug.triggers {
+            trigger.fill_in_tier(|it| fs::read_to_string(it.script(folder)).unwrap_or_default());
+        }
         // Records of the first release have no details.
         if bug.reduced && bug.signature.is_wide() && bug.signature.details.is_empty() {
             let text = fs::read_to_string(bug.triggers[0].script(folder)).unwrap_or_default();
@@ -223,7 +226,7 @@ impl Bug {
             && self
                 .triggers
                 .get(MAX_TRIGGERS - 1)
-                .is_none_or(|last| (false, bytes) < last.rank())
+                .is_none_or(|last| last.finding.flaky.is_some() || bytes < last.bytes)
     }
 
     pub(super) fn count_repeat(&mut self, run: &str) {
@@ -408,6 +411,11 @@ impl fmt::Display for Listed {
             formatter,
             "{}bug {id}: {finding}",
             if self.known { "known " } else { "" }
+        )?;
+        writeln!(
+            formatter,
+            "  tier:    {}. {}",
+            finding.rating.tier, finding.rating.tier_reason
         )?;
         writeln!(formatter, "  run:     {command}")?;
         if let Some(witness) = &self.witness {

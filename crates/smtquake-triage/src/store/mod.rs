@@ -8,6 +8,7 @@ mod merge;
 mod models;
 mod queue;
 mod room;
+mod tested;
 #[cfg(test)]
 mod tests;
 mod timeline;
@@ -28,7 +29,7 @@ use smtquake_files::count;
 use smtquake_files::output::sync_folder;
 use smtquake_files::records::{digest, read_versioned, write_json};
 use smtquake_oracle::{Finding, Kind};
-use smtquake_solver::Family;
+use smtquake_solver::Product;
 
 use crate::BugId;
 use crate::signature::Signature;
@@ -40,6 +41,7 @@ pub use kept::{KeptSeeds, MOST_KEPT};
 pub use known::Known;
 pub use models::ModelCache;
 pub use queue::{Likeness, Queued};
+pub use tested::{Effort, Tested};
 pub use timeline::Timeline;
 pub use trigger::{Evidence, Trigger};
 
@@ -256,13 +258,13 @@ impl Store {
         self.bugs.get(&id).is_some_and(|bug| !bug.reduced)
     }
 
-    /// The reduced bugs of a family that have been found this often.
-    pub fn common(&self, family: Family, least: u64) -> impl Iterator<Item = Common<'_>> {
+    /// The reduced bugs of a solver that have been found this often.
+    pub fn common(&self, product: Product, least: u64) -> impl Iterator<Item = Common<'_>> {
         self.bugs
             .values()
             .filter(|bug| bug.reduced)
             .filter_map(move |bug| {
-                let smallest = bug.triggers.first().filter(|it| it.family == family)?;
+                let smallest = bug.triggers.first().filter(|it| it.product() == product)?;
                 let Finding { kind, ref site, .. } = smallest.finding;
                 let count = bug.count + self.queue.resembling(bug.id);
                 (count >= least).then_some(Common {
@@ -285,14 +287,14 @@ impl Store {
         self.bugs.get(&id).map_or_else(Vec::new, listed)
     }
 
-    /// Proved bugs first, then by kind.
+    /// By tier, and then by kind.
     pub fn list(&self) -> Vec<Listed> {
         let mut all: Vec<Listed> = self
             .bugs
             .values()
             .filter_map(|bug| bug.listed(&self.folder))
             .collect();
-        all.sort_by_key(|bug| (!bug.finding.proved, bug.finding.kind, bug.bytes));
+        all.sort_by_key(|bug| (bug.finding.rank(), bug.bytes));
         all
     }
 

@@ -62,11 +62,16 @@ impl Queue {
         }
     }
 
-    /// The least comes first: one that no specific bug explains, with a feature that few others have had.
+    /// The least comes first: one that no specific bug explains, of a good tier, with a feature that few others have had.
     fn rank(&self, (likeness, trigger): &(Likeness, Trigger)) -> impl Ord + use<> {
         let features = likeness.features.iter();
         let rarest = features.filter_map(|feature| self.seen.get(feature)).min();
-        (likeness.is_specific, rarest.copied(), trigger.bytes)
+        (
+            likeness.is_specific,
+            trigger.finding.rating.tier,
+            rarest.copied(),
+            trigger.bytes,
+        )
     }
 
     pub fn rarest(&self, is_wanted: impl Fn(&Likeness, &Trigger) -> bool) -> Option<BugId> {
@@ -163,7 +168,12 @@ impl Store {
     /// Takes a finding for one job. It stays on disk until `list_queued` or `discard_queued`.
     pub fn take_queued(&mut self, id: BugId) -> Result<Queued> {
         self.queue.remove(id, true);
-        read_versioned(&QUEUE.named(&self.folder, id), VERSION)
+        let mut queued: Queued = read_versioned(&QUEUE.named(&self.folder, id), VERSION)?;
+        let Evidence {
+            trigger, script, ..
+        } = &mut queued.evidence;
+        trigger.fill_in_tier(|_| script.clone());
+        Ok(queued)
     }
 
     /// Makes the finding with the id `queued_as` the bug `id`, or a repeat of it.

@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use super::Tested;
+
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Totals {
@@ -24,6 +26,8 @@ pub struct Totals {
     /// Checks by answer, and tests by strategy.
     pub answers: BTreeMap<String, u64>,
     pub strategies: BTreeMap<String, u64>,
+    #[serde(skip_serializing_if = "Tested::is_empty")]
+    pub tested: Tested,
 }
 
 fn is_zero(count: &u64) -> bool {
@@ -50,6 +54,7 @@ impl Totals {
             sum.seconds += run.seconds;
             add_counts(&mut sum.answers, &run.answers);
             add_counts(&mut sum.strategies, &run.strategies);
+            sum.tested.add(&run.tested);
         }
         sum
     }

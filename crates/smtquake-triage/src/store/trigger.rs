@@ -7,9 +7,11 @@ use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 use smtquake_files::input::witness_path;
 use smtquake_files::records::{digest, write_atomically};
-use smtquake_oracle::{Execution, Finding};
-use smtquake_solver::Family;
+use smtquake_oracle::{Execution, Finding, rate_text};
 use smtquake_solver::secrets::{Secrets, shell_words, without_secrets};
+use smtquake_solver::{Family, Product};
+
+use smtquake_solver::tier::Tier;
 
 use super::Origin;
 
@@ -26,6 +28,9 @@ pub struct Trigger {
     pub family: Family,
     pub release: Option<String>,
     pub command: Vec<String>,
+    /// Whether the solver's Python bindings stood in for its program.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_in_bindings: bool,
     pub has_witness: bool,
     /// What it was reduced from.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -63,6 +68,7 @@ impl Evidence {
             family: solver.family,
             release: solver.version.clone(),
             command: without_secrets(&execution.command()),
+            is_in_bindings: solver.is_in_bindings,
             has_witness: finding.witness.is_some(),
             original: None,
             origin: origin.clone(),
@@ -146,9 +152,27 @@ impl Trigger {
             .map_or(Ok(()), Trigger::check_names)
     }
 
-    /// Triggers that show the bug in every run come first, and then small ones.
-    pub(super) fn rank(&self) -> (bool, usize) {
-        (self.finding.flaky.is_some(), self.bytes)
+    pub fn product(&self) -> Product {
+        Product::of(self.family, &self.command)
+    }
+
+    /// Triggers that show the bug in every run come first, then those of the best tier, and then small ones.
+    pub(super) fn rank(&self) -> (bool, Tier, usize) {
+        (
+            self.finding.flaky.is_some(),
+            self.finding.rating.tier,
+            self.bytes,
+        )
+    }
+
+    /// Gives one that was stored without a tier that of our own rule.
+    pub(super) fn fill_in_tier(&mut self, script: impl FnOnce(&Trigger) -> String) {
+        if self.finding.rating.tier_reason.is_empty() {
+            let mut flags = self.family.split_command(&self.command).2.to_vec();
+            flags.retain(|flag| !self.family.may_add(flag));
+            let is_expert = |name: &str| self.finding.expert_options.iter().any(|it| it == name);
+            self.finding.rating = rate_text(&script(self), self.family, &flags, &is_expert).0;
+        }
     }
 
     /// For one that was stored with the secrets of its command.

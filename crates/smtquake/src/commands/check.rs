@@ -11,7 +11,7 @@ use smtquake_files::input::{SeedFile, find_scripts, in_file, read_witnesses};
 use smtquake_oracle::{Document, Finding, Target, Unjudged, try_document};
 use smtquake_solver::interrupt;
 
-use super::shared::SolverFlags;
+use super::shared::{FailFlag, SolverFlags};
 use crate::Status;
 use crate::config::{ConfigFlags, fill};
 use crate::console::{note, say, say_json};
@@ -29,6 +29,8 @@ pub struct Arguments {
     /// A model that may satisfy the script [default: the .model file beside it]
     #[arg(long, value_name = "MODEL")]
     witness: Option<PathBuf>,
+    #[command(flatten)]
+    fail: FailFlag,
     /// Print a line of JSON for each file
     #[arg(long)]
     json: bool,
@@ -60,6 +62,7 @@ struct Checked {
 pub fn run(mut arguments: Arguments) -> Result<Status> {
     let config = arguments.config.read()?;
     arguments.solvers.configure(&config);
+    arguments.fail.configure(&config);
     fill(&mut arguments.solvers.oracles, &config.oracle.0);
     let files = find_scripts(&arguments.files)?;
     let targets = arguments.solvers.open()?;
@@ -78,7 +81,7 @@ pub fn run(mut arguments: Arguments) -> Result<Status> {
         if interrupt::requested() {
             bail!("interrupted");
         }
-        if !checked.findings.is_empty() {
+        if arguments.fail.fails(checked.findings.iter()) {
             status = status.max(Status::Found);
         } else if let Some(reason) = &checked.untested {
             note(format_args!(
@@ -105,13 +108,14 @@ fn check(
     let (text, file) = (file.text()?, &file.path);
     let document = Document::read(&text).map_err(|error| in_file(file, &error))?;
     let witnesses = read_witnesses(file, document.check_count(), arguments.witness.as_deref())?;
-    let trial = try_document(
+    let mut trial = try_document(
         &document,
         &witnesses,
         targets,
         &arguments.solvers.limits(),
         &arguments.solvers.oracles(),
     )?;
+    trial.classify(targets, &arguments.solvers.limits())?;
     for (target, execution) in targets.iter().zip(&trial.executions) {
         let name = execution.solver.name.clone();
         let rejection = target.failure(execution);
@@ -159,6 +163,10 @@ fn describe(checked: &Checked) {
     };
     for finding in &checked.findings {
         say(format_args!("  {}{finding}", place(Some(finding.check))));
+        say(format_args!(
+            "    tier: {}. {}",
+            finding.rating.tier, finding.rating.tier_reason
+        ));
     }
     let same = |a: &Unjudged, b: &Unjudged| {
         (&a.solver, &a.what, &a.reason) == (&b.solver, &b.what, &b.reason)

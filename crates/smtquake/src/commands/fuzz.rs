@@ -7,7 +7,7 @@ use std::time::Duration;
 use anyhow::Result;
 use clap::{Args, FromArgMatches};
 use serde::Serialize;
-use smtquake_campaign::{Plan, Shard, Summary};
+use smtquake_campaign::{Plan, Recipe, Shard, Summary};
 use smtquake_files::count;
 use smtquake_files::input::{ensure_present, find_seeds};
 use smtquake_oracle::Target;
@@ -15,16 +15,18 @@ use smtquake_solver::secrets::Secrets;
 use smtquake_triage::store::{Known, Listed, Store, Totals};
 
 use super::recipe::RecipeFlags;
-use super::shared::{SolverFlags, cores, ensure_started, megabytes, report_damage};
+use super::shared::{FailFlag, SolverFlags, cores, ensure_started, megabytes, report_damage};
 use crate::config::{Config, ConfigFlags, Percent, fill};
-use crate::console::{note, say, say_json};
+use crate::console::{note, say_json};
 use crate::parsers::duration;
 use crate::progress::Progress;
+use crate::summary::describe;
 use crate::{Status, log};
 
 pub const DEFAULT_FOLDER: &str = "smtquake-out";
 const DEFAULT_MAX_DISK: u64 = 1 << 30;
 const DEFAULT_REDUCE_SHARE: Percent = Percent(40);
+const DEFAULT_SELF_CHECK: Percent = Percent(35);
 
 #[derive(Args)]
 #[command(
@@ -66,6 +68,11 @@ pub struct Arguments {
     /// A campaign whose bugs are known: exit with 1 only for a new one. May be repeated.
     #[arg(long, value_name = "DIR")]
     known: Vec<PathBuf>,
+    #[command(flatten)]
+    pub fail: FailFlag,
+    /// The share of unsat cases that run again with the solver's own checks of proofs and cores [default: 35]
+    #[arg(long, value_name = "PERCENT")]
+    self_check: Option<Percent>,
     /// Start a solver process for each test, and reuse none
     #[arg(long)]
     fresh: bool,
@@ -103,6 +110,8 @@ impl Arguments {
     pub fn configure(&mut self, config: &Config) {
         self.solvers.configure(config);
         self.recipe.configure(config);
+        self.fail.configure(config);
+        self.self_check = self.self_check.or(config.self_check.0);
         fill(&mut self.solvers.oracles, &config.oracle.0);
         fill(&mut self.seeds, &config.seeds.0);
         fill(&mut self.known, &config.known.0);
@@ -123,13 +132,21 @@ impl Arguments {
     /// Fails where `plan` would, short of reading the seeds.
     pub fn check(&self) -> Result<()> {
         ensure_present(&self.seeds)?;
-        let opened = self.recipe.recipe(true).and(self.targets());
+        let opened = self
+            .recipe
+            .recipe(true)
+            .and_then(|recipe| self.targets(&recipe));
         opened.and(Known::read(&self.known)).map(drop)
     }
 
-    fn targets(&self) -> Result<Vec<Target>> {
+    fn targets(&self, recipe: &Recipe) -> Result<Vec<Target>> {
         let targets = self.solvers.open()?;
         ensure_started(&targets)?;
+        for obstacle in recipe.check_aim(&targets)? {
+            note(format_args!(
+                "warning: {obstacle}, so no case is made for it"
+            ));
+        }
         for target in &targets {
             if let Some(doubt) = target.solver().doubt_about_arguments(&[]) {
                 note(format_args!(
@@ -145,8 +162,8 @@ impl Arguments {
         let (recipe, shard) = (self.recipe.recipe(true)?, self.shard.unwrap_or(Shard::ONLY));
         Ok(Plan {
             seeds: shard.seeds(find_seeds(&self.seeds)?, recipe.is_all_endless()),
+            targets: self.targets(&recipe)?,
             recipe,
-            targets: self.targets()?,
             limits: self.solvers.limits(),
             oracles: self.solvers.oracles(),
             time: self.time,
@@ -163,6 +180,7 @@ impl Arguments {
             is_uniform: self.uniform,
             is_fresh: self.fresh,
             known: Known::read(&self.known)?,
+            self_check_share: f64::from(self.self_check.unwrap_or(DEFAULT_SELF_CHECK).0) / 100.0,
         })
     }
 }
@@ -215,8 +233,8 @@ pub fn run_as_given(arguments: &Arguments) -> Result<Status> {
         describe(&summary, &bugs, &plan, &store);
     }
     // With known bugs only, a finding that no reduction has reached may be a new one.
-    let has_new =
-        bugs.iter().any(|bug| !bug.known) || (plan.known.is_given && store.queued_count() > 0);
+    let new = bugs.iter().filter(|bug| !bug.known).map(|bug| &bug.finding);
+    let has_new = arguments.fail.fails(new) || (plan.known.is_given && store.queued_count() > 0);
     if let Some(reason) = &summary.untested {
         let label = if has_new {
             "warning"
@@ -230,66 +248,4 @@ pub fn run_as_given(arguments: &Arguments) -> Result<Status> {
         Some(_) => Status::Untested,
         None => Status::Clean,
     }))
-}
-
-fn describe(summary: &Summary, bugs: &[Listed], plan: &Plan, store: &Store) {
-    say(format_args!(
-        "{} of {} in {:.1} s: {}, {} rejected, {}",
-        count(summary.tests, "test"),
-        count(summary.seeds_used, "seed"),
-        summary.seconds,
-        count(summary.solver_calls, "solver call"),
-        summary.rejected,
-        count(summary.timeouts, "time-out"),
-    ));
-    let answers = |word| summary.answers.get(word).copied().unwrap_or(0);
-    let [sat, unsat, unknown] = ["sat", "unsat", "unknown"].map(answers);
-    say(format_args!(
-        "answers: {sat} sat, {unsat} unsat, {unknown} unknown, {} unreadable",
-        summary.unreadable
-    ));
-    if !summary.unjudged.is_empty() {
-        let parts: Vec<String> = summary
-            .unjudged
-            .iter()
-            .map(|(what, number)| format!("{number} {what}"))
-            .collect();
-        say(format_args!("not judged: {}", parts.join(", ")));
-    }
-    let targets = plan.targets.iter();
-    for idle in
-        targets.filter(|it| !summary.solvers.is_empty() && !summary.solvers.contains_key(it.name()))
-    {
-        say(format_args!(
-            "{} got no test: it reads none of the cases",
-            idle.name()
-        ));
-    }
-    store.unlisted().iter().for_each(say);
-    if bugs.is_empty() {
-        let (tests, answered) = summary
-            .solvers
-            .values()
-            .fold((0, 0), |sum, it| (sum.0 + it.tests, sum.1 + it.answered));
-        return match &summary.untested {
-            Some(_) => say("not tested"),
-            None if 2 * answered < tests => say(format_args!(
-                "no bug found, but only {answered} of {tests} runs gave sat or unsat"
-            )),
-            None => say("no bug found"),
-        };
-    }
-    let proved = bugs.iter().filter(|bug| bug.finding.proved).count();
-    let folder = plan.folder.display().to_string();
-    let folder = shlex::try_quote(&folder).unwrap_or_default();
-    let new = bugs.iter().filter(|bug| !bug.known).count();
-    let new = if plan.known.is_given {
-        format!(", {new} new")
-    } else {
-        String::new()
-    };
-    say(format_args!(
-        "{}, {proved} proved{new}; `smtquake bugs {folder}` lists them",
-        count(bugs.len(), "bug")
-    ));
 }

@@ -5,13 +5,16 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;
-use smtquake_campaign::{Recipe, fresh_seed, load_grammar};
+use smtquake_campaign::{Aim, Recipe, fresh_seed, load_grammar};
 use smtquake_lang::theory::{self, Theory};
+use smtquake_solver::tier::Tier;
 use smtquake_strategy::storm::Bounds;
 use smtquake_strategy::{Focus, LAYERS, Layer, STRATEGIES, Settings, Strategy};
 
 use crate::config::{Config, fill};
-use crate::parsers::{NO_LAYER, SKELETONS, layer_names, part_names, strategy_names, theory_names};
+use crate::parsers::{
+    NO_LAYER, SKELETONS, layer_names, part_names, strategy_names, theory_names, tier,
+};
 
 #[derive(Args)]
 #[command(next_help_heading = "Making cases")]
@@ -36,6 +39,18 @@ pub struct RecipeFlags {
         allow_hyphen_values = true
     )]
     operators: Vec<String>,
+    /// Every case is in this logic, and declares it
+    #[arg(long, value_name = "L")]
+    logic: Option<String>,
+    /// Every check uses this tactic: a name, which goes before `smt`, or an expression. May be repeated.
+    #[arg(long = "tactic", value_name = "T")]
+    tactics: Vec<String>,
+    /// Every case sets an option that matches, such as 'nlsat.*'. May be repeated.
+    #[arg(long = "option", value_name = "PATTERN[=VALUE]")]
+    options: Vec<String>,
+    /// Make nothing beyond this tier [default: in `fuzz`, at least 65% of the time is supported, and at most 15% experimental]
+    #[arg(long, value_name = "T", value_parser = tier())]
+    tier: Option<Tier>,
     /// A grammar file, or a theory's name, for once4all to fill its holes from. May be repeated.
     /// [default: the built-in generators]
     #[arg(long = "grammar", value_name = "FILE")]
@@ -59,6 +74,10 @@ impl RecipeFlags {
         fill(&mut self.theories, &config.theory.0);
         fill(&mut self.operators, &config.operator.0);
         fill(&mut self.grammars, &config.grammar.0);
+        fill(&mut self.tactics, &config.tactic.0);
+        fill(&mut self.options, &config.option.0);
+        self.logic = self.logic.take().or(config.logic.0.clone());
+        self.tier = self.tier.or(config.tier.0);
         self.rng_seed = self.rng_seed.or(config.rng_seed.0);
         self.storm_depth = self.storm_depth.or(config.storm_depth.0);
         self.storm_assertions = self.storm_assertions.or(config.storm_assertions.0);
@@ -127,6 +146,12 @@ impl RecipeFlags {
                 grammars,
                 storm,
                 without_skeletons,
+            },
+            aim: Aim {
+                tier: self.tier,
+                logic: self.logic.clone(),
+                tactics: self.tactics.clone(),
+                options: self.options.clone(),
             },
             rng_seed: self.rng_seed.unwrap_or_else(fresh_seed),
         })

@@ -4,14 +4,16 @@ use std::num::{NonZeroU32, NonZeroUsize};
 
 use anyhow::{Result, bail, ensure};
 use clap::Args;
-use smtquake_oracle::{Optional, Target};
+use smtquake_files::count;
+use smtquake_oracle::{Finding, Optional, Target};
+use smtquake_solver::tier::Tier;
 use smtquake_solver::{Limits, Solver, interrupt, on_path};
 use smtquake_triage::store::Store;
 
 use crate::Status;
 use crate::config::{Config, Time, fill};
 use crate::console::note;
-use crate::parsers::oracle_names;
+use crate::parsers::{oracle_names, tier};
 
 #[derive(Args)]
 pub struct SolverFlags {
@@ -62,6 +64,41 @@ impl SolverFlags {
         let targets = open_or_find(&self.solvers, &self.trusted_options)?;
         announce(&targets);
         Ok(targets)
+    }
+}
+
+#[derive(Args)]
+pub struct FailFlag {
+    /// Only a bug of this tier or a better one is a failure. The others are still listed. [default: experimental]
+    #[arg(long, value_name = "TIER", value_delimiter = ',', value_parser = tier(), hide_possible_values = true)]
+    fail_on: Vec<Tier>,
+}
+
+impl FailFlag {
+    pub fn configure(&mut self, config: &Config) {
+        fill(&mut self.fail_on, &config.fail_on.0);
+    }
+
+    pub fn worst_tier(&self) -> Tier {
+        self.fail_on
+            .iter()
+            .copied()
+            .max()
+            .unwrap_or(Tier::Experimental)
+    }
+
+    /// Whether any of these is a failure. Says how many are not.
+    pub fn fails<'f>(&self, findings: impl Iterator<Item = &'f Finding>) -> bool {
+        let (failing, spared): (Vec<_>, Vec<_>) =
+            findings.partition(|it| it.rating.tier <= self.worst_tier());
+        if !spared.is_empty() {
+            note(format_args!(
+                "--fail-on {} lets {} of a worse tier pass",
+                self.worst_tier(),
+                count(spared.len(), "bug")
+            ));
+        }
+        !failing.is_empty()
     }
 }
 

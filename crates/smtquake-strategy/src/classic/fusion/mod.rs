@@ -58,8 +58,10 @@ impl Strategy for Fusion {
         for _ in 0..MAX_PARTNERS {
             let is_alike =
                 |other: &Seed| other.features.widest_logic() == seed.features.widest_logic();
+            let dialect = context.dialect;
             let fits = |other: &Seed| {
                 is_alike(other)
+                    && dialect.admits(&other.features)
                     && pair::fusable_sorts(other)
                         .iter()
                         .any(|sort| sorts.contains(sort))

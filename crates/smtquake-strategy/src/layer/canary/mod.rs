@@ -8,6 +8,7 @@ mod quantifier;
 
 use std::sync::Arc;
 
+use smtquake_lang::dialect::Syntax;
 use smtquake_lang::{Command, Model, Script, TermId, Terms};
 
 use super::Layer;
@@ -166,7 +167,9 @@ fn narrow(
     let commands = &mut case.script.commands;
     let check = commands.remove(position);
     // Asked about the whole as well, one solver can contradict itself.
-    let asks_both = matches!(whole, Expect::Nothing) && context.rng.chance(0.5);
+    let asks_both = matches!(whole, Expect::Nothing)
+        && context.rng.chance(0.5)
+        && context.dialect.syntax(Syntax::Checks).is_some();
     let mut tail = Vec::from_iter(asks_both.then(|| check.clone()));
     if matches!(check, Command::Check) && context.rng.chance(0.5) && takes_assumptions(context) {
         tail.push(Command::CheckAssuming(literals.clone()));

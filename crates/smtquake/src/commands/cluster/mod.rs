@@ -90,6 +90,12 @@ fn cancel(folder: &Path, json: bool) -> Result<()> {
     Ok(())
 }
 
+fn campaign_of(submission: &Submission) -> Result<fuzz::Arguments> {
+    let mut campaign = fuzz::Arguments::of_words(&submission.arguments)?;
+    campaign.configure(&Config::of(submission.settings.as_ref())?);
+    Ok(campaign)
+}
+
 fn merge_tasks(folder: &Path, json: bool) -> Result<()> {
     let submission = Submission::read(folder)?;
     let mut folders: Vec<PathBuf> = (1..=submission.tasks())
@@ -101,7 +107,8 @@ fn merge_tasks(folder: &Path, json: bool) -> Result<()> {
             .is_ok()
     });
     let store = merge::merge(folder, &folders)?;
-    let page = smtquake_report::write(folder, &store, &Known::default())?.page;
+    let failing = campaign_of(&submission)?.fail.worst_tier();
+    let page = smtquake_report::write(folder, &store, &Known::default(), failing)?.page;
     EndMark::of(folder).set()?;
     if json {
         say_json(
@@ -137,8 +144,7 @@ fn run_task(folder: &Path) -> Result<()> {
     };
     let (seconds, tests) = submission.before[usize::from(number) - 1];
     let spent = Duration::try_from_secs_f64(totals.seconds - seconds).unwrap_or_default();
-    let mut campaign = fuzz::Arguments::of_words(&submission.arguments)?;
-    campaign.configure(&Config::of(submission.settings.as_ref())?);
+    let mut campaign = campaign_of(&submission)?;
     campaign.time = campaign.time.map(|time| time.saturating_sub(spent));
     campaign.tests = campaign
         .tests

@@ -220,9 +220,14 @@ impl Job<'_> {
         let finding = reduction.evidence.finding;
         let has_witness = finding.witness.as_ref();
         let witness = has_witness.map(|_| model_path.display().to_string());
+        let mut command = without_secrets(&repeated.as_ref().unwrap_or(execution).command());
+        if let Some(needed) = &finding.needed_flags {
+            let flags = suspect.solver().family.split_command(&command).2.len();
+            command.splice(command.len() - flags.., needed.iter().cloned());
+        }
         Ok(Summary {
             finding: Some(finding),
-            command: without_secrets(&shrinking.shortest_command()?),
+            command,
             witness,
             ..summary
         })
@@ -316,7 +321,9 @@ fn describe(summary: &Summary, output: &str) {
     ));
     if let Some(finding) = &summary.finding {
         say(format_args!(
-            "  {finding}\n  run:     {}",
+            "  {finding}\n  tier:    {}. {}\n  run:     {}",
+            finding.rating.tier,
+            finding.rating.tier_reason,
             shell_words(&[&summary.command[..], &[output.to_owned()]].concat())
         ));
     }

@@ -1,5 +1,7 @@
 //! What a script uses, and which logics allow that.
 
+mod name;
+
 use std::collections::BTreeSet;
 
 use dashu_ratio::RBig;
@@ -12,6 +14,8 @@ use crate::sort::{Name, Sort, is_foreign};
 use crate::term::{Binder, Head, Node, TermId, Terms};
 use crate::theory::{self, Gate, OpRef, Theory};
 use crate::value::Value;
+
+pub use name::{Logic, NAMED_LOGICS};
 
 /// A construct that is no operator, and that not every solver has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -32,6 +36,13 @@ pub enum Syntax {
     SignedElement,
     /// Taking a function of two arguments for one that gives a function.
     Currying,
+    /// A declared function with parameters.
+    Function,
+    Definition,
+    Push,
+    /// A check after another.
+    Checks,
+    Assumptions,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -41,6 +52,10 @@ pub struct Features {
     pub sorts: FxHashSet<Sort>,
     pub syntax: BTreeSet<Syntax>,
     pub nonlinear: bool,
+    /// Whether it has arithmetic other than comparing a variable, or the difference of two, with a constant.
+    pub beyond_differences: bool,
+    /// The standard's operators that it gives more than two arguments, where two would do.
+    pub variadic: FxHashSet<OpRef>,
     /// Whether a string literal holds a character that needs an escape.
     pub escapes: bool,
     /// The script's own symbols that have an operator's name.
@@ -65,8 +80,10 @@ impl Features {
                     for sort in symbol.params.iter().chain([&symbol.result]) {
                         features.add_sort(sort);
                     }
-                    if symbol.definition.is_none() && !symbol.params.is_empty() {
-                        features.theories.insert(Theory::Uninterpreted);
+                    if symbol.definition.is_some() {
+                        features.syntax.insert(Syntax::Definition);
+                    } else if !symbol.params.is_empty() {
+                        features.add_function();
                     }
                 }
                 Command::DeclareDatatypes(group) => {
@@ -83,10 +100,48 @@ impl Features {
                         .extend([Theory::Quantifiers, Theory::Uninterpreted]);
                     features.syntax.insert(Syntax::Recursion);
                 }
+                Command::DeclareSort(..) => features.theories.extend([Theory::Uninterpreted]),
                 Command::CheckUsing(_) => features.syntax.extend([Syntax::Tactic]),
+                Command::CheckAssuming(_) => features.syntax.extend([Syntax::Assumptions]),
+                Command::Push(_) => features.syntax.extend([Syntax::Push]),
                 _ => {}
             }
         }
+        features
+            .syntax
+            .extend((script.check_count() > 1).then_some(Syntax::Checks));
+        features
+    }
+
+    pub fn of_theory(theory: Theory) -> Self {
+        Features {
+            theories: [theory].into(),
+            ..Features::default()
+        }
+    }
+
+    pub fn of_operator(op: OpRef) -> Self {
+        // Rows of the integers serve reals too.
+        let theory = if op.theory == Theory::Ints {
+            Theory::Core
+        } else {
+            op.theory
+        };
+        Features {
+            ops: [op].into_iter().collect(),
+            ..Features::of_theory(theory)
+        }
+    }
+
+    pub fn of_sort(sort: &Sort) -> Self {
+        let mut features = Features::default();
+        features.add_sort(sort);
+        features
+    }
+
+    pub fn of_node(terms: &Terms, node: &Node) -> Self {
+        let mut features = Features::default();
+        features.add_node(terms, node);
         features
     }
 
@@ -119,6 +174,10 @@ impl Features {
         match &node.head {
             Head::Op(op, _) => {
                 self.ops.insert(op);
+                if node.args.len() > 2 && op.standard && op.signature.contains("...") {
+                    self.variadic.insert(op);
+                }
+                self.beyond_differences = self.beyond_differences || !is_difference(terms, node);
                 // Rows of the integers serve reals too; the sorts tell which.
                 if op.theory != Theory::Ints {
                     self.theories.insert(op.theory);
@@ -154,7 +213,7 @@ impl Features {
                 let symbol = terms.symbol(*symbol);
                 self.add_name(&symbol.name);
                 if !node.args.is_empty() && symbol.definition.is_none() {
-                    self.theories.insert(Theory::Uninterpreted);
+                    self.add_function();
                 }
             }
             Head::Bind(Binder::Forall | Binder::Exists, _) => {
@@ -170,6 +229,11 @@ impl Features {
             Head::Match => self.syntax.extend([Syntax::Match]),
             _ => {}
         }
+    }
+
+    fn add_function(&mut self) {
+        self.theories.insert(Theory::Uninterpreted);
+        self.syntax.insert(Syntax::Function);
     }
 
     fn add_name(&mut self, name: &Name) {
@@ -220,39 +284,27 @@ impl Features {
 
     /// Whether a strict solver takes all this in the named logic. In doubt, no.
     pub fn fits(&self, logic: &str) -> bool {
-        let (higher_order, logic) = logic
-            .strip_prefix("HO_")
-            .map_or((false, logic), |rest| (true, rest));
-        if logic == "ALL" {
-            return higher_order || !self.has(Theory::HigherOrder);
+        Logic::named(logic).is_some_and(|logic| logic.allows(self))
+    }
+}
+
+/// Whether a difference logic has this application of an operator.
+fn is_difference(terms: &Terms, node: &Node) -> bool {
+    if !node.args.iter().any(|&arg| terms.sort(arg).is_numeric()) {
+        return true;
+    }
+    let is_number = |term: &TermId| is_numeral(terms, *term);
+    let is_variable =
+        |term: &TermId| matches!(terms.node(*term).head, Head::Call(_) | Head::Var(_));
+    let is_plain = |term: &TermId| is_variable(term) || is_number(term);
+    match (node.op_name(), &node.args[..]) {
+        ("-" | "/", args) if args.iter().all(is_number) => true,
+        ("-", [left, right]) => is_variable(left) && is_variable(right),
+        ("<" | "<=" | ">" | ">=" | "=" | "distinct", [left, right]) => {
+            is_number(right) || (is_plain(left) && is_plain(right))
         }
-        let body = logic.strip_prefix("QF_").unwrap_or(logic);
-        let any = |parts: &[&str]| parts.iter().any(|part| body.contains(part));
-        let strings = body == "S" || any(&["SLIA", "SNIA"]);
-        let allows = |theory: &Theory| match theory {
-            Theory::Core => true,
-            Theory::Quantifiers => body.len() == logic.len(),
-            Theory::HigherOrder => higher_order,
-            Theory::Ints => any(&["IA", "IRA"]),
-            Theory::Reals => any(&["RA"]),
-            Theory::BitVectors => any(&["BV"]),
-            Theory::Floats => any(&["FP"]),
-            Theory::Arrays => body.starts_with('A'),
-            Theory::Uninterpreted => any(&["UF"]),
-            Theory::Datatypes => any(&["DT"]),
-            Theory::Strings => strings,
-            _ => false,
-        };
-        let is_portable =
-            |op: &OpRef| op.standard && op.names.len() == 1 || op.theory == Theory::Strings;
-        self.theories.iter().all(allows)
-            && !self.foreign
-            && (!self.nonlinear || any(&["NIA", "NRA", "NIRA"]))
-            && self.ops.iter().all(is_portable)
-            && self
-                .syntax
-                .iter()
-                .all(|syntax| matches!(syntax, Syntax::Quantifier | Syntax::Tactic))
+        ("=" | "distinct", args) => args.iter().all(is_variable),
+        _ => false,
     }
 }
 

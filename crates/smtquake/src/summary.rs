@@ -1,0 +1,145 @@
+//! What `fuzz` prints at its end.
+
+use smtquake_campaign::{Plan, Summary};
+use smtquake_files::count;
+use smtquake_solver::tier::Tier;
+use smtquake_triage::store::{Effort, Listed, Store, Tested};
+
+use crate::console::{COLUMNS, say};
+
+const MOST_REJECTIONS: usize = 3;
+
+pub fn describe(summary: &Summary, bugs: &[Listed], plan: &Plan, store: &Store) {
+    say(format_args!(
+        "{} of {} in {:.1} s: {}, {} rejected, {}",
+        count(summary.tests, "test"),
+        count(summary.seeds_used, "seed"),
+        summary.seconds,
+        count(summary.solver_calls, "solver call"),
+        summary.rejected,
+        count(summary.timeouts, "time-out"),
+    ));
+    let answers = |word| summary.answers.get(word).copied().unwrap_or(0);
+    let [sat, unsat, unknown] = ["sat", "unsat", "unknown"].map(answers);
+    let delta_sat = summary
+        .answers
+        .get("delta-sat")
+        .map(|number| format!("{number} delta-sat, "))
+        .unwrap_or_default();
+    say(format_args!(
+        "answers: {sat} sat, {delta_sat}{unsat} unsat, {unknown} unknown, {} unreadable",
+        summary.unreadable
+    ));
+    if !summary.unjudged.is_empty() {
+        let parts: Vec<String> = summary
+            .unjudged
+            .iter()
+            .map(|(what, number)| format!("{number} {what}"))
+            .collect();
+        say(format_args!("not judged: {}", parts.join(", ")));
+    }
+    if !summary.tested.is_empty() {
+        describe_tested(&summary.tested, summary.self_checked);
+    }
+    let targets = plan.targets.iter();
+    for idle in
+        targets.filter(|it| !summary.solvers.is_empty() && !summary.solvers.contains_key(it.name()))
+    {
+        say(format_args!(
+            "{} got no test: it reads none of the cases",
+            idle.name()
+        ));
+    }
+    store.unlisted().iter().for_each(say);
+    if bugs.is_empty() {
+        let (tests, answered) = summary
+            .solvers
+            .values()
+            .fold((0, 0), |sum, it| (sum.0 + it.tests, sum.1 + it.answered));
+        return match &summary.untested {
+            Some(_) => say("not tested"),
+            None if 2 * answered < tests => say(format_args!(
+                "no bug found, but only {answered} of {tests} runs gave sat or unsat"
+            )),
+            None => say("no bug found"),
+        };
+    }
+    let proved = bugs.iter().filter(|bug| bug.finding.proved).count();
+    let folder = plan.folder.display().to_string();
+    let folder = shlex::try_quote(&folder).unwrap_or_default();
+    let new = bugs.iter().filter(|bug| !bug.known).count();
+    let new = if plan.known.is_given {
+        format!(", {new} new")
+    } else {
+        String::new()
+    };
+    let in_tier = |tier| {
+        format!(
+            "{} {tier}",
+            bugs.iter()
+                .filter(|bug| bug.finding.rating.tier == tier)
+                .count()
+        )
+    };
+    say(format_args!(
+        "bugs by tier: {}",
+        Tier::ALL.map(in_tier).join(", ")
+    ));
+    say(format_args!(
+        "{}, {proved} proved{new}; `smtquake bugs {folder}` lists them",
+        count(bugs.len(), "bug")
+    ));
+    say(format_args!(
+        "`smtquake report {folder}` writes a page, and a report for each"
+    ));
+}
+
+/// As many of the items as fit in a line.
+fn line(label: &str, items: &[String], separator: &str) -> String {
+    let with = |shown: usize| {
+        let more = (shown < items.len()).then(|| format!("and {} more", items.len() - shown));
+        format!(
+            "  {label:<10}{}",
+            Vec::from_iter(items[..shown].iter().cloned().chain(more)).join(separator)
+        )
+    };
+    let fitting = (1..=items.len().min(COLUMNS))
+        .rev()
+        .find(|&shown| with(shown).len() <= COLUMNS);
+    if items.is_empty() {
+        format!("  {label:<10}none")
+    } else {
+        with(fitting.unwrap_or(1))
+    }
+}
+
+fn describe_tested(tested: &Tested, self_checked: u64) {
+    say("tested, as a share of solver time (tests):");
+    for (kind, rows) in tested.tables() {
+        let item = |(name, Effort { tests, seconds }): (&str, Effort)| {
+            format!(
+                "{name} {:.0}% ({tests})",
+                100.0 * seconds / tested.seconds().max(1e-9)
+            )
+        };
+        say(line(
+            kind,
+            &Vec::from_iter(rows.into_iter().map(item)),
+            ", ",
+        ));
+    }
+    say(line(
+        "unreached",
+        &Vec::from_iter(tested.operators_never_reached.iter().cloned()),
+        " ",
+    ));
+    if self_checked > 0 {
+        say(format_args!(
+            "  {} ran again with the solver's own checks",
+            count(self_checked, "unsat case")
+        ));
+    }
+    for (reason, times) in tested.common_rejections().into_iter().take(MOST_REJECTIONS) {
+        say(format_args!("rejected {}: {reason}", count(times, "time")));
+    }
+}
