@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use anyhow::{Context, Result, bail, ensure};
 use glob::Pattern;
+use smtquake_files::input::SeedFile;
 use smtquake_lang::dialect::Syntax;
 use smtquake_lang::logic::{Features, Logic};
 use smtquake_lang::sexpr::Forest;
@@ -327,9 +328,28 @@ impl SolverAim<'_> {
         Some(choices)
     }
 
-    /// The script as a seed for this solver, or why it cannot be one.
-    pub fn seed(&self, script: &Script) -> Result<Seed, String> {
-        let mut seed = Seed::new(script, self.rater.dialect())?;
+    /// The file's script as a seed for this solver, or why it cannot be one. A part of a built-in seed will do, so
+    /// that there are seeds for the smallest solver and the narrowest logic.
+    pub fn seed(&self, file: &SeedFile, script: &Script) -> Result<Seed, String> {
+        let part = || {
+            Seed::of_readable_parts(script, &self.dialect(self.most, self.logic.as_deref()))
+                .and_then(|it| self.fit(it))
+        };
+        let whole = Seed::new(script, self.rater.dialect()).and_then(|it| self.fit(it));
+        whole.or_else(|reason| {
+            let has_theory = |part: &Seed| {
+                part.features.theories.iter().any(|it| *it != Theory::Core)
+                    || Features::of_script(script).theories.len() == 1
+            };
+            file.is_built_in()
+                .then(part)
+                .and_then(Result::ok)
+                .filter(has_theory)
+                .ok_or(reason)
+        })
+    }
+
+    fn fit(&self, mut seed: Seed) -> Result<Seed, String> {
         if let Some(logic) = &self.logic {
             if !seed.features.fits(logic) {
                 return Err(format!("it is not in the logic {logic}"));

@@ -153,6 +153,8 @@ mod tests {
         is_watched: false,
         solver_seconds: 1.0,
         timeout_seconds: 0.0,
+        tier_seconds: [1.0, 0.0, 0.0],
+        logic_count: LogicCount { kept: 0, left: 0 },
     };
 
     #[test]

@@ -147,6 +147,7 @@ impl Run<'_> {
             ),
             schedule: Mutex::new(Schedule::new(scope, kept_before, stream(0))),
             aims,
+            has_learnt_sorts: false.into(),
             feedback: plan
                 .targets
                 .iter()

@@ -224,7 +224,7 @@ impl Tally {
         }
     }
 
-    /// Of the operators that the user's aim allows, and that we can generate.
+    /// Of the operators that the user's aim allows, and that we can generate. Constants count as literals.
     pub fn find_unreached(&mut self, aims: &[anyhow::Result<SolverAim>]) {
         let dialects = Vec::from_iter(
             aims.iter()
@@ -232,9 +232,11 @@ impl Tally {
                 .map(|aim| aim.dialect(aim.most, aim.logic.as_deref()).as_learnt()),
         );
         let tested = &mut self.counts.tested;
-        let unreached = theory::all()
-            .iter()
-            .filter(|op| op.generated && !tested.operators_reached.contains(op.name()));
+        let unreached = theory::all().iter().filter(|op| {
+            op.generated
+                && !op.signature.starts_with("->")
+                && !tested.operators_reached.contains(op.name())
+        });
         tested.operators_never_reached = unreached
             .filter(|op| dialects.iter().any(|dialect| dialect.has_use_for(op)))
             .map(|op| op.name().into())

@@ -57,7 +57,7 @@ impl<'c> Workers<'c> {
         let (text, seed, cursor) = match &turn.source {
             Source::Cursor(cursor) => ("".into(), Ok(Seed::empty()), *cursor),
             Source::Seed(file) => match file.read_within(LARGEST_SEED) {
-                Ok((text, script)) => (text, aim.seed(&script), 0),
+                Ok((text, script)) => (text, aim.seed(file, &script), 0),
                 Err(error) => return Ok(Visited::BadSeed(format!("{error:#}"))),
             },
         };
@@ -235,7 +235,7 @@ impl<'c> Workers<'c> {
         Ok(())
     }
 
-    /// Whether all solvers answered in time and with no finding. `None` if the campaign ended first.
+    /// Whether all solvers answered in time and with no finding, and one decided a check. `None` if the campaign ended first.
     fn test(&self, visit: &mut Visit<'_, 'c>, made: &Made, rng: &mut Rng) -> Result<Option<bool>> {
         if !self.begin_test() {
             return Ok(None);
@@ -309,7 +309,12 @@ impl<'c> Workers<'c> {
             plan.self_check_share >= 1.0 || (is_one_of_many && rng.chance(plan.self_check_share))
         });
 
-        let mut went_well = self.judge_case(test, executions, visit.new_bugs)?;
+        // A solver that says `unknown` to all of a kind of case is better tested on another.
+        let is_decided = executions
+            .iter()
+            .flat_map(|it| &it.reply.checks)
+            .any(|check| check.answer != Answer::Unknown);
+        let mut went_well = self.judge_case(test, executions, visit.new_bugs)? && is_decided;
         for solver in to_check {
             went_well = went_well && self.self_check(test, solver, rng, visit.new_bugs)?;
         }

@@ -1,6 +1,7 @@
 //! What each job does: it takes a turn, tests its cases, and lets triage catch up.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
@@ -39,6 +40,7 @@ pub struct Workers<'w> {
     pub aims: Vec<Result<SolverAim<'w>>>,
     pub feedback: Vec<Mutex<Vec<Box<dyn Feedback>>>>,
     pub kept: KeptSeeds,
+    pub has_learnt_sorts: AtomicBool,
 }
 
 impl Workers<'_> {
@@ -71,6 +73,9 @@ impl Workers<'_> {
     fn take_turns(&self, mut rng: Rng) -> Result<()> {
         while !self.is_over() {
             self.triage.catch_up(false)?;
+            if self.clock.elapsed() > SURVEY_TIME {
+                self.learn_sorts();
+            }
             let next = self.schedule.lock().next();
             match next {
                 Next::Visit(turn) => self.take_turn(&turn, &mut rng)?,
@@ -79,6 +84,16 @@ impl Workers<'_> {
             }
         }
         self.triage.catch_up(true)
+    }
+
+    /// So that the operators of sorts which a solver lacks do not count as never reached.
+    fn learn_sorts(&self) {
+        if !self.has_learnt_sorts.swap(true, Ordering::Relaxed) {
+            self.plan
+                .targets
+                .iter()
+                .for_each(|target| target.dialect().learn_sorts());
+        }
     }
 
     fn take_turn(&self, turn: &Turn, rng: &mut Rng) -> Result<()> {

@@ -136,17 +136,19 @@ impl Processes {
         })
     }
 
-    /// `None` if it did not say in time. A crash is no refusal: it is a bug to be found.
+    /// `None` if it did not say in time, or left a check open. A crash is no refusal: it is a bug to be found.
     fn accepts(&self, script: &str, time: Duration, must_decide: bool) -> Option<bool> {
         if self.accepts_in_scope(script, time) {
             return Some(true);
         }
         if let Some(reply) = self.probe(script, time) {
             let is_answered = !must_decide || reply.crash.is_some() || is_decided(script, &reply);
-            if !is_answered && reply.rejection.is_none() {
-                eprintln!("UNDECIDED {script}");
-            }
-            return Some(reply.rejection.is_none() && is_answered);
+
+            return if reply.rejection.is_some() {
+                Some(false)
+            } else {
+                is_answered.then_some(true)
+            };
         }
         // A probe that is hard to solve can still be read.
         let reply = self.probe(&script.replace("(check-sat)", ""), time);

@@ -8,6 +8,7 @@ use smtquake_lang::sample::Dictionary;
 use smtquake_lang::script::Query;
 use smtquake_lang::sexpr::Forest;
 use smtquake_lang::term::Attribute;
+use smtquake_lang::theory::Theory;
 use smtquake_lang::{Command, Dialect, Head, Script, Sort, SymbolId, Tactic, TermId, Terms, Value};
 
 #[derive(Debug, Default)]
@@ -81,16 +82,51 @@ impl Seed {
             is_stated_unsat,
         };
         seed.features = Features::of_script(&seed.script());
-        if seed.logic.is_none()
-            || seed
-                .features
-                .has(smtquake_lang::theory::Theory::HigherOrder)
-        {
+        if seed.logic.is_none() || seed.features.has(Theory::HigherOrder) {
             seed.logic = Some(seed.features.widest_logic().into());
         }
         dialect.lacks(&seed.features).map_or(Ok(seed), |missing| {
             Err(format!("the solver does not have {missing}"))
         })
+    }
+
+    /// A seed of the largest subformulas that the dialect has, for a script that is only a source of terms.
+    pub fn of_readable_parts(script: &Script, dialect: &Dialect) -> Result<Seed, String> {
+        let (terms, query) = (&script.terms, script.query(0));
+        let (mut pending, mut parts) = (query.assertions, Vec::new());
+        while let Some(formula) = pending.pop() {
+            let node = terms.node(formula);
+            if dialect
+                .lacks(&Features::of_terms(terms, &[formula]))
+                .is_none()
+            {
+                parts.push(formula);
+            } else if node.op().is_some() {
+                pending.extend(
+                    node.args
+                        .iter()
+                        .filter(|&&arg| *terms.sort(arg) == Sort::Bool),
+                );
+            }
+        }
+        let used = Features::of_terms(terms, &parts);
+        let has_own_sorts = used.has(Theory::Uninterpreted) || used.has(Theory::Datatypes);
+        let declarations = query
+            .declarations
+            .iter()
+            .map(|&position| script.commands[position].clone());
+        let needed = declarations
+            .filter(|it| has_own_sorts || matches!(it, Command::Declare(_) | Command::Define(_)));
+        let commands = needed
+            .chain(parts.into_iter().rev().map(Command::Assert))
+            .collect();
+        Seed::new(
+            &Script {
+                commands,
+                ..script.clone()
+            },
+            dialect,
+        )
     }
 
     pub fn empty() -> Seed {

@@ -108,7 +108,8 @@ impl Writer<'_> {
     ) -> Result<Option<String>> {
         let in_seed = |reason| format!("{}: {reason}", file.path.display());
         let read = file.read().map_err(|error| format!("{error:#}"));
-        let seed = match read.and_then(|(_, script)| self.aim.seed(&script).map_err(in_seed)) {
+        let seed = match read.and_then(|(_, script)| self.aim.seed(file, &script).map_err(in_seed))
+        {
             Ok(seed) => Arc::new(seed),
             Err(reason) => return Ok(Some(reason)),
         };

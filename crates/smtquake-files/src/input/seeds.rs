@@ -46,6 +46,10 @@ impl SeedFile {
         }
     }
 
+    pub fn is_built_in(&self) -> bool {
+        matches!(self.place, Place::Embedded(_))
+    }
+
     pub fn text(&self) -> Result<Cow<'static, str>> {
         self.text_within(MAX_SCRIPT)
     }

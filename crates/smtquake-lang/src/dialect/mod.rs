@@ -100,10 +100,12 @@ impl Dialect {
 
     fn probe(&self, script: &str) -> Option<bool> {
         let answer = self.ask(script);
-        if answer != Some(false) || !script.contains(logics::SET_ALL) || self.is_all_widest() {
+        if answer == Some(true) || !script.contains(logics::SET_ALL) || self.is_all_widest() {
             return answer;
         }
-        Some(self.accepts_in_named_logic(script))
+        self.accepts_in_named_logic(script)
+            .then_some(true)
+            .or(answer)
     }
 
     /// Sends exactly this script.
@@ -161,7 +163,9 @@ impl Dialect {
 
     /// Whether it has the operator, and the sorts of some application of it.
     pub fn has_use_for(&self, op: OpRef) -> bool {
-        let mut examples = FILLERS.into_iter().filter_map(|sort| example(op, sort, 2));
+        let mut examples = FILLERS
+            .into_iter()
+            .filter_map(|sort| example(op, sort, 2, usize::MAX));
         let has_sorts = |script: Script| {
             Features::of_script(&script)
                 .sorts
@@ -184,23 +188,30 @@ impl Dialect {
 
     fn accepts_example(&self, op: OpRef, name: &'static str, count: usize) -> bool {
         let whole = self.unbounded();
+        let ask = |script: &Script| {
+            whole.probe(&Printer::probing(&script.terms, &whole, op, name).script(&script.commands))
+        };
+        let with = |sort: &Sort, variables| example(op, sort.clone(), count, variables);
         let mut examples = FILLERS
-            .into_iter()
-            .filter_map(|sort| example(op, sort, count))
+            .iter()
+            .filter_map(|sort| Some((sort, with(sort, usize::MAX)?)))
             .peekable();
         if examples.peek().is_none() {
             return true;
         }
-        let readable = examples.filter(|script| {
+        let readable = examples.filter(|(_, script)| {
             Features::of_script(script)
                 .sorts
                 .iter()
                 .all(|sort| whole.has_sort(sort))
         });
-        readable.take(2).any(|script| {
-            whole.accepts(
-                &Printer::probing(&script.terms, &whole, op, name).script(&script.commands),
-            )
+        readable.take(2).any(|(sort, script)| {
+            // A solver for linear arithmetic has `*` too.
+            let linear = (op.standard && Features::of_script(&script).nonlinear)
+                .then(|| with(sort, 1))
+                .flatten();
+            // One that has the operator, and is only incomplete for it, can at least compute it.
+            ask(&linear.unwrap_or(script)).or_else(|| ask(&with(sort, 0)?)) == Some(true)
         })
     }
 
@@ -279,10 +290,22 @@ impl Dialect {
             Sort::Tuple(parts) if parts.is_empty() => reads("ALL", "(Tuple Int UnitTuple)"),
             Sort::Datatype(_) if sort.is_nullable() => reads("ALL", "(Nullable Int)"),
             Sort::Tuple(_) => reads("ALL", "(Tuple Int Int)"),
-            Sort::Uninterpreted(_) => self.accepts("(set-logic ALL)(declare-sort U 0)(check-sat)"),
+            Sort::Uninterpreted(_) => self.accepts("(set-logic ALL)(declare-sort U 0)(declare-fun a () U)(declare-fun b () U)(assert (not (= a b)))(check-sat)"),
             Sort::Datatype(_) => self.syntax(Syntax::Datatype).is_some(),
         };
         own && sort.parts().all(|part| self.has_sort(part))
+    }
+
+    /// Asks about every kind of sort that an operator has.
+    pub fn learn_sorts(&self) {
+        let examples = theory::all()
+            .iter()
+            .filter_map(|op| example(op, Sort::Int, 2, usize::MAX));
+        examples
+            .flat_map(|script| Features::of_script(&script).sorts)
+            .for_each(|sort| {
+                self.has_sort(&sort);
+            });
     }
 
     /// Something in these features that the solver does not read.

@@ -54,8 +54,8 @@ impl Syntax {
 }
 
 /// A script that applies the operator once, to variables where it can; free sorts become `filler`.
-/// An operator that takes any number of arguments gets `count`.
-pub(super) fn example(op: OpRef, filler: Sort, count: usize) -> Option<Script> {
+/// An operator that takes any number of arguments gets `count`. Those past the first `variables` are literals.
+pub(super) fn example(op: OpRef, filler: Sort, count: usize, variables: usize) -> Option<Script> {
     let mut rng = Rng::new(0);
     let mut supply = [filler, Sort::BitVec(8), Sort::float(8, 24)?]
         .into_iter()
@@ -99,7 +99,9 @@ pub(super) fn example(op: OpRef, filler: Sort, count: usize) -> Option<Script> {
     };
     let mut args = Vec::new();
     for (position, sort) in instance.args.iter().enumerate() {
-        args.push(match (op.wants_literal(position), sort) {
+        let is_literal =
+            op.wants_literal(position) || (position >= variables && *sort != Sort::RegLan);
+        args.push(match (is_literal, sort) {
             // Float variables would make the probe a hard problem.
             (_, Sort::Float(format)) => {
                 terms.constant(Float::zero(*format, false).into(), sort.clone())

@@ -5,6 +5,7 @@ use super::{OTHER, Quirks};
 use crate::Crash;
 use crate::options::{Syntax, help};
 use crate::reply::site;
+use crate::tier::Support;
 
 pub const QUIRKS: Quirks = Quirks {
     name: "yices2",
@@ -17,6 +18,10 @@ pub const QUIRKS: Quirks = Quirks {
     review: include_str!("reviews/yices2.txt"),
 
     rounds_decimals: true,
+    support: Support {
+        default_options: "smt2-model-format",
+        ..Support::STANDARD
+    },
     suite: Suite {
         place: "`tests/regress/`",
         files: suite_files,

@@ -45,7 +45,7 @@ pub const QUIRKS: Quirks = Quirks {
     ],
     support: Support {
         experimental,
-        verdict: "counts as experimental in z3",
+        verdict: "we count as experimental in z3",
         default_options: "model unsat-core",
         experimental_options: "sat.euf sat.smt euf",
         modes: &[],

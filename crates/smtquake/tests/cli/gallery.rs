@@ -6,14 +6,14 @@ use crate::support::Lab;
 
 const GALLERY: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../gallery");
 
-struct Trigger {
-    path: PathBuf,
-    text: String,
+pub struct Trigger {
+    pub path: PathBuf,
+    pub text: String,
     kind: String,
-    solver: String,
+    pub solver: String,
 }
 
-fn triggers() -> Vec<Trigger> {
+pub fn triggers() -> Vec<Trigger> {
     let files = fs::read_dir(GALLERY)
         .unwrap()
         .map(|entry| entry.unwrap().path());

@@ -1,5 +1,7 @@
 //! The program as a user runs it, against real solvers.
 
+mod aim;
+mod any_solver;
 mod architecture;
 mod bisect;
 mod check;
@@ -18,6 +20,7 @@ mod learn;
 mod limits;
 mod merge;
 mod outputs;
+mod page;
 mod parse;
 mod passes;
 mod reduce;
@@ -27,5 +30,6 @@ mod settings;
 mod speed;
 mod strategies;
 mod support;
+mod tiers;
 mod triage;
 mod yices;
