@@ -1,5 +1,6 @@
 //! The cases of one turn: a strategy's, under some layers, and kept within the user's aim, a tier and a logic.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use smtquake_files::input::SeedFile;
@@ -8,9 +9,10 @@ use smtquake_lang::theory::Theory;
 use smtquake_lang::{Command, Dialect, Rng, Script};
 use smtquake_solver::tier::Tier;
 use smtquake_strategy::{Case, Context, Generator, Layer, Seed, Settings, Solvers, Strategy};
+use tracing::info;
 
 use crate::aim::SolverAim;
-use crate::{Recipe, tuning};
+use crate::{Aim, Recipe, tuning};
 
 /// How many cases declare their seed's logic, and how many have left it.
 #[derive(Clone, Copy, Debug, Default)]
@@ -28,6 +30,36 @@ impl LogicCount {
     pub fn draw_allowance(self, rng: &mut Rng) -> u64 {
         let allowance = (1 + self.kept / tuning::KEPT_FOR_EACH_LEFT).saturating_sub(self.left);
         allowance * u64::from(rng.chance(tuning::FREE_TURN_CHANCE))
+    }
+}
+
+/// For each strategy's name: why it has refused every seed so far, or `None` once it has made a case.
+#[derive(Default)]
+pub struct Refusals(BTreeMap<&'static str, Option<String>>);
+
+impl Refusals {
+    pub fn record(&mut self, strategy: &dyn Strategy, refusal: Option<&str>) {
+        let known = self
+            .0
+            .entry(strategy.name())
+            .or_insert_with(|| refusal.map(String::from));
+        known.take_if(|_| refusal.is_none());
+    }
+
+    /// Names the strategies that could not serve the user's aim, where others could.
+    pub fn warn(&self, aim: &Aim) {
+        let is_aimed = aim.tier.is_some()
+            || aim.logic.is_some()
+            || !aim.tactics.is_empty()
+            || !aim.options.is_empty();
+        let refused = self
+            .0
+            .iter()
+            .filter_map(|(name, refusal)| Some((name, refusal.as_ref()?)));
+        for (name, refusal) in refused.filter(|_| is_aimed && self.0.values().any(Option::is_none))
+        {
+            info!("warning: {name} made no case with this aim; for one seed: {refusal}");
+        }
     }
 }
 

@@ -148,6 +148,7 @@ impl Run<'_> {
             schedule: Mutex::new(Schedule::new(scope, kept_before, stream(0))),
             aims,
             has_learnt_sorts: false.into(),
+            refusals: Mutex::default(),
             feedback: plan
                 .targets
                 .iter()
@@ -166,6 +167,7 @@ impl Run<'_> {
         let outcome = self.supervise(&worker, (1..=plan.jobs).map(stream));
         let reduction_time = outcome.and_then(|()| worker.triage.finish());
         self.tally.lock().find_unreached(&worker.aims);
+        worker.refusals.lock().warn(&plan.recipe.aim);
         let (trimmed, saved) = (self.trim(plan), self.save(&worker));
         let reduction_time = reduction_time
             .and_then(|reduction_time| trimmed.and(saved).map(|()| reduction_time))?;

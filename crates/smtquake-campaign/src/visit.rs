@@ -116,9 +116,15 @@ impl<'c> Workers<'c> {
             allowance: turn.allowance,
             theory: turn.aim,
         };
-        let mut cases = match order.start(rng) {
+        let started = order.start(rng);
+        if self.is_over() {
+            return Ok(Visited::Cut);
+        }
+        self.refusals
+            .lock()
+            .record(strategy, started.as_ref().err().map(String::as_str));
+        let mut cases = match started {
             Ok(cases) => cases,
-            Err(_) if self.is_over() => return Ok(Visited::Cut),
             Err(reason) => return Ok(Visited::BadForStrategy(in_seed(&reason), trials)),
         };
         let mut visit = Visit {

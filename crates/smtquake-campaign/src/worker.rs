@@ -16,6 +16,7 @@ use tracing::{debug, info};
 use crate::Plan;
 use crate::aim::SolverAim;
 use crate::bandit::TurnYield;
+use crate::cases::Refusals;
 use crate::feedback::Feedback;
 use crate::helper_solvers::HelperSolvers;
 use crate::schedule::{Next, Schedule, Turn, Visited};
@@ -40,6 +41,7 @@ pub struct Workers<'w> {
     pub aims: Vec<Result<SolverAim<'w>>>,
     pub feedback: Vec<Mutex<Vec<Box<dyn Feedback>>>>,
     pub kept: KeptSeeds,
+    pub refusals: Mutex<Refusals>,
     pub has_learnt_sorts: AtomicBool,
 }
 

@@ -214,7 +214,8 @@ impl<'t> Document<'t> {
         let mut later = self.commands().skip_while(|&command| !is_check(command));
         let is_in_doubt = target.solver().family == Family::Other
             && later.any(|command| command.head() == Some("assert"))
-            && target.dialect().syntax(Syntax::Checks).is_none();
+            && target.dialect().syntax(Syntax::Checks).is_none()
+            && target.dialect().answers_probes();
         is_in_doubt.then(|| "this solver does not answer each check where it stands".into())
     }
 
@@ -240,7 +241,9 @@ impl<'t> Document<'t> {
         };
         let widened = unknown.filter_map(|logic| Some((logic.span(), widest()?.to_owned())));
         let lacks_constants = LazyCell::new(|| {
-            target.solver().family == Family::Other && !target.dialect().accepts(DECLARES_CONSTANT)
+            target.solver().family == Family::Other
+                && !target.dialect().accepts(DECLARES_CONSTANT)
+                && target.dialect().answers_probes()
         });
         let as_function = |command: Sexpr| {
             let [keyword, name, sort] = command.exactly()?;

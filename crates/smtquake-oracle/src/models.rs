@@ -278,6 +278,7 @@ mod tests {
     const EXACT: Precision = Precision {
         rounds_decimals: false,
         transcendental_tolerance: None,
+        is_delta_complete: false,
     };
     const ROUNDING: Precision = Precision {
         rounds_decimals: true,

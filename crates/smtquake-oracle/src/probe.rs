@@ -46,6 +46,8 @@ pub fn models(solver: &Solver, dialect: &Dialect) -> Models {
         Models::OnRequest
     } else if dialect.accepts(asking) {
         Models::Always
+    } else if may_request && !dialect.answers_probes() {
+        Models::OnRequest
     } else {
         Models::Never
     }
@@ -224,10 +226,9 @@ impl Processes {
                 Printed::Error(message) => Some(message.clone()),
                 _ => None,
             });
-        reply.rejection = reply
-            .rejection
-            .take()
-            .or(refusal.filter(|_| script.contains("(get-")));
+        reply.rejection = reply.rejection.take().or(refusal.filter(|_| {
+            script.contains("(get-") && reply.checks.iter().all(|check| check.lists.is_empty())
+        }));
         (matches!(run.ending, Ending::Exit(_) | Ending::Signal(_))
             || reply.crash.is_some()
             || reply.rejection.is_some())

@@ -73,10 +73,10 @@ fn section(dossier: &Dossier, field: Field) -> String {
             block("sh", &environment.command)
         ),
         Field::Expected => dossier.expected().into(),
-        Field::Actual if dossier.output.trim().is_empty() => plain(&dossier.evidence),
+        Field::Actual if dossier.output.trim().is_empty() => evidence(dossier),
         Field::Actual => format!(
             "{} The solver printed:\n\n{}",
-            plain(&dossier.evidence),
+            evidence(dossier),
             block("text", &dossier.output)
         ),
         Field::Arguments if environment.flags.is_empty() => "none".into(),
@@ -94,6 +94,15 @@ fn section(dossier: &Dossier, field: Field) -> String {
             }),
         Field::Context => context(dossier),
     }
+}
+
+fn evidence(dossier: &Dossier) -> String {
+    plain(
+        &dossier
+            .evidence
+            .replace("`get-value`", "get-value")
+            .replace("`get-model`", "get-model"),
+    )
 }
 
 fn description(dossier: &Dossier) -> String {

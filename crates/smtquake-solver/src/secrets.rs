@@ -86,18 +86,26 @@ pub fn without_secrets(command: &[String]) -> Vec<String> {
 pub fn shell_words(words: &[String]) -> String {
     // Only a zero byte cannot be quoted, and no argument of a process holds one.
     let quote = |word: &str| shlex::try_quote(word).unwrap_or_default().into_owned();
-    let write = |word: &String| {
+    let write = |(position, word): (usize, &String)| {
         let (flag, value) = word.split_at(word.find('=').map_or(0, |at| at + 1));
         let is_plain = flag
             .chars()
-            .all(|it| it.is_ascii_alphanumeric() || "_-=".contains(it));
+            .all(|it| it.is_ascii_alphanumeric() || "_-=.".contains(it));
         if is_plain && variable_in(value).is_some() {
             format!("{flag}\"{value}\"")
+        } else if is_plain && position > 0 && !flag.is_empty() && !value.is_empty() {
+            // Only in the first word does `=` mean something to a shell.
+            format!("{flag}{}", quote(value))
         } else {
             quote(word)
         }
     };
-    words.iter().map(write).collect::<Vec<_>>().join(" ")
+    words
+        .iter()
+        .enumerate()
+        .map(write)
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 /// The name in `$NAME`.

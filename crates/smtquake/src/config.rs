@@ -70,8 +70,8 @@ pub struct Config {
     #[serde(alias = "grammars")]
     pub grammar: List<PathBuf>,
     pub logic: One<String>,
-    pub tactic: List<String>,
-    pub option: List<String>,
+    pub tactic: Names,
+    pub option: Names,
     pub tier: One<Tier>,
     pub fail_on: List<Tier>,
     pub self_check: One<Percent>,

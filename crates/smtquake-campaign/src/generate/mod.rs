@@ -17,7 +17,7 @@ use smtquake_strategy::{NoSolvers, Seed, Solvers, Strategy};
 
 use crate::Recipe;
 use crate::aim::SolverAim;
-use crate::cases::{LogicCount, Made, Order};
+use crate::cases::{LogicCount, Made, Order, Refusals};
 use crate::helper_solvers::{CaseHelpers, HelperSolvers};
 use crate::test::with_only;
 pub use folder::CaseFolder;
@@ -52,10 +52,12 @@ pub fn generate(
         rng: Rng::new(recipe.rng_seed),
         cursors: HashMap::new(),
         logic_count: LogicCount::default(),
+        refusals: Refusals::default(),
         written: 0,
     };
     let skipped = writer.write_all(count)?;
     writer.folder.finish()?;
+    writer.refusals.warn(&recipe.aim);
     if let (0, Some(reason)) = (writer.written, skipped.first()) {
         bail!("no seed can be used; the first: {reason}");
     }
@@ -72,6 +74,7 @@ struct Writer<'w> {
     /// For each strategy's name, how far its generator has got.
     cursors: HashMap<&'static str, u64>,
     logic_count: LogicCount,
+    refusals: Refusals,
     written: usize,
 }
 
@@ -123,7 +126,10 @@ impl Writer<'_> {
         let mut reason = String::new();
         while let Some(position) = recipe.draw_strategy(&mut self.rng, |position| is_open[position])
         {
-            match self.write_cases(recipe.strategies[position].0, &seed, last)? {
+            let strategy = recipe.strategies[position].0;
+            let refusal = self.write_cases(strategy, &seed, last)?;
+            self.refusals.record(strategy, refusal.as_deref());
+            match refusal {
                 None => return Ok(None),
                 Some(refusal) => (is_open[position], reason) = (false, refusal),
             }

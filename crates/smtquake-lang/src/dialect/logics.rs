@@ -26,6 +26,11 @@ impl Dialect {
         self.reads_in(logic, "")
     }
 
+    /// If not, a probe that fails says nothing of what it asks about.
+    pub fn answers_probes(&self) -> bool {
+        self.accepts(EMPTY_IN_ALL)
+    }
+
     fn reads_in(&self, logic: &str, commands: &str) -> bool {
         self.ask(&format!("(set-logic {logic}){commands}(check-sat)")) == Some(true)
     }

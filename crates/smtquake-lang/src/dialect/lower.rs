@@ -93,7 +93,7 @@ fn in_pairs(terms: &mut Terms, op: OpRef, args: &[TermId]) -> Option<TermId> {
 
 #[test]
 fn a_solver_for_pairs_in_one_logic_gets_pairs_in_that_logic() {
-    use crate::{print::print_script, read::read_script};
+    use crate::read::read_script;
     let accepts = |text: &str| {
         let script = read_script(text).unwrap();
         Some(script.logic() == Some("QF_LRA") && Features::of_script(&script).variadic.is_empty())
@@ -121,7 +121,7 @@ fn a_solver_for_pairs_in_one_logic_gets_pairs_in_that_logic() {
         let features = Features::of_script(&script);
         assert_eq!(dialect.lacks(&features), None);
         dialect.lower(&mut script, &features);
-        let text = print_script(&script, &dialect);
+        let text = crate::printer::Printer::new(&script.terms, &dialect).script(&script.commands);
         assert!(
             text.starts_with("(set-logic QF_LRA)") && text.contains(lowered),
             "{text}"

@@ -54,6 +54,10 @@ pub struct Features {
     pub nonlinear: bool,
     /// Whether it has arithmetic other than comparing a variable, or the difference of two, with a constant.
     pub beyond_differences: bool,
+    /// Whether a number is written with a minus or as a fraction.
+    pub has_compound_number: bool,
+    /// A bit for each theory whose sorts more than literals have.
+    pub term_theories: u32,
     /// The standard's operators that it gives more than two arguments, where two would do.
     pub variadic: FxHashSet<OpRef>,
     /// Whether a string literal holds a character that needs an escape.
@@ -164,7 +168,15 @@ impl Features {
 
     /// Adds what this node uses itself, apart from its arguments.
     pub fn add_node(&mut self, terms: &Terms, node: &Node) {
+        let term_theories = self.term_theories;
         self.add_sort(&node.sort);
+        if let Some(value) = node.constant() {
+            self.term_theories = term_theories;
+            self.has_compound_number |= node.sort.is_numeric()
+                && value
+                    .as_rational()
+                    .is_none_or(|it| it < RBig::ZERO || !it.denominator().is_one());
+        }
         let is_function = |sort: &Sort| matches!(sort, Sort::Fun(_));
         let curries = match (&node.head, node.args.last()) {
             (Head::Bind(Binder::Lambda, _), Some(&body)) => is_function(terms.sort(body)),
@@ -244,6 +256,7 @@ impl Features {
     }
 
     pub fn add_sort(&mut self, sort: &Sort) {
+        self.term_theories |= 1 << theory_of(sort) as u32;
         if *sort != Sort::Bool && !self.sorts.contains(sort) {
             self.sorts.insert(sort.clone());
             self.foreign |= sort.is_foreign();

@@ -82,15 +82,21 @@ impl Logic {
         if self.is_all {
             return self.names(Theory::HigherOrder) || !features.has(Theory::HigherOrder);
         }
-        // Strings have lengths and floats have bits, also where nothing computes with those.
+        // Strings have lengths, and floats are made of literals, also where nothing computes with those.
         let has_sorts_of = |&theory: &Theory| match theory {
             Theory::Core => true,
             Theory::Ints if self.names(Theory::Strings) => true,
-            Theory::BitVectors if self.names(Theory::Floats) => true,
+            Theory::BitVectors | Theory::Reals
+                if self.names(Theory::Floats)
+                    && features.term_theories & 1 << theory as u32 == 0 =>
+            {
+                true
+            }
             _ => self.names(theory),
         };
         features.theories.iter().all(has_sorts_of)
             && !features.foreign
+            && (self.has_arithmetic() || !features.has_compound_number)
             && (self.is_nonlinear || !features.nonlinear)
             && !(self.has_only_differences && features.beyond_differences)
             && features.ops.iter().all(|op| self.allows_op(op))
@@ -101,11 +107,15 @@ impl Logic {
                 .all(|&syntax| self.allows_syntax(syntax))
     }
 
+    fn has_arithmetic(self) -> bool {
+        self.names(Theory::Ints) || self.names(Theory::Reals)
+    }
+
     fn allows_op(self, op: OpRef) -> bool {
         let is_portable = op.standard && op.names.len() == 1;
         match op.theory {
             Theory::Core => is_portable,
-            Theory::Ints => is_portable && (self.names(Theory::Ints) || self.names(Theory::Reals)),
+            Theory::Ints => is_portable && self.has_arithmetic(),
             // Their operators have older names, or no standard at all.
             Theory::Strings | Theory::FiniteFields | Theory::Sets | Theory::Transcendentals => {
                 self.names(op.theory)

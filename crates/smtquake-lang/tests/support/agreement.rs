@@ -108,7 +108,7 @@ fn run_batch(
         match answer {
             Answer::Unsat => agreement.agreed += 1,
             Answer::Sat => agreement.differences.push(claim(denial)),
-            Answer::Unknown => agreement.undecided += 1,
+            Answer::Unknown | Answer::DeltaSat => agreement.undecided += 1,
         }
     }
     let Some(&stopper) = batch.get(answers.len()) else {

@@ -1,9 +1,11 @@
 use serde_json::json;
+use smtquake_solver::tier::{Rating, Tier};
 use tempfile::TempDir;
 
 use super::{Added, Evidence, Placing, Store};
 use crate::BugId;
-use crate::signature::Signature;
+use crate::signature::{Signature, headings};
+use crate::submit::reward;
 
 fn ids() -> [BugId; 3] {
     ["a", "b", "c"].map(|digit| digit.repeat(12).parse().unwrap())
@@ -68,4 +70,36 @@ fn bugs_that_reduce_to_one_keep_their_ids_as_aliases() {
             (ids()[2], 2, 8, true)
         );
     }
+}
+
+#[test]
+fn a_reward_goes_by_tier_and_kind_and_falls_with_each_bug_of_a_feature() {
+    let folder = TempDir::new().unwrap();
+    let mut store = Store::claim(folder.path()).unwrap();
+    for (id, feature) in ids()
+        .into_iter()
+        .zip([None, Some("finite sets"), Some("finite sets")])
+    {
+        let mut evidence = evidence(10);
+        let tier = if feature.is_some() {
+            Tier::Experimental
+        } else {
+            Tier::Supported
+        };
+        evidence.trigger.finding.rating = Rating {
+            tier,
+            tier_reason: "A reason.".into(),
+            feature: feature.map(String::from),
+        };
+        store.add(id, &evidence, 0.0).unwrap();
+    }
+    let bugs = store.list();
+    let [supported, first, second] = [
+        reward(&bugs[0], &bugs),
+        reward(&bugs[1], &bugs[..2]),
+        reward(&bugs[2], &bugs),
+    ];
+    assert!(supported > 4.0 * first && first >= 2.0 * second && second > 0.0);
+    let headings = headings(&bugs).into_iter().map(|it| (it.feature, it.bugs));
+    assert!(headings.eq([(None, vec![0]), (Some("finite sets"), vec![1, 2])]));
 }

@@ -42,11 +42,15 @@ pub struct RecipeFlags {
     /// Every case is in this logic, and declares it
     #[arg(long, value_name = "L")]
     logic: Option<String>,
-    /// Every check uses this tactic: a name, which goes before `smt`, or an expression. May be repeated.
-    #[arg(long = "tactic", value_name = "T")]
+    /// Every check uses one of these tactics: a name, which goes before `smt`, or an expression
+    #[arg(long = "tactic", value_name = "T,…", value_delimiter = ',')]
     tactics: Vec<String>,
-    /// Every case sets an option that matches, such as 'nlsat.*'. May be repeated.
-    #[arg(long = "option", value_name = "PATTERN[=VALUE]")]
+    /// Every case sets an option that matches, one of these, such as 'nlsat.*'
+    #[arg(
+        long = "option",
+        value_name = "PATTERN[=VALUE],…",
+        value_delimiter = ','
+    )]
     options: Vec<String>,
     /// Make nothing beyond this tier [default: in `fuzz`, at least 65% of the time is supported, and at most 15% experimental]
     #[arg(long, value_name = "T", value_parser = tier())]

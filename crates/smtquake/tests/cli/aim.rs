@@ -65,6 +65,11 @@ fn an_aim_that_cannot_be_served_is_refused_with_its_cause() {
     let lab = Lab::new();
     lab.write("a.smt2", QUANTIFIED);
     lab.write("p.smt2", "(declare-const p Bool)(assert p)");
+    let mixed = lab.run("generate p.smt2 --logic QF_UF --strategy storm,fusion --count 500 --rng-seed 1 --out mixed");
+    assert!(
+        mixed.code == 0 && mixed.stderr.contains("fusion made no case with this aim"),
+        "{mixed:?}"
+    );
     for (flags, cause) in [
         ("--solver z3 --logic NOPE", "no logic that smtquake knows"),
         (

@@ -84,7 +84,7 @@ fn delta_sat_is_never_wrong_but_a_wrong_unsat_of_such_a_solver_is_proved() {
         lab.run(&format!("check a.smt2 {solver} --json")).json()["findings"],
         json!([])
     );
-    lab.write("a.smt2", format!("{reals}(assert (<= x 0.0))(assert (<= 0.0 x))(assert (= (- (- 1.0 x) 6.0 (ite (= x 0.0) 0.0 1.0)) (- 5.0)))(check-sat)"));
+    lab.write("a.smt2", format!("{reals}(assert (and (<= x 0.0) (<= 0.0 x)))(assert (= (- (- 1.0 x) 6.0 (ite (= x 0.0) 0.0 1.0)) (- 5.0)))(check-sat)"));
     let found = &lab.run(&format!("check a.smt2 {solver} --json")).json()["findings"][0];
     assert!(
         found["kind"] == "wrong-unsat" && found["proved"] == true,

@@ -77,15 +77,12 @@ fn solvers_read_each_asserted_script_and_none_rightly_contradicts_it() {
         let lab = Lab::new();
         let flags =
             "--strategy identity --layer none --no-reduce --jobs 1 --time 10m --out out --json";
-        let bugs = lab
-            .run(&format!(
-                "fuzz '{}' --solver {solver} {flags}",
-                path.display()
-            ))
-            .json()["bugs"]
-            .clone();
-        // A campaign drops a seed's queries and tactics, and does not read its witness.
-        if bugs[0].is_null() {
+        let fuzzed = lab.run(&format!(
+            "fuzz '{}' --solver {solver} {flags}",
+            path.display()
+        ));
+        // A campaign drops a seed's queries, does not read its witness, and skips sorts that a solver seldom decides.
+        if fuzzed.code != 1 {
             fs::remove_dir_all(lab.path("out")).unwrap();
             store(
                 &lab,

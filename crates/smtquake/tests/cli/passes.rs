@@ -44,7 +44,7 @@ fn a_campaign_with_hardly_an_answer_is_no_pass() {
     let lab = lab();
     for (name, word, counted) in [
         ("shy", "unknown", "4 unknown"),
-        ("odd", "delta-sat", "4 unreadable"),
+        ("odd", "perhaps", "4 unreadable"),
     ] {
         lab.z3_with(name, &format!("has ' x ' && exec echo {word}"));
         let output = lab.run(&format!(

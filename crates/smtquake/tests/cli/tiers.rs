@@ -150,6 +150,10 @@ fn bugs_are_ranked_and_grouped_and_a_job_chooses_the_tiers_that_fail_it() {
             format!("(declare-const r Real)(declare-const n Int)(assert {formula})"),
         );
     }
+    lab.write(
+        "experimental/e.smt2",
+        "(declare-const r Real)(assert (< r 0.0))",
+    );
     lab.write("supported/d.smt2", "(assert (< (abs (- 1)) 3))");
     let fuzz = |seeds: &str, flags: &str| {
         lab.run(&format!("fuzz {seeds} --solver ./faulty {flags} --no-reduce --fail-on supported,option --out out"))

@@ -145,15 +145,14 @@ fn a_report_stands_alone_and_its_second_file_shows_the_contradiction() {
     let report = lab.read(&file("report.md"));
     assert!(
         report.starts_with("# Unsat on a satisfiable formula")
-            && report.contains("**Expected:** sat")
+            && report.contains("### Expected Behavior\n\nsat")
     );
+    lab.write("elsewhere/bug.smt2", block(&report, "smt2"));
+    assert_eq!(block(&report, "sh").trim(), "z3 bug.smt2");
     assert!(
-        lab.shell(&format!(
-            "mkdir elsewhere && cd elsewhere\n{}",
-            block(&report, "sh")
-        ))
-        .stdout
-        .starts_with("unsat")
+        lab.shell("cd elsewhere && ../by-mod bug.smt2")
+            .stdout
+            .starts_with("unsat")
     );
 
     assert!(lab.read(&file("asserted.smt2")).contains("(assert (= a "));
@@ -233,11 +232,9 @@ fn the_page_filters_and_what_solvers_print_stays_text() {
         !report.lines().next().unwrap().contains("<script")
             && block(&report, "text").contains("``` ]]>")
     );
+    lab.write("bug.smt2", block(&report, "smt2"));
     assert!(
-        lab.shell(&block(&report, "sh"))
-            .stderr
-            .contains("Assertion")
-            && !lab.path("taken").exists()
+        lab.shell("./brittle bug.smt2").stderr.contains("Assertion") && !lab.path("taken").exists()
     );
     let failures = "import xml.dom.minidom as x; print(len(x.parse('out/report/junit.xml').getElementsByTagName('failure')))";
     assert_eq!(
