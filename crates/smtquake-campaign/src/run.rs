@@ -228,6 +228,7 @@ impl Run<'_> {
     fn summary(&self, worker: &Workers) -> Summary {
         let mut summary = self.tally.lock().summary();
         (summary.seeds_used, summary.seeds_skipped) = worker.schedule.lock().used_and_skipped();
+        summary.seeds_waiting = worker.schedule.lock().waiting_count();
         summary.solver_calls += worker.calls();
         summary.seconds = self.clock.elapsed().as_secs_f64();
         summary.reduce_seconds = worker.triage.time_in_reduction().as_secs_f64();

@@ -50,6 +50,8 @@ pub struct Summary {
     pub seconds: f64,
     pub seeds_used: usize,
     pub seeds_skipped: usize,
+    /// Those that got no turn because their tier had had its share.
+    pub seeds_waiting: usize,
     /// Cases that became seeds.
     pub seeds_kept: u64,
     /// Checks by the solvers' answer.

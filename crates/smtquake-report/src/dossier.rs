@@ -351,7 +351,12 @@ impl Dossier {
             .as_ref()
             .filter(|_| self.fault != Fault::RejectedValidModel)
         {
-            Some(signal) if finding.specific_site().is_none() => format!("{signal} with {parts}"),
+            Some(signal) if finding.specific_site().is_none() => {
+                match self.bug.signature.stack.first() {
+                    Some(function) => format!("{signal} in {function}, with {parts}"),
+                    None => format!("{signal} with {parts}"),
+                }
+            }
             site => site.cloned().unwrap_or(parts),
         };
         let detail: String = without_paths(&detail, &self.input)

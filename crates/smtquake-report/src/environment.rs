@@ -95,9 +95,10 @@ impl Environment {
         let run = flag
             .zip(build)
             .and_then(|(flag, build)| build::run(build, &[flag.into()], ""));
+        let with_flags = shell_words(&[&start[..], &flags].concat());
         Environment {
-            command: shell_words(&[&start[..], &flags, &[INPUT_NAME.into()]].concat()),
-            flags: shell_words(&flags),
+            command: format!("{with_flags} {INPUT_NAME}"),
+            flags: with_flags[shell_words(&start).len()..].trim().into(),
             interface,
             installation,
             platform: platform(),

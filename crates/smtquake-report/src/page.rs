@@ -148,7 +148,7 @@ pub fn html(dossiers: &[Dossier], store: &Store) -> Result<String> {
     ];
     let group = |heading: &Heading| {
         let first = &dossiers[heading.bugs[0]];
-        context! { feature => heading.feature.map(printable), solver => printable(&first.release()), tier => first.bug.finding.rating.tier, bugs => heading.bugs.iter().map(|&at| entry(&dossiers[at])).collect::<Vec<_>>() }
+        context! { feature => heading.feature.as_deref().map(printable), solver => printable(&first.release()), tier => first.bug.finding.rating.tier, bugs => heading.bugs.iter().map(|&at| entry(&dossiers[at])).collect::<Vec<_>>() }
     };
     let in_tier = |tier| {
         dossiers

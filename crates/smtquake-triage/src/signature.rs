@@ -6,12 +6,11 @@ use serde::{Deserialize, Serialize};
 
 use smtquake_lang::logic::Features;
 use smtquake_lang::sexpr::{self, Forest};
-use smtquake_lang::theory::Theory;
+use smtquake_lang::theory::{self, Theory};
 use smtquake_lang::{Command, Script};
 use smtquake_oracle::{Finding, Kind};
 use smtquake_solver::Product;
 use smtquake_solver::releases::Version;
-use smtquake_solver::tier::Rating;
 
 use crate::BugId;
 use crate::store::{Common, Listed};
@@ -174,27 +173,31 @@ impl Listed {
 }
 
 /// Bugs that probably share one broken feature, or a bug that stands alone.
-pub struct Heading<'b> {
+pub struct Heading {
     /// Such as "finite sets". `None` for a single bug.
-    pub feature: Option<&'b str>,
+    pub feature: Option<String>,
     /// Positions in the list.
     pub bugs: Vec<usize>,
 }
 
 /// Each heading stands where its first bug does.
-pub fn headings<'b>(ranked: impl IntoIterator<Item = &'b Listed>) -> Vec<Heading<'b>> {
+pub fn headings<'b>(ranked: impl IntoIterator<Item = &'b Listed>) -> Vec<Heading> {
     let (mut headings, mut places) = (Vec::<Heading>::new(), HashMap::new());
     for (position, bug) in ranked.into_iter().enumerate() {
-        let Rating { tier, feature, .. } = &bug.finding.rating;
-        let key = feature
-            .as_deref()
-            .map(|feature| (bug.trigger.product().to_string(), tier, feature));
+        let feature = bug.feature();
+        let key = feature.clone().map(|feature| {
+            (
+                bug.trigger.product().to_string(),
+                bug.finding.rating.tier,
+                feature,
+            )
+        });
         match key
             .map(|key| *places.entry(key).or_insert(headings.len()))
             .and_then(|place| headings.get_mut(place))
         {
             Some(heading) => {
-                heading.feature = feature.as_deref();
+                heading.feature = feature;
                 heading.bugs.push(position);
             }
             None => headings.push(Heading {
@@ -207,6 +210,18 @@ pub fn headings<'b>(ranked: impl IntoIterator<Item = &'b Listed>) -> Vec<Heading
 }
 
 impl Listed {
+    /// What keeps it from being supported, or else the operators that its reduced trigger needs.
+    fn feature(&self) -> Option<String> {
+        let needed = &self.signature.needed;
+        let are_operators =
+            !needed.is_empty() && needed.iter().all(|part| !theory::named(part).is_empty());
+        self.finding
+            .rating
+            .feature
+            .clone()
+            .or_else(|| are_operators.then(|| needed.join(" and ")))
+    }
+
     /// Whether the two lie in one part of a solver: one feature or option, or else the same theories or operators.
     pub fn is_near(&self, other: &Listed) -> bool {
         let (own, theirs) = (&self.finding.rating.feature, &other.finding.rating.feature);

@@ -51,7 +51,18 @@ pub fn describe(summary: &Summary, bugs: &[Listed], plan: &Plan, store: &Store) 
         ));
     }
     store.unlisted().iter().for_each(say);
+    let folder = plan.folder.display().to_string();
+    let folder = shlex::try_quote(&folder).unwrap_or_default();
+    if summary.seeds_waiting > 0 {
+        say(format_args!(
+            "{} got no turn within the share of their tier; see --tier",
+            count(summary.seeds_waiting, "seed")
+        ));
+    }
     if bugs.is_empty() {
+        say(format_args!(
+            "`smtquake report {folder}` writes a page of what was tested"
+        ));
         let (tests, answered) = summary
             .solvers
             .values()
@@ -65,8 +76,7 @@ pub fn describe(summary: &Summary, bugs: &[Listed], plan: &Plan, store: &Store) 
         };
     }
     let proved = bugs.iter().filter(|bug| bug.finding.proved).count();
-    let folder = plan.folder.display().to_string();
-    let folder = shlex::try_quote(&folder).unwrap_or_default();
+
     let new = bugs.iter().filter(|bug| !bug.known).count();
     let new = if plan.known.is_given {
         format!(", {new} new")

@@ -576,6 +576,13 @@ impl<'s> Schedule<'s> {
         (self.used.len(), self.skipped)
     }
 
+    pub fn waiting_count(&self) -> usize {
+        self.seeds
+            .iter()
+            .filter(|it| it.has_waited && !it.is_used && it.is_open())
+            .count()
+    }
+
     pub fn first_reason(&self) -> Option<String> {
         self.seeds.iter().find_map(|state| state.reason.clone())
     }

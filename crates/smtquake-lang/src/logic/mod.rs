@@ -306,12 +306,24 @@ fn is_difference(terms: &Terms, node: &Node) -> bool {
     if !node.args.iter().any(|&arg| terms.sort(arg).is_numeric()) {
         return true;
     }
-    let is_number = |term: &TermId| is_numeral(terms, *term);
+    let is_number = |term: &TermId| is_coefficient(terms, *term);
+    let is_positive = |term: &TermId| {
+        terms
+            .node(*term)
+            .constant()
+            .and_then(Value::as_rational)
+            .is_some_and(|number| number > RBig::ZERO)
+    };
+    let is_whole = |term: &TermId| {
+        is_positive(term)
+            && numeral(terms, *term).is_some_and(|number| number.denominator().is_one())
+    };
     let is_variable =
         |term: &TermId| matches!(terms.node(*term).head, Head::Call(_) | Head::Var(_));
     let is_plain = |term: &TermId| is_variable(term) || is_number(term);
     match (node.op_name(), &node.args[..]) {
-        ("-" | "/", args) if args.iter().all(is_number) => true,
+        ("-", [negated]) => is_positive(negated),
+        ("/", [above, below]) => is_whole(above) && is_whole(below),
         ("-", [left, right]) => is_variable(left) && is_variable(right),
         ("<" | "<=" | ">" | ">=" | "=" | "distinct", [left, right]) => {
             is_number(right) || (is_plain(left) && is_plain(right))

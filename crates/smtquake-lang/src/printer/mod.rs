@@ -24,6 +24,10 @@ pub(crate) trait Spellings {
     fn op(&self, op: OpRef) -> Option<&'static str>;
     fn syntax(&self, syntax: Syntax) -> Option<&'static str>;
 
+    fn has_let(&self) -> bool {
+        !self.is_probed() || self.accepts("(set-logic ALL)(assert (let ((p true)) p))(check-sat)")
+    }
+
     /// Whether `ALL` is higher-order already. It is in z3, whose `HO_ALL` lacks some of its own operators.
     fn has_functions_in_all(&self) -> bool {
         self.is_probed() && self.accepts("(set-logic ALL)(declare-const f (-> Int Int))(check-sat)")

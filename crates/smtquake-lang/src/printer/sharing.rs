@@ -6,6 +6,8 @@ use crate::term::{Binder, Head, SymbolId, TermId, Terms};
 
 /// A term of at most this many nodes is written out each time.
 const SMALL: u32 = 5;
+/// In nodes written out. A larger term has `let` even for a solver without it, which then refuses it.
+pub(super) const LARGEST_UNSHARED: u32 = 100_000;
 
 /// The terms under the root that are used more than once and are worth a name.
 pub(super) fn repeated(terms: &Terms, root: TermId) -> FxHashSet<TermId> {

@@ -30,7 +30,13 @@ enum Task<'p> {
 
 impl<'p> Printer<'p> {
     pub(super) fn term(&mut self, root: TermId) {
-        let repeated = sharing::repeated(self.terms, root);
+        let mut repeated = sharing::repeated(self.terms, root);
+        if !repeated.is_empty()
+            && self.terms.node(root).size <= sharing::LARGEST_UNSHARED
+            && !self.dialect.has_let()
+        {
+            repeated.clear();
+        }
         let mut stack = vec![Task::Body(root, None)];
         while let Some(task) = stack.pop() {
             let first = stack.len();

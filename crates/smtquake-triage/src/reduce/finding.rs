@@ -10,7 +10,9 @@ use smtquake_solver::{Limits, interrupt};
 
 use super::budget::{Budget, time_limit_after};
 use super::lift::{is_experimental, lift};
-use super::predicate::{Allowed, FindingPredicate, Reproduction, has_literal_zero_divisor};
+use super::predicate::{
+    Allowed, FindingPredicate, Reproduction, has_literal_zero_divisor, is_beyond_logic,
+};
 use super::{storm, witness};
 
 const LEAST_SOFT_LIMIT: Duration = Duration::from_millis(20);
@@ -91,6 +93,7 @@ impl<'a> Shrinking<'a> {
         let document = Document::read(&text)?;
         let strict = Allowed {
             ill_formed: document.script().is_none(),
+            beyond_logic: is_beyond_logic(&document),
             literal_zero_divisor: document.script().is_some_and(has_literal_zero_divisor),
             ..Allowed::default()
         };

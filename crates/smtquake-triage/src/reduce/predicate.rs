@@ -49,6 +49,8 @@ impl Reproduction {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Allowed {
     pub ill_formed: bool,
+    /// Some solvers take more than the logic allows, but promise nothing for it.
+    pub beyond_logic: bool,
     pub rejection: bool,
     pub literal_zero_divisor: bool,
     /// A proof that rests on what a model says of division by zero.
@@ -257,6 +259,7 @@ impl Predicate for FindingPredicate<'_> {
         let (invocation, script) = (self.invocation(&document, base)?, document.script());
         let is_crash = base.finding.kind == Kind::Crash;
         if (script.is_none() && !self.allowed.ill_formed)
+            || (!self.allowed.beyond_logic && is_beyond_logic(&document))
             || (!is_crash && (invocation.doubt.is_some() || invocation.plan.checks == 0))
             || (!is_crash
                 && !self.allowed.literal_zero_divisor
@@ -363,6 +366,14 @@ fn is_same(new: &Finding, old: &Finding) -> bool {
         && new.site == old.site
         && (new.proved || !old.proved)
         && (new.kind == old.kind || (is_unproved_answer(old) && is_wrong_answer))
+}
+
+pub fn is_beyond_logic(document: &Document) -> bool {
+    document.source().is_some_and(|(script, features)| {
+        script
+            .logic()
+            .is_some_and(|logic| !logic.ends_with("ALL") && !features.fits(logic))
+    })
 }
 
 pub fn has_literal_zero_divisor(script: &Script) -> bool {

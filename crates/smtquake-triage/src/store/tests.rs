@@ -101,5 +101,5 @@ fn a_reward_goes_by_tier_and_kind_and_falls_with_each_bug_of_a_feature() {
     ];
     assert!(supported > 4.0 * first && first >= 2.0 * second && second > 0.0);
     let headings = headings(&bugs).into_iter().map(|it| (it.feature, it.bugs));
-    assert!(headings.eq([(None, vec![0]), (Some("finite sets"), vec![1, 2])]));
+    assert!(headings.eq([(None, vec![0]), (Some("finite sets".into()), vec![1, 2])]));
 }

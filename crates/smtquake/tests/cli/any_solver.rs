@@ -146,3 +146,15 @@ fn solvers_in_jars_are_told_apart_and_reuse_a_process() {
     guilty.sort();
     assert_eq!(guilty, ["a.jar", "b.jar"]);
 }
+
+#[test]
+fn a_solver_for_reals_alone_needs_no_distinct_let_or_models() {
+    let lab = Lab::new();
+    lab.z3_with("small", r#"has '(set-logic QF_LRA)' || { echo '(error "unknown logic")'; exit 1; }
+    grep -qE 'Int|BitVec|String|distinct|\(let |\(get-|set-option|push|xor' "$file" && { echo '(error "no")'; exit 1; }"#);
+    let summary = campaign(&lab, "--solver ./small --tests 100");
+    assert!(
+        summary["tested"]["theories"]["reals"]["tests"].as_u64() > Some(50),
+        "{summary}"
+    );
+}

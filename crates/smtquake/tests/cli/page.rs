@@ -122,4 +122,6 @@ fn a_maintainer_finds_opens_links_and_copies_a_bug() {
     browser.open(&page);
     let fits = "[document.documentElement.scrollWidth, document.querySelector('details').getBoundingClientRect().bottom < 640]";
     assert_eq!(browser.value(fits), json!([360, true]));
+    browser.click(&summary);
+    assert_eq!(browser.value(fits)[0], 360);
 }

@@ -66,3 +66,18 @@ fn its_model_that_gives_a_constant_the_value_of_a_let_s_variable_is_invalid() {
         "invalid-model"
     );
 }
+
+#[test]
+fn a_reduced_trigger_stays_within_its_logic() {
+    let lab = Lab::new();
+    lab.write(
+        "a.smt2",
+        "(set-logic QF_UFNIA)(declare-fun f (Int) Int)(assert (> (mod (f 0) 2) 0))(check-sat)",
+    );
+    assert_eq!(
+        lab.run(&format!("reduce a.smt2 b.smt2 --solver {}", yices()))
+            .code,
+        0
+    );
+    assert!(lab.read("b.smt2").contains("(set-logic QF_UFNIA)"));
+}
