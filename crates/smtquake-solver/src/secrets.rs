@@ -167,13 +167,13 @@ fn secrets_become_variables_and_all_else_stays() {
     for (command, shown) in [
         (
             "/bin/env KEY=abc z3 proof=true",
-            r#"/bin/env KEY="$KEY" z3 'proof=true'"#,
+            r#"/bin/env KEY="$KEY" z3 proof=true"#,
         ),
         (
             "env -i 'db=a b' LEVEL=2 z3 a=b",
-            r#"env -i db="$db" 'LEVEL=2' z3 'a=b'"#,
+            r#"env -i db="$db" LEVEL=2 z3 a=b"#,
         ),
-        ("env ASAN_OPTIONS=x=1 z3", "env 'ASAN_OPTIONS=x=1' z3"),
+        ("env ASAN_OPTIONS=x=1 z3", "env ASAN_OPTIONS='x=1' z3"),
         (
             "run --api-key abc --token=def --seed 7",
             r#"run --api-key "$API_KEY" --token="$TOKEN" --seed 7"#,

@@ -4,6 +4,7 @@ mod dialects;
 mod evaluation;
 mod floors;
 mod limits;
+mod logics;
 mod manual;
 mod models;
 mod operators;
