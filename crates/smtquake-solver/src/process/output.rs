@@ -74,11 +74,9 @@ impl Output {
             match pipe.read(&mut self.buffer) {
                 Ok(0) => *slot = None,
                 Ok(count) => {
-                    let reserve = if self.overflowed {
-                        REPORT_BYTES.saturating_sub(bytes.len())
-                    } else {
-                        0
-                    };
+                    // The report itself may be what passes the limit.
+                    let reserve = REPORT_BYTES.saturating_sub(bytes.len());
+                    self.overflowed |= count > self.room;
                     let kept = if *is_cut {
                         0
                     } else {
@@ -87,7 +85,6 @@ impl Output {
                     bytes.extend_from_slice(&self.buffer[..kept]);
                     self.room = self.room.saturating_sub(kept);
                     *is_cut |= kept < count;
-                    self.overflowed |= *is_cut;
                 }
                 Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
                 Err(error) => return Err(error),
@@ -122,4 +119,18 @@ impl Output {
         }
         Ok(self.is_closed())
     }
+}
+
+#[test]
+fn a_report_is_kept_when_the_other_stream_has_just_filled_the_limit() {
+    use std::io::Write;
+    let [(stdout, mut report), (stderr, mut flood)] = [(); 2].map(|()| io::pipe().unwrap());
+    let mut output = Output::new([Some(stdout.into()), Some(stderr.into())], 100);
+    flood.write_all(&[b'x'; 100]).unwrap();
+    output.collect(&[], Duration::ZERO).unwrap();
+    assert!(!output.overflowed);
+    report.write_all(b"failed").unwrap();
+    output.collect(&[], Duration::ZERO).unwrap();
+    assert!(output.overflowed);
+    assert_eq!(output.bytes[0], b"failed");
 }
