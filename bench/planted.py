@@ -1,6 +1,6 @@
 """Plants six faults of different rarity in one stand-in for z3, and says which of them a campaign lists.
 
-    python3 bench/planted.py MINUTES [FLAGS OF fuzz…]
+python3 bench/planted.py MINUTES [FLAGS OF fuzz…]
 """
 
 from __future__ import annotations
@@ -13,7 +13,8 @@ import tempfile
 from pathlib import Path
 
 PROGRAM = os.environ.get("SMTQUAKE", "target/release/smtquake")
-# A script with all the words of a row is called unsat. So all six have one kind, and the first has a wide form.
+# A script with all the words of a row is called unsat. So all six have one kind, and the first
+# has a wide form.
 FAULTS = [
     ["(+ "],
     ["(mod "],
@@ -38,19 +39,33 @@ def main() -> None:
         solver, log = folder / "planted", folder / "log"
         solver.write_text(stand_in(log))
         solver.chmod(0o755)
-        flags = ["--solver", str(solver), "--time", f"{float(sys.argv[1]) * 60}", "--out", str(folder / "out")]
-        fuzzed = subprocess.run([PROGRAM, "fuzz", "--json", *flags, *sys.argv[2:]], stdout=subprocess.PIPE, check=False)
+        flags = [
+            "--solver",
+            str(solver),
+            "--time",
+            f"{float(sys.argv[1]) * 60}",
+            "--out",
+            str(folder / "out"),
+        ]
+        fuzzed = subprocess.run(
+            [PROGRAM, "fuzz", "--json", *flags, *sys.argv[2:]], stdout=subprocess.PIPE, check=False
+        )
         summary, runs = json.loads(fuzzed.stdout), log.read_text().split()
         listed: list[list[str]] = [[] for _ in range(len(FAULTS) + 1)]
         for bug in summary["bugs"]:
             text = Path(bug["file"]).read_text()
             causes = [number for number, words in enumerate(FAULTS) if all(word in text for word in words)]
             state = "" if bug["reduced"] else ", not reduced"
-            listed[causes[0] if causes else -1].append(f"{bug['kind']} {bug['form']} at {bug['found_at']:.0f} s{state}")
+            listed[causes[0] if causes else -1].append(
+                f"{bug['kind']} {bug['form']} at {bug['found_at']:.0f} s{state}"
+            )
     for number, words in enumerate(FAULTS):
-        print(f"{''.join(words)}: in {runs.count(str(number))} runs; listed as {'; '.join(listed[number]) or 'NOTHING'}")
+        entries = "; ".join(listed[number]) or "NOTHING"
+        print(f"{''.join(words)}: in {runs.count(str(number))} runs; listed as {entries}")
     print(f"of z3 itself: {'; '.join(listed[-1]) or 'none'}")
-    print(f"{len(summary['bugs'])} bugs in {summary['tests']} tests; {summary.get('queued', 0)} findings queued")
+    print(
+        f"{len(summary['bugs'])} bugs in {summary['tests']} tests; {summary.get('queued', 0)} findings queued"
+    )
 
 
 if __name__ == "__main__":
