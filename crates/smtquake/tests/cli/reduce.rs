@@ -481,12 +481,27 @@ fn shared_sygus_files_reduce() {
         );
         assert!(lab.shell("cvc5 out.sy").stdout.contains("define-fun"));
     }
-    let file = shared("corpus/cvc5/regress2/sygus/sumn_recur_synth.sy");
-    let summary = lab
-        .run(&format!("reduce --json {file} out.sy --solver cvc4"))
-        .json();
+}
+
+#[test]
+fn a_crash_on_a_sygus_file_reduces() {
+    let lab = Lab::new();
+    // A null pointer, which fails alike in every run. Larger triggers corrupt the heap, and do not.
+    lab.write(
+        "in.sy",
+        "(set-logic ALL)
+         (declare-var count Int)
+         (declare-var limit Int)
+         (define-fun-rec identity ((value Int)) Int value)
+         (define-fun within ((low Int) (high Int)) Bool (and (<= 0 low) (<= low high)))
+         (define-fun doubled ((value Int)) Int (+ value value))
+         (synth-fun holds () Bool)
+         (constraint (= (identity (- count)) 0))
+         (check-synth)",
+    );
+    let summary = lab.run("reduce --json in.sy out.sy --solver cvc4").json();
     assert!(
-        summary["bytes_out"].as_u64() < Some(300),
+        summary["bytes_out"].as_u64().unwrap() < 150,
         "{}",
         lab.read("out.sy")
     );
