@@ -310,6 +310,15 @@ impl SolverAim<'_> {
         dialect
     }
 
+    /// The tier whose share pays for a case of this one. What the user aims at does not count against the shares.
+    pub fn share_of(&self, tier: Tier) -> Tier {
+        if tier <= self.least {
+            Tier::Supported
+        } else {
+            tier
+        }
+    }
+
     /// The tactic and the option for one case. `None` if the solver refuses every option drawn.
     pub fn draw_choices(&self, rng: &mut Rng) -> Option<Vec<Command>> {
         let mut choices = Vec::from_iter(

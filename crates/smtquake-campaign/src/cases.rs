@@ -205,6 +205,7 @@ impl Cases<'_> {
 
     fn make(&mut self, rng: &mut Rng) -> Option<Made> {
         let order = self.order;
+        let has_named_layer = order.has_named_layer();
         let mut context = Context {
             rng,
             dialect: &self.dialect,
@@ -241,7 +242,7 @@ impl Cases<'_> {
                 .script
                 .commands
                 .iter()
-                .filter(|it| !named.contains(it) && !order.has_named_layer());
+                .filter(|it| !has_named_layer && !named.contains(it));
             let rater = order.aim.rater;
             let own_tier = rater
                 .family()

@@ -8,7 +8,6 @@ use smtquake_lang::print::print_script;
 use smtquake_lang::theory::Theory;
 use smtquake_lang::{Command, Dialect, Rng};
 use smtquake_oracle::{Execution, Invocation, Spent, Target};
-use smtquake_solver::tier::Tier;
 use smtquake_solver::{Answer, Ending, Pace};
 use smtquake_strategy::{Case, Seed};
 use smtquake_triage::Pending;
@@ -166,12 +165,7 @@ impl<'c> Workers<'c> {
                 was_wasteful: failures > 0 && u64::from(failures) * 8 > tests,
                 mostly_timed_out: 2 * timeouts > tests,
                 cursor: cases.cursor(),
-                // What the user aims at does not count against the shares.
-                seed_tier: if seed_tier <= aim.least {
-                    Tier::Supported
-                } else {
-                    seed_tier
-                },
+                seed_tier: aim.share_of(seed_tier),
             },
         })
     }
@@ -336,11 +330,7 @@ impl<'c> Workers<'c> {
         } else {
             made.own_tier
         };
-        turn_yield.tier_seconds[if charged_tier <= order.aim.least {
-            0
-        } else {
-            charged_tier as usize
-        }] += seconds;
+        turn_yield.tier_seconds[order.aim.share_of(charged_tier) as usize] += seconds;
         turn_yield.is_watched |= novelty.is_some();
         turn_yield.tests += f64::from(went_well);
         turn_yield.novelties += f64::from(novelty == Some(true));

@@ -2,9 +2,9 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use smtquake_lang::Command;
 use smtquake_lang::logic::Features;
 use smtquake_lang::sexpr::{Forest, Sexpr};
+use smtquake_lang::{Command, Tactic};
 use smtquake_oracle::Document;
 use smtquake_reduce::{Candidate, Observer, Predicate, Settings, Stop, Strategy, reduce};
 use smtquake_solver::Family;
@@ -79,11 +79,10 @@ fn with_fewer_choices(text: &str, family: Family) -> Vec<String> {
             .tactics
             .iter()
             .filter(|_| parts.tactics.len() + parts.parameters.len() > 1);
-        texts.extend(
-            alone.map(|tactic| {
-                text.replace(choice, &format!("(check-sat-using (then {tactic} smt))"))
-            }),
-        );
+        texts.extend(alone.map(|tactic| {
+            let tactic = Tactic::before_core(&[tactic]);
+            text.replace(choice, &format!("(check-sat-using {tactic})"))
+        }));
     }
     texts
 }
