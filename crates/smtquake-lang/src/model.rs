@@ -1,9 +1,9 @@
 //! An interpretation of a script's symbols: one that a solver printed, or one of ours.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use crate::sort::Sort;
-use crate::term::{Definition, SymbolId, TermId};
+use crate::sort::{Name, Sort};
+use crate::term::{Definition, Head, SymbolId, TermId, Terms};
 use crate::value::Value;
 
 #[derive(Clone, Debug)]
@@ -29,6 +29,46 @@ pub(crate) struct Point {
     pub value: Value,
 }
 
+/// How a model's text starts one: `(define-instance (x 1) (y (f a)))`.
+pub const INSTANCE: &str = "define-instance";
+
+/// Closed terms at which to try a quantifier: a counterexample, a Skolem value or a step of a derivation. It is
+/// only a suggestion, so it may be tried on any quantifier that it fits.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Instance(pub Vec<(Name, TermId)>);
+
+impl Instance {
+    /// A term for each variable that the body uses: by their names or, since printing may rename them, by their order.
+    pub fn terms_for(
+        &self,
+        terms: &Terms,
+        variables: &[SymbolId],
+        body: TermId,
+    ) -> Option<Vec<(SymbolId, TermId)>> {
+        let fits =
+            |variable: SymbolId, term: TermId| terms.symbol(variable).result == *terms.sort(term);
+        let by_name = |&variable: &SymbolId| {
+            let mut named = self
+                .0
+                .iter()
+                .filter(|it| it.0 == terms.symbol(variable).name);
+            Some((variable, named.find(|it| fits(variable, it.1))?.1))
+        };
+        let used = variables
+            .iter()
+            .filter(|it| terms.node(body).free().contains(it));
+        used.map(by_name).collect::<Option<_>>().or_else(|| {
+            let in_order = variables
+                .iter()
+                .zip(&self.0)
+                .map(|(&variable, it)| fits(variable, it.1).then_some((variable, it.1)));
+            in_order
+                .collect::<Option<_>>()
+                .filter(|_| variables.len() == self.0.len())
+        })
+    }
+}
+
 /// It belongs to the arena that it was read into, and to that arena's forks.
 #[derive(Clone, Debug, Default)]
 pub struct Model {
@@ -36,6 +76,7 @@ pub struct Model {
     helpers: Vec<SymbolId>,
     pub universes: Vec<Universe>,
     pub(crate) points: Vec<Point>,
+    pub instances: Vec<Instance>,
 }
 
 impl Model {
@@ -55,6 +96,39 @@ impl Model {
 
     pub fn define(&mut self, symbol: SymbolId, definition: Definition) {
         self.meanings.insert(symbol, Meaning::Defined(definition));
+    }
+
+    pub fn forget(&mut self, symbol: SymbolId) {
+        self.meanings.remove(&symbol);
+    }
+
+    /// Forgets what it says of values that the standard leaves open, and every other helper that nothing calls.
+    pub fn forget_unspecified(&mut self, terms: &Terms) {
+        let own = self
+            .meanings
+            .keys()
+            .filter(|symbol| !self.helpers.contains(symbol));
+        let (mut pending, mut needed) = (Vec::from_iter(own.copied()), BTreeSet::new());
+        while let Some(symbol) = pending.pop() {
+            if let (true, Some(Meaning::Defined(definition))) =
+                (needed.insert(symbol), self.get(symbol))
+            {
+                let heads = terms
+                    .postorder(&[definition.body])
+                    .into_iter()
+                    .map(|it| &terms.node(it).head);
+                pending.extend(heads.filter_map(|head| {
+                    if let Head::Call(called) = head {
+                        Some(*called)
+                    } else {
+                        None
+                    }
+                }));
+            }
+        }
+        self.meanings.retain(|symbol, _| needed.contains(symbol));
+        self.helpers.retain(|symbol| needed.contains(symbol));
+        self.points.clear();
     }
 
     /// The symbols that the model brought itself: parts of other definitions, and `div0` and the like.

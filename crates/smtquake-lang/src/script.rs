@@ -2,9 +2,13 @@
 
 use std::sync::Arc;
 
+use crate::question::{Objective, Priority, Question};
 use crate::sort::{Group, Name, Sort};
 use crate::tactic::Tactic;
 use crate::term::{SymbolId, TermId, Terms};
+
+/// The logic of Horn clauses.
+pub const HORN: &str = "HORN";
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Command {
@@ -25,6 +29,17 @@ pub enum Command {
     Check,
     CheckAssuming(Vec<TermId>),
     CheckUsing(Tactic),
+    /// A check that also lists what each assumption forces on the constants: the assumptions, then those.
+    Consequences(Vec<TermId>, Vec<TermId>),
+    SetSimplifier(Tactic),
+    Objective(Objective),
+    Ask(Question),
+    /// A constant that stands for any value in a rule.
+    DeclareVariable(SymbolId),
+    /// A Horn clause, with its variables bound. In a script that has one, every `Declare` is of a relation.
+    Rule(TermId),
+    /// z3's `query`, with the clause that says that the relation is empty. It answers sat if the rules contradict that.
+    Reach(SymbolId, TermId),
     GetValue(Vec<TermId>),
     Get(Request),
     Reset,
@@ -43,13 +58,17 @@ pub enum Request {
     Model,
     UnsatCore,
     UnsatAssumptions,
+    Assignment,
+    Objectives,
 }
 
 impl Request {
-    pub const ALL: [Request; 3] = [
+    pub const ALL: [Request; 5] = [
         Request::Model,
         Request::UnsatCore,
         Request::UnsatAssumptions,
+        Request::Assignment,
+        Request::Objectives,
     ];
 
     pub fn command(self) -> &'static str {
@@ -57,6 +76,8 @@ impl Request {
             Request::Model => "get-model",
             Request::UnsatCore => "get-unsat-core",
             Request::UnsatAssumptions => "get-unsat-assumptions",
+            Request::Assignment => "get-assignment",
+            Request::Objectives => "get-objectives",
         }
     }
 }
@@ -65,21 +86,80 @@ impl Command {
     pub fn is_check(&self) -> bool {
         matches!(
             self,
+            Command::Check
+                | Command::CheckAssuming(_)
+                | Command::CheckUsing(_)
+                | Command::Consequences(..)
+                | Command::Reach(..)
+        )
+    }
+
+    /// Whether it is a check that leaves a model when it says sat.
+    pub fn gives_model(&self) -> bool {
+        matches!(
+            self,
             Command::Check | Command::CheckAssuming(_) | Command::CheckUsing(_)
+        )
+    }
+
+    /// Whether it is of optimization, Horn rules or a question, and so no part of a plain satisfiability problem.
+    pub fn is_beyond_satisfiability(&self) -> bool {
+        use Command::*;
+        matches!(
+            self,
+            Objective(_) | Ask(_) | Rule(_) | Reach(..) | Consequences(..)
         )
     }
 
     pub fn tactic(&self) -> Option<&Tactic> {
         match self {
-            Command::CheckUsing(tactic) => Some(tactic),
+            Command::CheckUsing(tactic)
+            | Command::SetSimplifier(tactic)
+            | Command::Ask(Question::Apply(tactic)) => Some(tactic),
             _ => None,
+        }
+    }
+
+    /// Its own terms, without the bodies of what it defines.
+    pub fn terms(&self) -> Vec<TermId> {
+        match self {
+            _ if self.is_declaration() => Vec::new(),
+            _ => self
+                .clone()
+                .terms_mut()
+                .into_iter()
+                .map(|term| *term)
+                .collect(),
+        }
+    }
+
+    pub fn terms_mut(&mut self) -> Vec<&mut TermId> {
+        match self {
+            Command::Assert(term)
+            | Command::Rule(term)
+            | Command::Reach(_, term)
+            | Command::Objective(
+                Objective::Maximize(term)
+                | Objective::Minimize(term)
+                | Objective::Soft { formula: term, .. },
+            )
+            | Command::Ask(Question::Simplify(term, _) | Question::Eliminate(term)) => vec![term],
+            Command::Ask(Question::Interpolant(it) | Question::Abduct(it)) => {
+                vec![&mut it.conjecture]
+            }
+            Command::Ask(Question::InterpolantOfPair(first, second)) => vec![first, second],
+            Command::CheckAssuming(terms) | Command::GetValue(terms) => terms.iter_mut().collect(),
+            Command::Consequences(assumptions, constants) => {
+                assumptions.iter_mut().chain(constants).collect()
+            }
+            _ => Vec::new(),
         }
     }
 
     /// Whether it is neither part of the formula nor a setting.
     pub fn is_side_command(&self) -> bool {
         use Command::*;
-        matches!(self, GetValue(_) | Get(_) | Other { .. })
+        matches!(self, GetValue(_) | Get(_) | Ask(_) | Other { .. })
     }
 
     /// Whether it brings a sort or a symbol into scope.
@@ -92,6 +172,7 @@ impl Command {
                 | DefineSort(..)
                 | DeclareDatatypes(_)
                 | Declare(_)
+                | DeclareVariable(_)
                 | Define(_)
                 | DefineRecursive(_)
         )
@@ -113,6 +194,8 @@ pub struct Query {
     pub assertions: Vec<TermId>,
     /// The positions of the declaring commands in scope.
     pub declarations: Vec<usize>,
+    /// Those of the objectives in scope.
+    pub objectives: Vec<usize>,
     /// The position of the check's command, or of the script's end.
     pub position: usize,
 }
@@ -122,7 +205,7 @@ pub struct Query {
 struct Stack {
     query: Query,
     /// Each entry is a run of levels pushed at once, and the lengths to go back to.
-    levels: Vec<(usize, usize, usize)>,
+    levels: Vec<(usize, [usize; 3])>,
     has_global_declarations: bool,
 }
 
@@ -133,12 +216,20 @@ impl Stack {
             Command::SetOption(name, value) if is_global_declarations(name) => {
                 self.has_global_declarations = value == "true"
             }
-            Command::Assert(term) => query.assertions.push(*term),
-            Command::Push(count) => {
-                levels.push((*count, query.assertions.len(), query.declarations.len()))
-            }
+            Command::Assert(term) | Command::Rule(term) => query.assertions.push(*term),
+            Command::Objective(_) => query.objectives.push(position),
+            Command::Push(count) => levels.push((
+                *count,
+                [
+                    query.assertions.len(),
+                    query.declarations.len(),
+                    query.objectives.len(),
+                ],
+            )),
             Command::Pop(count) => self.pop(*count),
-            Command::ResetAssertions => (query.assertions, *levels) = Default::default(),
+            Command::ResetAssertions => {
+                (query.assertions, query.objectives, *levels) = Default::default()
+            }
             Command::Reset => *self = Stack::default(),
             _ if command.is_declaration() => query.declarations.push(position),
             _ => {}
@@ -147,11 +238,12 @@ impl Stack {
 
     fn pop(&mut self, mut left: usize) {
         while left > 0
-            && let Some((pushed, assertions, declarations)) = self.levels.last_mut()
+            && let Some((pushed, [assertions, declarations, objectives])) = self.levels.last_mut()
         {
             let popped = left.min(*pushed);
             (left, *pushed) = (left - popped, *pushed - popped);
             self.query.assertions.truncate(*assertions);
+            self.query.objectives.truncate(*objectives);
             if !self.has_global_declarations {
                 self.query.declarations.truncate(*declarations);
             }
@@ -213,19 +305,73 @@ impl Script {
 
     /// What each check asks, in one pass over the script.
     pub fn queries(&self) -> impl Iterator<Item = Query> {
+        self.queries_at(Command::is_check)
+    }
+
+    /// What is in scope at each of some commands.
+    pub fn queries_at(&self, is_wanted: impl Fn(&Command) -> bool) -> impl Iterator<Item = Query> {
         let mut stack = Stack::default();
         self.live()
             .enumerate()
             .filter_map(move |(position, command)| {
                 stack.run(position, command);
-                command.is_check().then(|| stack.query(self, position))
+                is_wanted(command).then(|| stack.query(self, position))
             })
+    }
+
+    /// `None` if it was set before a `reset`, which it outlives in some releases.
+    pub fn priority(&self, query: &Query) -> Option<Priority> {
+        let mut is_before_reset = false;
+        for command in self.commands[..query.position].iter().rev() {
+            match command {
+                Command::SetOption(name, value) if name == Priority::OPTION => {
+                    return Priority::of_setting(name, value).filter(|_| !is_before_reset);
+                }
+                _ => is_before_reset |= *command == Command::Reset,
+            }
+        }
+        Some(Priority::Lexicographic)
+    }
+
+    /// A script of the query's declarations, other commands and one check. `terms` is this one's arena or a fork.
+    pub fn restated(
+        &self,
+        query: &Query,
+        terms: Arc<Terms>,
+        rest: impl IntoIterator<Item = Command>,
+    ) -> Script {
+        let has_rules = self
+            .commands
+            .get(query.position)
+            .is_some_and(|it| matches!(it, Command::Reach(..)));
+        let logic = self
+            .logic()
+            .or(has_rules.then_some(HORN))
+            .map(|logic| Command::SetLogic(logic.into()));
+        let declarations = query
+            .declarations
+            .iter()
+            .map(|&position| self.commands[position].clone());
+        let declarations = declarations.filter(|it| !matches!(it, Command::DeclareVariable(_)));
+        let commands = logic
+            .into_iter()
+            .chain(declarations)
+            .chain(rest)
+            .chain([Command::Check]);
+        Script {
+            terms,
+            commands: commands.collect(),
+            doubt: None,
+        }
     }
 
     /// The last of a query's assertions, which its check only assumes.
     pub fn assumptions(&self, query: &Query) -> &[TermId] {
         match self.commands.get(query.position) {
-            Some(Command::CheckAssuming(assumptions)) => assumptions,
+            Some(Command::CheckAssuming(assumptions) | Command::Consequences(assumptions, _)) => {
+                assumptions
+            }
+            Some(Command::Reach(_, is_empty)) => std::slice::from_ref(is_empty),
             _ => &[],
         }
     }
@@ -254,10 +400,10 @@ impl Script {
         for command in &self.commands {
             match command {
                 Command::Assert(term) => roots.push(*term),
-                Command::CheckAssuming(terms) | Command::GetValue(terms) => roots.extend(terms),
+
                 Command::Define(symbol) => roots.extend(body(symbol)),
                 Command::DefineRecursive(symbols) => roots.extend(symbols.iter().filter_map(body)),
-                _ => {}
+                _ => roots.extend(command.terms()),
             }
         }
         roots

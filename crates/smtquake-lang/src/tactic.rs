@@ -1,4 +1,4 @@
-//! A tactic expression, as `check-sat-using` takes it.
+//! A tactic expression, as `check-sat-using`, `apply` and `set-simplifier` take it.
 
 use std::fmt;
 
@@ -16,6 +16,19 @@ impl Tactic {
         Tactic(format!("(then {} smt)", names.join(" ")))
     }
 
+    /// The same without the core solver at its end, which would leave `apply` nothing to show.
+    pub fn without_core(&self) -> Tactic {
+        match self
+            .0
+            .strip_prefix("(then ")
+            .and_then(|rest| rest.strip_suffix(" smt)"))
+        {
+            Some(only) if !only.contains(' ') => Tactic(only.into()),
+            Some(several) => Tactic(format!("(then {several} skip)")),
+            None => self.clone(),
+        }
+    }
+
     pub fn text(&self) -> &str {
         &self.0
     }
@@ -25,7 +38,7 @@ impl Tactic {
         let words = self
             .0
             .split(|it: char| it.is_whitespace() || "()".contains(it));
-        words.filter(|word| !["", "then", "smt"].contains(word))
+        words.filter(|word| !["", "then", "smt", "skip"].contains(word))
     }
 }
 

@@ -40,14 +40,7 @@ impl Dialect {
             op.and_then(|op| in_pairs(terms, op, &node.args))
                 .unwrap_or(term)
         };
-        let mut roots: Vec<&mut TermId> = Vec::new();
-        for command in &mut script.commands {
-            match command {
-                Command::Assert(term) => roots.push(term),
-                Command::CheckAssuming(all) | Command::GetValue(all) => roots.extend(all),
-                _ => {}
-            }
-        }
+        let roots = Vec::from_iter(script.commands.iter_mut().flat_map(Command::terms_mut));
         let lowered = terms.rewrite(&Vec::from_iter(roots.iter().map(|root| **root)), change);
         roots
             .into_iter()

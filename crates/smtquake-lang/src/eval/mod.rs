@@ -2,6 +2,7 @@
 //!
 //! It gives a value only where every reading of what the model leaves open gives that value.
 
+mod cases;
 mod domain;
 mod equality;
 mod extension;
@@ -11,6 +12,7 @@ mod operator;
 mod partial;
 mod quantifier;
 pub(crate) mod random;
+mod symbolic;
 mod termination;
 mod tolerance;
 mod verdict;
@@ -20,10 +22,13 @@ use rustc_hash::FxHashMap;
 pub use domain::size;
 pub use partial::partial_applications;
 pub(crate) use partial::state;
+pub(crate) use quantifier::neighbours;
+pub use symbolic::Solution;
 pub use verdict::{
     Truth, doubtful_definition, refute, refute_with_tolerance, refute_within, satisfies,
     satisfies_with_tolerance, satisfies_within,
 };
+pub(crate) use verdict::{conjuncts, pinned_model};
 
 use crate::model::Model;
 use crate::term::{SymbolId, TermId, Terms};
@@ -93,6 +98,7 @@ pub struct Evaluator<'t> {
     bindings: Vec<(SymbolId, Outcome)>,
     scopes: Vec<Scope>,
     nesting: u32,
+    encoding_depth: u32,
     budget: u64,
     memory_left: usize,
     tolerance: Option<f64>,
@@ -109,6 +115,7 @@ impl<'t> Evaluator<'t> {
             bindings,
             scopes,
             nesting: 0,
+            encoding_depth: 0,
             budget: DEFAULT_BUDGET,
             memory_left: MAX_MEMORY,
             tolerance: None,

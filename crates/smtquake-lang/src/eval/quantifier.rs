@@ -1,4 +1,4 @@
-//! Binders. Quantifiers are exact over small domains; elsewhere only an instance that is found decides.
+//! Binders. Quantifiers are exact over small domains and in arithmetic; elsewhere only an instance decides.
 
 use std::sync::Arc;
 
@@ -6,7 +6,7 @@ use dashu_int::IBig;
 use dashu_ratio::RBig;
 
 use super::random::{self, Dictionary};
-use super::{Evaluator, Outcome, Unknown};
+use super::{Evaluator, Outcome, Solution, Unknown};
 use crate::operator::ILL_SORTED;
 use crate::rng::Rng;
 use crate::sort::Sort;
@@ -76,7 +76,40 @@ impl Evaluator<'_> {
                 body,
             ) {
                 Ok(truth) => return Ok(truth == wanted.into()),
-                Err(_) => (self.guesses(&sorts, body), Err(Unknown::Quantifier)),
+                Err(_) => {
+                    let suggested = self
+                        .model
+                        .instances
+                        .iter()
+                        .filter_map(|it| it.terms_for(self.terms, variables, body));
+                    for terms in suggested {
+                        let values = Vec::from_iter(
+                            terms
+                                .into_iter()
+                                .map(|(variable, term)| (variable, self.value(term))),
+                        );
+                        if self.value_with(values, body) == Ok(wanted.into()) {
+                            return Ok(true);
+                        }
+                    }
+                    let solved = match self.solve(&used, &[(body, wanted)]) {
+                        Ok(Solution::None) => return Ok(false),
+                        Ok(Solution::Some { is_exact: true, .. }) => return Ok(true),
+                        Ok(Solution::Some { values, .. }) => values,
+                        Err(_) => Vec::new(),
+                    };
+                    let mut guesses = self.guesses(&sorts, body);
+                    // Some of the guesses serve only for the variables that arithmetic has given no value.
+                    for guess in guesses.iter_mut().step_by(4) {
+                        for (variable, value) in used.iter().zip(guess) {
+                            solved
+                                .iter()
+                                .filter(|it| it.0 == *variable)
+                                .for_each(|it| *value = it.1.clone());
+                        }
+                    }
+                    (guesses, Err(Unknown::Quantifier))
+                }
             },
         };
         for values in instances {
@@ -134,7 +167,7 @@ impl Evaluator<'_> {
     }
 }
 
-fn neighbours(value: &Value) -> impl Iterator<Item = Value> {
+pub(crate) fn neighbours(value: &Value) -> impl Iterator<Item = Value> {
     [IBig::ONE, IBig::NEG_ONE]
         .into_iter()
         .filter_map(move |step| match value {

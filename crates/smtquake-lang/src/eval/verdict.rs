@@ -1,5 +1,7 @@
 //! Judging a whole check: under a model, or under every model.
 
+use rustc_hash::FxHashSet;
+
 use super::termination::terminates;
 use super::{DEFAULT_BUDGET, Evaluator, Unknown};
 use crate::model::Model;
@@ -44,7 +46,7 @@ pub fn satisfies_with_tolerance(
         .with_tolerance(tolerance);
     let mut verdict = Truth::True;
     for (position, &assertion) in query.assertions.iter().enumerate() {
-        match evaluator.truth(assertion) {
+        match evaluator.settled_truth(assertion) {
             Ok(false) => return Truth::False(position),
             Err(reason) if verdict == Truth::True => verdict = Truth::Unknown(reason),
             _ => {}
@@ -86,20 +88,38 @@ pub fn refute_with_tolerance(
     tolerance: Option<f64>,
 ) -> Option<usize> {
     let steps = steps.min(200_000);
+    let model = pinned_model(terms, assertions, &mut (8 * steps), tolerance);
+    let mut evaluator = Evaluator::new(terms, &model)
+        .with_budget(steps + 4 * terms.count() as u64)
+        .with_tolerance(tolerance);
+    assertions
+        .iter()
+        .position(|&assertion| evaluator.truth(assertion) == Ok(false))
+}
+
+/// The formulas, with each conjunction taken apart.
+pub(crate) fn conjuncts(terms: &Terms, formulas: &[TermId]) -> Vec<TermId> {
+    let (mut pending, mut seen, mut found) = (formulas.to_vec(), FxHashSet::default(), Vec::new());
+    pending.reverse();
+    while let Some(formula) = pending.pop().map(|it| terms.bare(it)) {
+        match terms.node(formula).op_name() {
+            _ if !seen.insert(formula) => {}
+            "and" => pending.extend(terms.node(formula).args.iter().rev()),
+            _ => found.push(formula),
+        }
+    }
+    found
+}
+
+/// The values of the constants that top-level equations fix.
+pub(crate) fn pinned_model(
+    terms: &Terms,
+    assertions: &[TermId],
+    steps: &mut u64,
+    tolerance: Option<f64>,
+) -> Model {
     let mut pins = Vec::new();
-    let is_conjunct = |term| {
-        matches!(terms.node(term).head, Head::Note(_)) || terms.node(term).op_name() == "and"
-    };
-    let conjuncts = terms.postorder_where(assertions, is_conjunct);
-    let parts = conjuncts.iter().flat_map(|&term| {
-        let node = terms.node(term);
-        &node.args[..if node.op().is_some() {
-            node.args.len()
-        } else {
-            1
-        }]
-    });
-    for &conjunct in assertions.iter().chain(parts) {
+    for conjunct in conjuncts(terms, assertions) {
         let node = terms.node(conjunct);
         match (node.op_name(), &node.args[..]) {
             ("=", &[a, b]) => pins.extend([(a, Ok(b)), (b, Ok(a))]),
@@ -121,7 +141,7 @@ pub fn refute_with_tolerance(
     // A pin may rest on an earlier one; a few rounds catch the chains that occur.
     for _ in 0..8 {
         let mut evaluator = Evaluator::new(terms, &model)
-            .with_budget(steps)
+            .with_budget(*steps / 8)
             .with_tolerance(tolerance);
         let open = pins.iter().filter(|pin| model.get(pin.0).is_none());
         let found: Vec<_> = open
@@ -133,6 +153,7 @@ pub fn refute_with_tolerance(
                 ))
             })
             .collect();
+        *steps -= *steps / 8 - evaluator.budget;
         if found.is_empty() {
             break;
         }
@@ -140,10 +161,5 @@ pub fn refute_with_tolerance(
             model.assign(symbol, value);
         }
     }
-    let mut evaluator = Evaluator::new(terms, &model)
-        .with_budget(steps + 4 * terms.count() as u64)
-        .with_tolerance(tolerance);
-    assertions
-        .iter()
-        .position(|&assertion| evaluator.truth(assertion) == Ok(false))
+    model
 }

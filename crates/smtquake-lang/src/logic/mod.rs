@@ -9,6 +9,7 @@ use rustc_hash::FxHashSet;
 
 use crate::eval::Evaluator;
 use crate::model::Model;
+use crate::question::Question;
 use crate::script::{Command, Script};
 use crate::sort::{Name, Sort, is_foreign};
 use crate::term::{Binder, Head, Node, TermId, Terms};
@@ -105,7 +106,9 @@ impl Features {
                     features.syntax.insert(Syntax::Recursion);
                 }
                 Command::DeclareSort(..) => features.theories.extend([Theory::Uninterpreted]),
-                Command::CheckUsing(_) => features.syntax.extend([Syntax::Tactic]),
+                Command::CheckUsing(_) | Command::Ask(Question::Apply(_)) => {
+                    features.syntax.extend([Syntax::Tactic])
+                }
                 Command::CheckAssuming(_) => features.syntax.extend([Syntax::Assumptions]),
                 Command::Push(_) => features.syntax.extend([Syntax::Push]),
                 _ => {}

@@ -1,9 +1,14 @@
 //! Writing commands.
 
+use dashu_base::{BitTest, Signed, UnsignedAbs};
+use dashu_int::UBig;
+use dashu_ratio::RBig;
+
 use super::{Printer, symbol};
+use crate::question::{Objective, Question};
 use crate::script::Command;
 use crate::sort::{Datatype, Group};
-use crate::term::{Definition, SymbolId};
+use crate::term::{Definition, SymbolId, TermId};
 
 impl Printer<'_> {
     /// Whether `ALL` leaves free the names of the sorts that these commands declare. In z3 it takes `Set`.
@@ -77,6 +82,35 @@ impl Printer<'_> {
                     this.datatype(datatype, group)
                 });
             }
+            Command::Declare(id) if self.has_rules => {
+                self.put("(declare-rel ");
+                self.declared_name(&self.terms.symbol(*id).name);
+                self.put(" ");
+                self.list(&self.terms.symbol(*id).params, Self::sort);
+            }
+            Command::DeclareVariable(id) => {
+                self.put(&format!(
+                    "(declare-var {} ",
+                    symbol(&self.terms.symbol(*id).name)
+                ));
+                self.sort(&self.terms.symbol(*id).result);
+            }
+            Command::Rule(rule) => self.with_term("rule", *rule, ""),
+            Command::Reach(relation, _) => self.put(&format!(
+                "(query {}",
+                symbol(&self.terms.symbol(*relation).name)
+            )),
+            Command::Objective(objective) => self.objective(objective),
+            Command::Ask(question) => self.question(question),
+            Command::SetSimplifier(simplifier) => {
+                self.put(&format!("(set-simplifier {simplifier}"))
+            }
+            Command::Consequences(assumptions, constants) => {
+                self.put("(get-consequences ");
+                self.list(assumptions.iter().copied(), Self::term);
+                self.put(" ");
+                self.list(constants.iter().copied(), Self::term);
+            }
             Command::Declare(id) => {
                 let declared = self.terms.symbol(*id);
                 self.put("(declare-fun ");
@@ -113,6 +147,56 @@ impl Printer<'_> {
             Command::Exit => self.put("(exit"),
         }
         self.put(")");
+    }
+
+    /// All but the closing parenthesis, as in the next two.
+    fn with_term(&mut self, start: &str, term: TermId, rest: &str) {
+        self.put(&format!("({start} "));
+        self.term(term);
+        self.put(format!(" {rest}").trim_end());
+    }
+
+    fn objective(&mut self, objective: &Objective) {
+        match objective {
+            Objective::Maximize(term) => self.with_term("maximize", *term, ""),
+            Objective::Minimize(term) => self.with_term("minimize", *term, ""),
+            Objective::Soft {
+                formula,
+                weight,
+                group,
+            } => {
+                let group = group
+                    .as_ref()
+                    .map_or(String::new(), |name| format!(":id {}", symbol(name)));
+                self.with_term(
+                    "assert-soft",
+                    *formula,
+                    &format!(":weight {} {group}", decimal(weight)),
+                )
+            }
+        }
+    }
+
+    fn question(&mut self, question: &Question) {
+        let name = question.command();
+        match question {
+            Question::Simplify(term, keywords) => self.with_term(name, *term, keywords),
+            Question::Apply(tactic) => self.put(&format!("({name} {tactic}")),
+            Question::Eliminate(formula) => self.with_term(name, *formula, ""),
+            Question::Interpolant(it) | Question::Abduct(it) if it.is_next => {
+                self.put(&format!("({name}"))
+            }
+            Question::Interpolant(it) | Question::Abduct(it) => self.with_term(
+                &format!("{name} {}", symbol(&it.name)),
+                it.conjecture,
+                &it.grammar,
+            ),
+            Question::InterpolantOfPair(first, second) => {
+                self.with_term(name, *first, "");
+                self.put(" ");
+                self.term(*second);
+            }
+        }
     }
 
     fn datatype(&mut self, datatype: &Datatype, group: &Group) {
@@ -186,4 +270,24 @@ impl Printer<'_> {
             .iter()
             .for_each(|(_, definition)| self.unbind(&definition.params));
     }
+}
+
+/// z3 takes a weight only as one token.
+fn decimal(number: &RBig) -> String {
+    if number.is_int() {
+        return number.to_string();
+    }
+    // Enough for any denominator that is a product of twos and fives.
+    let places = number.denominator().bit_len();
+    let scaled = (number * RBig::from(UBig::from(10u8).pow(places))).trunc();
+    let digits = format!(
+        "{:0>width$}",
+        (&scaled).unsigned_abs().to_string(),
+        width = places + 1
+    );
+    let (whole, fraction) = digits.split_at(digits.len() - places);
+    format!(
+        "{}{whole}.{fraction}",
+        if scaled.is_negative() { "-" } else { "" }
+    )
 }

@@ -49,6 +49,7 @@ pub(crate) struct Printer<'p> {
     shared: FxHashMap<TermId, u32>,
     let_prefix: String,
     counter: u32,
+    has_rules: bool,
 }
 
 impl<'p> Printer<'p> {
@@ -65,6 +66,7 @@ impl<'p> Printer<'p> {
             shared,
             let_prefix: "?t".into(),
             counter: 0,
+            has_rules: false,
         }
     }
 
@@ -82,6 +84,9 @@ impl<'p> Printer<'p> {
 
     /// One command on each line.
     pub fn script(mut self, commands: &[Command]) -> String {
+        self.has_rules = commands
+            .iter()
+            .any(|it| matches!(it, Command::Rule(_) | Command::Reach(..)));
         for command in commands {
             self.command(command, commands);
             self.out.push('\n');

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::atom::member_name;
 use super::{Printer, Spellings};
-use crate::model::{Meaning, Model};
+use crate::model::{INSTANCE, Meaning, Model};
 use crate::term::{Definition, SymbolId, Terms};
 use crate::value::Value;
 
@@ -48,6 +48,15 @@ pub fn write_model(
     for (symbol, definition) in &definitions {
         printer.put("  ");
         printer.define_fun(*symbol, definition);
+        printer.put(")\n");
+    }
+    for instance in &model.instances {
+        printer.put(&format!("  ({INSTANCE}"));
+        for (name, term) in &instance.0 {
+            printer.put(&format!(" ({} ", super::symbol(name)));
+            printer.term(*term);
+            printer.put(")");
+        }
         printer.put(")\n");
     }
     printer.out + ")\n"

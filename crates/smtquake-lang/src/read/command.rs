@@ -122,12 +122,16 @@ impl Reader {
                 Command::ResetAssertions
             }
             "exit" => Command::Exit,
+            "set-simplifier" => Command::SetSimplifier(Tactic::as_written(rest(1))),
             _ => {
+                if let Some(command) = self.extension(name, sexpr) {
+                    return Ok(command);
+                }
                 let only_asks = [
                     "echo", "eval", "simplify", "display", "help", "labels", "apply",
                 ]
                 .contains(&name)
-                    || name.starts_with("get-");
+                    || (name.starts_with("get-") && name != "get-consequences");
                 if !only_asks {
                     self.doubt(format!("the command `{name}` has no meaning here"));
                 }
@@ -139,7 +143,10 @@ impl Reader {
         })
     }
 
-    fn formulas<'f>(&mut self, items: impl Iterator<Item = Sexpr<'f>>) -> Result<Vec<TermId>> {
+    pub(super) fn formulas<'f>(
+        &mut self,
+        items: impl Iterator<Item = Sexpr<'f>>,
+    ) -> Result<Vec<TermId>> {
         items.map(|item| self.term_of(item, &Sort::Bool)).collect()
     }
 
@@ -208,7 +215,12 @@ impl Reader {
         }))
     }
 
-    fn new_symbol(&mut self, name: Sexpr, params: Vec<Sort>, result: Sort) -> Result<SymbolId> {
+    pub(super) fn new_symbol(
+        &mut self,
+        name: Sexpr,
+        params: Vec<Sort>,
+        result: Sort,
+    ) -> Result<SymbolId> {
         let mut new = Symbol::new(symbol(name)?, params, result);
         for other in Vec::from_iter(
             self.scope

@@ -4,8 +4,10 @@ mod application;
 mod command;
 mod datatype;
 mod expected;
+mod extension;
 mod literal;
 mod model;
+mod response;
 mod rounded;
 mod scope;
 mod sort;
@@ -18,6 +20,7 @@ use std::sync::Arc;
 
 pub use literal::Escapes;
 pub use model::{ReadModel, read_model, read_rounded_model};
+pub use response::ResponseReader;
 pub use rounded::Rounded;
 use scope::Scope;
 
@@ -64,6 +67,7 @@ struct Reader {
     members: Option<model::Members>,
     /// In a model: what decides the sort of an identifier that could have several.
     expected: expected::Expected,
+    extensions: extension::Extensions,
     doubt: Option<String>,
     spellings: Vec<(Range<usize>, OpRef)>,
     has_escapes: bool,
@@ -85,6 +89,7 @@ impl Reader {
             numerals_are_real: false,
             members: None,
             expected: Default::default(),
+            extensions: Default::default(),
             doubt: None,
             spellings: Vec::new(),
             has_escapes: false,
@@ -172,10 +177,11 @@ fn read_as(
         exited |= matches!(command, Command::Exit);
         commands.push(command);
     }
+    let of_rules = reader.extensions.doubt(&reader.terms, &commands);
     let script = Script {
         terms: Arc::new(reader.terms),
         commands,
-        doubt: reader.doubt,
+        doubt: reader.doubt.or(of_rules.map(String::from)),
     };
     Ok(Source {
         script,

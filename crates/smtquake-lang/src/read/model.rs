@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use super::scope::{Binding, SortBinding};
 use super::{Escapes, Flavour, Reader, Result, Rounded, parts, symbol};
 use crate::error::Error;
-use crate::model::{Model, Universe};
+use crate::model::{INSTANCE, Instance, Model, Universe};
 use crate::script::{Query, Script};
 use crate::sexpr::{Forest, Sexpr};
 use crate::sort::Sort;
@@ -88,6 +88,12 @@ pub fn read_rounded_model(
         reader.ensure_room(entry)?;
     }
     reader.native_entries(&entries, &mut read)?;
+    let instances = entries
+        .iter()
+        .filter(|entry| entry.head() == Some(INSTANCE));
+    read.model.instances = instances
+        .filter_map(|&entry| reader.suggested_instance(entry))
+        .collect();
     let mut stated: Vec<_> = answers
         .into_iter()
         .filter_map(|answer| reader.answer(answer))
@@ -174,7 +180,10 @@ fn is_plain(sort: &Sort) -> bool {
 }
 
 impl Reader {
-    fn either_flavour<T>(&mut self, mut read: impl FnMut(&mut Self) -> Result<T>) -> Result<T> {
+    pub(super) fn either_flavour<T>(
+        &mut self,
+        mut read: impl FnMut(&mut Self) -> Result<T>,
+    ) -> Result<T> {
         read(self).or_else(|error| {
             self.flavour = Flavour::Z3;
             let retried = read(self).or(Err(error));
@@ -368,6 +377,21 @@ impl Reader {
         }
         read.model.define(id, definition);
         Ok(())
+    }
+
+    /// It may not name a member of a declared sort, which the model may not have.
+    fn suggested_instance(&mut self, entry: Sexpr) -> Option<Instance> {
+        let members = self.members.take();
+        let pairs = entry.items().skip(1).map(|pair| {
+            let [name, term] = pair.exactly()?;
+            Some((
+                name.symbol()?.into(),
+                self.either_flavour(|reader| reader.term(term)).ok()?,
+            ))
+        });
+        let instance = pairs.collect::<Option<_>>().map(Instance);
+        self.members = members;
+        instance
     }
 
     /// A pair in a reply to `get-value`.

@@ -140,7 +140,9 @@ impl Scope {
                 SortBinding::Alias(params.clone(), sort.clone()),
             ),
             Command::DeclareDatatypes(group) => self.declare_group(group),
-            Command::Declare(symbol) | Command::Define(symbol) => self
+            Command::Declare(symbol)
+            | Command::DeclareVariable(symbol)
+            | Command::Define(symbol) => self
                 .terms
                 .bind(terms.symbol(*symbol).name.clone(), Binding::Symbol(*symbol)),
             Command::DefineRecursive(symbols) => {

@@ -22,6 +22,23 @@ impl Terms {
         self.variable(symbol)
     }
 
+    /// A new declared constant, under a name that starts with the stem and that no symbol has.
+    pub fn fresh_constant(&mut self, stem: &str, sort: Sort) -> (SymbolId, TermId) {
+        let mut names = (self.count()..).map(|number| format!("{stem}{number}"));
+        let name = names.find(|name| !self.has_name(name)).unwrap_or_default();
+        let symbol = self.add_symbol(Symbol::new(name, vec![], sort));
+        (symbol, self.call(symbol, &[]))
+    }
+
+    /// `forall` or `exists` over those of the variables that the body has.
+    pub fn quantify(&mut self, binder: Binder, variables: &[TermId], body: TermId) -> TermId {
+        let is_free = |term: &TermId| matches!(self.node(*term).head, Head::Var(it) if self.node(body).free().contains(&it));
+        match &Vec::from_iter(variables.iter().copied().filter(is_free))[..] {
+            [] => body,
+            used => self.bind(binder, used, &[body], Sort::Bool),
+        }
+    }
+
     /// The symbol applied to all its arguments, or with none the symbol itself.
     pub fn call(&mut self, id: SymbolId, args: &[TermId]) -> TermId {
         let symbol = self.symbol(id);

@@ -1,8 +1,10 @@
 //! Visiting and rewriting terms, each shared node once.
 
+use std::collections::BTreeSet;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Args, Head, TermId, Terms};
+use super::{Args, Head, SymbolId, TermId, Terms};
 
 impl Terms {
     /// Every term under the roots, arguments before their applications.
@@ -68,6 +70,24 @@ impl Terms {
             done.insert(term, change(self, rebuilt));
         }
         roots.iter().map(|root| done[root]).collect()
+    }
+
+    /// The term with others in the place of some of its parts. Those must have no variable that it binds.
+    pub fn substitute(&mut self, term: TermId, pairs: &[(TermId, TermId)]) -> TermId {
+        let new: FxHashMap<TermId, TermId> = pairs.iter().copied().collect();
+        self.rewrite(&[term], |_, part| new.get(&part).copied().unwrap_or(part))[0]
+    }
+
+    /// The symbols without a definition that the terms depend on, in their order.
+    pub fn declared_in(&self, roots: &[TermId]) -> BTreeSet<SymbolId> {
+        let declared = |term| match self.node(term).head {
+            Head::Call(symbol) if self.symbol(symbol).definition.is_none() => Some(symbol),
+            _ => None,
+        };
+        self.reachable(roots)
+            .into_iter()
+            .filter_map(declared)
+            .collect()
     }
 
     /// The term without the annotations around it.

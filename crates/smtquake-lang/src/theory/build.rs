@@ -67,6 +67,27 @@ impl Terms {
         }
     }
 
+    pub fn or(&mut self, formulas: &[TermId]) -> TermId {
+        match formulas {
+            [] => self.boolean(false),
+            [only] => *only,
+            _ => self.connective("or", formulas),
+        }
+    }
+
+    pub fn implies(&mut self, premise: TermId, conclusion: TermId) -> TermId {
+        self.connective("=>", &[premise, conclusion])
+    }
+
+    /// The formula, or else its negation.
+    pub fn signed(&mut self, formula: TermId, is_positive: bool) -> TermId {
+        if is_positive {
+            formula
+        } else {
+            self.not(formula)
+        }
+    }
+
     fn connective(&mut self, name: &str, formulas: &[TermId]) -> TermId {
         self.make(
             Head::Op(named(name)[0], Default::default()),

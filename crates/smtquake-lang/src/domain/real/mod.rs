@@ -113,6 +113,16 @@ impl Real {
         root::by_index(coefficients, index).map(Real::from)
     }
 
+    /// All the distinct real roots of the polynomial, least first.
+    pub fn roots(coefficients: &[RBig]) -> Option<Vec<Real>> {
+        Some(
+            root::all(coefficients)?
+                .into_iter()
+                .map(Real::from)
+                .collect(),
+        )
+    }
+
     /// The polynomial's root in the open interval, if it has exactly one there.
     pub fn root_between(coefficients: &[RBig], lo: &RBig, hi: &RBig) -> Option<Real> {
         root::between(coefficients, lo, hi).map(Real::from)

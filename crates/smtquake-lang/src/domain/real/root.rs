@@ -38,6 +38,14 @@ pub fn by_index(coefficients: &[RBig], index: usize) -> Option<Isolated> {
     isolate(&Sturm::new(coefficients, work)?, index, work)
 }
 
+pub fn all(coefficients: &[RBig]) -> Option<Vec<Isolated>> {
+    let work = &mut Work::new();
+    let sturm = Sturm::new(coefficients, work)?;
+    (1..=sturm.root_count())
+        .map(|index| isolate(&sturm, index, work))
+        .collect()
+}
+
 pub fn between(coefficients: &[RBig], lo: &RBig, hi: &RBig) -> Option<Isolated> {
     let work = &mut Work::new();
     let sturm = Sturm::new(coefficients, work)?;

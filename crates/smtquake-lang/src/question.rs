@@ -1,0 +1,85 @@
+//! The commands that ask for more than satisfiability: objectives, and questions whose answer is a formula.
+
+use dashu_ratio::RBig;
+
+use crate::sort::Name;
+use crate::tactic::Tactic;
+use crate::term::TermId;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Objective {
+    Maximize(TermId),
+    Minimize(TermId),
+    /// The weights of a group's false formulas add up to a cost, which is minimized.
+    Soft {
+        formula: TermId,
+        weight: RBig,
+        group: Option<Name>,
+    },
+}
+
+/// How several objectives are weighed against each other.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Priority {
+    /// Each counts only among the optima of those before it.
+    Lexicographic,
+    /// Each on its own.
+    Box,
+    /// Each check gives one more point that no other beats in all of them.
+    Pareto,
+}
+
+impl Priority {
+    pub const OPTION: &str = "opt.priority";
+    pub const ALL: [(Priority, &str); 3] = [
+        (Priority::Lexicographic, "lex"),
+        (Priority::Box, "box"),
+        (Priority::Pareto, "pareto"),
+    ];
+
+    pub fn of_setting(name: &str, value: &str) -> Option<Priority> {
+        let named = Priority::ALL
+            .iter()
+            .find(|it| it.1 == value && name == Priority::OPTION);
+        named.map(|it| it.0)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Question {
+    /// With its keywords and their values, as written.
+    Simplify(TermId, String),
+    Apply(Tactic),
+    /// `get-qe`.
+    Eliminate(TermId),
+    /// cvc5's: a formula that follows from the assertions, and implies the conjecture.
+    Interpolant(Synthesis),
+    /// A formula that is consistent with the assertions, and with them implies the conjecture.
+    Abduct(Synthesis),
+    /// z3's: a formula that follows from the first, and contradicts the second.
+    InterpolantOfPair(TermId, TermId),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Synthesis {
+    pub name: Name,
+    pub conjecture: TermId,
+    /// As written, or empty.
+    pub grammar: String,
+    /// Whether it asks for one more answer to the question before it.
+    pub is_next: bool,
+}
+
+impl Question {
+    pub fn command(&self) -> &'static str {
+        match self {
+            Question::Simplify(..) => "simplify",
+            Question::Apply(_) => "apply",
+            Question::Eliminate(_) => "get-qe",
+            Question::Interpolant(it) if it.is_next => "get-interpolant-next",
+            Question::Interpolant(_) | Question::InterpolantOfPair(..) => "get-interpolant",
+            Question::Abduct(it) if it.is_next => "get-abduct-next",
+            Question::Abduct(_) => "get-abduct",
+        }
+    }
+}
