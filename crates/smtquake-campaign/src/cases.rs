@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use smtquake_files::input::SeedFile;
 use smtquake_lang::logic::Features;
+use smtquake_lang::question::{Extension, Question};
 use smtquake_lang::theory::Theory;
 use smtquake_lang::{Command, Dialect, Rng, Script};
 use smtquake_solver::tier::Tier;
@@ -112,6 +113,7 @@ impl Order<'_> {
             !focus.theories.is_empty() || !focus.operators.is_empty() || !grammars.is_empty();
         self.seed.logic.as_deref().filter(|logic| {
             !is_aimed
+                && self.strategy.extensions().is_empty()
                 && !logic.ends_with("ALL")
                 && self.seed.features.fits(logic)
                 && self.aim.rater.dialect().has_logic(logic)
@@ -128,6 +130,7 @@ impl Order<'_> {
 
     /// Fails, with the reason, unless there is a first case.
     pub fn start(&self, rng: &mut Rng) -> Result<Cases<'_>, String> {
+        lacking_commands(self.strategy, self.solvers).map_or(Ok(()), Err)?;
         if let Some(logic) = &self.aim.logic {
             return self.start_in(Some(logic), rng);
         }
@@ -141,6 +144,7 @@ impl Order<'_> {
     fn start_in<'c>(&'c self, logic: Option<&'c str>, rng: &mut Rng) -> Result<Cases<'c>, String> {
         let dialect = self.aim.dialect(self.tier, logic);
         let mut settings = self.recipe.settings.clone();
+        settings.is_without_tactics = self.tier == Tier::Supported;
         settings
             .focus
             .theories
@@ -223,9 +227,22 @@ impl Cases<'_> {
                 .iter()
                 .chain(&named)
                 .for_each(|choice| put(&mut case.script, choice));
+            let has_tactic = || {
+                case.script.commands.iter().any(|it| {
+                    it.tactic().is_some() && it.extension() != Some(Extension::Simplifier)
+                })
+            };
+            let has_extensions = case.script.extensions().next().is_some();
+            if has_extensions && named.iter().any(Command::is_check) && !has_tactic() {
+                continue;
+            }
             order.keep_within_tier(&mut case.script, &named);
             let mut layers = Vec::new();
-            for layer in &order.layers {
+            for layer in order
+                .layers
+                .iter()
+                .filter(|it| !has_extensions || it.takes_extensions())
+            {
                 let before = case.script.commands.clone();
                 layer.apply(&mut case, &mut context);
                 order.keep_within_tier(&mut case.script, &named);
@@ -262,13 +279,34 @@ impl Cases<'_> {
     }
 }
 
-/// Gives every check the tactic, or sets the option in the place of any other value for it.
+/// Why the strategy is not for this solver at all.
+pub fn lacking_commands(strategy: &dyn Strategy, solvers: &dyn Solvers) -> Option<String> {
+    let extensions = strategy.extensions();
+    (!extensions.is_empty() && !extensions.iter().any(|&it| solvers.has(it))).then(|| {
+        format!(
+            "the solver has none of the commands that {} tests",
+            strategy.name()
+        )
+    })
+}
+
+/// Gives every check or `apply` the tactic, or sets the option in the place of any other value for it.
 fn put(script: &mut Script, choice: &Command) {
     if let Command::SetOption(name, _) = choice {
         script
             .commands
             .retain(|it| !matches!(it, Command::SetOption(other, _) if other == name));
         script.commands.insert(0, choice.clone());
+    } else if let Some(tactic) = choice
+        .tactic()
+        .filter(|_| script.extensions().next().is_some())
+    {
+        // A check with a tactic would pass over objectives and the procedure for Horn clauses.
+        let applied = script
+            .commands
+            .iter_mut()
+            .filter(|it| it.extension() == Some(Extension::Apply));
+        applied.for_each(|it| *it = Command::Ask(Question::Apply(tactic.without_core())));
     } else {
         let checks = script
             .commands
@@ -298,6 +336,13 @@ impl Order<'_> {
                 && (it.tactic().is_none() || it.tactic() != self.seed.tactic.as_ref())
         });
         let (rater, mut kept) = (self.aim.rater, named.to_vec());
+        kept.extend(
+            script
+                .commands
+                .iter()
+                .filter(|it| it.tactic().is_some() && !it.is_check())
+                .cloned(),
+        );
         let tier = if self.has_named_layer() {
             self.aim.most
         } else {

@@ -8,6 +8,7 @@ use parking_lot::Mutex;
 use smtquake_files::records::digest;
 use smtquake_lang::logic::Features;
 use smtquake_lang::print::print_script;
+use smtquake_lang::question::Extension;
 use smtquake_lang::read::{Escapes, ReadModel, read_model};
 use smtquake_lang::{Dialect, Script};
 use smtquake_oracle::{
@@ -210,6 +211,14 @@ impl Solvers for CaseHelpers<'_> {
             }) => read(text, script).map_or(Solved::Unknown, |it| Solved::Sat(it.into())),
             _ => Solved::Unknown,
         }
+    }
+
+    fn has(&self, extension: Extension) -> bool {
+        self.target.has(extension)
+    }
+
+    fn transformations(&self, extension: Extension) -> &[String] {
+        &self.target.solver().transformations()[usize::from(extension == Extension::Simplifier)]
     }
 
     fn self_check(&self, claim: Claim) -> Option<&'static str> {

@@ -58,7 +58,7 @@ pub struct Summary {
     pub answers: BTreeMap<&'static str, u64>,
     /// Tests by their strategy.
     pub strategies: BTreeMap<&'static str, u64>,
-    /// The answers of all tests. A test may hold many checks, and go to several solvers.
+    /// The answers of all tests. A test may hold many checks or questions, and go to several solvers.
     pub checks: u64,
     /// Unsat cases that ran again under the solver's own checks.
     pub self_checked: u64,
@@ -148,8 +148,11 @@ impl Tally {
             let entry = counts.solvers.entry(execution.solver.name.clone());
             let own = entry.or_default();
             own.tests += 1;
-            own.answered +=
-                u64::from(words().any(|word| matches!(word, "sat" | "unsat" | "delta-sat")));
+            own.answered += u64::from(
+                words().any(|word| matches!(word, "sat" | "unsat" | "delta-sat"))
+                    || execution.answered_questions() > 0,
+            );
+            counts.checks += execution.answered_questions() as u64;
             counts.unreadable += u64::from(words().any(|word| word == "none"));
             counts.timeouts += u64::from(execution.run.ending == Ending::TimeLimit);
             for check in (0..execution.reply.checks.len())
@@ -251,6 +254,7 @@ impl Tally {
 
     /// Leaves out the answers that the case itself bears out.
     pub fn add_unjudged(&mut self, case: &Case, executions: &[Execution], unjudged: &[Unjudged]) {
+        let is_query = matches!(case.script.commands.last(), Some(Command::Reach(..)));
         let mut add = |what: &str| *self.counts.unjudged.entry(what.to_owned()).or_default() += 1;
         for Unjudged {
             check,
@@ -263,7 +267,12 @@ impl Tally {
                 what.as_str(),
                 check.and_then(|check| case.expect.get(check)),
             ) {
-                (Unjudged::UNSAT, Some(Expect::Unsat)) => {}
+                _ if check.is_some_and(|check| {
+                    case.expect[check].word() != "unknown"
+                        && is_query
+                        && *what == case.expected_answers()[check]
+                }) => {}
+                (Unjudged::UNSAT, Some(Expect::Unsat | Expect::Refuted(_))) => {}
                 (Unjudged::SAT, Some(Expect::Sat(_)))
                     if !executions[*execution].invocation.plan.models => {}
                 (Unjudged::SAT, Some(Expect::Sat(_))) => add("model"),

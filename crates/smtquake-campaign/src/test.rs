@@ -4,11 +4,12 @@ use std::time::Duration;
 
 use anyhow::Result;
 use smtquake_lang::logic::Features;
+use smtquake_lang::question::Extension;
 use smtquake_lang::theory::Theory;
-use smtquake_lang::{Command, Rng, Script};
+use smtquake_lang::{Command, Request, Rng, Script};
 use smtquake_oracle::{
-    Execution, Finding, Invocation, Judgement, Optional, Spent, Subject, Target, Unjudged, assess,
-    core_script, judge, without_settings,
+    Execution, Finding, Helper, Invocation, Judgement, Optional, SameSolver, Spent, Subject,
+    Target, Unjudged, assess, core_script, judge, without_settings,
 };
 use smtquake_solver::tier::Tier;
 use smtquake_solver::{Answer, Ending, Limits, Pace};
@@ -77,17 +78,25 @@ impl<'c> Workers<'c> {
             [Command::SetLogic(_), Command::Push(1), ..]
         );
         let is_long = !test.is_one_of_many || self.plan.oracles.contains(&Optional::Slow);
-        let is_open = |it: &Expect| !matches!(it, Expect::Sat(_) | Expect::Unsat);
-        let asks_value = |it: &Command| matches!(it, Command::GetValue(_));
+        let is_open =
+            |it: &Expect| !matches!(it, Expect::Sat(_) | Expect::Unsat | Expect::Refuted(_));
+        let asks_value = |it: &Command| {
+            matches!(
+                it,
+                Command::GetValue(_) | Command::Get(Request::Objectives | Request::Assignment)
+            )
+        };
         let needs_models =
             case.expect.iter().any(is_open) || case.script.commands.iter().any(asks_value);
-        let models = needs_models || is_quick || !rng.chance(tuning::NO_MODEL_CHANCE);
+        let models = !case.expect.is_empty()
+            && (needs_models || is_quick || !rng.chance(tuning::NO_MODEL_CHANCE));
+        let extensions = Vec::from_iter(case.script.extensions());
         let (mut executions, mut worst) = (Vec::new(), Tier::Supported);
-        for seed_solver in seed_solvers
-            .iter_mut()
-            .filter(|seed_solver| seed_solver.target.dialect().lacks(features).is_none())
-        {
-            let widened = seed_solver.needs_widest_logic.then(|| {
+        for seed_solver in seed_solvers.iter_mut().filter(|SeedSolver { target, .. }| {
+            target.dialect().lacks(features).is_none()
+                && extensions.iter().all(|&it| target.has(it))
+        }) {
+            let widened = (seed_solver.needs_widest_logic && extensions.is_empty()).then(|| {
                 let mut script = case.script.clone();
                 script.set_logic(features.widest_logic());
                 script
@@ -252,11 +261,30 @@ impl<'c> Workers<'c> {
         if !test.is_self_check {
             self.ask_reference(case, &presumed, &mut executions);
         }
+        let has_extensions = case.script.extensions().next().is_some();
+        let is_open_horn = is_horn(case) && matches!(case.expect[..], [Expect::Nothing]);
+        // Asking about each model that a quantifier leaves open would double the cost of such cases.
+        let may_ask = has_extensions
+            || !test.is_one_of_many
+            || executions
+                .first()
+                .is_some_and(|it| it.invocation.text.len() % tuning::ONE_ASKED_IN == 0);
+        let cost = executions.iter().map(Execution::cost).max();
+        let time = executions.first().map_or(Duration::ZERO, |it| {
+            time_limit::for_case(self.target_of(it), cost, 0, false)
+        });
+        let helper = SameSolver::quick(&self.plan.targets, &self.limits(), time);
         let subject = Subject {
             script: Some(&case.script),
             witnesses: &witnesses,
             presumed: &presumed,
-            samples: 0,
+            samples: if is_open_horn {
+                tuning::HORN_SAMPLES
+            } else {
+                0
+            },
+            search_steps: Some(search_steps_for(test, &executions)),
+            helper: Some(&helper as &dyn Helper).filter(|_| may_ask),
             steps: steps_for(test, &executions),
             oracles: &self.plan.oracles,
         };
@@ -276,6 +304,21 @@ impl<'c> Workers<'c> {
         }
         // Later checks of one run mostly repeat its first wrong one.
         findings.retain(|finding| finding.execution < tested);
+        let mut is_clean = findings.is_empty();
+        if case
+            .script
+            .commands
+            .iter()
+            .filter(|it| matches!(it, Command::Ask(_)))
+            .count()
+            > 1
+        {
+            for finding in std::mem::take(&mut findings) {
+                let is_alone =
+                    self.shows_alone(test, &finding, &executions[finding.execution], new_bugs)?;
+                findings.extend((!is_alone).then_some(finding));
+            }
+        }
         findings.sort_by_key(|it| (it.execution, it.kind, !it.proved, it.check));
         findings.dedup_by(|later, first| {
             let is_repeat = (later.execution, later.kind) == (first.execution, first.kind);
@@ -305,7 +348,52 @@ impl<'c> Workers<'c> {
         for crash in judge(&Subject::default(), &reuse_crashes) {
             new_bugs.extend(submit(&crash, &reuse_crashes[crash.execution])?);
         }
-        Ok(is_read && in_time && findings.is_empty() && reuse_crashes.is_empty())
+        is_clean &= reuse_crashes.is_empty();
+        Ok(is_read && in_time && is_clean)
+    }
+
+    /// Tests the finding's question without the case's others, which may be wrong for other reasons. Says whether
+    /// that has a finding.
+    fn shows_alone(
+        &self,
+        test: Test,
+        finding: &Finding,
+        first: &Execution,
+        new_bugs: &mut Vec<Pending>,
+    ) -> Result<bool> {
+        let (Some(number), mut case) = (finding.question, test.case.clone()) else {
+            return Ok(false);
+        };
+        let mut questions = 0..;
+        case.script
+            .commands
+            .retain(|it| !matches!(it, Command::Ask(_)) || questions.next() == Some(number));
+        let (target, features) = (self.target_of(first), &Features::of_script(&case.script));
+        let options = target
+            .solver()
+            .seed_arguments(&first.invocation.text)
+            .concat();
+        let alone = [
+            Invocation::of_script(&case.script, features, target, &options, false)
+                .execute(target, &self.limits())?,
+        ];
+        let subject = Subject {
+            script: Some(&case.script),
+            witnesses: finding.witness.as_slice(),
+            ..Subject::default()
+        };
+        let Some(again) = judge(&subject, &alone).pop() else {
+            return Ok(false);
+        };
+        let source = Source {
+            script: &case.script,
+            features,
+            origin: test.origin,
+        };
+        new_bugs.extend(Spent::aside(|| {
+            self.triage.submit(&again, &alone[0], target, source)
+        })?);
+        Ok(true)
     }
 
     /// For each check that a solver called unsat: the case's witness, and a model of the solver's core. Where
@@ -314,8 +402,17 @@ impl<'c> Workers<'c> {
         let case = test.case;
         let mut witnesses = Vec::new();
         let is_unjudged = !test.is_self_check
+            && case.script.extensions().next().is_none()
             && matches!((&case.expect[..], executions), ([Expect::Nothing], [_]));
         for (check, query) in case.script.queries().enumerate() {
+            // It is also where the search for a better optimum starts, and a trace or an invariant against a `query`.
+            if case.script.extensions().next().is_some() {
+                witnesses.extend(
+                    case.witness_for(check, &query)
+                        .filter(|it| !witnesses.contains(it)),
+                );
+                continue;
+            }
             for execution in executions.iter().filter(|it| it.said(check, Answer::Unsat)) {
                 let (target, reply) = (self.target_of(execution), &execution.reply.checks[check]);
                 let limit = match test.is_one_of_many {
@@ -372,9 +469,47 @@ fn presumed_answer(expect: &Expect) -> Option<Answer> {
 /// The search for a quantifier's instance mostly finds none, so it gets a twentieth or so of the solvers' time.
 fn steps_for(test: Test, executions: &[Execution]) -> Option<u64> {
     let mut expected = test.case.expect.iter();
-    let is_refuted = expected.any(|expect| matches!(expect, Expect::Unsat));
+    let is_refuted = expected.any(|expect| matches!(expect, Expect::Unsat)) || is_horn(test.case);
     let spent: Duration = executions.iter().map(|execution| execution.run.cpu).sum();
     (!is_refuted && test.features.has(Theory::Quantifiers)).then_some(spent.as_micros() as u64 / 4)
+}
+
+fn is_horn(case: &Case) -> bool {
+    case.script
+        .extensions()
+        .any(|it| matches!(it, Extension::Horn | Extension::Rules))
+}
+
+/// A refutation is rare, so it gets as little as an instance. Where a reply can only be judged by a search, that
+/// gets about what the solver took.
+fn search_steps_for(Test { case, .. }: Test, executions: &[Execution]) -> u64 {
+    let microseconds = executions
+        .iter()
+        .map(|execution| execution.run.cpu)
+        .sum::<Duration>()
+        .as_micros() as u64;
+    let is_contradicted = |(check, answer): (usize, &&str)| {
+        executions
+            .iter()
+            .any(|it| ["sat", "unsat"].contains(&it.word(check)) && it.word(check) != *answer)
+    };
+    let expected = case.expected_answers();
+    if expected
+        .iter()
+        .enumerate()
+        .filter(|it| case.expect[it.0].word() == "unsat")
+        .any(is_contradicted)
+    {
+        tuning::MOST_SEARCH_STEPS
+    } else if case.script.extensions().next().is_some()
+        && !(is_horn(case) && expected != ["unknown"])
+    {
+        (tuning::LEAST_SEARCH_STEPS + microseconds).min(tuning::MOST_SEARCH_STEPS)
+    } else if expected.contains(&"unknown") {
+        (microseconds / 8).min(tuning::MOST_SEARCH_STEPS)
+    } else {
+        0
+    }
 }
 
 /// The script with no options but those among these commands.
@@ -407,9 +542,16 @@ fn ask(
             execution = probed.execute_at(target, limits, pace)?;
         }
     }
-    let is_option = |it: &Command| matches!(it, Command::SetOption(..)) && !named.contains(it);
-    let has_settings = !options.is_empty() || script.commands.iter().any(is_option);
-    if execution.is_rejected() && has_settings {
+    let count = |script: &Script| {
+        script
+            .commands
+            .iter()
+            .filter(|it| matches!(it, Command::SetOption(..)))
+            .count()
+    };
+    if execution.is_rejected()
+        && (!options.is_empty() || count(script) > count(&with_only(named, script)))
+    {
         return Invocation::of_script(&with_only(named, script), features, target, &[], models)
             .execute_at(target, limits, pace);
     }

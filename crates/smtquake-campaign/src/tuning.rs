@@ -100,3 +100,13 @@ pub const LEAST_FRESH: [Duration; 2] = [Duration::from_millis(200), Duration::fr
 pub const RETRY_SHARE: f64 = 0.025;
 /// A retry is this many times longer, or a power of that. Each power gets the same share of time.
 pub const RETRY_FACTOR: u32 = 8;
+
+// Searching for the proof of a finding.
+
+/// Steps of the evaluator for each search. The most is under what confirming a finding takes, so that it finds the same.
+pub const LEAST_SEARCH_STEPS: u64 = 20_000;
+pub const MOST_SEARCH_STEPS: u64 = 1_000_000;
+/// Random assignments for Horn clauses of unknown answer. With any at all, a trace or an invariant is looked for.
+pub const HORN_SAMPLES: usize = 1;
+/// Of the cases whose model a quantifier leaves open, the solver is asked for an instance in one of this many.
+pub const ONE_ASKED_IN: usize = 4;

@@ -17,7 +17,7 @@ use tracing::trace;
 use super::bandit::TurnYield;
 use super::schedule::{Preflight, Source, Turn, Visited};
 use super::test::{SeedSolver, Test};
-use crate::cases::{Cases, Made, Order};
+use crate::cases::{Cases, Made, Order, lacking_commands};
 use crate::helper_solvers::CaseHelpers;
 use crate::time_limit;
 use crate::tuning;
@@ -53,6 +53,15 @@ impl<'c> Workers<'c> {
             Ok(aim) => aim,
             Err(obstacle) => return Ok(Visited::BadForSolver(in_seed(&obstacle.to_string()))),
         };
+        if let Some(reason) = lacking_commands(
+            strategy,
+            &CaseHelpers::new(&self.helpers, target, Duration::MAX),
+        ) {
+            return Ok(Visited::BadForStrategy(
+                in_seed(&reason),
+                turn.trials.clone(),
+            ));
+        }
         let (text, seed, cursor) = match &turn.source {
             Source::Cursor(cursor) => ("".into(), Ok(Seed::empty()), *cursor),
             Source::Seed(file) => match file.read_within(LARGEST_SEED) {
@@ -313,7 +322,8 @@ impl<'c> Workers<'c> {
         let is_decided = executions
             .iter()
             .flat_map(|it| &it.reply.checks)
-            .any(|check| check.answer != Answer::Unknown);
+            .any(|check| check.answer != Answer::Unknown)
+            || executions.iter().any(|it| it.answered_questions() > 0);
         let mut went_well = self.judge_case(test, executions, visit.new_bugs)? && is_decided;
         for solver in to_check {
             went_well = went_well && self.self_check(test, solver, rng, visit.new_bugs)?;
@@ -334,7 +344,8 @@ impl<'c> Workers<'c> {
         turn_yield.is_watched |= novelty.is_some();
         turn_yield.tests += f64::from(went_well);
         turn_yield.novelties += f64::from(novelty == Some(true));
-        if novelty == Some(true) && went_well && plan.recipe.is_all_endless() && !features.foreign {
+        let is_seed = !features.foreign && !case.expect.is_empty();
+        if novelty == Some(true) && went_well && plan.recipe.is_all_endless() && is_seed {
             self.keep_as_seed(case, order, visit.turn.seed);
         }
         Ok(Some(went_well))

@@ -83,3 +83,44 @@ impl Question {
         }
     }
 }
+
+/// A group of commands that only some solvers have.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Extension {
+    Objectives,
+    Simplify,
+    Apply,
+    Simplifier,
+    Eliminate,
+    Horn,
+    Rules,
+    Interpolant,
+    InterpolantOfPair,
+    Abduct,
+    Consequences,
+}
+
+impl Extension {
+    /// A script that a solver which has it takes without complaint.
+    pub fn probe(self) -> &'static str {
+        match self {
+            Extension::Objectives => {
+                "(declare-fun p () Bool)(assert-soft p)(check-sat)(get-objectives)"
+            }
+            Extension::Simplify => "(set-logic ALL)(simplify true)(check-sat)",
+            Extension::Apply => "(apply skip)(check-sat)",
+            Extension::Simplifier => "(set-simplifier simplify)(check-sat)",
+            Extension::Eliminate => "(set-logic LIA)(get-qe (exists ((x Int)) (> x 0)))",
+            Extension::Horn => "(set-logic HORN)(check-sat)",
+            Extension::Rules => "(declare-rel r ())(rule r)(query r)",
+            Extension::Interpolant => {
+                "(set-option :produce-interpolants true)(set-logic ALL)(declare-fun p () Bool)(assert p)(get-interpolant I p)"
+            }
+            Extension::InterpolantOfPair => "(declare-fun p () Bool)(get-interpolant p (not p))",
+            Extension::Abduct => {
+                "(set-option :produce-abducts true)(set-logic ALL)(declare-fun p () Bool)(get-abduct A p)"
+            }
+            Extension::Consequences => "(declare-fun p () Bool)(get-consequences () (p))",
+        }
+    }
+}

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::question::{Objective, Priority, Question};
+use crate::question::{Extension, Objective, Priority, Question};
 use crate::sort::{Group, Name, Sort};
 use crate::tactic::Tactic;
 use crate::term::{SymbolId, TermId, Terms};
@@ -102,13 +102,22 @@ impl Command {
         )
     }
 
-    /// Whether it is of optimization, Horn rules or a question, and so no part of a plain satisfiability problem.
-    pub fn is_beyond_satisfiability(&self) -> bool {
-        use Command::*;
-        matches!(
-            self,
-            Objective(_) | Ask(_) | Rule(_) | Reach(..) | Consequences(..)
-        )
+    /// What a solver must have to take it.
+    pub fn extension(&self) -> Option<Extension> {
+        Some(match self {
+            Command::SetLogic(logic) if logic == HORN => Extension::Horn,
+            Command::Objective(_) | Command::Get(Request::Objectives) => Extension::Objectives,
+            Command::Ask(Question::Simplify(..)) => Extension::Simplify,
+            Command::Ask(Question::Apply(_)) => Extension::Apply,
+            Command::Ask(Question::Eliminate(_)) => Extension::Eliminate,
+            Command::Ask(Question::Interpolant(_)) => Extension::Interpolant,
+            Command::Ask(Question::InterpolantOfPair(..)) => Extension::InterpolantOfPair,
+            Command::Ask(Question::Abduct(_)) => Extension::Abduct,
+            Command::SetSimplifier(_) => Extension::Simplifier,
+            Command::DeclareVariable(_) | Command::Rule(_) | Command::Reach(..) => Extension::Rules,
+            Command::Consequences(..) => Extension::Consequences,
+            _ => return None,
+        })
     }
 
     pub fn tactic(&self) -> Option<&Tactic> {
@@ -269,6 +278,11 @@ impl Script {
         })
     }
 
+    /// Those of its commands, with repeats.
+    pub fn extensions(&self) -> impl Iterator<Item = Extension> {
+        self.commands.iter().filter_map(Command::extension)
+    }
+
     /// Replaces the logic, if the script sets one.
     pub fn set_logic(&mut self, logic: &str) {
         for command in &mut self.commands {
@@ -324,7 +338,7 @@ impl Script {
         let mut is_before_reset = false;
         for command in self.commands[..query.position].iter().rev() {
             match command {
-                Command::SetOption(name, value) if name == Priority::OPTION => {
+                Command::SetOption(name, value) if name.eq_ignore_ascii_case(Priority::OPTION) => {
                     return Priority::of_setting(name, value).filter(|_| !is_before_reset);
                 }
                 _ => is_before_reset |= *command == Command::Reset,

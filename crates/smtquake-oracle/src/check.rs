@@ -1,16 +1,23 @@
 //! One check of a script with all the solvers' replies to it, and what the oracles ask of those.
 
-use smtquake_lang::Script;
+use std::collections::HashMap;
+
 use smtquake_lang::eval::{DEFAULT_BUDGET, doubtful_definition};
 use smtquake_lang::logic::Features;
+use smtquake_lang::question::Priority;
 use smtquake_lang::script::Query;
+use smtquake_lang::{Command, Script};
 use smtquake_solver::{Answer, CheckReply};
 
-use crate::models::{has_wide_character, judge_model_at, sample_witness, touches_dispute};
-use crate::{Execution, Finding, Judgement, Kind, ModelVerdict, Subject, Unjudged, judge_model};
+use crate::instances::{stored_instances, suggested_instances};
+use crate::models::judge_model_at;
+use crate::objection::{Objection, Ruling};
+use crate::prover::{Problem, Prover};
+use crate::{Execution, Finding, Judgement, Kind, ModelVerdict, Subject, Unjudged};
 
 pub struct Check<'c> {
     pub subject: &'c Subject<'c>,
+    pub prover: &'c Prover<'c>,
     pub script: &'c Script,
     pub query: &'c Query,
     /// The queries of the checks around it, its own too, each with its index.
@@ -19,40 +26,108 @@ pub struct Check<'c> {
     pub executions: &'c [Execution],
     /// For each execution that said sat: its position, and the verdict on its model or why there is none.
     pub models: Vec<(usize, Result<ModelVerdict, String>)>,
-}
-
-/// A model that satisfies a query.
-pub struct Witness {
-    pub source: String,
-    pub text: String,
+    /// The instances of quantifiers by which an execution's model was decided, if it needed any.
+    pub instances: HashMap<usize, String>,
 }
 
 impl<'c> Check<'c> {
     pub fn new(
-        subject: &'c Subject,
+        prover: &'c Prover,
         script: &'c Script,
         index: usize,
         nearby: &'c [(usize, Query)],
         executions: &'c [Execution],
     ) -> Self {
-        let check = Check {
-            subject,
+        let mut check = Check {
+            subject: prover.subject,
+            prover,
             script,
             query: &nearby[index - nearby[0].0].1,
             nearby,
             index,
             executions,
             models: Vec::new(),
+            instances: HashMap::new(),
         };
-        let model_of = |at: usize| {
-            let text = executions[at]
-                .judged(index)
-                .and_then(|reply| reply.model.as_ref());
-            check.judge_as(at, text.ok_or("it gave no model")?, script, check.query)
+        for at in check.saying(Answer::Sat) {
+            let verdict = check.verdict_on_model(at);
+            check.models.push((at, verdict));
+        }
+        check
+    }
+
+    fn verdict_on_model(&mut self, at: usize) -> Result<ModelVerdict, String> {
+        let reply = self.executions[at]
+            .judged(self.index)
+            .filter(|_| self.command().gives_model());
+        let text = reply
+            .and_then(|reply| reply.model.as_ref())
+            .ok_or("it gave no model")?;
+        let verdict = self.judge_as(at, text, self.script, self.query)?;
+        let is_open = |verdict: &ModelVerdict| matches!(verdict, ModelVerdict::Unknown { .. });
+        let decided_by = |instances: String| {
+            let verdict = self
+                .judge_as(at, &format!("{text}\n{instances}"), self.script, self.query)
+                .ok()?;
+            (!is_open(&verdict)).then_some((verdict, instances))
         };
-        let saying_sat = check.saying(Answer::Sat).into_iter();
-        let models = saying_sat.map(|at| (at, model_of(at))).collect();
-        Check { models, ..check }
+        let suggested = || {
+            suggested_instances(self.subject.helper?, self.problem(at), text).and_then(decided_by)
+        };
+        let decided = is_open(&verdict).then(|| {
+            stored_instances(self.subject.witnesses)
+                .and_then(decided_by)
+                .or_else(suggested)
+        });
+        let Some((verdict, instances)) = decided.flatten() else {
+            return Ok(verdict);
+        };
+        self.instances.insert(at, instances);
+        Ok(verdict)
+    }
+
+    pub fn command(&self) -> &'c Command {
+        &self.script.commands[self.query.position]
+    }
+
+    pub fn problem(&self, at: usize) -> Problem<'c> {
+        Problem {
+            script: self.script,
+            query: self.query,
+            judged: &self.executions[at],
+        }
+    }
+
+    /// In box and Pareto mode a later check goes on with the optima of the one before, and unsat only ends them.
+    /// Nothing says that other assumptions start them anew.
+    pub fn is_exempt(&self, answer: Answer) -> bool {
+        let is_assuming = |it: &Command| matches!(it, Command::CheckAssuming(_));
+        self.index > 0
+            && !self.query.objectives.is_empty()
+            && self.script.priority(self.query) != Some(Priority::Lexicographic)
+            && (answer == Answer::Unsat || self.script.commands.iter().any(is_assuming))
+    }
+
+    /// Adds the ruling on some objections to a command's reply.
+    pub fn rule_on(
+        &self,
+        at: usize,
+        kind: Kind,
+        command: &str,
+        objections: Vec<Objection>,
+        judgement: &mut Judgement,
+    ) {
+        match self.prover.rule_on(objections, &self.executions[at]) {
+            Ruling::Upheld(upheld) => judgement
+                .findings
+                .push(upheld.into_finding(|evidence| self.finding(at, kind, evidence))),
+            Ruling::Dismissed => {}
+            Ruling::Open(reason) => {
+                judgement
+                    .unjudged
+                    .push(self.unjudged(at, &format!("`{command}`"), &reason))
+            }
+        }
     }
 
     /// The executions that gave this answer and have no finding so far, each with its reply.
@@ -76,7 +151,7 @@ impl<'c> Check<'c> {
 
     pub fn saying(&self, answer: Answer) -> Vec<usize> {
         (0..self.executions.len())
-            .filter(|&at| self.executions[at].said(self.index, answer))
+            .filter(|&at| self.executions[at].said(self.index, answer) && !self.is_exempt(answer))
             .collect()
     }
 
@@ -119,42 +194,5 @@ impl<'c> Check<'c> {
                 error.line, error.cause
             )
         })
-    }
-
-    /// The first model that satisfies the query, of `offered` and then of ours. Otherwise why the first is none.
-    pub fn witness(
-        &self,
-        at: usize,
-        script: &Script,
-        query: &Query,
-        offered: impl Iterator<Item = Witness>,
-    ) -> Result<Witness, String> {
-        let tries = Some(self.subject.samples).filter(|&tries| tries > 0);
-        let sampled = tries
-            .into_iter()
-            .filter_map(|tries| sample_witness(script, query, tries));
-        let ours = self.subject.witnesses.iter().cloned().chain(sampled);
-        let mut first_flaw = None;
-        for Witness { source, text } in offered.chain(ours.map(|text| Witness {
-            source: "the witness".into(),
-            text,
-        })) {
-            let flaw = match judge_model(&text, script, query, || true) {
-                Ok(ModelVerdict::True(text))
-                    if has_wide_character(&text)
-                        && !self.executions[at].solver.standard_strings =>
-                {
-                    "it needs a character that this release may not have".into()
-                }
-                Ok(ModelVerdict::True(text)) if touches_dispute(&text, script, query) => {
-                    "it applies an operator where that has no agreed meaning".into()
-                }
-                Ok(ModelVerdict::True(text)) => return Ok(Witness { source, text }),
-                Ok(ModelVerdict::False(reason) | ModelVerdict::Unknown { reason, .. }) => reason,
-                Err(error) => format!("we cannot read its line {}: {}", error.line, error.cause),
-            };
-            first_flaw.get_or_insert(format!("{source} proves nothing, since {flaw}"));
-        }
-        Err(first_flaw.unwrap_or(Unjudged::NO_WITNESS.into()))
     }
 }

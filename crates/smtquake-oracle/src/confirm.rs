@@ -39,7 +39,8 @@ pub fn confirm(
         judge(&subject, &second).into_iter().find(|again| {
             again.proved
                 && (again.kind, &again.site) == (finding.kind, &finding.site)
-                && (again.check == finding.check || again.kind == Kind::Crash)
+                && ((again.check, again.question) == (finding.check, finding.question)
+                    || again.kind == Kind::Crash)
         })
     } else if finding.kind == Kind::Slow {
         crate::oracles::optional::is_slow_again(first, &second[0]).then(|| finding.clone())
@@ -135,7 +136,11 @@ pub fn confirm_after_earlier(
         let Ok(checks) = Document::read(&text).map(|document| document.check_count()) else {
             continue;
         };
+        let questions = |text| Document::read(text).map_or(0, |it| it.question_count());
         let later = Finding {
+            question: finding.question.map(|own| {
+                own + questions(&text).saturating_sub(questions(&first.invocation.text))
+            }),
             check: checks.saturating_sub(first.invocation.plan.checks) + finding.check,
             ..finding.clone()
         };

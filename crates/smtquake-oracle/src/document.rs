@@ -1,12 +1,13 @@
 //! A script as someone wrote it. A solver gets that very text, with as few changes as judging needs.
 
 use std::cell::LazyCell;
+use std::collections::HashSet;
 use std::ops::Range;
 
 use smtquake_lang::logic::{Features, Syntax};
 use smtquake_lang::read::{Source, read_source};
 use smtquake_lang::sexpr::{Forest, Sexpr};
-use smtquake_lang::{Error, Request, Script};
+use smtquake_lang::{Command, Error, Request, Script};
 use smtquake_solver::{Family, Needs, Plan, Solver, commands, options};
 
 use super::invocation::{self, Invocation};
@@ -20,7 +21,8 @@ const DECLARES_CONSTANT: &str = "(set-logic ALL)(declare-const p Bool)(assert p)
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Variant {
-    /// A model is asked for after each check, and the queries that we do not judge and unsafe options are dropped.
+    /// A model and any optima are asked for after each check. Unsafe options, questions such as `simplify`, and the
+    /// queries that we do not judge are dropped.
     WithModels,
     /// With its own queries and options: some bugs need them, and some hide when models are asked for.
     AsWritten,
@@ -76,6 +78,13 @@ impl<'t> Document<'t> {
 
     pub fn check_count(&self) -> usize {
         self.commands().filter(|&command| is_check(command)).count()
+    }
+
+    /// Of the commands such as `simplify`.
+    pub fn question_count(&self) -> usize {
+        self.commands()
+            .filter(|it| it.head().is_some_and(commands::is_question))
+            .count()
     }
 
     /// What the text asks for as it stands.
@@ -155,6 +164,20 @@ impl<'t> Document<'t> {
         let solver = target.solver();
         let all: Vec<Sexpr> = self.commands().collect();
         let with_models = variant == Variant::WithModels;
+        let script = self.source().map(|(script, _)| script);
+        let optimizes = script.filter(|it| {
+            it.commands
+                .iter()
+                .any(|it| matches!(it, Command::Objective(_)))
+        });
+        let optimizing: HashSet<usize> = optimizes
+            .iter()
+            .flat_map(|it| it.queries())
+            .filter(|it| !it.objectives.is_empty())
+            .map(|it| it.position)
+            .collect();
+        let has_answer_as_name =
+            LazyCell::new(|| all.iter().any(|&command| could_pass_for_answer(command)));
         let (mut patches, mut first_doubt, mut has_result) = (Vec::new(), None, false);
         for (position, &command) in all.iter().enumerate() {
             let before = position.checked_sub(1).map(|position| all[position]);
@@ -169,6 +192,7 @@ impl<'t> Document<'t> {
             }
             if with_models
                 && target.models() != Models::Never
+                && command.head().is_some_and(|it| it.starts_with("check-sat"))
                 && is_check(command)
                 && all
                     .get(position + 1)
@@ -176,9 +200,24 @@ impl<'t> Document<'t> {
             {
                 patches.push((end..end, format!("\n{GET_MODEL}")));
             }
+            if with_models && optimizing.contains(&position) {
+                let queries = all[position + 1..]
+                    .iter()
+                    .take_while(|it| it.head().is_some_and(commands::keeps_result));
+                if queries
+                    .clone()
+                    .all(|it| it.head() != Some(Request::Objectives.command()))
+                {
+                    let model = all
+                        .get(position + 1)
+                        .filter(|next| next.text() == GET_MODEL);
+                    let end = model.map_or(end, |model| model.span().end);
+                    patches.push((end..end, format!("\n({})", Request::Objectives.command())));
+                }
+            }
             let name = command.head().unwrap_or_default();
             has_result = is_check(command) || (has_result && commands::keeps_result(name));
-            let doubt = doubt_about(command, solver);
+            let doubt = doubt_about(command, solver, &|| *has_answer_as_name);
             let dropped = match setting(command) {
                 Some((name, _)) if name.ends_with("-output-channel") => true,
                 Some(_) if command.text() == PRODUCE_MODELS => {
@@ -195,6 +234,8 @@ impl<'t> Document<'t> {
                 }
                 None if has_result
                     && (name == GET_VALUE
+                        || name == Request::Assignment.command()
+                        || (name == Request::Objectives.command() && optimizes.is_some())
                         || CORE_REQUESTS.map(Request::command).contains(&name)) =>
                 {
                     false
@@ -274,7 +315,11 @@ impl<'t> Document<'t> {
 }
 
 /// Why no answer can be judged in a run that has this command.
-fn doubt_about(command: Sexpr, solver: &Solver) -> Option<String> {
+fn doubt_about(
+    command: Sexpr,
+    solver: &Solver,
+    has_answer_as_name: &dyn Fn() -> bool,
+) -> Option<String> {
     let name = command.head()?;
     if let Some((option, value)) = setting(command) {
         let may_garble =
@@ -283,14 +328,30 @@ fn doubt_about(command: Sexpr, solver: &Solver) -> Option<String> {
             .doubt_about_option(option, value)
             .or_else(|| (!options::is_harmless(option, value)).then(may_garble));
     }
+    let words_after =
+        |count| Vec::from_iter(command.items().skip(count).map(Sexpr::text)).join(" ");
     match name {
-        "check-sat-using" => {
-            let tactic: Vec<&str> = command.items().skip(1).map(Sexpr::text).collect();
-            solver.doubt_about_tactic(&tactic.join(" "))
+        "check-sat-using" | "apply" | "set-simplifier" => {
+            solver.doubt_about_tactic(&words_after(1))
         }
-        _ => commands::prints_bare(name)
+        _ if commands::is_question(name) && !has_answer_as_name() => (name == "simplify")
+            .then(|| solver.doubt_about_tactic(&words_after(2)))
+            .flatten(),
+        _ => (commands::prints_bare(name) || commands::is_question(name))
             .then(|| format!("what `{name}` prints could pass for an answer")),
     }
+}
+
+/// Whether a term that is made of the command's symbols and strings could print a line that reads as an answer.
+fn could_pass_for_answer(command: Sexpr) -> bool {
+    let is_risky = |atom: Sexpr| {
+        atom.text().contains('\n') || atom.symbol().is_some_and(commands::is_answer_word)
+    };
+    !matches!(command.head(), Some("set-info" | "echo"))
+        && command
+            .descendants()
+            .filter(|it| !it.is_list())
+            .any(is_risky)
 }
 
 pub fn is_check(command: Sexpr) -> bool {

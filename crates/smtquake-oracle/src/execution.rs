@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use smtquake_lang::sexpr::Forest;
+use smtquake_solver::commands::Printed;
 use smtquake_solver::{
     Answer, CheckReply, Counter, Ending, Family, Plan, Reply, Run, Served, Transcript,
 };
@@ -122,6 +123,18 @@ impl Execution {
         }
     }
 
+    /// How many questions, such as `simplify`, it answered with a term or a goal.
+    pub fn answered_questions(&self) -> usize {
+        let answers = self
+            .reply
+            .questions
+            .iter()
+            .filter_map(|it| it.printed.as_ref());
+        answers
+            .filter(|it| !matches!(it, Printed::Error(_)))
+            .count()
+    }
+
     /// Whether the solver refused the script before it answered the last check.
     pub fn is_rejected(&self) -> bool {
         self.word(self.invocation.plan.checks.saturating_sub(1)) == "rejected"
@@ -137,7 +150,8 @@ impl Execution {
 pub fn read_reply(text: &str, run: &Run, plan: &Plan) -> Reply {
     let mut reply = Reply::of(run, plan);
     // Most cases ask for models only, and those need no matching.
-    if text.matches("get-").count() > if plan.models { plan.checks } else { 0 }
+    let has_queries = text.matches("get-").count() > if plan.models { plan.checks } else { 0 };
+    if (has_queries || text.contains("simplify") || text.contains("apply"))
         && let Ok(forest) = Forest::read(text)
     {
         let names: Vec<&str> = forest

@@ -1,4 +1,4 @@
-//! What one solver did wrong at one check.
+//! What one solver did wrong at one check or question.
 
 use std::fmt;
 
@@ -14,7 +14,11 @@ pub enum Kind {
     WrongUnsat,
     WrongSat,
     InvalidModel,
+    WrongRewrite,
+    WrongOptimum,
     InvalidCore,
+    InvalidInterpolant,
+    InvalidAbduct,
     Crash,
     Disagreement,
     Incomplete,
@@ -22,11 +26,15 @@ pub enum Kind {
 }
 
 impl Kind {
-    pub const ALL: [Kind; 8] = [
+    pub const ALL: [Kind; 12] = [
         Kind::WrongUnsat,
         Kind::WrongSat,
         Kind::InvalidModel,
+        Kind::WrongRewrite,
+        Kind::WrongOptimum,
         Kind::InvalidCore,
+        Kind::InvalidInterpolant,
+        Kind::InvalidAbduct,
         Kind::Crash,
         Kind::Disagreement,
         Kind::Incomplete,
@@ -41,6 +49,10 @@ impl Kind {
             Kind::Crash => "crash",
             Kind::Disagreement => "disagreement",
             Kind::InvalidCore => "invalid-core",
+            Kind::WrongRewrite => "wrong-rewrite",
+            Kind::WrongOptimum => "wrong-optimum",
+            Kind::InvalidInterpolant => "invalid-interpolant",
+            Kind::InvalidAbduct => "invalid-abduct",
             Kind::Incomplete => "incomplete",
             Kind::Slow => "slow",
         }
@@ -59,7 +71,11 @@ pub struct Finding {
     pub kind: Kind,
     pub solver: String,
     pub proved: bool,
+    /// For a question, the next check or else the last.
     pub check: usize,
+    /// Which of the commands such as `simplify` it is about, from 0.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub question: Option<usize>,
     /// What the solver said at that check, or why it said nothing.
     #[serde(default)]
     pub answer: String,
@@ -85,7 +101,11 @@ pub struct Finding {
     /// Only of a finding that does not show in every run.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub flaky: Option<Rate>,
-    /// The model that proves a `wrong-unsat` or an `invalid-core`.
+    /// A script that the witness satisfies, and that would be unsat if the reply were right. It is left out if it is
+    /// long, or simply the check itself.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub counterexample: Option<String>,
+    /// What its proof needs beside the reply: a model, instances of quantifiers, or both.
     #[serde(skip)]
     pub witness: Option<String>,
     /// The position of the execution that shows it.
@@ -97,6 +117,13 @@ impl Finding {
     /// What a maintainer would take up first is least.
     pub fn rank(&self) -> impl Ord + use<> {
         (self.rating.tier, self.kind, !self.proved)
+    }
+
+    /// Whether its witness is a model of the check's own assertions, or of its core.
+    pub fn is_witness_of_check(&self) -> bool {
+        matches!(self.kind, Kind::WrongUnsat | Kind::InvalidCore)
+            && !self.evidence.contains("`query`")
+            && !self.evidence.contains("`get-consequences`")
     }
 
     /// Where it crashed. A bare signal is no site.
@@ -153,6 +180,8 @@ impl Finding {
             solver,
             proved: true,
             check,
+            question: None,
+            counterexample: None,
             answer: executions[execution].word(check).into(),
             evidence,
             site: None,

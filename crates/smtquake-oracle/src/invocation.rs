@@ -3,6 +3,7 @@
 use anyhow::Result;
 use smtquake_lang::logic::Features;
 use smtquake_lang::print::print_script;
+use smtquake_lang::question::{Priority, Question};
 use smtquake_lang::theory::{Gate, Theory};
 use smtquake_lang::{Command, Dialect, Request, Script, Sort};
 use smtquake_solver::{Limits, Needs, Pace, Plan, Served};
@@ -71,7 +72,8 @@ impl Invocation {
                 continue;
             }
             commands.push(command.clone());
-            commands.extend((models && command.is_check()).then_some(Command::Get(Request::Model)));
+            commands
+                .extend((models && command.gives_model()).then_some(Command::Get(Request::Model)));
         }
         let mut sent = Script {
             terms: script.terms.clone(),
@@ -134,9 +136,15 @@ impl Invocation {
     }
 }
 
-/// The script without its options, and without the queries that need them.
+/// The script without the options that it can do without, and without the queries that need those.
 pub fn without_settings(script: &Script) -> Script {
-    let is_content = |it: &&Command| !it.is_side_command() && !matches!(it, Command::SetOption(..));
+    let is_content = |it: &&Command| match it {
+        Command::SetOption(name, _) => {
+            [Priority::OPTION, "produce-interpolants", "produce-abducts"].contains(&&**name)
+        }
+        Command::Ask(_) | Command::Get(Request::Objectives) => true,
+        _ => !it.is_side_command(),
+    };
     Script {
         commands: script.commands.iter().filter(is_content).cloned().collect(),
         ..script.clone()
@@ -169,9 +177,17 @@ pub(super) fn arguments(target: &Target, needs: &Needs, options: &[String]) -> V
 
 pub(super) fn needs(script: &Script, features: &Features) -> Needs {
     let is_odd_float = |sort: &Sort| matches!(sort, Sort::Float(format) if !matches!((format.exponent, format.significand), (8, 24) | (11, 53)));
-    let is_scoped = |command: &Command| matches!(command, Command::Push(_) | Command::Pop(_));
+    let is_scoped = |command: &Command| match command {
+        Command::Ask(Question::Interpolant(it) | Question::Abduct(it)) => it.is_next,
+        _ => matches!(command, Command::Push(_) | Command::Pop(_)),
+    };
     Needs {
-        incremental: script.check_count() > 1 || script.commands.iter().any(is_scoped),
+        incremental: script
+            .live()
+            .filter(|it| it.is_check() || matches!(it, Command::Ask(_)))
+            .count()
+            > 1
+            || script.commands.iter().any(is_scoped),
         strings: features.has(Theory::Strings) || features.has(Theory::Sequences),
         odd_floats: features.sorts.iter().any(is_odd_float),
         extended_sets: features.needs(Gate::ExtendedSets),

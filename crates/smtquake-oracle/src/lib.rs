@@ -9,11 +9,16 @@ mod confirm;
 mod document;
 mod execution;
 mod finding;
+mod helper;
+mod instances;
 mod invocation;
 mod judge;
 mod models;
+mod objection;
+mod objectives;
 mod oracles;
 mod probe;
+mod prover;
 mod queries;
 mod references;
 mod target;
@@ -26,6 +31,8 @@ pub use confirm::{Confirmed, confirm, confirm_after_earlier, confirm_flaky, conf
 pub use document::{Document, Variant, is_check};
 pub use execution::{Execution, Profile, read_reply};
 pub use finding::{Finding, Kind, Rate};
+pub use helper::{Helper, SameSolver};
+pub use instances::stored_instances;
 pub use invocation::{Invocation, is_thought_to_take, takes_option, without_settings};
 pub use judge::{Judgement, Subject, assess, judge};
 pub use models::{

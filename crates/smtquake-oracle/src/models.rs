@@ -1,20 +1,16 @@
-//! What a model's text says of one check, and the search for a witness of our own.
+//! What a model's text says of one check.
 
 use std::sync::Arc;
 
-use smtquake_lang::eval::{
-    DEFAULT_BUDGET, Truth, refute_with_tolerance, satisfies_with_tolerance, satisfies_within,
-};
+use smtquake_lang::eval::{DEFAULT_BUDGET, Truth, satisfies_with_tolerance, satisfies_within};
 use smtquake_lang::logic::Features;
 use smtquake_lang::print::{print_model, print_term};
 use smtquake_lang::read::{Escapes, ReadModel, Rounded, read_model, read_rounded_model};
-use smtquake_lang::sample::{self, Dictionary};
-use smtquake_lang::script::Query;
-use smtquake_lang::theory::Theory;
-use smtquake_lang::{Error, Evaluator, Model, Rng, Script, Sort, SymbolId, TermId, Terms, Unknown};
 
-/// Each sampled assignment gets few steps, since most checks that we sample really are unsat.
-const SAMPLE_BUDGET: u64 = 20_000;
+use smtquake_lang::script::Query;
+use smtquake_lang::search::{Search, Searched};
+use smtquake_lang::theory::Theory;
+use smtquake_lang::{Error, Evaluator, Script, Unknown};
 
 /// How exact a solver's makers say that its `sat` answers and models are. The default is exact.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -102,16 +98,6 @@ pub fn judge_model_at(
         (unknown @ ModelVerdict::Unknown { .. }, ModelVerdict::False(_)) => unknown,
         (_, legacy) => legacy,
     })
-}
-
-/// As `refute_within`, for the `sat` of a solver of this precision.
-pub fn refute_at(
-    precision: Precision,
-    terms: &Terms,
-    assertions: &[TermId],
-    steps: u64,
-) -> Option<usize> {
-    refute_with_tolerance(terms, assertions, steps, precision.transcendental_tolerance)
 }
 
 /// The verdict on a model that has this fault when it is read exactly.
@@ -205,26 +191,6 @@ pub(super) fn name_assertion(script: &Script, query: &Query, position: usize) ->
     }
 }
 
-/// Tries some assignments, the same ones every time.
-pub(super) fn sample_witness(script: &Script, query: &Query, tries: usize) -> Option<String> {
-    let terms = &script.terms;
-    let declared: Vec<SymbolId> = script.declared(query).collect();
-    let mut dictionary = Dictionary::default();
-    let reachable = terms.reachable(&query.assertions);
-    for node in reachable.into_iter().map(|term| terms.node(term)) {
-        dictionary.add(&node.sort, node.constant().cloned());
-    }
-    let mut sorts: Vec<Sort> = Features::of_script(script).sorts.into_iter().collect();
-    sorts.sort_by_cached_key(Sort::to_string);
-    let mut rng = Rng::new(0);
-    let mut models =
-        (0..tries).map(|_| sample::assignment(terms, &declared, &sorts, &dictionary, &mut rng));
-    let found = models.find(|model| all_hold(terms, model, &query.assertions))?;
-    Some(print_model(terms, &found, |symbol| {
-        declared.contains(&symbol)
-    }))
-}
-
 /// Whether some operator is applied, under the model, where it has no agreed meaning. The formula may be
 /// true for every value there, but some releases give such a term no value, and then say unsat.
 pub(super) fn touches_dispute(text: &str, script: &Script, query: &Query) -> bool {
@@ -245,17 +211,20 @@ pub(super) fn touches_dispute(text: &str, script: &Script, query: &Query) -> boo
 /// Whether an assignment of our own proves a check sat.
 pub fn is_sampled_sat(script: &Script, check: usize) -> bool {
     let query = script.query(check);
-    let verdict = sample_witness(script, &query, 256)
-        .map(|text| judge_model(&text, script, &query, || false));
-    matches!(verdict, Some(Ok(ModelVerdict::True(_))))
-}
-
-fn all_hold(terms: &Terms, model: &Model, assertions: &[TermId]) -> bool {
-    let mut evaluator =
-        Evaluator::new(terms, model).with_budget(SAMPLE_BUDGET + 4 * terms.count() as u64);
-    assertions
-        .iter()
-        .all(|&assertion| evaluator.truth(assertion) == Ok(true))
+    let declared = Vec::from_iter(script.declared(&query));
+    let Searched::Found(model) = Search::new(&script.terms, &declared, &query.assertions, &mut {
+        DEFAULT_BUDGET
+    })
+    .afresh(256) else {
+        return false;
+    };
+    let verdict = judge_model(
+        &print_model(&script.terms, &model, |_| true),
+        script,
+        &query,
+        || false,
+    );
+    matches!(verdict, Ok(ModelVerdict::True(_)))
 }
 
 /// Whether a model's text holds a character past 255, which releases with the older escapes do not have.
@@ -370,12 +339,12 @@ mod tests {
             ("(= (* 2.0 2.0) 4.00000001)", false),
         ] {
             let script = script(formula);
-            let is_refuted = |precision| {
-                refute_at(
-                    precision,
+            let is_refuted = |precision: Precision| {
+                smtquake_lang::eval::refute_with_tolerance(
                     &script.terms,
                     &script.query(0).assertions,
                     DEFAULT_BUDGET,
+                    precision.transcendental_tolerance,
                 )
                 .is_some()
             };

@@ -103,7 +103,10 @@ pub fn dialect(processes: Arc<Processes>) -> Dialect {
 }
 
 fn checks_in(script: &str) -> usize {
-    script.matches("(check-sat").count()
+    ["(check-sat", "(get-consequences", "(query "]
+        .iter()
+        .map(|it| script.matches(it).count())
+        .sum()
 }
 
 /// Some solvers say `unknown` to what they lack. An option or a tactic may rightly leave a check open.

@@ -1,7 +1,7 @@
 //! The responses to `get-value`, `get-unsat-core` and `get-unsat-assumptions`, put as questions that a model
 //! can settle.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use smtquake_lang::logic::Features;
@@ -28,6 +28,7 @@ pub(super) fn query_name(command: &Command) -> Option<&str> {
         Command::SetOption(..) => Some("set-option"),
         Command::SetInfo(..) => Some("set-info"),
         Command::Get(request) => Some(request.command()),
+        Command::Ask(question) => Some(question.command()),
         Command::Other { name, .. } => commands::keeps_result(name).then_some(name),
         _ => None,
     }
@@ -47,10 +48,15 @@ pub(super) fn judge_values(
     script: &Script,
     query: &Query,
     reply: &CheckReply,
+    command: &str,
     judge: JudgeModel,
 ) -> Values {
     let mut values = Values::default();
-    let (pairs, is_whole) = given_values(script, query, reply);
+    let (pairs, is_whole) = if command == GET_VALUE {
+        given_values(script, query, reply)
+    } else {
+        given_assignment(script, query, reply)
+    };
     values.unjudged = (!is_whole).then(|| "it gave no values that we can read".into());
     let is_constant = |term: TermId| match script.terms.node(term).head {
         Head::Call(id) => {
@@ -92,7 +98,7 @@ pub(super) fn judge_values(
                 let [term, value] = [&print_term(&script.terms, *term), value]
                     .map(|text| text.chars().take(100).collect::<String>());
                 values.fault = Some(format!(
-                    "`get-value` gives {value} for {term}, which has another value under {source}"
+                    "`{command}` gives {value} for {term}, which has another value under {source}"
                 ));
                 return values;
             }
@@ -103,7 +109,8 @@ pub(super) fn judge_values(
         && let Some(ModelVerdict::False(fault)) = judge(&constants, script, query)
         && !fault.contains("ill-sorted")
     {
-        values.fault = Some(fault.replace("the model", "the values that `get-value` gives"));
+        values.fault =
+            Some(fault.replace("the model", &format!("the values that `{command}` gives")));
     }
     values
 }
@@ -141,6 +148,39 @@ fn given_values(
     (pairs, is_whole)
 }
 
+/// The same for `get-assignment`, as far as its names are those of formulas in the assertions.
+fn given_assignment(
+    script: &Script,
+    query: &Query,
+    reply: &CheckReply,
+) -> (Vec<(TermId, String)>, bool) {
+    let mut named = HashMap::new();
+    for term in script.terms.reachable(&query.assertions) {
+        if let Head::Note(attributes) = &script.terms.node(term).head {
+            let names = attributes.iter().filter_map(|it| {
+                if let Attribute::Named(name) = it {
+                    Some(&**name)
+                } else {
+                    None
+                }
+            });
+            named.extend(names.map(|name| (name, script.terms.bare(term))));
+        }
+    }
+    let response = reply
+        .responses
+        .iter()
+        .find(|it| it.command == Request::Assignment.command());
+    let Some(forest) = response.and_then(|it| Forest::read(it.list()?).ok()) else {
+        return (Vec::new(), false);
+    };
+    let pairs = forest.roots().flat_map(Sexpr::items).filter_map(|pair| {
+        let [name, value] = pair.exactly()?;
+        Some((*named.get(name.symbol()?)?, value.text().to_owned()))
+    });
+    (pairs.collect(), true)
+}
+
 fn is_exact(terms: &Terms, term: TermId, value: &str) -> bool {
     let features = Features::of_terms(terms, &[term]);
     // Nothing says that two replies name the members of a declared sort alike.
@@ -171,8 +211,7 @@ fn value_under(
     let symbol = terms.add_symbol(Symbol::new(name.as_str(), vec![], sort.clone()));
     let named = terms.call(symbol, &[]);
     let equation = terms.op("=", &[named, term])?;
-    let asking = restated(
-        script,
+    let asking = script.restated(
         query,
         Arc::new(terms),
         [Command::Declare(symbol), Command::Assert(equation)],
@@ -218,7 +257,11 @@ pub(super) fn claimed_unsat(
     let forest = Forest::read(list).map_err(|_| UNREAD)?;
     let members = forest.roots().next().ok_or(UNREAD)?.items();
     let listed: HashSet<String> = members.map(spelling).collect();
-    if script.commands.iter().any(|it| it.tactic().is_some()) {
+    if script
+        .commands
+        .iter()
+        .any(|it| matches!(it, Command::CheckUsing(_)))
+    {
         return Err("a tactic need not keep track of cores");
     }
 
@@ -253,7 +296,7 @@ pub(super) fn claimed_unsat(
     let kept = kept
         .into_iter()
         .map(|term| Command::Assert(terms.bare(term)));
-    Ok((!is_whole).then(|| restated(script, query, terms.clone(), kept)))
+    Ok((!is_whole).then(|| script.restated(query, terms.clone(), kept)))
 }
 
 /// The same for two ways of writing one term, as far as space and bars go.
@@ -278,23 +321,4 @@ fn only_name(terms: &Terms, assertion: TermId) -> Option<&str> {
         return None;
     };
     (!matches!(terms.node(node.args[0]).head, Head::Note(_))).then_some(name)
-}
-
-/// A script of the query's declarations, other commands and one check.
-fn restated(
-    script: &Script,
-    query: &Query,
-    terms: Arc<Terms>,
-    rest: impl IntoIterator<Item = Command>,
-) -> Script {
-    let logic = script.logic().map(|logic| Command::SetLogic(logic.into()));
-    let positions = query.declarations.iter();
-    let declarations = positions.map(|&position| script.commands[position].clone());
-    let body = logic.into_iter().chain(declarations).chain(rest);
-    let commands = body.chain([Command::Check]).collect();
-    Script {
-        terms,
-        commands,
-        doubt: None,
-    }
 }

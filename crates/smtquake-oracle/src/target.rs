@@ -8,9 +8,10 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result};
 use parking_lot::Mutex;
 use smtquake_lang::Dialect;
+use smtquake_lang::question::Extension;
 use smtquake_solver::secrets::{shell_words, without_secrets};
 use smtquake_solver::{
-    Ending, FaultPlace, Limits, Pace, Run, Served, Session, Solver, temporary_script,
+    Ending, Family, FaultPlace, Limits, Pace, Run, Served, Session, Solver, temporary_script,
 };
 
 use crate::probe::{self, Models};
@@ -270,6 +271,11 @@ impl Target {
             "{name}: {} ({release})",
             shell_words(&without_secrets(command))
         )
+    }
+
+    /// Of a solver that we know nothing of, we do not know what such commands promise.
+    pub fn has(&self, extension: Extension) -> bool {
+        self.solver().family != Family::Other && self.dialect().accepts(extension.probe())
     }
 
     pub fn dialect(&self) -> &Dialect {

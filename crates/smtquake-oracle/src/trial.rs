@@ -7,12 +7,12 @@ use anyhow::Result;
 use smtquake_solver::{Ending, Limits};
 
 use super::judge::{Judgement, assess};
-use super::unjudged::{drop_confirmed, passed_over};
+use super::unjudged::passed_over;
 use super::{
     Document, Execution, Finding, Kind, Optional, Subject, Unjudged, Variant, classify, confirm,
     confirm_flaky,
 };
-use crate::Target;
+use crate::{Helper, SameSolver, Target};
 
 const SAMPLES: usize = 64;
 
@@ -75,6 +75,7 @@ impl Trial {
 /// A solver that runs out of time or memory has been tested, unless it does so on any script.
 fn has_run(target: &Target, execution: &Execution) -> bool {
     match (execution.word(0), execution.invocation.plan.checks) {
+        ("none", 0) if execution.answered_questions() > 0 => true,
         ("none", 0) => {
             execution.run.ending == Ending::Exit(0) && target.failure(execution).is_none()
         }
@@ -92,14 +93,33 @@ pub fn try_document(
     limits: &Limits,
     oracles: &[Optional],
 ) -> Result<Trial> {
+    try_with_helper(
+        document,
+        witnesses,
+        targets,
+        limits,
+        oracles,
+        Some(&SameSolver::thorough(targets, limits)),
+    )
+}
+
+pub(crate) fn try_with_helper(
+    document: &Document,
+    witnesses: &[String],
+    targets: &[Target],
+    limits: &Limits,
+    oracles: &[Optional],
+    helper: Option<&dyn Helper>,
+) -> Result<Trial> {
     let subject = Subject {
+        helper,
         script: document.script(),
         witnesses,
         samples: SAMPLES,
         oracles,
         ..Subject::default()
     };
-    let variant = if subject.script.is_some() {
+    let variant = if subject.script.is_some() && document.check_count() > 0 {
         Variant::WithModels
     } else {
         Variant::AsWritten
@@ -155,6 +175,12 @@ pub fn try_document(
             unjudged.retain(|it| it.execution != at);
             unjudged.extend(again.unjudged.into_iter().filter(|it| it.execution == at));
         } else {
+            // Only this run had the questions.
+            let is_of_question = |it: &Unjudged| {
+                it.execution == at && it.check.is_none() && it.what.starts_with('`')
+            };
+            unjudged.retain(|it| !is_of_question(it));
+            unjudged.extend(again.unjudged.into_iter().filter(is_of_question));
             executions[at] = first;
         }
     }
@@ -173,7 +199,6 @@ pub fn try_document(
         }
     }
     if let Some(script) = subject.script {
-        drop_confirmed(&mut unjudged, script);
         unjudged.extend((0..executions.len()).flat_map(|at| passed_over(script, &executions, at)));
     }
     findings.sort_by_key(|finding| (finding.check, finding.execution));

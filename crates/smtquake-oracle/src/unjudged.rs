@@ -1,11 +1,11 @@
 //! What a solver said, or was asked, that no oracle has confirmed or refuted.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 use std::fmt;
 
 use serde::Serialize;
-use smtquake_lang::eval::refute;
-use smtquake_lang::{Request, Script};
+
+use smtquake_lang::{Command, Request, Script};
 use smtquake_solver::{Answer, commands};
 
 use super::Execution;
@@ -54,18 +54,6 @@ impl fmt::Display for Unjudged {
     }
 }
 
-/// Takes out each unsat that our evaluator bears out.
-pub(super) fn drop_confirmed(unjudged: &mut Vec<Unjudged>, script: &Script) {
-    let unsat_check = |it: &Unjudged| it.check.filter(|_| it.what == Unjudged::UNSAT);
-    let mut confirmed: HashSet<usize> = unjudged.iter().filter_map(unsat_check).collect();
-    for (check, query) in script.queries().enumerate() {
-        if confirmed.contains(&check) && refute(&script.terms, &query.assertions).is_none() {
-            confirmed.remove(&check);
-        }
-    }
-    unjudged.retain(|it| unsat_check(it).is_none_or(|check| !confirmed.contains(&check)));
-}
-
 /// The checks and queries of a script that never came before an oracle.
 pub(super) fn passed_over(script: &Script, executions: &[Execution], at: usize) -> Vec<Unjudged> {
     let execution = &executions[at];
@@ -98,11 +86,13 @@ pub(super) fn passed_over(script: &Script, executions: &[Execution], at: usize) 
             continue;
         };
         let needed = match name {
-            "get-model" | GET_VALUE => Some(Answer::Sat),
+            _ if matches!(command, Command::Ask(_)) => continue,
+            "get-model" | GET_VALUE | "get-assignment" | "get-objectives" => Some(Answer::Sat),
             _ if CORE_REQUESTS.map(Request::command).contains(&name) => Some(Answer::Unsat),
             _ => None,
         };
         let reason = match needed {
+            None if commands::is_question(name) => "we cannot read it",
             None => "smtquake has no oracle for it",
             Some(_) if !has_result => "it does not follow a check",
             Some(answer) if !execution.said(checks - 1, answer) => {

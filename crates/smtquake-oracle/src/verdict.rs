@@ -3,8 +3,9 @@
 use anyhow::Result;
 use smtquake_solver::{Answer, Ending, Limits};
 
-use super::{Document, Finding, Kind, Optional, Rate, Unjudged, try_document};
-use crate::Target;
+use super::{Document, Finding, Kind, Optional, Rate, Unjudged};
+use crate::trial::try_with_helper;
+use crate::{Helper, SameSolver, Target};
 
 /// A flaky finding is looked for until the chance of having missed it is this small, within a number of runs.
 const CHANCE_OF_MISSING: f64 = 0.001;
@@ -39,7 +40,11 @@ impl Verdict {
     /// A build that shows another kind of bug says nothing of this one.
     pub fn narrowed(self, kind: Kind) -> Verdict {
         match self {
-            Verdict::Shows(finding) if finding.kind != kind => {
+            // Where no model exists, each is invalid.
+            Verdict::Shows(finding)
+                if finding.kind != kind
+                    && (kind, finding.kind) != (Kind::InvalidModel, Kind::WrongSat) =>
+            {
                 // A sat with a bad model is still the right answer where unsat was the wrong one.
                 let is_mended = (kind, finding.kind) == (Kind::WrongUnsat, Kind::InvalidModel);
                 if is_mended {
@@ -99,12 +104,17 @@ fn verdict_of_one_run(
     } else {
         &[]
     };
-    let trial = try_document(
+    let targets = std::slice::from_ref(target);
+    let helper = SameSolver::thorough(targets, limits);
+    // A stored finding has its whole proof.
+    let needs_help = !matches!(sought, Sought::Like(_) | Sought::Kind(Kind::Crash));
+    let trial = try_with_helper(
         document,
         witnesses,
-        std::slice::from_ref(target),
+        targets,
         limits,
         oracles,
+        needs_help.then_some(&helper as &dyn Helper),
     )?;
     let is_firm = |finding: &&Finding| finding.proved || Some(finding.kind) == kind;
     let firm = trial.findings.iter().filter(is_firm);
@@ -146,6 +156,22 @@ fn verdict_of_one_run(
     };
     let mut all_unjudged = trial.unjudged.iter();
     let unjudged = all_unjudged.find(|it| it.check == Some(check) && it.what == doubted);
+    // The stored witness no longer shows a reply to be wrong, but one that was not judged at all shows no fix.
+    let is_of_response = matches!(
+        kind,
+        Some(
+            Kind::WrongRewrite
+                | Kind::WrongOptimum
+                | Kind::InvalidInterpolant
+                | Kind::InvalidAbduct
+        )
+    );
+    let mut responses = trial
+        .unjudged
+        .iter()
+        .filter(|it| is_of_response && it.what.starts_with('`'));
+    let unread = responses
+        .find(|it| it.reason != Unjudged::NO_WITNESS && !it.what.starts_with("`get-model"));
     let any_doubt = execution.invocation.doubt.as_ref();
     let doubt = any_doubt.filter(|_| kind != Some(Kind::Crash));
     let doubt = doubt.filter(|_| document.script().is_some() || kind.is_some());
@@ -166,7 +192,10 @@ fn verdict_of_one_run(
             }
             (.., Some(doubt)) => doubt.clone(),
             (_, Some(unjudged), _) => format!("it answers {doubted}, and {}", unjudged.reason),
-            _ => return Ok(Verdict::Clean),
+            _ => match unread {
+                Some(unread) => format!("{} was not judged: {}", unread.what, unread.reason),
+                None => return Ok(Verdict::Clean),
+            },
         },
     ))
 }

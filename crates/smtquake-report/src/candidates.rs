@@ -71,6 +71,9 @@ pub struct Case<'c> {
 impl Case<'_> {
     /// Those that a maintainer would rather have come first.
     pub fn tests(&self) -> Vec<Test> {
+        if self.fault.is_of_response() {
+            return self.tests_of_counterexample();
+        }
         let mut tests = Vec::new();
         let trusts_solver = Cell::new(false);
         let checks = self.trigger.script.check_count().min(self.check + 1);
@@ -107,12 +110,38 @@ impl Case<'_> {
         tests
     }
 
+    /// A right reply has many forms, so none can be expected. But a faulty rewrite may also make the solver call the
+    /// counterexample, which is then the trigger, unsat.
+    fn tests_of_counterexample(&self) -> Vec<Test> {
+        let as_it_is = || Test {
+            is_as_stored: false,
+            ..self.with_answers(&[Answer::Sat], false)
+        };
+        let is_rewrite = self.has_witness && self.fault == Fault::WrongRewrite;
+        is_rewrite
+            .then(|| [as_it_is()].into_iter().chain(self.test_of_asserted()))
+            .into_iter()
+            .flatten()
+            .collect()
+    }
+
     /// What a correct solver answers. Where nothing proves it, an answer that is not in question stands.
     fn answer(&self, check: usize, trusts_solver: &Cell<bool>) -> Option<Answer> {
         let (script, query) = (&self.trigger.script, self.trigger.script.query(check));
         let stored = self.stored.checks.get(check);
-        if refute(&script.terms, &query.assertions).is_some() {
-            return Some(Answer::Unsat);
+        match self.fault {
+            Fault::WrongSat | Fault::WronglyReached if check == self.check => {
+                return Some(Answer::Unsat);
+            }
+            Fault::WronglyUnreached if check == self.check => return Some(Answer::Sat),
+            // What else we could work out of it would be the wrong way round, or is only one of many optima.
+            _ if !script.commands[query.position].gives_model()
+                || (check > 0 && !query.objectives.is_empty()) =>
+            {
+                return None;
+            }
+            _ if refute(&script.terms, &query.assertions).is_some() => return Some(Answer::Unsat),
+            _ => {}
         }
         let is_witness = |model: &str| {
             matches!(

@@ -4,11 +4,13 @@ use std::fs;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
-use smtquake_lang::Script;
 use smtquake_lang::logic::Features;
 use smtquake_lang::script::Query;
 use smtquake_lang::theory::Theory;
-use smtquake_oracle::{Document, ModelVerdict, core_script, judge_model, read_reply};
+use smtquake_lang::{Command, Script, Tactic};
+use smtquake_oracle::{
+    Document, ModelVerdict, core_script, judge_model, read_reply, stored_instances,
+};
 
 use smtquake_solver::{Answer, Ending, Family, Plan, Run};
 use smtquake_triage::signature::needed_features;
@@ -91,6 +93,23 @@ pub fn read_output(run: &Run, script: &str, family: Family) -> Output {
     }
 }
 
+/// In the input's spellings, and checked after the tactic that the input applies, which may show the fault again.
+fn counterexample_of(input: &Trigger, text: &str, family: Family) -> Option<Trigger> {
+    let applied = input
+        .script
+        .commands
+        .iter()
+        .filter(|it| !it.is_check())
+        .find_map(Command::tactic);
+    let check = applied.map_or("(check-sat)".into(), |tactic| {
+        format!(
+            "(check-sat-using {})",
+            Tactic::before_core(&[tactic.text()])
+        )
+    });
+    Trigger::read(&input.respell(text).replace("(check-sat)", &check), family)
+}
+
 pub struct Dossier {
     pub bug: Listed,
     pub fault: Fault,
@@ -98,8 +117,10 @@ pub struct Dossier {
     pub input: String,
     /// What the solver printed, cut to a length that can be read.
     pub output: String,
-    /// The witness, which is true of the input or of its unsat core.
+    /// The witness, which is true of the input, of its unsat core or of the finding's counterexample.
     pub model: Option<String>,
+    /// The instances of quantifiers that the proof needs, one on each line.
+    pub instances: Option<String>,
     /// The input with the witness or the invalid model asserted, or why that is left out.
     pub asserted: Option<Result<Asserted, &'static str>>,
     pub theories: Vec<&'static str>,
@@ -125,6 +146,7 @@ impl Dossier {
             input: String::new(),
             output: String::new(),
             model: None,
+            instances: None,
             asserted: None,
             theories: vec!["unsorted"],
             regression: Err("the bug's input is lost"),
@@ -240,7 +262,22 @@ impl Dossier {
         self.evidence = trigger.respell_sentence(&self.evidence, check);
         let flags = build::program_and_flags(&self.bug).1;
         let flags = &flags.to_vec();
-        let replies = stored.checks.get(check);
+        let proof = self.bug.witness.clone().and_then(|path| self.read(&path));
+        let proof = proof.map(|bytes| trigger.respell(&String::from_utf8_lossy(&bytes)));
+        self.instances = stored_instances(proof.as_slice());
+        // The witness against a response is one of another script, which then takes the input's place.
+        let counterexample = self
+            .bug
+            .finding
+            .counterexample
+            .as_ref()
+            .and_then(|text| counterexample_of(&trigger, text, self.bug.family));
+        let has_counterexample = counterexample.is_some();
+        let (trigger, check, replies) = match counterexample {
+            Some(counterexample) => (counterexample, 0, None),
+            None => (trigger, check, stored.checks.get(check)),
+        };
+
         let mut query = trigger.script.query(check);
         let core = replies
             .and_then(|it| it.core.as_ref())
@@ -249,9 +286,12 @@ impl Dossier {
             // The same text reads to the same terms.
             query.assertions = core.query(0).assertions;
         }
-        if self.fault != Fault::SatisfiableCore || core.is_some() {
-            self.model = self.witness(&trigger, &query);
-        }
+        let is_of_query = matches!(self.fault, Fault::WrongUnsat | Fault::WronglyReached)
+            || core.is_some()
+            || has_counterexample;
+        self.model = proof
+            .filter(|_| is_of_query)
+            .and_then(|text| self.checked_witness(text, &trigger, &query));
 
         let build = builds
             .of(&self.bug)
@@ -273,7 +313,9 @@ impl Dossier {
                     false => Ok(model),
                 }
             });
-        if self.model.is_some() || self.fault == Fault::FalseModel {
+        if (self.model.is_some() && self.fault != Fault::WronglyReached)
+            || self.fault == Fault::FalseModel
+        {
             let proof = Proof {
                 trigger: &trigger,
                 check,
@@ -303,9 +345,13 @@ impl Dossier {
     }
 
     /// The stored witness in the input's spellings, if that text makes every assertion true.
-    fn witness(&mut self, trigger: &Trigger, query: &Query) -> Option<String> {
+    fn checked_witness(
+        &mut self,
+        text: String,
+        trigger: &Trigger,
+        query: &Query,
+    ) -> Option<String> {
         let path = self.bug.witness.clone()?;
-        let text = trigger.respell(&String::from_utf8_lossy(&self.read(&path)?));
         if matches!(
             judge_model(&text, &trigger.script, query, || false),
             Ok(ModelVerdict::True(_))

@@ -17,6 +17,15 @@ pub enum Fault {
     /// The solver's own check rejects a model that we find true.
     RejectedValidModel,
     SatisfiableCore,
+    WrongAssignment,
+    WrongConsequence,
+    WrongRewrite,
+    WrongOptimum,
+    InvalidInterpolant,
+    InvalidAbduct,
+    /// `query` says sat of a relation that the rules leave empty.
+    WronglyReached,
+    WronglyUnreached,
     Crash,
     FlakyCrash,
     /// One of two answers is wrong, and we do not know which.
@@ -29,6 +38,14 @@ impl Fault {
     pub fn of(finding: &Finding) -> Fault {
         let says = |words: &str| finding.evidence.contains(words);
         match (finding.kind, finding.proved) {
+            (Kind::WrongUnsat, true) if says("`query`") => Fault::WronglyUnreached,
+            (Kind::WrongSat, true) if says("`query`") => Fault::WronglyReached,
+            (Kind::InvalidModel, true) if says("`get-assignment`") => Fault::WrongAssignment,
+            (Kind::InvalidCore, true) if says("`get-consequences`") => Fault::WrongConsequence,
+            (Kind::WrongRewrite, true) => Fault::WrongRewrite,
+            (Kind::WrongOptimum, true) => Fault::WrongOptimum,
+            (Kind::InvalidInterpolant, true) => Fault::InvalidInterpolant,
+            (Kind::InvalidAbduct, true) => Fault::InvalidAbduct,
             (Kind::WrongUnsat, true) => Fault::WrongUnsat,
             (Kind::WrongSat, true) => Fault::WrongSat,
             (Kind::InvalidModel, true) if says("`get-value`") => Fault::WrongValue,
@@ -39,10 +56,9 @@ impl Fault {
             (Kind::Crash, true) if says("own check rejects its model") => Fault::RejectedValidModel,
             (Kind::Crash, true) => Fault::Crash,
             (Kind::Crash, false) => Fault::FlakyCrash,
-            (Kind::WrongUnsat | Kind::WrongSat | Kind::InvalidCore, false)
-            | (Kind::Disagreement, _) => Fault::Disagreement,
             (Kind::Incomplete, _) => Fault::Incomplete,
             (Kind::Slow, _) => Fault::Slow,
+            (_, false) | (Kind::Disagreement, _) => Fault::Disagreement,
         }
     }
 
@@ -56,6 +72,14 @@ impl Fault {
             Fault::RejectedModel => "The solver's own check rejects its model",
             Fault::RejectedValidModel => "The solver's own check rejects a valid model",
             Fault::SatisfiableCore => "Satisfiable unsat core",
+            Fault::WrongAssignment => "Inconsistent reply to get-assignment",
+            Fault::WrongConsequence => "A consequence that does not follow",
+            Fault::WrongRewrite => "Unsound rewrite",
+            Fault::WrongOptimum => "Wrong optimum",
+            Fault::InvalidInterpolant => "Invalid interpolant",
+            Fault::InvalidAbduct => "Invalid abduct",
+            Fault::WronglyReached => "Sat on an unreachable query",
+            Fault::WronglyUnreached => "Unsat on a reachable query",
             Fault::Crash => "Crash",
             Fault::FlakyCrash => "Flaky crash",
             Fault::Disagreement => "Conflicting answers",
@@ -66,13 +90,28 @@ impl Fault {
 
     pub fn expected(self) -> &'static str {
         match self {
-            Fault::WrongUnsat => "sat",
-            Fault::WrongSat => "unsat",
+            Fault::WrongUnsat | Fault::WronglyUnreached => "sat",
+            Fault::WrongSat | Fault::WronglyReached => "unsat",
+            Fault::WrongConsequence => "only implications that follow from the assertions",
+            Fault::WrongRewrite => {
+                "a result that keeps the meaning of the term, or the satisfiability of the goal"
+            }
+            Fault::WrongOptimum => {
+                "the best value that a solution has, and a model with that value if one attains it"
+            }
+            Fault::InvalidInterpolant => {
+                "a formula over the shared symbols that lies between the two sides"
+            }
+            Fault::InvalidAbduct => {
+                "a formula that is consistent with the assertions, and with them implies the conjecture"
+            }
             Fault::FalseModel => "a model that satisfies the assertions, or unsat if there is none",
             Fault::IllSortedModel => {
                 "a model whose values have the declared sorts, or unsat if there is none"
             }
-            Fault::WrongValue => "values that all come from one model of the assertions",
+            Fault::WrongValue | Fault::WrongAssignment => {
+                "values that all come from one model of the assertions"
+            }
             Fault::RejectedModel => {
                 "a model that passes the solver's own check, or unsat if there is none"
             }
@@ -84,6 +123,15 @@ impl Fault {
             Fault::Incomplete => "sat or unsat",
             Fault::Slow => "an answer about as fast as the other solver gave it",
         }
+    }
+
+    /// Whether it lies in a reply other than an answer, a model or a core.
+    pub fn is_of_response(self) -> bool {
+        use Fault::*;
+        matches!(
+            self,
+            WrongConsequence | WrongRewrite | WrongOptimum | InvalidInterpolant | InvalidAbduct
+        )
     }
 
     /// Why it is not proved.

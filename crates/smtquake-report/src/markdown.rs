@@ -97,12 +97,19 @@ fn section(dossier: &Dossier, field: Field) -> String {
 }
 
 fn evidence(dossier: &Dossier) -> String {
-    plain(
-        &dossier
-            .evidence
-            .replace("`get-value`", "get-value")
-            .replace("`get-model`", "get-model"),
-    )
+    // Commands are named as they are, and any other backtick is the user's or the solver's.
+    let names = [
+        "get-value",
+        "get-model",
+        "get-assignment",
+        "get-consequences",
+        "get-qe",
+        "simplify",
+        "query",
+    ];
+    plain(&names.iter().fold(dossier.evidence.clone(), |text, name| {
+        text.replace(&format!("`{name}`"), name)
+    }))
 }
 
 fn description(dossier: &Dossier) -> String {
@@ -113,7 +120,8 @@ fn description(dossier: &Dossier) -> String {
         plain(&finding.rating.tier_reason)
     );
     // A crash may come in any command between two checks.
-    let is_at_later_check = finding.check > 0 && finding.kind != Kind::Crash;
+    let is_at_later_check =
+        finding.check > 0 && finding.kind != Kind::Crash && finding.question.is_none();
     text.extend(
         is_at_later_check
             .then(|| format!(" The fault is at check {} of the input.", finding.check + 1)),
@@ -163,11 +171,19 @@ fn context(dossier: &Dossier) -> String {
     {
         let satisfied = match dossier.fault {
             Fault::SatisfiableCore => "the core and all unnamed assertions",
+            Fault::WronglyReached => "every rule, and leaves the relation of the query empty",
+            fault if fault.is_of_response() => "what the reply rules out",
             _ => "every assertion of that check",
         };
         parts.extend([
             format!("This witness satisfies {satisfied}:"),
             block("smt2", witness),
+        ]);
+    }
+    if let Some(instances) = &dossier.instances {
+        parts.extend([
+            "The proof tries the quantifiers at these values of their variables:".into(),
+            block("smt2", instances),
         ]);
     }
     match &dossier.asserted {

@@ -113,7 +113,7 @@ pub fn html(dossiers: &[Dossier], store: &Store) -> Result<String> {
         tier_reason => printable(&bug.finding.rating.tier_reason), aliases => bug.aliases, words => search_words(dossier),
         stack => printable(&bug.signature.stack.join("\n")), caveat => dossier.fault.caveat(), text => printable(&dossier.input),
                             input => pieces(&dossier.input),
-                            model => bug.witness.as_ref().and(dossier.model.as_deref()).filter(|model| model.contains("define-fun")).map(pieces),
+                            instances => dossier.instances.as_deref().map(pieces), model => bug.witness.as_ref().and(dossier.model.as_deref()).filter(|model| model.contains("define-fun")).map(pieces),
                             output => dossier.output.trim_end(),
                             files => dossier.files().into_iter().map(|file| file.name).collect::<Vec<_>>(),
                             ..facts(dossier)

@@ -45,6 +45,7 @@ pub struct Solver {
     simplest_script: Arc<OnceLock<Option<String>>>,
     help: Arc<OnceLock<Vec<Entry>>>,
     catalogue: Arc<OnceLock<Vec<options::Listed>>>,
+    transformations: Arc<OnceLock<[Vec<String>; 2]>>,
     protocol: Arc<OnceLock<Option<Protocol>>>,
     stamps: Arc<Stamps>,
 }
@@ -98,6 +99,7 @@ impl Solver {
             simplest_script,
             help,
             catalogue,
+            transformations: Arc::default(),
             protocol,
             stamps,
         })
@@ -125,6 +127,7 @@ impl Solver {
             simplest_script,
             help,
             catalogue,
+            transformations: Arc::default(),
             protocol,
             stamps,
             ..self.clone()
@@ -231,6 +234,30 @@ impl Solver {
                 }
             }
             listed
+        })
+    }
+
+    /// The tactics and the simplifiers that it lists, as far as they are known to keep satisfiability.
+    pub fn transformations(&self) -> &[Vec<String>; 2] {
+        self.transformations.get_or_init(|| {
+            ["(help-tactic)", "(help-simplifier)"].map(|command| {
+                let has_tactics = !self.family.quirks().tactic_review.is_empty();
+                let run = has_tactics
+                    .then(|| {
+                        self.session()
+                            .ok()?
+                            .run(&[], command, &Limits::default())
+                            .ok()
+                    })
+                    .flatten();
+                let help = String::from_utf8_lossy(run.as_ref().map_or(&[], |run| &run.stdout));
+                let names = help
+                    .lines()
+                    .filter_map(|line| line.strip_prefix("- ")?.split(' ').next());
+                let is_usable =
+                    |name: &&str| !name.starts_with('(') && self.doubt_about_tactic(name).is_none();
+                names.filter(is_usable).map(String::from).collect()
+            })
         })
     }
 

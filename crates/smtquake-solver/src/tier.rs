@@ -14,7 +14,8 @@ use crate::options::{self, canonical_name};
 
 /// Asking for models, cores, proofs or incremental mode counts as default, and so does naming the language.
 const DEFAULT_OPTIONS: &str = "produce-models produce-proofs produce-unsat-cores produce-unsat-assumptions \
-    produce-assignments produce-assertions incremental global-declarations print-success interactive-mode lang";
+    produce-assignments produce-interpolants produce-abducts \
+    produce-assertions incremental global-declarations print-success interactive-mode lang";
 
 /// The best comes first.
 #[derive(
@@ -193,12 +194,14 @@ impl Family {
         for command in commands {
             match command {
                 Command::SetOption(name, _) => names.push(name.clone()),
-                Command::CheckUsing(tactic) => {
+                _ => {
+                    let Some(tactic) = command.tactic() else {
+                        continue;
+                    };
                     let parts = options::tactic::Parts::of(tactic.text());
                     tactics.extend(parts.tactics);
                     names.extend(parts.parameters.into_iter().map(|(name, _)| name));
                 }
-                _ => {}
             }
         }
         let experimental = self.quirks().support.experimental_options;

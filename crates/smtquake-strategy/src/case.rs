@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use smtquake_lang::print::print_model;
 use smtquake_lang::script::Query;
-use smtquake_lang::{Model, Script};
+use smtquake_lang::{Command, Model, Script};
 
 #[derive(Clone, Debug)]
 pub enum Expect {
@@ -12,8 +12,10 @@ pub enum Expect {
     Sat(Arc<Model>),
     /// Presumed sat: another solver says so of some formulas that our evaluator cannot decide.
     PresumedSat,
-    /// `eval::refute` shows it.
+    /// Our evaluator refutes it.
     Unsat,
+    /// The same, by the instances that this model has.
+    Refuted(Arc<Model>),
     /// Presumed unsat: it is if its seeds are, as a solver or their `:status` says.
     PresumedUnsat,
     Nothing,
@@ -23,7 +25,7 @@ impl Expect {
     pub fn word(&self) -> &'static str {
         match self {
             Expect::Sat(_) | Expect::PresumedSat => "sat",
-            Expect::Unsat | Expect::PresumedUnsat => "unsat",
+            Expect::Unsat | Expect::Refuted(_) | Expect::PresumedUnsat => "unsat",
             Expect::Nothing => "unknown",
         }
     }
@@ -37,14 +39,25 @@ pub struct Case {
 }
 
 impl Case {
-    /// The text of a check's witness.
+    /// The answer that each check should get. That of a `query` is the other way round.
+    pub fn expected_answers(&self) -> Vec<&'static str> {
+        let checks = self.script.commands.iter().filter(|it| it.is_check());
+        let answer = |(check, expect): (&Command, &Expect)| match (check, expect.word()) {
+            (Command::Reach(..), "sat") => "unsat",
+            (Command::Reach(..), "unsat") => "sat",
+            (_, word) => word,
+        };
+        checks.zip(&self.expect).map(answer).collect()
+    }
+
+    /// The text of a check's witness, or of the instances that refute it.
     pub fn witness(&self, check: usize) -> Option<String> {
         self.witness_for(check, &self.script.query(check))
     }
 
     /// The same, for a caller that has the check's query.
     pub fn witness_for(&self, check: usize, query: &Query) -> Option<String> {
-        let Expect::Sat(model) = self.expect.get(check)? else {
+        let (Expect::Sat(model) | Expect::Refuted(model)) = self.expect.get(check)? else {
             return None;
         };
 

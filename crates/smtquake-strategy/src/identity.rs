@@ -2,6 +2,10 @@
 
 use std::sync::Arc;
 
+use smtquake_lang::question::Extension;
+use smtquake_lang::script::HORN;
+use smtquake_lang::{Command, Request};
+
 use crate::{Case, Context, Expect, Generator, Seed, Strategy};
 
 pub struct Identity;
@@ -25,8 +29,29 @@ impl Strategy for Identity {
 
     fn start(&self, seed: &Arc<Seed>, context: &mut Context) -> Result<Box<dyn Generator>, String> {
         context.settings.focus.require(&seed.features)?;
+        let (mut script, has) = (seed.script(), |it: &&Command| {
+            it.extension().is_some_and(|it| context.solvers.has(it))
+        });
+        let (questions, objectives): (Vec<_>, Vec<_>) = seed
+            .requests
+            .iter()
+            .filter(has)
+            .cloned()
+            .partition(Command::is_side_command);
+        let optima = (!objectives.is_empty()).then_some(Command::Get(Request::Objectives));
+        script.commands.pop();
+        script.commands.extend(
+            objectives
+                .into_iter()
+                .chain([Command::Check])
+                .chain(optima)
+                .chain(questions),
+        );
+        if seed.is_horn && context.solvers.has(Extension::Horn) {
+            script.set_logic(HORN);
+        }
         Ok(Box::new(Some(Case {
-            script: seed.script(),
+            script,
             expect: vec![Expect::Nothing],
         })))
     }

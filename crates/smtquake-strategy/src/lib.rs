@@ -4,9 +4,15 @@ mod case;
 mod classic;
 pub mod diver;
 pub mod grammar;
+mod horn;
 mod identity;
+mod independent;
+mod interpolate;
 mod layer;
+pub mod linear;
 mod once4all;
+mod optimize;
+mod rewrite;
 mod seed;
 pub mod storm;
 pub mod terms;
@@ -18,6 +24,7 @@ pub use case::{Case, Expect};
 pub use layer::{LAYERS, Layer, with_self_checks};
 pub use seed::Seed;
 use smtquake_lang::logic::Features;
+use smtquake_lang::question::Extension;
 use smtquake_lang::read::ReadModel;
 use smtquake_lang::theory::{OpRef, Theory};
 use smtquake_lang::{Dialect, Rng, Script};
@@ -30,6 +37,10 @@ pub const STRATEGIES: &[&dyn Strategy] = &[
     &classic::OpFuzz,
     &classic::TypeFuzz,
     &classic::Fusion,
+    &optimize::Optimize,
+    &rewrite::Rewrite,
+    &horn::Horn,
+    &interpolate::Interpolate,
     &identity::Identity,
 ];
 
@@ -49,6 +60,11 @@ pub trait Strategy: Sync {
     /// Whether it can bring a theory into a seed that lacks it.
     fn can_add_theories(&self) -> bool {
         false
+    }
+
+    /// The commands that it tests, of which a solver must have one. Such a strategy chooses its own logic.
+    fn extensions(&self) -> &'static [Extension] {
+        &[]
     }
 
     /// If not, it is started on `Seed::empty`, and each turn goes on at the cursor where the last one ended.
@@ -98,6 +114,17 @@ pub struct Context<'c> {
     pub solvers: &'c dyn Solvers,
 }
 
+impl Context<'_> {
+    fn with<'w>(&'w mut self, settings: &'w Settings) -> Context<'w> {
+        Context {
+            rng: self.rng,
+            dialect: self.dialect,
+            settings,
+            solvers: self.solvers,
+        }
+    }
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Settings {
     pub focus: Focus,
@@ -106,6 +133,8 @@ pub struct Settings {
     pub grammars: Vec<Arc<grammar::Grammar>>,
     /// Whether Once4All asserts its formulas alone, in place of the seed.
     pub without_skeletons: bool,
+    /// Whether a case with a tactic would be beyond its tier.
+    pub is_without_tactics: bool,
 }
 
 /// What the user aims the cases at. Empty lists leave everything open.
@@ -152,6 +181,16 @@ pub trait Solvers {
 
     /// The options that the solver under test lists.
     fn options(&self) -> &[SolverOption] {
+        &[]
+    }
+
+    /// Whether the solver under test has these commands. With no solver, those of z3 and cvc5 may be written.
+    fn has(&self, _: Extension) -> bool {
+        true
+    }
+
+    /// The names that the solver under test lists for `Apply` or for `Simplifier`.
+    fn transformations(&self, _: Extension) -> &[String] {
         &[]
     }
 

@@ -4,12 +4,15 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 use smtquake_lang::logic::{Features, is_plain_character};
+use smtquake_lang::question::{Extension, Question};
 use smtquake_lang::sample::Dictionary;
 use smtquake_lang::script::Query;
 use smtquake_lang::sexpr::Forest;
 use smtquake_lang::term::Attribute;
 use smtquake_lang::theory::Theory;
 use smtquake_lang::{Command, Dialect, Head, Script, Sort, SymbolId, Tactic, TermId, Terms, Value};
+
+const MOST_QUESTIONS: usize = 64;
 
 #[derive(Debug, Default)]
 pub struct Seed {
@@ -22,6 +25,10 @@ pub struct Seed {
     /// Only those that the assertions need.
     pub declarations: Vec<Command>,
     pub assertions: Vec<TermId>,
+    /// Its objectives and questions, which `script` leaves out.
+    pub requests: Vec<Command>,
+    /// Whether it is in the logic `HORN`, or has rules. `logic` is then a wider one.
+    pub is_horn: bool,
     pub features: Features,
     /// The seed's literals, for sampling.
     pub dictionary: Dictionary,
@@ -39,17 +46,32 @@ impl Seed {
         let queries = (0..=checks)
             .step_by(1 + checks / 16)
             .map(|check| script.query(check));
-        let query = queries
-            .max_by_key(|query| query.assertions.len())
-            .filter(|query| !query.assertions.is_empty());
-        let query = query.ok_or("it asserts nothing")?;
-
+        let mut query = queries
+            .max_by_key(|query| (query.assertions.len(), query.objectives.len()))
+            .unwrap_or_default();
+        let mut requests = requests_of(script, &query);
         let mut terms = (*script.terms).clone();
         let mut tidy = |terms: &mut Terms, term| {
             without_escapes(terms, term, dialect).unwrap_or_else(|| unnamed(terms, term))
         };
-        let assertions = terms.rewrite(&query.assertions, &mut tidy);
+        let mut assertions = terms.rewrite(&query.assertions, &mut tidy);
+        query
+            .assertions
+            .extend(requests.iter().flat_map(Command::terms));
         let declarations = needed(script, &query);
+        let has_assertions = !assertions.is_empty();
+        for term in requests.iter_mut().flat_map(Command::terms_mut) {
+            *term = terms.rewrite(&[*term], &mut tidy)[0];
+            // Strategies work on assertions, and this one says nothing.
+            assertions.extend(
+                (!has_assertions)
+                    .then(|| terms.op("=", &[*term, *term]))
+                    .flatten(),
+            );
+        }
+        if assertions.is_empty() {
+            return Err("it asserts nothing".into());
+        }
         for symbol in declarations.iter().flat_map(symbols_of) {
             if let Some(mut definition) = terms.symbol(symbol).definition.clone() {
                 definition.body = terms.rewrite(&[definition.body], &mut tidy)[0];
@@ -69,7 +91,13 @@ impl Seed {
             .collect();
         let says_unsat = |command: &Command| matches!(command, Command::SetInfo(key, value) if key == "status" && value == "unsat");
         let is_stated_unsat = checks == 1 && script.commands.iter().any(says_unsat);
-        let (terms, logic) = (Arc::new(terms), script.logic().map(String::from));
+        let is_horn = script
+            .extensions()
+            .any(|it| matches!(it, Extension::Horn | Extension::Rules));
+        let (terms, logic) = (
+            Arc::new(terms),
+            script.logic().filter(|_| !is_horn).map(String::from),
+        );
         let mut seed = Seed {
             terms,
             logic,
@@ -77,6 +105,8 @@ impl Seed {
             tactic: tactic_of(script, &query),
             declarations,
             assertions,
+            requests,
+            is_horn,
             features: Features::default(),
             dictionary,
             is_stated_unsat,
@@ -178,18 +208,52 @@ impl Seed {
 fn tactic_of(script: &Script, query: &Query) -> Option<Tactic> {
     let own = script.commands.get(query.position).into_iter();
     let applied = |command: &Command| match command {
-        Command::Other { name, text } if &**name == "apply" => {
-            let forest = Forest::read(text).ok()?;
-            Some(Tactic::before_core(&[forest
+        Command::Ask(Question::Apply(tactic)) => {
+            Some(Tactic::before_core(&[Forest::read(tactic.text())
+                .ok()?
                 .roots()
                 .next()?
-                .item(1)?
                 .text()]))
         }
         _ => None,
     };
-    let checked = own.chain(script.live()).find_map(Command::tactic).cloned();
+    let checked = own
+        .chain(script.live())
+        .filter(|it| it.is_check())
+        .find_map(Command::tactic)
+        .cloned();
     checked.or_else(|| script.live().find_map(applied))
+}
+
+/// The query's objectives, and the questions that can be put in its scope.
+fn requests_of(script: &Script, query: &Query) -> Vec<Command> {
+    let in_scope: FxHashSet<SymbolId> = query
+        .declarations
+        .iter()
+        .flat_map(|&at| symbols_of(&script.commands[at]))
+        .collect();
+    let is_in_scope = |question: &&Command| {
+        let parts = script.terms.postorder(&question.terms()).into_iter();
+        parts.into_iter().all(|part| !matches!(script.terms.node(part).head, Head::Call(it) if !in_scope.contains(&it)))
+    };
+    // A tactic goes its own way, where it is checked to be safe, and so could the keywords of `simplify`.
+    let is_plain = |it: &&Command| match it {
+        Command::Ask(Question::Simplify(_, keywords)) => keywords.is_empty(),
+        Command::Ask(Question::Interpolant(it) | Question::Abduct(it)) => it.grammar.is_empty(),
+        _ => matches!(it, Command::Ask(_)) && it.tactic().is_none(),
+    };
+    let questions = script
+        .live()
+        .filter(is_plain)
+        .filter(is_in_scope)
+        .take(MOST_QUESTIONS);
+    query
+        .objectives
+        .iter()
+        .map(|&at| &script.commands[at])
+        .chain(questions)
+        .cloned()
+        .collect()
 }
 
 pub(crate) fn symbols_of(command: &Command) -> Vec<SymbolId> {
@@ -224,7 +288,10 @@ fn needed(script: &Script, query: &Query) -> Vec<Command> {
     let used: FxHashSet<SymbolId> = subterms.filter_map(called).collect();
     let is_needed = |command: &&Command| match command {
         Command::Declare(symbol) | Command::Define(symbol) => used.contains(symbol),
-        _ => !matches!(command, Command::DefineSort(..)),
+        _ => !matches!(
+            command,
+            Command::DefineSort(..) | Command::DeclareVariable(_)
+        ),
     };
     commands().filter(is_needed).cloned().collect()
 }

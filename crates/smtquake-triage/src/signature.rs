@@ -5,9 +5,11 @@ use std::collections::{BTreeSet, HashMap};
 use serde::{Deserialize, Serialize};
 
 use smtquake_lang::logic::Features;
+use smtquake_lang::question::Objective;
+use smtquake_lang::script::HORN;
 use smtquake_lang::sexpr::{self, Forest};
 use smtquake_lang::theory::{self, Theory};
-use smtquake_lang::{Command, Script};
+use smtquake_lang::{Command, Script, Tactic};
 use smtquake_oracle::{Finding, Kind};
 use smtquake_solver::Product;
 use smtquake_solver::releases::Version;
@@ -154,8 +156,12 @@ impl Listed {
         let shares_cause = shared.clone().any(|part| is_specific_part(part));
         let kinds = [self.finding.kind, finding.kind];
         // One bad rewrite gives a wrong answer on one formula and a false model on the next.
-        let is_wrong =
-            |kind: &Kind| matches!(kind, Kind::WrongUnsat | Kind::WrongSat | Kind::InvalidModel);
+        let is_wrong = |kind: &Kind| {
+            matches!(
+                kind,
+                Kind::WrongUnsat | Kind::WrongSat | Kind::InvalidModel | Kind::WrongRewrite
+            )
+        };
         let overlaps = match own.releases.len() {
             MANY_RELEASES.. => {
                 (kinds[0] == kinds[1] || kinds.iter().all(is_wrong))
@@ -241,14 +247,24 @@ impl Listed {
 const GLUE: &str = "< <= > >= + - str.++ str.len seq.++ seq.len seq.unit \
                     seq.empty str.to_re fp +zero -zero +oo -oo NaN";
 
-/// The tactics and options of a script and of its text.
+/// The tactics, options and other engines of a script and of its text.
 fn settings(script: &Script, text: &str) -> BTreeSet<String> {
     let commands = script.commands.iter().flat_map(|command| match command {
-        Command::CheckUsing(tactic) => tactic.words().map(String::from).collect(),
         Command::SetOption(name, value) if name != "produce-models" => {
             vec![format!("{name}={value}")]
         }
-        _ => Vec::new(),
+        Command::Objective(Objective::Soft { .. }) => vec!["assert-soft".into()],
+        // A trigger may have either sense.
+        Command::Objective(_) => vec!["objectives".into()],
+        Command::Consequences(..) => vec!["get-consequences".into()],
+        Command::Reach(..) => vec![HORN.into()],
+        Command::SetLogic(logic) if logic == HORN => vec![HORN.into()],
+        _ => command
+            .tactic()
+            .into_iter()
+            .flat_map(Tactic::words)
+            .map(String::from)
+            .collect(),
     });
     let flags = text
         .lines()

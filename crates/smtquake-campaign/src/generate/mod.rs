@@ -10,6 +10,7 @@ use anyhow::{Result, bail};
 use smtquake_files::input::SeedFile;
 use smtquake_lang::logic::Features;
 use smtquake_lang::print::print_script;
+use smtquake_lang::question::Priority;
 use smtquake_lang::{Command, Rng, Script};
 use smtquake_oracle::{Invocation, ReferenceSolvers, Target, takes_option};
 use smtquake_solver::{Limits, interrupt};
@@ -193,7 +194,7 @@ impl Writer<'_> {
         let queries = case.script.queries().enumerate();
         let witnesses =
             Vec::from_iter(queries.map(|(check, query)| case.witness_for(check, &query)));
-        let words: Vec<&str> = case.expect.iter().map(|expect| expect.word()).collect();
+        let words: Vec<&str> = case.expected_answers();
         let dialect = self.aim.rater.dialect();
         dialect.lower(&mut case.script, &features);
         let script = format!(
@@ -224,7 +225,7 @@ fn settle_options(
             takes_option(target.dialect(), name, value) && !target.solver().user_has_set(name)
         }
         (Command::SetOption(name, _), None) => {
-            ["produce-models", "produce-unsat-cores"].contains(&name.as_str())
+            name.starts_with("produce-") || name == Priority::OPTION
         }
         _ => true,
     });

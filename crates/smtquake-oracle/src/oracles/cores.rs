@@ -4,6 +4,7 @@ use smtquake_lang::Request;
 use smtquake_solver::Answer;
 
 use crate::check::Check;
+use crate::prover::{NoWitness, Problem};
 use crate::queries::{CORE_REQUESTS, claimed_unsat};
 use crate::{Finding, Judgement, Kind, Unjudged};
 
@@ -27,12 +28,22 @@ fn bad_core(
     reply.responses.iter().find(|it| it.command == command)?;
     let witness =
         match claimed_unsat(check.script, check.query, reply, request, family).transpose()? {
-            Ok(core) => check.witness(at, &core, &core.query(0), std::iter::empty()),
-            Err(reason) => Err(reason.to_owned()),
+            Ok(core) => {
+                let problem = Problem {
+                    script: &core,
+                    query: &core.query(0),
+                    judged: execution,
+                };
+                check
+                    .prover
+                    .witness(problem, [], check.prover.usual_effort())
+            }
+            Err(reason) => Err(NoWitness::NotFound(reason.to_owned())),
         };
-    let witness = witness
-        .map_err(|reason| unjudged.push(check.unjudged(at, &format!("`{command}`"), &reason)))
-        .ok()?;
+    if let Err(NoWitness::NotFound(reason)) = &witness {
+        unjudged.push(check.unjudged(at, &format!("`{command}`"), reason));
+    }
+    let witness = witness.ok()?;
     let evidence = match request == Request::UnsatCore {
         true => "Its unsat core is satisfiable: all of it is true under the witness.",
         false => {

@@ -94,7 +94,10 @@ fn disagreement(check: &Check, sat: &[usize], unsat: &[usize]) -> Vec<Finding> {
 #[test]
 fn the_minority_is_the_suspect_and_in_a_tie_both_sides_are() {
     let found = |outputs| {
-        super::testing::found_in("(declare-const x Int)(assert (< x x))(check-sat)", outputs)
+        super::testing::found_in(
+            "(declare-const s String)(assert (str.< s s))(check-sat)",
+            outputs,
+        )
     };
     assert_eq!(found(&["unsat", "sat", "unsat"]), ["1 disagreement?"]);
     assert_eq!(

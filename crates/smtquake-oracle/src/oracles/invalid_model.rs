@@ -18,7 +18,10 @@ pub fn judge(check: &Check, judgement: &mut Judgement) {
             )
         };
         match model {
-            Ok(ModelVerdict::False(fault)) => judgement.findings.push(invalid(fault)),
+            Ok(ModelVerdict::False(fault)) => judgement.findings.push(Finding {
+                witness: check.instances.get(&at).cloned(),
+                ..invalid(fault)
+            }),
             Ok(ModelVerdict::True(_)) if reply.self_check_failed => {
                 let evidence =
                     "Its own check rejects its model, though every assertion is true under it.";

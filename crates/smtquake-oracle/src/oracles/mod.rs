@@ -1,10 +1,16 @@
-//! The oracles. Each is a function of a script and its executions, and starts no process.
+//! The oracles. Each is a function of a script and its executions. It starts no process, but may ask a `Helper`.
 
+mod consequences;
 mod cores;
 mod crash;
 mod disagreement;
+mod interpolant;
 mod invalid_model;
+mod optimum;
 pub mod optional;
+pub mod questions;
+mod reachability;
+mod rewrite;
 mod values;
 mod wrong_sat;
 mod wrong_unsat;
@@ -18,14 +24,18 @@ type CheckOracle = fn(&Check, &mut Judgement);
 type RunOracle = fn(&Subject, &[Execution]) -> Vec<Finding>;
 
 /// Each sees what those before it have found, so the strongest come first.
-pub const OF_CHECKS: [CheckOracle; 6] = [
+pub const OF_CHECKS: [CheckOracle; 8] = [
     wrong_sat::judge,
     invalid_model::judge,
     values::judge,
+    optimum::judge,
+    consequences::judge,
     wrong_unsat::judge,
     cores::judge,
     disagreement::judge,
 ];
+/// For z3's `query`, whose answers are the other way round.
+pub const OF_QUERIES: [CheckOracle; 2] = [reachability::judge, disagreement::judge];
 pub const OF_RUNS: [RunOracle; 2] = [crash::judge, optional::judge];
 
 #[cfg(test)]

@@ -54,7 +54,7 @@ fn incomplete(script: &Script, executions: &[Execution], at: usize) -> Option<Fi
     // An option or a tactic may set a limit, or choose a procedure that is known to be incomplete.
     let is_setting = |command: &Command| match command {
         Command::SetOption(name, _) => !name.starts_with("produce-"),
-        other => matches!(other, Command::CheckUsing(_)),
+        other => other.tactic().is_some() || other.extension().is_some(),
     };
     let is_limit = |word: &String| {
         ["limit", "time", "memory", "max"]

@@ -1,7 +1,7 @@
-//! What `get-value` gives contradicts the solver's model, or the assertions.
+//! What `get-value` or `get-assignment` gives contradicts the solver's model, or the assertions.
 
-use smtquake_lang::Script;
 use smtquake_lang::script::Query;
+use smtquake_lang::{Request, Script};
 use smtquake_solver::Answer;
 
 use crate::check::Check;
@@ -9,19 +9,29 @@ use crate::queries::{GET_VALUE, judge_values};
 use crate::{Judgement, Kind};
 
 pub fn judge(check: &Check, judgement: &mut Judgement) {
+    for command in [GET_VALUE, Request::Assignment.command()] {
+        judge_command(check, command, judgement);
+    }
+}
+
+fn judge_command(check: &Check, command: &str, judgement: &mut Judgement) {
     for (at, reply) in check.unblamed(Answer::Sat, judgement) {
-        let mut responses = reply.responses.iter();
-        if responses.all(|response| response.command != GET_VALUE) {
+        if reply
+            .responses
+            .iter()
+            .all(|response| response.command != command)
+            || !check.command().gives_model()
+        {
             continue;
         }
         let judge = |text: &str, script: &Script, query: &Query| {
             check.judge_as(at, text, script, query).ok()
         };
-        let values = judge_values(check.script, check.query, reply, &judge);
+        let values = judge_values(check.script, check.query, reply, command, &judge);
         judgement.unjudged.extend(
             values
                 .unjudged
-                .map(|reason| check.unjudged(at, "`get-value`", &reason)),
+                .map(|reason| check.unjudged(at, &format!("`{command}`"), &reason)),
         );
         let evidence = values
             .fault
@@ -43,5 +53,16 @@ fn values_are_judged_without_a_model() {
     assert_eq!(
         super::testing::found_in(script, &outputs),
         ["1 invalid-model", "2 invalid-model"]
+    );
+}
+
+#[test]
+fn an_assignment_is_held_against_the_model() {
+    let script = "(declare-const x Int)(assert (or (! (> x 2) :named big) (< x 0)))(check-sat)(get-model)(get-assignment)";
+    let outputs =
+        ["true", "false"].map(|truth| format!("sat\n((define-fun x () Int 3))\n((big {truth}))"));
+    assert_eq!(
+        super::testing::found_in(script, &[&outputs[0], &outputs[1]]),
+        ["1 invalid-model"]
     );
 }

@@ -5,7 +5,8 @@ use std::collections::HashSet;
 use smtquake_lang::script::Query;
 use smtquake_solver::Answer;
 
-use crate::check::{Check, Witness};
+use crate::check::Check;
+use crate::prover::{NoWitness, Witness};
 use crate::{Finding, Judgement, Kind, ModelVerdict, Unjudged, judge_model};
 
 pub fn judge(check: &Check, judgement: &mut Judgement) {
@@ -36,11 +37,10 @@ fn bad_unsat(check: &Check, at: usize, unjudged: &mut Vec<Unjudged>) -> Option<F
         source: "its own model of a narrower check".into(),
         text,
     };
-    match check.witness(
-        at,
-        check.script,
-        check.query,
+    match check.prover.witness(
+        check.problem(at),
         theirs.chain(own.clone().map(as_witness)),
+        check.prover.usual_effort(),
     ) {
         Ok(Witness { source, text }) => {
             let evidence =
@@ -50,7 +50,10 @@ fn bad_unsat(check: &Check, at: usize, unjudged: &mut Vec<Unjudged>) -> Option<F
                 ..check.finding(at, Kind::WrongUnsat, evidence)
             });
         }
-        Err(reason) => unjudged.push(check.unjudged(at, Unjudged::UNSAT, &reason)),
+        Err(NoWitness::Impossible) => return None,
+        Err(NoWitness::NotFound(reason)) => {
+            unjudged.push(check.unjudged(at, Unjudged::UNSAT, &reason))
+        }
     }
     // A false model of the narrower check is that check's own finding.
     let is_undecided = |text: &String| {

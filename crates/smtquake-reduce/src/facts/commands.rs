@@ -18,7 +18,7 @@ impl<'d> Reader<'d> {
                 self.expect(formula, Some(boolean));
             }
             (
-                "assert-soft" | "minimize" | "maximize" | "simplify" | "eval" | "get-qe",
+                "assert-soft" | "minimize" | "maximize" | "simplify" | "eval" | "get-qe" | "rule",
                 &[term, ref rest @ ..],
             ) => {
                 self.term(term);
@@ -26,6 +26,26 @@ impl<'d> Reader<'d> {
             }
             ("check-sat-assuming" | "get-value", &[terms]) if terms.is_list() => {
                 terms.items().for_each(|term| self.term(term));
+            }
+            ("get-consequences", &[assumptions, constants]) => {
+                assumptions
+                    .items()
+                    .chain(constants.items())
+                    .for_each(|term| self.term(term));
+            }
+            // z3's has two formulas, and cvc5's a name and one.
+            ("get-interpolant" | "get-abduct", &[first, second]) => {
+                if first.is_list() {
+                    self.term(first);
+                }
+                self.mention(first);
+                self.term(second);
+            }
+            ("declare-rel", &[name, parameters]) if is_named && parameters.is_list() => {
+                let parameters = parameters.items().map(|sort| self.sort(sort)).collect();
+                let sort = Some(self.intern("Bool"));
+                self.introduce(Kind::Declared, name, command, sort)
+                    .parameters = parameters;
             }
             ("declare-const" | "declare-var", &[name, sort]) if is_named => {
                 let sort = self.sort(sort);

@@ -38,6 +38,10 @@ pub const QUIRKS: Quirks = Quirks {
         core: Some("check-unsat-cores"),
         proof: Some("check-proofs"),
     },
+    other_ways: &[
+        "(set-option :simplification none)",
+        "(set-option :finite-model-find true)(set-option :decision internal)",
+    ],
     support: Support {
         experimental,
         verdict: "the stable mode of cvc5 refuses",

@@ -110,6 +110,11 @@ pub(crate) struct Quirks {
     /// The same for its tactics, and for the parameters that only tactics take.
     pub tactic_review: &'static str,
     pub tactic_parameter_review: &'static str,
+    /// The tactics whose result is equivalent to their goal, apart by spaces.
+    pub equivalence_tactics: &'static str,
+    /// Commands that send it down another path to a model, for any script and for Horn clauses.
+    pub other_ways: &'static [&'static str],
+    pub other_horn_ways: &'static [&'static str],
     /// The starts of the names of options that no seed or draw may set.
     pub unsafe_modules: &'static [&'static str],
     /// Options that are harmless in spite of a word in their name: with any value, and only when on.
@@ -151,6 +156,9 @@ const OTHER: Quirks = Quirks {
     review: "",
     tactic_review: "",
     tactic_parameter_review: "",
+    equivalence_tactics: "",
+    other_ways: &[],
+    other_horn_ways: &[],
     unsafe_modules: &[],
     harmless: &[],
     harmless_when_on: &[],
@@ -209,6 +217,29 @@ impl Family {
 
     pub fn rounds_decimals(self) -> bool {
         self.quirks().rounds_decimals
+    }
+
+    pub fn keeps_equivalence(self, tactic_text: &str) -> bool {
+        let is_listed = |name: &String| {
+            self.quirks()
+                .equivalence_tactics
+                .split_whitespace()
+                .any(|it| it == name)
+        };
+        // `Parts` leaves out the core solver, which may put `true` for any satisfiable goal.
+        !tactic_text.contains("smt")
+            && crate::options::tactic::Parts::of(tactic_text)
+                .tactics
+                .iter()
+                .all(is_listed)
+    }
+
+    pub fn other_ways(self, is_horn: bool) -> &'static [&'static str] {
+        if is_horn {
+            self.quirks().other_horn_ways
+        } else {
+            self.quirks().other_ways
+        }
     }
 
     pub fn lists_assumptions_in_cores(self) -> bool {

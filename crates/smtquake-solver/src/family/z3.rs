@@ -29,8 +29,20 @@ pub const QUIRKS: Quirks = Quirks {
     review: include_str!("reviews/z3.txt"),
     tactic_review: include_str!("reviews/z3-tactics.txt"),
     tactic_parameter_review: include_str!("reviews/z3-tactic-parameters.txt"),
-    // Printing, fixed points and optimisation.
-    unsafe_modules: &["pp.", "fp.", "fixedpoint.", "opt."],
+    equivalence_tactics: EQUIVALENCE_TACTICS,
+    other_ways: &[
+        "(check-sat-using (then simplify smt))",
+        "(set-option :smt.arith.solver 2)(set-option :smt.relevancy 0)(check-sat-using smt)",
+        "(check-sat-using (then qe smt))",
+    ],
+    other_horn_ways: &[
+        "(set-option :fp.xform.slice false)(set-option :fp.xform.inline_linear false)(set-option :fp.xform.inline_eager false)",
+        "(set-option :fp.xform.elim_term_ite true)(set-option :fp.xform.tail_simplifier_pve false)(set-option :fp.xform.subsumption_checker false)",
+        "(set-option :fp.spacer.native_mbp false)(set-option :fp.spacer.iuc 0)",
+        "(set-logic ALL)",
+    ],
+    // Printing, and the older name of the module for Horn clauses.
+    unsafe_modules: &["pp.", "fixedpoint."],
     harmless_when_on: &["model", "model-validate"],
     self_checks: SelfChecks {
         model: Some("model_validate"),
@@ -46,7 +58,7 @@ pub const QUIRKS: Quirks = Quirks {
     support: Support {
         experimental,
         verdict: "we count as experimental in z3",
-        default_options: "model unsat-core",
+        default_options: "model unsat-core opt.priority",
         experimental_options: "sat.euf sat.smt euf",
         modes: &[],
     },
@@ -92,6 +104,11 @@ pub const QUIRKS: Quirks = Quirks {
     }),
     ..OTHER
 };
+
+/// Its makers promise only that a tactic keeps satisfiability (issues 6090, 10646). These are documented to put an
+/// equal term or formula in the place of another, and nothing else.
+const EQUIVALENCE_TACTICS: &str = "simplify elim-and ctx-simplify ctx-solver-simplify dom-simplify propagate-values \
+    blast-term-ite cofactor-term-ite der distribute-forall qe qe-light";
 
 /// z3 has no safe mode, so this rule is ours, read from its tracker. Soundness comes first there (issue 4461),
 /// and obscure tactics and mixes of options last (5452, 6002).

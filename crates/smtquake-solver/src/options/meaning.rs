@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use smtquake_lang::question::Priority;
+
 use super::help::Entry;
 use super::review::{Review, Rule, is_same_value};
 use super::{Setting, Syntax, canonical_name, normalise, tactic, tidy};
@@ -64,6 +66,10 @@ impl Knowledge<'_> {
     /// For a `set-option`.
     pub fn option(&self, written: &str, value: &str) -> Option<Doubt> {
         let written = written.trim_start_matches(':');
+        // The oracles read this one from the script.
+        if Priority::of_setting(written, value).is_some() {
+            return None;
+        }
         let (name, tidied_value) = normalise(written, value);
         // A solver refuses another family's option, unless it has gained one of that name.
         let rule = Review::of(self.family).rule(&name).or_else(|| {

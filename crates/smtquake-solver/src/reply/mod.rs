@@ -57,6 +57,8 @@ pub struct Reply {
     pub crash: Option<Crash>,
     /// What came before the first answer, and after each.
     pub printed: Vec<Vec<Printed>>,
+    /// One for each command that is a question, once [`Reply::match_commands`] has found them.
+    pub questions: Vec<Response>,
 }
 
 pub(crate) fn read(run: &Run, plan: &Plan) -> Reply {
@@ -127,6 +129,7 @@ fn read_answers(items: &[Item], plan: &Plan) -> Reply {
     let mut reply = Reply::default();
     let mut awaits_model = false;
     let mut skipped_a_check = false;
+    let mut failed_tactic = None;
     for item in items {
         match *item {
             Item::Line("timeout" | "interrupted" | "memout" | "success") => {}
@@ -165,6 +168,9 @@ fn read_answers(items: &[Item], plan: &Plan) -> Reply {
                 Some(check) => check.lists.push(text.to_owned()),
                 None => {}
             },
+            Item::Error(message) if message.starts_with("tactic failed") => {
+                failed_tactic.get_or_insert((reply.checks.len(), message));
+            }
             Item::Error(message) => match last {
                 Some(check)
                     if site::without_position(message)
@@ -182,6 +188,13 @@ fn read_answers(items: &[Item], plan: &Plan) -> Reply {
                 }
             },
         }
+    }
+    // A failed `apply` changes nothing, but a failed check has no answer, so that later ones would move up.
+    if let Some((answered, message)) = failed_tactic.filter(|_| reply.checks.len() < plan.checks) {
+        reply.reject(message);
+        reply.checks[answered..]
+            .iter_mut()
+            .for_each(|check| check.trusted = false);
     }
     reply
 }

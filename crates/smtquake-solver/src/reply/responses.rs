@@ -32,7 +32,16 @@ impl Response {
 pub fn is_check(command: &str) -> bool {
     matches!(
         command,
-        "check-sat" | "check-sat-assuming" | "check-sat-using"
+        "check-sat" | "check-sat-assuming" | "check-sat-using" | "get-consequences" | "query"
+    )
+}
+
+/// Whether the command is answered with a formula or a term, whatever the checks before it said.
+pub fn is_question(command: &str) -> bool {
+    let name = command.strip_suffix("-next").unwrap_or(command);
+    matches!(
+        name,
+        "simplify" | "apply" | "get-qe" | "get-interpolant" | "get-abduct"
     )
 }
 
@@ -50,8 +59,16 @@ pub fn prints_bare(command: &str) -> bool {
     .contains(&command)
 }
 
+/// Whether a line of just this word is read as the outcome of a check or a command.
+pub fn is_answer_word(word: &str) -> bool {
+    super::read_answer(word).is_some()
+        || ["timeout", "interrupted", "memout", "success"].contains(&word)
+}
+
 pub fn is_query(command: &str) -> bool {
-    command.starts_with("get-") || command == "apply" || prints_bare(command)
+    (command.starts_with("get-") && !is_check(command))
+        || is_question(command)
+        || prints_bare(command)
 }
 
 /// Whether the last check's model or core can still be asked for after the command.
@@ -77,6 +94,12 @@ impl Reply {
         for (&command, printed) in commands.iter().zip(self.printed_for(commands)) {
             checks += usize::from(is_check(command));
             has_result = is_check(command) || (has_result && keeps_result(command));
+            if is_question(command) {
+                self.questions.push(Response {
+                    command: command.to_owned(),
+                    printed: printed.clone(),
+                });
+            }
             if has_result
                 && is_query(command)
                 && let Some(check) = self.checks.get_mut(checks - 1)
@@ -104,7 +127,7 @@ fn assign(
     let queries: Vec<usize> = (0..commands.len())
         .filter(|&at| is_query(commands[at]))
         .collect();
-    let takes_lines = commands.iter().any(|command| prints_bare(command));
+    let takes_lines = commands.iter().any(|command| takes_line(command));
     let mut printed: Vec<&Printed> = printed
         .iter()
         .filter(|it| takes_lines || !matches!(it, Printed::Line(_)))
@@ -138,16 +161,23 @@ fn assign(
     assigned
 }
 
+fn takes_line(command: &str) -> bool {
+    prints_bare(command) || (is_question(command) && command != "apply")
+}
+
 fn fits(command: &str, printed: &Printed) -> bool {
     let list = match printed {
         Printed::List(list) => list,
-        Printed::Line(_) => return prints_bare(command),
+        Printed::Line(_) => return takes_line(command),
         Printed::Error(_) => return true,
     };
     let inner = list[1..].trim_start();
     let has_definitions = inner.starts_with("model") || list.contains("(define-fun");
     match command {
         "get-model" => items::is_model(list),
+        "get-objectives" => inner.starts_with("objectives"),
+        "apply" => inner.starts_with("goals"),
+        "get-assignment" => inner.starts_with(['(', ')']) && !has_definitions,
         "get-value" => inner.starts_with('(') && !has_definitions,
         "get-info" => inner.starts_with([':', ')']),
         "get-unsat-core" | "get-unsat-assumptions" => {

@@ -3,6 +3,7 @@
 mod canary;
 mod incremental;
 mod options;
+mod queries;
 mod scope;
 
 use crate::{Case, Context};
@@ -26,6 +27,11 @@ pub trait Layer: Sync {
 
     /// Whether it is there to take the solver off its defaults.
     fn sets_options(&self) -> bool {
+        false
+    }
+
+    /// Whether it also goes on cases with objectives, questions or Horn clauses.
+    fn takes_extensions(&self) -> bool {
         false
     }
 

@@ -1,21 +1,29 @@
 //! A few of the solver's own options on a case, its own checks, and queries whose replies we check.
 
-use std::sync::Arc;
-
 use smtquake_lang::dialect::Syntax;
 use smtquake_lang::logic::Features;
-use smtquake_lang::term::Attribute;
+use smtquake_lang::question::Extension;
 use smtquake_lang::theory::Theory;
-use smtquake_lang::{Command, Dialect, Head, Request, Script, Sort, TermId, Terms};
+use smtquake_lang::{Command, Dialect, Script};
 
 use super::Layer;
+use super::queries::{self, ask_for_cores, ask_for_values};
 use crate::storm::tactic;
-use crate::{Case, Claim, Context, Expect, SolverOption};
+use crate::{Case, Claim, Context, SolverOption};
 
 const MAX_OPTIONS: u32 = 4;
-const MAX_VALUES: u32 = 6;
+
 const ASKS_FOR_VALUE: &str = "(set-option :produce-models true)(set-logic ALL)(declare-fun p () Bool)(assert p)(check-sat)(get-value (p))";
 const ASKS_FOR_CORE: &str = "(set-option :produce-unsat-cores true)(set-logic ALL)(assert (! false :named a))(check-sat)(get-unsat-core)";
+
+const ASKS_FOR_ASSUMPTIONS: &str = "(set-option :produce-unsat-assumptions true)(set-logic ALL)(declare-fun p () Bool)(assert p)(check-sat-assuming ((not p)))(get-unsat-assumptions)";
+const ASKS_FOR_ASSIGNMENT: &str = "(set-option :produce-assignments true)(set-logic ALL)(declare-fun p () Bool)(assert (! p :named a))(check-sat)(get-assignment)";
+
+/// Modules whose options only bear on some commands.
+const MODULES: [(&str, &[Extension]); 2] = [
+    ("opt.", &[Extension::Objectives]),
+    ("fp.", &[Extension::Horn, Extension::Rules]),
+];
 
 /// Words by which an option's name shows what it is for.
 const SUBJECTS: [(&[Theory], &str); 8] = [
@@ -52,7 +60,7 @@ impl Layer for Options {
     }
 
     fn about(&self) -> &'static str {
-        "sets some of the solver's options and own checks, and asks for values and unsat cores"
+        "sets some of the solver's options and own checks, and asks for values, cores and consequences"
     }
 
     fn default_chance(&self) -> f64 {
@@ -63,9 +71,13 @@ impl Layer for Options {
         true
     }
 
+    fn takes_extensions(&self) -> bool {
+        true
+    }
+
     fn apply(&self, case: &mut Case, context: &mut Context) {
         let (catalogue, features) = (context.solvers.options(), Features::of_script(&case.script));
-        let mut settings = random_settings(catalogue, &features, context);
+        let mut settings = random_settings(catalogue, &case.script, &features, context);
         let may_be = |word| {
             case.expect
                 .iter()
@@ -80,7 +92,9 @@ impl Layer for Options {
         };
 
         let mut asks_for_core = false;
-        match context.rng.below(8) {
+        let is_simple = queries::ends_with_its_check(case);
+        match context.rng.below(11) {
+            _ if case.script.extensions().next().is_some() => {}
             0 | 1 if may_be_sat => turn_on(Claim::Model),
             2 | 3 if may_be_sat && context.dialect.accepts(ASKS_FOR_VALUE) => {
                 ask_for_values(case, context)
@@ -94,6 +108,19 @@ impl Layer for Options {
                 asks_for_core = true;
                 turn_on(Claim::Core);
                 ask_for_cores(case);
+            }
+            7 if may_be_unsat && is_simple && context.dialect.accepts(ASKS_FOR_ASSUMPTIONS) => {
+                queries::ask_for_unsat_assumptions(case, context)
+            }
+            8 if may_be_sat && is_simple && context.dialect.accepts(ASKS_FOR_ASSIGNMENT) => {
+                queries::ask_for_assignment(case, context)
+            }
+            9 if may_be_sat
+                && is_simple
+                && context.dialect.is_probed()
+                && solvers.has(Extension::Consequences) =>
+            {
+                queries::ask_for_consequences(case, context)
             }
             _ => use_tactic(&mut case.script, &features, context),
         }
@@ -122,6 +149,7 @@ fn has_cores(dialect: &Dialect) -> bool {
 /// The case with the solver's own checks of its proofs and unsat cores turned on. `None` if the solver has none
 /// that the case lacks.
 pub fn with_self_checks(case: &Case, context: &Context) -> Option<Case> {
+    case.script.extensions().next().is_none().then_some(())?;
     let commands = &case.script.commands;
     let is_set = |name: &str| {
         commands
@@ -160,6 +188,7 @@ pub fn with_self_checks(case: &Case, context: &Context) -> Option<Case> {
 /// Options for theories that the case does not have are left out, and those for its own come more often.
 fn random_settings(
     catalogue: &[SolverOption],
+    script: &Script,
     features: &Features,
     context: &mut Context,
 ) -> Vec<(String, String)> {
@@ -175,9 +204,15 @@ fn random_settings(
             .iter()
             .filter(|(_, signs)| signs.split(' ').any(|sign| words.contains(&sign)))
             .peekable();
-        let chance = match subjects.peek() {
-            None => 0.4,
-            Some(_) => subjects
+        let is_used =
+            |extensions: &[Extension]| script.extensions().any(|it| extensions.contains(&it));
+        let module = MODULES
+            .iter()
+            .find(|(start, _)| option.name.starts_with(start));
+        let chance = match (module, subjects.peek()) {
+            (Some((_, extensions)), _) => is_used(extensions).into(),
+            (_, None) => 0.4,
+            _ => subjects
                 .all(|(theories, _)| theories.iter().any(|&theory| features.has(theory)))
                 .into(),
         };
@@ -197,68 +232,4 @@ fn use_tactic(script: &mut Script, features: &Features, context: &mut Context) {
     for command in commands.filter(|command| matches!(command, Command::Check)) {
         *command = Command::CheckUsing(tactic.clone());
     }
-}
-
-/// Puts `query` after each check whose expectation is not `unless`.
-fn after_checks(
-    case: &mut Case,
-    unless: &str,
-    mut query: impl FnMut(&Script, usize) -> Option<Command>,
-) {
-    let (mut commands, mut check) = (Vec::new(), 0);
-    for command in &case.script.commands {
-        commands.push(command.clone());
-        if command.is_check() {
-            let is_wanted = case.expect.get(check).map(Expect::word) != Some(unless);
-            commands.extend(is_wanted.then(|| query(&case.script, check)).flatten());
-            check += 1;
-        }
-    }
-    case.script.commands = commands;
-}
-
-fn ask_for_values(case: &mut Case, context: &mut Context) {
-    after_checks(case, "unsat", |script, check| {
-        let is_plain = |term: &TermId| {
-            let node = script.terms.node(*term);
-            let is_term = !matches!(node.head, Head::Const(_) | Head::Note(_) | Head::Bind(..));
-            is_term
-                && node.is_closed()
-                && node.size < 30
-                && !matches!(node.sort, Sort::RegLan | Sort::Fun(_))
-        };
-        let mut terms = script.terms.postorder(&script.query(check).assertions);
-        terms.retain(is_plain);
-        context.rng.shuffle(&mut terms);
-        terms.truncate(context.rng.between(1, MAX_VALUES) as usize);
-        terms.retain(|&term| !Features::of_terms(&script.terms, &[term]).has(Theory::Quantifiers));
-        (!terms.is_empty()).then_some(Command::GetValue(terms))
-    });
-    let mut commands = case.script.commands.iter();
-    if commands.any(|command| matches!(command, Command::GetValue(_))) {
-        case.script.commands.insert(
-            0,
-            Command::SetOption("produce-models".into(), "true".into()),
-        );
-    }
-}
-
-fn ask_for_cores(case: &mut Case) {
-    let mut terms = Terms::fork(&case.script.terms);
-    let mut names = (0..)
-        .map(|number| format!("named{number}"))
-        .filter(|name| !case.script.terms.has_name(name));
-    for command in &mut case.script.commands {
-        if let Command::Assert(formula) = command
-            && let Some(name) = names.next()
-        {
-            *formula = terms.make(
-                Head::Note([Attribute::Named(name.into())].into()),
-                &[*formula],
-                Sort::Bool,
-            );
-        }
-    }
-    case.script.terms = Arc::new(terms);
-    after_checks(case, "sat", |_, _| Some(Command::Get(Request::UnsatCore)));
 }

@@ -3,6 +3,8 @@
 use std::time::Duration;
 
 use anyhow::Result;
+use smtquake_lang::horn::Clause;
+use smtquake_lang::script::HORN;
 use smtquake_lang::{Script, Value};
 use smtquake_oracle::{
     Document, Execution, Finding, Invocation, Kind, Optional, Subject, Target, Variant, judge,
@@ -19,6 +21,8 @@ use super::witness;
 /// A candidate of at most this many bytes that its witness no longer satisfies may find another.
 const SMALL: usize = 600;
 const SAMPLES: usize = 64;
+/// For the search that says whether a candidate could be proved wrong. Most candidates cannot.
+const SCREENING_STEPS: u64 = 100_000;
 /// A slow candidate has to last this much longer than the oracle asks, or the result would end at the very edge.
 const SLOW_MARGIN: f64 = 1.25;
 
@@ -147,7 +151,11 @@ impl<'a> FindingPredicate<'a> {
             return Ok(None);
         }
         Ok(finding.map(|mut finding| {
-            let tidied = finding.witness.as_ref().zip(document.script());
+            let tidied = finding
+                .witness
+                .as_ref()
+                .zip(document.script())
+                .filter(|_| finding.is_witness_of_check());
             let tidied = tidied
                 .and_then(|(witness, script)| witness::tidy(witness, text, script, finding.check));
             finding.witness = tidied.or(finding.witness);
@@ -260,7 +268,9 @@ impl Predicate for FindingPredicate<'_> {
         let is_crash = base.finding.kind == Kind::Crash;
         if (script.is_none() && !self.allowed.ill_formed)
             || (!self.allowed.beyond_logic && is_beyond_logic(&document))
-            || (!is_crash && (invocation.doubt.is_some() || invocation.plan.checks == 0))
+            || (!is_crash
+                && (invocation.doubt.is_some()
+                    || invocation.plan.checks + document.question_count() == 0))
             || (!is_crash
                 && !self.allowed.literal_zero_divisor
                 && script.is_some_and(has_literal_zero_divisor))
@@ -301,6 +311,11 @@ impl Predicate for FindingPredicate<'_> {
             script,
             witnesses: &witnesses,
             samples,
+            search_steps: Some(if base.finding.kind == Kind::WrongUnsat {
+                SCREENING_STEPS
+            } else {
+                4 * SCREENING_STEPS
+            }),
             ..Subject::default()
         };
         let provable = self.supposing(answer, invocation, &subject);
@@ -369,11 +384,17 @@ fn is_same(new: &Finding, old: &Finding) -> bool {
 }
 
 pub fn is_beyond_logic(document: &Document) -> bool {
-    document.source().is_some_and(|(script, features)| {
-        script
-            .logic()
-            .is_some_and(|logic| !logic.ends_with("ALL") && !features.fits(logic))
-    })
+    document
+        .source()
+        .is_some_and(|(script, features)| match script.logic() {
+            Some(HORN) => script.queries().any(|query| {
+                query
+                    .assertions
+                    .iter()
+                    .any(|&it| Clause::of(&script.terms, it).is_none())
+            }),
+            logic => logic.is_some_and(|logic| !logic.ends_with("ALL") && !features.fits(logic)),
+        })
 }
 
 pub fn has_literal_zero_divisor(script: &Script) -> bool {

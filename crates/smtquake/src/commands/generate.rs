@@ -55,7 +55,13 @@ struct Generated {
 
 pub fn run(mut arguments: Arguments) -> Result<Status> {
     fill(&mut arguments.solvers, &arguments.config.read()?.solver.0);
-    let recipe = arguments.recipe.recipe(false)?;
+    let mut recipe = arguments.recipe.recipe(false)?;
+    // Cases for no solver in particular have only the standard's commands, unless others are asked for.
+    if arguments.solvers.is_empty() && arguments.recipe.strategies.is_empty() {
+        recipe
+            .strategies
+            .retain(|(strategy, _)| strategy.extensions().is_empty());
+    }
     let seeds = find_seeds(&arguments.seeds)?;
     let named = arguments.seeds.iter().map(PathBuf::as_path);
     let sources: Vec<&Path> = named.chain(seeds.iter().map(|seed| &*seed.path)).collect();

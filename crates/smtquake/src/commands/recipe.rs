@@ -21,7 +21,7 @@ use crate::parsers::{
 pub struct RecipeFlags {
     /// How cases are made [default: a mix]
     #[arg(long = "strategy", value_name = "S,…", value_delimiter = ',', value_parser = strategy_names())]
-    strategies: Vec<String>,
+    pub strategies: Vec<String>,
     /// Changes that go on every case [default: in `fuzz`, each on a share of the cases]
     #[arg(long = "layer", value_name = "L,…", value_delimiter = ',', value_parser = layer_names())]
     layers: Vec<String>,
@@ -150,6 +150,7 @@ impl RecipeFlags {
                 grammars,
                 storm,
                 without_skeletons,
+                is_without_tactics: false,
             },
             aim: Aim {
                 tier: self.tier,

@@ -1,0 +1,8 @@
+(set-logic HORN)
+(declare-fun loop (Int Int) Bool)
+(declare-fun done (Int) Bool)
+(assert (forall ((i Int) (sum Int)) (=> (and (= i 0) (= sum 1)) (loop i sum))))
+(assert (forall ((i Int) (sum Int) (skip Bool)) (=> (and (loop i sum) (< i 6)) (loop (+ i 1) (ite skip sum (+ sum 2))))))
+(assert (forall ((i Int) (sum Int)) (=> (and (loop i sum) (>= i 6)) (done sum))))
+(assert (forall ((sum Int)) (=> (and (done sum) (< sum 1)) false)))
+(check-sat)

@@ -1,0 +1,7 @@
+(declare-const word String)
+(declare-const start Int)
+(assert (<= 0 start (str.len word)))
+(simplify (str.at (str.++ word "ab") (+ start 1)))
+(simplify (str.len (str.substr word start 2)))
+(simplify (ite (< start 2) (mod (* 2 start) 2) (div start 1)))
+(check-sat)
