@@ -124,7 +124,9 @@ impl Problem {
         let mut leaves = script.terms.postorder(&seed.assertions);
         leaves.retain(|&term| {
             let node = script.terms.node(term);
-            let is_plain = node.size < 12 && !matches!(node.head, Head::Const(_) | Head::Note(_));
+            let is_plain = node.is_closed()
+                && node.size < 12
+                && !matches!(node.head, Head::Const(_) | Head::Note(_));
             is_plain
                 && is_linear_sort(&node.sort)
                 && (has_exact_arithmetic || !node.sort.is_numeric())

@@ -69,48 +69,35 @@ impl Evaluator<'_> {
         let sorts = self.sorts_of(&used);
         let (instances, mut verdict) = match self.enumerate(&sorts, MAX_INSTANCES) {
             Some(all) => (all, Ok(false)),
-            // A body that is decided whatever its variables are needs no instance.
-            None => match self.value_with(
-                used.iter()
-                    .map(|&variable| (variable, Err(Unknown::Quantifier))),
-                body,
-            ) {
-                Ok(truth) => return Ok(truth == wanted.into()),
-                Err(_) => {
-                    let suggested = self
-                        .model
-                        .instances
-                        .iter()
-                        .filter_map(|it| it.terms_for(self.terms, variables, body));
-                    for terms in suggested {
-                        let values = Vec::from_iter(
-                            terms
-                                .into_iter()
-                                .map(|(variable, term)| (variable, self.value(term))),
-                        );
-                        if self.value_with(values, body) == Ok(wanted.into()) {
-                            return Ok(true);
-                        }
-                    }
-                    let solved = match self.solve(&used, &[(body, wanted)]) {
-                        Ok(Solution::None) => return Ok(false),
-                        Ok(Solution::Some { is_exact: true, .. }) => return Ok(true),
-                        Ok(Solution::Some { values, .. }) => values,
-                        Err(_) => Vec::new(),
-                    };
-                    let mut guesses = self.guesses(&sorts, body);
-                    // Some of the guesses serve only for the variables that arithmetic has given no value.
-                    for guess in guesses.iter_mut().step_by(4) {
-                        for (variable, value) in used.iter().zip(guess) {
-                            solved
-                                .iter()
-                                .filter(|it| it.0 == *variable)
-                                .for_each(|it| *value = it.1.clone());
-                        }
-                    }
-                    (guesses, Err(Unknown::Quantifier))
+            None if self.is_suggested_instance(variables, body, wanted) => return Ok(true),
+            None => {
+                let solved = match self.solve(&used, &[(body, wanted)]) {
+                    Ok(Solution::None) => return Ok(false),
+                    Ok(Solution::Some { is_exact: true, .. }) => return Ok(true),
+                    Ok(Solution::Some { values, .. }) => values,
+                    Err(_) => Vec::new(),
+                };
+                // A body that is decided whatever its variables are needs no instance.
+                let open = used
+                    .iter()
+                    .map(|&variable| (variable, Err(Unknown::Quantifier)));
+                if let Ok(truth) = self.value_with(open, body) {
+                    return Ok(truth == wanted.into());
                 }
-            },
+                let mut guesses = self.guesses(&sorts, body);
+                // Some of the guesses serve only for the variables that arithmetic has given no value.
+                for (variable, value) in guesses
+                    .iter_mut()
+                    .step_by(4)
+                    .flat_map(|guess| used.iter().zip(guess))
+                {
+                    solved
+                        .iter()
+                        .filter(|it| it.0 == *variable)
+                        .for_each(|it| *value = it.1.clone());
+                }
+                (guesses, Err(Unknown::Quantifier))
+            }
         };
         for values in instances {
             self.spend(1)?;
@@ -121,6 +108,28 @@ impl Evaluator<'_> {
             }
         }
         verdict
+    }
+
+    fn is_suggested_instance(
+        &mut self,
+        variables: &[SymbolId],
+        body: TermId,
+        wanted: bool,
+    ) -> bool {
+        let terms = self.terms;
+        let mut suggested = self
+            .model
+            .instances
+            .iter()
+            .filter_map(|it| it.terms_for(terms, variables, body));
+        suggested.any(|pairs| {
+            let values = Vec::from_iter(
+                pairs
+                    .into_iter()
+                    .map(|(variable, term)| (variable, self.value(term))),
+            );
+            self.value_with(values, body) == Ok(wanted.into())
+        })
     }
 
     /// Likely instances: the values of the body's other terms, their neighbours, and edge values.

@@ -146,7 +146,7 @@ fn quantifiers_are_exact_over_small_domains() {
 }
 
 #[test]
-fn over_large_domains_only_an_instance_decides() {
+fn beyond_arithmetic_only_an_instance_decides() {
     assert_true(
         "",
         "",
@@ -155,7 +155,7 @@ fn over_large_domains_only_an_instance_decides() {
     assert_unknown(
         "",
         "",
-        "(forall ((n Int)) (>= (* n n) 0))\n(exists ((n Int)) (= (* n n) 152399025))",
+        "(forall ((n Int) (m Int)) (>= (* n n m m) 0))\n(exists ((b (_ BitVec 32))) (= (bvmul b b) #x09156cb1))",
         |reason| reason == Unknown::Quantifier,
     );
 }

@@ -9,6 +9,7 @@ mod manual;
 mod models;
 mod operators;
 mod printing;
+mod quantifiers;
 mod reading;
 mod same;
 mod shared;

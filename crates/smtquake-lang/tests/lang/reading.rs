@@ -157,7 +157,9 @@ fn what_solvers_read_differently_raises_a_doubt() {
         "(declare-const x Int)(declare-const x Real)",
         "(push)(reset-assertions)",
         "(define-const p Bool false)(reset-assertions)(assert p)",
-        "(declare-const x Int)(minimize x)",
+        "(declare-const x Int)(minimize x :signed)",
+        "(declare-rel p ())(declare-rel q ())(rule (=> (not p) q))(query q)",
+        "(declare-rel p ())(assert p)(query p)",
         "(declare-codatatypes ((S 0)) (((more (rest S)))))(declare-const s S)",
         "(set-info :smt-lib-version 2.5)(assert (= (bvudiv #x1 #x0) #xf))",
     ];

@@ -7,4 +7,5 @@ pub mod agreement;
 pub mod corpus;
 pub mod ground;
 pub mod peer;
+pub mod quantified;
 pub mod quiet;

@@ -1,4 +1,4 @@
-//! Formulas without quantifiers: a shared graph of atoms, conjunctions and negations, simplified as it is built.
+//! Formulas: a shared graph of atoms, conjunctions, existentials and negations, simplified as it is built.
 
 use std::ops::Not;
 use std::rc::Rc;
@@ -52,6 +52,7 @@ impl Not for Formula {
 pub(super) enum Shape {
     Atom(Rc<Atom>),
     And(Rc<[Formula]>),
+    Exists(Variable, Formula),
 }
 
 struct Node {
@@ -59,6 +60,7 @@ struct Node {
     /// With a power's base in its place.
     variables: VariableSet,
     depth: u32,
+    is_quantified: bool,
     /// The same for comparisons that differ only in their constants.
     family: Option<usize>,
 }
@@ -77,6 +79,7 @@ pub struct Formulas {
     interned: FxHashMap<Shape, Formula>,
     families: FxHashMap<Vec<(Variable, RBig)>, usize>,
     powers: Vec<Power>,
+    pub(super) has_powers: bool,
     pub steps: u64,
 }
 
@@ -86,6 +89,7 @@ impl Formulas {
             shape: Shape::And([].into()),
             variables: VariableSet::default(),
             depth: 0,
+            is_quantified: false,
             family: None,
         };
         let (interned, families, powers) = Default::default();
@@ -94,6 +98,7 @@ impl Formulas {
             interned,
             families,
             powers,
+            has_powers: false,
             steps,
         }
     }
@@ -138,6 +143,7 @@ impl Formulas {
                 (left.base == right.base && degree <= MAX_DEGREE).then_some(())?;
                 let is_it = |it: &Power| (it.base, it.degree) == (left.base, degree);
                 let position = self.powers.iter().position(is_it).unwrap_or_else(|| {
+                    self.has_powers = true;
                     self.powers.push(Power { degree, ..left });
                     self.powers.len() - 1
                 });
@@ -164,12 +170,26 @@ impl Formulas {
         &self.node(formula).variables
     }
 
-    fn intern(&mut self, shape: Shape) -> Option<Formula> {
+    pub(super) fn is_quantified(&self, formula: Formula) -> bool {
+        self.node(formula).is_quantified
+    }
+
+    pub(super) fn intern(&mut self, shape: Shape) -> Option<Formula> {
         if let Some(&known) = self.interned.get(&shape) {
             return Some(known);
         }
         let (mut variables, mut depth, mut family) = (VariableSet::default(), 0, None);
+        let is_quantified = match &shape {
+            Shape::And(parts) => parts.iter().any(|&part| self.is_quantified(part)),
+            _ => matches!(shape, Shape::Exists(..)),
+        };
         match &shape {
+            &Shape::Exists(bound, body) => {
+                self.variables_of(body)
+                    .filter(|&it| it != bound)
+                    .for_each(|it| variables.insert(it));
+                depth = self.node(body).depth + 1;
+            }
             Shape::Atom(atom) => {
                 self.variables_of_sum(&atom.sum)
                     .for_each(|it| variables.insert(it));
@@ -193,6 +213,7 @@ impl Formulas {
             shape,
             variables,
             depth,
+            is_quantified,
             family,
         });
         Some(formula)
@@ -290,6 +311,7 @@ impl Formulas {
             self.spend(1)?;
             if self.variables(formula).intersects(variables) && seen.insert(formula) {
                 match self.shape(formula) {
+                    Shape::Exists(..) => return None,
                     Shape::Atom(atom) => found.push((atom, formula.is_positive())),
                     Shape::And(parts) => {
                         pending.extend(parts.iter().map(|it| it.signed(formula.is_positive())))
@@ -314,6 +336,7 @@ impl Formulas {
         let unsigned = formula.unsigned();
         let replaced = match (done.get(&unsigned), self.shape(formula)) {
             (Some(&known), _) => known,
+            (None, Shape::Exists(..)) => return None,
             (None, Shape::Atom(atom)) => change(self, &atom)?,
             (None, Shape::And(parts)) => {
                 let mut new = Vec::with_capacity(parts.len());
@@ -346,6 +369,7 @@ impl Formulas {
         let unsigned = formula.unsigned();
         let simplified = match (done.get(&unsigned), self.shape(formula)) {
             (Some(&known), _) => known,
+            (None, Shape::Exists(..)) => unsigned,
             (None, Shape::Atom(_)) => {
                 self.spend(1 + context.len() / 16)?;
                 let follows = |literal| context.iter().any(|&known| self.implies(known, literal));

@@ -34,13 +34,22 @@ impl VariableSet {
         self.0.iter().zip(&other.0).any(|(a, b)| a & b != 0)
     }
 
+    pub fn newest(&self) -> Option<Variable> {
+        let last = self.0.iter().rposition(|&word| word != 0)?;
+        Some(Variable(64 * last as u32 + self.0[last].ilog2()))
+    }
+
     pub fn count(&self) -> u32 {
         self.0.iter().map(|word| word.count_ones()).sum()
     }
 
     pub fn iter(&self) -> impl Iterator<Item = Variable> {
-        let all = (0..64 * self.0.len() as u32).map(Variable);
-        all.filter(|&variable| self.contains(variable))
+        self.0.iter().zip(0..).flat_map(|(&word, place)| {
+            let rests = std::iter::successors(Some(word), |rest| Some(rest & rest.wrapping_sub(1)));
+            rests
+                .take_while(|&rest| rest != 0)
+                .map(move |rest| Variable(64 * place + rest.trailing_zeros()))
+        })
     }
 }
 

@@ -32,7 +32,8 @@ impl Formulas {
         let (mut polynomials, mut roots, mut period) =
             (Polynomials::default(), Vec::<Real>::new(), UBig::ONE);
         for (atom, _) in self.literals(formula, &self.variables(formula).clone())? {
-            let polynomial = self.polynomial(&atom, variable, values)?;
+            self.spend(atom.sum.terms.len())?;
+            let polynomial = self.polynomial(&atom, Some(variable), values)?;
             let new = match (&polynomial[..], atom.relation) {
                 (_, Relation::Whole) => {
                     let denominators = polynomial[1..].iter().map(RBig::denominator);
@@ -62,18 +63,60 @@ impl Formulas {
         Some(None)
     }
 
-    fn polynomial(&self, atom: &Atom, variable: Variable, values: &Values) -> Option<Vec<RBig>> {
+    pub(super) fn holds_at(&mut self, atom: &Atom, values: &Values) -> Option<bool> {
+        self.spend(atom.sum.terms.len())?;
+        let value = self.polynomial(atom, None, values)?.pop()?;
+        Some(if atom.relation == Relation::Whole {
+            value.is_int()
+        } else {
+            atom.relation.holds_at(value.cmp(&RBig::ZERO))
+        })
+    }
+
+    /// For a conjunction of literals. `truths` holds those of atoms at these values.
+    pub(super) fn all_hold_at(
+        &mut self,
+        formula: Formula,
+        values: &Values,
+        truths: &mut FxHashMap<Formula, bool>,
+    ) -> Option<bool> {
+        self.spend(1)?;
+        for &literal in self.conjuncts(formula).iter() {
+            let truth = match (truths.get(&literal.unsigned()), self.shape(literal)) {
+                (Some(&known), _) => known,
+                (None, Shape::Atom(atom)) => self.holds_at(&atom, values)?,
+                _ => return None,
+            };
+            truths.insert(literal.unsigned(), truth);
+            if truth != literal.is_positive() {
+                return Some(false);
+            }
+        }
+        Some(true)
+    }
+
+    fn polynomial(
+        &self,
+        atom: &Atom,
+        variable: Option<Variable>,
+        values: &Values,
+    ) -> Option<Vec<RBig>> {
         let mut coefficients = vec![atom.sum.constant.clone()];
         for (own, coefficient) in &atom.sum.terms {
             let power = self.power(*own);
-            if power.base == variable {
+            if Some(power.base) == variable {
                 coefficients.resize(
                     coefficients.len().max(power.degree as usize + 1),
                     RBig::ZERO,
                 );
                 coefficients[power.degree as usize] = coefficient.clone();
             } else if let Some(value) = values.get(&power.base) {
-                coefficients[0] += coefficient * value.as_rational()?.pow(power.degree as _);
+                let value = value.as_rational()?;
+                coefficients[0] += if power.degree == 1 {
+                    coefficient * value
+                } else {
+                    coefficient * value.pow(power.degree as _)
+                };
             }
         }
         Some(coefficients)
@@ -126,6 +169,7 @@ impl Formulas {
                     relation => relation.holds_at(value.sign()?),
                 }
             }
+            (None, Shape::Exists(..)) => return None,
             (None, Shape::And(parts)) => {
                 let mut truths = parts
                     .iter()
@@ -158,7 +202,10 @@ fn real_points(roots: &[Real]) -> Option<Vec<Real>> {
 
 fn rational_between(low: &Real, high: &Real) -> Option<RBig> {
     if let (Some(low), Some(high)) = (low.as_rational(), high.as_rational()) {
-        return Some((low + high) / RBig::from(2));
+        // Small numbers keep later sums small.
+        return Some(RBig::simplest_in(low.clone(), high.clone()))
+            .filter(|it| low < it && it < high)
+            .or_else(|| Some((low + high) / RBig::from(2)));
     }
     let scales = std::iter::successors(Some(1), |scale| {
         Some(2 * scale).filter(|&it| it <= MAX_SCALE)

@@ -81,13 +81,13 @@ struct Encoder<'e, 't> {
 }
 
 impl Evaluator<'_> {
-    /// Looks for values of the variables that give each formula its truth. It takes at most half of the steps.
+    /// Looks for values of the variables that give each formula its truth. It leaves a quarter of the steps.
     pub fn solve(
         &mut self,
         variables: &[SymbolId],
         goals: &[(TermId, bool)],
     ) -> Result<Solution, Unknown> {
-        let steps = self.budget / 2;
+        let steps = self.budget - self.budget / 4;
         self.budget -= steps;
         let (frames, closed, level_of, floors, functions, sought) = Default::default();
         let mut encoder = Encoder {
