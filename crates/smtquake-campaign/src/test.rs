@@ -407,8 +407,14 @@ impl<'c> Workers<'c> {
         for (check, query) in case.script.queries().enumerate() {
             // It is also where the search for a better optimum starts, and a trace or an invariant against a `query`.
             if case.script.extensions().next().is_some() {
+                let is_borne_out = executions
+                    .iter()
+                    .all(|it| it.word(check) == case.expected_answers()[check]);
+                let is_needed = !(is_borne_out && is_horn(case));
                 witnesses.extend(
-                    case.witness_for(check, &query)
+                    is_needed
+                        .then(|| case.witness_for(check, &query))
+                        .flatten()
                         .filter(|it| !witnesses.contains(it)),
                 );
                 continue;

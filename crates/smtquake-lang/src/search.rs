@@ -22,7 +22,8 @@ pub enum Searched {
 
 pub struct Search<'s> {
     terms: &'s Terms,
-    declared: &'s [SymbolId],
+    /// Those that the assertions use.
+    declared: Vec<SymbolId>,
     conjuncts: Vec<TermId>,
     sorts: Vec<Sort>,
     dictionary: Dictionary,
@@ -31,15 +32,10 @@ pub struct Search<'s> {
 }
 
 impl<'s> Search<'s> {
-    pub fn new(
-        terms: &'s Terms,
-        declared: &'s [SymbolId],
-        assertions: &[TermId],
-        steps: &'s mut u64,
-    ) -> Self {
+    pub fn new(terms: &'s Terms, assertions: &[TermId], steps: &'s mut u64) -> Self {
         Search {
             terms,
-            declared,
+            declared: terms.declared_in(assertions).into_iter().collect(),
             conjuncts: conjuncts(terms, assertions),
             sorts: Features::of_terms(terms, assertions).ordered_sorts(),
             dictionary: Dictionary::of_literals(terms, assertions, false),

@@ -211,11 +211,10 @@ pub(super) fn touches_dispute(text: &str, script: &Script, query: &Query) -> boo
 /// Whether an assignment of our own proves a check sat.
 pub fn is_sampled_sat(script: &Script, check: usize) -> bool {
     let query = script.query(check);
-    let declared = Vec::from_iter(script.declared(&query));
-    let Searched::Found(model) = Search::new(&script.terms, &declared, &query.assertions, &mut {
-        DEFAULT_BUDGET
-    })
-    .afresh(256) else {
+
+    let Searched::Found(model) =
+        Search::new(&script.terms, &query.assertions, &mut { DEFAULT_BUDGET }).afresh(256)
+    else {
         return false;
     };
     let verdict = judge_model(

@@ -102,9 +102,9 @@ impl Problem<'_> {
     fn near(self, text: &str, samples: usize, steps: &mut u64) -> Option<String> {
         let mut read = read_model(text, self.script, self.query, Escapes::Standard).ok()?;
         read.model.forget_unspecified(&read.terms);
-        let declared = Vec::from_iter(self.script.declared(self.query));
-        let found = Search::new(&read.terms, &declared, &self.query.assertions, steps)
-            .near(read.model, samples)?;
+
+        let found =
+            Search::new(&read.terms, &self.query.assertions, steps).near(read.model, samples)?;
         self.accept(&print_model(&Arc::new(read.terms), &found, |_| true))
             .ok()
     }
@@ -193,18 +193,8 @@ impl<'p> Prover<'p> {
             return Err(NoWitness::Impossible);
         }
         let near = |text: &str| self.with_steps(|steps| problem.near(text, samples, steps));
-        if let Some(text) = self
-            .subject
-            .witnesses
-            .iter()
-            .take(2)
-            .find_map(|text| near(text))
-        {
-            return Ok(Some(text));
-        }
-        let declared = Vec::from_iter(script.declared(query));
         match self.with_steps(|steps| {
-            Search::new(&script.terms, &declared, &query.assertions, steps).afresh(samples)
+            Search::new(&script.terms, &query.assertions, steps).afresh(samples)
         }) {
             Searched::Impossible => return Err(NoWitness::Impossible),
             Searched::Found(model) => {
@@ -214,7 +204,15 @@ impl<'p> Prover<'p> {
             }
             Searched::Nothing => {}
         }
-        if may_ask && self.is_refuted(problem) {
+        if let Some(text) = self
+            .subject
+            .witnesses
+            .iter()
+            .take(2)
+            .find_map(|text| near(text))
+        {
+            return Ok(Some(text));
+        } else if may_ask && self.is_refuted(problem) {
             return Err(NoWitness::Impossible);
         }
         let mut found = None;
@@ -323,10 +321,9 @@ impl<'p> Prover<'p> {
             .map_while(|depth| Unrolling::of(script, query, clauses, depth))
         {
             let (script, query) = (&unrolling.script, unrolling.script.query(0));
-            let (declared, mut share) = (Vec::from_iter(script.declared(&query)), *steps / 3);
+            let mut share = *steps / 3;
             *steps = (*steps - share).saturating_sub(4 * script.terms.count() as u64);
-            let searched =
-                Search::new(&script.terms, &declared, &query.assertions, &mut share).afresh(1);
+            let searched = Search::new(&script.terms, &query.assertions, &mut share).afresh(1);
             *steps += share;
             match searched {
                 Searched::Found(model) => {

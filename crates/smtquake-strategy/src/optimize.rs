@@ -126,7 +126,7 @@ impl Problem {
             let node = script.terms.node(term);
             let is_plain = node.is_closed()
                 && node.size < 12
-                && !matches!(node.head, Head::Const(_) | Head::Note(_));
+                && !matches!(node.head, Head::Const(_) | Head::Note(_) | Head::Bind(..));
             is_plain
                 && is_linear_sort(&node.sort)
                 && (has_exact_arithmetic || !node.sort.is_numeric())

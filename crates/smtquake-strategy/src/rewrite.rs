@@ -15,9 +15,8 @@ use crate::{Case, Context, Expect, Generator, Seed, Strategy};
 /// A solver's set-up costs more than many rewrites.
 const TERMS_IN_A_CASE: usize = 16;
 const GOALS_IN_A_CASE: usize = 4;
-/// They start threads, print, do nothing, or search without end.
-const UNFIT_TACTICS: &str =
-    "psmt psat pqffd collect-statistics skip fail fail-if-undecided sls-smt qfbv-sls";
+/// They start threads, print, do nothing, search without end, or take only Horn clauses.
+const UNFIT_TACTICS: &str = "psmt psat pqffd collect-statistics skip fail fail-if-undecided sls-smt qfbv-sls horn horn-simplify";
 /// What a tactic works on, by parts of its name.
 const QUANTIFIER_SIGNS: &str =
     "qe qsat der forall nnf snf macro quantifiers small-bv demodulator predicates";

@@ -11,15 +11,22 @@ use crate::term::TermId;
 use crate::value::{BitVec, Value};
 
 const MAX_CASES: u64 = 4096;
+/// For one formula that a model leaves open. Most such formulas do depend on what is open.
+const SETTLING_STEPS: u64 = 100_000;
 
 impl Evaluator<'_> {
     /// As `truth`, and also where all values of what the model leaves open give the same.
     pub fn settled_truth(&mut self, formula: TermId) -> Result<bool, Unknown> {
         self.truth(formula).or_else(|reason| match reason {
-            Unknown::Unspecified(_) | Unknown::Unassigned(_) => [false, true]
-                .into_iter()
-                .find(|&truth| self.is_impossible(&[(formula, !truth)]))
-                .ok_or(reason),
+            Unknown::Unspecified(_) | Unknown::Unassigned(_) => {
+                let kept = self.budget.saturating_sub(SETTLING_STEPS);
+                self.budget -= kept;
+                let truth = [false, true]
+                    .into_iter()
+                    .find(|&truth| self.is_impossible(&[(formula, !truth)]));
+                self.budget += kept;
+                truth.ok_or(reason)
+            }
             _ => Err(reason),
         })
     }

@@ -176,9 +176,9 @@ fn the_search_finds_what_an_equation_or_an_interval_states() {
     ] {
         let script = read_script(assertions).unwrap();
         let (query, mut steps) = (script.query(0), DEFAULT_BUDGET);
-        let declared = Vec::from_iter(script.declared(&query));
+
         let Searched::Found(model) =
-            Search::new(&script.terms, &declared, &query.assertions, &mut steps).afresh(64)
+            Search::new(&script.terms, &query.assertions, &mut steps).afresh(64)
         else {
             panic!("{assertions}");
         };

@@ -42,6 +42,9 @@ pub struct Arguments {
 struct Checked {
     file: String,
     answers: BTreeMap<String, Vec<&'static str>>,
+    /// How many commands such as `simplify` each solver answered, if any.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    questions: BTreeMap<String, usize>,
     findings: Vec<Finding>,
     unjudged: Vec<Unjudged>,
     /// Each solver's program and version.
@@ -122,6 +125,10 @@ fn check(
         checked
             .rejections
             .extend(rejection.map(|rejection| (name.clone(), rejection)));
+        let answered = Some(execution.answered_questions()).filter(|&count| count > 0);
+        checked
+            .questions
+            .extend(answered.map(|count| (name.clone(), count)));
         checked.answers.insert(
             name,
             (0..document.check_count())
@@ -141,10 +148,12 @@ fn describe(checked: &Checked) {
     }
     say(&checked.file);
     for (name, answers) in &checked.answers {
-        let answers = if answers.is_empty() {
-            "the script has no check".into()
-        } else {
-            answers.join(" ")
+        let answers = match checked.questions.get(name) {
+            Some(&questions) if answers.is_empty() => {
+                format!("answered {}", count(questions, "question"))
+            }
+            None if answers.is_empty() => "the script has no check".into(),
+            _ => answers.join(" "),
         };
         match checked.rejections.get(name) {
             Some(rejection) => say(format_args!("  {name}: {answers} ({rejection})")),
@@ -162,7 +171,10 @@ fn describe(checked: &Checked) {
             .unwrap_or_default()
     };
     for finding in &checked.findings {
-        say(format_args!("  {}{finding}", place(Some(finding.check))));
+        say(format_args!(
+            "  {}{finding}",
+            place(Some(finding.check).filter(|_| finding.question.is_none()))
+        ));
         say(format_args!(
             "    tier: {}. {}",
             finding.rating.tier, finding.rating.tier_reason
@@ -173,7 +185,17 @@ fn describe(checked: &Checked) {
     };
     for run in checked.unjudged.chunk_by(same) {
         let more = if run.len() > 1 {
-            format!(" (and at {})", count(run.len() - 1, "more check"))
+            format!(
+                " (and at {})",
+                count(
+                    run.len() - 1,
+                    if run[0].check.is_some() {
+                        "more check"
+                    } else {
+                        "more command"
+                    }
+                )
+            )
         } else {
             String::new()
         };

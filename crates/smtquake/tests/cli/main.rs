@@ -19,6 +19,7 @@ mod hidden;
 mod learn;
 mod limits;
 mod merge;
+mod other_commands;
 mod outputs;
 mod page;
 mod parse;

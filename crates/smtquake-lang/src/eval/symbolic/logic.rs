@@ -131,6 +131,15 @@ impl Encoder<'_, '_> {
     }
 
     pub(super) fn equal(&mut self, a: &Symbolic, b: &Symbolic) -> Option<Bounds> {
+        if let (Symbolic::Known(a), Symbolic::Known(b)) = (a, b)
+            && a.is_canonical()
+            && b.is_canonical()
+        {
+            return self
+                .formulas
+                .spend(1)
+                .map(|()| Bounds::exactly(Formula::TRUE.signed(a == b)));
+        }
         let is_boolean =
             |term: &Symbolic| matches!(term, Symbolic::Truth(_) | Symbolic::Known(Value::Bool(_)));
         if is_boolean(a) || is_boolean(b) {
