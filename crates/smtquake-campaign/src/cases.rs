@@ -104,7 +104,8 @@ pub struct Cases<'c> {
 }
 
 impl Order<'_> {
-    /// The seed's, if its cases can keep to that and the user has aimed at nothing else.
+    /// The seed's, if its cases can keep to that and the user has aimed at nothing else. That of a built-in seed does
+    /// not hold back the strategies for other commands, which take little from their seeds.
     fn own_logic(&self) -> Option<&str> {
         let Settings {
             focus, grammars, ..
@@ -113,7 +114,8 @@ impl Order<'_> {
             !focus.theories.is_empty() || !focus.operators.is_empty() || !grammars.is_empty();
         self.seed.logic.as_deref().filter(|logic| {
             !is_aimed
-                && self.strategy.extensions().is_empty()
+                && (self.strategy.extensions().is_empty()
+                    || !self.partners.iter().all(SeedFile::is_built_in))
                 && !logic.ends_with("ALL")
                 && self.seed.features.fits(logic)
                 && self.aim.rater.dialect().has_logic(logic)
@@ -142,6 +144,10 @@ impl Order<'_> {
     }
 
     fn start_in<'c>(&'c self, logic: Option<&'c str>, rng: &mut Rng) -> Result<Cases<'c>, String> {
+        if let Some(logic) = logic.filter(|_| self.strategy.extensions().contains(&Extension::Horn))
+        {
+            return Err(format!("Horn clauses are not in the logic {logic}"));
+        }
         let dialect = self.aim.dialect(self.tier, logic);
         let mut settings = self.recipe.settings.clone();
         settings.is_without_tactics = self.tier == Tier::Supported;

@@ -102,6 +102,11 @@ impl Command {
         )
     }
 
+    /// Whether it sets an option that objectives, interpolants or abducts cannot do without.
+    pub fn is_option_of_extension(&self) -> bool {
+        matches!(self, Command::SetOption(name, _) if [Priority::OPTION, "produce-interpolants", "produce-abducts"].contains(&&**name))
+    }
+
     /// What a solver must have to take it.
     pub fn extension(&self) -> Option<Extension> {
         Some(match self {

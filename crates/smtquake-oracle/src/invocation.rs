@@ -3,7 +3,7 @@
 use anyhow::Result;
 use smtquake_lang::logic::Features;
 use smtquake_lang::print::print_script;
-use smtquake_lang::question::{Priority, Question};
+use smtquake_lang::question::Question;
 use smtquake_lang::theory::{Gate, Theory};
 use smtquake_lang::{Command, Dialect, Request, Script, Sort};
 use smtquake_solver::{Limits, Needs, Pace, Plan, Served};
@@ -139,9 +139,7 @@ impl Invocation {
 /// The script without the options that it can do without, and without the queries that need those.
 pub fn without_settings(script: &Script) -> Script {
     let is_content = |it: &&Command| match it {
-        Command::SetOption(name, _) => {
-            [Priority::OPTION, "produce-interpolants", "produce-abducts"].contains(&&**name)
-        }
+        Command::SetOption(..) => it.is_option_of_extension(),
         Command::Ask(_) | Command::Get(Request::Objectives) => true,
         _ => !it.is_side_command(),
     };

@@ -47,6 +47,15 @@ impl Strategy for Identity {
                 .chain(optima)
                 .chain(questions),
         );
+        if script.extensions().next().is_some() {
+            script.commands.splice(
+                0..0,
+                seed.requests
+                    .iter()
+                    .filter(|it| it.is_option_of_extension())
+                    .cloned(),
+            );
+        }
         if seed.is_horn && context.solvers.has(Extension::Horn) {
             script.set_logic(HORN);
         }

@@ -62,7 +62,7 @@ pub trait Strategy: Sync {
         false
     }
 
-    /// The commands that it tests, of which a solver must have one. Such a strategy chooses its own logic.
+    /// The commands that it tests, of which a solver must have one.
     fn extensions(&self) -> &'static [Extension] {
         &[]
     }

@@ -25,7 +25,7 @@ pub struct Seed {
     /// Only those that the assertions need.
     pub declarations: Vec<Command>,
     pub assertions: Vec<TermId>,
-    /// Its objectives and questions, which `script` leaves out.
+    /// Its objectives and questions with the options that they need, which `script` leaves out.
     pub requests: Vec<Command>,
     /// Whether it is in the logic `HORN`, or has rules. `logic` is then a wider one.
     pub is_horn: bool,
@@ -86,7 +86,9 @@ impl Seed {
         let options = script
             .commands
             .iter()
-            .filter(|command| matches!(command, Command::SetOption(..)))
+            .filter(|command| {
+                matches!(command, Command::SetOption(..)) && !command.is_option_of_extension()
+            })
             .cloned()
             .collect();
         let says_unsat = |command: &Command| matches!(command, Command::SetInfo(key, value) if key == "status" && value == "unsat");
@@ -225,7 +227,7 @@ fn tactic_of(script: &Script, query: &Query) -> Option<Tactic> {
     checked.or_else(|| script.live().find_map(applied))
 }
 
-/// The query's objectives, and the questions that can be put in its scope.
+/// The query's objectives, the questions that can be put in its scope, and their options.
 fn requests_of(script: &Script, query: &Query) -> Vec<Command> {
     let in_scope: FxHashSet<SymbolId> = query
         .declarations
@@ -247,10 +249,10 @@ fn requests_of(script: &Script, query: &Query) -> Vec<Command> {
         .filter(is_plain)
         .filter(is_in_scope)
         .take(MOST_QUESTIONS);
-    query
-        .objectives
-        .iter()
-        .map(|&at| &script.commands[at])
+    let objectives = query.objectives.iter().map(|&at| &script.commands[at]);
+    let options = script.live().filter(|it| it.is_option_of_extension());
+    options
+        .chain(objectives)
         .chain(questions)
         .cloned()
         .collect()

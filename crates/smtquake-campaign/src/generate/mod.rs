@@ -10,7 +10,7 @@ use anyhow::{Result, bail};
 use smtquake_files::input::SeedFile;
 use smtquake_lang::logic::Features;
 use smtquake_lang::print::print_script;
-use smtquake_lang::question::Priority;
+
 use smtquake_lang::{Command, Rng, Script};
 use smtquake_oracle::{Invocation, ReferenceSolvers, Target, takes_option};
 use smtquake_solver::{Limits, interrupt};
@@ -208,6 +208,13 @@ impl Writer<'_> {
     }
 }
 
+const STANDARD_REQUESTS: [&str; 4] = [
+    "produce-models",
+    "produce-unsat-cores",
+    "produce-unsat-assumptions",
+    "produce-assignments",
+];
+
 /// Keeps the options that the solver takes for this case, or with no solver those of the standard. Says whether it
 /// takes those that the user named.
 fn settle_options(
@@ -225,7 +232,7 @@ fn settle_options(
             takes_option(target.dialect(), name, value) && !target.solver().user_has_set(name)
         }
         (Command::SetOption(name, _), None) => {
-            name.starts_with("produce-") || name == Priority::OPTION
+            STANDARD_REQUESTS.contains(&name.as_str()) || command.is_option_of_extension()
         }
         _ => true,
     });

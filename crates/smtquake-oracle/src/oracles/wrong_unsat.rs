@@ -103,7 +103,8 @@ fn narrower_sat_check(check: &Check, at: usize) -> Option<usize> {
 
 #[test]
 fn another_solver_s_model_is_a_witness_only_if_it_is_true() {
-    let script = "(declare-const x Int)(assert (= (* 3 x) 370371))(check-sat)(get-model)";
+    let script =
+        "(declare-const x Int)(assert (= (str.from_int x) \"123457\"))(check-sat)(get-model)";
     let found = |value| {
         super::testing::found_in(
             script,

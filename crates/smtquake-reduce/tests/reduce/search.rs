@@ -110,7 +110,7 @@ fn a_case_that_needs_its_depth_is_not_tried_at_every_level() {
 
 #[test]
 fn unknown_dialects_and_comments_reduce() {
-    let text = "; keep\n; drop\n(rule (when (a b) (c \"d\" (needle 4))) :weight 3) stray ()";
+    let text = "; keep\n; drop\n(advice (when (a b) (c \"d\" (needle 4))) :weight 3) stray ()";
     let (result, _) = shrink(text, &Settings::default(), |text| {
         text.contains("needle") && text.contains("; keep")
     });

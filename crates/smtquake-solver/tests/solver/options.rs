@@ -19,7 +19,7 @@ fn options_that_change_the_question_are_known_in_every_spelling() {
     let list = "global-negate global-negate=true solve-int-as-bv=4 solve-real-as-int fmf-fun \
         strings-alpha-card=32 encoding=ascii rewriter.hi_div0=false REWRITER.HI_FP_UNSPECIFIED=true \
         no-dt-cyclic smt.array.extensional=false lang=smt2.5 parse-only fmf-mbqi=trust \
-        smt.arith.nl.transcendental=false algebraic.zero_accuracy=8 opt.priority=pareto solver.slice=true";
+        smt.arith.nl.transcendental=false algebraic.zero_accuracy=8 opt.priority=other solver.slice=true";
     for (name, value) in each(list) {
         assert!(
             changes_meaning(name, value) && !is_safe(name, value),

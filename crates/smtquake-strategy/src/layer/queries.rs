@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
 use smtquake_lang::logic::Features;
 use smtquake_lang::term::Attribute;
 use smtquake_lang::theory::Theory;
@@ -113,11 +114,24 @@ pub fn ends_with_its_check(case: &Case) -> bool {
 
 /// Names some subformulas, in assertions that say nothing.
 pub fn ask_for_assignment(case: &mut Case, context: &mut Context) {
-    let formulas = some_subterms(&case.script, 0, |sort| *sort == Sort::Bool, context);
+    let mut formulas = some_subterms(&case.script, 0, |sort| *sort == Sort::Bool, context);
+    // A repeated part is printed with `let`, under which cvc5 takes no name.
+    formulas.retain(|&formula| {
+        let applications = |parts: Vec<TermId>| {
+            Vec::from_iter(
+                parts
+                    .into_iter()
+                    .flat_map(|it| case.script.terms.node(it).args.clone()),
+            )
+        };
+        let mut args = applications(case.script.terms.postorder(&[formula]));
+        args.retain(|&arg| case.script.terms.node(arg).size > 1);
+        args.iter().collect::<FxHashSet<_>>().len() == args.len()
+    });
     let mut terms = Terms::fork(&case.script.terms);
     case.script.commands.pop();
     for (formula, name) in formulas.into_iter().zip(unused_names(&case.script.terms)) {
-        let cases = [named(&mut terms, formula, name), terms.not(formula)];
+        let cases = [named(&mut terms, formula, name), terms.boolean(true)];
         case.script.commands.push(Command::Assert(terms.or(&cases)));
     }
     case.script

@@ -11,7 +11,16 @@ const QUANTIFIED: &str = "(set-logic LIA)(declare-const a Int)(declare-const b I
 #[test]
 fn a_logic_a_tactic_and_an_option_hold_for_every_case_of_every_strategy() {
     let lab = Lab::new();
-    for strategy in STRATEGIES.iter().map(|it| it.name()) {
+    let applied = lab.generated(&format!(
+        "{Z3} --strategy rewrite --count 12 --logic QF_NRA --tactic factor"
+    ));
+    assert!(
+        applied
+            .iter()
+            .all(|case| case.contains("(set-logic QF_NRA)") && case.contains("(apply factor)"))
+    );
+    let with_checks = STRATEGIES.iter().filter(|it| it.extensions().is_empty());
+    for strategy in with_checks.map(|it| it.name()) {
         let cases = lab.generated(&format!("{Z3} --strategy {strategy} --layer canary,incremental,options,scope --count 12 --logic QF_NRA --tactic factor --option 'nlsat.*'"));
         assert_eq!(cases.len(), 12);
         for case in cases {
@@ -147,7 +156,11 @@ fn most_cases_keep_their_seed_s_tactic_and_logic_and_none_overrides_the_solver_s
         for (scripts, least) in [
             (made, 120),
             (
-                sent(&lab, "smt.relevancy=0", "--tests 80 --self-check 0"),
+                sent(
+                    &lab,
+                    "smt.relevancy=0",
+                    "--tests 80 --self-check 0 --without optimize,rewrite,horn,interpolate",
+                ),
                 40,
             ),
         ] {

@@ -4,6 +4,11 @@ use crate::support::{Lab, shared};
 
 const NARROW: &str =
     "(set-logic QF_LIA)(declare-const n Int)(assert (= (* 3 n) 370371))(check-sat)";
+/// Sat only with `n` = 123457, and unsat, but neither by any means that the evaluator has.
+const HIDDEN: &str =
+    "(set-logic QF_SLIA)(declare-const n Int)(assert (= (str.from_int n) \"123457\"))(check-sat)";
+const UNREFUTED: &str =
+    "(set-logic QF_S)(declare-const s String)(assert (= s (str.++ s \"a\")))(check-sat)";
 const OLD_AND_NEW: &str =
     "--solver z3@4.8.7 --solver z3@4.11.0 --solver z3@5.5.0 --solver cvc5 --solver cvc4";
 
@@ -40,8 +45,8 @@ fn lab() -> Lab {
 #[test]
 fn a_wrong_unsat_needs_a_witness() {
     let lab = lab();
-    assert_eq!(findings(&check(&lab, NARROW, "--solver ./flip")), [""; 0]);
-    let checked = check(&lab, NARROW, "--solver ./flip --solver cvc5");
+    assert_eq!(findings(&check(&lab, HIDDEN, "--solver ./flip")), [""; 0]);
+    let checked = check(&lab, HIDDEN, "--solver ./flip --solver cvc5");
     assert_eq!(
         checked["answers"],
         json!({"flip": ["unsat"], "cvc5": ["sat"]})
@@ -52,14 +57,14 @@ fn a_wrong_unsat_needs_a_witness() {
     assert_eq!(
         findings(&check(
             &lab,
-            NARROW,
+            HIDDEN,
             "--solver ./flip --witness false.model"
         )),
         [""; 0]
     );
     lab.write("a.model", "((define-fun n () Int 123457))");
     assert_eq!(
-        findings(&check(&lab, NARROW, "--solver ./flip")),
+        findings(&check(&lab, HIDDEN, "--solver ./flip")),
         ["wrong-unsat flip true 0"]
     );
 }
@@ -73,8 +78,7 @@ fn each_check_is_judged_in_its_own_scope() {
 
 #[test]
 fn what_evaluation_cannot_settle_is_an_unproved_disagreement() {
-    let script =
-        "(set-logic QF_LIA)(declare-const n Int)(assert (< n n))(assert (> n 0))(check-sat)";
+    let script = UNREFUTED;
     let lab = lab();
     assert_eq!(findings(&check(&lab, script, "--solver ./flip")), [""; 0]);
     let found = findings(&check(
@@ -235,7 +239,7 @@ fn shared_traps_give_no_finding_alone_or_together() {
 #[test]
 fn a_solver_that_calls_a_narrower_check_sat_contradicts_itself() {
     let lab = lab();
-    let script = NARROW.to_owned() + "(check-sat-assuming ((> n 0)))";
+    let script = HIDDEN.to_owned() + "(check-sat-assuming ((> n 0)))";
     for (model, expected) in [
         ("((define-fun n () Int 123457))", "wrong-unsat torn true 0"),
         ("", "disagreement torn false 0"),
@@ -421,7 +425,7 @@ fn a_probe_without_an_answer_is_no_yes() {
 
 #[test]
 fn a_tie_blames_neither_side_alone() {
-    let script = "(set-logic QF_LIA)(declare-const n Int)(assert (< n n))(check-sat)";
+    let script = UNREFUTED;
     let checked = check(&lab(), script, "--solver z3 --solver ./flip");
     assert_eq!(
         findings(&checked),
@@ -499,12 +503,12 @@ fn what_goes_unjudged_is_said_with_its_reason() {
             .collect::<Vec<_>>()
             .join("\n")
     };
-    assert_eq!(unjudged(NARROW, "--solver z3"), "");
+    assert_eq!(unjudged(HIDDEN, "--solver z3"), "");
     assert_eq!(unjudged("(assert (< 2 1))(check-sat)", "--solver z3"), "");
-    let printed = unjudged(&format!("{NARROW}(apply simplify)"), "--solver z3");
-    assert!(printed.contains("`apply`: smtquake has no oracle"));
+    let printed = unjudged(&format!("{HIDDEN}(get-assertions)"), "--solver z3");
+    assert!(printed.contains("`get-assertions`: smtquake has no oracle"));
     lab.write("w.model", "((define-fun m () Int 5))");
-    let unfit = unjudged(NARROW, "--solver ./flip --witness w.model");
+    let unfit = unjudged(HIDDEN, "--solver ./flip --witness w.model");
     assert!(
         unfit.starts_with("flip: unsat: the witness proves nothing, since")
             && unfit.contains("`n`"),

@@ -126,7 +126,7 @@ fn what_only_another_solver_can_value_is_never_proved() {
     let lab = lab();
     lab.write(
         "seeds/good.smt2",
-        "(set-logic LIA)(assert (forall ((k Int)) (exists ((m Int)) (> m k))))",
+        "(set-logic BV)(assert (forall ((k (_ BitVec 32))) (= (bvadd k k) (bvshl k #x00000001))))",
     );
     let summary = lab
         .run(&format!("fuzz seeds --solver ./flip --tests 4 {STORM}"))

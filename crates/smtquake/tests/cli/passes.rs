@@ -167,7 +167,7 @@ fn a_wrong_unsat_whose_witness_is_lost_is_not_fixed() {
     lab.flipping_solver();
     lab.write(
         "narrow.smt2",
-        "(declare-const n Int)(assert (= (* 3 n) 370371))",
+        "(set-logic QF_SLIA)(declare-const n Int)(assert (= (str.from_int n) \"123457\"))",
     );
     lab.run(&format!(
         "fuzz narrow.smt2 --solver ./flip {EACH_SEED_ONCE} --no-reduce --out out"

@@ -84,9 +84,9 @@ fn fusion_conjoins_sat_seeds_and_disjoins_unsat_ones() {
 }
 
 #[test]
-fn unsat_fusion_is_never_proved() {
+fn unsat_fusion_alone_proves_nothing() {
     let lab = Lab::new();
-    lab.write("seed.smt2", UNSAT);
+    lab.write("seed.smt2", "(set-logic QF_BV)(declare-const a (_ BitVec 16))(declare-const b (_ BitVec 16))(assert (bvult a b))(assert (bvult b a))(check-sat)");
     lab.stand_in(
         "hopeful",
         r#"grep -qs fused -- "$1" && exec echo sat; exec z3 "$@""#,
