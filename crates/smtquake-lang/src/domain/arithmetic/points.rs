@@ -2,7 +2,6 @@
 
 use std::rc::Rc;
 
-use dashu_base::Signed;
 use dashu_int::UBig;
 use dashu_ratio::RBig;
 use rustc_hash::FxHashMap;
@@ -41,7 +40,7 @@ fn is_bound(atom: &Atom, is_positive: bool, coefficient: &RBig, is_from_below: b
     match atom.relation {
         Relation::Whole => false,
         Relation::Zero => true,
-        _ => (coefficient.is_positive() == is_from_below) != is_positive,
+        _ => ((*coefficient > RBig::ZERO) == is_from_below) != is_positive,
     }
 }
 
@@ -55,7 +54,7 @@ impl Formulas {
     ) -> Option<Formula> {
         let change = |formulas: &mut Formulas, atom: &Atom| {
             let (coefficient, rest) = (atom.sum.coefficient(variable)?, atom.sum.without(variable));
-            let grows = coefficient.is_positive() == is_from_below;
+            let grows = (*coefficient > RBig::ZERO) == is_from_below;
             let (relation, value) = match (point, atom.relation) {
                 (Point::At(value), relation) => (relation, value.clone()),
                 (Point::Far(value), Relation::Whole) => (Relation::Whole, value.clone().into()),
