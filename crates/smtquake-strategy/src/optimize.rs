@@ -49,35 +49,16 @@ impl Strategy for Optimize {
         let mut storm = is_promised
             .then(|| Storm.start(seed, &mut context.with(&settings)).ok())
             .flatten();
-        let (seed, has_exact_arithmetic) = (seed.clone(), has_exact_arithmetic(seed));
+        let (seed, has_exact_optima) = (seed.clone(), seed.features.has_exact_optima());
         Ok(generator(move |context| {
             let of_seed = storm.as_mut().filter(|_| context.rng.chance(SEED_CHANCE));
             let problem = match of_seed.and_then(|storm| storm.next(&mut context.with(&settings))) {
-                Some(case) => Problem::of_case(case, &seed, has_exact_arithmetic)?,
+                Some(case) => Problem::of_case(case, &seed, has_exact_optima)?,
                 None => Problem::new(context)?,
             };
             problem.optimized(context)
         }))
     }
-}
-
-fn has_exact_arithmetic(seed: &Seed) -> bool {
-    use Theory::*;
-    let exact = [
-        Core,
-        Ints,
-        Reals,
-        BitVectors,
-        Arrays,
-        Uninterpreted,
-        Datatypes,
-    ];
-    !seed.features.nonlinear
-        && seed
-            .features
-            .theories
-            .iter()
-            .all(|theory| exact.contains(theory))
 }
 
 /// Hard constraints with a witness, and the terms that objectives may be made of.
@@ -116,7 +97,7 @@ impl Problem {
     fn of_case(
         Case { script, expect }: Case,
         seed: &Seed,
-        has_exact_arithmetic: bool,
+        has_exact_optima: bool,
     ) -> Option<Problem> {
         let [Expect::Sat(witness)] = &expect[..] else {
             return None;
@@ -127,9 +108,7 @@ impl Problem {
             let is_plain = node.is_closed()
                 && node.size < 12
                 && !matches!(node.head, Head::Const(_) | Head::Note(_) | Head::Bind(..));
-            is_plain
-                && is_linear_sort(&node.sort)
-                && (has_exact_arithmetic || !node.sort.is_numeric())
+            is_plain && is_linear_sort(&node.sort) && (has_exact_optima || !node.sort.is_numeric())
         });
         let is_kept = |it: &&Command| it.is_declaration() || matches!(it, Command::Assert(_));
         let commands = script.commands.iter().filter(is_kept).cloned().collect();

@@ -289,6 +289,22 @@ impl Features {
         self.ops.iter().any(|op| op.disputed) || self.syntax.contains(&Syntax::Choice)
     }
 
+    /// Whether an arithmetic objective is optimized exactly. Beside other theories, only arithmetic's view of the
+    /// constraints is searched.
+    pub fn has_exact_optima(&self) -> bool {
+        use Theory::*;
+        let exact = [
+            Core,
+            Ints,
+            Reals,
+            BitVectors,
+            Arrays,
+            Uninterpreted,
+            Datatypes,
+        ];
+        !self.nonlinear && self.theories.iter().all(|theory| exact.contains(theory))
+    }
+
     /// The logic that allows everything here.
     pub fn widest_logic(&self) -> &'static str {
         if self.has(Theory::HigherOrder) {

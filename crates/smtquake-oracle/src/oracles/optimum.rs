@@ -5,7 +5,7 @@ use std::sync::Arc;
 use smtquake_lang::logic::Features;
 use smtquake_lang::question::Priority;
 use smtquake_lang::sexpr::Forest;
-use smtquake_lang::theory::Theory::{self, *};
+use smtquake_lang::theory::Theory;
 use smtquake_lang::{Command, RBig, Request, Sort, TermId, Terms, UBig};
 use smtquake_solver::{Answer, CheckReply};
 
@@ -14,17 +14,6 @@ use crate::objection::{Objection, asserting, quote};
 use crate::objectives::{Goal, Optimum, goals};
 use crate::{Judgement, Kind, ModelVerdict};
 
-/// The theories beside which an arithmetic objective is optimized exactly. In the others only arithmetic's view of
-/// the constraints is searched.
-const COMPLETE: [Theory; 7] = [
-    Core,
-    Ints,
-    Reals,
-    BitVectors,
-    Arrays,
-    Uninterpreted,
-    Datatypes,
-];
 /// A value that is unbounded passes ten to this power, and one that is approached comes that close.
 const DIGITS: usize = 30;
 
@@ -158,9 +147,11 @@ fn check_promise(check: &Check, terms: &Terms, goals: &[Goal]) -> Result<(), &'s
     let is_arithmetic = goals
         .iter()
         .any(|goal| !goal.is_cost && terms.sort(goal.term).is_numeric());
-    let is_complete =
-        !features.nonlinear && features.theories.iter().all(|it| COMPLETE.contains(it));
-    if features.has(Quantifiers) || features.is_disputed() || (is_arithmetic && !is_complete) {
+    let is_complete = features.has_exact_optima();
+    if features.has(Theory::Quantifiers)
+        || features.is_disputed()
+        || (is_arithmetic && !is_complete)
+    {
         Err("no optimum is promised with quantifiers, nonlinear terms or these theories")
     } else if !matches!(
         check.script.commands[check.query.position],
