@@ -19,7 +19,8 @@ fn options_that_change_the_question_are_known_in_every_spelling() {
     let list = "global-negate global-negate=true solve-int-as-bv=4 solve-real-as-int fmf-fun \
         strings-alpha-card=32 encoding=ascii rewriter.hi_div0=false REWRITER.HI_FP_UNSPECIFIED=true \
         no-dt-cyclic smt.array.extensional=false lang=smt2.5 parse-only fmf-mbqi=trust \
-        smt.arith.nl.transcendental=false algebraic.zero_accuracy=8 opt.priority=other solver.slice=true";
+        smt.arith.nl.transcendental=false algebraic.zero_accuracy=8 opt.priority=other solver.slice=true \
+        fp.engine=bmc";
     for (name, value) in each(list) {
         assert!(
             changes_meaning(name, value) && !is_safe(name, value),
@@ -46,7 +47,7 @@ fn options_for_files_output_and_limits_are_unsafe_but_keep_the_meaning() {
 fn options_that_only_steer_the_search_are_safe() {
     let list = "solve-bv-as-int=sum solve-int-as-bv=0 no-global-negate produce-models=true model=true \
         finite-model-find sygus-inst check-models smt.arith.solver=2 rewriter.hi_div0=true encoding=unicode \
-        nl-ext=full random-freq=0.5 uf-ho ho-elim pp-variable-subst mbqi";
+        fp.engine=spacer nl-ext=full random-freq=0.5 uf-ho ho-elim pp-variable-subst mbqi";
     for (name, value) in each(list) {
         assert!(
             is_safe(name, value) && !changes_meaning(name, value),
