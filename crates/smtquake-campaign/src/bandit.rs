@@ -3,8 +3,8 @@
 use crate::cases::LogicCount;
 use crate::tuning;
 
-/// The yields: bugs, new behaviour and tests.
-const KINDS: usize = 3;
+/// The yields: bugs, new behaviour, tests, and tests of changed code.
+const KINDS: usize = 4;
 
 /// What a turn cost and found.
 #[derive(Clone, Copy, Debug, Default)]
@@ -12,9 +12,10 @@ pub struct TurnYield {
     pub seconds: f64,
     pub tests: f64,
     pub bugs: f64,
-    /// Cases on which a solver's statistics showed something new.
+    /// The sums of its cases' observations.
     pub novelties: f64,
-    /// Whether a solver gave any statistics.
+    pub nearness: f64,
+    /// Whether any feedback had something to go by.
     pub is_watched: bool,
     pub solver_seconds: f64,
     pub timeout_seconds: f64,
@@ -25,7 +26,7 @@ pub struct TurnYield {
 
 impl TurnYield {
     fn yields(&self) -> [f64; KINDS] {
-        [self.bugs, self.novelties, self.tests]
+        [self.bugs, self.novelties, self.tests, self.nearness]
     }
 }
 
@@ -51,7 +52,7 @@ impl Baseline {
         self.seconds += turn_yield.seconds;
         let fading = (-turn_yield.seconds / (5.0 + self.seconds / 4.0)).exp();
         let watched = turn_yield.seconds * f64::from(turn_yield.is_watched);
-        let seconds = [turn_yield.seconds, watched, turn_yield.seconds];
+        let seconds = [turn_yield.seconds, watched, turn_yield.seconds, watched];
         let usual = std::array::from_fn(|kind| {
             self.recent_seconds[kind] = self.recent_seconds[kind] * fading + seconds[kind];
             self.recent_yield[kind] = self.recent_yield[kind] * fading + turn_yield.yields()[kind];
@@ -150,6 +151,7 @@ mod tests {
         tests: 0.0,
         bugs: 0.0,
         novelties: 0.0,
+        nearness: 0.0,
         is_watched: false,
         solver_seconds: 1.0,
         timeout_seconds: 0.0,

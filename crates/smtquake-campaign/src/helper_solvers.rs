@@ -18,6 +18,8 @@ use smtquake_solver::{Answer, Limits, Pace};
 use smtquake_strategy::{Claim, Solved, SolverOption, Solvers};
 use smtquake_triage::store::ModelCache;
 
+use crate::feedback::NameYields;
+
 const HELPER_TIME: Duration = Duration::from_secs(1);
 /// For a question that comes with every case.
 const SOLVE_TIME: Duration = Duration::from_millis(300);
@@ -44,6 +46,9 @@ pub struct CaseHelpers<'a> {
     /// What the solver usually gets for a case of this seed.
     soft_limit: Duration,
     options: OnceCell<Vec<SolverOption>>,
+    /// What was stored with the seed.
+    witness: Option<String>,
+    names: Option<&'a Mutex<NameYields>>,
     /// A layer asks about the same seed for each of its cases.
     last_solved: RefCell<Option<Solution>>,
 }
@@ -61,7 +66,33 @@ impl<'a> CaseHelpers<'a> {
             target,
             soft_limit,
             options: OnceCell::new(),
+            witness: None,
+            names: None,
             last_solved: RefCell::new(None),
+        }
+    }
+
+    pub fn knowing(self, witness: Option<String>, names: Option<&'a Mutex<NameYields>>) -> Self {
+        CaseHelpers {
+            witness,
+            names,
+            ..self
+        }
+    }
+
+    /// The seed's witness, if it is one of this script.
+    fn witness_of(&self, script: &Script) -> Option<ReadModel> {
+        match judge_model_within(
+            self.witness.as_ref()?,
+            script,
+            &script.query(0),
+            || false,
+            MODEL_STEPS,
+        )
+        .ok()?
+        {
+            ModelVerdict::True(text) => read(&text, script),
+            _ => None,
         }
     }
 }
@@ -144,6 +175,9 @@ fn read(text: &str, script: &Script) -> Option<ReadModel> {
 
 impl Solvers for CaseHelpers<'_> {
     fn model(&self, script: &Script) -> Option<ReadModel> {
+        if let Some(witness) = self.witness_of(script) {
+            return Some(witness);
+        }
         let (cache, modelless) = (&self.helpers.cache, &self.helpers.modelless);
         let content = print_script(script, Dialect::standard());
         if let Some(text) = cache.as_ref().and_then(|cache| cache.get(&content)) {
@@ -182,7 +216,14 @@ impl Solvers for CaseHelpers<'_> {
         )
     }
 
+    fn acceptance(&self, name: &str) -> Option<f64> {
+        Some(self.names?.lock().acceptance(name))
+    }
+
     fn solve(&self, script: &Script) -> Solved {
+        if let Some(witness) = self.witness_of(script) {
+            return Solved::Sat(witness.into());
+        }
         let content = print_script(script, Dialect::standard());
         let mut last = self.last_solved.borrow_mut();
         if last.as_ref().is_none_or(|last| last.content != content) {

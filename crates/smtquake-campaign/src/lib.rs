@@ -5,10 +5,14 @@ mod bandit;
 mod cases;
 mod choice;
 pub mod cluster;
+pub mod corpus;
 pub mod coverage;
 mod feedback;
 pub mod generate;
 mod helper_solvers;
+mod observe;
+mod on_release;
+mod reach;
 mod recipe;
 mod reopen;
 mod run;
@@ -30,6 +34,8 @@ use smtquake_solver::Limits;
 use smtquake_triage::store::{Known, Listed};
 
 pub use aim::Aim;
+pub use feedback::Steering;
+pub use reach::{ChangedFile, ChangedLine, Diff};
 pub use recipe::{Recipe, fresh_seed, load_grammar};
 pub use run::{NoSeed, run};
 pub use shard::Shard;
@@ -52,6 +58,9 @@ pub struct Plan {
     pub reduce_share: f64,
     /// Whether seeds and strategies are chosen evenly, and not by what they yield.
     pub is_uniform: bool,
+    pub steering: Steering,
+    /// What `--changed` names.
+    pub diff: Option<Diff>,
     /// Whether each test starts a process.
     pub is_fresh: bool,
     pub known: Known,

@@ -13,13 +13,16 @@ use smtquake_triage::{Clock, ReductionTime, Settings, Triage};
 use tracing::info;
 
 use crate::helper_solvers::HelperSolvers;
+use crate::observe::Observer;
 use crate::schedule::{Schedule, Scope};
 use crate::tally::Tally;
 use crate::worker::Workers;
-use crate::{Event, Listener, Plan, Summary, feedback, reopen};
+use crate::{Event, Listener, Plan, Summary, reopen};
 
 const TICK: Duration = Duration::from_millis(250);
 const SAVE_INTERVAL: Duration = Duration::from_secs(2);
+/// The record of edges is large.
+const EDGES_INTERVAL: Duration = Duration::from_secs(30);
 /// Measuring the folder takes at most one part in this many of the time.
 const DISK_CHECK_RARITY: u32 = 200;
 
@@ -119,6 +122,7 @@ impl Run<'_> {
         } else {
             kept.list()
         };
+        let observers = Observer::for_each_solver(plan, !kept_before.is_empty())?;
         let settings = Settings {
             targets: &plan.targets,
             references: &references,
@@ -133,6 +137,7 @@ impl Run<'_> {
             seeds: &plan.seeds,
             solvers: plan.targets.len(),
             is_uniform: plan.is_uniform,
+            is_steered_by_edges: observers.iter().any(Observer::is_steered_by_edges),
             tests: plan.tests,
         };
         let worker = Workers {
@@ -149,11 +154,9 @@ impl Run<'_> {
             aims,
             has_learnt_sorts: false.into(),
             refusals: Mutex::default(),
-            feedback: plan
-                .targets
-                .iter()
-                .map(|_| Mutex::new(feedback::all()))
-                .collect(),
+            observers,
+            store: &self.store,
+            followed: Mutex::default(),
             kept,
         };
         if stage == 0 {
@@ -169,10 +172,13 @@ impl Run<'_> {
         self.tally.lock().find_unreached(&worker.aims);
         worker.refusals.lock().warn(&plan.recipe.aim);
         let (trimmed, saved) = (self.trim(plan), self.save(&worker));
+        let mut summary = self.summary(&worker);
+        let saved = saved.and(self.save_edges(&worker, true));
         let reduction_time = reduction_time
             .and_then(|reduction_time| trimmed.and(saved).map(|()| reduction_time))?;
 
-        let summary = self.summary(&worker);
+        let mut reaches = worker.observers.iter().flat_map(|it| &it.reach);
+        summary.changed = reaches.find_map(|it| Some(it.changes.as_ref()?.report()));
         if summary.seeds_skipped == plan.seeds.len()
             && !worker.has_new_solver()
             && let Some(reason) = worker.schedule.lock().first_reason()
@@ -192,6 +198,7 @@ impl Run<'_> {
             }
             let (mut outcome, mut next_save, mut next_trim) =
                 (Ok(()), Instant::now() + SAVE_INTERVAL, Instant::now());
+            let mut next_edges = Instant::now() + EDGES_INTERVAL;
             loop {
                 let now = Instant::now();
                 let step = match endings.recv_timeout(TICK) {
@@ -200,6 +207,10 @@ impl Run<'_> {
                     Err(RecvTimeoutError::Timeout) if now >= next_save => {
                         next_save = now + SAVE_INTERVAL;
                         self.save(worker)
+                    }
+                    Err(RecvTimeoutError::Timeout) if now >= next_edges => {
+                        next_edges = now + EDGES_INTERVAL;
+                        self.save_edges(worker, false)
                     }
                     Err(RecvTimeoutError::Timeout) if now >= next_trim => {
                         let started = Instant::now();
@@ -230,6 +241,11 @@ impl Run<'_> {
         (summary.seeds_used, summary.seeds_skipped) = worker.schedule.lock().used_and_skipped();
         summary.seeds_waiting = worker.schedule.lock().waiting_count();
         summary.solver_calls += worker.calls();
+        summary.edges = worker
+            .reaches()
+            .iter()
+            .map(|it| it.reached())
+            .reduce(|a, b| a + b);
         summary.seconds = self.clock.elapsed().as_secs_f64();
         summary.reduce_seconds = worker.triage.time_in_reduction().as_secs_f64();
         let store = self.store.lock();
@@ -243,8 +259,17 @@ impl Run<'_> {
     fn save(&self, worker: &Workers) -> Result<()> {
         let totals = self.summary(worker).totals();
         let mut store = self.store.lock();
+        worker
+            .reaches()
+            .iter()
+            .for_each(|it| it.mark(store.started_at + totals.seconds));
         store.set_run_totals(totals);
         store.save()
+    }
+
+    fn save_edges(&self, worker: &Workers, is_last: bool) -> Result<()> {
+        let mut all = worker.reaches().into_iter();
+        all.try_for_each(|reach| reach.save(&worker.plan.folder, is_last))
     }
 
     /// Brings the folder back under its cap.

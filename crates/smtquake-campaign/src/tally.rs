@@ -17,6 +17,7 @@ use smtquake_triage::store::{Effort, Tested, Totals};
 
 use super::bandit::TurnYield;
 use crate::aim::SolverAim;
+use crate::reach::ChangedFile;
 
 /// A solver that says sat or unsat in fewer than one test of this many has not been tested.
 const LEAST_ANSWERED: u64 = 5;
@@ -54,6 +55,11 @@ pub struct Summary {
     pub seeds_waiting: usize,
     /// Cases that became seeds.
     pub seeds_kept: u64,
+    /// Those that the campaign has reached in its instrumented solvers, in earlier runs too.
+    pub edges: Option<u64>,
+    /// With `--changed`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub changed: Option<Vec<ChangedFile>>,
     /// Checks by the solvers' answer.
     pub answers: BTreeMap<&'static str, u64>,
     /// Tests by their strategy.

@@ -122,7 +122,8 @@ impl<'c> Workers<'c> {
             };
             let pace = Pace {
                 soft_limit,
-                statistics: !self.plan.is_uniform,
+                statistics: self.observers[seed_solver.position].wants_statistics(),
+                edges: true,
             };
             let mut execution = ask(
                 script,
@@ -135,6 +136,14 @@ impl<'c> Workers<'c> {
             )?;
             if execution.run.ending == Ending::TimeLimit && execution.reply.crash.is_none() {
                 execution = self.retry(execution, seed_solver.target, soft_limit, rng)?;
+            } else if is_report_cut_short(&execution) {
+                let pace = Pace {
+                    soft_limit: Duration::MAX,
+                    ..pace
+                };
+                execution = execution
+                    .invocation
+                    .execute_at(seed_solver.target, &limits, pace)?;
             } else if !execution.is_rejected() {
                 let usual = &mut seed_solver.usual[usize::from(is_quick)];
                 *usual = Some(time_limit::blend(*usual, execution.cost()));
@@ -221,9 +230,14 @@ impl<'c> Workers<'c> {
         else {
             return Ok(first);
         };
-        let second = first
-            .invocation
-            .execute_at(target, &limits, Pace::within(soft_limit))?;
+        let second = first.invocation.execute_at(
+            target,
+            &limits,
+            Pace {
+                edges: true,
+                ..Pace::within(soft_limit)
+            },
+        )?;
         self.schedule
             .lock()
             .retries
@@ -341,6 +355,7 @@ impl<'c> Workers<'c> {
         for finding in &findings {
             new_bugs.extend(submit(finding, &executions[finding.execution])?);
         }
+        self.link_to_wrong_answers(&findings)?;
         let reuse_crashes: Vec<Execution> = executions[..tested]
             .iter()
             .filter_map(Execution::of_reused_process)
@@ -462,6 +477,13 @@ impl<'c> Workers<'c> {
             executions.extend(self.helpers.reference_answer(&script));
         }
     }
+}
+
+/// A sanitizer takes a second or so to name the functions of its stack.
+fn is_report_cut_short(execution: &Execution) -> bool {
+    let has_report = execution.reply.crash.is_some()
+        && String::from_utf8_lossy(&execution.run.stderr).contains("Sanitizer");
+    execution.run.ending == Ending::TimeLimit && has_report
 }
 
 fn presumed_answer(expect: &Expect) -> Option<Answer> {

@@ -8,11 +8,15 @@ use smtquake_oracle::Target;
 use crate::tuning;
 
 fn least(target: &Target) -> [Duration; 2] {
+    let slowdown = target
+        .solver()
+        .instrumentation()
+        .map_or(1, |it| it.slowdown());
     // A time-out also costs a restart, so it is better to wait for part of that.
     if target.reuses_processes() {
-        tuning::LEAST_REUSED.map(|least| least.max(target.solver().restart_time() / 2))
+        tuning::LEAST_REUSED.map(|least| (least * slowdown).max(target.solver().restart_time() / 2))
     } else {
-        tuning::LEAST_FRESH
+        tuning::LEAST_FRESH.map(|least| least * slowdown)
     }
 }
 

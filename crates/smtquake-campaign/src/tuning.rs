@@ -68,18 +68,52 @@ pub const LAYER_CHANCES: (f64, f64) = (0.05, 0.75);
 pub const AIM_CHANCE: f64 = 0.6;
 /// The share of draws that ignore what was learnt, so that a bad start does not rule a choice out for good.
 pub const BLIND_CHANCE: f64 = 0.1;
-/// In bugs, cases with new behaviour, and tests: what an arm is taken to have had at the usual rate before its
+/// In bugs, cases with new behaviour, tests, and tests of changed code: what an arm is taken to have had at the usual rate before its
 /// first turn, and the most that it remembers.
-pub const PRIOR: [f64; 3] = [1.0, 6.0, 20.0];
-pub const MEMORY: [f64; 3] = [8.0, 80.0, 20_000.0];
+pub const PRIOR: [f64; 4] = [1.0, 6.0, 20.0, 3.0];
+pub const MEMORY: [f64; 4] = [8.0, 80.0, 20_000.0, 200.0];
 /// The same for seconds of solver time.
 pub const PRIOR_SECONDS: f64 = 0.1;
 pub const MEMORY_SECONDS: f64 = 30.0;
 /// The power of each yield in a score. Bugs are the goal, and new behaviour leads to them. Where nothing else is
 /// known, more tests find more bugs.
-pub const EXPONENTS: [f64; 3] = [1.0, 0.7, 0.6];
+pub const EXPONENTS: [f64; 4] = [1.0, 0.7, 0.6, 1.5];
 /// No choice gets more than this many times its usual weight, or less than the inverse.
 pub const MOST_SCORE: f64 = 5.0;
+
+// Edges.
+
+/// A case with this many new edges earns as much as one with new statistics.
+pub const EDGES_OF_A_FIND: f64 = 64.0;
+/// How many of a kept case's rarest edges, and of its goals, are watched for what it is still worth.
+pub const WATCHED: usize = 16;
+/// A case that is quicker than this, or has fewer bytes, is no better for it.
+pub const QUICK_CASE: Duration = Duration::from_millis(10);
+pub const SMALL_CASE: f64 = 400.0;
+/// The share of the favourites' turns that go to kept cases by the rarity of their edges.
+pub const CORPUS_CHANCE: f64 = 0.85;
+/// The share of such a case's turns that go to the strategy which made it, and so knows its commands.
+pub const SAME_STRATEGY_CHANCE: f64 = 0.3;
+/// The most of a resumed run's time that goes to running the kept cases again.
+pub const MEASURING_SHARE: f64 = 0.3;
+/// In tests: what an option or a tactic is taken to have had before its first, and the most that it remembers.
+pub const NAME_PRIOR: f64 = 1.0;
+pub const NAME_MEMORY: f64 = 200.0;
+
+// Changed code.
+
+/// Of a changed line, of its function and of its file.
+pub const GOAL_WEIGHTS: [f64; 3] = [1.0, 0.1, 0.003];
+/// The share of the turns that go to kept cases which run changed code. The others look for the rest of it.
+pub const CHANGES_CHANCE: f64 = 0.8;
+/// What running the neediest change earns an option or a tactic, beside 1 for a good find.
+pub const NEARNESS_REWARD: f64 = 2.0;
+
+// Failed checks.
+
+/// What a release gets for a trigger, and the turns that the trigger's mutants get.
+pub const RELEASE_TIME: Duration = Duration::from_secs(2);
+pub const TRIGGER_TURNS: usize = 6;
 
 // Time limits.
 

@@ -4,24 +4,26 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use smtquake_lang::print::print_script;
+use smtquake_lang::Rng;
 use smtquake_lang::theory::Theory;
-use smtquake_lang::{Command, Dialect, Rng};
 use smtquake_oracle::{Execution, Invocation, Spent, Target};
+use smtquake_solver::tier::Tier;
 use smtquake_solver::{Answer, Ending, Pace};
-use smtquake_strategy::{Case, Seed};
+use smtquake_strategy::{Case, Identity, Seed};
 use smtquake_triage::Pending;
 use smtquake_triage::store::Origin;
 use tracing::trace;
 
 use super::bandit::TurnYield;
-use super::schedule::{Preflight, Source, Turn, Visited};
+use super::schedule::{Preflight, Purpose, Source, Turn, Visited};
 use super::test::{SeedSolver, Test};
 use crate::cases::{Cases, Made, Order, lacking_commands};
+use crate::feedback::Observation;
 use crate::helper_solvers::CaseHelpers;
-use crate::time_limit;
+use crate::observe::Observed;
 use crate::tuning;
 use crate::worker::{LARGEST_SEED, Workers};
+use crate::{corpus, time_limit};
 
 /// A turn under way.
 struct Visit<'v, 'c> {
@@ -47,7 +49,10 @@ impl<'c> Workers<'c> {
         rng: &mut Rng,
     ) -> Result<Visited> {
         let (plan, target, arrived) = (self.plan, &self.plan.targets[turn.target], Instant::now());
-        let strategy = plan.recipe.strategies[turn.strategy].0;
+        let strategy = match turn.purpose {
+            Purpose::Measure => &Identity,
+            _ => plan.recipe.strategies[turn.strategy].0,
+        };
         let in_seed = |reason: &str| format!("{}: {reason}", turn.source);
         let aim = match &self.aims[turn.target] {
             Ok(aim) => aim,
@@ -108,6 +113,10 @@ impl<'c> Workers<'c> {
             &self.helpers,
             target,
             own.map_or(Duration::MAX, |own| own.soft_limit(false)),
+        )
+        .knowing(
+            corpus::split(&text).1,
+            self.observers[turn.target].names.as_ref(),
         );
         let order = &Order {
             recipe: &plan.recipe,
@@ -209,14 +218,16 @@ impl<'c> Workers<'c> {
             .tests
             .map_or(u64::MAX, |tests| (tests / plan.seeds.len() as u64).max(4));
         let (started, mut passed_over) = (Instant::now(), 0);
+        let is_of_trigger = turn.purpose == Purpose::MutateTrigger;
         while visit.tests < most
-            && visit.failures < tuning::MAX_FAILURES
+            && (visit.failures < tuning::MAX_FAILURES || is_of_trigger)
             && (visit.tests == 0 || started.elapsed() < slice)
             && !(turn.is_over_budget && visit.timeouts > 0)
             && let Some(made) = cases.next(rng)
         {
             // The first case always runs, so that a turn is never in vain.
             if visit.tests > 0
+                && !is_of_trigger
                 && self.triage.should_skip(
                     &made.case.script,
                     &made.features,
@@ -266,7 +277,8 @@ impl<'c> Workers<'c> {
             rng_seed: plan.recipe.rng_seed,
         };
         let tier_as_made = order.aim.rater.tier(&case.script, features, &[]);
-        let is_one_of_many = plan.recipe.is_endless(order.strategy);
+        let is_one_of_many =
+            plan.recipe.is_endless(order.strategy) || visit.turn.purpose == Purpose::Measure;
         let test = Test {
             case,
             features,
@@ -276,7 +288,7 @@ impl<'c> Workers<'c> {
             named,
             is_self_check: false,
         };
-        let (executions, tier) = self.execute_case(test, visit.seed_solvers, rng)?;
+        let (mut executions, tier) = self.execute_case(test, visit.seed_solvers, rng)?;
         let has_ending = |ending| {
             executions
                 .iter()
@@ -296,7 +308,7 @@ impl<'c> Workers<'c> {
         self.tally
             .lock()
             .add_test(order.strategy.name(), case, &executions);
-        let novelty = self.novelty(&executions);
+        let observed = self.observe(case, &mut executions);
         let is_read = !executions.iter().all(Execution::is_rejected);
         let own = executions
             .iter()
@@ -341,44 +353,46 @@ impl<'c> Workers<'c> {
             made.own_tier
         };
         turn_yield.tier_seconds[order.aim.share_of(charged_tier) as usize] += seconds;
-        turn_yield.is_watched |= novelty.is_some();
+        turn_yield.is_watched |= !observed.is_empty();
         turn_yield.tests += f64::from(went_well);
-        turn_yield.novelties += f64::from(novelty == Some(true));
-        let is_seed = !features.foreign && !case.expect.is_empty();
-        if novelty == Some(true) && went_well && plan.recipe.is_all_endless() && is_seed {
-            self.keep_as_seed(case, order, visit.turn.seed);
+        let most = |part: fn(&Observation) -> f64| {
+            observed
+                .iter()
+                .map(|it| part(&it.observation))
+                .fold(0.0, f64::max)
+        };
+        turn_yield.novelties += most(|it| it.gain);
+        turn_yield.nearness += most(|it| it.nearness);
+        let tier = order.aim.share_of(made.own_tier);
+        if visit.turn.purpose == Purpose::Measure {
+            let worth = observed
+                .iter()
+                .filter(|_| went_well)
+                .find_map(Observed::keep);
+            self.schedule.lock().set_worth(visit.turn, tier, worth);
+        } else if went_well && plan.recipe.is_all_endless() && !features.foreign {
+            let new = observed.iter().find(|it| it.observation.should_be_kept);
+            new.iter()
+                .for_each(|it| self.keep_as_seed(case, visit, tier, it));
         }
         Ok(Some(went_well))
     }
 
-    /// Whether any feedback saw something new. `None` if none had anything to go by.
-    fn novelty(&self, executions: &[Execution]) -> Option<bool> {
-        let mut novelty = None;
-        for (target, kinds) in self.plan.targets.iter().zip(&self.feedback) {
-            for execution in executions.iter().filter(|execution| target.ran(execution)) {
-                kinds
-                    .lock()
-                    .iter_mut()
-                    .for_each(|kind| novelty = novelty.max(kind.is_new(execution)));
-            }
-        }
-        novelty
+    /// Each solver's observer takes its execution.
+    fn observe(&self, case: &Case, executions: &mut [Execution]) -> Vec<Observed<'_>> {
+        let observe = |execution: &mut Execution| {
+            let position = self.plan.targets.iter().position(|it| it.ran(execution))?;
+            self.observers[position].observe(case, execution)
+        };
+        executions.iter_mut().filter_map(observe).collect()
     }
 
-    /// With its options, which may be what made it new, but without our queries and the solver's own checks.
-    fn keep_as_seed(&self, case: &Case, order: &Order, parent: usize) {
-        let mut script = case.script.clone();
-        script.commands.retain(|it| match it {
-            Command::SetOption(..) => !order.aim.rater.choices([it], &[]).is_empty(),
-            _ => !it.is_side_command(),
-        });
-        let text = print_script(&script, Dialect::standard());
-        if let Some(file) = (text.len() <= tuning::LARGEST_KEPT)
-            .then(|| self.kept.add(&text))
-            .flatten()
-        {
+    fn keep_as_seed(&self, case: &Case, visit: &Visit, tier: Tier, observed: &Observed) {
+        let entry = corpus::entry(case, &observed.execution, visit.order.aim.rater);
+        if let Some(file) = entry.and_then(|text| self.kept.add(&text)) {
             self.tally.lock().add_kept();
-            let dropped = self.schedule.lock().keep(file, parent);
+            let worth = observed.keep();
+            let dropped = self.schedule.lock().keep(file, visit.turn, tier, worth);
             dropped.iter().for_each(|file| self.kept.remove(file));
         }
     }

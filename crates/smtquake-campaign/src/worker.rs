@@ -1,5 +1,6 @@
 //! What each job does: it takes a turn, tests its cases, and lets triage catch up.
 
+use std::collections::HashSet;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
@@ -9,7 +10,7 @@ use parking_lot::Mutex;
 use smtquake_lang::Rng;
 use smtquake_oracle::{Spent, Target};
 use smtquake_solver::Limits;
-use smtquake_triage::store::KeptSeeds;
+use smtquake_triage::store::{KeptSeeds, Store};
 use smtquake_triage::{Clock, Triage};
 use tracing::{debug, info};
 
@@ -17,8 +18,9 @@ use crate::Plan;
 use crate::aim::SolverAim;
 use crate::bandit::TurnYield;
 use crate::cases::Refusals;
-use crate::feedback::Feedback;
 use crate::helper_solvers::HelperSolvers;
+use crate::observe::Observer;
+use crate::reach::Reach;
 use crate::schedule::{Next, Schedule, Turn, Visited};
 use crate::tally::Tally;
 
@@ -34,12 +36,15 @@ pub struct Workers<'w> {
     pub plan: &'w Plan,
     pub clock: &'w Clock,
     pub tally: &'w Mutex<Tally>,
+    pub store: &'w Mutex<Store>,
     pub triage: Triage<'w>,
+    /// The sites of the failed checks whose trigger a release has had.
+    pub followed: Mutex<HashSet<String>>,
     pub helpers: HelperSolvers<'w>,
     pub schedule: Mutex<Schedule<'w>>,
     /// This and the next are for each solver.
     pub aims: Vec<Result<SolverAim<'w>>>,
-    pub feedback: Vec<Mutex<Vec<Box<dyn Feedback>>>>,
+    pub observers: Vec<Observer>,
     pub kept: KeptSeeds,
     pub refusals: Mutex<Refusals>,
     pub has_learnt_sorts: AtomicBool,
@@ -75,6 +80,7 @@ impl Workers<'_> {
     fn take_turns(&self, mut rng: Rng) -> Result<()> {
         while !self.is_over() {
             self.triage.catch_up(false)?;
+            self.follow_failed_checks()?;
             if self.clock.elapsed() > SURVEY_TIME {
                 self.learn_sorts();
             }
@@ -85,7 +91,8 @@ impl Workers<'_> {
                 Next::Done => break,
             }
         }
-        self.triage.catch_up(true)
+        self.triage.catch_up(true)?;
+        self.follow_failed_checks()
     }
 
     /// So that the operators of sorts which a solver lacks do not count as never reached.
@@ -139,6 +146,14 @@ impl Workers<'_> {
 
     pub fn limits(&self) -> Limits {
         self.clock.within(self.plan.limits)
+    }
+
+    /// One for each instrumented build.
+    pub fn reaches(&self) -> Vec<&Reach> {
+        let mut all = Vec::from_iter(self.observers.iter().filter_map(|it| it.reach.as_deref()));
+        all.sort_by_key(|it| &it.build.id);
+        all.dedup_by_key(|it| &it.build.id);
+        all
     }
 
     pub fn calls(&self) -> u64 {

@@ -111,12 +111,13 @@ impl Extension {
             Extension::Apply => "(apply skip)(check-sat)",
             Extension::Simplifier => "(set-simplifier simplify)(check-sat)",
             Extension::Eliminate => "(set-logic LIA)(get-qe (exists ((x Int)) (> x 0)))",
-            Extension::Horn => "(set-logic HORN)(check-sat)",
+            // cvc5 takes the name of the logic too, but has no procedure for it.
+            Extension::Horn => "(set-logic HORN)(check-sat-using horn)",
             Extension::Rules => "(declare-rel r ())(rule r)(query r)",
             Extension::Interpolant => {
                 "(set-option :produce-interpolants true)(set-logic ALL)(declare-fun p () Bool)(assert p)(get-interpolant I p)"
             }
-            Extension::InterpolantOfPair => "(declare-fun p () Bool)(get-interpolant p (not p))",
+            Extension::InterpolantOfPair => "(get-interpolant false true)",
             Extension::Abduct => {
                 "(set-option :produce-abducts true)(set-logic ALL)(declare-fun p () Bool)(get-abduct A p)"
             }

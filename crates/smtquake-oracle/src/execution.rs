@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use smtquake_lang::sexpr::Forest;
 use smtquake_solver::commands::Printed;
+use smtquake_solver::instrument::{Edge, Instrumentation};
 use smtquake_solver::{
     Answer, CheckReply, Counter, Ending, Family, Plan, Reply, Run, Served, Transcript,
 };
@@ -26,6 +27,7 @@ pub struct Profile {
     pub is_reused: bool,
     /// Whether its Python bindings stand in for its program.
     pub is_in_bindings: bool,
+    pub instrumentation: Option<Instrumentation>,
 }
 
 #[derive(Clone)]
@@ -36,6 +38,8 @@ pub struct Execution {
     pub reply: Reply,
     /// The solver's statistics, if it was asked for them.
     pub counters: Vec<Counter>,
+    /// Those that an instrumented solver ran, if they were asked for.
+    pub edges: Vec<Edge>,
     /// What a reused process has run, up to this script.
     pub transcript: Transcript,
     /// The run in which a reused process died, before a fresh one gave this reply.
@@ -51,6 +55,7 @@ impl Execution {
         let Served {
             run,
             counters,
+            edges,
             transcript,
             reuse_crash,
         } = served.into();
@@ -68,6 +73,7 @@ impl Execution {
             run,
             reply,
             counters,
+            edges,
             transcript,
             reuse_crash,
         }

@@ -225,6 +225,7 @@ impl Target {
                 },
                 is_reused: self.reuses_processes(),
                 is_in_bindings: solver.is_driver(),
+                instrumentation: solver.instrumentation().cloned(),
             })
         })
     }
@@ -267,6 +268,11 @@ impl Target {
             .map_or("no known version".into(), |version| {
                 format!("{family} {version}")
             });
+        let build = self
+            .solver()
+            .instrumentation()
+            .map(|it| format!(", built with {it}"));
+        let release = release + &build.unwrap_or_default();
         format!(
             "{name}: {} ({release})",
             shell_words(&without_secrets(command))
@@ -304,7 +310,7 @@ impl Processes {
     ) -> Result<Served> {
         let (idle, started) = (self.idle.lock().pop(), Instant::now());
         let mut session = idle
-            .map_or_else(|| self.solver.session(), Ok)
+            .map_or_else(|| self.solver.session()?.with_edges(), Ok)
             .with_context(|| self.cannot_run())?;
         self.calls.fetch_add(1, Ordering::Relaxed);
         let served = if self.may_reuse.load(Ordering::Relaxed) {

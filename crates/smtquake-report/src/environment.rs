@@ -2,6 +2,7 @@
 
 use std::fs;
 
+use smtquake_solver::instrument::{Check, Instrumentation};
 use smtquake_solver::secrets::{assignment, shell_words};
 use smtquake_solver::{Family, Solver, releases};
 use smtquake_triage::store::Listed;
@@ -82,6 +83,12 @@ impl Environment {
                 .iter()
                 .any(|release| release.program.as_os_str() == program);
         let installation = match (family.package_name(), &bug.release) {
+            _ if bug.trigger.instrumentation.is_some() => bug
+                .trigger
+                .instrumentation
+                .iter()
+                .map(|it| built_with(it, family))
+                .collect(),
             (Some(package), Some(version)) if is_release => {
                 format!("The makers' package {package} {version} from PyPI")
             }
@@ -105,6 +112,20 @@ impl Environment {
             configuration: run.map(|run| without_paths(&String::from_utf8_lossy(&run.stdout), "")),
         }
     }
+}
+
+/// In a maintainer's words.
+fn built_with(Instrumentation { checks, .. }: &Instrumentation, family: Family) -> String {
+    let describe = |check: &Check| match (check, family.assertions()) {
+        (Check::Assertions, Some(own)) => format!("assertions (as by {})", own.own_switch),
+        (Check::Assertions, None) => "assertions".into(),
+        (sanitizer, _) => format!("-fsanitize={}", sanitizer.name()),
+    };
+    let parts = checks
+        .iter()
+        .map(describe)
+        .map(|part| format!(" and {part}"));
+    format!("Built from source with clang{}", String::from_iter(parts))
 }
 
 /// Of the machine that writes the report.

@@ -14,6 +14,7 @@ mod page;
 mod paths;
 mod plot;
 mod proof;
+mod reach;
 mod regression;
 mod suite;
 mod trigger;

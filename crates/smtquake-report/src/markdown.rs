@@ -143,6 +143,9 @@ fn description(dossier: &Dossier) -> String {
 
 fn context(dossier: &Dossier) -> String {
     let (finding, mut parts) = (&dossier.bug.finding, Vec::new());
+    let on_release = dossier.bug.on_release.as_ref();
+    parts
+        .extend(on_release.map(|it| format!("**In a release build:** {}", plain(&it.to_string()))));
     let stack = &dossier.bug.signature.stack;
     parts.extend((!stack.is_empty()).then(|| {
         format!(

@@ -1,7 +1,7 @@
 // The filters and the open bug live in the address, so that a view can be linked to.
 const form = document.querySelector("form");
 const fields = [...form.querySelectorAll("[name]")];
-const bugs = [...document.querySelectorAll("details")];
+const bugs = [...document.querySelectorAll("main details")];
 const notice = document.querySelector(".notice");
 let current = null;
 

@@ -12,6 +12,7 @@ use smtquake_triage::store::Store;
 
 use super::dossier::Dossier;
 use super::highlight::pieces;
+use super::reach::Reach;
 use super::{markdown, plot, printable};
 
 const MOST_REJECTIONS: usize = 10;
@@ -102,6 +103,8 @@ pub fn html(dossiers: &[Dossier], store: &Store) -> Result<String> {
         context! {
                             theories => dossier.theories,
                             count => bug.count,
+                            on_release => bug.on_release.as_ref().map(|it| printable(&it.to_string())),
+                            instrumentation => bug.instrumentation,
                             reduced => bug.reduced,
                 flaky => bug.finding.flaky.is_some(),
                             expected => dossier.expected(),
@@ -167,6 +170,7 @@ pub fn html(dossiers: &[Dossier], store: &Store) -> Result<String> {
         untested => totals.untested.as_deref().map(printable),
         notes => store.unlisted().iter().chain(&store.damage).map(|note| printable(note)).collect::<Vec<_>>(),
                 filters,
+                reaches => store.edge_records().iter().map(Reach::of).collect::<Vec<_>>(),
                 lines => [("Bugs over time", plot::bugs_over_time(dossiers, timeline)), ("Tests a second", plot::tests_a_second(timeline))],
                 answers => plot::answers(totals), yields => plot::yields(dossiers, totals),
             };

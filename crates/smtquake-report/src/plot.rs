@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 use smtquake_files::count;
-use smtquake_triage::store::{Effort, Tested, Timeline, Totals};
+use smtquake_triage::store::{EdgeRecord, Effort, Tested, Timeline, Totals};
 
 use super::dossier::Dossier;
 
@@ -66,6 +66,19 @@ pub fn bugs_over_time(dossiers: &[Dossier], timeline: &Timeline) -> Line {
             .chain(steps)
             .chain([(end, times.len() as f64)])
             .collect::<Vec<_>>(),
+        end,
+    )
+}
+
+/// A merge can have more edges than the one campaign whose timeline it has.
+pub fn edges_over_time(record: &EdgeRecord) -> Line {
+    let end = record.timeline.end();
+    let marks = [(0.0, 0)]
+        .into_iter()
+        .chain(record.timeline.0.iter().copied())
+        .chain([(end, record.reached)]);
+    line(
+        &Vec::from_iter(marks.map(|(time, edges)| (time, edges as f64))),
         end,
     )
 }

@@ -18,7 +18,9 @@ pub enum Error {
     NotInstalled(String),
     #[error("{release} no longer runs; delete {} and run `smtquake solvers install {release}`", folder.display())]
     BrokenRelease { release: String, folder: PathBuf },
-    #[error("`{0}` is not a release; name z3, cvc5 or bitwuzla, as in `z3@4.8.7` or `cvc5@latest`")]
+    #[error(
+        "`{0}` is not a release; name z3, cvc5 or bitwuzla, as in `z3@4.8.7`, `cvc5@latest` or `z3@5.5.0+assertions`"
+    )]
     NotARelease(String),
     #[error("the package index has no {release} for this machine (it has: {available})")]
     NoSuchRelease { release: String, available: String },
@@ -47,6 +49,26 @@ pub enum Error {
         "this solver is published as a Python library, and needs `python3` (CPython 3.8 or later) on PATH"
     )]
     NoPython,
+    #[error(
+        "an instrumented build needs the compiler clang, 14 or later, and none is on PATH; on Debian, install clang-19"
+    )]
+    NoClang,
+    #[error("{} cannot build such a program: {reason}; the sanitizers' libraries are a package of their own, such as libclang-rt-19-dev", compiler.display())]
+    CannotCompile { compiler: PathBuf, reason: String },
+    #[error(
+        "building {release} needs `{tool}`, which is not on PATH; `pip install {tool}` gives a recent one"
+    )]
+    NoBuildTool { release: String, tool: &'static str },
+    #[error("the build of {release} failed; {} has all that it printed, and the same command goes on from there:\n{last_lines}", log.display())]
+    BuildFailed {
+        release: String,
+        log: PathBuf,
+        last_lines: String,
+    },
+    #[error(
+        "the makers of {0} publish no source in the package index; build it with `smtquake instrument`"
+    )]
+    NoSource(&'static str),
     #[error("there is no folder for releases; set SMTQUAKE_HOME")]
     NoHome,
     #[error("{}: {cause}", path.display())]

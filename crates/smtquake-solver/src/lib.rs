@@ -6,6 +6,7 @@ compile_error!("smtquake watches solver processes through Linux's /proc");
 mod error;
 mod family;
 mod fault;
+pub mod instrument;
 pub mod interrupt;
 pub mod options;
 mod process;
@@ -28,7 +29,9 @@ pub use process::watchdog::temporary_script;
 pub use process::{Ending, Limits, Run, run};
 pub use product::Product;
 pub use reply::responses as commands;
-pub use reply::{Answer, CheckReply, Crash, Plan, Reply, fault_signal, rejection_reason};
+pub use reply::{
+    Answer, CheckReply, Crash, Plan, Reply, fault_signal, present_signature, rejection_reason,
+};
 pub use reuse::{Counter, Transcript};
 pub use session::{Pace, Served, Session};
 pub use solver::{Solver, on_path};

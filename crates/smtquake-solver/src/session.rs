@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use tempfile::TempPath;
 
+use crate::instrument::{Counters, Edge};
 use crate::process::watchdog::temporary_script;
 use crate::process::{Launch, run_with};
 use crate::reuse::{Resident, Shape, quick_environment};
@@ -27,6 +28,8 @@ pub struct Session {
     setups: VecDeque<Setup>,
     /// The time that scripts have yet to take before statistics are asked for again.
     statistics_debt: Duration,
+    /// Of an instrumented solver.
+    edge_counters: Option<Counters>,
 }
 
 /// Arguments and persistent options, which a process cannot change. Scopes have a process of their own, since
@@ -44,6 +47,8 @@ pub struct Pace {
     pub soft_limit: Duration,
     /// Whether to ask for the solver's statistics, as often as that is cheap.
     pub statistics: bool,
+    /// Whether to read the edges that an instrumented solver ran.
+    pub edges: bool,
 }
 
 impl Pace {
@@ -53,6 +58,7 @@ impl Pace {
         Pace {
             soft_limit,
             statistics: false,
+            edges: false,
         }
     }
 }
@@ -61,6 +67,7 @@ impl Pace {
 pub struct Served {
     pub run: Run,
     pub counters: Vec<Counter>,
+    pub edges: Vec<Edge>,
     /// What a reused process has run, up to this script.
     pub transcript: Transcript,
     /// The run in which a reused process died. `run` is then that of a fresh one.
@@ -72,6 +79,7 @@ impl From<Run> for Served {
         Served {
             run,
             counters: Vec::new(),
+            edges: Vec::new(),
             transcript: Transcript::default(),
             reuse_crash: None,
         }
@@ -85,6 +93,38 @@ impl Session {
             file: temporary_script()?,
             setups: VecDeque::new(),
             statistics_debt: Duration::ZERO,
+            edge_counters: None,
+        })
+    }
+
+    /// Lets its processes count their edges where we can read them, if the solver is instrumented.
+    pub fn with_edges(mut self) -> io::Result<Session> {
+        self.edge_counters = self
+            .solver
+            .covered_build()
+            .map(|it| Counters::new(it))
+            .transpose()?;
+        self.solver
+            .environment
+            .extend(self.edge_counters.as_ref().map(Counters::variable));
+        Ok(self)
+    }
+
+    /// Gives what `serve` gives, with the edges that ran meanwhile if `pace` asks for them.
+    fn watch(
+        &mut self,
+        pace: Pace,
+        serve: impl FnOnce(&mut Self) -> io::Result<Served>,
+    ) -> io::Result<Served> {
+        self.edge_counters
+            .iter_mut()
+            .filter(|_| pace.edges)
+            .for_each(Counters::clear);
+        let served = serve(self)?;
+        let counters = self.edge_counters.as_ref().filter(|_| pace.edges);
+        Ok(Served {
+            edges: counters.map(Counters::edges).unwrap_or_default(),
+            ..served
         })
     }
 
@@ -103,7 +143,9 @@ impl Session {
         pace: Pace,
     ) -> io::Result<Served> {
         let limits = limits.with_time(limits.time.min(pace.soft_limit));
-        self.run(extra, script, &limits).map(Served::from)
+        self.watch(pace, |session| {
+            session.run(extra, script, &limits).map(Served::from)
+        })
     }
 
     /// As `run`, but in a process that earlier scripts have used, if the solver allows that.
@@ -114,7 +156,7 @@ impl Session {
         limits: &Limits,
         pace: Pace,
     ) -> io::Result<Served> {
-        let Some(protocol) = self.solver.protocol() else {
+        let Some(&protocol) = self.solver.protocol() else {
             return self.serve_afresh(extra, script, limits, pace);
         };
         let mut served = None;
@@ -145,20 +187,24 @@ impl Session {
             }
             // Most mixes of options come once, and would only push a useful process out.
             if setup.resident.is_none() && (known.is_some() || shape.persistent.is_empty()) {
-                setup.resident = Resident::start(&self.solver, protocol, extra, limits)?;
+                setup.resident = Resident::start(&self.solver, &protocol, extra, limits)?;
             }
             if let Some(resident) = setup.resident.take() {
                 // Only a reset clears the counters.
                 let wants_statistics = pace.statistics && !shape.is_scope();
                 let statistics = wants_statistics && self.statistics_debt.is_zero();
-                let (reply, resident) =
-                    resident.serve(&shape, limits, Pace { statistics, ..pace })?;
+                let reply = self.watch(pace, |_| {
+                    let reply;
+                    (reply, setup.resident) =
+                        resident.serve(&shape, limits, Pace { statistics, ..pace })?;
+                    Ok(reply)
+                })?;
                 if statistics {
                     self.statistics_debt = protocol.statistics_time * STATISTICS_RARITY;
                 } else if wants_statistics {
                     self.statistics_debt = self.statistics_debt.saturating_sub(reply.run.cpu);
                 }
-                (served, setup.resident) = (Some(reply), resident);
+                served = Some(reply);
             }
             remember(&mut self.setups, setup);
         }
@@ -172,21 +218,21 @@ impl Session {
         self.write(script)?;
         let command = self.solver.command_for(extra, &self.file)?;
         let environment = quick_environment(&self.solver);
-        let run = run_with(
-            Launch {
-                command: &command,
-                environment: &environment,
-            },
-            limits,
-            soft_limit,
-        )?;
+        let launch = Launch {
+            command: &command,
+            environment: &environment,
+        };
+        let fresh = self.watch(pace, |_| {
+            run_with(launch, limits, soft_limit).map(Served::from)
+        })?;
         Ok(match served {
             Some(served) => Served {
-                run,
+                run: fresh.run,
+                edges: fresh.edges,
                 reuse_crash: Some(served.run),
                 ..served
             },
-            None => run.into(),
+            None => fresh,
         })
     }
 

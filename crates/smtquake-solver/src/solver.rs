@@ -11,6 +11,7 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 
+use crate::instrument::{Build, Check, Description, Instrumentation};
 use crate::options::help::{self, Entry};
 use crate::options::{self, Knowledge, Setting};
 use crate::process::{Launch, run_with};
@@ -38,6 +39,8 @@ pub struct Solver {
     pub command: Vec<String>,
     /// Variables that its runs get besides ours.
     pub environment: Vec<(String, String)>,
+    /// Only of a build that `smtquake instrument` has made.
+    pub build: Option<Arc<Build>>,
     /// Options and tactics that no review covers, and that the user vouches for. Set it before `options` is called.
     pub trusted_options: Vec<String>,
     /// Which lists of flags this build accepts. Clones share it.
@@ -75,8 +78,7 @@ impl Solver {
         let program = utf8(&path).map_err(Error::at(&path))?;
         let command = [vec![program.clone()], arguments].concat();
         let stamps = Arc::new(Stamps::of(&command, &Stamps::default()));
-        let (family, version) =
-            family::detect(&command).map_err(|cause| Error::CannotStart { program, cause })?;
+        let (family, version, build) = identify(&command)?;
         if crate::interrupt::requested() {
             return Err(Error::Interrupted);
         }
@@ -86,14 +88,15 @@ impl Solver {
                 folder: path.with_file_name(""),
             });
         }
-        let (environment, trusted_options, probes, simplest_script, help, catalogue, protocol) =
+        let (trusted_options, probes, simplest_script, help, catalogue, protocol) =
             Default::default();
         Ok(Solver {
             name,
             family,
             version,
             command,
-            environment,
+            environment: without_leak_reports(build.as_deref()),
+            build,
             trusted_options,
             probes,
             simplest_script,
@@ -114,15 +117,12 @@ impl Solver {
     /// Opens its command anew, under the same name.
     pub fn reopen(&self) -> Result<Solver, Error> {
         let stamps = Arc::new(Stamps::of(&self.command, &self.stamps));
-        let (family, version) =
-            family::detect(&self.command).map_err(|cause| Error::CannotStart {
-                program: self.command[0].clone(),
-                cause,
-            })?;
+        let (family, version, build) = identify(&self.command)?;
         let (probes, simplest_script, help, catalogue, protocol) = Default::default();
         Ok(Solver {
             family,
             version,
+            build,
             probes,
             simplest_script,
             help,
@@ -132,6 +132,23 @@ impl Solver {
             stamps,
             ..self.clone()
         })
+    }
+
+    pub fn instrumentation(&self) -> Option<&Instrumentation> {
+        self.build.as_ref().map(|build| &build.instrumentation)
+    }
+
+    /// Its build, if that counts edges.
+    pub fn covered_build(&self) -> Option<&Arc<Build>> {
+        self.build
+            .as_ref()
+            .filter(|build| build.instrumentation.has_coverage)
+    }
+
+    /// Whether it is known to have assertions or a sanitizer that a release lacks.
+    pub fn has_checks(&self) -> bool {
+        self.instrumentation()
+            .is_some_and(|it| !it.checks.is_empty())
     }
 
     /// For the same build with other arguments.
@@ -418,6 +435,27 @@ impl Solver {
             !reply.checks.is_empty() && reply.rejection.is_none() && reply.crash.is_none();
         *self.probes.lock().entry(flags.to_vec()).or_insert(accepted)
     }
+}
+
+fn identify(command: &[String]) -> Result<(Family, Option<String>, Option<Arc<Build>>), Error> {
+    let ask = || {
+        let description = Description::new()?;
+        let (family, version) = family::detect(command, &[description.variable()])?;
+        Ok((family, version, description.into_build().map(Arc::new)))
+    };
+    ask().map_err(|cause| Error::CannotStart {
+        program: command[0].clone(),
+        cause,
+    })
+}
+
+/// AddressSanitizer looks for leaks unless it is told not to, and solvers leave much to their exit. The user's own
+/// settings come later, and so count.
+fn without_leak_reports(build: Option<&Build>) -> Vec<(String, String)> {
+    let name = "ASAN_OPTIONS";
+    let value = format!("detect_leaks=0:{}", std::env::var(name).unwrap_or_default());
+    let wants_leaks = build.is_some_and(|it| it.instrumentation.checks.contains(&Check::Leak));
+    Vec::from_iter((!wants_leaks).then(|| (name.to_owned(), value)))
 }
 
 pub(crate) fn utf8(path: &Path) -> io::Result<String> {

@@ -21,6 +21,7 @@ mod witness;
 use std::sync::Arc;
 
 pub use case::{Case, Expect};
+pub use identity::Identity;
 pub use layer::{LAYERS, Layer, with_self_checks};
 pub use seed::Seed;
 use smtquake_lang::logic::Features;
@@ -115,6 +116,20 @@ pub struct Context<'c> {
 }
 
 impl Context<'_> {
+    /// One of some options or tactics. Those that have led the solver to new code come more often.
+    fn pick_named<'i, T>(&mut self, items: &'i [T], name: impl Fn(&T) -> &str) -> Option<&'i T> {
+        loop {
+            let item = self.rng.pick(items)?;
+            if self
+                .solvers
+                .acceptance(name(item))
+                .is_none_or(|chance| self.rng.chance(chance))
+            {
+                return Some(item);
+            }
+        }
+    }
+
     fn with<'w>(&'w mut self, settings: &'w Settings) -> Context<'w> {
         Context {
             rng: self.rng,
@@ -182,6 +197,11 @@ pub trait Solvers {
     /// The options that the solver under test lists.
     fn options(&self) -> &[SolverOption] {
         &[]
+    }
+
+    /// The chance, above zero, that a drawn option or tactic of this name is used. `None` if all are alike.
+    fn acceptance(&self, _name: &str) -> Option<f64> {
+        None
     }
 
     /// Whether the solver under test has these commands. With no solver, those of z3 and cvc5 may be written.

@@ -124,8 +124,7 @@ impl Source {
     /// `way` says whether they are for `apply` or for a simplifier.
     fn goals(&self, way: Extension, context: &mut Context) -> Option<Case> {
         let name = context
-            .rng
-            .pick(context.solvers.transformations(way))?
+            .pick_named(context.solvers.transformations(way), |name| name)?
             .clone();
         UNFIT_TACTICS
             .split(' ')

@@ -98,6 +98,11 @@ impl<'t> Triage<'t> {
         self.reduce_queued(is_last)
     }
 
+    /// Whether the job that found this bug is still at work on it.
+    pub fn is_settling(&self, id: BugId) -> bool {
+        self.state.lock().reduction_time.reserved.contains(&id)
+    }
+
     pub fn time_in_reduction(&self) -> Duration {
         self.state.lock().reduction_time.spent
     }

@@ -44,7 +44,13 @@ impl Triage<'_> {
                 suspect.stack_at_fault(&execution.invocation.arguments, text, &limits);
         }
 
-        let others = self.releases_like(suspect);
+        // A release that lacks the check would seem to lack the bug.
+        let is_of_check = suspect.solver().has_checks() && finding.specific_site().is_some();
+        let others = if is_of_check {
+            &[]
+        } else {
+            self.releases_like(suspect)
+        };
         let version = |target: &Target| target.solver().version.clone().unwrap_or_default();
         let test = |release: &Target| {
             let limits = self.settings.limits.with_time(tuning::RELEASE_TIME);

@@ -106,6 +106,14 @@ fn of_product<'t>(targets: &'t [Target], product: &Product) -> Vec<&'t Target> {
     own
 }
 
+/// The switches of the build that showed a failed check, if this one does not have them all.
+fn lacking_switches(trigger: &Trigger, target: &Target) -> String {
+    let own = target.solver().instrumentation();
+    let needed = trigger.checking_build();
+    let lacking = needed.filter(|it| own.is_none_or(|own| !own.checks.is_superset(&it.checks)));
+    lacking.map(|it| it.switches()).unwrap_or_default()
+}
+
 fn gravest_first(verdict: &Verdict) -> u8 {
     match verdict {
         Verdict::Shows(_) => 0,
@@ -125,12 +133,20 @@ pub fn replay_on(triggers: &[Listed], target: &Target, limits: &Limits) -> Resul
                 continue;
             }
         };
+        let lacking = lacking_switches(&stored.trigger, target);
         match replay_evidence(&evidence, target, limits)? {
             shows @ Verdict::Shows(_) => return Ok(shows),
             _ if !evidence.is_as_stored() => {
                 damage = Some(Verdict::Skipped(format!(
                     "{} is not the script that was stored",
                     stored.file.display()
+                )))
+            }
+            Verdict::Clean if !lacking.is_empty() => {
+                damage = Some(Verdict::Skipped(format!(
+                    "{} is not known to have the check that failed; build it with `smtquake instrument {}`",
+                    target.name(),
+                    lacking
                 )))
             }
             Verdict::Skipped(_) if matches!(outcome, Verdict::Clean) => {}

@@ -10,8 +10,8 @@ use anyhow::{Result, anyhow, bail};
 use clap::Args;
 use clap::builder::TypedValueParser;
 use serde::Deserialize;
-use smtquake_campaign::Shard;
 use smtquake_campaign::cluster::SettingsFile;
+use smtquake_campaign::{Shard, Steering};
 use smtquake_files::input::read_settings;
 use smtquake_solver::tier::Tier;
 use toml::{Spanned, Table, Value};
@@ -56,6 +56,8 @@ pub struct Config {
     pub known: List<PathBuf>,
     pub fresh: Switch,
     pub uniform: Switch,
+    pub feedback: One<Steering>,
+    pub changed: One<String>,
     pub verbose: Switch,
     pub json: Switch,
     #[serde(alias = "strategies")]

@@ -51,7 +51,11 @@ enum Command {
     Merge(commands::merge::Arguments),
     /// Run a campaign as a Slurm job array
     Cluster(commands::cluster::Arguments),
-    /// Measure how much of a gcov-built solver each strategy reaches
+    /// Run a solver's own build so that it gets coverage, assertions or sanitizers
+    Instrument(commands::instrument::Arguments),
+    /// Minimize or export the cases that a campaign has kept
+    Corpus(commands::corpus::Arguments),
+    /// Measure how much of an instrumented or gcov-built solver each strategy reaches
     Coverage(Box<commands::coverage::Arguments>),
     /// Judge a model
     Eval(commands::eval::Arguments),
@@ -97,6 +101,8 @@ fn run() -> Result<Status> {
         Command::Solvers(arguments) => commands::solvers::run(&arguments),
         Command::Merge(arguments) => commands::merge::run(&arguments),
         Command::Cluster(arguments) => commands::cluster::run(&arguments),
+        Command::Instrument(arguments) => commands::instrument::run(&arguments),
+        Command::Corpus(arguments) => commands::corpus::run(arguments),
         Command::Coverage(arguments) => commands::coverage::run(*arguments),
         Command::Completions { shell } => {
             let mut script = Vec::new();

@@ -1,4 +1,4 @@
-//! What a running campaign shows: one live line on a terminal, and plain lines in a pipe.
+//! What a running campaign or build shows: one live line on a terminal, and plain lines in a pipe.
 
 use std::time::{Duration, Instant};
 
@@ -6,6 +6,7 @@ use parking_lot::Mutex;
 use smtquake_campaign::{Event, Plan, Summary};
 use smtquake_files::count;
 use smtquake_oracle::Target;
+use smtquake_solver::releases::Step;
 
 use crate::console::{COLUMNS, LIVE_LINE, note, say};
 
@@ -53,6 +54,39 @@ impl Progress {
             *last_line = Instant::now();
             note(line);
         }
+    }
+}
+
+/// Of other long work. Its line goes when it is dropped.
+pub struct TaskProgress(Progress);
+
+impl Default for TaskProgress {
+    fn default() -> Self {
+        TaskProgress(Progress::new(true))
+    }
+}
+
+impl TaskProgress {
+    pub fn update(&self, line: String) {
+        self.0.update(line);
+    }
+
+    pub fn show(&self, step: Step) {
+        match step {
+            Step::Downloading => note("downloading its source"),
+            Step::Configuring => {
+                note("configuring; the build can take an hour, and the same command resumes it")
+            }
+            Step::Compiling { done, all } => {
+                self.update(format!("compiled {done} of {}", count(all, "file")))
+            }
+        }
+    }
+}
+
+impl Drop for TaskProgress {
+    fn drop(&mut self) {
+        self.0.show(Event::Finished);
     }
 }
 
@@ -110,8 +144,12 @@ fn status(summary: &Summary, bugs: usize, time_left: Option<Duration>) -> String
         |left| clock(left.as_secs()) + " left",
     );
     let percent = |number: u64, whole: u64| 100 * number / whole.max(1);
+    let edges = summary
+        .edges
+        .map(|edges| format!(" | {}", count(edges, "edge")))
+        .unwrap_or_default();
     let mut line = format!(
-        "{time} | {} | {}, {:.0}/s | {}% unsat, {}% timed out",
+        "{time} | {}{edges} | {}, {:.0}/s | {}% unsat, {}% timed out",
         count(bugs, "bug"),
         count(summary.tests, "test"),
         summary.tests as f64 / summary.seconds.max(0.001),

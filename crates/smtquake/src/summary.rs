@@ -1,5 +1,7 @@
 //! What `fuzz` prints at its end.
 
+mod reach;
+
 use smtquake_campaign::{Plan, Summary};
 use smtquake_files::count;
 use smtquake_solver::tier::Tier;
@@ -40,6 +42,12 @@ pub fn describe(summary: &Summary, bugs: &[Listed], plan: &Plan, store: &Store) 
     }
     if !summary.tested.is_empty() {
         describe_tested(&summary.tested, summary.self_checked);
+    }
+    if summary.edges.is_some() {
+        store.edge_records().iter().for_each(reach::describe_edges);
+    }
+    if let Some((diff, files)) = plan.diff.as_ref().zip(summary.changed.as_ref()) {
+        reach::describe_changes(&diff.revision, files);
     }
     let targets = plan.targets.iter();
     for idle in

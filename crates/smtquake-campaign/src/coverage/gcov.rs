@@ -1,12 +1,13 @@
 //! Which lines and functions have run, by the counts that a gcov-built program wrote.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Component, Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
+use smtquake_solver::instrument::Edge;
 use walkdir::WalkDir;
 
 /// The files for one call of gcov, whose output is held in memory.
@@ -17,6 +18,8 @@ const BATCH: usize = 16;
 pub struct Covered {
     pub lines: HashMap<u64, bool>,
     pub functions: HashMap<u64, bool>,
+    /// Those that tests reached, if the solver is instrumented.
+    pub edges: Option<HashSet<Edge>>,
 }
 
 #[derive(Deserialize)]
@@ -119,6 +122,9 @@ impl Covered {
     }
 
     pub fn add(&mut self, other: &Covered) {
+        if let Some(edges) = &other.edges {
+            self.edges.get_or_insert_default().extend(edges);
+        }
         add(
             &mut self.lines,
             other

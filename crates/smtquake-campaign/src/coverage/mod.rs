@@ -1,8 +1,9 @@
-//! A campaign for each strategy on a gcov-built solver, and how much of the solver each reaches.
+//! A campaign for each strategy on an instrumented or gcov-built solver, and how much of the solver each reaches.
 
+mod edges;
 mod gcov;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -23,6 +24,8 @@ const DEFAULT_TIME: Duration = Duration::from_secs(60);
 pub struct Row {
     pub strategy: &'static str,
     pub tests: u64,
+    /// Of an instrumented solver.
+    pub edges: Option<usize>,
     pub lines: usize,
     pub functions: usize,
     /// The lines that no other row has.
@@ -45,8 +48,9 @@ pub fn measure(plan: &mut Plan, gcov: &str, listener: Listener) -> Result<Table>
     let solver = target.solver().clone();
     let folder = std::path::absolute(&plan.folder)?;
     let chosen = plan.recipe.clone();
-    // A process writes its counts as it exits, and a reduction is no part of a strategy.
-    (plan.is_fresh, plan.reduce_share) = (true, 0.0);
+    // Under gcov a process writes its counts as it exits, and a reduction is no part of a strategy.
+    plan.is_fresh |= solver.covered_build().is_none();
+    plan.reduce_share = 0.0;
     plan.time = plan.time.or(plan.tests.is_none().then_some(DEFAULT_TIME));
 
     // The seeds as they are come first, as the baseline.
@@ -61,10 +65,13 @@ pub fn measure(plan: &mut Plan, gcov: &str, listener: Listener) -> Result<Table>
         plan.recipe.layers.retain(|_| strategy.is_endless());
         let (tests, prefix) = run_strategy(plan, strategy, &solver, &folder, listener)?;
         ensure!(!interrupt::requested(), "interrupted");
-        let covered = Covered::read(&prefix, gcov)?;
+        let covered = match solver.covered_build() {
+            Some(build) => edges::covered(&plan.folder, build, &solver, &plan.limits)?,
+            None => Covered::read(&prefix, gcov)?,
+        };
         ensure!(
             tests == 0 || !covered.lines.is_empty(),
-            "`{}` wrote no counts; build it with gcc --coverage",
+            "`{}` wrote no counts; build it with `smtquake instrument`, or with gcc --coverage",
             solver.name
         );
         results.push((strategy.name(), tests, covered));
@@ -84,10 +91,10 @@ fn run_strategy(
     let counting_in = |prefix: &Path| -> Result<Solver> {
         let mut solver = solver.clone();
         let prefix = prefix.to_str().context("the folder's path is not UTF-8")?;
-        solver.environment = vec![
+        solver.environment.extend([
             ("GCOV_PREFIX".into(), prefix.into()),
             ("GCOV_PREFIX_STRIP".into(), "0".into()),
-        ];
+        ]);
         Ok(solver)
     };
     let prefix = plan.folder.join("gcov");
@@ -123,6 +130,7 @@ fn tabulate(results: &[(&'static str, u64, Covered)]) -> Table {
         Row {
             strategy,
             tests,
+            edges: covered.edges.as_ref().map(HashSet::len),
             lines: run(&covered.lines),
             functions: run(&covered.functions),
             own_lines,

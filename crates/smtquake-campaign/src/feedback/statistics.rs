@@ -3,7 +3,8 @@
 use smtquake_oracle::Execution;
 use smtquake_solver::Counter;
 
-use super::Feedback;
+use super::{Feedback, Observation};
+use crate::reach::Trace;
 
 const BITS: usize = 1 << 21;
 /// Until a solver has given this many statistics, all that it does is new, and none of it is remarkable.
@@ -27,8 +28,13 @@ impl Default for Statistics {
 }
 
 impl Feedback for Statistics {
-    fn is_new(&mut self, execution: &Execution) -> Option<bool> {
-        (!execution.counters.is_empty()).then(|| self.add(&execution.counters))
+    fn observe(&mut self, execution: &Execution, _: &Trace) -> Option<Observation> {
+        let is_new = (!execution.counters.is_empty()).then(|| self.add(&execution.counters))?;
+        Some(Observation {
+            gain: is_new.into(),
+            nearness: 0.0,
+            should_be_kept: is_new,
+        })
     }
 }
 

@@ -1,5 +1,6 @@
 //! Whose turn it is: which seed, for which solver, by which strategy.
 
+mod kept;
 mod shares;
 
 use std::time::Duration;
@@ -8,12 +9,12 @@ use smtquake_files::input::SeedFile;
 use smtquake_lang::Rng;
 use smtquake_lang::theory::Theory;
 use smtquake_solver::tier::Tier;
-use smtquake_triage::store::MOST_KEPT;
 
 use crate::Recipe;
 use crate::bandit::{Arm, TurnYield};
 use crate::cases::LogicCount;
 use crate::choice::Choices;
+use crate::feedback::Worth;
 use crate::time_limit::Retries;
 use crate::tuning;
 use shares::TierShares;
@@ -21,6 +22,7 @@ use shares::TierShares;
 pub struct Turn {
     pub seed: usize,
     pub source: Source,
+    pub purpose: Purpose,
     pub target: usize,
     pub strategy: usize,
     /// Whether each of the recipe's layers is on.
@@ -40,6 +42,15 @@ pub struct Turn {
     pub slow_turns: u8,
     /// How each solver took the seed itself, as far as that is known.
     pub trials: Vec<Option<Preflight>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Purpose {
+    Fuzz,
+    /// To run a case of an earlier run as it is, and learn its edges.
+    Measure,
+    /// To get a wrong answer from a trigger's mutants, many of which fail as it does.
+    MutateTrigger,
 }
 
 /// What a strategy starts from.
@@ -121,6 +132,10 @@ struct SeedState {
     slow_turns: u8,
     turns_out: u32,
     arm: Arm,
+    /// Of a kept case: what its edges promise, the strategy that made it, and the turns that it has had.
+    worth: Option<Worth>,
+    maker: Option<usize>,
+    turns: u32,
 }
 
 impl SeedState {
@@ -137,6 +152,9 @@ impl SeedState {
             slow_turns: 0,
             turns_out: 0,
             arm: Arm::default(),
+            worth: None,
+            maker: None,
+            turns: 0,
         }
     }
 
@@ -163,6 +181,7 @@ pub struct Scope<'s> {
     pub solvers: usize,
     /// Whether all is chosen evenly, and not by what it yields.
     pub is_uniform: bool,
+    pub is_steered_by_edges: bool,
     pub tests: Option<u64>,
 }
 
@@ -189,13 +208,25 @@ pub struct Schedule<'s> {
     logic_count: LogicCount,
     /// The seconds of the round's turns, and of the favourites'.
     source_seconds: [f64; 2],
+    /// The kept cases of earlier runs whose edges are not known yet, and the seconds that others have taken.
+    unmeasured: Vec<usize>,
+    measuring_seconds: f64,
+    /// Turns that are owed to triggers, each a seed and a solver.
+    ordered: Vec<(usize, usize)>,
     turns_out: usize,
     skipped: usize,
     pub retries: Retries,
 }
 
 impl<'s> Schedule<'s> {
-    pub fn new(scope: Scope<'s>, kept: Vec<SeedFile>, rng: Rng) -> Self {
+    pub fn new(scope: Scope<'s>, kept: Vec<SeedFile>, mut rng: Rng) -> Self {
+        let measured = if scope.is_steered_by_edges {
+            kept.len()
+        } else {
+            0
+        };
+        let mut unmeasured = Vec::from_iter((scope.seeds.len()..).take(measured));
+        rng.shuffle(&mut unmeasured);
         let files = scope.seeds.iter().cloned().chain(kept);
         Schedule {
             scope,
@@ -212,6 +243,9 @@ impl<'s> Schedule<'s> {
             deferred: 0,
             logic_count: LogicCount::default(),
             source_seconds: [0.0; 2],
+            unmeasured,
+            measuring_seconds: 0.0,
+            ordered: Vec::new(),
             turns_out: 0,
             skipped: 0,
             retries: Retries::default(),
@@ -219,6 +253,11 @@ impl<'s> Schedule<'s> {
     }
 
     pub fn next(&mut self) -> Next {
+        if let Some(turn) = self.ordered_turn().or_else(|| self.measuring_turn()) {
+            self.seeds[turn.seed].turns_out += 1;
+            self.turns_out += 1;
+            return Next::Visit(turn);
+        }
         loop {
             let waiting = self.next_waiting();
             let favourite = waiting.is_none().then(|| self.favourite()).flatten();
@@ -310,12 +349,14 @@ impl<'s> Schedule<'s> {
         let [of_round, of_favourites] = self.source_seconds;
         let has_had_share = is_first_round
             && of_favourites >= tuning::FIRST_ROUND_FAVOURITES * (of_round + of_favourites);
-        if self.used.is_empty()
-            || must_go_round
-            || has_had_share
-            || !self.rng.chance(self.choices.favourite_chance())
-        {
+        if self.used.is_empty() || must_go_round || has_had_share {
             return None;
+        } else if let Some(near) = self.draw_kept(tuning::CHANGES_CHANCE, Worth::for_changes) {
+            return Some(near);
+        } else if !self.rng.chance(self.choices.favourite_chance()) {
+            return None;
+        } else if let Some(rare) = self.draw_kept(tuning::CORPUS_CHANCE, Worth::for_edges) {
+            return Some(rare);
         }
         let kept = self.seeds.len() - given;
         let draw = |_| {
@@ -394,13 +435,18 @@ impl<'s> Schedule<'s> {
         };
 
         let target = *rng.pick(&targets)?;
-        let strategy = self.choices.strategy(|it| is_open(target, it), rng)?;
+        let maker = state
+            .maker
+            .filter(|&it| is_open(target, it) && rng.chance(tuning::SAME_STRATEGY_CHANCE));
+        let strategy = maker.or_else(|| self.choices.strategy(|it| is_open(target, it), rng))?;
+        state.turns += 1;
         if !recipe.is_endless(recipe.strategies[strategy].0) {
             state.refusals[target * width + strategy] = tuning::MAX_REFUSALS;
         }
         Some(Turn {
             seed,
             source: Source::Seed(state.file.clone()),
+            purpose: Purpose::Fuzz,
             target,
             strategy,
             layers: self.choices.layers(rng),
@@ -430,6 +476,12 @@ impl<'s> Schedule<'s> {
         self.retries.earn(turn_yield.solver_seconds);
         self.shares.add(turn_yield.tier_seconds);
         self.logic_count.add(turn_yield.logic_count);
+        if turn.purpose != Purpose::Fuzz {
+            self.seeds[turn.seed].turns_out -= 1;
+            self.measuring_seconds +=
+                turn_yield.seconds * f64::from(turn.purpose == Purpose::Measure);
+            return None;
+        }
         self.source_seconds[usize::from(turn.is_favourite)] += turn_yield.seconds;
         if let Visited::Deferred(tier) = visited {
             let state = &mut self.seeds[turn.seed];
@@ -522,35 +574,6 @@ impl<'s> Schedule<'s> {
                 .iter_mut()
                 .for_each(|it| it.refusals[slot] = tuning::MAX_REFUSALS),
         }
-    }
-
-    /// Takes a case as a seed. Gives the one that made room for it, which may be that case itself.
-    pub fn keep(&mut self, file: SeedFile, parent: usize) -> Option<SeedFile> {
-        let arm = self.seeds[parent].arm.for_offspring();
-        let given = self.scope.seeds.len();
-        let new = SeedState {
-            arm,
-            ..SeedState::new(file, self.scope)
-        };
-        let kept = self.seeds.len() - given;
-        if kept < MOST_KEPT {
-            self.seeds.push(new);
-            return None;
-        }
-        let candidates: Vec<usize> = (0..tuning::CANDIDATES)
-            .map(|_| given + self.rng.below(kept))
-            .collect();
-        let idle = candidates
-            .into_iter()
-            .filter(|&seed| self.seeds[seed].turns_out == 0);
-        let weakest = idle.min_by(|&a, &b| {
-            self.weight(&self.seeds[a])
-                .total_cmp(&self.weight(&self.seeds[b]))
-        });
-        Some(match weakest {
-            Some(seed) => std::mem::replace(&mut self.seeds[seed], new).file,
-            None => new.file,
-        })
     }
 
     pub fn drop_seed(&mut self, seed: usize, reason: String) -> Option<String> {

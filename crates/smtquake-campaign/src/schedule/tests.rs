@@ -24,6 +24,7 @@ fn turns(
         seeds: &seeds,
         solvers: 1,
         is_uniform: false,
+        is_steered_by_edges: false,
         tests: None,
     };
     let mut schedule = Schedule::new(scope, Vec::new(), Rng::new(1));

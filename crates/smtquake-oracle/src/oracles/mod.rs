@@ -60,6 +60,7 @@ mod testing {
                 precision,
                 is_reused: false,
                 is_in_bindings: false,
+                instrumentation: None,
             };
             let (stderr, wall, cpu) = Default::default();
             let run = Run {

@@ -97,8 +97,10 @@ fn is_decidable(features: &Features) -> bool {
         }
 }
 
+/// An instrumented build is slow by its making.
 fn slow(executions: &[Execution], at: usize, any_family: bool) -> Option<Finding> {
     let (execution, family) = (&executions[at], executions[at].solver.family);
+    execution.solver.instrumentation.is_none().then_some(())?;
     let last = execution.invocation.plan.checks.checked_sub(1)?;
     let is_release =
         |other: &&Execution| any_family || other.solver.family == family || family == Family::Other;

@@ -5,20 +5,30 @@ use smtquake_lang::logic::Features;
 
 use super::suite::{Suite, SuiteFiles, SuiteTest, set_option};
 use super::{Family, OTHER, Quirks, SelfChecks};
+use crate::instrument::Assertions;
 use crate::options::{Syntax, help};
-use crate::releases::Package;
+use crate::releases::{Package, Recipe};
 use crate::reuse::Piping;
 use crate::tier::Support;
 
 pub const QUIRKS: Quirks = Quirks {
     name: "bitwuzla",
     program: "bitwuzla",
+    assertions: Some(Assertions {
+        define: None,
+        own_switch: "./configure.py release --assertions, or ./configure.py debug",
+    }),
     banners: &["Bitwuzla version ", "Bitwuzla ", "bitwuzla "],
     copyright_name: Some("Bitwuzla"),
     package: Some(Package {
         family: Family::Bitwuzla,
         project: "bitwuzla",
         driver: Some(include_str!("../../drivers/run_bitwuzla.py")),
+        recipe: Some(Recipe {
+            configure: "meson setup build source -Doptimization=1 -Db_ndebug=true -Ddefault_library=static \
+                -Dpython=false -Dtesting=disabled",
+            program: "src/main/bitwuzla",
+        }),
         unusable_versions: &[],
     }),
     syntax: Some(Syntax::Flag),

@@ -2,10 +2,15 @@
 
 use super::tracker::Tracker;
 use super::{Flag, Needs, Quirks, cvc5};
+use crate::instrument::Assertions;
 
 pub const QUIRKS: Quirks = Quirks {
     name: "cvc4",
     program: "cvc4",
+    assertions: Some(Assertions {
+        define: Some("CVC4_ASSERTIONS"),
+        own_switch: "./configure.sh production --assertions, or ./configure.sh debug",
+    }),
     banners: &["This is CVC4 version "],
     package: None,
     tracker: Tracker::PLAIN,

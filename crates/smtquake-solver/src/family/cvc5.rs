@@ -7,6 +7,7 @@ use super::suite::{Suite, SuiteFiles, SuiteTest, command_line_comment};
 use super::tracker::{Field, Tracker};
 use super::{Family, Flag, Needs, OTHER, Quirks, SelfChecks};
 use crate::Crash;
+use crate::instrument::Assertions;
 use crate::options::{Syntax, help};
 use crate::releases::Package;
 use crate::reply::site;
@@ -19,11 +20,16 @@ const MOST_FORBIDDEN_BYTES: usize = 2000;
 pub const QUIRKS: Quirks = Quirks {
     name: "cvc5",
     program: "cvc5",
+    assertions: Some(Assertions {
+        define: Some("CVC5_ASSERTIONS"),
+        own_switch: "./configure.sh production --assertions, or ./configure.sh debug",
+    }),
     banners: &["This is cvc5 version ", "cvc5 version ", "cvc5 "],
     package: Some(Package {
         family: Family::Cvc5,
         project: "cvc5",
         driver: Some(include_str!("../../drivers/run_cvc5.py")),
+        recipe: None,
         unusable_versions: &["1.0.7", "1.0.8"],
     }),
     syntax: Some(Syntax::Flag),

@@ -13,8 +13,10 @@ use std::{fmt, io};
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
+use crate::instrument::Assertions;
 use crate::options::Syntax;
 use crate::options::help::Entry;
+use crate::process::{Launch, run_with};
 use crate::releases::Package;
 use crate::reuse::Piping;
 use crate::tier::Support;
@@ -99,6 +101,7 @@ pub(crate) struct Quirks {
     /// Its name in the reply to `--copyright`, if that to `--version` is a bare number.
     pub copyright_name: Option<&'static str>,
     pub package: Option<Package>,
+    pub assertions: Option<Assertions>,
     pub syntax: Option<Syntax>,
     /// Whether the start of a flag's name stands for the whole.
     pub takes_abbreviations: bool,
@@ -149,6 +152,7 @@ const OTHER: Quirks = Quirks {
     banners: &[],
     copyright_name: None,
     package: None,
+    assertions: None,
     syntax: None,
     takes_abbreviations: false,
     help_flags: &[],
@@ -184,6 +188,10 @@ const OTHER: Quirks = Quirks {
 impl Family {
     pub fn name(self) -> &'static str {
         self.quirks().name
+    }
+
+    pub fn assertions(self) -> Option<Assertions> {
+        self.quirks().assertions
     }
 
     pub fn self_checks(self) -> SelfChecks {
@@ -312,16 +320,19 @@ impl<'de> Deserialize<'de> for Family {
 }
 
 /// Asks a command for its family and version.
-pub(crate) fn detect(command: &[String]) -> io::Result<(Family, Option<String>)> {
+pub(crate) fn detect(
+    command: &[String],
+    environment: &[(String, String)],
+) -> io::Result<(Family, Option<String>)> {
     // The arguments can name the real solver (`nice z3`), or be ones that it refuses. So try both ways.
     let program_alone = command.get(..1).filter(|_| command.len() > 1);
     for command in [command].into_iter().chain(program_alone) {
-        let printed = ask(command, "--version")?;
+        let printed = ask(command, "--version", environment)?;
         if let Some((family, version)) = printed.lines().find_map(read_banner) {
             return Ok((family, Some(version)));
         }
         if let Some(version) = leading_version(&printed)
-            && let Some(family) = read_copyright(&ask(command, "--copyright")?)
+            && let Some(family) = read_copyright(&ask(command, "--copyright", environment)?)
         {
             return Ok((family, Some(version)));
         }
@@ -330,13 +341,20 @@ pub(crate) fn detect(command: &[String]) -> io::Result<(Family, Option<String>)>
 }
 
 /// What the command prints for a flag, or nothing if it fails.
-fn ask(command: &[String], flag: &str) -> io::Result<String> {
+fn ask(command: &[String], flag: &str, environment: &[(String, String)]) -> io::Result<String> {
     let limits = Limits {
         time: VERSION_TIME,
         output: 1 << 20,
         ..Limits::default()
     };
-    let run = crate::run(&[command, &[flag.to_owned()]].concat(), &limits)?;
+    let run = run_with(
+        Launch {
+            command: &[command, &[flag.to_owned()]].concat(),
+            environment,
+        },
+        &limits,
+        Duration::MAX,
+    )?;
     let printed = if run.ending == Ending::Exit(0) {
         &run.stdout[..]
     } else {

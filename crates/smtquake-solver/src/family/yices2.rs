@@ -3,6 +3,7 @@
 use super::suite::{Suite, SuiteFiles, SuiteTest};
 use super::{OTHER, Quirks};
 use crate::Crash;
+use crate::instrument::Assertions;
 use crate::options::{Syntax, help};
 use crate::reply::site;
 use crate::tier::Support;
@@ -10,6 +11,10 @@ use crate::tier::Support;
 pub const QUIRKS: Quirks = Quirks {
     name: "yices2",
     program: "yices-smt2",
+    assertions: Some(Assertions {
+        define: None,
+        own_switch: "make MODE=debug",
+    }),
     banners: &["Yices "],
     syntax: Some(Syntax::Flag),
 

@@ -7,8 +7,9 @@ use super::suite::{Suite, SuiteFiles, SuiteTest, set_option};
 use super::tracker::{Field, Tracker};
 use super::{Family, OTHER, Quirks, SelfChecks};
 use crate::Crash;
+use crate::instrument::Assertions;
 use crate::options::{Syntax, help};
-use crate::releases::Package;
+use crate::releases::{Package, Recipe};
 use crate::reply::site;
 use crate::reuse::Piping;
 use crate::tier::{Support, first_operator, first_theory};
@@ -16,11 +17,21 @@ use crate::tier::{Support, first_operator, first_theory};
 pub const QUIRKS: Quirks = Quirks {
     name: "z3",
     program: "z3",
+    assertions: Some(Assertions {
+        define: Some("Z3DEBUG"),
+        own_switch: "cmake -DCMAKE_BUILD_TYPE=Debug, or mk_make.py --debug",
+    }),
     banners: &["Z3 version "],
     package: Some(Package {
         family: Family::Z3,
         project: "z3-solver",
         driver: None,
+        recipe: Some(Recipe {
+            configure: "cmake -G Ninja -S source/core -B build -DCMAKE_BUILD_TYPE=Release -DCMAKE_CXX_FLAGS_RELEASE=-O1 \
+                -DBUILD_SHARED_LIBS=OFF -DZ3_BUILD_LIBZ3_SHARED=OFF -DZ3_INCLUDE_GIT_HASH=OFF \
+                -DZ3_INCLUDE_GIT_DESCRIBE=OFF -DZ3_ENABLE_EXAMPLE_TARGETS=OFF -DZ3_BUILD_TEST_EXECUTABLES=OFF",
+            program: "z3",
+        }),
         unusable_versions: &["4.4.2.1"],
     }),
     syntax: Some(Syntax::Parameter),

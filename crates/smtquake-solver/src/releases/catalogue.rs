@@ -1,6 +1,6 @@
-//! A package's wheels that run on this machine, and the choice among them.
+//! A package's wheels that run on this machine, or its source archives, and the choice among them.
 
-use super::{Client, Package, Platform, Settings, Version, Wheel, index};
+use super::{Client, Distribution, Package, Platform, Settings, Version, index};
 use crate::Error;
 
 pub struct Catalogue {
@@ -8,21 +8,27 @@ pub struct Catalogue {
     pub platform: Platform,
     package: &'static Package,
     /// Oldest first, and of one version the best last.
-    wheels: Vec<Wheel>,
+    wheels: Vec<Distribution>,
     /// Why wheels may be missing: the first source that could not be read.
     failure: Option<Error>,
 }
 
 impl Catalogue {
-    pub fn fetch(package: &'static Package) -> Result<Catalogue, Error> {
+    pub fn fetch(package: &'static Package, of_source: bool) -> Result<Catalogue, Error> {
         let settings = Settings::load()?;
         let client = Client::new(&settings)?;
-        let platform = Platform::detect(package.driver.is_some())?;
+        let platform = Platform::detect(package.driver.is_some() && !of_source)?;
         let (mut wheels, failure) = index::wheels(&client, &settings, package.project);
         if crate::interrupt::requested() {
             return Err(Error::Interrupted);
         }
-        wheels.retain(|wheel| platform.runs(wheel));
+        wheels.retain(|it| {
+            if of_source {
+                it.is_source()
+            } else {
+                platform.runs(it)
+            }
+        });
         wheels.sort_by_key(|wheel| {
             let is_local = wheel.location.is_local();
             (
@@ -44,9 +50,10 @@ impl Catalogue {
 
     /// No version means the latest, which is unknown while a source cannot be read. As with pip, a withdrawn
     /// release is installed only when it is asked for by number.
-    pub fn choose(&mut self, wanted: Option<&Version>) -> Result<Wheel, Error> {
-        let is_wanted =
-            |wheel: &&Wheel| wanted.map_or(!wheel.yanked, |version| *version == wheel.version);
+    pub fn choose(&mut self, wanted: Option<&Version>) -> Result<Distribution, Error> {
+        let is_wanted = |wheel: &&Distribution| {
+            wanted.map_or(!wheel.yanked, |version| *version == wheel.version)
+        };
         match (
             self.wheels.iter().rfind(is_wanted).cloned(),
             self.failure.take(),

@@ -11,7 +11,7 @@ use ureq::tls::TlsConfig;
 use ureq::{Agent, Proxy, ResponseExt};
 
 use super::location::Location;
-use super::{Settings, Wheel};
+use super::{Distribution, Settings};
 use crate::{Error, interrupt, tls};
 
 const LARGEST_PAGE: u64 = 64 << 20;
@@ -89,7 +89,7 @@ impl Client {
     }
 
     /// Copies a wheel to an unnamed file in `folder`. Only the user's own local file may lack a hash.
-    pub fn download(&self, wheel: &Wheel, folder: &Path) -> Result<File, Error> {
+    pub fn download(&self, wheel: &Distribution, folder: &Path) -> Result<File, Error> {
         let location = &wheel.location;
         if wheel.sha256.is_none() && !location.is_local() {
             return Err(failed(

@@ -1,4 +1,4 @@
-//! Lists a project's wheels from package indexes (PEP 503 pages) and `find-links` places.
+//! Lists a project's wheels and source archives from package indexes (PEP 503 pages) and `find-links` places.
 
 use std::collections::{HashMap, HashSet};
 use std::fs;
@@ -8,8 +8,9 @@ use super::page::{Link, Page};
 use super::{Client, Settings, Version};
 use crate::Error;
 
+/// A wheel, or an archive of the source.
 #[derive(Clone)]
-pub struct Wheel {
+pub struct Distribution {
     pub file_name: String,
     pub version: Version,
     pub post_release: Option<u32>,
@@ -18,8 +19,20 @@ pub struct Wheel {
     pub yanked: bool,
 }
 
+const SOURCE_SUFFIX: &str = ".tar.gz";
+
+impl Distribution {
+    pub fn is_source(&self) -> bool {
+        self.file_name.ends_with(SOURCE_SUFFIX)
+    }
+}
+
 /// The wheels of all sources, and the failure of one that may have had more.
-pub fn wheels(client: &Client, settings: &Settings, project: &str) -> (Vec<Wheel>, Option<Error>) {
+pub fn wheels(
+    client: &Client,
+    settings: &Settings,
+    project: &str,
+) -> (Vec<Distribution>, Option<Error>) {
     let (mut wheels, mut failure, mut absence) = (Vec::new(), None, None);
     for (position, index) in settings.indexes().into_iter().enumerate() {
         let page = Location::parse(&format!("{}/{project}/", index.trim_end_matches('/')));
@@ -57,7 +70,7 @@ pub fn wheels(client: &Client, settings: &Settings, project: &str) -> (Vec<Wheel
 }
 
 /// A copy in a folder says neither its hash nor that it was withdrawn, but an index may know.
-fn inform_copies(wheels: &mut [Wheel]) {
+fn inform_copies(wheels: &mut [Distribution]) {
     let hashes: HashMap<_, _> = wheels
         .iter()
         .filter_map(|wheel| Some((wheel.file_name.clone(), wheel.sha256.clone()?)))
@@ -70,7 +83,7 @@ fn inform_copies(wheels: &mut [Wheel]) {
     }
 }
 
-fn list(client: &Client, mut source: Location, project: &str) -> Result<Vec<Wheel>, Error> {
+fn list(client: &Client, mut source: Location, project: &str) -> Result<Vec<Distribution>, Error> {
     if let Location::Local(path) = &source {
         let files = if path.join("index.html").is_file() {
             source = Location::Local(path.join("index.html"));
@@ -111,10 +124,10 @@ fn list(client: &Client, mut source: Location, project: &str) -> Result<Vec<Whee
         .collect())
 }
 
-fn linked_wheel(link: &Link, base: &Location, project: &str) -> Option<Wheel> {
+fn linked_wheel(link: &Link, base: &Location, project: &str) -> Option<Distribution> {
     let (target, fragment) = link.href.split_once('#').unwrap_or((&link.href, ""));
     let file_name = decode(target.split('?').next()?.rsplit('/').next()?);
-    Some(Wheel {
+    Some(Distribution {
         sha256: fragment
             .strip_prefix("sha256=")
             .map(str::to_ascii_lowercase),
@@ -123,15 +136,20 @@ fn linked_wheel(link: &Link, base: &Location, project: &str) -> Option<Wheel> {
     })
 }
 
-fn wheel(file_name: &str, location: Location, project: &str) -> Option<Wheel> {
-    let mut parts = file_name.strip_suffix(".whl")?.split('-');
-    parts
-        .next()
-        .filter(|name| name.replace('_', "-").eq_ignore_ascii_case(project))?;
-    let version = parts.next()?;
+fn wheel(file_name: &str, location: Location, project: &str) -> Option<Distribution> {
+    let (name, version) = match file_name.strip_suffix(SOURCE_SUFFIX) {
+        Some(stem) => stem.rsplit_once('-')?,
+        None => {
+            let mut parts = file_name.strip_suffix(".whl")?.split('-');
+            (parts.next()?, parts.next()?)
+        }
+    };
+    name.replace('_', "-")
+        .eq_ignore_ascii_case(project)
+        .then_some(())?;
     let (version, post) = version.split_once(".post").unwrap_or((version, ""));
     let (file_name, version) = (file_name.to_owned(), Version::parse(version)?);
-    Some(Wheel {
+    Some(Distribution {
         file_name,
         version,
         post_release: post.parse().ok(),

@@ -1,5 +1,6 @@
 //! The solvers whose makers publish wheels.
 
+use super::Recipe;
 use crate::Family;
 
 pub struct Package {
@@ -8,6 +9,8 @@ pub struct Package {
     pub project: &'static str,
     /// Our Python program, for a wheel that holds only the library.
     pub driver: Option<&'static str>,
+    /// How to build it, if they publish its source too.
+    pub recipe: Option<Recipe>,
     /// Published versions that we do not offer, since their wheel has nothing that runs a file.
     pub unusable_versions: &'static [&'static str],
 }

@@ -2,7 +2,7 @@
 
 use std::env::consts::ARCH;
 
-use super::Wheel;
+use super::Distribution;
 use crate::{Ending, Error, Limits};
 
 /// Prints the real interpreter, because `python3` may be a slow shim or a virtual environment that will go.
@@ -32,7 +32,7 @@ impl Platform {
         Ok(Platform { glibc, python })
     }
 
-    pub fn runs(&self, wheel: &Wheel) -> bool {
+    pub fn runs(&self, wheel: &Distribution) -> bool {
         let mut tags = wheel.file_name.trim_end_matches(".whl").rsplit('-');
         let (Some(systems), Some(abi), Some(interpreters)) =
             (tags.next(), tags.next(), tags.next())

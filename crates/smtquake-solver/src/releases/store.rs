@@ -1,4 +1,4 @@
-//! The folder of installed releases: `solvers/FAMILY/VERSION/PROGRAM`.
+//! The folder of installed releases: `solvers/FAMILY/LABEL/PROGRAM`.
 
 use std::fs::{self, File, Permissions};
 use std::io::Write;
@@ -9,7 +9,7 @@ use std::{env, io};
 use rustix::fs::{FlockOperation, flock};
 
 use super::unpack::is_part_of_release;
-use super::{Package, Release, Version};
+use super::{Label, Package, Release, Version};
 use crate::Error;
 
 pub struct Store {
@@ -18,43 +18,40 @@ pub struct Store {
 
 impl Store {
     pub fn from_environment() -> Result<Store, Error> {
-        let folder = |variable| {
-            env::var_os(variable)
-                .filter(|value| !value.is_empty())
-                .map(PathBuf::from)
-        };
-        let home = folder("SMTQUAKE_HOME")
-            .or_else(|| Some(folder("XDG_DATA_HOME")?.join("smtquake")))
-            .or_else(|| Some(env::home_dir()?.join(".local/share/smtquake")))
-            .ok_or(Error::NoHome)?;
         Ok(Store {
-            root: path::absolute(&home)
-                .map_err(Error::at(&home))?
-                .join("solvers"),
+            root: home()?.join("solvers"),
         })
     }
 
-    pub fn find(&self, package: &Package, version: &Version) -> Option<Release> {
-        Some(self.release(package, version)).filter(|release| release.program.is_file())
+    pub fn find(&self, package: &Package, label: &Label) -> Option<Release> {
+        Some(self.release(package, label)).filter(|release| release.program.is_file())
     }
 
     pub fn list(&self, package: &Package) -> Vec<Release> {
         let listing = fs::read_dir(self.folder(package)).into_iter().flatten();
         let entries = listing.flatten();
-        let mut versions: Vec<_> = entries
-            .filter_map(|entry| Version::parse(entry.file_name().to_str()?))
+        let mut labels: Vec<_> = entries
+            .filter_map(|entry| Label::parse(entry.file_name().to_str()?))
             .collect();
-        versions.sort();
-        versions
+        labels.sort();
+        labels
             .iter()
-            .filter_map(|version| self.find(package, version))
+            .filter_map(|label| self.find(package, label))
             .collect()
     }
 
     /// What `latest` meant when it was last installed. The newest one here might be years old.
-    pub fn latest(&self, package: &Package) -> Option<Release> {
-        let recorded = fs::read_to_string(self.folder(package).join("latest")).ok()?;
-        self.find(package, &Version::parse(recorded.trim())?)
+    pub fn latest(&self, package: &Package) -> Option<Version> {
+        Version::parse(
+            fs::read_to_string(self.folder(package).join("latest"))
+                .ok()?
+                .trim(),
+        )
+    }
+
+    /// Where a build from source is kept until it is whole.
+    pub fn build_folder(&self, package: &Package, label: &Label) -> PathBuf {
+        self.folder(package).join(format!(".{label}.build"))
     }
 
     pub fn set_latest(&self, package: &Package, version: &Version) -> Result<(), Error> {
@@ -81,23 +78,23 @@ impl Store {
     pub fn add(
         &self,
         package: &Package,
-        version: &Version,
+        label: &Label,
         fill: impl FnOnce(&Path) -> Result<(), Error>,
     ) -> Result<Release, Error> {
         let folder = self.folder(package);
         let failed = Error::at(&folder);
         fs::create_dir_all(&folder).map_err(&failed)?;
-        let lock = folder.join(format!(".{version}.lock"));
+        let lock = folder.join(format!(".{label}.lock"));
         let opened = File::options().create(true).append(true).open(lock);
         let lock = opened.map_err(&failed)?;
         rustix::io::retry_on_intr(|| flock(&lock, FlockOperation::LockExclusive))
             .map_err(|errno| failed(errno.into()))?;
-        if let Some(release) = self.find(package, version) {
+        if let Some(release) = self.find(package, label) {
             return Ok(release);
         }
 
-        let staging = folder.join(format!(".{version}.partial"));
-        let target = folder.join(version.to_string());
+        let staging = folder.join(format!(".{label}.partial"));
+        let target = folder.join(label.to_string());
         let listing = fs::read_dir(&target).into_iter().flatten().flatten();
         let mut entries = listing.map(|entry| entry.path());
         if let Some(foreign) = entries.find(|entry| !is_part_of_release(package, entry)) {
@@ -117,22 +114,37 @@ impl Store {
         if outcome.is_err() {
             let _ = fs::remove_dir_all(&staging);
         }
-        outcome.map(|()| self.release(package, version))
+        outcome.map(|()| self.release(package, label))
     }
 
     fn folder(&self, package: &Package) -> PathBuf {
         self.root.join(package.family.name())
     }
 
-    fn release(&self, package: &Package, version: &Version) -> Release {
-        let release_folder = self.folder(package).join(version.to_string());
+    fn release(&self, package: &Package, label: &Label) -> Release {
+        let release_folder = self.folder(package).join(label.to_string());
         let program = release_folder.join(package.program_name());
         Release {
             family: package.family,
-            version: version.to_string(),
+            version: label.version.to_string(),
+            instrumentation: label.instrumentation.clone(),
             program,
         }
     }
+}
+
+/// The folder for all that we keep between runs.
+pub fn home() -> Result<PathBuf, Error> {
+    let folder = |variable| {
+        env::var_os(variable)
+            .filter(|value| !value.is_empty())
+            .map(PathBuf::from)
+    };
+    let home = folder("SMTQUAKE_HOME")
+        .or_else(|| Some(folder("XDG_DATA_HOME")?.join("smtquake")))
+        .or_else(|| Some(env::home_dir()?.join(".local/share/smtquake")))
+        .ok_or(Error::NoHome)?;
+    path::absolute(&home).map_err(Error::at(&home))
 }
 
 /// Gives a file this text in one step, and leaves it alone if it has it already.

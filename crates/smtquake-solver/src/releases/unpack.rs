@@ -86,7 +86,7 @@ fn extract_program(archive: &mut ZipArchive<File>, name: &str, target: &Path) ->
     file.sync_all()
 }
 
-fn try_out(program: &Path) -> io::Result<()> {
+pub fn try_out(program: &Path) -> io::Result<()> {
     let script = crate::process::watchdog::temporary_script()?;
     fs::write(&script, PROBE)?;
     let run = crate::run(&[utf8(program)?, utf8(&script)?], &Limits::default())?;

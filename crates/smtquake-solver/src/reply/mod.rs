@@ -7,6 +7,7 @@ pub mod responses;
 pub(crate) mod site;
 
 pub use crash::{Crash, fault_signal};
+pub use reports::present_signature;
 
 use crate::{Ending, Run};
 use items::Item;

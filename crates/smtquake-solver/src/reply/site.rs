@@ -8,6 +8,19 @@ pub fn file_name(place: &str) -> &str {
     name.split(':').next().unwrap_or(name).trim()
 }
 
+/// Whether a source file is of the system, the compiler or a sanitizer, and so not of a solver.
+pub fn is_system_source(path: &str) -> bool {
+    let parts = [
+        "/include/c++/",
+        "/lib/clang/",
+        "/lib/gcc/",
+        "compiler-rt/",
+        "libsanitizer/",
+        "sysdeps/",
+    ];
+    path.starts_with("/usr/include/") || parts.iter().any(|part| path.contains(part))
+}
+
 /// Whether the text has the form `FILE:LINE` or `FILE:LINE:COLUMN`.
 pub fn is_source_position(text: &str) -> bool {
     !text.contains(": ")

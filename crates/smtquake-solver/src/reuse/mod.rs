@@ -67,7 +67,7 @@ impl Protocol {
         if solver.is_driver() {
             (piping.flags, piping.takes_arguments) = (&["--smtquake-serve"], true);
         } else if !is_jar
-            && (!is_native(&program[0]) || family::detect(program).ok()?.0 != solver.family)
+            && (!is_native(&program[0]) || family::detect(program, &[]).ok()?.0 != solver.family)
         {
             // A wrapper may look at its file, or at the solver's exit.
             return None;

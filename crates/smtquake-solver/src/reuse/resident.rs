@@ -162,6 +162,7 @@ impl Resident {
         let served = Served {
             run,
             counters,
+            edges: Vec::new(),
             transcript: transcript.clone(),
             reuse_crash: None,
         };

@@ -195,7 +195,7 @@ fn random_settings(
     let mut settings: Vec<(String, String)> = Vec::new();
     let wanted = context.rng.between(1, MAX_OPTIONS) as usize;
     for _ in 0..50 * wanted {
-        let drawn = context.rng.pick(catalogue);
+        let drawn = context.pick_named(catalogue, |option| &option.name);
         let Some(option) = drawn.filter(|_| settings.len() < wanted) else {
             break;
         };

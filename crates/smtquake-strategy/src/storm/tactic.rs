@@ -52,7 +52,8 @@ pub(crate) fn draw(features: &Features, context: &mut Context) -> Option<Tactic>
         .iter()
         .filter(|(theory, _)| *theory == Theory::Core || features.has(*theory));
     let names: Vec<&str> = fitting.flat_map(|(_, names)| names.split(' ')).collect();
-    let drawn = (0..context.rng.between(1, 2)).map(|_| names[context.rng.below(names.len())]);
+    let drawn = (0..context.rng.between(1, 2))
+        .filter_map(|_| context.pick_named(&names, |name| name).copied());
     let known: Vec<&str> = drawn
         .filter(|name| dialect.accepts(&format!("(check-sat-using (then {name} smt))")))
         .collect();

@@ -11,13 +11,13 @@ use smtquake_files::input::{read_model_text, read_text, witness_path};
 use smtquake_files::output::sync_folder;
 use smtquake_files::records::{read_json, write_json};
 use smtquake_oracle::Finding;
-use smtquake_solver::Family;
 use smtquake_solver::secrets::shell_words;
+use smtquake_solver::{Family, present_signature};
 
-use super::Evidence;
 use super::layout::{BUGS, entries, id_of, is_part, is_trigger_file, name_of};
 use super::totals::add_counts;
 use super::trigger::Trigger;
+use super::{Evidence, OnRelease};
 use crate::BugId;
 use crate::signature::Signature;
 
@@ -56,6 +56,8 @@ pub struct Bug {
     pub found_at: f64,
     #[serde(flatten)]
     pub signature: Signature,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub on_release: Option<OnRelease>,
     /// Smallest first.
     pub triggers: Vec<Trigger>,
     #[serde(skip)]
@@ -86,6 +88,9 @@ pub struct Listed {
     pub found_at: f64,
     #[serde(flatten)]
     pub signature: Signature,
+    /// How the build that shows it was instrumented, and what a release does with its trigger.
+    pub instrumentation: Option<String>,
+    pub on_release: Option<OnRelease>,
     /// Whether a campaign that `--known` names has it.
     pub known: bool,
     #[serde(skip)]
@@ -131,6 +136,7 @@ impl Bug {
             reduced: false,
             found_at,
             signature: Signature::default(),
+            on_release: None,
             triggers: Vec::new(),
             has_unsaved_count: false,
         }
@@ -190,6 +196,8 @@ impl Bug {
         checked.with_context(damaged)?;
         bug.triggers.iter_mut().for_each(Trigger::hide_secrets);
         for trigger in &mut bug.triggers {
+            let site = &mut trigger.finding.site;
+            *site = site.as_deref().map(|it| present_signature(it).to_owned());
             trigger.fill_in_tier(|it| fs::read_to_string(it.script(folder)).unwrap_or_default());
         }
         // Records of the first release have no details.
@@ -306,6 +314,7 @@ impl Bug {
         if !self.reduced {
             self.signature = other.signature;
         }
+        self.on_release = OnRelease::gravest([self.on_release.take(), other.on_release]);
         add_counts(&mut self.counts, &other.counts);
         self.found_at = self.found_at.min(other.found_at);
         (self.count, self.reduced) = (self.count + other.count, true);
@@ -381,6 +390,8 @@ impl Bug {
             reduced: self.reduced,
             found_at: self.found_at,
             signature: self.signature.clone(),
+            instrumentation: trigger.instrumentation.map(|it| it.to_string()),
+            on_release: self.on_release.clone(),
             known: false,
             original: trigger
                 .original
@@ -423,6 +434,9 @@ impl fmt::Display for Listed {
         }
         if !self.signature.stack.is_empty() {
             writeln!(formatter, "  stack:   {}", self.signature.stack.join(" < "))?;
+        }
+        if let Some(on_release) = &self.on_release {
+            writeln!(formatter, "  release: {on_release}")?;
         }
         if !self.signature.differs_from.is_empty() {
             let old = self.signature.differs_from.iter().map(BugId::to_string);

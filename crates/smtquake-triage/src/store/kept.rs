@@ -7,7 +7,7 @@ use smtquake_files::input::SeedFile;
 
 use super::layout::SEEDS;
 
-pub const MOST_KEPT: usize = 1000;
+pub const MOST_KEPT: usize = 10_000;
 
 pub struct KeptSeeds {
     campaign: PathBuf,

@@ -44,7 +44,13 @@ pub const UNCONFIRMED: Hashed = Hashed {
     extension: "smt2",
     is_of_content: true,
 };
-pub const ALL_HASHED: [Hashed; 4] = [SEEDS, MODELS, QUEUE, UNCONFIRMED];
+pub const EDGES: Hashed = Hashed {
+    folder: "edges",
+    digits: 12,
+    extension: "json",
+    is_of_content: false,
+};
+pub const ALL_HASHED: [Hashed; 5] = [SEEDS, MODELS, QUEUE, UNCONFIRMED, EDGES];
 
 impl Hashed {
     /// The file for this text.

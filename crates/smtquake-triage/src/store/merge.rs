@@ -12,7 +12,7 @@ use super::bug::{Bug, MAX_TRIGGERS};
 use super::kept::MOST_KEPT;
 use super::layout::{Hashed, MODELS, SEEDS};
 use super::totals::add_counts;
-use super::{Store, Totals};
+use super::{EdgeRecord, OnRelease, Store, Totals};
 use crate::BugId;
 
 const MOST_ALIASES: usize = 10_000;
@@ -62,6 +62,7 @@ impl Store {
         self.damage
             .extend(others.iter().flat_map(|other| other.damage.clone()));
         self.sweep();
+        EdgeRecord::merge(&self.folder, others.iter().map(|it| it.folder.as_path()))?;
         self.copy_caches(others, MODELS, usize::MAX)?;
         self.copy_caches(others, SEEDS, MOST_KEPT)
     }
@@ -84,6 +85,7 @@ impl Store {
         let other_ids = names.into_iter().filter(|name| **name != joined.id);
         joined.aliases = other_ids.take(MOST_ALIASES).cloned().collect();
         joined.found_at = bugs().map(|bug| bug.found_at).fold(f64::INFINITY, f64::min);
+        joined.on_release = OnRelease::gravest(bugs().map(|bug| bug.on_release.clone()));
 
         // Two campaigns may hold the same run, one of them further on.
         let mut by_source: BTreeMap<usize, BTreeMap<String, u64>> = BTreeMap::new();

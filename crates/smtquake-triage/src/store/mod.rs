@@ -1,11 +1,13 @@
 //! The campaign folder. `docs/campaigns.md` describes its files.
 
 mod bug;
+mod edges;
 mod kept;
 mod known;
 mod layout;
 mod merge;
 mod models;
+mod on_release;
 mod queue;
 mod room;
 mod tested;
@@ -37,9 +39,11 @@ use bug::Bug;
 use queue::Queue;
 
 pub use bug::{Listed, Origin};
+pub use edges::{EdgeRecord, FileReach};
 pub use kept::{KeptSeeds, MOST_KEPT};
 pub use known::Known;
 pub use models::ModelCache;
+pub use on_release::{Effect, OnRelease};
 pub use queue::{Likeness, Queued};
 pub use tested::{Effort, Tested};
 pub use timeline::Timeline;
@@ -287,14 +291,20 @@ impl Store {
         self.bugs.get(&id).map_or_else(Vec::new, listed)
     }
 
-    /// By tier, and then by kind.
+    /// By tier, by kind, and then by what a failed check does to a release.
     pub fn list(&self) -> Vec<Listed> {
         let mut all: Vec<Listed> = self
             .bugs
             .values()
             .filter_map(|bug| bug.listed(&self.folder))
             .collect();
-        all.sort_by_key(|bug| (bug.finding.rank(), bug.bytes));
+        all.sort_by_key(|bug| {
+            let effect = bug
+                .on_release
+                .as_ref()
+                .map_or(Effect::Crash, |it| it.effect);
+            (bug.finding.rank(), effect, bug.bytes)
+        });
         all
     }
 
@@ -376,6 +386,29 @@ impl Store {
         };
         bug.signature.differs_from.push(old);
         bug.write_record(&self.folder)
+    }
+
+    /// Records what a release does, on the bug of this crash site, unless it is known to do worse.
+    pub fn note_release(&mut self, product: &Product, site: &str, seen: OnRelease) -> Result<()> {
+        let has_site =
+            |it: &Trigger| it.finding.site.as_deref() == Some(site) && it.product() == *product;
+        let mut bugs = self.bugs.values_mut();
+        let Some(bug) = bugs.find(|bug| bug.triggers.iter().any(has_site)) else {
+            return Ok(());
+        };
+        if bug
+            .on_release
+            .as_ref()
+            .is_some_and(|known| known.effect <= seen.effect)
+        {
+            return Ok(());
+        }
+        bug.on_release = Some(seen);
+        bug.write_record(&self.folder)
+    }
+
+    pub fn edge_records(&self) -> Vec<EdgeRecord> {
+        EdgeRecord::read_all(&self.folder)
     }
 
     /// Takes the counts of this run so far.

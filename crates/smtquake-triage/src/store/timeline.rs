@@ -8,7 +8,7 @@ use super::Totals;
 
 const MOST_MARKS: usize = 100;
 
-/// Moments in the campaign's seconds, each with the tests so far.
+/// Moments in the campaign's seconds, each with the tests or the edges so far.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Timeline(pub Vec<(f64, u64)>);
 
@@ -18,7 +18,7 @@ impl Timeline {
     }
 
     /// The last mark is always the latest, and those before it are spread evenly.
-    pub(super) fn mark(&mut self, seconds: f64, tests: u64) {
+    pub fn mark(&mut self, seconds: f64, tests: u64) {
         if let [(start, _), .., _, _] | [(start, _), _] = self.0[..] {
             let last_step = self.end() - self.0[self.0.len() - 2].0;
             if last_step < ((seconds - start) / MOST_MARKS as f64).max(1.0) {

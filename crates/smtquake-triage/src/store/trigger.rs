@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use smtquake_files::input::witness_path;
 use smtquake_files::records::{digest, write_atomically};
 use smtquake_oracle::{Execution, Finding, rate_text};
+use smtquake_solver::instrument::Instrumentation;
 use smtquake_solver::secrets::{Secrets, shell_words, without_secrets};
 use smtquake_solver::{Family, Product};
 
@@ -31,6 +32,8 @@ pub struct Trigger {
     /// Whether the solver's Python bindings stood in for its program.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_in_bindings: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub instrumentation: Option<Instrumentation>,
     pub has_witness: bool,
     /// What it was reduced from.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -69,6 +72,7 @@ impl Evidence {
             release: solver.version.clone(),
             command: without_secrets(&execution.command()),
             is_in_bindings: solver.is_in_bindings,
+            instrumentation: solver.instrumentation.clone(),
             has_witness: finding.witness.is_some(),
             original: None,
             origin: origin.clone(),
@@ -154,6 +158,12 @@ impl Trigger {
 
     pub fn product(&self) -> Product {
         Product::of(self.family, &self.command)
+    }
+
+    /// Its build, if it is the report of an assertion or a sanitizer that other builds may lack.
+    pub fn checking_build(&self) -> Option<&Instrumentation> {
+        let build = self.instrumentation.as_ref();
+        build.filter(|it| !it.checks.is_empty() && self.finding.specific_site().is_some())
     }
 
     /// Triggers that show the bug in every run come first, then those of the best tier, and then small ones.

@@ -85,7 +85,7 @@ pub fn run(mut arguments: Arguments) -> Result<Status> {
         document: &document,
         witnesses,
         kind: arguments.kind,
-        limits: arguments.solvers.limits(),
+        limits: arguments.solvers.limits(&[]),
     };
     let specs = &arguments.solvers.solvers;
     if arguments.releases.is_none() && arguments.repository.git.is_none() && specs.is_empty() {

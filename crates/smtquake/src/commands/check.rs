@@ -115,10 +115,10 @@ fn check(
         &document,
         &witnesses,
         targets,
-        &arguments.solvers.limits(),
+        &arguments.solvers.limits(targets),
         &arguments.solvers.oracles(),
     )?;
-    trial.classify(targets, &arguments.solvers.limits())?;
+    trial.classify(targets, &arguments.solvers.limits(targets))?;
     for (target, execution) in targets.iter().zip(&trial.executions) {
         let name = execution.solver.name.clone();
         let rejection = target.failure(execution);

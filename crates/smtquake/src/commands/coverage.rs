@@ -1,4 +1,4 @@
-//! `coverage`: a campaign for each strategy on a gcov-built solver, and how much of the solver each reaches.
+//! `coverage`: a campaign for each strategy on an instrumented or gcov-built solver, and how much of the solver each reaches.
 
 use anyhow::Result;
 use clap::Args;
@@ -14,9 +14,9 @@ const DEFAULT_FOLDER: &str = "smtquake-coverage";
 #[derive(Args)]
 #[group(skip)]
 #[command(
-    after_help = "Build the solver with gcc --coverage. --time and --tests count for each strategy \
+    after_help = "Build the solver with `smtquake instrument`, or with gcc --coverage. --time and --tests count for each strategy \
                         [default: 1m], and --out is smtquake-coverage.\n\n\
-                        Example:\n  smtquake coverage seeds/ --solver ./build-gcov/z3 --time 10m"
+                        Example:\n  smtquake coverage seeds/ --solver ./build/z3 --time 10m"
 )]
 pub struct Arguments {
     /// The gcov of the compiler that built the solver
@@ -45,12 +45,18 @@ fn describe(table: &Table) {
         format!("{part} ({:.1}%)", 100.0 * part as f64 / whole.max(1) as f64)
     };
     say(format_args!(
-        "{:<9} {:>9} {:>16} {:>16} {:>11}",
-        "strategy", "tests", "lines", "functions", "own lines"
+        "{:<11} {:>9} {:>16} {:>16} {:>11}{}",
+        "strategy",
+        "tests",
+        "lines",
+        "functions",
+        "own lines",
+        table.all.edges.map_or("", |_| "     edges")
     ));
     for Row {
         strategy,
         tests,
+        edges,
         lines,
         functions,
         own_lines,
@@ -58,8 +64,11 @@ fn describe(table: &Table) {
     {
         let lines = share(*lines, table.lines);
         let functions = share(*functions, table.functions);
+        let edges = edges
+            .map(|edges| format!(" {edges:>9}"))
+            .unwrap_or_default();
         say(format_args!(
-            "{strategy:<9} {tests:>9} {lines:>16} {functions:>16} {own_lines:>11}"
+            "{strategy:<11} {tests:>9} {lines:>16} {functions:>16} {own_lines:>11}{edges}"
         ));
     }
     say(format_args!(

@@ -5,9 +5,10 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::Result;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, FromArgMatches};
 use serde::Serialize;
-use smtquake_campaign::{Plan, Recipe, Shard, Summary};
+use smtquake_campaign::{Diff, Plan, Recipe, Shard, Steering, Summary};
 use smtquake_files::count;
 use smtquake_files::input::{ensure_present, find_seeds};
 use smtquake_oracle::Target;
@@ -79,6 +80,13 @@ pub struct Arguments {
     /// Choose seeds and strategies evenly, and not by what they yield
     #[arg(long)]
     uniform: bool,
+    /// Favour the cases that run the lines which the solver's checkout has changed since this revision, and say
+    /// which were reached. The solver has to be instrumented.
+    #[arg(long, value_name = "REV")]
+    changed: Option<String>,
+    /// What steers the campaign, to measure what it brings [default: the last of these that a solver allows]
+    #[arg(long, value_name = "KIND", value_parser = PossibleValuesParser::new(Steering::NAMES).try_map(|name| name.parse::<Steering>()))]
+    feedback: Option<Steering>,
     /// Say why each seed is skipped and each case rejected
     #[arg(long, short)]
     verbose: bool,
@@ -124,6 +132,8 @@ impl Arguments {
         self.reduce_share = self.reduce_share.or(config.reduce_share.0);
         self.no_reduce |= config.no_reduce.0;
         self.fresh |= config.fresh.0;
+        self.feedback = self.feedback.or(config.feedback.0);
+        self.changed = self.changed.take().or(config.changed.0.clone());
         self.uniform |= config.uniform.0;
         self.verbose |= config.verbose.0;
         self.json |= config.json.0;
@@ -160,11 +170,23 @@ impl Arguments {
 
     pub fn plan(&self, folder: PathBuf) -> Result<Plan> {
         let (recipe, shard) = (self.recipe.recipe(true)?, self.shard.unwrap_or(Shard::ONLY));
+        let seeds = shard.seeds(find_seeds(&self.seeds)?, recipe.is_all_endless());
+        let targets = self.targets(&recipe)?;
         Ok(Plan {
-            seeds: shard.seeds(find_seeds(&self.seeds)?, recipe.is_all_endless()),
-            targets: self.targets(&recipe)?,
+            seeds,
+            limits: self.solvers.limits(&targets),
+            diff: self
+                .changed
+                .as_ref()
+                .map(|it| Diff::read(it, &targets))
+                .transpose()?,
+            steering: if self.uniform {
+                Steering::None
+            } else {
+                self.feedback.unwrap_or_default()
+            },
+            targets,
             recipe,
-            limits: self.solvers.limits(),
             oracles: self.solvers.oracles(),
             time: self.time,
             tests: self.tests,

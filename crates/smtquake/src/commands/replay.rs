@@ -33,7 +33,8 @@ pub struct Arguments {
 pub fn run(mut arguments: Arguments) -> Result<Status> {
     arguments.solvers.configure(&arguments.config.read()?);
     let store = Store::open(&arguments.folder)?;
-    let (targets, limits) = (arguments.solvers.open()?, arguments.solvers.limits());
+    let targets = arguments.solvers.open()?;
+    let limits = arguments.solvers.limits(&targets);
     let (are_named, mut all) = (!arguments.solvers.solvers.is_empty(), Vec::new());
     for bug in store.list() {
         let replayed = replay_bug(&store, bug, &targets, are_named, &limits)?;

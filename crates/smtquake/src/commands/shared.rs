@@ -24,10 +24,10 @@ pub struct SolverFlags {
     /// An option or tactic that smtquake does not know, and that keeps a script's meaning. May be repeated.
     #[arg(long = "trust-option", value_name = "NAME")]
     pub trusted_options: Vec<String>,
-    /// The longest that one solver call may take [default: 10s]
+    /// The longest that one solver call may take [default: 10s, and more for an instrumented build]
     #[arg(long, value_name = "T")]
     timeout: Option<Time>,
-    /// The most resident memory that one solver call may take, in megabytes [default: 2048]
+    /// The most resident memory that one solver call may take, in megabytes [default: 2048, and more under AddressSanitizer]
     #[arg(long, value_name = "MB")]
     memory: Option<NonZeroU32>,
     /// Also report these, which are no wrong answers
@@ -44,8 +44,9 @@ impl SolverFlags {
         self.memory = self.memory.or(config.memory.0);
     }
 
-    pub fn limits(&self) -> Limits {
-        let mut limits = Limits::default();
+    /// The user's, or else those that suit the slowest and the largest of these solvers.
+    pub fn limits(&self, targets: &[Target]) -> Limits {
+        let mut limits = default_limits(targets);
         limits.time = self.timeout.map_or(limits.time, |it| it.0);
         limits.memory = self.memory.map_or(limits.memory, megabytes);
         limits
@@ -171,6 +172,18 @@ fn open_solvers(specs: &[String]) -> Result<Vec<Solver>> {
         solvers.push(solver);
     }
     Ok(solvers)
+}
+
+pub fn default_limits(targets: &[Target]) -> Limits {
+    let builds = || {
+        targets
+            .iter()
+            .filter_map(|it| it.solver().instrumentation())
+    };
+    let mut limits = Limits::default();
+    limits.time *= builds().map(|it| it.slowdown()).max().unwrap_or(1);
+    limits.memory *= builds().map(|it| it.memory_factor()).max().unwrap_or(1);
+    limits
 }
 
 pub fn megabytes(count: NonZeroU32) -> u64 {

@@ -6,13 +6,16 @@ use serde::Serialize;
 use smtquake_solver::releases::{self, Release};
 use smtquake_solver::{Family, on_path};
 
+use super::instrument::Switches;
 use crate::Status;
 use crate::console::{note, say, say_json};
 use crate::parsers::installable_family;
+use crate::progress::TaskProgress;
 
 #[derive(Args)]
 #[command(
-    after_help = "Examples:\n  smtquake solvers\n  smtquake solvers install z3@4.8.7 cvc5@latest"
+    after_help = "Examples:\n  smtquake solvers\n  smtquake solvers install z3@4.8.7 cvc5@latest\n  \
+ smtquake solvers install z3@5.5.0 --assertions"
 )]
 pub struct Arguments {
     #[command(subcommand)]
@@ -26,11 +29,13 @@ pub struct Arguments {
 enum Action {
     /// List the solvers on PATH and the installed releases (the default)
     List,
-    /// Install releases from their makers' wheels
+    /// Install releases from their makers' wheels, or with a switch build z3 or bitwuzla from their source
     Install {
         /// z3, cvc5 or bitwuzla, with a version or `latest`: z3@4.8.7
         #[arg(required = true, value_name = "RELEASE")]
         releases: Vec<String>,
+        #[command(flatten)]
+        switches: Switches,
     },
     /// List the versions that can be installed
     Available {
@@ -51,7 +56,7 @@ struct Listed {
 impl From<Release> for Listed {
     fn from(release: Release) -> Listed {
         Listed {
-            name: format!("{}@{}", release.family, release.version),
+            name: release.name(),
             family: release.family,
             version: Some(release.version),
             program: release.program.display().to_string(),
@@ -69,7 +74,11 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
                 version: solver.version,
             });
             let all: Vec<Listed> = found
-                .chain(releases::installed().into_iter().map(Listed::from))
+                .chain(
+                    releases::installed_with_builds()
+                        .into_iter()
+                        .map(Listed::from),
+                )
                 .collect();
             if all.is_empty() {
                 note(
@@ -78,10 +87,18 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
             }
             list(&all, arguments.json);
         }
-        Action::Install { releases } => {
+        Action::Install { releases, switches } => {
+            let instrumentation = switches
+                .are_given()
+                .then(|| switches.instrumentation())
+                .transpose()?;
             let install = |release: &String| {
                 note(format_args!("installing {release}"));
-                releases::install(release).map(Listed::from)
+                let progress = TaskProgress::default();
+                releases::install_with(release, instrumentation.as_ref(), &|step| {
+                    progress.show(step)
+                })
+                .map(Listed::from)
             };
             list(
                 &releases
@@ -107,6 +124,7 @@ fn list(solvers: &[Listed], json: bool) {
     if json {
         return say_json(&solvers);
     }
+    let width = solvers.iter().map(|it| it.name.len()).fold(16, usize::max);
     for Listed {
         name,
         version,
@@ -115,7 +133,7 @@ fn list(solvers: &[Listed], json: bool) {
     } in solvers
     {
         say(format_args!(
-            "{name:<16} {:<8} {program}",
+            "{name:<width$} {:<8} {program}",
             version.as_deref().unwrap_or("?")
         ));
     }

@@ -116,7 +116,7 @@ impl Job<'_> {
         {
             targets = targets.iter().map(reading_sygus).collect();
         }
-        let mut limits = Limits::default();
+        let mut limits = crate::commands::shared::default_limits(&targets);
         limits.time = self.arguments.timeout.unwrap_or(limits.time);
         limits.memory = self.arguments.memout.map_or(limits.memory, |it| it << 20);
         let summary = self.keep_finding(&targets, limits)?;
