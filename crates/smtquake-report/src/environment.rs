@@ -19,6 +19,8 @@ pub struct Environment {
     pub command: String,
     pub interface: String,
     pub installation: String,
+    /// Of a build with assertions or a sanitizer.
+    pub checks: Option<String>,
     pub platform: String,
     pub configuration: Option<String>,
 }
@@ -83,12 +85,7 @@ impl Environment {
                 .iter()
                 .any(|release| release.program.as_os_str() == program);
         let installation = match (family.package_name(), &bug.release) {
-            _ if bug.trigger.instrumentation.is_some() => bug
-                .trigger
-                .instrumentation
-                .iter()
-                .map(|it| built_with(it, family))
-                .collect(),
+            _ if bug.trigger.instrumentation.is_some() => "Built from source".into(),
             (Some(package), Some(version)) if is_release => {
                 format!("The makers' package {package} {version} from PyPI")
             }
@@ -108,6 +105,10 @@ impl Environment {
             flags: with_flags[shell_words(&start).len()..].trim().into(),
             interface,
             installation,
+            checks: bug
+                .trigger
+                .checking_build()
+                .map(|it| built_with(it, family)),
             platform: platform(),
             configuration: run.map(|run| without_paths(&String::from_utf8_lossy(&run.stdout), "")),
         }
@@ -125,7 +126,7 @@ fn built_with(Instrumentation { checks, .. }: &Instrumentation, family: Family) 
         .iter()
         .map(describe)
         .map(|part| format!(" and {part}"));
-    format!("Built from source with clang{}", String::from_iter(parts))
+    format!("clang{}", String::from_iter(parts))
 }
 
 /// Of the machine that writes the report.

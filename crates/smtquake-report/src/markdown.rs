@@ -143,6 +143,8 @@ fn description(dossier: &Dossier) -> String {
 
 fn context(dossier: &Dossier) -> String {
     let (finding, mut parts) = (&dossier.bug.finding, Vec::new());
+    let checks = dossier.environment.checks.as_ref();
+    parts.extend(checks.map(|it| format!("**Built with:** {}", plain(it))));
     let on_release = dossier.bug.on_release.as_ref();
     parts
         .extend(on_release.map(|it| format!("**In a release build:** {}", plain(&it.to_string()))));

@@ -107,8 +107,9 @@ pub const QUIRKS: Quirks = Quirks {
     failure,
     piping: Some(Piping {
         flags: &["-smt2"],
-        // After a failed assertion, a debug build asks on standard input what to do.
-        block: Some(1024),
+        // After a failed assertion, a debug build asks on standard input what to do. Its scanner reads 1,024
+        // bytes at a time, and beneath that LLVM's C++ library reads up to 4,096.
+        block: Some(1024 + 4096),
         options_outlive_reset: true,
         takes_arguments: false,
         probes_in_scopes: true,

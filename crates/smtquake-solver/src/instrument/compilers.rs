@@ -221,14 +221,21 @@ fn script(
             .into_owned())
     };
     let (compiler, runtime, flags) = (quote(compiler)?, quote(runtime)?, flags(instrumentation));
-    // Coverage alone would bring in a sanitizer's library, which turns crashes into reports.
+    // Coverage alone would bring in a sanitizer's library, which turns crashes into reports. With a sanitizer, a
+    // solver's own default options come before the runtime's.
     let is_sanitized = Check::SANITIZERS
         .iter()
         .any(|it| instrumentation.checks.contains(it));
     let library = if is_sanitized {
-        ""
+        "-Wl,-z,muldefs"
     } else {
         "-fno-sanitize-link-runtime"
+    };
+    // Sanitizers do not work in a static program.
+    let without_static = if is_sanitized {
+        r#"for word; do shift; [ "$word" = -static ] || set -- "$@" "$word"; done"#
+    } else {
+        ""
     };
     Ok(format!(
         r#"#!/bin/sh
@@ -244,6 +251,7 @@ for word; do
     - | -Wl,* | [!-]*) has_input=yes ;;
     esac
 done
+{without_static}
 set -- --start-no-unused-arguments -gline-tables-only {first} --end-no-unused-arguments "$@" \
     --start-no-unused-arguments {flags} $library
 [ "$runtime" ] && [ "$has_input" ] && set -- "$@" $placement -x none "$runtime"

@@ -24,10 +24,10 @@ static char padding[PAGE] __attribute__((section("__sancov_cntrs"), aligned(PAGE
 OWN void __sanitizer_cov_8bit_counters_init(char *start, char *stop) {}
 OWN void __sanitizer_cov_pcs_init(const uintptr_t *start, const uintptr_t *stop) {}
 
-__attribute__((weak)) const char *__asan_default_options(void) {
+const char *__asan_default_options(void) {
     return "allow_addr2line=1:handle_abort=0:detect_leaks=" DETECT_LEAKS;
 }
-__attribute__((weak)) const char *__ubsan_default_options(void) { return "allow_addr2line=1:print_stacktrace=1"; }
+const char *__ubsan_default_options(void) { return "allow_addr2line=1:print_stacktrace=1"; }
 
 /* The file that this code was loaded from, with a line's end. */
 static const char *own_file(char *line, int size) {

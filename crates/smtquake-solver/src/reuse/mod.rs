@@ -25,7 +25,7 @@ const START_TIME: Duration = Duration::from_secs(5);
 pub(crate) struct Piping {
     /// They go before the user's.
     pub flags: &'static [&'static str],
-    /// If it opens the pipe as a file: how many bytes it waits for before it reads on.
+    /// If it opens the pipe as a file: the most bytes that it waits for before it reads on.
     pub block: Option<usize>,
     pub options_outlive_reset: bool,
     /// Whether it can be given other arguments between two scripts, as our drivers can.

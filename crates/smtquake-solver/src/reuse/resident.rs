@@ -189,7 +189,7 @@ fn framed(parts: &[&str], piping: &Piping) -> Vec<u8> {
         .concat()
         .into_bytes();
     if let Some(block) = piping.block {
-        input.resize((input.len() + 8).next_multiple_of(block), b' ');
+        input.resize(input.len() + block, b' ');
     }
     input
 }

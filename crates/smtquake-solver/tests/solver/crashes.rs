@@ -29,7 +29,13 @@ fn real_faults_are_named_by_their_site() {
     let overflow = "#include <stdlib.h>\nint poke(char *p) { return p[9]; }\nint main() { return poke(malloc(4)); }";
     assert_eq!(
         signature_of_program("-g -fsanitize=address", overflow),
-        "AddressSanitizer: heap-buffer-overflow in poke < main"
+        "AddressSanitizer: heap-buffer-overflow in poke"
+    );
+    let copy = "#include <stdlib.h>\n#include <string.h>\nchar *store(char *s) { return strcpy(malloc(1), s); }\n\
+                int main(int n, char **a) { return *store(a[0]); }";
+    assert_eq!(
+        signature_of_program("-g -fno-builtin -fsanitize=address", copy),
+        "AddressSanitizer: heap-buffer-overflow in store"
     );
     let shift = "int main(int n, char **a) { volatile int x = n << (n + 40); return 0; }";
     let signature = signature_of_program("-fsanitize=undefined", shift);
@@ -165,6 +171,41 @@ fn deaths_with_another_cause_are_no_crashes() {
             Ending::Exit(1)
         ),
         None
+    );
+}
+
+#[test]
+fn a_sanitizer_s_stack_is_read_by_its_first_frame_in_the_solver() {
+    let stack = "    #0 0x4b0f89 in strcpy (/b/z3+0x4b0f89) (BuildId: b2400b)\n\
+        \x20   #1 0x1 in operator delete(void*) (/b/z3+0x1) (BuildId: b2400b)\n\
+        \x20   #2 0x2 in std::vector<int>::at(unsigned long) /usr/lib/llvm-19/bin/../include/c++/v1/vector:9:3\n\
+        \x20   #3 0x3 in smt::context::pop(unsigned int) /b/src/smt_context.cpp:19:60\n\
+        \x20   #4 0x4 in main /b/src/main.cpp:2:1\n";
+    for (headline, signature) in [
+        (
+            "==1==ERROR: AddressSanitizer: SEGV on unknown address 0x0",
+            "AddressSanitizer: SEGV in context::pop",
+        ),
+        (
+            "/usr/include/c++/12/vector:9:3: runtime error: null pointer",
+            "context::pop: null pointer",
+        ),
+    ] {
+        assert_eq!(
+            crash_in("", &format!("{headline}\n{stack}"), Ending::Exit(1))
+                .map(|it| it.signature)
+                .as_deref(),
+            Some(signature)
+        );
+    }
+    let stored = "AddressSanitizer: SEGV in context::pop < main";
+    assert_eq!(
+        smtquake_solver::present_signature(stored),
+        "AddressSanitizer: SEGV in context::pop"
+    );
+    assert_eq!(
+        smtquake_solver::present_signature("x.c: a < b"),
+        "x.c: a < b"
     );
 }
 

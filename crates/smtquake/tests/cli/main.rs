@@ -16,6 +16,7 @@ mod gallery;
 mod generate;
 mod grammar;
 mod hidden;
+mod instrument;
 mod learn;
 mod limits;
 mod merge;
