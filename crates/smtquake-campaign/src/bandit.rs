@@ -39,6 +39,7 @@ pub struct Baseline {
     recent_yield: [f64; KINDS],
     /// The seconds by which time-outs are over their target.
     overrun: f64,
+    is_steered_by_edges: bool,
 }
 
 /// What a turn yielded, beside what its time would usually have yielded.
@@ -48,6 +49,30 @@ pub struct RelativeYield {
 }
 
 impl Baseline {
+    pub fn new(is_steered_by_edges: bool) -> Baseline {
+        Baseline {
+            is_steered_by_edges,
+            ..Baseline::default()
+        }
+    }
+
+    /// An arm's yield over the usual one: 1 for an arm of which nothing is known.
+    pub fn score(&self, arm: &Arm) -> f64 {
+        let exponents = if self.is_steered_by_edges {
+            tuning::EXPONENTS_WITH_EDGES
+        } else {
+            tuning::EXPONENTS
+        };
+        let ratio = |kind: usize| {
+            (f64::from(arm.found[kind]) + tuning::PRIOR[kind])
+                / (f64::from(arm.usual[kind]) + tuning::PRIOR[kind])
+        };
+        (0..KINDS)
+            .map(|kind| ratio(kind).powf(exponents[kind]))
+            .product::<f64>()
+            .clamp(1.0 / tuning::MOST_SCORE, tuning::MOST_SCORE)
+    }
+
     pub fn compare(&mut self, turn_yield: TurnYield) -> RelativeYield {
         self.seconds += turn_yield.seconds;
         let fading = (-turn_yield.seconds / (5.0 + self.seconds / 4.0)).exp();
@@ -58,7 +83,12 @@ impl Baseline {
             self.recent_yield[kind] = self.recent_yield[kind] * fading + turn_yield.yields()[kind];
             self.recent_yield[kind] * seconds[kind] / self.recent_seconds[kind].max(1e-9)
         });
-        let excess = turn_yield.timeout_seconds - tuning::TIMEOUT_SHARE * turn_yield.solver_seconds;
+        let share = if self.is_steered_by_edges {
+            tuning::TIMEOUT_SHARE_WITH_EDGES
+        } else {
+            tuning::TIMEOUT_SHARE
+        };
+        let excess = turn_yield.timeout_seconds - share * turn_yield.solver_seconds;
         self.overrun = (self.overrun + excess).clamp(0.0, 4.0 * self.overrun_scale());
         RelativeYield { turn_yield, usual }
     }
@@ -115,18 +145,6 @@ impl Arm {
         }
     }
 
-    /// Its yield over the usual one: 1 for an arm of which nothing is known.
-    pub fn score(&self) -> f64 {
-        let ratio = |kind: usize| {
-            (f64::from(self.found[kind]) + tuning::PRIOR[kind])
-                / (f64::from(self.usual[kind]) + tuning::PRIOR[kind])
-        };
-        (0..KINDS)
-            .map(|kind| ratio(kind).powf(tuning::EXPONENTS[kind]))
-            .product::<f64>()
-            .clamp(1.0 / tuning::MOST_SCORE, tuning::MOST_SCORE)
-    }
-
     /// The share of its solver time that timed out, starting from a guess.
     pub fn waste(&self, guess: f64) -> f64 {
         (f64::from(self.timeout_seconds) + guess * tuning::PRIOR_SECONDS)
@@ -174,7 +192,10 @@ mod tests {
                     ..SECOND
                 }));
             }
-            assert!(arms[rich].score() > 4.0 * arms[poor].score(), "{arms:?}");
+            assert!(
+                baseline.score(&arms[rich]) > 4.0 * baseline.score(&arms[poor]),
+                "{arms:?}"
+            );
         }
     }
 

@@ -23,11 +23,11 @@ pub struct Choices<'c> {
 }
 
 impl<'c> Choices<'c> {
-    pub fn new(recipe: &'c Recipe, is_uniform: bool) -> Self {
+    pub fn new(recipe: &'c Recipe, is_uniform: bool, baseline: Baseline) -> Self {
         Choices {
             recipe,
             is_uniform,
-            baseline: Baseline::default(),
+            baseline,
             strategies: vec![Arm::default(); recipe.strategies.len()],
             layers: vec![Default::default(); recipe.layers.len()],
             aims: Default::default(),
@@ -52,7 +52,7 @@ impl<'c> Choices<'c> {
     }
 
     fn weight(&self, arm: &Arm) -> f64 {
-        arm.score() * self.baseline.timeout_penalty(arm.waste(0.0))
+        self.baseline.score(arm) * self.baseline.timeout_penalty(arm.waste(0.0))
     }
 
     /// The chance that the next turn goes to a favourite seed.

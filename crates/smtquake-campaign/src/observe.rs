@@ -1,4 +1,4 @@
-//! After a test: counts what it reached, rewards what made it, and keeps it as a seed if it did something new.
+//! Hands each execution to what counts a solver's edges, and to the feedback that the solver has.
 
 use std::sync::Arc;
 

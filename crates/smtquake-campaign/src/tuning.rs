@@ -77,7 +77,9 @@ pub const PRIOR_SECONDS: f64 = 0.1;
 pub const MEMORY_SECONDS: f64 = 30.0;
 /// The power of each yield in a score. Bugs are the goal, and new behaviour leads to them. Where nothing else is
 /// known, more tests find more bugs.
-pub const EXPONENTS: [f64; 4] = [1.0, 0.7, 0.6, 1.5];
+pub const EXPONENTS: [f64; 4] = [1.0, 0.7, 0.6, 0.0];
+/// The same where edges steer. Most new ones come of cases that take long, so a test as such earns nothing.
+pub const EXPONENTS_WITH_EDGES: [f64; 4] = [1.0, 1.2, 0.0, 1.5];
 /// No choice gets more than this many times its usual weight, or less than the inverse.
 pub const MOST_SCORE: f64 = 5.0;
 
@@ -85,11 +87,18 @@ pub const MOST_SCORE: f64 = 5.0;
 
 /// A case with this many new edges earns as much as one with new statistics.
 pub const EDGES_OF_A_FIND: f64 = 64.0;
+/// A turn finds most in its first tests. So it ends after this many in a row whose gain and nearness are under
+/// `LEAST_FIND`. As finds get rare, it gets this share of the tests that usually lie between two.
+pub const LEAST_PATIENCE: f64 = 4.0;
+pub const PATIENCE_SHARE: f64 = 0.6;
+pub const LEAST_FIND: f64 = 0.2;
+/// In tests: how far back that rate of finds looks.
+pub const FIND_MEMORY: f64 = 2000.0;
 /// How many of a kept case's rarest edges, and of its goals, are watched for what it is still worth.
 pub const WATCHED: usize = 16;
 /// A case that is quicker than this, or has fewer bytes, is no better for it.
-pub const QUICK_CASE: Duration = Duration::from_millis(10);
-pub const SMALL_CASE: f64 = 400.0;
+pub const QUICK_CASE: Duration = Duration::from_millis(50);
+pub const SMALL_CASE: f64 = 1500.0;
 /// The share of the favourites' turns that go to kept cases by the rarity of their edges.
 pub const CORPUS_CHANCE: f64 = 0.85;
 /// The share of such a case's turns that go to the strategy which made it, and so knows its commands.
@@ -102,10 +111,13 @@ pub const NAME_MEMORY: f64 = 200.0;
 
 // Changed code.
 
-/// Of a changed line, of its function and of its file.
-pub const GOAL_WEIGHTS: [f64; 3] = [1.0, 0.1, 0.003];
-/// The share of the turns that go to kept cases which run changed code. The others look for the rest of it.
-pub const CHANGES_CHANCE: f64 = 0.8;
+/// Of a changed line, of its function, and of another function in its file.
+pub const GOAL_WEIGHTS: [f64; 3] = [1.0, 0.1, 0.001];
+/// The share of the turns that go to kept cases which run changed code: while some seeds have had no turn, and
+/// later. The others look for the rest of it.
+pub const CHANGES_CHANCES: [f64; 2] = [0.5, 0.85];
+/// The share of those others that go to cases which run a changed file.
+pub const CHANGED_FILES_CHANCE: f64 = 0.4;
 /// What running the neediest change earns an option or a tactic, beside 1 for a good find.
 pub const NEARNESS_REWARD: f64 = 2.0;
 
@@ -119,6 +131,8 @@ pub const TRIGGER_TURNS: usize = 6;
 
 /// The share of the solvers' time that time-outs may take.
 pub const TIMEOUT_SHARE: f64 = 0.10;
+/// The same where edges steer. A case that times out has reached as many new ones for its time as any other.
+pub const TIMEOUT_SHARE_WITH_EDGES: f64 = 0.25;
 /// The largest exponent of the penalty for time-outs. Where every choice has them, more would only starve the
 /// better ones.
 pub const MOST_TIMEOUT_PENALTY: f64 = 14.0;

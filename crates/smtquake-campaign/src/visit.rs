@@ -1,5 +1,7 @@
 //! One turn: a strategy makes cases of one seed for a slice of time, and the solvers are tested on each.
 
+mod feedback;
+
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -7,9 +9,8 @@ use anyhow::Result;
 use smtquake_lang::Rng;
 use smtquake_lang::theory::Theory;
 use smtquake_oracle::{Execution, Invocation, Spent, Target};
-use smtquake_solver::tier::Tier;
 use smtquake_solver::{Answer, Ending, Pace};
-use smtquake_strategy::{Case, Identity, Seed};
+use smtquake_strategy::{Identity, Seed};
 use smtquake_triage::Pending;
 use smtquake_triage::store::Origin;
 use tracing::trace;
@@ -18,9 +19,7 @@ use super::bandit::TurnYield;
 use super::schedule::{Preflight, Purpose, Source, Turn, Visited};
 use super::test::{SeedSolver, Test};
 use crate::cases::{Cases, Made, Order, lacking_commands};
-use crate::feedback::Observation;
 use crate::helper_solvers::CaseHelpers;
-use crate::observe::Observed;
 use crate::tuning;
 use crate::worker::{LARGEST_SEED, Workers};
 use crate::{corpus, time_limit};
@@ -37,6 +36,9 @@ struct Visit<'v, 'c> {
     tests: u64,
     failures: u32,
     timeouts: u64,
+    /// The tests since the last that found something, and whether those are too many.
+    since_find: u32,
+    is_exhausted: bool,
 }
 
 impl<'c> Workers<'c> {
@@ -154,6 +156,8 @@ impl<'c> Workers<'c> {
             tests: 0,
             failures: 0,
             timeouts: 0,
+            since_find: 0,
+            is_exhausted: false,
         };
         self.test_cases(
             &mut visit,
@@ -220,7 +224,7 @@ impl<'c> Workers<'c> {
         let (started, mut passed_over) = (Instant::now(), 0);
         let is_of_trigger = turn.purpose == Purpose::MutateTrigger;
         while visit.tests < most
-            && (visit.failures < tuning::MAX_FAILURES || is_of_trigger)
+            && (is_of_trigger || (visit.failures < tuning::MAX_FAILURES && !visit.is_exhausted))
             && (visit.tests == 0 || started.elapsed() < slice)
             && !(turn.is_over_budget && visit.timeouts > 0)
             && let Some(made) = cases.next(rng)
@@ -353,48 +357,9 @@ impl<'c> Workers<'c> {
             made.own_tier
         };
         turn_yield.tier_seconds[order.aim.share_of(charged_tier) as usize] += seconds;
-        turn_yield.is_watched |= !observed.is_empty();
         turn_yield.tests += f64::from(went_well);
-        let most = |part: fn(&Observation) -> f64| {
-            observed
-                .iter()
-                .map(|it| part(&it.observation))
-                .fold(0.0, f64::max)
-        };
-        turn_yield.novelties += most(|it| it.gain);
-        turn_yield.nearness += most(|it| it.nearness);
-        let tier = order.aim.share_of(made.own_tier);
-        if visit.turn.purpose == Purpose::Measure {
-            let worth = observed
-                .iter()
-                .filter(|_| went_well)
-                .find_map(Observed::keep);
-            self.schedule.lock().set_worth(visit.turn, tier, worth);
-        } else if went_well && plan.recipe.is_all_endless() && !features.foreign {
-            let new = observed.iter().find(|it| it.observation.should_be_kept);
-            new.iter()
-                .for_each(|it| self.keep_as_seed(case, visit, tier, it));
-        }
+        self.take_feedback(visit, made, &observed, went_well);
         Ok(Some(went_well))
-    }
-
-    /// Each solver's observer takes its execution.
-    fn observe(&self, case: &Case, executions: &mut [Execution]) -> Vec<Observed<'_>> {
-        let observe = |execution: &mut Execution| {
-            let position = self.plan.targets.iter().position(|it| it.ran(execution))?;
-            self.observers[position].observe(case, execution)
-        };
-        executions.iter_mut().filter_map(observe).collect()
-    }
-
-    fn keep_as_seed(&self, case: &Case, visit: &Visit, tier: Tier, observed: &Observed) {
-        let entry = corpus::entry(case, &observed.execution, visit.order.aim.rater);
-        if let Some(file) = entry.and_then(|text| self.kept.add(&text)) {
-            self.tally.lock().add_kept();
-            let worth = observed.keep();
-            let dropped = self.schedule.lock().keep(file, visit.turn, tier, worth);
-            dropped.iter().for_each(|file| self.kept.remove(file));
-        }
     }
 
     /// Gives the seed itself to each solver that has not answered it yet.

@@ -14,6 +14,8 @@ pub struct Edges {
     follows_changes: bool,
     /// For each edge, whether a kept case runs it. One that was first run by a time-out or a crash is still wanted.
     is_kept: Vec<bool>,
+    /// The share of the recent tests that found something.
+    find_rate: f64,
 }
 
 impl Edges {
@@ -22,6 +24,7 @@ impl Edges {
         Edges {
             reach: reach.clone(),
             follows_changes,
+            find_rate: 1.0,
             is_kept: edges
                 .map(|edge| has_corpus && reach.hits(edge) > 0)
                 .collect(),
@@ -35,9 +38,15 @@ impl Edges {
 
 impl Feedback for Edges {
     fn observe(&mut self, _: &Execution, trace: &Trace) -> Option<Observation> {
+        let gain = (trace.new_edges as f64 / tuning::EDGES_OF_A_FIND).sqrt();
+        let nearness = self.changes().map_or(0.0, |it| it.nearness(&trace.goals));
+        let is_find = gain + nearness >= tuning::LEAST_FIND;
+        self.find_rate += (f64::from(is_find) - self.find_rate) / tuning::FIND_MEMORY;
+        let patience = (tuning::PATIENCE_SHARE / self.find_rate).max(tuning::LEAST_PATIENCE);
         Some(Observation {
-            gain: (trace.new_edges as f64 / tuning::EDGES_OF_A_FIND).sqrt(),
-            nearness: self.changes().map_or(0.0, |it| it.nearness(&trace.goals)),
+            gain,
+            nearness,
+            patience: (!is_find).then_some(patience as u32),
             should_be_kept: trace.edges.iter().any(|&edge| !self.is_kept[edge as usize]),
         })
     }
@@ -77,6 +86,7 @@ impl Feedback for Edges {
             rarest: by_hits.iter().map(|&(_, edge)| edge).collect(),
             goals: goals.into(),
             scale: 1.0,
+            tests_a_second: 1.0 / execution.cost().as_secs_f64().max(1e-3),
             cheapness: 1.0 / (time * size).sqrt(),
         };
         worth.scale = rarity.sqrt() / worth.rarity_of_rarest().max(f64::MIN_POSITIVE);
@@ -92,6 +102,7 @@ pub struct Worth {
     scale: f64,
     goals: Box<[Goal]>,
     cheapness: f64,
+    tests_a_second: f64,
 }
 
 impl Worth {
@@ -106,12 +117,28 @@ impl Worth {
         self.scale * self.rarity_of_rarest() * self.cheapness
     }
 
-    /// Zero unless the campaign follows changes, and the case runs some.
+    /// Zero unless the campaign follows changes, and the case runs a changed line or function.
     pub fn for_changes(&self) -> f64 {
-        let values = self
+        self.for_goals(true)
+    }
+
+    /// The same for the rest of the changed files.
+    pub fn for_changed_files(&self) -> f64 {
+        self.for_goals(false)
+    }
+
+    fn for_goals(&self, is_changed: bool) -> f64 {
+        let Some(changes) = &self.reach.changes else {
+            return 0.0;
+        };
+        let goals = self
             .goals
             .iter()
-            .filter_map(|&goal| Some(self.reach.changes.as_ref()?.value(goal)));
-        values.fold(0.0, f64::max).powi(2) * self.cheapness
+            .filter(|&&goal| changes.is_changed(goal) == is_changed);
+        goals
+            .map(|&goal| changes.value(goal))
+            .fold(0.0, f64::max)
+            .powi(2)
+            * self.tests_a_second
     }
 }

@@ -52,6 +52,8 @@ pub struct Observation {
     pub nearness: f64,
     /// Whether the case does something that no seed does.
     pub should_be_kept: bool,
+    /// Of a case that found next to nothing: how many such in a row should end its turn.
+    pub patience: Option<u32>,
 }
 
 pub trait Feedback: Send {

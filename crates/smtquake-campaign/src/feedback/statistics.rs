@@ -32,8 +32,8 @@ impl Feedback for Statistics {
         let is_new = (!execution.counters.is_empty()).then(|| self.add(&execution.counters))?;
         Some(Observation {
             gain: is_new.into(),
-            nearness: 0.0,
             should_be_kept: is_new,
+            ..Observation::default()
         })
     }
 }

@@ -78,23 +78,29 @@ impl Changes {
             // A function is taken to go on until the next one starts.
             let own = map.functions.iter().filter(|it| files.contains(&it.file));
             let starts = BTreeMap::from_iter(own.map(|it| (it.line, it)));
+            let end_of = |line: u32| {
+                starts
+                    .range(line + 1..)
+                    .next()
+                    .map_or(u32::MAX, |(next, _)| next - 1)
+            };
             let places = lines.iter().map(|it| &it.line).chain(&changed.removals);
             let around =
                 BTreeMap::from_iter(places.filter_map(|&line| starts.range(..=line).next_back()));
             let functions = Vec::from_iter(around.into_iter().filter_map(|(&line, function)| {
-                let end = starts
-                    .range(line + 1..)
-                    .next()
-                    .map_or(u32::MAX, |(next, _)| next - 1);
                 Some(ChangedFunction {
                     name: function.name.clone(),
                     line,
-                    tests: goal(line..=end, of_function)?,
+                    tests: goal(line..=end_of(line), of_function)?,
                 })
             }));
+            // Tests that get further into the file come nearer to the change, so each function counts apart.
+            for &line in starts.keys() {
+                goal(line..=end_of(line), of_file);
+            }
             outline.push(ChangedFile {
                 path: path.display().to_string(),
-                tests: goal(0..=u32::MAX, of_file),
+                tests: goal(0..=u32::MAX, 0.0),
                 lines_without_code: changed.lines.len() - lines.len(),
                 lines,
                 functions,
@@ -142,6 +148,11 @@ impl Changes {
         };
         let mut reached = (0..self.goals.len() as Goal).filter(|&it| self.tests(it.into()) > 0);
         (best(&mut goals.iter().copied()) / best(&mut reached).max(f64::MIN_POSITIVE)).min(1.0)
+    }
+
+    /// Whether it is a changed line or function, and not only in a changed file.
+    pub fn is_changed(&self, goal: Goal) -> bool {
+        self.goals[goal as usize].0 > tuning::GOAL_WEIGHTS[2]
     }
 
     fn tests(&self, goal: u64) -> u64 {

@@ -97,9 +97,17 @@ impl Reach {
             .as_ref()
             .map(|it| it.add(&edges))
             .unwrap_or_default();
-        edges.retain(|&edge| !self.is_start_up[edge as usize]);
-        let is_new = |&&edge: &&Edge| self.hits[edge as usize].fetch_add(1, Relaxed) == 0;
-        let new_edges = edges.iter().filter(is_new).count();
+        let mut new_edges = 0;
+        edges.retain(|&edge| {
+            let (hits, counts) = (&self.hits[edge as usize], !self.is_start_up[edge as usize]);
+            // Only the first hit has to be exact, and a locked addition costs many times a plain one.
+            match hits.load(Relaxed) {
+                _ if !counts => {}
+                0 => new_edges += usize::from(hits.fetch_add(1, Relaxed) == 0),
+                before => hits.store(before.saturating_add(1), Relaxed),
+            }
+            counts
+        });
         self.reached.fetch_add(new_edges as u64, Relaxed);
         Trace {
             edges,

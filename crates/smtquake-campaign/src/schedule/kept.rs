@@ -4,23 +4,36 @@ use smtquake_files::input::SeedFile;
 use smtquake_solver::tier::Tier;
 use smtquake_triage::store::MOST_KEPT;
 
-use super::{Purpose, Schedule, SeedState, Source, Turn};
+use super::{Preflight, Purpose, Schedule, SeedState, Source, Turn};
 use crate::feedback::Worth;
 use crate::tuning;
+
+/// A case that becomes a seed.
+pub struct Kept {
+    pub file: SeedFile,
+    pub tier: Tier,
+    pub worth: Option<Worth>,
+    /// How each solver took it, which saves its first turn a run.
+    pub trials: Vec<Option<Preflight>>,
+}
 
 impl Schedule<'_> {
     /// Takes a case of this turn as a seed. Gives the one that made room for it, which may be that case itself.
     pub fn keep(
         &mut self,
-        file: SeedFile,
+        Kept {
+            file,
+            tier,
+            worth,
+            trials,
+        }: Kept,
         turn: &Turn,
-        tier: Tier,
-        worth: Option<Worth>,
     ) -> Option<SeedFile> {
         let mut new = SeedState {
             arm: self.seeds[turn.seed].arm.for_offspring(),
             maker: worth.is_some().then_some(turn.strategy),
             worth,
+            trials,
             ..SeedState::new(file, self.scope)
         };
         new.tiers[turn.target] = tier;

@@ -11,12 +11,13 @@ use smtquake_lang::theory::Theory;
 use smtquake_solver::tier::Tier;
 
 use crate::Recipe;
-use crate::bandit::{Arm, TurnYield};
+use crate::bandit::{Arm, Baseline, TurnYield};
 use crate::cases::LogicCount;
 use crate::choice::Choices;
 use crate::feedback::Worth;
 use crate::time_limit::Retries;
 use crate::tuning;
+pub use kept::Kept;
 use shares::TierShares;
 
 pub struct Turn {
@@ -231,7 +232,11 @@ impl<'s> Schedule<'s> {
         Schedule {
             scope,
             rng,
-            choices: Choices::new(scope.recipe, scope.is_uniform),
+            choices: Choices::new(
+                scope.recipe,
+                scope.is_uniform,
+                Baseline::new(scope.is_steered_by_edges),
+            ),
             seeds: files.map(|file| SeedState::new(file, scope)).collect(),
             round: Vec::new(),
             rounds: 0,
@@ -349,9 +354,19 @@ impl<'s> Schedule<'s> {
         let [of_round, of_favourites] = self.source_seconds;
         let has_had_share = is_first_round
             && of_favourites >= tuning::FIRST_ROUND_FAVOURITES * (of_round + of_favourites);
-        if self.used.is_empty() || must_go_round || has_had_share {
+        let [in_first_round, later] = tuning::CHANGES_CHANCES;
+        let chance = if is_first_round {
+            in_first_round
+        } else {
+            later
+        };
+        if let Some(near) = self.draw_kept(chance, Worth::for_changes) {
+            return Some(near);
+        } else if self.used.is_empty() || must_go_round || has_had_share {
             return None;
-        } else if let Some(near) = self.draw_kept(tuning::CHANGES_CHANCE, Worth::for_changes) {
+        } else if let Some(near) =
+            self.draw_kept(tuning::CHANGED_FILES_CHANCE, Worth::for_changed_files)
+        {
             return Some(near);
         } else if !self.rng.chance(self.choices.favourite_chance()) {
             return None;
@@ -388,7 +403,7 @@ impl<'s> Schedule<'s> {
             return 0.0;
         }
         let penalty = self.choices.baseline.timeout_penalty(state.arm.waste(0.1));
-        state.arm.score().powi(2) * penalty / f64::from(1 + state.rest.1)
+        self.choices.baseline.score(&state.arm).powi(2) * penalty / f64::from(1 + state.rest.1)
     }
 
     fn start_round(&mut self) {

@@ -54,11 +54,27 @@ impl Counters {
 }
 
 fn nonzero_places(counters: &[u8]) -> Vec<Edge> {
-    let mut places = Vec::new();
+    const LOW_BITS: u64 = u64::from_ne_bytes([0x7f; 8]);
+    let mut places = Vec::with_capacity(counters.len() / BLOCK);
     for (number, block) in counters.as_chunks::<BLOCK>().0.iter().enumerate() {
-        if *block != [0; BLOCK] {
-            let set = block.iter().enumerate().filter(|(_, count)| **count != 0);
-            places.extend(set.map(|(at, _)| (number * BLOCK + at) as Edge));
+        let words = || {
+            block
+                .as_chunks()
+                .0
+                .iter()
+                .map(|&word| u64::from_le_bytes(word))
+        };
+        if words().fold(0, |all, word| all | word) == 0 {
+            continue;
+        }
+        // A bit for each counter, since a branch on each would mostly be mispredicted.
+        let mut set = words().enumerate().fold(0, |set, (at, word)| {
+            let high_bits = (((word & LOW_BITS) + LOW_BITS) | word) & !LOW_BITS;
+            set | (high_bits >> 7).wrapping_mul(0x0102_0408_1020_4080) >> 56 << (8 * at)
+        });
+        while set != 0 {
+            places.push((number * BLOCK) as Edge + set.trailing_zeros());
+            set &= set - 1;
         }
     }
     places
@@ -66,7 +82,12 @@ fn nonzero_places(counters: &[u8]) -> Vec<Edge> {
 
 #[test]
 fn each_counter_that_ran_is_an_edge() {
-    let (mut counters, edges) = (vec![0; 4096], [0, 63, 64, 1000, 4095]);
-    edges.iter().for_each(|&edge| counters[edge as usize] = 128);
-    assert_eq!(nonzero_places(&counters), edges);
+    let edges = [0, 1, 7, 8, 62, 63, 64, 1000, 4095];
+    for count in 1..=u8::MAX {
+        let mut counters = vec![0; 4096];
+        edges
+            .iter()
+            .for_each(|&edge| counters[edge as usize] = count);
+        assert_eq!(nonzero_places(&counters), edges);
+    }
 }
