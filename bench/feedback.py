@@ -37,16 +37,23 @@ def fuzz(arguments: argparse.Namespace, name: str, *flags: str, folder: Path | N
 
 
 def cost(arguments: argparse.Namespace) -> None:
-    """Runs the same cases on the build, and on a copy that does not tell smtquake of its counters."""
+    """Runs the same cases on the build, and on a copy that does not tell smtquake of its counters.
+
+    The copy gets shorter time limits, so only quick cases give both the same work.
+    """
     program = next(it["program"] for it in smtquake(arguments, "solvers") if it["name"] == arguments.solver)
     silent, cases = arguments.out.resolve() / "z3", str(arguments.out / "cases")
     silent.write_bytes(Path(program).read_bytes().replace(b"SMTQUAKE_DESCRIBE", b"NOTHING_SETS_THIS"))
     silent.chmod(0o755)
-    smtquake(arguments, "generate", "--solver", arguments.solver, "--count", "600", "--rng-seed", "1", "--out", cases)
+    recipe = ["--strategy", "storm,diver,once4all", "--count", "600", "--rng-seed", "1"]
+    smtquake(arguments, "generate", "--solver", arguments.solver, *recipe, "--out", cases)
+    for case in Path(cases).glob("*.smt2"):
+        if subprocess.run(["timeout", "0.06", program, case], capture_output=True, check=False).returncode != 0:
+            case.unlink()
     print("| Edges | Tests a second | smtquake's own milliseconds for a test |\n|---|---|---|")
     for run in range(arguments.runs):
         for label, solver in [("read", program), ("unread", str(silent))]:
-            flags = ["--solver", solver, "--strategy", "identity", "--timeout", "300ms", "--rng-seed", "1"]
+            flags = ["--solver", solver, "--strategy", "identity", "--rng-seed", "1"]
             summary = fuzz(arguments, f"cost-{label}-{run}", cases, *flags)
             tests, own = summary["tests"], 1000 * summary["own_cpu_seconds"]
             print(f"| {label} | {tests / summary['seconds']:.1f} | {own / tests:.2f} |", flush=True)

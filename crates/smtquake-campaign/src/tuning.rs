@@ -118,6 +118,8 @@ pub const GOAL_WEIGHTS: [f64; 3] = [1.0, 0.1, 0.001];
 pub const CHANGES_CHANCES: [f64; 2] = [0.5, 0.85];
 /// The share of those others that go to cases which run a changed file.
 pub const CHANGED_FILES_CHANCE: f64 = 0.4;
+/// Until a change has had this many tests, each case that runs it is kept.
+pub const FEW_TESTS: u64 = 20;
 /// What running the neediest change earns an option or a tactic, beside 1 for a good find.
 pub const NEARNESS_REWARD: f64 = 2.0;
 

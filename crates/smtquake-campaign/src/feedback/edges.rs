@@ -46,6 +46,9 @@ impl Feedback for Edges {
         Some(Observation {
             gain,
             nearness,
+            runs_rare_change: self
+                .changes()
+                .is_some_and(|it| trace.goals.iter().any(|&goal| it.is_rare_change(goal))),
             patience: (!is_find).then_some(patience as u32),
             should_be_kept: trace.edges.iter().any(|&edge| !self.is_kept[edge as usize]),
         })

@@ -52,6 +52,8 @@ pub struct Observation {
     pub nearness: f64,
     /// Whether the case does something that no seed does.
     pub should_be_kept: bool,
+    /// Whether it is one of the few that have run some change, and so worth keeping even if it gave no answer.
+    pub runs_rare_change: bool,
     /// Of a case that found next to nothing: how many such in a row should end its turn.
     pub patience: Option<u32>,
 }

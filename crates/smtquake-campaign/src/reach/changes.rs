@@ -155,6 +155,10 @@ impl Changes {
         self.goals[goal as usize].0 > tuning::GOAL_WEIGHTS[2]
     }
 
+    pub fn is_rare_change(&self, goal: Goal) -> bool {
+        self.is_changed(goal) && self.tests(goal.into()) <= tuning::FEW_TESTS
+    }
+
     fn tests(&self, goal: u64) -> u64 {
         self.goals[goal as usize].1.load(Relaxed)
     }

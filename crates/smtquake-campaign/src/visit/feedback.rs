@@ -52,8 +52,18 @@ impl Workers<'_> {
                 .filter(|_| went_well)
                 .find_map(Observed::keep);
             self.schedule.lock().set_worth(visit.turn, tier, worth);
-        } else if went_well && self.plan.recipe.is_all_endless() && !made.features.foreign {
-            let new = observed.iter().find(|it| it.observation.should_be_kept);
+        } else if self.plan.recipe.is_all_endless() && !made.features.foreign {
+            let is_wanted = |Observed {
+                                 observation,
+                                 execution,
+                                 ..
+                             }: &&Observed| {
+                (went_well && observation.should_be_kept)
+                    || (observation.runs_rare_change
+                        && execution.reply.crash.is_none()
+                        && !execution.is_rejected())
+            };
+            let new = observed.iter().find(is_wanted);
             new.iter()
                 .for_each(|it| self.keep_as_seed(&made.case, visit, tier, it));
         }

@@ -14,6 +14,9 @@ use super::Edge;
 use super::build::Module;
 use crate::reply::site;
 
+/// In lines. Code that lies further from a function's name is that of another, which was inlined into it.
+const LONGEST_HEAD: u32 = 6;
+
 type Elf = ElfStream<NativeEndian, File>;
 type Fallible<T> = Result<T, Box<dyn Error>>;
 
@@ -149,17 +152,17 @@ impl SourceMap {
         blocks: &[Block],
         symbols: &HashMap<u64, (u64, String)>,
     ) -> Fallible<()> {
-        // The next block, and where the function at hand ends. The linker leaves dropped functions near address 0.
+        // The next block, and where the function at hand ends.
         let (mut next, mut end, mut is_in_own_function) = (None, 0, false);
+        let mut is_dropped = None;
         while let Some((_, row)) = rows.next_row()? {
             let address = row.address();
             if row.end_sequence() {
-                (next, end) = (None, 0);
+                (next, end, is_dropped) = (None, 0, None);
                 continue;
-            } else if next.is_none() && !symbols.contains_key(&address) && end == 0 {
-                end = u64::MAX;
             }
-            if end == u64::MAX {
+            // The rows of a function that the linker has dropped start at no symbol.
+            if *is_dropped.get_or_insert_with(|| !symbols.contains_key(&address)) {
                 continue;
             }
             let file = files.get(row.file_index() as usize).copied().flatten();
@@ -205,9 +208,6 @@ impl SourceMap {
         Ok(())
     }
 }
-
-/// In lines. Code that lies further from a function's name is that of another, which was inlined into it.
-const LONGEST_HEAD: u32 = 6;
 
 /// Its address and bytes, which are empty if the file lacks it.
 fn section(elf: &mut Elf, name: &str) -> Fallible<(u64, Vec<u8>)> {
