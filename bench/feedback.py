@@ -37,13 +37,11 @@ def fuzz(arguments: argparse.Namespace, name: str, *flags: str, folder: Path | N
 
 
 def cost(arguments: argparse.Namespace) -> None:
-    """Runs the same cases on the build, and on a copy that does not tell smtquake of its counters.
-
-    The copy gets shorter time limits, so only quick cases give both the same work.
-    """
+    """Runs the same quick cases on the build, and on a copy in which smtquake sees the checks and no counters."""
     program = next(it["program"] for it in smtquake(arguments, "solvers") if it["name"] == arguments.solver)
     silent, cases = arguments.out.resolve() / "z3", str(arguments.out / "cases")
-    silent.write_bytes(Path(program).read_bytes().replace(b"SMTQUAKE_DESCRIBE", b"NOTHING_SETS_THIS"))
+    # The runtime then states too few bytes for its edges, and they are passed over.
+    silent.write_bytes(Path(program).read_bytes().replace(b"%s %zu %zu %s\0", b"%s %zu %hu %s\0"))
     silent.chmod(0o755)
     recipe = ["--strategy", "storm,diver,once4all", "--count", "600", "--rng-seed", "1"]
     smtquake(arguments, "generate", "--solver", arguments.solver, *recipe, "--out", cases)
@@ -52,8 +50,8 @@ def cost(arguments: argparse.Namespace) -> None:
             case.unlink()
     print("| Edges | Tests a second | smtquake's own milliseconds for a test |\n|---|---|---|")
     for run in range(arguments.runs):
-        for label, solver in [("read", program), ("unread", str(silent))]:
-            flags = ["--solver", solver, "--strategy", "identity", "--rng-seed", "1"]
+        for label, solver, feedback in [("read", program, "edges"), ("unread", str(silent), "none")]:
+            flags = ["--solver", solver, "--feedback", feedback, "--strategy", "identity", "--rng-seed", "1"]
             summary = fuzz(arguments, f"cost-{label}-{run}", cases, *flags)
             tests, own = summary["tests"], 1000 * summary["own_cpu_seconds"]
             print(f"| {label} | {tests / summary['seconds']:.1f} | {own / tests:.2f} |", flush=True)
