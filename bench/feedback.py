@@ -10,6 +10,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
+Json = dict[str, Any]
+
 # Each is in another theory.
 FUNCTIONS = {
     "seq_rewriter::mk_seq_replace(": "src/ast/rewriter/seq_rewriter.cpp",
@@ -20,25 +22,30 @@ FUNCTIONS = {
 }
 
 
-def smtquake(arguments: argparse.Namespace, *words: str, folder: Path | None = None) -> Any:
+def smtquake(arguments: argparse.Namespace, *words: str, folder: Path | None = None) -> Json:
     program = Path(arguments.smtquake).resolve()
     run = subprocess.run([program, *words, "--json"], capture_output=True, check=False, cwd=folder, text=True)
     if not run.stdout:
         raise SystemExit(run.stderr)
-    return json.loads(run.stdout)
+    printed = json.loads(run.stdout)
+    return printed if isinstance(printed, dict) else {"list": printed}
 
 
-def fuzz(arguments: argparse.Namespace, name: str, *flags: str, folder: Path | None = None) -> Any:
+def fuzz(arguments: argparse.Namespace, name: str, *flags: str, folder: Path | None = None) -> Json:
     out = arguments.out.resolve() / name
     solver = () if "--solver" in flags else ("--solver", arguments.solver)
-    summary = smtquake(arguments, "fuzz", *solver, "--jobs", "1", "--no-reduce", "--out", str(out), *flags, folder=folder)
+    summary = smtquake(
+        arguments, "fuzz", *solver, "--jobs", "1", "--no-reduce", "--out", str(out), *flags, folder=folder
+    )
     out.with_suffix(".json").write_text(json.dumps(summary))
     return summary
 
 
 def cost(arguments: argparse.Namespace) -> None:
-    """Runs the same quick cases on the build, and on a copy in which smtquake sees the checks and no counters."""
-    program = next(it["program"] for it in smtquake(arguments, "solvers") if it["name"] == arguments.solver)
+    """Runs the same quick cases on the build, and on a copy in which smtquake sees no counters."""
+    program = next(
+        it["program"] for it in smtquake(arguments, "solvers")["list"] if it["name"] == arguments.solver
+    )
     silent, cases = arguments.out.resolve() / "z3", str(arguments.out / "cases")
     # The runtime then states too few bytes for its edges, and they are passed over.
     silent.write_bytes(Path(program).read_bytes().replace(b"%s %zu %zu %s\0", b"%s %zu %hu %s\0"))
@@ -46,7 +53,10 @@ def cost(arguments: argparse.Namespace) -> None:
     recipe = ["--strategy", "storm,diver,once4all", "--count", "600", "--rng-seed", "1"]
     smtquake(arguments, "generate", "--solver", arguments.solver, *recipe, "--out", cases)
     for case in Path(cases).glob("*.smt2"):
-        if subprocess.run(["timeout", "0.06", program, case], capture_output=True, check=False).returncode != 0:
+        if (
+            subprocess.run(["timeout", "0.06", program, case], capture_output=True, check=False).returncode
+            != 0
+        ):
             case.unlink()
     print("| Edges | Tests a second | smtquake's own milliseconds for a test |\n|---|---|---|")
     for run in range(arguments.runs):
@@ -59,18 +69,24 @@ def cost(arguments: argparse.Namespace) -> None:
 
 def edges(arguments: argparse.Namespace) -> None:
     of_seeds = fuzz(arguments, "seeds", "--strategy", "identity", "--layer", "none")["edges"]
-    print(f"The seeds reach {of_seeds} edges.\n\n| Feedback | Edges beyond those | Median | Tests |\n|---|---|---|---|")
+    print(f"The seeds reach {of_seeds} edges.\n")
+    print("| Feedback | Edges beyond those | Median | Tests |\n|---|---|---|---|")
 
-    def campaign(kind: str, run: int) -> Any:
-        return fuzz(arguments, f"{kind}-{run}", "--feedback", kind, "--time", arguments.time, "--rng-seed", str(run))
+    def campaign(kind: str, run: int) -> Json:
+        return fuzz(
+            arguments, f"{kind}-{run}", "--feedback", kind, "--time", arguments.time, "--rng-seed", str(run)
+        )
 
     kinds = arguments.feedback.split(",")
     with ThreadPoolExecutor(arguments.cores) as pool:
-        started = [{kind: pool.submit(campaign, kind, run + 1) for kind in kinds} for run in range(arguments.runs)]
+        started = [
+            {kind: pool.submit(campaign, kind, run + 1) for kind in kinds} for run in range(arguments.runs)
+        ]
     for kind in kinds:
         summaries = [run[kind].result() for run in started]
         beyond = [it["edges"] - of_seeds for it in summaries]
-        print(f"| {kind} | {beyond} | {statistics.median(beyond):.0f} | {[it['tests'] for it in summaries]} |")
+        tests = [it["tests"] for it in summaries]
+        print(f"| {kind} | {beyond} | {statistics.median(beyond):.0f} | {tests} |")
 
 
 def checkout(source: Path, folder: Path, functions: list[str]) -> Path:
@@ -98,10 +114,14 @@ def changed(arguments: argparse.Namespace) -> None:
     with ThreadPoolExecutor(arguments.cores) as pool:
         default = pool.submit(tests, "default", list(FUNCTIONS), "edges")
         together = pool.submit(tests, "together", list(FUNCTIONS), "changes")
-        alone = [pool.submit(tests, str(number), [function], "changes") for number, function in enumerate(FUNCTIONS)]
+        alone = [
+            pool.submit(tests, str(number), [function], "changes")
+            for number, function in enumerate(FUNCTIONS)
+        ]
     print("| Function | Default campaign | Changed alone | All five changed |\n|---|---|---|---|")
     for (function, path), own in zip(FUNCTIONS.items(), alone):
-        print(f"| `{function[:-1]}` | {default.result()[path]} | {own.result()[path]} | {together.result()[path]} |")
+        counts = " | ".join(str(run.result()[path]) for run in [default, own, together])
+        print(f"| `{function[:-1]}` | {counts} |")
 
 
 def main() -> None:

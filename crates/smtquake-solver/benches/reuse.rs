@@ -60,6 +60,7 @@ fn main() -> Result<(), Box<dyn Error>> {
                 Pace {
                     soft_limit: TIME,
                     statistics: true,
+                    edges: false,
                 },
             )?
             .run;

@@ -437,7 +437,10 @@ impl Solver {
     }
 }
 
-fn identify(command: &[String]) -> Result<(Family, Option<String>, Option<Arc<Build>>), Error> {
+/// A solver's family, version and instrumented build.
+type Identity = (Family, Option<String>, Option<Arc<Build>>);
+
+fn identify(command: &[String]) -> Result<Identity, Error> {
     let ask = || {
         let description = Description::new()?;
         let (family, version) = family::detect(command, &[description.variable()])?;

@@ -147,3 +147,53 @@ fn a_strategy_without_seeds_goes_on_at_its_cursor_until_it_has_no_case() {
     });
     assert!(order.iter().map(cursor).eq([0, 10, 20, 30]));
 }
+
+#[test]
+fn a_trigger_gets_its_turns_at_once_and_an_old_corpus_is_measured_within_its_share() {
+    let recipe = Recipe {
+        strategies: vec![(named("storm"), 1)],
+        layers: Vec::new(),
+        settings: Settings::default(),
+        aim: Default::default(),
+        rng_seed: 1,
+    };
+    let files =
+        |count: usize| Vec::from_iter((0..count).map(|it| SeedFile::at(it.to_string().into())));
+    let seeds = files(3);
+    let scope = Scope {
+        recipe: &recipe,
+        seeds: &seeds,
+        solvers: 1,
+        is_uniform: false,
+        is_steered_by_edges: true,
+        tests: None,
+    };
+    let mut schedule = Schedule::new(scope, files(20), Rng::new(1));
+    schedule.order_turns(SeedFile::at("trigger".into()), 0);
+    let next = || {
+        let Next::Visit(turn) = schedule.next() else {
+            return None;
+        };
+        schedule.record(
+            &turn,
+            tested(false, 0),
+            TurnYield {
+                seconds: 0.1,
+                ..TurnYield::default()
+            },
+        );
+        Some((turn.purpose, turn.source.to_string()))
+    };
+    let turns = Vec::from_iter(std::iter::from_fn(next).take(200));
+    let (first, later) = turns.split_at(tuning::TRIGGER_TURNS);
+    assert!(
+        first
+            .iter()
+            .all(|it| it.0 == Purpose::MutateTrigger && it.1 == "trigger")
+    );
+    assert!(later.iter().all(|it| it.1 != "trigger"));
+    let measured =
+        |turns: &[(Purpose, String)]| turns.iter().filter(|it| it.0 == Purpose::Measure).count();
+    assert!((8..=10).contains(&measured(&later[..30])));
+    assert_eq!(measured(later), 20);
+}

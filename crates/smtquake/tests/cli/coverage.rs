@@ -51,5 +51,5 @@ fn each_strategy_gets_the_lines_and_functions_that_its_own_cases_reach() {
     );
 
     lab.run("coverage seed.smt2 --solver z3 --tests 2 --out plain")
-        .assert_error("build it with gcc --coverage");
+        .assert_error("build it with `smtquake instrument`, or with gcc --coverage");
 }
