@@ -8,6 +8,7 @@ use smtquake_lang::logic::Features;
 use smtquake_lang::question::{Extension, Question};
 use smtquake_lang::theory::Theory;
 use smtquake_lang::{Command, Dialect, Rng, Script};
+use smtquake_solver::options::tactic::Parts;
 use smtquake_solver::tier::Tier;
 use smtquake_strategy::{Case, Context, Generator, Layer, Seed, Settings, Solvers, Strategy};
 use tracing::info;
@@ -283,6 +284,12 @@ impl Cases<'_> {
         }
         None
     }
+}
+
+/// The names in the script's first tactic.
+pub fn tactic_names(script: &Script) -> Vec<String> {
+    let tactic = script.commands.iter().find_map(Command::tactic);
+    tactic.map_or_else(Vec::new, |it| Parts::of(it.text()).tactics)
 }
 
 /// Why the strategy is not for this solver at all.

@@ -8,7 +8,6 @@ use smtquake_lang::Command;
 use smtquake_lang::logic::Features;
 use smtquake_lang::theory::{self, Theory};
 use smtquake_oracle::{Execution, Unjudged};
-use smtquake_solver::options::tactic::Parts;
 use smtquake_solver::secrets::Secrets;
 use smtquake_solver::tier::Tier;
 use smtquake_solver::{Ending, rejection_reason};
@@ -17,6 +16,7 @@ use smtquake_triage::store::{Effort, Tested, Totals};
 
 use super::bandit::TurnYield;
 use crate::aim::SolverAim;
+use crate::cases::tactic_names;
 use crate::reach::ChangedFile;
 
 /// A solver that says sat or unsat in fewer than one test of this many has not been tested.
@@ -219,12 +219,7 @@ impl Tally {
             .iter()
             .filter(|it| **it != Theory::Core || features.theories.len() == 1);
         theories.for_each(|theory| add(&mut tested.theories, theory.name()));
-        let tactic = case.script.commands.iter().find_map(Command::tactic);
-        let tactics = BTreeSet::from_iter(
-            tactic
-                .into_iter()
-                .flat_map(|it| Parts::of(it.text()).tactics),
-        );
+        let tactics = BTreeSet::from_iter(tactic_names(&case.script));
         tactics
             .iter()
             .for_each(|name| add(&mut tested.tactics, name));

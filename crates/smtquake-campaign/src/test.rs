@@ -422,9 +422,8 @@ impl<'c> Workers<'c> {
         for (check, query) in case.script.queries().enumerate() {
             // It is also where the search for a better optimum starts, and a trace or an invariant against a `query`.
             if case.script.extensions().next().is_some() {
-                let is_borne_out = executions
-                    .iter()
-                    .all(|it| it.word(check) == case.expected_answers()[check]);
+                let expected = case.expected_answers()[check];
+                let is_borne_out = executions.iter().all(|it| it.word(check) == expected);
                 let is_needed = !(is_borne_out && is_horn(case));
                 witnesses.extend(
                     is_needed

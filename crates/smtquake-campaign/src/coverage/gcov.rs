@@ -2,12 +2,12 @@
 
 use std::collections::{HashMap, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
-use smtquake_solver::instrument::Edge;
+use smtquake_solver::instrument::{Edge, without_dots};
 use walkdir::WalkDir;
 
 /// The files for one call of gcov, whose output is held in memory.
@@ -97,7 +97,7 @@ impl Covered {
             functions,
         } in object.files
         {
-            let path = without_parents(&object.current_working_directory.join(file));
+            let path = without_dots(&object.current_working_directory.join(file));
             if path.starts_with("/usr/include") || path.starts_with("/usr/lib") {
                 continue;
             }
@@ -144,13 +144,4 @@ impl Covered {
 
 fn add(places: &mut HashMap<u64, bool>, more: impl Iterator<Item = (u64, bool)>) {
     more.for_each(|(place, has_run)| *places.entry(place).or_default() |= has_run);
-}
-
-fn without_parents(path: &Path) -> PathBuf {
-    path.components().fold(PathBuf::new(), |mut plain, part| {
-        if part != Component::ParentDir || !plain.pop() {
-            plain.push(part)
-        }
-        plain
-    })
 }

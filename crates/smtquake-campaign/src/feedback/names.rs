@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 
 use smtquake_lang::{Command, Script};
-use smtquake_solver::options::tactic::Parts;
 
+use crate::cases::tactic_names;
 use crate::tuning;
 
 #[derive(Default)]
@@ -21,11 +21,7 @@ impl NameYields {
             Command::SetOption(name, _) if !name.starts_with("produce-") => Some(name.clone()),
             _ => None,
         });
-        let tactic = script.commands.iter().find_map(Command::tactic);
-        let tactics = tactic
-            .into_iter()
-            .flat_map(|it| Parts::of(it.text()).tactics);
-        self.credit_names(options.chain(tactics).collect(), reward);
+        self.credit_names(options.chain(tactic_names(script)).collect(), reward);
     }
 
     fn credit_names(&mut self, names: Vec<String>, reward: f64) {

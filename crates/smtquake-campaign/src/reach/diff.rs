@@ -2,14 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow};
 use smtquake_oracle::Target;
 use smtquake_solver::instrument::Build;
+use smtquake_triage::bisect::git::git;
 use tracing::info;
 
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub struct Diff {
     pub revision: String,
     pub checkout: PathBuf,
@@ -44,7 +44,8 @@ impl Diff {
             .iter()
             .map(|folder| Diff::in_checkout(revision, folder));
         let first = attempts.next().context("there is no checkout")?;
-        let diff = first.or_else(|error| attempts.find_map(Result::ok).ok_or(error))?;
+        let diff = first.or_else(|error| attempts.find_map(Result::ok).ok_or(error));
+        let diff = diff.context("--changed cannot read the diff")?;
         diff.warn_if_newer_than(name, build);
         Ok(diff)
     }
@@ -99,29 +100,8 @@ fn checkouts_of(files: &[PathBuf]) -> Vec<PathBuf> {
     roots.into_iter().map(|(root, _)| root.to_owned()).collect()
 }
 
-fn git(folder: &Path, words: &[&str]) -> Result<String> {
-    let output = Command::new("git")
-        .current_dir(folder)
-        .args(words)
-        .stdin(Stdio::null())
-        .output();
-    let output = output.context("--changed cannot run git")?;
-    let message = String::from_utf8_lossy(&output.stderr);
-    ensure!(
-        output.status.success(),
-        "--changed cannot read the diff in {}: {}",
-        folder.display(),
-        message
-            .lines()
-            .next()
-            .unwrap_or_default()
-            .trim_start_matches("fatal: ")
-    );
-    Ok(String::from_utf8_lossy(&output.stdout).into_owned())
-}
-
 /// Reads a diff that has no lines of context.
-pub(super) fn parse(text: &str) -> BTreeMap<PathBuf, FileDiff> {
+fn parse(text: &str) -> BTreeMap<PathBuf, FileDiff> {
     let (mut files, mut path, mut is_in_header) = (BTreeMap::<_, FileDiff>::new(), None, false);
     for line in text.lines() {
         if line.starts_with("diff --git ") {

@@ -14,7 +14,7 @@ use super::{Instrumentation, SourceMap};
 const MOST_BYTES: usize = 1 << 28;
 
 /// An instrumented program or library.
-#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, PartialEq)]
 pub(super) struct Module {
     pub path: String,
     pub edges: usize,

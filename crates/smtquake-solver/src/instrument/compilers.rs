@@ -175,16 +175,11 @@ fn write_runtime(
 }
 
 /// They come after the build's own, and so override those.
-fn flags(
-    Instrumentation {
-        has_coverage,
-        checks,
-    }: &Instrumentation,
-) -> String {
+fn flags(instrumentation: &Instrumentation) -> String {
     // Link-time optimisation would put counters behind the runtime's padding.
     let mut flags = vec!["-fno-lto".to_owned()];
-    flags.extend(has_coverage.then(|| COVERAGE_FLAG.into()));
-    if checks.contains(&Check::Assertions) {
+    flags.extend(instrumentation.has_coverage.then(|| COVERAGE_FLAG.into()));
+    if instrumentation.checks.contains(&Check::Assertions) {
         let defines = Family::KNOWN
             .iter()
             .filter_map(|it| it.assertions()?.define);
@@ -194,12 +189,7 @@ fn flags(
                 .chain(["-UNDEBUG".into()]),
         );
     }
-    let sanitizers = Vec::from_iter(
-        Check::SANITIZERS
-            .iter()
-            .filter(|it| checks.contains(it))
-            .map(|it| it.name()),
-    );
+    let sanitizers = instrumentation.sanitizers();
     if !sanitizers.is_empty() {
         flags.push(format!(
             "-fsanitize={} -fno-omit-frame-pointer",
@@ -223,9 +213,7 @@ fn script(
     let (compiler, runtime, flags) = (quote(compiler)?, quote(runtime)?, flags(instrumentation));
     // Coverage alone would bring in a sanitizer's library, which turns crashes into reports. With a sanitizer, a
     // solver's own default options come before the runtime's.
-    let is_sanitized = Check::SANITIZERS
-        .iter()
-        .any(|it| instrumentation.checks.contains(it));
+    let is_sanitized = !instrumentation.sanitizers().is_empty();
     let library = if is_sanitized {
         "-Wl,-z,muldefs"
     } else {

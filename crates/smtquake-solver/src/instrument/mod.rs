@@ -14,7 +14,7 @@ pub use build::Build;
 pub(crate) use build::Description;
 pub use compilers::Compilers;
 pub(crate) use counters::Counters;
-pub use source_map::{Function, SourceMap};
+pub use source_map::{Function, SourceMap, without_dots};
 
 /// A place among a build's counters.
 pub type Edge = u32;
@@ -75,6 +75,13 @@ impl Instrumentation {
             has_coverage: text.split('+').all(|part| part != NO_COVERAGE),
             checks: named.map(Check::named).collect::<Option<_>>()?,
         })
+    }
+
+    fn sanitizers(&self) -> Vec<&'static str> {
+        let own = Check::SANITIZERS
+            .iter()
+            .filter(|it| self.checks.contains(it));
+        own.map(|it| it.name()).collect()
     }
 
     /// Roughly how many times as long such a build takes as a release.

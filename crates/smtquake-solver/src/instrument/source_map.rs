@@ -281,7 +281,8 @@ fn readable(mangled: &str) -> String {
     site::function_name(demangled.as_deref().unwrap_or(mangled))
 }
 
-fn without_dots(path: &Path) -> PathBuf {
+/// Resolves `.` and `..` by the text alone, since the source may be gone.
+pub fn without_dots(path: &Path) -> PathBuf {
     let mut plain = PathBuf::new();
     for component in path.components() {
         match component {

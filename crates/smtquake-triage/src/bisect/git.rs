@@ -107,7 +107,8 @@ pub fn bisect(
         .collect())
 }
 
-fn git(folder: &Path, arguments: &[&str]) -> Result<String> {
+/// What git prints in this folder, whichever repository our own environment names.
+pub fn git(folder: &Path, arguments: &[&str]) -> Result<String> {
     let mut command = Command::new("git");
     for variable in GIT_VARIABLES {
         command.env_remove(variable);

@@ -21,6 +21,12 @@ fn findings(lab: &Lab, text: &str, solver: &str) -> Vec<Value> {
     findings
 }
 
+/// Of a campaign in `out` that tests `in.smt2` as it is.
+fn fuzzed_bugs(lab: &Lab, flags: &str) -> Value {
+    let line = format!("fuzz in.smt2 {flags} {EACH_SEED_ONCE} --out out --json");
+    lab.run(&line).json()["bugs"].clone()
+}
+
 fn kinds(lab: &Lab, text: &str, solver: &str) -> Value {
     findings(lab, text, solver)
         .iter()
@@ -39,12 +45,7 @@ fn a_wrong_reply_is_proved_reduced_replayed_and_reported() {
             [kinds(&lab, text, "z3@5.5.0"), kinds(&lab, text, "z3@4.8.7")],
             [json!([]), json!([kind])]
         );
-        let bugs = lab
-            .run(&format!(
-                "fuzz in.smt2 --solver z3@4.8.7 {EACH_SEED_ONCE} --out out --json"
-            ))
-            .json()["bugs"]
-            .clone();
+        let bugs = fuzzed_bugs(&lab, "--solver z3@4.8.7");
         assert!(
             bugs[0]["kind"] == kind && bugs[0]["reduced"] == true && bugs[1].is_null(),
             "{bugs}"
@@ -89,12 +90,7 @@ fn a_counterexample_that_a_solver_suggests_is_stored_with_its_finding() {
     lab.z3_with("lying", "has forall && { echo sat; has get-model && echo '((define-fun k () (_ BitVec 32) #x12345679))'; exit; }");
     let text = "(declare-const k (_ BitVec 32))(assert (forall ((b (_ BitVec 32))) (distinct (bvmul b b) k)))(check-sat)";
     assert_eq!(kinds(&lab, text, "./lying"), json!(["invalid-model"]));
-    let bugs = lab
-        .run(&format!(
-            "fuzz in.smt2 --solver ./lying {EACH_SEED_ONCE} --no-reduce --out out --json"
-        ))
-        .json()["bugs"]
-        .clone();
+    let bugs = fuzzed_bugs(&lab, "--solver ./lying --no-reduce");
     assert!(
         lab.read(bugs[0]["witness"].as_str().unwrap())
             .starts_with("(define-instance (b #x")
