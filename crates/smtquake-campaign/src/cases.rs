@@ -10,7 +10,10 @@ use smtquake_lang::theory::Theory;
 use smtquake_lang::{Command, Dialect, Rng, Script};
 use smtquake_solver::options::tactic::Parts;
 use smtquake_solver::tier::Tier;
-use smtquake_strategy::{Case, Context, Generator, Layer, Seed, Settings, Solvers, Strategy};
+use smtquake_strategy::enumerate::Enumeration;
+use smtquake_strategy::{
+    Batch, Case, Context, Generator, Layer, Outcome, Seed, Settings, Solvers, Strategy,
+};
 use tracing::info;
 
 use crate::aim::SolverAim;
@@ -74,7 +77,9 @@ pub struct Order<'o> {
     /// The seeds that a strategy may combine it with.
     pub partners: &'o [SeedFile],
     pub strategy: &'static dyn Strategy,
-    pub cursor: u64,
+    pub enumeration: Arc<Enumeration>,
+    /// `None` if the cases go to files, and else whether the solvers take batches.
+    pub solvers_take_batches: Option<bool>,
     pub layers: Vec<&'static dyn Layer>,
     pub tier: Tier,
     /// How many cases may leave the seed's logic, and a theory to bring in for that.
@@ -106,7 +111,7 @@ pub struct Cases<'c> {
 
 impl Order<'_> {
     /// The seed's, if its cases can keep to that and the user has aimed at nothing else. That of a built-in seed does
-    /// not hold back the strategies for other commands, which take little from their seeds.
+    /// not hold back the strategies that take little from their seeds, and no seed's holds back an enumeration alone.
     fn own_logic(&self) -> Option<&str> {
         let Settings {
             focus, grammars, ..
@@ -115,8 +120,10 @@ impl Order<'_> {
             !focus.theories.is_empty() || !focus.operators.is_empty() || !grammars.is_empty();
         self.seed.logic.as_deref().filter(|logic| {
             !is_aimed
-                && (self.strategy.extensions().is_empty()
-                    || !self.partners.iter().all(SeedFile::is_built_in))
+                && (self.strategy.mutates_seeds()
+                    || !(self.partners.iter().all(SeedFile::is_built_in)
+                        || (self.strategy.extensions().is_empty()
+                            && self.recipe.strategies.len() == 1)))
                 && !logic.ends_with("ALL")
                 && self.seed.features.fits(logic)
                 && self.aim.rater.dialect().has_logic(logic)
@@ -152,6 +159,10 @@ impl Order<'_> {
         let dialect = self.aim.dialect(self.tier, logic);
         let mut settings = self.recipe.settings.clone();
         settings.is_without_tactics = self.tier == Tier::Supported;
+        settings.is_campaign = self.solvers_take_batches.is_some();
+        settings.takes_batches = self.solvers_take_batches == Some(true);
+        settings.is_in_seed_logic = logic != self.aim.logic.as_deref();
+        settings.enumeration = self.enumeration.clone();
         settings
             .focus
             .theories
@@ -162,13 +173,9 @@ impl Order<'_> {
             settings: &settings,
             solvers: self.solvers,
         };
-        let generator = self.recipe.start(
-            self.strategy,
-            &self.seed,
-            self.partners,
-            self.cursor,
-            &mut context,
-        )?;
+        let generator =
+            self.recipe
+                .start(self.strategy, &self.seed, self.partners, &mut context)?;
         let mut cases = Cases {
             order: self,
             logic,
@@ -210,8 +217,22 @@ impl Cases<'_> {
         self.generator.observe(went_well);
     }
 
-    pub fn cursor(&self) -> u64 {
-        self.generator.cursor()
+    pub fn learn(&mut self, outcomes: &[Outcome], rng: &mut Rng) {
+        let mut context = Context {
+            rng,
+            dialect: &self.dialect,
+            settings: &self.settings,
+            solvers: self.order.solvers,
+        };
+        self.generator.learn(outcomes, &mut context);
+    }
+
+    pub fn is_exhaustive(&self) -> bool {
+        self.generator.is_exhaustive()
+    }
+
+    pub fn as_batch<'m>(&self, case: &'m Case) -> Option<Batch<'m>> {
+        self.settings.takes_batches.then(|| Batch::of(case))?
     }
 
     fn make(&mut self, rng: &mut Rng) -> Option<Made> {
@@ -244,11 +265,16 @@ impl Cases<'_> {
                 continue;
             }
             order.keep_within_tier(&mut case.script, &named);
-            let mut layers = Vec::new();
+            let (mut layers, is_batch) = (
+                Vec::new(),
+                self.settings.takes_batches && Batch::of(&case).is_some(),
+            );
             for layer in order
                 .layers
                 .iter()
-                .filter(|it| !has_extensions || it.takes_extensions())
+                .filter(|it| !(has_extensions || is_batch) || it.takes_extensions())
+                // What is said to have been tested has been so under the solver's defaults.
+                .filter(|it| !self.generator.is_exhaustive() || order.recipe.is_named(**it))
             {
                 let before = case.script.commands.clone();
                 layer.apply(&mut case, &mut context);

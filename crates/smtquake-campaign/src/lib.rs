@@ -2,11 +2,14 @@
 
 mod aim;
 mod bandit;
+mod batch;
+mod batch_tally;
 mod cases;
 mod choice;
 pub mod cluster;
 pub mod corpus;
 pub mod coverage;
+mod enumerations;
 mod feedback;
 pub mod generate;
 mod helper_solvers;

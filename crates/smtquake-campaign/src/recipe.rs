@@ -63,6 +63,12 @@ impl Recipe {
         strategy.is_endless() || self.layers.iter().any(|(_, chance)| *chance >= 1.0)
     }
 
+    pub fn is_named(&self, layer: &dyn Layer) -> bool {
+        self.layers
+            .iter()
+            .any(|(own, chance)| own.name() == layer.name() && *chance >= 1.0)
+    }
+
     pub fn is_all_endless(&self) -> bool {
         self.strategies
             .iter()
@@ -74,7 +80,7 @@ impl Recipe {
         strategy: &dyn Strategy,
         seed: &Arc<Seed>,
         all: &[SeedFile],
-        cursor: u64,
+
         context: &mut Context,
     ) -> Result<Box<dyn Generator>, String> {
         let dialect = context.dialect;
@@ -86,7 +92,7 @@ impl Recipe {
             .ok()
         };
         let mut generator = strategy.start_among(seed, &partners, context)?;
-        generator.seek(cursor);
+
         if !strategy.is_endless() && self.is_endless(strategy) {
             generator = Box::new(Repeat {
                 case: generator.next(context),

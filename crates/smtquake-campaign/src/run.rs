@@ -12,6 +12,7 @@ use smtquake_triage::store::{KeptSeeds, Listed, ModelCache, Store, bytes_used};
 use smtquake_triage::{Clock, ReductionTime, Settings, Triage};
 use tracing::info;
 
+use crate::enumerations::Enumerations;
 use crate::helper_solvers::HelperSolvers;
 use crate::observe::Observer;
 use crate::schedule::{Schedule, Scope};
@@ -107,7 +108,7 @@ impl Run<'_> {
             .filter(|_| !plan.is_fresh)
             .for_each(Target::allow_reuse);
         let aim_on = |target| plan.recipe.aim.on(Some(target), &plan.recipe.settings);
-        let aims = plan.targets.iter().map(aim_on).collect();
+        let aims = Vec::from_iter(plan.targets.iter().map(aim_on));
         for target in &plan.targets {
             // With known bugs, reductions go on past the end, and they need probes.
             if let Some(end) = self.clock.end().filter(|_| !plan.known.is_given) {
@@ -151,6 +152,7 @@ impl Run<'_> {
                 Some(ModelCache::new(&plan.folder)),
             ),
             schedule: Mutex::new(Schedule::new(scope, kept_before, stream(0))),
+            enumerations: Enumerations::open(plan, &aims),
             aims,
             has_learnt_sorts: false.into(),
             refusals: Mutex::default(),
@@ -173,6 +175,7 @@ impl Run<'_> {
         worker.refusals.lock().warn(&plan.recipe.aim);
         let (trimmed, saved) = (self.trim(plan), self.save(&worker));
         let mut summary = self.summary(&worker);
+        summary.enumerated = worker.enumerations.extents();
         let saved = saved.and(self.save_edges(&worker, true));
         let reduction_time = reduction_time
             .and_then(|reduction_time| trimmed.and(saved).map(|()| reduction_time))?;
@@ -257,6 +260,7 @@ impl Run<'_> {
     }
 
     fn save(&self, worker: &Workers) -> Result<()> {
+        worker.enumerations.save(worker.plan)?;
         let totals = self.summary(worker).totals();
         let mut store = self.store.lock();
         worker

@@ -12,10 +12,11 @@ use smtquake_solver::secrets::Secrets;
 use smtquake_solver::tier::Tier;
 use smtquake_solver::{Ending, rejection_reason};
 use smtquake_strategy::{Case, Expect};
-use smtquake_triage::store::{Effort, Tested, Totals};
+use smtquake_triage::store::{Effort, Extent, Tested, Totals};
 
 use super::bandit::TurnYield;
 use crate::aim::SolverAim;
+use crate::batch_tally::{Batched, JudgedPart, Seen};
 use crate::cases::tactic_names;
 use crate::reach::ChangedFile;
 
@@ -66,6 +67,9 @@ pub struct Summary {
     pub strategies: BTreeMap<&'static str, u64>,
     /// The answers of all tests. A test may hold many checks or questions, and go to several solvers.
     pub checks: u64,
+    pub batched: Batched,
+    /// How far `enumerate` has got, in earlier runs too.
+    pub enumerated: Vec<Extent>,
     /// Unsat cases that ran again under the solver's own checks.
     pub self_checked: u64,
     /// Seconds of solver time.
@@ -130,6 +134,7 @@ pub struct Tally {
     begun: u64,
     pub has_warned_of_disk: bool,
     counts: Summary,
+    seen: Seen,
 }
 
 impl Tally {
@@ -144,20 +149,41 @@ impl Tally {
     }
 
     pub fn add_test(&mut self, strategy: &'static str, case: &Case, executions: &[Execution]) {
-        let counts = &mut self.counts;
-        counts.tests += 1;
-        *counts.strategies.entry(strategy).or_default() += 1;
-        counts.expected += u64::from(!matches!(case.expect.last(), None | Some(Expect::Nothing)));
-        counts.rejected += u64::from(executions.iter().all(Execution::is_rejected));
+        self.counts.expected +=
+            u64::from(!matches!(case.expect.last(), None | Some(Expect::Nothing)));
+        self.add_one_test(strategy, executions.iter());
+    }
+
+    /// Says whether any solver read any part.
+    pub fn add_batch(&mut self, strategy: &'static str, parts: &[JudgedPart]) -> bool {
+        let is_read = self.add_one_test(strategy, parts.iter().flat_map(|it| &it.executions));
+        for part in parts {
+            self.counts.batched.add(part, &mut self.seen);
+            self.add_unjudged(part.case, &part.executions, &part.unjudged);
+            if is_read && part.executions.iter().all(Execution::is_rejected) {
+                *self
+                    .counts
+                    .unjudged
+                    .entry("refused in a batch".into())
+                    .or_default() += 1;
+            }
+        }
+        is_read
+    }
+
+    fn add_one_test<'e>(
+        &mut self,
+        strategy: &'static str,
+        executions: impl Iterator<Item = &'e Execution>,
+    ) -> bool {
+        let (counts, mut is_read, mut has_answered) =
+            (&mut self.counts, false, BTreeMap::<&str, bool>::new());
         for execution in executions {
             let words = || (0..execution.invocation.plan.checks).map(|check| execution.word(check));
-            let entry = counts.solvers.entry(execution.solver.name.clone());
-            let own = entry.or_default();
-            own.tests += 1;
-            own.answered += u64::from(
-                words().any(|word| matches!(word, "sat" | "unsat" | "delta-sat"))
-                    || execution.answered_questions() > 0,
-            );
+            *has_answered.entry(&execution.solver.name).or_default() |= words()
+                .any(|word| matches!(word, "sat" | "unsat" | "delta-sat"))
+                || execution.answered_questions() > 0;
+            is_read |= !execution.is_rejected();
             counts.checks += execution.answered_questions() as u64;
             counts.unreadable += u64::from(words().any(|word| word == "none"));
             counts.timeouts += u64::from(execution.run.ending == Ending::TimeLimit);
@@ -178,6 +204,15 @@ impl Tally {
                 ));
             }
         }
+        for (solver, has_answered) in has_answered {
+            let own = counts.solvers.entry(solver.into()).or_default();
+            own.tests += 1;
+            own.answered += u64::from(has_answered);
+        }
+        counts.tests += 1;
+        *counts.strategies.entry(strategy).or_default() += 1;
+        counts.rejected += u64::from(!is_read);
+        is_read
     }
 
     /// Counts a test for all that it has. `sent` is the text that a solver got, and `is_read` whether any read it.

@@ -37,6 +37,15 @@ pub struct Test<'t> {
     pub named: &'t [Command],
     /// Whether it is a case that has been judged, now under the solver's own checks.
     pub is_self_check: bool,
+    /// The measure of our own search for a witness against an `unsat` of which nothing is known.
+    pub samples: usize,
+}
+
+pub struct Judged {
+    /// Whether all solvers answered in time and with no finding.
+    pub went_well: bool,
+    pub has_finding: bool,
+    pub leaves_nothing_open: bool,
 }
 
 /// A solver that reads the seed.
@@ -54,6 +63,19 @@ pub struct SeedSolver<'r> {
 }
 
 impl SeedSolver<'_> {
+    pub fn reads(&self, Test { case, features, .. }: Test) -> bool {
+        let mut extensions = Vec::from_iter(case.script.extensions());
+        extensions.dedup();
+        self.target.dialect().lacks(features).is_none()
+            && extensions.into_iter().all(|it| self.target.has(it))
+    }
+
+    /// `None` if it is beyond the test's.
+    pub fn tier_of(&self, test: Test, script: &Script, flags: &[String]) -> Option<Tier> {
+        Some(Rater(Some(self.target)).tier(script, test.features, flags))
+            .filter(|it| *it <= test.tier)
+    }
+
     pub fn soft_limit(&self, is_quick: bool) -> Duration {
         time_limit::for_case(
             self.target,
@@ -90,27 +112,21 @@ impl<'c> Workers<'c> {
             case.expect.iter().any(is_open) || case.script.commands.iter().any(asks_value);
         let models = !case.expect.is_empty()
             && (needs_models || is_quick || !rng.chance(tuning::NO_MODEL_CHANCE));
-        let extensions = Vec::from_iter(case.script.extensions());
+        let has_extensions = case.script.extensions().next().is_some();
         let (mut executions, mut worst) = (Vec::new(), Tier::Supported);
-        for seed_solver in seed_solvers.iter_mut().filter(|SeedSolver { target, .. }| {
-            target.dialect().lacks(features).is_none()
-                && extensions.iter().all(|&it| target.has(it))
-        }) {
-            let widened = (seed_solver.needs_widest_logic && extensions.is_empty()).then(|| {
+        for seed_solver in seed_solvers.iter_mut().filter(|it| it.reads(test)) {
+            let widened = (seed_solver.needs_widest_logic && !has_extensions).then(|| {
                 let mut script = case.script.clone();
                 script.set_logic(features.widest_logic());
                 script
             });
             let script = widened.as_ref().unwrap_or(&case.script);
-            let tier_with = |flags| {
-                (
-                    flags,
-                    Rater(Some(seed_solver.target)).tier(script, features, flags),
-                )
-            };
+
             let drawn = rng.pick(&seed_solver.command_lines).map(Vec::as_slice);
-            let mut ways = drawn.into_iter().chain([&[][..]]).map(tier_with);
-            let Some((options, tier)) = ways.find(|(_, tier)| *tier <= test.tier) else {
+            let mut ways = drawn.into_iter().chain([&[][..]]);
+            let Some((options, tier)) =
+                ways.find_map(|flags| Some((flags, seed_solver.tier_of(test, script, flags)?)))
+            else {
                 continue;
             };
             worst = worst.max(tier);
@@ -124,6 +140,7 @@ impl<'c> Workers<'c> {
                 soft_limit,
                 statistics: self.observers[seed_solver.position].wants_statistics(),
                 edges: true,
+                is_batch: false,
             };
             let mut execution = ask(
                 script,
@@ -199,14 +216,16 @@ impl<'c> Workers<'c> {
                 case,
                 origin,
                 is_self_check: true,
+                samples: 0,
                 ..test
             },
             vec![execution],
             new_bugs,
         )
+        .map(|it| it.went_well)
     }
 
-    fn target_of(&self, execution: &Execution) -> &Target {
+    pub(super) fn target_of(&self, execution: &Execution) -> &Target {
         self.plan
             .targets
             .iter()
@@ -245,14 +264,13 @@ impl<'c> Workers<'c> {
         Ok(second)
     }
 
-    /// Hands the findings to triage, and adds the new ones to `new_bugs`. Says whether all solvers answered in time and with
-    /// no finding.
+    /// Hands the findings to triage, and adds the new ones to `new_bugs`.
     pub(super) fn judge_case(
         &self,
         test: Test,
         mut executions: Vec<Execution>,
         new_bugs: &mut Vec<Pending>,
-    ) -> Result<bool> {
+    ) -> Result<Judged> {
         let Test { case, origin, .. } = test;
         let tested = executions.len();
         let is_read = !executions.iter().all(Execution::is_rejected);
@@ -280,9 +298,10 @@ impl<'c> Workers<'c> {
         // Asking about each model that a quantifier leaves open would double the cost of such cases.
         let may_ask = has_extensions
             || !test.is_one_of_many
-            || executions
-                .first()
-                .is_some_and(|it| it.invocation.text.len() % tuning::ONE_ASKED_IN == 0);
+            || test.samples == 0
+                && executions
+                    .first()
+                    .is_some_and(|it| it.invocation.text.len() % tuning::ONE_ASKED_IN == 0);
         let cost = executions.iter().map(Execution::cost).max();
         let time = executions.first().map_or(Duration::ZERO, |it| {
             time_limit::for_case(self.target_of(it), cost, 0, false)
@@ -295,7 +314,7 @@ impl<'c> Workers<'c> {
             samples: if is_open_horn {
                 tuning::HORN_SAMPLES
             } else {
-                0
+                test.samples
             },
             search_steps: Some(search_steps_for(test, &executions)),
             helper: Some(&helper as &dyn Helper).filter(|_| may_ask),
@@ -364,7 +383,11 @@ impl<'c> Workers<'c> {
             new_bugs.extend(submit(&crash, &reuse_crashes[crash.execution])?);
         }
         is_clean &= reuse_crashes.is_empty();
-        Ok(is_read && in_time && is_clean)
+        Ok(Judged {
+            went_well: is_read && in_time && is_clean,
+            has_finding: !is_clean,
+            leaves_nothing_open: unjudged.is_empty(),
+        })
     }
 
     /// Tests the finding's question without the case's others, which may be wrong for other reasons. Says whether
@@ -417,6 +440,7 @@ impl<'c> Workers<'c> {
         let case = test.case;
         let mut witnesses = Vec::new();
         let is_unjudged = !test.is_self_check
+            && test.samples == 0
             && case.script.extensions().next().is_none()
             && matches!((&case.expect[..], executions), ([Expect::Nothing], [_]));
         for (check, query) in case.script.queries().enumerate() {
@@ -509,7 +533,10 @@ fn is_horn(case: &Case) -> bool {
 
 /// A refutation is rare, so it gets as little as an instance. Where a reply can only be judged by a search, that
 /// gets about what the solver took.
-fn search_steps_for(Test { case, .. }: Test, executions: &[Execution]) -> u64 {
+fn search_steps_for(Test { case, samples, .. }: Test, executions: &[Execution]) -> u64 {
+    if samples > 0 {
+        return tuning::SMALL_SEARCH_STEPS;
+    }
     let microseconds = executions
         .iter()
         .map(|execution| execution.run.cpu)

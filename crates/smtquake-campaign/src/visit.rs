@@ -1,5 +1,6 @@
 //! One turn: a strategy makes cases of one seed for a slice of time, and the solvers are tested on each.
 
+mod batch;
 mod feedback;
 
 use std::sync::Arc;
@@ -9,14 +10,15 @@ use anyhow::Result;
 use smtquake_lang::Rng;
 use smtquake_lang::theory::Theory;
 use smtquake_oracle::{Execution, Invocation, Spent, Target};
+use smtquake_solver::tier::Tier;
 use smtquake_solver::{Answer, Ending, Pace};
-use smtquake_strategy::{Identity, Seed};
+use smtquake_strategy::{Identity, Outcome, Seed};
 use smtquake_triage::Pending;
 use smtquake_triage::store::Origin;
 use tracing::trace;
 
 use super::bandit::TurnYield;
-use super::schedule::{Preflight, Purpose, Source, Turn, Visited};
+use super::schedule::{Preflight, Purpose, Turn, Visited};
 use super::test::{SeedSolver, Test};
 use crate::cases::{Cases, Made, Order, lacking_commands};
 use crate::helper_solvers::CaseHelpers;
@@ -41,6 +43,12 @@ struct Visit<'v, 'c> {
     is_exhausted: bool,
 }
 
+struct Tested {
+    /// Whether all solvers answered in time and with no finding, and one decided a check.
+    went_well: bool,
+    outcomes: Vec<Outcome>,
+}
+
 impl<'c> Workers<'c> {
     /// Adds the tests and the new behaviour to `turn_yield`.
     pub(super) fn visit(
@@ -55,7 +63,7 @@ impl<'c> Workers<'c> {
             Purpose::Measure => &Identity,
             _ => plan.recipe.strategies[turn.strategy].0,
         };
-        let in_seed = |reason: &str| format!("{}: {reason}", turn.source);
+        let in_seed = |reason: &str| format!("{}: {reason}", turn.file.path.display());
         let aim = match &self.aims[turn.target] {
             Ok(aim) => aim,
             Err(obstacle) => return Ok(Visited::BadForSolver(in_seed(&obstacle.to_string()))),
@@ -69,13 +77,12 @@ impl<'c> Workers<'c> {
                 turn.trials.clone(),
             ));
         }
-        let (text, seed, cursor) = match &turn.source {
-            Source::Cursor(cursor) => ("".into(), Ok(Seed::empty()), *cursor),
-            Source::Seed(file) => match file.read_within(LARGEST_SEED) {
-                Ok((text, script)) => (text, aim.seed(file, &script), 0),
-                Err(error) => return Ok(Visited::BadSeed(format!("{error:#}"))),
-            },
+        let (text, script) = match turn.file.read_within(LARGEST_SEED) {
+            Ok(read) => read,
+            Err(error) => return Ok(Visited::BadSeed(format!("{error:#}"))),
         };
+        let seed = aim.seed(&turn.file, &script);
+        drop(script);
         let seed = match seed {
             Ok(seed) => Arc::new(seed),
             // No probe runs after the end, so the solver only seems to lack something.
@@ -127,7 +134,10 @@ impl<'c> Workers<'c> {
             seed: seed.clone(),
             partners: &plan.seeds,
             strategy,
-            cursor,
+            enumeration: self.enumerations.of_solver[turn.target].clone(),
+            solvers_take_batches: Some(
+                strategy.makes_batches() && self.take_batches(&seed_solvers),
+            ),
             layers: plan
                 .recipe
                 .chosen_layers(strategy, |position| turn.layers[position]),
@@ -186,7 +196,7 @@ impl<'c> Workers<'c> {
                 theories: theories.filter(|&it| it != Theory::Core).collect(),
                 was_wasteful: failures > 0 && u64::from(failures) * 8 > tests,
                 mostly_timed_out: 2 * timeouts > tests,
-                cursor: cases.cursor(),
+
                 seed_tier: aim.share_of(seed_tier),
             },
         })
@@ -229,8 +239,11 @@ impl<'c> Workers<'c> {
             && !(turn.is_over_budget && visit.timeouts > 0)
             && let Some(made) = cases.next(rng)
         {
+            let batch = cases.as_batch(&made.case);
             // The first case always runs, so that a turn is never in vain.
             if visit.tests > 0
+                && batch.is_none()
+                && !cases.is_exhaustive()
                 && !is_of_trigger
                 && self.triage.should_skip(
                     &made.case.script,
@@ -243,29 +256,43 @@ impl<'c> Workers<'c> {
                 trace!(
                     "passed over a {} case of {}: it looks like a common bug",
                     visit.order.strategy.name(),
-                    turn.source
+                    turn.file.path.display()
                 );
                 passed_over += 1;
                 visit.failures += u32::from(passed_over % tuning::SKIPS_IN_A_FAILURE == 0);
                 continue;
             }
-            let Some(went_well) = self.test(visit, &made, rng)? else {
+            let tested = match &batch {
+                _ if !self.begin_test() => None,
+                Some(batch) => self.test_batch(visit, &made, batch, !cases.is_exhaustive(), rng)?,
+                None => self.test(visit, &made, rng)?,
+            };
+            let Some(Tested {
+                went_well,
+                outcomes,
+            }) = tested
+            else {
                 break;
             };
             cases.observe(went_well);
+            cases.learn(&outcomes, rng);
             (visit.tests, visit.failures) =
                 (visit.tests + 1, visit.failures + u32::from(!went_well));
         }
         Ok(())
     }
 
-    /// Whether all solvers answered in time and with no finding, and one decided a check. `None` if the campaign ended first.
-    fn test(&self, visit: &mut Visit<'_, 'c>, made: &Made, rng: &mut Rng) -> Result<Option<bool>> {
-        if !self.begin_test() {
-            return Ok(None);
+    fn origin(&self, visit: &Visit, made: &Made) -> Origin {
+        Origin {
+            strategy: visit.order.strategy.name().into(),
+            layers: made.layers.clone(),
+            seed: visit.turn.file.path.display().to_string(),
+            rng_seed: self.plan.recipe.rng_seed,
         }
+    }
+
+    fn as_test<'t>(&self, visit: &Visit, made: &'t Made, origin: &'t Origin) -> Test<'t> {
         let (
-            plan,
             order,
             Made {
                 case,
@@ -273,25 +300,54 @@ impl<'c> Workers<'c> {
                 named,
                 ..
             },
-        ) = (self.plan, visit.order, made);
-        let origin = &Origin {
-            strategy: order.strategy.name().into(),
-            layers: made.layers.clone(),
-            seed: visit.turn.source.to_string(),
-            rng_seed: plan.recipe.rng_seed,
-        };
-        let tier_as_made = order.aim.rater.tier(&case.script, features, &[]);
-        let is_one_of_many =
-            plan.recipe.is_endless(order.strategy) || visit.turn.purpose == Purpose::Measure;
-        let test = Test {
+        ) = (visit.order, made);
+        Test {
             case,
             features,
             origin,
-            is_one_of_many,
-            tier: order.tier.max(tier_as_made),
+            is_one_of_many: self.plan.recipe.is_endless(order.strategy)
+                || visit.turn.purpose == Purpose::Measure,
+            tier: order
+                .tier
+                .max(order.aim.rater.tier(&case.script, features, &[])),
             named,
             is_self_check: false,
+            samples: tuning::SMALL_SAMPLES
+                * usize::from(
+                    order.strategy.makes_batches() && order.strategy.extensions().is_empty(),
+                ),
+        }
+    }
+
+    /// Counts the solver time since the last test for what this one has. `tier` is the worst that it had for a solver.
+    fn charge(&self, visit: &mut Visit, made: &Made, sent: &str, is_read: bool, tier: Tier) {
+        let spent = Spent::so_far().all;
+        let seconds = (spent - std::mem::replace(&mut visit.charged, spent)).as_secs_f64();
+        self.tally
+            .lock()
+            .add_tested(&made.case, &made.features, sent, is_read, tier, seconds);
+        let aim = visit.order.aim;
+        let charged_tier = if tier > aim.rater.tier(&made.case.script, &made.features, &[]) {
+            tier
+        } else {
+            made.own_tier
         };
+        visit.turn_yield.tier_seconds[aim.share_of(charged_tier) as usize] += seconds;
+    }
+
+    /// `None` if the campaign ended first.
+    fn test(
+        &self,
+        visit: &mut Visit<'_, 'c>,
+        made: &Made,
+        rng: &mut Rng,
+    ) -> Result<Option<Tested>> {
+        let (plan, order, origin) = (self.plan, visit.order, self.origin(visit, made));
+        let test @ Test {
+            case,
+            is_one_of_many,
+            ..
+        } = self.as_test(visit, made, &origin);
         let (mut executions, tier) = self.execute_case(test, visit.seed_solvers, rng)?;
         let has_ending = |ending| {
             executions
@@ -340,26 +396,24 @@ impl<'c> Workers<'c> {
             .flat_map(|it| &it.reply.checks)
             .any(|check| check.answer != Answer::Unknown)
             || executions.iter().any(|it| it.answered_questions() > 0);
-        let mut went_well = self.judge_case(test, executions, visit.new_bugs)? && is_decided;
+        let outcome = crate::batch::outcome(case, &executions);
+        let judged = self.judge_case(test, executions, visit.new_bugs)?;
+        let mut went_well = judged.went_well && is_decided;
         for solver in to_check {
             went_well = went_well && self.self_check(test, solver, rng, visit.new_bugs)?;
         }
 
-        let spent = Spent::so_far().all;
-        let seconds = (spent - std::mem::replace(&mut visit.charged, spent)).as_secs_f64();
-        self.tally
-            .lock()
-            .add_tested(case, features, &sent, is_read, tier, seconds);
-        let turn_yield = &mut *visit.turn_yield;
-        let charged_tier = if tier > tier_as_made {
-            tier
-        } else {
-            made.own_tier
-        };
-        turn_yield.tier_seconds[order.aim.share_of(charged_tier) as usize] += seconds;
-        turn_yield.tests += f64::from(went_well);
+        self.charge(visit, made, &sent, is_read, tier);
+        visit.turn_yield.tests += f64::from(went_well);
         self.take_feedback(visit, made, &observed, went_well);
-        Ok(Some(went_well))
+        let outcome = Outcome {
+            is_judged: is_decided && judged.leaves_nothing_open,
+            ..outcome
+        };
+        Ok(Some(Tested {
+            went_well,
+            outcomes: vec![outcome],
+        }))
     }
 
     /// Gives the seed itself to each solver that has not answered it yet.

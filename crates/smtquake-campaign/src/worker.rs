@@ -18,6 +18,7 @@ use crate::Plan;
 use crate::aim::SolverAim;
 use crate::bandit::TurnYield;
 use crate::cases::Refusals;
+use crate::enumerations::Enumerations;
 use crate::helper_solvers::HelperSolvers;
 use crate::observe::Observer;
 use crate::reach::Reach;
@@ -45,6 +46,7 @@ pub struct Workers<'w> {
     /// This and the next are for each solver.
     pub aims: Vec<Result<SolverAim<'w>>>,
     pub observers: Vec<Observer>,
+    pub enumerations: Enumerations,
     pub kept: KeptSeeds,
     pub refusals: Mutex<Refusals>,
     pub has_learnt_sorts: AtomicBool,
@@ -112,7 +114,7 @@ impl Workers<'_> {
         // A fault of ours on one seed must not cost the campaign.
         let visit = AssertUnwindSafe(|| self.visit(turn, &mut turn_yield, &mut new_bugs, rng));
         let visited = catch_unwind(visit).unwrap_or_else(|_| {
-            let path = &turn.source;
+            let path = turn.file.path.display();
             info!("warning: smtquake failed on {path}, and goes on without it");
             Ok(Visited::BadSeed(format!("{path}: smtquake failed on it")))
         });

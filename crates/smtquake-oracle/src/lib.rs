@@ -3,6 +3,7 @@
 //! A [`Document`] or a case becomes an [`Invocation`] for one solver, executing that gives an [`Execution`], and
 //! [`judge`] turns the executions of one script into [`Finding`]s.
 
+mod batch;
 mod check;
 mod classify;
 mod confirm;
@@ -20,12 +21,14 @@ mod oracles;
 mod probe;
 mod prover;
 mod queries;
+mod recording;
 mod references;
 mod target;
 mod trial;
 mod unjudged;
 mod verdict;
 
+pub use batch::{BatchRun, separator};
 pub use classify::{classify, rate, rate_text};
 pub use confirm::{Confirmed, confirm, confirm_after_earlier, confirm_flaky, confirm_steady};
 pub use document::{Document, Variant, is_check};

@@ -16,6 +16,9 @@ use crate::target::Processes;
 const FIRST_PROBE_TIME: Duration = Duration::from_secs(10);
 const PROBE_TIME: Duration = Duration::from_secs(2);
 const PROBE_TIME_FACTOR: u32 = 4;
+/// In processor time: for solving a probe in a scope, and then on its own.
+const SCOPE_TIME: Duration = Duration::from_millis(60);
+const SOLVING_TIME: Duration = Duration::from_millis(400);
 /// A solver has one of these.
 const FIRST_LOGICS: [&str; 8] = [
     "ALL", "QF_BV", "QF_LRA", "QF_NRA", "QF_LIA", "QF_UF", "QF_SLIA", "QF_S",
@@ -146,7 +149,7 @@ impl Processes {
         if self.accepts_in_scope(script, time) {
             return Some(true);
         }
-        if let Some(reply) = self.probe(script, time) {
+        if let Some(reply) = self.probe_briefly(script, time, SOLVING_TIME) {
             let is_answered = !must_decide || reply.crash.is_some() || is_decided(script, &reply);
 
             return if reply.rejection.is_some() {
@@ -175,7 +178,7 @@ impl Processes {
             .reuses_processes()
             .then(|| self.solver.probe_as_scope(script))
             .flatten();
-        let reply = scope.and_then(|scope| self.probe(&scope, time));
+        let reply = scope.and_then(|scope| self.probe_briefly(&scope, time, SCOPE_TIME));
         reply.is_some_and(|reply| {
             reply.rejection.is_none() && !reply.checks.is_empty() && is_decided(script, &reply)
         })
@@ -183,6 +186,24 @@ impl Processes {
 
     /// `None` if the solver neither ended nor refused anything in time.
     fn probe(&self, script: &str, time: Duration) -> Option<Reply> {
+        self.probe_at(script, time, Pace::UNHURRIED)
+    }
+
+    /// For a probe that need only be read. A fresh process's soft limit is in wall time, which a busy machine uses up.
+    fn probe_briefly(&self, script: &str, time: Duration, soft_limit: Duration) -> Option<Reply> {
+        let slowdown = self.solver.instrumentation().map_or(1, |it| it.slowdown());
+        self.probe_at(
+            script,
+            time,
+            if self.reuses_processes() {
+                Pace::within(soft_limit * slowdown)
+            } else {
+                Pace::UNHURRIED
+            },
+        )
+    }
+
+    fn probe_at(&self, script: &str, time: Duration, pace: Pace) -> Option<Reply> {
         let time = self.probes_end.get().map_or(time, |end| {
             end.saturating_duration_since(Instant::now()).min(time)
         });
@@ -207,11 +228,7 @@ impl Processes {
                 .ok()?
                 .run(&arguments, script, &limits)
                 .ok()?,
-            None => {
-                self.run(&arguments, script, &limits, Pace::UNHURRIED)
-                    .ok()?
-                    .run
-            }
+            None => self.run(&arguments, script, &limits, pace).ok()?.run,
         };
         let mut reply = self.solver.read(
             &run,

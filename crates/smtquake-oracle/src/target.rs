@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result};
 use parking_lot::Mutex;
 use smtquake_lang::Dialect;
+use smtquake_lang::dialect::Syntax;
 use smtquake_lang::question::Extension;
 use smtquake_solver::secrets::{shell_words, without_secrets};
 use smtquake_solver::{
@@ -15,7 +16,7 @@ use smtquake_solver::{
 };
 
 use crate::probe::{self, Models};
-use crate::{Execution, Precision, Profile};
+use crate::{Execution, Precision, Profile, batch, recording};
 
 thread_local! {
     static SPENT: Cell<Spent> = Cell::default();
@@ -46,12 +47,12 @@ impl Spent {
         result
     }
 
-    fn add(time: Duration, ending: Ending) {
+    fn add(time: Duration, ending: Ending, pace: Pace) {
         let Spent { all, timed_out } = SPENT.get();
-        let lost = if ending == Ending::TimeLimit {
-            time
-        } else {
-            Duration::ZERO
+        let lost = match ending {
+            Ending::TimeLimit if pace.is_batch => time.min(pace.soft_limit),
+            Ending::TimeLimit => time,
+            _ => Duration::ZERO,
         };
         SPENT.set(Spent {
             all: all + time,
@@ -66,6 +67,7 @@ pub struct Target {
     models: OnceLock<Models>,
     start_failure: OnceLock<Option<String>>,
     profile: OnceLock<Arc<Profile>>,
+    takes_batches: OnceLock<bool>,
 }
 
 /// The part that the dialect's probes share.
@@ -116,6 +118,7 @@ impl Target {
             models: OnceLock::new(),
             start_failure: OnceLock::new(),
             profile: OnceLock::new(),
+            takes_batches: OnceLock::new(),
         }
     }
 
@@ -284,6 +287,14 @@ impl Target {
         self.solver().family != Family::Other && self.dialect().accepts(extension.probe())
     }
 
+    pub fn takes_batches(&self, limits: &Limits) -> bool {
+        let ask = || {
+            self.dialect().syntax(Syntax::Push).is_some()
+                && batch::is_taken_by(self, limits).unwrap_or(false)
+        };
+        *self.takes_batches.get_or_init(ask)
+    }
+
     pub fn dialect(&self) -> &Dialect {
         self.dialect
             .get_or_init(|| probe::dialect(Arc::clone(&self.processes)))
@@ -320,7 +331,8 @@ impl Processes {
         };
         let served = served.with_context(|| self.cannot_run())?;
         self.idle.lock().push(session);
-        Spent::add(started.elapsed(), served.run.ending);
+        Spent::add(started.elapsed(), served.run.ending, pace);
+        recording::record(arguments, script, &served.run)?;
         Ok(served)
     }
 

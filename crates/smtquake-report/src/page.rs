@@ -160,20 +160,21 @@ pub fn html(dossiers: &[Dossier], store: &Store) -> Result<String> {
             .count()
     };
     let values = context! { style => include_str!("page.css"), script => include_str!("page.js"), count => dossiers.len(), groups => headings(dossiers.iter().map(|it| &it.bug)).iter().map(group).collect::<Vec<_>>(),
-    tiers => Tier::ALL.map(|tier| (tier, in_tier(tier))),
-    tables => plot::tested(&totals.tested), unreached => totals.tested.operators_never_reached, reached => totals.tested.operators_reached.len(),
-    rejections => totals.tested.common_rejections().iter().take(MOST_REJECTIONS).map(|(reason, count)| (printable(reason), *count)).collect::<Vec<_>>(),
-    checks => totals.answers.values().sum::<u64>(), timeouts => totals.timeouts, rejected => totals.rejected,
-    proved => dossiers.iter().filter(|dossier| dossier.bug.finding.proved).count(),
-                tests => totals.tests,
-                time => plot::clock(timeline.end()),
-        untested => totals.untested.as_deref().map(printable),
-        notes => store.unlisted().iter().chain(&store.damage).map(|note| printable(note)).collect::<Vec<_>>(),
-                filters,
-                reaches => store.edge_records().iter().map(Reach::of).collect::<Vec<_>>(),
-                lines => [("Bugs over time", plot::bugs_over_time(dossiers, timeline)), ("Tests a second", plot::tests_a_second(timeline))],
-                answers => plot::answers(totals), yields => plot::yields(dossiers, totals),
-            };
+        tiers => Tier::ALL.map(|tier| (tier, in_tier(tier))),
+        tables => plot::tested(&totals.tested), unreached => totals.tested.operators_never_reached, reached => totals.tested.operators_reached.len(),
+        rejections => totals.tested.common_rejections().iter().take(MOST_REJECTIONS).map(|(reason, count)| (printable(reason), *count)).collect::<Vec<_>>(),
+        checks => totals.answers.values().sum::<u64>(), timeouts => totals.timeouts, rejected => totals.rejected,
+        proved => dossiers.iter().filter(|dossier| dossier.bug.finding.proved).count(),
+                    tests => totals.tests,
+                    time => plot::clock(timeline.end()),
+            untested => totals.untested.as_deref().map(printable),
+            notes => store.unlisted().iter().chain(&store.damage).map(|note| printable(note)).collect::<Vec<_>>(),
+                    filters,
+    enumerated => store.enumerated().iter().map(|it| (printable(&it.solver), printable(&it.to_string()), it.sampled * u64::from(it.tested > 0))).collect::<Vec<_>>(),
+                    reaches => store.edge_records().iter().map(Reach::of).collect::<Vec<_>>(),
+                    lines => [("Bugs over time", plot::bugs_over_time(dossiers, timeline)), ("Tests a second", plot::tests_a_second(timeline))],
+                    answers => plot::answers(totals), yields => plot::yields(dossiers, totals),
+                };
     render("page.html", include_str!("page.html"), values)
 }
 

@@ -61,6 +61,7 @@ fn main() -> Result<(), Box<dyn Error>> {
                     soft_limit: TIME,
                     statistics: true,
                     edges: false,
+                    is_batch: false,
                 },
             )?
             .run;

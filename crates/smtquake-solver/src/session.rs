@@ -9,7 +9,7 @@ use tempfile::TempPath;
 
 use crate::instrument::{Counters, Edge};
 use crate::process::watchdog::temporary_script;
-use crate::process::{Launch, run_with};
+use crate::process::{Launch, SoftLimit, run_with};
 use crate::reuse::{Resident, Shape, quick_environment};
 use crate::{Counter, Ending, Limits, Run, Solver, Transcript};
 
@@ -49,6 +49,8 @@ pub struct Pace {
     pub statistics: bool,
     /// Whether to read the edges that an instrumented solver ran.
     pub edges: bool,
+    /// Whether the script is a batch, each of whose parts has the soft limit for itself.
+    pub is_batch: bool,
 }
 
 impl Pace {
@@ -59,6 +61,14 @@ impl Pace {
             soft_limit,
             statistics: false,
             edges: false,
+            is_batch: false,
+        }
+    }
+
+    pub(crate) fn with_first_limit(self, cpu: Duration) -> SoftLimit {
+        SoftLimit {
+            renewal: self.is_batch.then_some(self.soft_limit),
+            ..cpu.into()
         }
     }
 }
@@ -142,9 +152,21 @@ impl Session {
         limits: &Limits,
         pace: Pace,
     ) -> io::Result<Served> {
-        let limits = limits.with_time(limits.time.min(pace.soft_limit));
-        self.watch(pace, |session| {
-            session.run(extra, script, &limits).map(Served::from)
+        self.write(script)?;
+        let (command, environment) = (
+            self.solver.command_for(extra, &self.file)?,
+            self.solver.environment.clone(),
+        );
+        let soft_limit = SoftLimit {
+            wall: pace.soft_limit,
+            ..pace.with_first_limit(Duration::MAX)
+        };
+        let launch = Launch {
+            command: &command,
+            environment: &environment,
+        };
+        self.watch(pace, |_| {
+            run_with(launch, limits, soft_limit).map(Served::from)
         })
     }
 
@@ -208,13 +230,13 @@ impl Session {
             }
             remember(&mut self.setups, setup);
         }
-        // What came before, or the undoing, may be what killed it.
-        if let Some(served) =
-            served.take_if(|it| !matches!(it.run.ending, Ending::Signal(_) | Ending::Exit(2..)))
-        {
+        // What came before, or the undoing, may be what killed it. Of a batch, the part that did is run again.
+        if let Some(served) = served.take_if(|it| {
+            pace.is_batch || !matches!(it.run.ending, Ending::Signal(_) | Ending::Exit(2..))
+        }) {
             return Ok(served);
         }
-        let soft_limit = protocol.with_start_up(pace.soft_limit);
+        let soft_limit = pace.with_first_limit(protocol.with_start_up(pace.soft_limit));
         self.write(script)?;
         let command = self.solver.command_for(extra, &self.file)?;
         let environment = quick_environment(&self.solver);

@@ -1,8 +1,10 @@
 //! Turns seeds and random numbers into test cases. Nothing here runs a process or opens a file.
 
+mod batch;
 mod case;
 mod classic;
 pub mod diver;
+pub mod enumerate;
 pub mod grammar;
 mod horn;
 mod identity;
@@ -20,6 +22,7 @@ mod witness;
 
 use std::sync::Arc;
 
+pub use batch::{Batch, Outcome};
 pub use case::{Case, Expect};
 pub use identity::Identity;
 pub use layer::{LAYERS, Layer, with_self_checks};
@@ -38,6 +41,7 @@ pub const STRATEGIES: &[&dyn Strategy] = &[
     &classic::OpFuzz,
     &classic::TypeFuzz,
     &classic::Fusion,
+    &enumerate::Enumerate,
     &optimize::Optimize,
     &rewrite::Rewrite,
     &horn::Horn,
@@ -68,9 +72,14 @@ pub trait Strategy: Sync {
         &[]
     }
 
-    /// If not, it is started on `Seed::empty`, and each turn goes on at the cursor where the last one ended.
-    fn needs_seed(&self) -> bool {
-        true
+    /// If not, it takes little more than their theories from its seeds.
+    fn mutates_seeds(&self) -> bool {
+        self.extensions().is_empty()
+    }
+
+    /// Whether those of its cases that have the form of a `Batch` are to be tested as one.
+    fn makes_batches(&self) -> bool {
+        false
     }
 
     /// Prepares to make cases of a seed, or says why this seed is of no use to it.
@@ -98,13 +107,13 @@ pub trait Generator {
     /// Tells it whether the solvers answered the last case in time and with no finding.
     fn observe(&mut self, _went_well: bool) {}
 
-    /// How far a generator that needs no seed has got.
-    fn cursor(&self) -> u64 {
-        0
-    }
+    /// Tells it what became of each part of the last case, once all have been tested.
+    fn learn(&mut self, _: &[Outcome], _: &mut Context) {}
 
-    /// Goes on from a `cursor` of an earlier turn.
-    fn seek(&mut self, _cursor: u64) {}
+    /// Whether none of its cases may be passed over.
+    fn is_exhaustive(&self) -> bool {
+        false
+    }
 }
 
 pub struct Context<'c> {
@@ -150,6 +159,12 @@ pub struct Settings {
     pub without_skeletons: bool,
     /// Whether a case with a tactic would be beyond its tier.
     pub is_without_tactics: bool,
+    /// Whether cases are tested, and not written to files, and whether they may be large batches.
+    pub is_campaign: bool,
+    pub takes_batches: bool,
+    /// Whether the dialect is cut down to the logic of the seed, and not by the user's aim alone.
+    pub is_in_seed_logic: bool,
+    pub enumeration: Arc<enumerate::Enumeration>,
 }
 
 /// What the user aims the cases at. Empty lists leave everything open.

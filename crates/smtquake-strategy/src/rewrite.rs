@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
 use smtquake_lang::question::{Extension, Question};
 use smtquake_lang::theory::Theory;
 use smtquake_lang::{Command, Sort, Tactic, TermId, Terms};
@@ -12,9 +13,9 @@ use crate::terms::{Maker, Vocabulary};
 use crate::witness::Sampler;
 use crate::{Case, Context, Expect, Generator, Seed, Strategy};
 
-/// A solver's set-up costs more than many rewrites.
-const TERMS_IN_A_CASE: usize = 16;
-const GOALS_IN_A_CASE: usize = 4;
+/// As a rule, and in a batch. A solver's set-up costs more than many rewrites.
+const TERMS_IN_A_CASE: [usize; 2] = [16, 768];
+const GOALS_IN_A_CASE: [usize; 2] = [4, 32];
 /// They start threads, print, do nothing, search without end, or take only Horn clauses.
 const UNFIT_TACTICS: &str = "psmt psat pqffd collect-statistics skip fail fail-if-undecided sls-smt qfbv-sls horn horn-simplify";
 /// What a tactic works on, by parts of its name.
@@ -40,6 +41,10 @@ impl Strategy for Rewrite {
     }
 
     fn can_add_theories(&self) -> bool {
+        true
+    }
+
+    fn makes_batches(&self) -> bool {
         true
     }
 
@@ -98,11 +103,15 @@ struct Source {
 impl Source {
     fn terms_to_simplify(&self, context: &mut Context) -> Option<Case> {
         let mut terms = Terms::fork(&self.terms);
+        let (count, mut seen) = (
+            TERMS_IN_A_CASE[usize::from(context.settings.takes_batches)],
+            FxHashSet::default(),
+        );
         let (mut maker, mut asked) = (
             Maker::new(&mut terms, &self.vocabulary, context),
             Vec::new(),
         );
-        for _ in 0..TERMS_IN_A_CASE {
+        for _ in 0..count {
             let size = maker.rng.one_of([1, 2, 2, 3, 4, 6]);
             let Some(mut term) = maker.any_term(size) else {
                 continue;
@@ -110,7 +119,7 @@ impl Source {
             if maker.rng.chance(0.25) {
                 term = with_edge_values(&mut maker, term);
             }
-            if !matches!(maker.terms.sort(term), Sort::RegLan | Sort::Fun(_)) {
+            if !matches!(maker.terms.sort(term), Sort::RegLan | Sort::Fun(_)) && seen.insert(term) {
                 asked.push(Command::Ask(Question::Simplify(term, String::new())));
             }
         }
@@ -148,7 +157,7 @@ impl Source {
                 0.5
             });
         let count = if way == Extension::Apply {
-            GOALS_IN_A_CASE
+            GOALS_IN_A_CASE[usize::from(context.settings.takes_batches)]
         } else {
             1
         };

@@ -161,13 +161,6 @@ impl Seed {
         )
     }
 
-    pub fn empty() -> Seed {
-        Seed {
-            logic: Some("ALL".into()),
-            ..Seed::default()
-        }
-    }
-
     /// The seed itself, with one check.
     pub fn script(&self) -> Script {
         self.script_with(self.terms.clone(), &[], &self.assertions)

@@ -244,6 +244,14 @@ impl Triage<'_> {
         })
     }
 
+    /// Whether `should_skip` may say yes.
+    pub fn has_common_bugs(&self, target: &Target) -> bool {
+        let store = self.store.lock();
+        store
+            .common(target.solver().product(), tuning::COMMON)
+            .any(|bug| !bug.signature.is_wide())
+    }
+
     /// Whether to pass over a case that would most likely show a common bug once more.
     pub fn should_skip(
         &self,

@@ -10,6 +10,7 @@ use smtquake_triage::store::{Effort, Listed, Store, Tested};
 use crate::console::{COLUMNS, say};
 
 const MOST_REJECTIONS: usize = 3;
+const MOST_EXTENTS: usize = 3;
 
 pub fn describe(summary: &Summary, bugs: &[Listed], plan: &Plan, store: &Store) {
     say(format_args!(
@@ -43,6 +44,7 @@ pub fn describe(summary: &Summary, bugs: &[Listed], plan: &Plan, store: &Store) 
     if !summary.tested.is_empty() {
         describe_tested(&summary.tested, summary.self_checked);
     }
+    describe_batches(summary, plan.targets.len() > 1);
     if summary.edges.is_some() {
         store.edge_records().iter().for_each(reach::describe_edges);
     }
@@ -110,6 +112,37 @@ pub fn describe(summary: &Summary, bugs: &[Listed], plan: &Plan, store: &Store) 
     say(format_args!(
         "`smtquake report {folder}` writes a page, and a report for each"
     ));
+}
+
+fn describe_batches(
+    Summary {
+        batched,
+        enumerated,
+        ..
+    }: &Summary,
+    names_solvers: bool,
+) {
+    if batched.checks + batched.questions > 0 {
+        say(format_args!(
+            "in batches: {} and {}",
+            count(batched.checks, "check"),
+            count(batched.questions, "rewrite")
+        ));
+    }
+    for extent in enumerated.iter().take(MOST_EXTENTS) {
+        let solver = if names_solvers {
+            format!("on {}, ", extent.solver)
+        } else {
+            String::new()
+        };
+        say(format_args!("{solver}{extent}"));
+    }
+    if enumerated.len() > MOST_EXTENTS {
+        say(format_args!(
+            "  the page has {} more such lines",
+            enumerated.len() - MOST_EXTENTS
+        ));
+    }
 }
 
 /// As many of the items as fit in a line.

@@ -2,7 +2,6 @@
 
 mod folder;
 
-use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -14,7 +13,8 @@ use smtquake_lang::print::print_script;
 use smtquake_lang::{Command, Rng, Script};
 use smtquake_oracle::{Invocation, ReferenceSolvers, Target, takes_option};
 use smtquake_solver::{Limits, interrupt};
-use smtquake_strategy::{NoSolvers, Seed, Solvers, Strategy};
+use smtquake_strategy::enumerate::{Enumeration, Share};
+use smtquake_strategy::{NoSolvers, Outcome, Seed, Solvers, Strategy};
 
 use crate::Recipe;
 use crate::aim::SolverAim;
@@ -42,16 +42,17 @@ pub fn generate(
     let case_helpers = targets
         .first()
         .map(|target| CaseHelpers::new(&helpers, target, Duration::MAX));
+    let aim = &recipe.aim.on(targets.first(), &recipe.settings)?;
     let mut writer = Writer {
         recipe,
         seeds,
         folder,
-        aim: &recipe.aim.on(targets.first(), &recipe.settings)?,
+        aim,
         solvers: case_helpers
             .as_ref()
             .map_or(&NoSolvers, |it| it as &dyn Solvers),
         rng: Rng::new(recipe.rng_seed),
-        cursors: HashMap::new(),
+        enumeration: aim.enumeration(Share { first: 0, count: 1 }, []),
         logic_count: LogicCount::default(),
         refusals: Refusals::default(),
         written: 0,
@@ -72,8 +73,7 @@ struct Writer<'w> {
     aim: &'w SolverAim<'w>,
     solvers: &'w dyn Solvers,
     rng: Rng,
-    /// For each strategy's name, how far its generator has got.
-    cursors: HashMap<&'static str, u64>,
+    enumeration: Arc<Enumeration>,
     logic_count: LogicCount,
     refusals: Refusals,
     written: usize,
@@ -148,14 +148,11 @@ impl Writer<'_> {
             recipe: self.recipe,
             aim: self.aim,
             solvers: self.solvers,
-            seed: if strategy.needs_seed() {
-                seed.clone()
-            } else {
-                Seed::empty().into()
-            },
+            seed: seed.clone(),
             partners: self.seeds,
             strategy,
-            cursor: self.cursors.get(strategy.name()).copied().unwrap_or(0),
+            enumeration: self.enumeration.clone(),
+            solvers_take_batches: None,
             layers: self.recipe.chosen_layers(strategy, |_| true),
             tier: self.aim.most,
             allowance: self.logic_count.draw_allowance(&mut self.rng),
@@ -176,9 +173,10 @@ impl Writer<'_> {
             }
             refused += usize::from(!is_taken);
             cases.observe(is_taken);
+            cases.learn(&[Outcome::default()], &mut self.rng);
         }
         self.logic_count.add(cases.logic_count);
-        self.cursors.insert(strategy.name(), cases.cursor());
+
         Ok(
             (self.written == before)
                 .then(|| "the solver refuses its cases under the option".into()),

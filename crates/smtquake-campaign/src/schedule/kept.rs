@@ -4,7 +4,7 @@ use smtquake_files::input::SeedFile;
 use smtquake_solver::tier::Tier;
 use smtquake_triage::store::MOST_KEPT;
 
-use super::{Preflight, Purpose, Schedule, SeedState, Source, Turn};
+use super::{Preflight, Purpose, Schedule, SeedState, Turn};
 use crate::feedback::Worth;
 use crate::tuning;
 
@@ -98,13 +98,10 @@ impl Schedule<'_> {
     pub(super) fn ordered_turn(&mut self) -> Option<Turn> {
         let (seed, target) = self.ordered.pop()?;
         let strategies = &self.scope.recipe.strategies;
-        let is_mutating =
-            |it: usize| strategies[it].0.needs_seed() && strategies[it].0.extensions().is_empty();
-        let strategy = self.choices.strategy(is_mutating, &mut self.rng);
-        let strategy = strategy.or_else(|| {
-            self.choices
-                .strategy(|it| strategies[it].0.needs_seed(), &mut self.rng)
-        })?;
+        let strategy = self
+            .choices
+            .strategy(|it| strategies[it].0.mutates_seeds(), &mut self.rng);
+        let strategy = strategy.or_else(|| self.choices.strategy(|_| true, &mut self.rng))?;
         Some(Turn {
             target,
             strategy,
@@ -123,7 +120,7 @@ impl Schedule<'_> {
     fn plain_turn(&self, seed: usize, purpose: Purpose) -> Turn {
         Turn {
             seed,
-            source: Source::Seed(self.seeds[seed].file.clone()),
+            file: self.seeds[seed].file.clone(),
             purpose,
             target: 0,
             strategy: 0,

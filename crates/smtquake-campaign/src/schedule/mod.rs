@@ -22,7 +22,7 @@ use shares::TierShares;
 
 pub struct Turn {
     pub seed: usize,
-    pub source: Source,
+    pub file: SeedFile,
     pub purpose: Purpose,
     pub target: usize,
     pub strategy: usize,
@@ -52,21 +52,6 @@ pub enum Purpose {
     Measure,
     /// To get a wrong answer from a trigger's mutants, many of which fail as it does.
     MutateTrigger,
-}
-
-/// What a strategy starts from.
-pub enum Source {
-    Seed(SeedFile),
-    Cursor(u64),
-}
-
-impl std::fmt::Display for Source {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        match self {
-            Source::Seed(file) => file.path.display().fmt(formatter),
-            Source::Cursor(_) => formatter.write_str("no seed"),
-        }
-    }
 }
 
 /// How a solver took a seed itself.
@@ -100,7 +85,6 @@ pub enum Visited {
         /// Whether it was cut short by time-outs, rejections or known bugs.
         was_wasteful: bool,
         mostly_timed_out: bool,
-        cursor: u64,
         seed_tier: Tier,
     },
     /// The seed itself timed out, and there is no time to spare for its cases.
@@ -199,8 +183,7 @@ pub struct Schedule<'s> {
     used: Vec<usize>,
     /// For each solver, the theories that it has been seen to have.
     theories: Vec<Vec<Theory>>,
-    /// For each solver and strategy that needs no seed: how far it has got. `None` during its turn.
-    cursors: Vec<Option<u64>>,
+
     shares: TierShares,
     /// For each tier, the user's seeds whose first turn was put off.
     waiting: [Vec<usize>; 3],
@@ -242,7 +225,7 @@ impl<'s> Schedule<'s> {
             rounds: 0,
             used: Vec::new(),
             theories: vec![Vec::new(); scope.solvers],
-            cursors: vec![Some(0); scope.solvers * scope.recipe.strategies.len()],
+
             shares: TierShares::default(),
             waiting: Default::default(),
             deferred: 0,
@@ -276,27 +259,16 @@ impl<'s> Schedule<'s> {
                     Next::Wait
                 };
             };
-            let Some(mut turn) = self.turn(seed, favourite.is_some()) else {
+            let Some(turn) = self.turn(seed, favourite.is_some()) else {
                 continue;
             };
-            if self.scope.recipe.strategies[turn.strategy].0.needs_seed() {
-                self.seeds[seed].turns_out += 1;
-            } else {
-                // The seed keeps its place in the round.
-                self.round.extend(favourite.is_none().then_some(seed));
-                let slot = self.slot(&turn);
-                let Some(cursor) = self.cursors[slot].take() else {
-                    return Next::Wait;
-                };
-                turn.source = Source::Cursor(cursor);
-                (turn.trials, turn.slow_turns) = (vec![None; self.scope.solvers], 0);
-            }
+            self.seeds[seed].turns_out += 1;
             self.turns_out += 1;
             return Next::Visit(turn);
         }
     }
 
-    /// The place of the turn's solver and strategy in `refusals` and `cursors`.
+    /// The place of the turn's solver and strategy in `refusals`.
     fn slot(&self, turn: &Turn) -> usize {
         turn.target * self.scope.recipe.strategies.len() + turn.strategy
     }
@@ -460,7 +432,7 @@ impl<'s> Schedule<'s> {
         }
         Some(Turn {
             seed,
-            source: Source::Seed(state.file.clone()),
+            file: state.file.clone(),
             purpose: Purpose::Fuzz,
             target,
             strategy,
@@ -511,10 +483,7 @@ impl<'s> Schedule<'s> {
             known.dedup();
         }
         let (relative, slot) = (self.choices.credit(turn, turn_yield), self.slot(turn));
-        if let Source::Cursor(before) = turn.source {
-            self.move_cursor(slot, before, visited);
-            return None;
-        }
+
         let width = self.scope.recipe.strategies.len();
         let state = &mut self.seeds[turn.seed];
         state.turns_out -= 1;
@@ -576,19 +545,6 @@ impl<'s> Schedule<'s> {
             }
         };
         self.skip(turn.seed, reason)
-    }
-
-    fn move_cursor(&mut self, slot: usize, before: u64, visited: Visited) {
-        self.cursors[slot] = Some(before);
-        match visited {
-            Visited::Tested { cursor, .. } => self.cursors[slot] = Some(cursor),
-            Visited::Cut | Visited::Slow => {}
-            // It has made all its cases, or can make none.
-            _ => self
-                .seeds
-                .iter_mut()
-                .for_each(|it| it.refusals[slot] = tuning::MAX_REFUSALS),
-        }
     }
 
     pub fn drop_seed(&mut self, seed: usize, reason: String) -> Option<String> {

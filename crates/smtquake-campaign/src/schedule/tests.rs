@@ -1,6 +1,4 @@
-use std::sync::Arc;
-
-use smtquake_strategy::{Context, Generator, STRATEGIES, Seed, Settings, Strategy};
+use smtquake_strategy::{STRATEGIES, Settings, Strategy};
 
 use super::*;
 
@@ -48,13 +46,12 @@ fn named(name: &str) -> &'static dyn Strategy {
     *STRATEGIES.iter().find(|it| it.name() == name).unwrap()
 }
 
-fn tested(mostly_timed_out: bool, cursor: u64) -> Visited {
+fn tested(mostly_timed_out: bool) -> Visited {
     Visited::Tested {
         trials: vec![None],
         theories: Vec::new(),
         was_wasteful: mostly_timed_out,
         mostly_timed_out,
-        cursor,
         seed_tier: Tier::Supported,
     }
 }
@@ -62,7 +59,7 @@ fn tested(mostly_timed_out: bool, cursor: u64) -> Visited {
 #[test]
 fn each_seed_has_a_turn_before_any_has_a_second_and_a_finite_strategy_ends() {
     for (strategy, most) in [("storm", 5), ("identity", 100)] {
-        let mut order = turns(named(strategy), 5, most, |_| tested(false, 0));
+        let mut order = turns(named(strategy), 5, most, |_| tested(false));
         order.sort_by_key(|turn| turn.seed);
         assert!(order.iter().map(|turn| turn.seed).eq(0..5));
     }
@@ -72,7 +69,7 @@ fn each_seed_has_a_turn_before_any_has_a_second_and_a_finite_strategy_ends() {
 fn a_bad_seed_never_comes_back_and_a_slow_one_seldom() {
     let order = turns(named("storm"), 4, 200, |turn| match turn.seed {
         0 => Visited::BadSeed("bad".into()),
-        seed => tested(seed == 1, 0),
+        seed => tested(seed == 1),
     });
     let [bad, slow, good] = [0, 1, 2].map(|seed| order.iter().filter(|it| it.seed == seed).count());
     assert!(bad == 1 && slow < 8 && good > 50, "{bad} {slow} {good}");
@@ -85,7 +82,7 @@ fn experimental_seeds_keep_to_their_share_unless_there_are_no_others() {
             turn.seed >= supported && turn.may_defer && turn.tier < Tier::Experimental
         };
         let order = turns(named("storm"), 10, 300, |turn| {
-            let mut visited = tested(false, 0);
+            let mut visited = tested(false);
             if let Visited::Tested { seed_tier, .. } = &mut visited
                 && turn.seed >= supported
             {
@@ -109,43 +106,6 @@ fn experimental_seeds_keep_to_their_share_unless_there_are_no_others() {
             "{run:?}"
         );
     }
-}
-
-struct Seedless;
-
-impl Strategy for Seedless {
-    fn name(&self) -> &'static str {
-        "seedless"
-    }
-
-    fn about(&self) -> &'static str {
-        ""
-    }
-
-    fn default_share(&self) -> u32 {
-        1
-    }
-
-    fn needs_seed(&self) -> bool {
-        false
-    }
-
-    fn start(&self, _: &Arc<Seed>, _: &mut Context) -> Result<Box<dyn Generator>, String> {
-        Ok(Box::new(None))
-    }
-}
-
-#[test]
-fn a_strategy_without_seeds_goes_on_at_its_cursor_until_it_has_no_case() {
-    let cursor = |turn: &Turn| match turn.source {
-        Source::Cursor(cursor) => cursor,
-        Source::Seed(_) => u64::MAX,
-    };
-    let order = turns(&Seedless, 3, 100, |turn| match cursor(turn) {
-        30 => Visited::BadForStrategy("no case".into(), Vec::new()),
-        cursor => tested(false, cursor + 10),
-    });
-    assert!(order.iter().map(cursor).eq([0, 10, 20, 30]));
 }
 
 #[test]
@@ -176,13 +136,13 @@ fn a_trigger_gets_its_turns_at_once_and_an_old_corpus_is_measured_within_its_sha
         };
         schedule.record(
             &turn,
-            tested(false, 0),
+            tested(false),
             TurnYield {
                 seconds: 0.1,
                 ..TurnYield::default()
             },
         );
-        Some((turn.purpose, turn.source.to_string()))
+        Some((turn.purpose, turn.file.path.display().to_string()))
     };
     let turns = Vec::from_iter(std::iter::from_fn(next).take(200));
     let (first, later) = turns.split_at(tuning::TRIGGER_TURNS);

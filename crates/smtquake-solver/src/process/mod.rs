@@ -25,6 +25,9 @@ const SAMPLE_INTERVAL: Duration = Duration::from_millis(50);
 /// On a busy machine, a run may take this many times its soft limit to get that much processor time.
 const CROWDING: u32 = 20;
 
+/// Between two reads of a batch's output. Waking for each of its lines would cost more than judging them.
+const GATHERING_TIME: Duration = Duration::from_micros(500);
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Limits {
     /// Wall time.
@@ -72,6 +75,26 @@ pub struct Run {
     pub cpu: Duration,
 }
 
+/// Time limits below the user's.
+#[derive(Clone, Copy)]
+pub(crate) struct SoftLimit {
+    /// The processor time of the command's own process.
+    pub cpu: Duration,
+    pub wall: Duration,
+    /// The processor time that it has left, each time that it has printed something.
+    pub renewal: Option<Duration>,
+}
+
+impl From<Duration> for SoftLimit {
+    fn from(cpu: Duration) -> SoftLimit {
+        SoftLimit {
+            cpu,
+            wall: cpu.saturating_mul(CROWDING),
+            renewal: None,
+        }
+    }
+}
+
 /// What to start.
 #[derive(Clone, Copy)]
 pub(crate) struct Launch<'l> {
@@ -91,8 +114,11 @@ pub fn run(command: &[String], limits: &Limits) -> io::Result<Run> {
     )
 }
 
-/// As [`run`]. `soft_limit` is a second time limit, on the processor time of the command's own process.
-pub(crate) fn run_with(launch: Launch, limits: &Limits, soft_limit: Duration) -> io::Result<Run> {
+pub(crate) fn run_with(
+    launch: Launch,
+    limits: &Limits,
+    soft_limit: impl Into<SoftLimit>,
+) -> io::Result<Run> {
     if interrupt::requested() {
         let (wall, cpu) = (Duration::ZERO, Duration::ZERO);
         return Ok(Run {
@@ -105,7 +131,7 @@ pub(crate) fn run_with(launch: Launch, limits: &Limits, soft_limit: Duration) ->
     }
     let watch = Watch {
         limits,
-        soft_limit,
+        soft_limit: soft_limit.into(),
         started: Instant::now(),
         cpu_before: Duration::ZERO,
     };
@@ -118,7 +144,7 @@ pub(crate) fn run_with(launch: Launch, limits: &Limits, soft_limit: Duration) ->
 /// The limits of one run, and where its clocks began.
 struct Watch<'w> {
     limits: &'w Limits,
-    soft_limit: Duration,
+    soft_limit: SoftLimit,
     started: Instant,
     cpu_before: Duration,
 }
@@ -133,11 +159,14 @@ impl Watch<'_> {
         is_done: impl Fn(&[u8]) -> bool,
     ) -> io::Result<Option<Ending>> {
         let mut memory = MemoryGauge::new(group.leader());
-        let end = self
-            .limits
-            .time
-            .min(self.soft_limit.saturating_mul(CROWDING));
-        let (mut next_sample, mut next_look) = (SAMPLE_INTERVAL, self.soft_limit);
+        let SoftLimit {
+            mut cpu,
+            wall,
+            renewal,
+        } = self.soft_limit;
+        let mut end = self.limits.time.min(wall);
+        let (mut next_sample, mut next_look) = (SAMPLE_INTERVAL, cpu);
+        let cpu_used = || group.cpu_time().saturating_sub(self.cpu_before);
         let on_exit = group.exit_waker().into_iter();
         let wakers = on_exit.chain(interrupt::waker().map(AsFd::as_fd));
         let wakers: Vec<_> = wakers
@@ -155,10 +184,8 @@ impl Watch<'_> {
             } else if elapsed >= end {
                 return Ok((!group.has_exited()).then_some(Ending::TimeLimit));
             } else if elapsed >= next_look {
-                let left = self
-                    .soft_limit
-                    .saturating_sub(group.cpu_time().saturating_sub(self.cpu_before));
-                if left < self.soft_limit / 16 {
+                let left = cpu.saturating_sub(cpu_used());
+                if left < renewal.unwrap_or(cpu) / 16 {
                     return Ok((!group.has_exited()).then_some(Ending::TimeLimit));
                 }
                 next_look = elapsed + left;
@@ -182,6 +209,21 @@ impl Watch<'_> {
                 None => output.collect(&wakers, wait)?,
             }
             is_quiet = output.bytes[0].len() == before;
+            if let Some(renewal) = renewal.filter(|_| !is_quiet && !is_done(&output.bytes[0])) {
+                // The first limit has room for the set-up, which ends with the line after the head's.
+                let is_set_up = memchr::memchr_iter(b'\n', &output.bytes[0])
+                    .nth(1)
+                    .is_some();
+                if is_set_up && cpu != Duration::MAX {
+                    cpu = cpu_used().saturating_add(renewal);
+                    next_look = self.started.elapsed().saturating_add(renewal);
+                }
+                std::thread::sleep(GATHERING_TIME);
+                end = self
+                    .limits
+                    .time
+                    .min(self.started.elapsed().saturating_add(wall));
+            }
         }
     }
 
@@ -198,7 +240,7 @@ impl Watch<'_> {
         }
         group.kill();
         // A solver that was being watched by its own processor time has no children that work for it.
-        let may_have_strays = limit.is_some() && self.soft_limit == Duration::MAX;
+        let may_have_strays = limit.is_some() && self.soft_limit.cpu == Duration::MAX;
         if may_have_strays || !output.drain()? {
             group.kill_strays();
             output.drain()?;

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags};
 
-use super::{Ending, Group, Launch, Limits, Output, Run, Watch};
+use super::{Ending, Group, Launch, Limits, Output, Run, SoftLimit, Watch};
 
 pub struct Server {
     group: Group,
@@ -80,7 +80,7 @@ impl Server {
         mut self,
         input: &[u8],
         limits: &Limits,
-        soft_limit: Duration,
+        soft_limit: SoftLimit,
         is_done: impl Fn(&[u8]) -> bool,
     ) -> io::Result<(Run, Option<Server>)> {
         let watch = Watch {

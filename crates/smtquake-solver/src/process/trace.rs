@@ -48,7 +48,7 @@ pub fn run_traced<O: Observer>(launch: Launch, limits: &Limits) -> io::Result<Op
     }
     let watch = Watch {
         limits,
-        soft_limit: Duration::MAX,
+        soft_limit: Duration::MAX.into(),
         started: Instant::now(),
         cpu_before: Duration::ZERO,
     };

@@ -78,7 +78,7 @@ impl Resident {
         let limits = limits.with_time(START_TIME.min(limits.time));
         let (run, server) = self
             .server
-            .exchange(&input, &limits, Duration::MAX, is_done)?;
+            .exchange(&input, &limits, Duration::MAX.into(), is_done)?;
         // What it prints as it starts would be missing from each script's output.
         let printed = mark_start(&run.stdout, DONE).map(|end| run.stdout[..end].trim_ascii());
         let is_silent = run.stderr.is_empty() && matches!(printed, Some(b"" | b"success"));
@@ -138,7 +138,9 @@ impl Resident {
             &[head, shape.body, "\n", &ask, shape.undo],
             &self.protocol.piping,
         );
-        let (mut run, server) = self.server.exchange(&input, limits, soft_limit, is_done)?;
+        let (mut run, server) =
+            self.server
+                .exchange(&input, limits, pace.with_first_limit(soft_limit), is_done)?;
         run.stdout
             .truncate(mark_start(&run.stdout, DONE).unwrap_or(usize::MAX));
         let mut counters = Vec::new();

@@ -30,7 +30,7 @@ pub trait Layer: Sync {
         false
     }
 
-    /// Whether it also goes on cases with objectives, questions or Horn clauses.
+    /// Whether it also goes on batches, and on cases with objectives, questions or Horn clauses.
     fn takes_extensions(&self) -> bool {
         false
     }

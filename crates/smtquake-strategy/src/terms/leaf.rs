@@ -186,7 +186,7 @@ impl Maker<'_> {
 }
 
 /// cvc5 gives up on a script in which stores connect two constant arrays, as most pairs of literals do.
-fn has_array_literals(dialect: &Dialect) -> bool {
+pub fn has_array_literals(dialect: &Dialect) -> bool {
     dialect.accepts(
         "(set-logic ALL)(declare-const i Int)(declare-const a (Array Int Int))\
              (assert (= (store a i 0) ((as const (Array Int Int)) 0)))\

@@ -25,6 +25,7 @@ mod vocabulary;
 mod widen;
 
 pub use aim::Reading;
+pub(crate) use leaf::has_array_literals;
 pub use logic::choose_logic;
 pub use maker::Maker;
 pub use vocabulary::Vocabulary;

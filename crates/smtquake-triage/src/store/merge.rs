@@ -12,7 +12,7 @@ use super::bug::{Bug, MAX_TRIGGERS};
 use super::kept::MOST_KEPT;
 use super::layout::{Hashed, MODELS, SEEDS};
 use super::totals::add_counts;
-use super::{EdgeRecord, OnRelease, Store, Totals};
+use super::{EdgeRecord, Enumerated, OnRelease, Store, Totals};
 use crate::BugId;
 
 const MOST_ALIASES: usize = 10_000;
@@ -63,6 +63,7 @@ impl Store {
             .extend(others.iter().flat_map(|other| other.damage.clone()));
         self.sweep();
         EdgeRecord::merge(&self.folder, others.iter().map(|it| it.folder.as_path()))?;
+        Enumerated::merge(&self.folder, others.iter().map(|it| it.folder.as_path()))?;
         self.copy_caches(others, MODELS, usize::MAX)?;
         self.copy_caches(others, SEEDS, MOST_KEPT)
     }

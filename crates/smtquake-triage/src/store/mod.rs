@@ -2,6 +2,7 @@
 
 mod bug;
 mod edges;
+mod enumerated;
 mod kept;
 mod known;
 mod layout;
@@ -40,6 +41,7 @@ use queue::Queue;
 
 pub use bug::{Listed, Origin};
 pub use edges::{EdgeRecord, FileReach};
+pub use enumerated::{Enumerated, Extent, Listing, Walk};
 pub use kept::{KeptSeeds, MOST_KEPT};
 pub use known::Known;
 pub use models::ModelCache;
@@ -409,6 +411,10 @@ impl Store {
 
     pub fn edge_records(&self) -> Vec<EdgeRecord> {
         EdgeRecord::read_all(&self.folder)
+    }
+
+    pub fn enumerated(&self) -> Vec<Extent> {
+        Enumerated::read(&self.folder).extents()
     }
 
     /// Takes the counts of this run so far.

@@ -150,7 +150,7 @@ impl RecipeFlags {
                 grammars,
                 storm,
                 without_skeletons,
-                is_without_tactics: false,
+                ..Settings::default()
             },
             aim: Aim {
                 tier: self.tier,

@@ -1,0 +1,157 @@
+//! A test that is a batch: each of its parts is judged as a case of its own.
+
+use anyhow::Result;
+use smtquake_lang::Rng;
+use smtquake_lang::logic::Features;
+use smtquake_oracle::{Execution, Judgement, Optional, Subject, assess};
+use smtquake_solver::Answer;
+use smtquake_strategy::{Batch, Case, Outcome};
+
+use super::{Tested, Visit};
+use crate::batch::{Replies, outcome};
+use crate::batch_tally::JudgedPart;
+use crate::cases::Made;
+use crate::test::SeedSolver;
+use crate::tuning;
+use crate::worker::Workers;
+
+impl<'c> Workers<'c> {
+    /// Not where each case is to be timed, or to have a layer that a batch cannot.
+    pub(super) fn take_batches(&self, solvers: &[SeedSolver]) -> bool {
+        let mut layers = self.plan.recipe.layers.iter();
+        !self.plan.oracles.contains(&Optional::Slow)
+            && layers.all(|(layer, chance)| *chance < 1.0 || layer.takes_extensions())
+            && solvers
+                .iter()
+                .all(|it| it.target.takes_batches(&self.limits()))
+    }
+
+    /// `None` if the campaign ended first.
+    pub(super) fn test_batch(
+        &self,
+        visit: &mut Visit<'_, 'c>,
+        made: &Made,
+        batch: &Batch,
+        may_skip: bool,
+        rng: &mut Rng,
+    ) -> Result<Option<Tested>> {
+        let (origin, own) = (
+            self.origin(visit, made),
+            &self.plan.targets[visit.turn.target],
+        );
+        let test = self.as_test(visit, made, &origin);
+        let mut cases =
+            Vec::from_iter((0..batch.part_count()).map(|part| (part, batch.slice(part..part + 1))));
+        if may_skip && self.triage.has_common_bugs(own) {
+            cases.retain(|(part, Case { script, .. })| {
+                *part == 0
+                    || !self
+                        .triage
+                        .should_skip(script, &Features::of_script(script), own, rng)
+            });
+        }
+        let parts = Vec::from_iter(cases.iter().map(|(part, case)| (*part, case.expect.len())));
+        let (mut all, mut tier) = (Vec::<Replies>::new(), made.own_tier);
+        for solver in visit.seed_solvers.iter() {
+            let Some(own_tier) = solver
+                .tier_of(test, &made.case.script, &[])
+                .filter(|_| solver.reads(test))
+            else {
+                continue;
+            };
+            let Some(replies) = self.execute_batch(test, batch, &parts, solver, may_skip)? else {
+                return Ok(None);
+            };
+            tier = tier.max(own_tier);
+            all.push(replies);
+        }
+
+        cases.retain(|(part, _)| all.iter().any(|it| it.parts[*part].is_some()));
+        let (mut outcomes, mut judged, mut failures) =
+            (vec![Outcome::default(); batch.part_count()], Vec::new(), 0);
+        for (part, case) in &cases {
+            let own = all.iter_mut().enumerate().filter_map(|(solver, it)| {
+                it.parts[*part]
+                    .take()
+                    .map(|(execution, first)| (execution, (solver, first)))
+            });
+            let (executions, places): (Vec<_>, Vec<_>) = own.unzip();
+            let Judgement { findings, unjudged } = self.judge_part(case, &executions, test.samples);
+            let is_decided = executions.iter().any(|it| {
+                it.answered_questions() > 0
+                    || it
+                        .reply
+                        .checks
+                        .iter()
+                        .any(|it| it.trusted && it.answer != Answer::Unknown)
+            });
+            let is_judged = is_decided && unjudged.is_empty();
+            let mut outcome = Outcome {
+                is_judged,
+                ..outcome(case, &executions)
+            };
+            outcome
+                .new_witness
+                .take_if(|_| !is_judged || !findings.is_empty());
+            failures += usize::from(!is_decided || !findings.is_empty());
+            for finding in &findings {
+                let (execution, (solver, first)) =
+                    (&executions[finding.execution], places[finding.execution]);
+                self.isolate(
+                    (test, batch, first..=*part),
+                    (finding, execution, &all[solver]),
+                    visit.seed_solvers,
+                    visit.new_bugs,
+                    rng,
+                )?;
+            }
+            outcomes[*part] = outcome;
+            judged.push(JudgedPart {
+                case,
+                executions,
+                unjudged,
+            });
+        }
+        let went_well = failures as f64 <= tuning::FAILING_SHARE * cases.len() as f64;
+        let timeouts = outcomes.iter().filter(|it| it.has_timed_out).count();
+        visit.timeouts += u64::from(timeouts as f64 > tuning::FAILING_SHARE * cases.len() as f64);
+        visit.turn_yield.tests += (cases.len() - failures) as f64 / tuning::PARTS_IN_A_TEST;
+        let is_read = self
+            .tally
+            .lock()
+            .add_batch(visit.order.strategy.name(), &judged);
+        self.charge(
+            visit,
+            made,
+            all.first().map_or("", |it| &it.head),
+            is_read,
+            tier,
+        );
+        let mut calls = Vec::from_iter(all.into_iter().flat_map(|it| it.calls));
+        // It is too large to become a seed.
+        self.take_feedback(visit, made, &self.observe(&made.case, &mut calls), false);
+        Ok(Some(Tested {
+            went_well,
+            outcomes,
+        }))
+    }
+
+    fn judge_part(&self, case: &Case, executions: &[Execution], samples: usize) -> Judgement {
+        let is_denied = |check: &usize| executions.iter().any(|it| it.said(*check, Answer::Unsat));
+        let witnesses = Vec::from_iter(
+            (0..case.expect.len())
+                .filter(is_denied)
+                .filter_map(|check| case.witness(check)),
+        );
+        let subject = Subject {
+            script: Some(&case.script),
+            witnesses: &witnesses,
+            samples,
+            steps: Some(tuning::SMALL_SEARCH_STEPS),
+            search_steps: Some(tuning::SMALL_SEARCH_STEPS),
+            oracles: &self.plan.oracles,
+            ..Subject::default()
+        };
+        assess(&subject, executions)
+    }
+}
