@@ -50,10 +50,9 @@ impl<'c> Workers<'c> {
             has_options: true,
         };
         let (mut done, mut most, mut answering) = (0, usize::MAX, Duration::ZERO);
-        let mut timeouts = 0;
+        let mut stops = 0;
         while done < parts.len()
-            && !(may_give_up
-                && timeouts >= tuning::MOST_TIMEOUTS + done / tuning::PARTS_FOR_A_TIMEOUT)
+            && !(may_give_up && stops >= tuning::MOST_STOPS + done / tuning::PARTS_FOR_A_STOP)
         {
             let next = done..parts.len().min(done.saturating_add(most));
             let script = batch.separated(&positions[next.clone()], &separator());
@@ -64,8 +63,8 @@ impl<'c> Workers<'c> {
                 .take_while(|it| it.starts_with("(set-"))
                 .flat_map(|it| [it, "\n"])
                 .collect();
-            let usual = (done > 0).then(|| answering / done as u32 * tuning::PART_FACTOR);
-            let soft_limit = time_limit::for_case(target, usual, 0, solver.is_over_budget);
+            let soft_limit = time_limit::for_seed(target, 0)
+                .max(answering / done.max(1) as u32 * tuning::PART_FACTOR);
             let limits = self.limits();
             let BatchRun { whole, parts: run } = invocation.execute_in_parts(
                 &checks[next.clone()],
@@ -96,8 +95,9 @@ impl<'c> Workers<'c> {
             let first = positions[done];
             for execution in run {
                 match execution.run.ending {
-                    Ending::TimeLimit => timeouts += 1,
-                    _ => answering += execution.cost(),
+                    Ending::Exit(0) => answering += execution.cost(),
+                    // A crash is worth its restart.
+                    _ => stops += usize::from(execution.reply.crash.is_none()),
                 }
                 replies.parts[positions[done]] = Some((execution, first));
                 done += 1;

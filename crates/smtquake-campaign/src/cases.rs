@@ -122,7 +122,7 @@ impl Order<'_> {
             !is_aimed
                 && (self.strategy.mutates_seeds()
                     || !(self.partners.iter().all(SeedFile::is_built_in)
-                        || (self.strategy.extensions().is_empty()
+                        || (self.strategy.takes_only_theories()
                             && self.recipe.strategies.len() == 1)))
                 && !logic.ends_with("ALL")
                 && self.seed.features.fits(logic)

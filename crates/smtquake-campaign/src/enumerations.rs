@@ -39,7 +39,7 @@ impl Enumerations {
             (plan.shard.number, plan.shard.count),
         );
         let share = Share {
-            first: (shard.0 - 1).into(),
+            number: (shard.0 - 1).into(),
             count: shard.1.into(),
         };
         let stored = |listing: &Listing| {

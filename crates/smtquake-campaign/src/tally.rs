@@ -284,8 +284,8 @@ impl Tally {
             .collect();
     }
 
-    pub fn add_self_check(&mut self) {
-        self.counts.self_checked += 1;
+    pub fn add_self_checks(&mut self, count: u64) {
+        self.counts.self_checked += count;
     }
 
     /// Leaves out the answers that the case itself bears out.

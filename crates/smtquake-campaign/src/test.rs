@@ -48,6 +48,15 @@ pub struct Judged {
     pub leaves_nothing_open: bool,
 }
 
+impl Test<'_> {
+    pub fn origin_of_self_check(&self) -> Origin {
+        Origin {
+            layers: [&self.origin.layers[..], &["self-check".into()]].concat(),
+            ..self.origin.clone()
+        }
+    }
+}
+
 /// A solver that reads the seed.
 pub struct SeedSolver<'r> {
     /// Its place among the plan's solvers.
@@ -185,14 +194,7 @@ impl<'c> Workers<'c> {
                 .soft_limit(false)
                 .saturating_mul(tuning::SELF_CHECK_FACTOR),
         );
-        let solvers = &CaseHelpers::new(&self.helpers, target, soft_limit);
-        let context = Context {
-            rng,
-            dialect: target.dialect(),
-            settings: &self.plan.recipe.settings,
-            solvers,
-        };
-        let Some(case) = &with_self_checks(test.case, &context) else {
+        let Some(case) = &self.with_self_checks(test.case, target, rng) else {
             return Ok(true);
         };
         let pace = Pace::within(if test.is_one_of_many {
@@ -206,11 +208,8 @@ impl<'c> Workers<'c> {
         if execution.is_rejected() {
             return Ok(true);
         }
-        self.tally.lock().add_self_check();
-        let origin = &Origin {
-            layers: [&test.origin.layers[..], &["self-check".into()]].concat(),
-            ..test.origin.clone()
-        };
+        self.tally.lock().add_self_checks(1);
+        let origin = &test.origin_of_self_check();
         self.judge_case(
             Test {
                 case,
@@ -223,6 +222,24 @@ impl<'c> Workers<'c> {
             new_bugs,
         )
         .map(|it| it.went_well)
+    }
+
+    pub(super) fn with_self_checks(
+        &self,
+        case: &Case,
+        target: &Target,
+        rng: &mut Rng,
+    ) -> Option<Case> {
+        let solvers = &CaseHelpers::new(&self.helpers, target, Duration::MAX);
+        with_self_checks(
+            case,
+            &Context {
+                rng,
+                dialect: target.dialect(),
+                settings: &self.plan.recipe.settings,
+                solvers,
+            },
+        )
     }
 
     pub(super) fn target_of(&self, execution: &Execution) -> &Target {

@@ -167,13 +167,15 @@ pub const ONE_ASKED_IN: usize = 4;
 pub const PARTS_IN_A_TEST: f64 = 32.0;
 /// A batch went well if no more than this share of its parts did not.
 pub const FAILING_SHARE: f64 = 0.125;
-/// Unless it is of the listing, the rest of a batch is left after this many time-outs, and one more for so many parts.
-pub const MOST_TIMEOUTS: usize = 3;
-pub const PARTS_FOR_A_TIMEOUT: usize = 64;
-/// A part gets this many times the mean of those before it, where that is over the least limit.
-pub const PART_FACTOR: u32 = 2;
+/// Unless it is of the listing, the rest of a batch is left after this many time-outs and fatal refusals, and one
+/// more for so many parts.
+pub const MOST_STOPS: usize = 3;
+pub const PARTS_FOR_A_STOP: usize = 64;
+/// A part gets this many times the mean of those before it, or else what a seed gets: a time-out costs a restart.
+pub const PART_FACTOR: u32 = 10;
 /// The numbers of parts, up to its own, with which a finding that does not show alone is tried.
 pub const HISTORIES: [usize; 3] = [2, 16, usize::MAX];
-/// The random assignments and the steps of the search for a witness of a small formula.
+/// The random assignments, and the least and the most steps, of the search for a witness of a small formula.
 pub const SMALL_SAMPLES: usize = 12;
+pub const LEAST_PART_STEPS: u64 = 400;
 pub const SMALL_SEARCH_STEPS: u64 = 4_000;

@@ -312,10 +312,7 @@ impl<'c> Workers<'c> {
                 .max(order.aim.rater.tier(&case.script, features, &[])),
             named,
             is_self_check: false,
-            samples: tuning::SMALL_SAMPLES
-                * usize::from(
-                    order.strategy.makes_batches() && order.strategy.extensions().is_empty(),
-                ),
+            samples: tuning::SMALL_SAMPLES * usize::from(order.strategy.takes_only_theories()),
         }
     }
 

@@ -6,7 +6,7 @@ use anyhow::Result;
 use smtquake_lang::Command;
 use smtquake_lang::logic::Features;
 use smtquake_lang::read::read_script;
-use smtquake_solver::{Ending, Limits, Pace, Plan, Reply, Run, Served};
+use smtquake_solver::{Ending, Limits, Pace, Plan, Reply, Run, Served, Transcript};
 
 use crate::{Execution, Invocation, Target};
 
@@ -56,6 +56,12 @@ impl Invocation {
                     .trim_end_matches("(echo \"")
             });
             let read = |((run, text), &checks): ((Run, &str), &usize)| {
+                // What killed the process may have come before the batch.
+                let transcript = if run.ending == Ending::Exit(0) {
+                    Transcript::default()
+                } else {
+                    served.transcript.clone()
+                };
                 Invocation {
                     text: text.into(),
                     plan: Plan {
@@ -64,7 +70,13 @@ impl Invocation {
                     },
                     ..self.clone()
                 }
-                .answered(target, run)
+                .answered(
+                    target,
+                    Served {
+                        transcript,
+                        ..run.into()
+                    },
+                )
             };
             runs.into_iter().zip(texts).zip(checks).map(read).collect()
         });

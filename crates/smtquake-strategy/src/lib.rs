@@ -72,9 +72,13 @@ pub trait Strategy: Sync {
         &[]
     }
 
-    /// If not, it takes little more than their theories from its seeds.
+    /// Whether its formulas are small ones of its own, of which a seed only chooses the theories.
+    fn takes_only_theories(&self) -> bool {
+        false
+    }
+
     fn mutates_seeds(&self) -> bool {
-        self.extensions().is_empty()
+        self.extensions().is_empty() && !self.takes_only_theories()
     }
 
     /// Whether those of its cases that have the form of a `Batch` are to be tested as one.

@@ -1,8 +1,8 @@
 //! A test that is a batch: each of its parts is judged as a case of its own.
 
 use anyhow::Result;
-use smtquake_lang::Rng;
 use smtquake_lang::logic::Features;
+use smtquake_lang::{Command, Rng};
 use smtquake_oracle::{Execution, Judgement, Optional, Subject, assess};
 use smtquake_solver::Answer;
 use smtquake_strategy::{Batch, Case, Outcome};
@@ -11,7 +11,7 @@ use super::{Tested, Visit};
 use crate::batch::{Replies, outcome};
 use crate::batch_tally::JudgedPart;
 use crate::cases::Made;
-use crate::test::SeedSolver;
+use crate::test::{SeedSolver, Test};
 use crate::tuning;
 use crate::worker::Workers;
 
@@ -76,7 +76,8 @@ impl<'c> Workers<'c> {
                     .map(|(execution, first)| (execution, (solver, first)))
             });
             let (executions, places): (Vec<_>, Vec<_>) = own.unzip();
-            let Judgement { findings, unjudged } = self.judge_part(case, &executions, test.samples);
+            let Judgement { findings, unjudged } =
+                self.judge_part(case, &executions, test.samples, !may_skip);
             let is_decided = executions.iter().any(|it| {
                 it.answered_questions() > 0
                     || it
@@ -112,6 +113,25 @@ impl<'c> Workers<'c> {
                 unjudged,
             });
         }
+        for solver in (0..visit.seed_solvers.len())
+            .filter(|_| rng.chance(self.plan.self_check_share))
+            .collect::<Vec<_>>()
+        {
+            let target = visit.seed_solvers[solver].target;
+            let is_unsat = |it: &JudgedPart| {
+                it.executions
+                    .iter()
+                    .any(|it| target.ran(it) && it.said(0, Answer::Unsat))
+            };
+            let unsat = Vec::from_iter(
+                cases
+                    .iter()
+                    .zip(&judged)
+                    .filter(|it| is_unsat(it.1))
+                    .map(|((part, case), _)| (*part, case.expect.len())),
+            );
+            self.self_check_batch(visit, test, &unsat, solver, rng)?;
+        }
         let went_well = failures as f64 <= tuning::FAILING_SHARE * cases.len() as f64;
         let timeouts = outcomes.iter().filter(|it| it.has_timed_out).count();
         visit.timeouts += u64::from(timeouts as f64 > tuning::FAILING_SHARE * cases.len() as f64);
@@ -136,7 +156,86 @@ impl<'c> Workers<'c> {
         }))
     }
 
-    fn judge_part(&self, case: &Case, executions: &[Execution], samples: usize) -> Judgement {
+    /// Runs some parts again, under the checks of its proofs and cores that the solver has.
+    fn self_check_batch(
+        &self,
+        visit: &mut Visit<'_, 'c>,
+        test: Test,
+        parts: &[(usize, usize)],
+        solver: usize,
+        rng: &mut Rng,
+    ) -> Result<()> {
+        let own = &visit.seed_solvers[solver];
+        let case = self
+            .with_self_checks(test.case, own.target, rng)
+            .filter(|_| !parts.is_empty());
+        let Some((case, batch)) = case
+            .as_ref()
+            .and_then(|case| Some((case, Batch::of(case)?)))
+        else {
+            return Ok(());
+        };
+        // All its options count as named, since a run without them would be in vain.
+        let named = &Vec::from_iter(
+            case.script
+                .commands
+                .iter()
+                .filter(|it| matches!(it, Command::SetOption(..)))
+                .cloned(),
+        );
+        let test = Test {
+            case,
+            origin: &test.origin_of_self_check(),
+            is_self_check: true,
+            named,
+            ..test
+        };
+        let Some(replies) = self.execute_batch(test, &batch, parts, own, true)? else {
+            return Ok(());
+        };
+        for (part, reply) in replies.parts.iter().enumerate() {
+            let Some((execution, first)) = reply.as_ref().filter(|it| !it.0.is_rejected()) else {
+                continue;
+            };
+            self.tally.lock().add_self_checks(1);
+            for finding in &self
+                .judge_part(
+                    &batch.slice(part..part + 1),
+                    std::slice::from_ref(execution),
+                    0,
+                    false,
+                )
+                .findings
+            {
+                self.isolate(
+                    (test, &batch, *first..=part),
+                    (finding, execution, &replies),
+                    visit.seed_solvers,
+                    visit.new_bugs,
+                    rng,
+                )?;
+            }
+        }
+        Ok(())
+    }
+
+    fn judge_part(
+        &self,
+        case: &Case,
+        executions: &[Execution],
+        samples: usize,
+        is_thorough: bool,
+    ) -> Judgement {
+        // A search takes about as long as the solver did.
+        let microseconds = executions
+            .iter()
+            .map(|it| it.cost().as_micros() as u64)
+            .sum::<u64>();
+        let search_steps = if is_thorough {
+            tuning::SMALL_SEARCH_STEPS
+        } else {
+            (2 * microseconds).clamp(tuning::LEAST_PART_STEPS, tuning::SMALL_SEARCH_STEPS)
+        };
         let is_denied = |check: &usize| executions.iter().any(|it| it.said(*check, Answer::Unsat));
         let witnesses = Vec::from_iter(
             (0..case.expect.len())
@@ -148,7 +247,7 @@ impl<'c> Workers<'c> {
             witnesses: &witnesses,
             samples,
             steps: Some(tuning::SMALL_SEARCH_STEPS),
-            search_steps: Some(tuning::SMALL_SEARCH_STEPS),
+            search_steps: Some(search_steps),
             oracles: &self.plan.oracles,
             ..Subject::default()
         };

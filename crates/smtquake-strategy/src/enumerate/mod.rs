@@ -63,8 +63,8 @@ impl Strategy for Enumerate {
         true
     }
 
-    fn mutates_seeds(&self) -> bool {
-        false
+    fn takes_only_theories(&self) -> bool {
+        true
     }
 
     fn makes_batches(&self) -> bool {

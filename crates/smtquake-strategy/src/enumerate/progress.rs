@@ -1,16 +1,18 @@
 //! How far the listing of a space has got.
 
 use std::collections::BTreeMap;
+use std::hash::BuildHasher;
 
+use rustc_hash::FxBuildHasher;
 use smtquake_lang::Rng;
 
 /// For each size, in nodes.
 pub type Progress = BTreeMap<usize, Place>;
 
-/// One campaign of several takes every `count`th number, from `first`.
+/// One campaign of `count` takes one of each `count` numbers in a row. They count from 0.
 #[derive(Clone, Copy, Debug)]
 pub struct Share {
-    pub first: u64,
+    pub number: u64,
     pub count: u64,
 }
 
@@ -28,7 +30,7 @@ pub struct Place {
 
 impl Place {
     pub fn new(numbers: u64, share: Share, rng: &mut Rng) -> Place {
-        let length = numbers.saturating_sub(share.first).div_ceil(share.count);
+        let length = numbers.div_ceil(share.count);
         Place {
             start: rng.below(length as usize) as u64,
             length,
@@ -40,7 +42,7 @@ impl Place {
         self.walked >= self.length
     }
 
-    /// Those that are left.
+    /// Those that are left. The last of all may be past the end.
     pub fn numbers(self, share: Share) -> impl Iterator<Item = u64> {
         // Steps of the golden ratio stay furthest apart. One with no factor of the length meets every number once.
         let mut strides = (self.length as f64 * 0.618_033_988_749_895) as u64..;
@@ -51,8 +53,9 @@ impl Place {
             (u128::from(step) * u128::from(stride) + u128::from(self.start))
                 % u128::from(self.length)
         };
-        (self.walked..self.length)
-            .map(move |step| share.first + share.count * position(step) as u64)
+        // Always taking the same one of a row would leave a variable or a constant to one share.
+        let own = move |row: u64| row * share.count + (share.number + (FxBuildHasher.hash_one(row) >> 8)) % share.count;
+        (self.walked..self.length).map(move |step| own(position(step) as u64))
     }
 }
 
@@ -63,11 +66,11 @@ fn common_divisor(a: u64, b: u64) -> u64 {
 #[test]
 fn shares_together_walk_each_number_once() {
     for (numbers, count) in [(0, 1), (1, 3), (360, 1), (1000, 7)] {
-        let walk = |first| {
-            let share = Share { first, count };
-            Place::new(numbers, share, &mut Rng::new(first)).numbers(share)
+        let walk = |number| {
+            let share = Share { number, count };
+            Place::new(numbers, share, &mut Rng::new(number)).numbers(share)
         };
-        let mut all = Vec::from_iter((0..count).flat_map(walk));
+        let mut all = Vec::from_iter((0..count).flat_map(walk).filter(|it| *it < numbers));
         all.sort();
         assert!(all.into_iter().eq(0..numbers));
     }

@@ -49,6 +49,7 @@ fn the_smallest_formulas_come_once_up_to_renaming_and_commutativity() {
         ]
     );
     assert_eq!(with("<").len(), 2 + 2 * 4);
+    assert!(!listing(&space(&[Theory::Ints]).unwrap(), 4).contains(&"(< x0 (- 1))".into()));
 }
 
 #[test]
@@ -140,8 +141,8 @@ fn shards_and_later_runs_go_on_without_a_repeat() {
         settings: &settings,
         solvers: &NoSolvers,
     };
-    for first in 0..2 {
-        let (share, mut stored) = (Share { first, count: 2 }, BTreeMap::new());
+    for number in 0..2 {
+        let (share, mut stored) = (Share { number, count: 2 }, BTreeMap::new());
         for _ in 0..6 {
             let enumeration = Enumeration::new(vec![Dialect::standard().clone()], share, stored);
             let mut listed = Listed::new(

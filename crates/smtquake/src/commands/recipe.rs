@@ -87,8 +87,8 @@ impl RecipeFlags {
         self.storm_assertions = self.storm_assertions.or(config.storm_assertions.0);
     }
 
-    /// `mix_layers` says whether layers that the user did not name go on a share of the cases.
-    pub fn recipe(&self, mix_layers: bool) -> Result<Recipe> {
+    /// In a campaign, layers that the user did not name go on a share of the cases.
+    pub fn recipe(&self, is_campaign: bool) -> Result<Recipe> {
         let is_named = |names: &[String], name: &str| names.iter().any(|named| named == name);
         ensure!(
             !is_named(&self.layers, NO_LAYER) || self.layers.len() == 1,
@@ -96,12 +96,14 @@ impl RecipeFlags {
         );
         let share = |strategy: &dyn Strategy| match self.strategies[..] {
             _ if is_named(&self.without, strategy.name()) => 0,
+            // Files are to be cases of the user's seeds.
+            [] if !is_campaign && strategy.takes_only_theories() => 0,
             [] => strategy.default_share(),
             _ => is_named(&self.strategies, strategy.name()).into(),
         };
         let chance = |layer: &dyn Layer| match self.layers[..] {
             _ if is_named(&self.without, layer.name()) => 0.0,
-            [] if mix_layers => layer.default_chance(),
+            [] if is_campaign => layer.default_chance(),
             _ => is_named(&self.layers, layer.name()).into(),
         };
 

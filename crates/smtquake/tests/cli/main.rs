@@ -9,6 +9,7 @@ mod cluster;
 mod coverage;
 mod diver;
 mod endurance;
+mod enumerate;
 mod eval;
 mod folders;
 mod fuzz;

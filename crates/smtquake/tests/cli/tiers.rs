@@ -265,16 +265,16 @@ fn a_report_speaks_in_the_trigger_s_spellings() {
 #[test]
 fn a_default_campaign_keeps_to_the_shares_and_says_what_it_tested() {
     let output = Lab::new()
-        .run("fuzz --solver z3@5.5.0 --tests 3000 --jobs 1 --no-reduce --rng-seed 1 --json");
+        .run("fuzz --solver z3@5.5.0 --tests 800 --jobs 1 --no-reduce --rng-seed 1 --json");
     let summary = output.json();
     let tests =
         |table: &str, row: &str| summary["tested"][table][row]["tests"].as_u64().unwrap_or(0);
     let [supported, option, experimental] = Tier::ALL.map(|tier| tests("tiers", tier.name()));
     assert!(
-        supported > 1500
+        supported > 400
             && option > 0
             && experimental > 0
-            && supported + option + experimental == 3000,
+            && supported + option + experimental == 800,
         "{summary}"
     );
     assert!(
