@@ -77,7 +77,12 @@ impl<'c> Workers<'c> {
                 turn.trials.clone(),
             ));
         }
-        let (text, script) = match turn.file.read_within(LARGEST_SEED) {
+        let read = if strategy.is_endless() {
+            turn.file.read_slice(LARGEST_SEED, rng)
+        } else {
+            turn.file.read_within(LARGEST_SEED)
+        };
+        let (text, script) = match read {
             Ok(read) => read,
             Err(error) => return Ok(Visited::BadSeed(format!("{error:#}"))),
         };

@@ -58,7 +58,7 @@ impl Workers<'_> {
         for (position, file) in
             seeds.take_while(|_| self.clock.elapsed() < SURVEY_TIME && !self.is_over())
         {
-            if let Err(error) = file.read_within(LARGEST_SEED) {
+            if let Err(error) = file.read_slice(LARGEST_SEED, &mut Rng::new(0)) {
                 let reason = self
                     .schedule
                     .lock()

@@ -2,6 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
+
 use crate::sort::{Name, Sort};
 use crate::term::{Definition, Head, SymbolId, TermId, Terms};
 use crate::value::Value;
@@ -13,13 +16,14 @@ pub enum Meaning {
 }
 
 /// What a model says of an uninterpreted sort. Its members are numbered from 0.
-#[derive(Clone, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Universe {
-    pub sort: Sort,
     pub known_members: u32,
     /// Whether those are all.
     pub closed: bool,
 }
+
+pub type Universes = IndexMap<Sort, Universe, FxBuildHasher>;
 
 /// The value of a partial operator at arguments where it is unspecified.
 #[derive(Clone, Debug)]
@@ -74,7 +78,7 @@ impl Instance {
 pub struct Model {
     meanings: BTreeMap<SymbolId, Meaning>,
     helpers: Vec<SymbolId>,
-    pub universes: Vec<Universe>,
+    pub universes: Universes,
     pub(crate) points: Vec<Point>,
     pub instances: Vec<Instance>,
 }
@@ -143,16 +147,15 @@ impl Model {
     /// The size of an uninterpreted sort, if the model gives it.
     pub fn universe(&self, sort: &Sort) -> Option<u32> {
         self.universes
-            .iter()
-            .find(|universe| universe.closed && universe.sort == *sort)
+            .get(sort)
+            .filter(|universe| universe.closed)
             .map(|universe| universe.known_members)
     }
 
     /// How many members the sort has at least.
     pub fn known_members(&self, sort: &Sort) -> u32 {
         self.universes
-            .iter()
-            .find(|universe| universe.sort == *sort)
+            .get(sort)
             .map_or(1, |universe| universe.known_members.max(1))
     }
 }

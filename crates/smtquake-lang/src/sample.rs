@@ -64,13 +64,10 @@ pub fn complete(
     let sorts = own_sorts.chain(other_sorts.iter().cloned());
     for sort in uninterpreted_in(sorts) {
         let known_members = rng.between(1, 4);
-        if model.universes.iter().all(|known| known.sort != sort) {
-            model.universes.push(Universe {
-                sort,
-                known_members,
-                closed: true,
-            });
-        }
+        model.universes.entry(sort).or_insert(Universe {
+            known_members,
+            closed: true,
+        });
     }
     for &symbol in symbols {
         if let Some(value) = value(&terms.symbol(symbol).sort(), model, dictionary, rng) {

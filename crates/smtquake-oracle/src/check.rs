@@ -63,7 +63,7 @@ impl<'c> Check<'c> {
         let text = reply
             .and_then(|reply| reply.model.as_ref())
             .ok_or("it gave no model")?;
-        let verdict = self.judge_as(at, text, self.script, self.query)?;
+        let verdict = self.judge_new_assertions(at, text)?;
         let is_open = |verdict: &ModelVerdict| matches!(verdict, ModelVerdict::Unknown { .. });
         let decided_by = |instances: String| {
             let verdict = self
@@ -84,6 +84,36 @@ impl<'c> Check<'c> {
         };
         self.instances.insert(at, instances);
         Ok(verdict)
+    }
+
+    /// Under nested scopes a solver often repeats its model, which then need only meet the new assertions.
+    fn judge_new_assertions(&self, at: usize, text: &str) -> Result<ModelVerdict, String> {
+        let (query, last) = (self.query, self.prover.last_true.borrow_mut().remove(&at));
+        let last = last.filter(|(model, last)| {
+            model == text && !text.contains('\\') && last.declarations == query.declarations
+        });
+        let new = last.and_then(|(_, last)| query.assertions.strip_prefix(&last.assertions[..]));
+        let of_new = new.map(|new| {
+            self.judge_as(
+                at,
+                text,
+                self.script,
+                &Query {
+                    assertions: new.to_vec(),
+                    ..query.clone()
+                },
+            )
+        });
+        let verdict = of_new
+            .filter(|it| matches!(it, Ok(ModelVerdict::True(_))))
+            .unwrap_or_else(|| self.judge_as(at, text, self.script, query));
+        if matches!(verdict, Ok(ModelVerdict::True(_))) && self.nearby.len() > 1 {
+            self.prover
+                .last_true
+                .borrow_mut()
+                .insert(at, (text.into(), query.clone()));
+        }
+        verdict
     }
 
     pub fn command(&self) -> &'c Command {

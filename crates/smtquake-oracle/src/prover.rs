@@ -1,7 +1,8 @@
 //! Finds what proves a reply wrong: a witness, or a refutation. It tries what is stored, then searches, and only
 //! then asks a solver.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use smtquake_lang::eval::refute_with_tolerance;
@@ -55,6 +56,8 @@ pub struct Effort {
 pub struct Prover<'p> {
     pub subject: &'p Subject<'p>,
     steps_left: Cell<u64>,
+    /// For each execution, the last model that was true, and of which query.
+    pub last_true: RefCell<HashMap<usize, (String, Query)>>,
 }
 
 /// One query of a script, and the execution whose reply about it is in question.
@@ -116,6 +119,7 @@ impl<'p> Prover<'p> {
         Prover {
             subject,
             steps_left,
+            last_true: RefCell::default(),
         }
     }
 

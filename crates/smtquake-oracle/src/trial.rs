@@ -85,6 +85,17 @@ fn has_run(target: &Target, execution: &Execution) -> bool {
     }
 }
 
+/// Whether it printed only the answers of the first run, which have been judged.
+fn says_nothing_new(second: &Execution, first: &Execution) -> bool {
+    let has_same_answers =
+        (0..first.invocation.plan.checks).all(|check| first.word(check) == second.word(check));
+    has_same_answers
+        && second.run.ending == Ending::Exit(0)
+        && second.reply.crash.is_none()
+        && second.reply.questions.is_empty()
+        && second.reply.printed.iter().all(Vec::is_empty)
+}
+
 /// Asks each solver for models first. One that shows nothing that way also gets the file as written.
 pub fn try_document(
     document: &Document,
@@ -159,7 +170,11 @@ pub(crate) fn try_with_helper(
         let checks = first.reply.checks.iter();
         let own = checks.filter_map(|check| check.model.clone());
         let witnesses: Vec<String> = witnesses.iter().cloned().chain(own).collect();
-        let first = std::mem::replace(&mut executions[at], as_written.execute(target, limits)?);
+        let second = as_written.execute(target, limits)?;
+        if says_nothing_new(&second, first) {
+            continue;
+        }
+        let first = std::mem::replace(&mut executions[at], second);
         let again = assess(
             &Subject {
                 witnesses: &witnesses,

@@ -91,15 +91,17 @@ fn number_members(terms: &Terms, assertions: &[TermId], declared: &[SymbolId], m
         else {
             continue;
         };
-        if model.universes.iter().all(|universe| universe.sort != sort) {
+        if !model.universes.contains_key(&sort) {
             (0..)
                 .zip(&group)
                 .for_each(|(number, &symbol)| model.assign(symbol, Value::Member(number)));
-            model.universes.push(Universe {
+            model.universes.insert(
                 sort,
-                known_members: group.len() as u32,
-                closed: false,
-            });
+                Universe {
+                    known_members: group.len() as u32,
+                    closed: false,
+                },
+            );
         }
     }
 }
@@ -126,9 +128,10 @@ fn close_universe(terms: &Terms, assertion: TermId, model: &mut Model) {
             _ => false,
         };
     if cases.iter().all(names_member) {
-        let universes = model.universes.iter_mut();
-        universes
-            .filter(|it| it.sort == *terms.sort(variable))
+        model
+            .universes
+            .get_mut(terms.sort(variable))
+            .into_iter()
             .for_each(|universe| universe.closed = true);
     }
 }

@@ -52,7 +52,13 @@ pub fn generate(
             .as_ref()
             .map_or(&NoSolvers, |it| it as &dyn Solvers),
         rng: Rng::new(recipe.rng_seed),
-        enumeration: aim.enumeration(Share { number: 0, count: 1 }, []),
+        enumeration: aim.enumeration(
+            Share {
+                number: 0,
+                count: 1,
+            },
+            [],
+        ),
         logic_count: LogicCount::default(),
         refusals: Refusals::default(),
         written: 0,

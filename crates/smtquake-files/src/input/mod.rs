@@ -5,6 +5,7 @@ mod encoding;
 mod limits;
 mod packing;
 mod seeds;
+mod slice;
 mod spool;
 
 use std::path::{Path, PathBuf};

@@ -9,15 +9,19 @@ use anyhow::{Context, Result, bail, ensure};
 use include_dir::{Dir, include_dir};
 use smtquake_lang::read::read_source_within;
 use smtquake_lang::sexpr::Forest;
-use smtquake_lang::{Command, Script};
+use smtquake_lang::{Command, Rng, Script};
 use smtquake_solver::options;
 use walkdir::WalkDir;
 
 use super::archive::read_members;
 use super::limits::{MAX_SCRIPT, MAX_SEED_NODES, MAX_SEED_TERM_BYTES, too_large};
 use super::packing::{has_extension, read_file, unpacked_name};
+use super::slice::slice;
 use super::spool::{Spool, Spooled};
 use super::{encoding, in_file};
+
+/// In bytes. A solver takes longer over a larger seed than a turn has.
+const LARGEST_WHOLE: usize = 1 << 20;
 
 /// The seeds that are part of the program.
 static BUILT_IN: Dir = include_dir!("$CARGO_MANIFEST_DIR/seeds");
@@ -83,7 +87,24 @@ impl SeedFile {
 
     /// As `read`, for a seed of at most this many bytes.
     pub fn read_within(&self, most: u64) -> Result<(Cow<'static, str>, Script)> {
+        self.script_of(self.text_within(most)?)
+    }
+
+    /// As `read_within`, but of a large seed only some of the assertions, others each time.
+    pub fn read_slice(&self, most: u64, rng: &mut Rng) -> Result<(Cow<'static, str>, Script)> {
         let text = self.text_within(most)?;
+        let forest = (text.len() > LARGEST_WHOLE)
+            .then(|| Forest::read(&text))
+            .transpose()
+            .map_err(|error| in_file(&self.path, &error))?;
+        let slice = forest.and_then(|forest| slice(&forest, rng));
+        // A slice can lack what only a reader of sorts would see that it needs.
+        slice
+            .and_then(|slice| self.script_of(slice.into()).ok())
+            .map_or_else(|| self.script_of(text), Ok)
+    }
+
+    fn script_of(&self, text: Cow<'static, str>) -> Result<(Cow<'static, str>, Script)> {
         let source = Forest::read_within(&text, MAX_SEED_NODES)
             .and_then(|forest| read_source_within(&forest, MAX_SEED_TERM_BYTES));
         let mut script = source.map_err(|error| in_file(&self.path, &error))?.script;

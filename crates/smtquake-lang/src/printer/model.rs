@@ -27,19 +27,19 @@ pub fn write_model(
 
     let mut printer = Printer::new(&terms, dialect);
     printer.put("(\n");
-    for universe in &model.universes {
+    for (sort, universe) in &model.universes {
         let members: Vec<String> = (0..universe.known_members)
-            .map(|number| member_name(&universe.sort, number))
+            .map(|number| member_name(sort, number))
             .collect();
-        members.iter().for_each(|member| {
-            printer.put(&format!("  (declare-fun {member} () {})\n", universe.sort))
-        });
+        members
+            .iter()
+            .for_each(|member| printer.put(&format!("  (declare-fun {member} () {})\n", sort)));
         if universe.closed {
             let cases: String = members
                 .iter()
                 .map(|member| format!(" (= x {member})"))
                 .collect();
-            printer.put(&format!("  (forall ((x {})) (or{cases}))\n", universe.sort));
+            printer.put(&format!("  (forall ((x {})) (or{cases}))\n", sort));
         }
     }
     definitions

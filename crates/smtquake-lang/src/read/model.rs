@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use super::scope::{Binding, SortBinding};
 use super::{Escapes, Flavour, Reader, Result, Rounded, parts, symbol};
 use crate::error::Error;
-use crate::model::{INSTANCE, Instance, Model, Universe};
+use crate::model::{INSTANCE, Instance, Model, Universes};
 use crate::script::{Query, Script};
 use crate::sexpr::{Forest, Sexpr};
 use crate::sort::Sort;
@@ -31,7 +31,7 @@ pub struct ReadModel {
 #[derive(Default)]
 pub(super) struct Members {
     by_name: FxHashMap<(String, Sort), u32>,
-    universes: Vec<Universe>,
+    universes: Universes,
 }
 
 /// Reads the model of one check. A leading `sat` and the list around the definitions are optional, and
@@ -102,7 +102,7 @@ pub fn read_rounded_model(
     let listed = reader.members.map(|members| members.universes);
     read.model.universes = listed.unwrap_or_default();
     for (sort, size) in sizes {
-        let universe = universe_of(&mut read.model.universes, &sort);
+        let universe = read.model.universes.entry(sort).or_default();
         // A model that uses more members than it lists has not told us its universe.
         if universe.known_members <= size && size > 0 {
             (universe.known_members, universe.closed) = (size, true);
@@ -117,21 +117,6 @@ pub fn read_rounded_model(
         terms: reader.terms,
         ..read
     })
-}
-
-fn universe_of<'u>(universes: &'u mut Vec<Universe>, sort: &Sort) -> &'u mut Universe {
-    let position = universes
-        .iter()
-        .position(|universe| universe.sort == *sort)
-        .unwrap_or_else(|| {
-            universes.push(Universe {
-                sort: sort.clone(),
-                known_members: 0,
-                closed: false,
-            });
-            universes.len() - 1
-        });
-    &mut universes[position]
 }
 
 /// The model's entries, and the pairs of the replies to `get-value` after it.
@@ -228,7 +213,7 @@ impl Reader {
         let number = *by_name
             .entry((name.into(), sort.clone()))
             .or_insert_with(|| {
-                let universe = universe_of(universes, &sort);
+                let universe = universes.entry(sort.clone()).or_default();
                 universe.known_members += 1;
                 universe.known_members - 1
             });

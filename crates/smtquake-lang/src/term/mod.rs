@@ -250,8 +250,9 @@ impl Terms {
 
     /// Interns a node. The caller answers for its sort.
     pub fn make(&mut self, head: Head, args: &[TermId], sort: Sort) -> TermId {
-        // Only their sorts tell apart the constructors of many datatypes.
-        let distinguishing_sort = matches!(head, Head::Construct(_)).then_some(&sort);
+        // Only their sorts tell apart the constructors of many datatypes, and the members of many sorts.
+        let distinguishing_sort =
+            matches!(head, Head::Construct(_) | Head::Const(Value::Member(_))).then_some(&sort);
         let hash = FxBuildHasher.hash_one((&head, args, distinguishing_sort));
         let newest = args.iter().map(|arg| arg.0).max().unwrap_or(0);
         for layer in self

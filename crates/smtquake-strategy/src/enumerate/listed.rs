@@ -95,7 +95,8 @@ impl Generator for Listed {
             let (mut terms, mut formulas, mut walked) = (Terms::fork(&space.terms), Vec::new(), 0);
             for number in place.numbers(self.share).take(LONGEST_WALK) {
                 walked += 1;
-                let derivation = (Some(number) < space.count(FORMULA, size)).then(|| space.unrank(FORMULA, size, number));
+                let derivation = (Some(number) < space.count(FORMULA, size))
+                    .then(|| space.unrank(FORMULA, size, number));
                 if let Some(derivation) = derivation.filter(|it| space.is_listed(it)) {
                     let formula = Formula {
                         assertions: vec![space.build(&derivation, &mut terms)],

@@ -54,7 +54,9 @@ impl Place {
                 % u128::from(self.length)
         };
         // Always taking the same one of a row would leave a variable or a constant to one share.
-        let own = move |row: u64| row * share.count + (share.number + (FxBuildHasher.hash_one(row) >> 8)) % share.count;
+        let own = move |row: u64| {
+            row * share.count + (share.number + (FxBuildHasher.hash_one(row) >> 8)) % share.count
+        };
         (self.walked..self.length).map(move |step| own(position(step) as u64))
     }
 }

@@ -87,7 +87,9 @@ impl Space {
             variables: symbols.variables.concat(),
             declarations: symbols.declarations,
             constants: symbols.constants,
-            features, required, spelt_as_constants: Vec::new(),
+            features,
+            required,
+            spelt_as_constants: Vec::new(),
             counts: vec![[0; LARGEST + 1]; choices.len()],
             fillings: productions
                 .iter()
@@ -98,19 +100,25 @@ impl Space {
             sorts,
         };
         space.count_all();
-space.spelt_as_constants = space.find_spelt_as_constants();
+        space.spelt_as_constants = space.find_spelt_as_constants();
         dialect.lacks(&space.features).is_none().then_some(space)
     }
 
     fn find_spelt_as_constants(&self) -> Vec<[u16; 2]> {
         let mut terms = Terms::fork(&self.terms);
         let constants = Vec::from_iter(self.constants.iter().map(|&it| print_term(&terms, it)));
-        let ranks = |nonterminal: usize| (0..self.counts[nonterminal][2]).map(move |rank| self.unrank(nonterminal, 2, rank));
+        let ranks = |nonterminal: usize| {
+            (0..self.counts[nonterminal][2]).map(move |rank| self.unrank(nonterminal, 2, rank))
+        };
         let is_constant = |pair: &Derivation| {
             let term = self.build(pair, &mut terms);
             constants.contains(&print_term(&terms, term))
         };
-        (0..self.sorts.len()).flat_map(ranks).filter(is_constant).map(|it| [it[0], it[1]]).collect()
+        (0..self.sorts.len())
+            .flat_map(ranks)
+            .filter(is_constant)
+            .map(|it| [it[0], it[1]])
+            .collect()
     }
 
     fn count_all(&mut self) {
@@ -200,7 +208,10 @@ space.spelt_as_constants = space.find_spelt_as_constants();
         let pairs = formula.iter().map(pair_bit).fold(0, |all, bit| all | bit);
         let mut renamings = (0..=pairs).filter(|swapped| swapped & !pairs == 0);
         self.is_met_by(formula)
-            && self.is_well_bound(formula) && !formula.windows(2).any(|pair| self.spelt_as_constants.iter().any(|it| it == pair))
+            && self.is_well_bound(formula)
+            && !formula
+                .windows(2)
+                .any(|pair| self.spelt_as_constants.iter().any(|it| it == pair))
             && renamings.all(|swapped| {
                 let renamed = self.normal_form(formula, swapped);
                 if swapped == 0 {

@@ -119,7 +119,10 @@ impl Default for Enumeration {
     fn default() -> Self {
         Enumeration::new(
             vec![Dialect::standard().clone()],
-            Share { number: 0, count: 1 },
+            Share {
+                number: 0,
+                count: 1,
+            },
             BTreeMap::new(),
         )
     }

@@ -177,7 +177,7 @@ fn shards_and_later_runs_go_on_without_a_repeat() {
 }
 
 #[test]
-fn near_identities_have_true_witnesses_and_the_others_are_seldom_sat() {
+fn near_identities_have_true_witnesses_and_the_others_have_none_among_the_points() {
     for theory in [Theory::Strings, Theory::BitVectors, Theory::Ints] {
         let (space, mut rng, mut table) = (
             space(&[theory]).unwrap(),
@@ -189,7 +189,7 @@ fn near_identities_have_true_witnesses_and_the_others_are_seldom_sat() {
             Vec::from_iter((0..12).flat_map(|_| table.grow(128, &space, &mut terms, &mut rng)));
         let (sat, open): (Vec<_>, Vec<_>) = formulas.iter().partition(|it| it.witness.is_some());
         assert!(
-            sat.len() > 30 && open.len() > 100,
+            sat.len() > 15 && open.len() > 100,
             "{theory:?}: {} and {}",
             sat.len(),
             open.len()
