@@ -22,12 +22,13 @@ from pathlib import Path
 
 import census
 import peers
-from fuzzers import LOGICS, Bench, Result, spread
+from fuzzers import LOGICS, SMTQUAKE, Bench, Result, spread
 
 MARK = "smtquake-part"
 SEPARATOR = f'(echo "{MARK}")'
 # What a campaign gives one part of a batch.
 PART_SECONDS = 0.05
+ARMS = ["with", "without"]
 ROWS = {
     "enumerate": ["--strategy", "enumerate"],
     "enumerate, bit-vectors": ["--strategy", "enumerate", "--logic", "QF_BV"],
@@ -174,10 +175,17 @@ class Batches(Bench):
         for opposite in result["opposite"]:
             print(f"\nIn a batch, {opposite['in_batch']}:\n{opposite['script']}")
 
-    def campaign(self, target: str, run: int, without: list[str]) -> Result:
-        words: list[object] = ["--solver", self.program(target), "--rng-seed", run, *without]
-        measure = partial(self.ours, words, 60 * self.options.minutes, 1)
-        return self.kept(f"campaigns/{target}/{run}/{'without' if without else 'with'}", measure)
+    def campaign(self, target: str, run: int, arm: str) -> Result:
+        program = self.options.before if arm == "without" else SMTQUAKE
+        words = ["--solver", self.program(target), "--rng-seed", str(run), "--jobs", "1", "--json"]
+
+        def measure(folder: Path) -> Result:
+            limits = ["--time", f"{60 * self.options.minutes}s", "--out", str(folder / "campaign")]
+            environment = {**os.environ, "SMTQUAKE_HOME": str(self.out / "none")}
+            command = [program, "fuzz", *words, *limits]
+            return dict(json.loads(subprocess.run(command, capture_output=True, env=environment).stdout))
+
+        return self.kept(f"campaigns/{target}/{run}/{arm}", measure)
 
     def campaigns(self) -> None:
         """The two arms run at the same time, a core each, so that a busy machine slows both alike."""
@@ -185,11 +193,11 @@ class Batches(Bench):
             for target in self.options.targets:
                 self.program(target)
                 with ThreadPoolExecutor(2) as pool:
-                    list(pool.map(partial(self.campaign, target, run), [[], ["--without", "enumerate"]]))
+                    list(pool.map(partial(self.campaign, target, run), ARMS))
 
-    def counted(self, target: str, run: int, without: list[str], _: Path) -> Result:
+    def counted(self, target: str, run: int, arm: str, _: Path) -> Result:
         later = self.kept(f"later/{target}", lambda _: {"releases": self.later(target)})["releases"]
-        bugs = [it for it in self.campaign(target, run, without)["bugs"] if it["tier"] != "experimental"]
+        bugs = [it for it in self.campaign(target, run, arm)["bugs"] if it["tier"] != "experimental"]
         causes = {census.identify(it["command"], Path(it["file"]), later) for it in bugs}
         return {"listed": len(bugs), "census": len(causes - {None})}
 
@@ -198,16 +206,16 @@ class Batches(Bench):
         print(f"\n| Bugs outside the experimental tier | {' | '.join(targets)} | Sum |")
         print(f"|---|{'---|' * (len(targets) + 1)}")
         for count in ("listed", "census"):
-            for arm, without in (("with", []), ("without", ["--without", "enumerate"])):
+            for arm in ARMS:
                 counts = [
                     [
-                        self.kept(f"counts/{it}/{run}/{arm}", partial(self.counted, it, run, without))[count]
+                        self.kept(f"counts/{it}/{run}/{arm}", partial(self.counted, it, run, arm))[count]
                         for run in runs
                     ]
                     for it in targets
                 ]
                 cells = [*counts, [sum(run) for run in zip(*counts, strict=True)]]
-                print(f"| {count}, {arm} `enumerate` | {' | '.join(map(spread, cells))} |", flush=True)
+                print(f"| {count}, {arm} | {' | '.join(map(spread, cells))} |", flush=True)
 
 
 def main() -> None:
@@ -217,6 +225,7 @@ def main() -> None:
     parser.add_argument("--out", type=Path, default=Path("target/batches"))
     parser.add_argument("--releases", type=Path, default=Path("target/fuzzers-releases"))
     parser.add_argument("--parts", nargs="+", default=parts, choices=parts)
+    parser.add_argument("--before", required=True, help="a build of smtquake without enumeration and batches")
     parser.add_argument("--newest", default="z3@5.5.0")
     parser.add_argument("--agreeing", default="z3@5.5.0")
     parser.add_argument("--targets", nargs="+", default=["z3@4.8.7", "z3@4.8.14", "cvc5@1.0.3"])

@@ -67,6 +67,8 @@ pub struct Plan {
     /// Whether each test starts a process.
     pub is_fresh: bool,
     pub known: Known,
+    /// The build before the change under test.
+    pub base: Option<Target>,
     /// The share of the unsat cases that run again under the solver's own checks, from 0 to 1.
     pub self_check_share: f64,
 }

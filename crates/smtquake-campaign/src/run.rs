@@ -110,8 +110,12 @@ impl Run<'_> {
         let aim_on = |target| plan.recipe.aim.on(Some(target), &plan.recipe.settings);
         let aims = Vec::from_iter(plan.targets.iter().map(aim_on));
         for target in &plan.targets {
-            // With known bugs, reductions go on past the end, and they need probes.
-            if let Some(end) = self.clock.end().filter(|_| !plan.known.is_given) {
+            // With known bugs or a base, solvers are run past the end, and that needs probes.
+            if let Some(end) = self
+                .clock
+                .end()
+                .filter(|_| !plan.known.is_given && plan.base.is_none())
+            {
                 target.end_probes_at(end);
             }
         }
@@ -131,6 +135,8 @@ impl Run<'_> {
             jobs: plan.jobs,
             reduce_share: plan.reduce_share,
             known: &plan.known,
+            base: plan.base.as_ref(),
+            reduces_all: plan.known.is_given,
             on_bug: &|bug: &Listed| (self.listener)(Event::Bug(bug)),
         };
         let scope = Scope {

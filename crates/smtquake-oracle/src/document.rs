@@ -26,6 +26,17 @@ pub enum Variant {
     WithModels,
     /// With its own queries and options: some bugs need them, and some hide when models are asked for.
     AsWritten,
+    /// As that, and in its own spellings even where the solver lacks them. With `models`, `get-model` follows each check.
+    Verbatim { models: bool },
+}
+
+impl Variant {
+    fn asks_for_models(self) -> bool {
+        matches!(
+            self,
+            Variant::WithModels | Variant::Verbatim { models: true }
+        )
+    }
 }
 
 pub struct Document<'t> {
@@ -33,7 +44,7 @@ pub struct Document<'t> {
     source: Result<(Source, Features), Error>,
 }
 
-type Patch = (Range<usize>, String);
+pub(crate) type Patch = (Range<usize>, String);
 
 impl<'t> Document<'t> {
     /// Fails only if the text is not S-expressions.
@@ -124,13 +135,15 @@ impl<'t> Document<'t> {
         let doubt = doubt.or_else(|| self.doubt_about_order(target));
         let so_far = self.doubt().or(doubt);
         let mut doubt = so_far.or_else(|| solver.doubt_about_arguments(options));
-        let models = variant == Variant::WithModels && target.models() != Models::Never;
+        let models = variant.asks_for_models() && target.models() != Models::Never;
         let asks_for_values = self
             .commands()
             .any(|it| matches!(it.head(), Some("get-model" | GET_VALUE)));
         let needs = match &self.source {
             Ok((source, features)) => {
-                patches.extend(self.dialect_patches(source, features, target));
+                if !matches!(variant, Variant::Verbatim { .. }) {
+                    patches.extend(self.dialect_patches(source, features, target));
+                }
                 if source.has_escapes && !target.dialect().standard_strings {
                     doubt.get_or_insert(
                         "this release is not known to read string escapes as the standard does"
@@ -190,7 +203,7 @@ impl<'t> Document<'t> {
             {
                 patches.push((start..start, format!("{PRODUCE_MODELS}\n")));
             }
-            if with_models
+            if variant.asks_for_models()
                 && target.models() != Models::Never
                 && command.head().is_some_and(|it| it.starts_with("check-sat"))
                 && is_check(command)
@@ -370,7 +383,7 @@ fn setting<'f>(command: Sexpr<'f>) -> Option<(&'f str, &'f str)> {
 }
 
 /// A patch inside one that came before is void.
-fn patched(text: &str, mut patches: Vec<Patch>) -> String {
+pub(crate) fn patched(text: &str, mut patches: Vec<Patch>) -> String {
     patches.sort_by_key(|(span, _)| (span.start, span.end));
     let (mut out, mut copied) = (String::with_capacity(text.len() + 64), 0);
     for (span, replacement) in patches {

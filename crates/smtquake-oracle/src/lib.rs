@@ -24,8 +24,10 @@ mod queries;
 mod recording;
 mod references;
 mod target;
+mod timed;
 mod trial;
 mod unjudged;
+pub mod variation;
 mod verdict;
 
 pub use batch::{BatchRun, separator};
@@ -45,6 +47,7 @@ pub use oracles::optional::{Optional, slow_from};
 pub use queries::core_script;
 pub use references::ReferenceSolvers;
 pub use target::{Spent, Target};
+pub use timed::{Slowdown, Timed};
 pub use trial::{Trial, try_document};
 pub use unjudged::Unjudged;
 pub use verdict::{Sought, Verdict, offered_models, verdict};

@@ -30,6 +30,9 @@ const BARELY_UNSAT: &str = "(declare-fun x () Real)(declare-fun y () Real)(asser
 /// Has exact models, so only a delta-complete solver says more than `sat`.
 const PLAINLY_SAT: &str = "(declare-fun x () Real)(declare-fun y () Real)(assert (> (+ x y) 1.0))";
 
+pub const ASKS_FOR_MODEL: &str =
+    "(set-logic ALL)(declare-fun p () Bool)(assert p)(check-sat)(get-model)";
+
 /// When a solver answers `get-model`.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Models {
@@ -40,14 +43,15 @@ pub enum Models {
 }
 
 pub fn models(solver: &Solver, dialect: &Dialect) -> Models {
-    let asking = "(set-logic ALL)(declare-fun p () Bool)(assert p)(check-sat)(get-model)";
     let may_request = !solver.user_has_set("produce-models");
     if may_request
         && (solver.family != Family::Other
-            || dialect.accepts(&format!("(set-option :produce-models true){asking}")))
+            || dialect.accepts(&format!(
+                "(set-option :produce-models true){ASKS_FOR_MODEL}"
+            )))
     {
         Models::OnRequest
-    } else if dialect.accepts(asking) {
+    } else if dialect.accepts(ASKS_FOR_MODEL) {
         Models::Always
     } else if may_request && !dialect.answers_probes() {
         Models::OnRequest

@@ -174,6 +174,26 @@ impl Target {
         )
     }
 
+    /// As `run_saved`, with a limit on its processor time too.
+    pub(crate) fn run_within(
+        &self,
+        arguments: &[String],
+        script: &str,
+        limits: &Limits,
+        cpu: Duration,
+    ) -> Result<Run> {
+        self.processes.calls.fetch_add(1, Ordering::Relaxed);
+        let file = saved(script).context("cannot write a temporary file")?;
+        self.solver()
+            .run_file_within(arguments, &file, limits, cpu)
+            .with_context(|| self.processes.cannot_run())
+    }
+
+    /// Whether it prints a model with no option that would send it down other paths.
+    pub fn has_models_unasked(&self) -> bool {
+        self.dialect().answers_probes() && self.dialect().accepts(probe::ASKS_FOR_MODEL)
+    }
+
     /// Empty without gdb.
     pub fn stack_at_fault(
         &self,

@@ -32,6 +32,7 @@ use tracing::info;
 use build::Builds;
 use dossier::{Dossier, File};
 use folder::Folder;
+pub use page::{STYLE, render};
 
 #[derive(Serialize)]
 pub struct Written {
@@ -119,7 +120,7 @@ fn has_trigger(folder: &Path) -> bool {
 }
 
 /// Solvers print any bytes, and neither XML nor a terminal takes control characters.
-fn printable(text: &str) -> String {
+pub fn printable(text: &str) -> String {
     let is_kept =
         |character: char| !character.is_control() && !matches!(character, '\u{fffe}' | '\u{ffff}');
     text.chars()

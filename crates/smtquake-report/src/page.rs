@@ -15,10 +15,11 @@ use super::highlight::pieces;
 use super::reach::Reach;
 use super::{markdown, plot, printable};
 
+pub const STYLE: &str = include_str!("page.css");
 const MOST_REJECTIONS: usize = 10;
 
 /// The name's extension turns escaping on.
-fn render(name: &'static str, template: &'static str, values: Value) -> Result<String> {
+pub fn render(name: &'static str, template: &'static str, values: Value) -> Result<String> {
     let mut environment = Environment::new();
     environment.set_trim_blocks(true);
     environment.add_template(name, template)?;
@@ -109,6 +110,7 @@ pub fn html(dossiers: &[Dossier], store: &Store) -> Result<String> {
                 flaky => bug.finding.flaky.is_some(),
                             expected => dossier.expected(),
                             experts => bug.finding.expert_options,
+                            builds => printable(&bug.signature.builds.join(", ")), in_base => bug.signature.in_base, decision => bug.decision.as_ref().map(|it| printable(&it.to_string())),
                             affected => dossier.affected(),
                             origin => printable(&format!("{} from {}", makers.join(" + "), bug.origin.seed)),
                             command => printable(&dossier.environment.command),
@@ -159,7 +161,7 @@ pub fn html(dossiers: &[Dossier], store: &Store) -> Result<String> {
             .filter(|it| it.bug.finding.rating.tier == tier)
             .count()
     };
-    let values = context! { style => include_str!("page.css"), script => include_str!("page.js"), count => dossiers.len(), groups => headings(dossiers.iter().map(|it| &it.bug)).iter().map(group).collect::<Vec<_>>(),
+    let values = context! { style => STYLE, script => include_str!("page.js"), count => dossiers.len(), groups => headings(dossiers.iter().map(|it| &it.bug)).iter().map(group).collect::<Vec<_>>(),
         tiers => Tier::ALL.map(|tier| (tier, in_tier(tier))),
         tables => plot::tested(&totals.tested), unreached => totals.tested.operators_never_reached, reached => totals.tested.operators_reached.len(),
         rejections => totals.tested.common_rejections().iter().take(MOST_REJECTIONS).map(|(reason, count)| (printable(reason), *count)).collect::<Vec<_>>(),

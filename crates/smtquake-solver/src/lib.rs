@@ -23,7 +23,7 @@ pub mod tier;
 pub mod tls;
 
 pub use error::Error;
-pub use family::{Family, Needs, SelfChecks, suite, tracker};
+pub use family::{Family, Needs, ResourceCount, SelfChecks, suite, tracker};
 pub use fault::FaultPlace;
 pub use process::watchdog::temporary_script;
 pub use process::{Ending, Limits, Run, run};

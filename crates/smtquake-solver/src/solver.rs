@@ -14,7 +14,7 @@ use parking_lot::Mutex;
 use crate::instrument::{Build, Check, Description, Instrumentation};
 use crate::options::help::{self, Entry};
 use crate::options::{self, Knowledge, Setting};
-use crate::process::{Launch, run_with};
+use crate::process::{Launch, SoftLimit, run_with};
 use crate::reuse::{Protocol, Shape};
 use crate::spec::{self, Spec};
 use crate::{
@@ -309,11 +309,39 @@ impl Solver {
 
     /// Runs exactly `command + extra + file` in a fresh process.
     pub fn run_file(&self, extra: &[String], file: &Path, limits: &Limits) -> io::Result<Run> {
+        self.run_file_within(extra, file, limits, Duration::MAX)
+    }
+
+    /// With a limit on its processor time too.
+    pub fn run_file_within(
+        &self,
+        extra: &[String],
+        file: &Path,
+        limits: &Limits,
+        cpu: Duration,
+    ) -> io::Result<Run> {
         let launch = Launch {
             command: &self.command_for(extra, file)?,
             environment: &self.environment,
         };
-        run_with(launch, limits, Duration::MAX)
+        run_with(
+            launch,
+            limits,
+            SoftLimit {
+                wall: Duration::MAX,
+                ..cpu.into()
+            },
+        )
+    }
+
+    /// Another build, or another command, has another.
+    pub fn fingerprint(&self) -> String {
+        format!(
+            "{:?} {:?} {}",
+            self.command,
+            self.version,
+            self.stamps.describe()
+        )
     }
 
     pub(crate) fn command_for(&self, extra: &[String], file: &Path) -> io::Result<Vec<String>> {

@@ -73,7 +73,7 @@ impl Triage<'_> {
         let mut store = self.store.lock();
         let mut added = store.list_queued(id, listed_as, &queued)?;
         if let Some(((evidence, placing), bug)) = reduced.zip(store.listed(id)) {
-            added = store.add_reduced(&bug, &evidence, Some(placing))?;
+            added = store.add_reduced(&bug, &evidence, Some(*placing))?;
         }
         drop(store);
         if added == Added::NewBug {

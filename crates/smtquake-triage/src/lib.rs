@@ -1,7 +1,9 @@
 //! From findings to bugs: confirming, queueing, reducing, grouping and storing them, and finding them again in
 //! other builds.
 
+mod add;
 pub mod bisect;
+mod builds;
 mod clock;
 mod dequeue;
 mod id;
@@ -15,7 +17,6 @@ mod submit;
 mod tuning;
 
 use std::collections::HashMap;
-use std::path::PathBuf;
 use std::sync::OnceLock;
 use std::time::Duration;
 
@@ -27,6 +28,7 @@ use smtquake_solver::secrets::without_secrets;
 
 use store::{Known, Listed, Store, Trigger};
 
+pub use add::AddedFile;
 pub use clock::Clock;
 pub use id::BugId;
 pub use minimize::ReductionTime;
@@ -40,6 +42,10 @@ pub struct Settings<'s> {
     /// The most of the jobs' time that goes to reduction, from 0 to 1.
     pub reduce_share: f64,
     pub known: &'s Known,
+    /// The build before the change under test.
+    pub base: Option<&'s Target>,
+    /// Whether each finding is reduced at once, beyond its share of the time.
+    pub reduces_all: bool,
     /// Is told of each new bug, once that is on disk.
     pub on_bug: &'s (dyn Fn(&Listed) + Sync),
 }
@@ -60,10 +66,12 @@ struct State {
     reduction_time: ReductionTime,
     /// The time that has gone to running transcripts again.
     replaying: Duration,
+    /// Whether the base lacks what a trigger shows, by that one's name.
+    brought_in: HashMap<String, bool>,
     /// For each first guess at an id, the bugs that wait for their reduction.
     waiting: HashMap<BugId, Vec<BugId>>,
     /// Whether a solver shows a bug, by that one's first trigger and the solver's name.
-    replayed: HashMap<(PathBuf, String), Verdict>,
+    replayed: HashMap<(String, String), Verdict>,
 }
 
 impl<'t> Triage<'t> {
@@ -107,10 +115,14 @@ impl<'t> Triage<'t> {
         self.state.lock().reduction_time.spent
     }
 
-    /// Holds every bug against the known ones, those of earlier runs included.
+    /// Holds every bug against the known ones and the other builds, those of earlier runs included.
     pub fn finish(&self) -> Result<ReductionTime> {
         let bugs = self.store.lock().list();
-        bugs.iter().try_for_each(|bug| self.tell_from_known(bug))?;
+        bugs.iter().try_for_each(|bug| {
+            self.tell_from_known(bug)
+                .and_then(|()| self.try_on_other_builds(bug))
+        })?;
+        self.list_new_from_queue()?;
         Ok(self.state.lock().reduction_time.clone())
     }
 
@@ -129,9 +141,10 @@ impl<'t> Triage<'t> {
 
     fn announce(&self, id: BugId) -> Result<()> {
         let listed = || Vec::from_iter(self.store.lock().listed(id));
-        listed()
-            .iter()
-            .try_for_each(|bug| self.tell_from_known(bug))?;
+        listed().iter().try_for_each(|bug| {
+            self.tell_from_known(bug)
+                .and_then(|()| self.try_on_other_builds(bug))
+        })?;
         self.settings
             .known
             .mark(listed())

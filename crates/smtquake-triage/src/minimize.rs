@@ -32,7 +32,7 @@ pub struct ReductionTime {
 
 pub enum Outcome {
     /// With its place among the bugs, unless the reduction was cut off.
-    Reduced(Box<Evidence>, Option<Placing>),
+    Reduced(Box<Evidence>, Option<Box<Placing>>),
     Failed,
     NotNow,
 }
@@ -95,7 +95,7 @@ impl Triage<'_> {
 
     pub(super) fn has_overtime(&self) -> bool {
         let end = self.clock.length.map(|time| time + tuning::OVERTIME);
-        self.settings.known.is_given
+        self.settings.reduces_all
             && self.settings.reduce_share > 0.0
             && end.is_none_or(|end| self.clock.elapsed() < end)
     }
@@ -132,7 +132,7 @@ impl Triage<'_> {
             Outcome::Reduced(evidence, placing) => self
                 .store
                 .lock()
-                .add_reduced(bug, &evidence, placing)
+                .add_reduced(bug, &evidence, placing.map(|it| *it))
                 .map(Some),
             Outcome::Failed | Outcome::NotNow => Ok(None),
         }
@@ -196,7 +196,7 @@ impl Triage<'_> {
         reduction_time.spent += started.elapsed();
         drop(reduction_time);
         let evidence = Evidence::of(finding, &execution, &origin);
-        Ok(Outcome::Reduced(evidence.into(), placing))
+        Ok(Outcome::Reduced(evidence.into(), placing.map(Box::new)))
     }
 
     fn reduce<'r>(

@@ -121,9 +121,9 @@ impl Triage<'_> {
     }
 
     /// Whether this build has the bug of these triggers. A bug that it lacks cannot be what it shows.
-    fn replay_once(&self, triggers: &[Listed], target: &Target) -> Verdict {
-        let file = triggers.first().map(|it| it.file.clone());
-        let key = (file.unwrap_or_default(), target.name().to_owned());
+    pub(super) fn replay_once(&self, triggers: &[Listed], target: &Target) -> Verdict {
+        let name = triggers.first().map(|it| it.trigger.name.clone());
+        let key = (name.unwrap_or_default(), target.name().to_owned());
         if let Some(verdict) = self.state.lock().replayed.get(&key) {
             return verdict.clone();
         }

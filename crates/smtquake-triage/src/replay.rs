@@ -2,18 +2,19 @@
 
 use anyhow::{Result, ensure};
 use serde::Serialize;
-use smtquake_oracle::{Document, Sought, Target, Verdict, verdict};
+use smtquake_lang::sexpr::{Forest, Sexpr};
+use smtquake_oracle::{Document, Sought, Target, Verdict, takes_option, verdict};
 use smtquake_solver::secrets::{assignment, variable_in};
 use smtquake_solver::{Limits, Needs, Product, interrupt};
 
-use crate::store::{Evidence, Listed, Store, Trigger};
+use crate::store::{Evidence, Listed, Status, Store, Trigger};
 
 #[derive(Serialize)]
 pub struct Replayed {
     #[serde(flatten)]
     pub bug: Listed,
     pub status: &'static str,
-    /// Why a bug that did not show still counts as open.
+    /// Why a bug that did not show still counts as open, or why it is obsolete.
     pub reason: Option<String>,
     /// The solvers that it was run on, each with its program and version.
     replayed_on: Vec<String>,
@@ -23,20 +24,28 @@ impl Replayed {
     pub fn is_open(&self) -> bool {
         self.status == "open"
     }
+
+    /// Whether it is open, and not one that its maintainers won't fix.
+    pub fn fails(&self) -> bool {
+        self.is_open()
+            && self
+                .bug
+                .decision
+                .as_ref()
+                .is_none_or(|it| it.status != Status::WontFix)
+    }
 }
 
 /// Unless the solvers `are_named` by the user, they are whatever was on PATH.
+/// `triggers` are the bug's, and are one at least.
 pub fn replay_bug(
-    store: &Store,
-    bug: Listed,
+    triggers: &[Listed],
     targets: &[Target],
     are_named: bool,
     limits: &Limits,
 ) -> Result<Replayed> {
-    let (triggers, suspects) = (
-        store.triggers(bug.id),
-        of_product(targets, &bug.trigger.product()),
-    );
+    let bug = triggers[0].clone();
+    let suspects = of_product(targets, &bug.trigger.product());
     let mut verdicts = Vec::new();
     for &target in &suspects {
         let program = |command| bug.family.split_command(command).1;
@@ -44,7 +53,7 @@ pub fn replay_bug(
             && triggers
                 .iter()
                 .all(|it| program(&it.command) != program(&target.solver().command));
-        verdicts.push(match replay_on(&triggers, target, limits)? {
+        verdicts.push(match replay_on(triggers, target, limits)? {
 Verdict::Clean if is_another => Verdict::Skipped(format!(
 "{} on PATH does not show it, but it was found in another program; name the build with --solver", target.name())),
 verdict => verdict,
@@ -52,7 +61,14 @@ verdict => verdict,
     }
     let (status, reason) = match verdicts.into_iter().min_by_key(gravest_first) {
         Some(Verdict::Shows(_)) => ("open", None),
-        Some(Verdict::Skipped(reason)) => ("open", Some(reason)),
+        Some(Verdict::Skipped(reason)) => match suspects
+            .iter()
+            .map(|it| removed_feature(triggers, it, limits))
+            .collect::<Result<Option<Vec<_>>>>()?
+        {
+            Some(mut removed) if are_named => ("obsolete", removed.pop()),
+            _ => ("open", Some(reason)),
+        },
         Some(Verdict::Clean) | None => ("fixed", None),
     };
     let replayed_on = suspects.iter().map(|target| target.identity()).collect();
@@ -62,6 +78,73 @@ verdict => verdict,
         reason,
         replayed_on,
     })
+}
+
+/// What this build no longer has, if each trigger needs such an option or tactic.
+fn removed_feature(
+    triggers: &[Listed],
+    target: &Target,
+    limits: &Limits,
+) -> Result<Option<String>> {
+    let (solver, mut removed) = (target.solver(), None);
+    for stored in triggers {
+        let Some(mut evidence) = stored
+            .evidence()
+            .ok()
+            .filter(|it| it.is_as_stored() && it.trigger.family == solver.family && solver.works())
+        else {
+            return Ok(None);
+        };
+        let Ok(forest) = Forest::read(&evidence.script) else {
+            return Ok(None);
+        };
+        let is_gone = |command: &Sexpr| match (command.head(), command.item(1)) {
+            (Some("set-option"), Some(name)) => !takes_option(
+                target.dialect(),
+                name.text().trim_start_matches(':'),
+                command.item(2).map_or("", Sexpr::text),
+            ),
+            (Some("check-sat-using" | "apply"), Some(tactic)) => !target.dialect().accepts(
+                &format!("(check-sat-using (or-else smt {}))", tactic.text()),
+            ),
+            (Some("set-simplifier"), _) => !target
+                .dialect()
+                .accepts(&format!("{}(check-sat)", command.text())),
+            _ => false,
+        };
+        let (gone, kept): (Vec<_>, Vec<_>) = forest.roots().partition(is_gone);
+        let is_refused = |flag: &String| {
+            (flag.starts_with('-') || flag.contains('='))
+                && !flag.contains(['/', '$'])
+                && !solver.command.contains(flag)
+                && !solver.family.may_add(flag)
+                && !solver.accepts(std::slice::from_ref(flag))
+        };
+        let flags = Vec::from_iter(
+            stored
+                .family
+                .split_command(&stored.command)
+                .2
+                .iter()
+                .filter(|it| is_refused(it))
+                .cloned(),
+        );
+        let Some(feature) = gone
+            .first()
+            .map(|it| it.text().to_owned())
+            .or(flags.first().cloned())
+        else {
+            return Ok(None);
+        };
+        // It may have become the default.
+        evidence.trigger.command.retain(|it| !flags.contains(it));
+        evidence.script = Vec::from_iter(kept.into_iter().map(Sexpr::text)).join("\n");
+        if let Verdict::Shows(_) = replay_evidence(&evidence, target, limits)? {
+            return Ok(None);
+        }
+        removed = Some(format!("{} no longer takes {feature}", target.name()));
+    }
+    Ok(removed)
 }
 
 /// The queued findings that still show, though the bug that they look like is fixed.
@@ -180,7 +263,11 @@ pub fn replay_evidence(evidence: &Evidence, target: &Target, limits: &Limits) ->
 }
 
 /// The target with the arguments and variables that the trigger was found under. `None` if it has them all.
-fn as_stored(trigger: &Trigger, script: &str, target: &Target) -> Result<Option<Target>, String> {
+pub(crate) fn as_stored(
+    trigger: &Trigger,
+    script: &str,
+    target: &Target,
+) -> Result<Option<Target>, String> {
     let (mut solver, family) = (target.solver().clone(), target.solver().family);
     if family != trigger.family {
         return Err(format!(

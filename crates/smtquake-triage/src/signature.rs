@@ -32,6 +32,12 @@ pub struct Signature {
     /// The bugs of `--known` that it looks like, and that its build does not show.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub differs_from: Vec<BugId>,
+    /// The names of the solvers under test that show it, and of the base, where that is more than one.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub builds: Vec<String>,
+    /// With `--base`: whether that build has it too.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub in_base: Option<bool>,
     /// The releases at hand that it was run on, oldest first.
     pub releases: Vec<Release>,
     /// The first of those, after the one where it was found, that does not show it though the one before does.

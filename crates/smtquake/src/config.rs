@@ -54,6 +54,7 @@ pub struct Config {
     pub no_reduce: Switch,
     pub reduce_share: One<Percent>,
     pub known: List<PathBuf>,
+    pub base: One<String>,
     pub fresh: Switch,
     pub uniform: Switch,
     pub feedback: One<Steering>,
@@ -160,7 +161,7 @@ impl Config {
         paths
             .chain(grammars)
             .for_each(|path| *path = folder.join(&path));
-        for spec in &mut self.solver.0 {
+        for spec in self.solver.0.iter_mut().chain(&mut self.base.0) {
             *spec = solver_in(folder, spec);
         }
     }

@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 use std::io::{self, Write};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use indicatif::ProgressBar;
 use parking_lot::Mutex;
@@ -12,6 +13,8 @@ pub const COLUMNS: usize = 80;
 
 /// The line that a campaign keeps redrawing. Other lines go above it.
 pub static LIVE_LINE: Mutex<Option<ProgressBar>> = Mutex::new(None);
+
+static IS_QUIET: AtomicBool = AtomicBool::new(false);
 
 /// A result, on standard output.
 pub fn say(line: impl Display) {
@@ -25,7 +28,18 @@ pub fn say_json(value: &impl Serialize) {
 
 /// Progress or a warning, on standard error.
 pub fn note(line: impl Display) {
-    write_line(io::stderr(), line);
+    let line = line.to_string();
+    if !is_quiet() || line.starts_with("error") || line.starts_with("warning") {
+        write_line(io::stderr(), line);
+    }
+}
+
+pub fn set_quiet(is_quiet: bool) {
+    IS_QUIET.store(is_quiet, Ordering::Relaxed);
+}
+
+pub fn is_quiet() -> bool {
+    IS_QUIET.load(Ordering::Relaxed)
 }
 
 fn write_line(mut stream: impl Write, line: impl Display) {

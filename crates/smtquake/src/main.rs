@@ -21,7 +21,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 ///
 /// Exit status: 0 nothing found, 1 a finding, 2 the call or the input was wrong, or nothing could be tested.
 #[derive(Parser)]
-#[command(version, max_term_width = 110)]
+#[command(version = env!("SMTQUAKE_VERSION"), max_term_width = 110)]
 #[command(
     after_help = "Examples:\n  smtquake solvers install z3@4.8.7\n  smtquake fuzz --solver z3@4.8.7 --time 1m\n  \
                         smtquake report smtquake-out"
@@ -29,6 +29,9 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 struct Cli {
     #[command(subcommand)]
     command: Command,
+    /// Print no progress and no notes, only results, warnings and errors
+    #[arg(long = "quiet", global = true, display_order = 900)]
+    is_quiet: bool,
 }
 
 #[derive(Subcommand)]
@@ -39,6 +42,12 @@ enum Command {
     Bugs(commands::bugs::Arguments),
     /// Judge the solvers' answers on given files
     Check(commands::check::Arguments),
+    /// Say what changes on your own files from one solver to another, or which are unstable on one
+    Compare(commands::compare::Arguments),
+    /// Prove and reduce the bug in a file, and store it in a campaign
+    Add(commands::add::Arguments),
+    /// Keep the list of bugs that do not fail a CI job
+    Known(commands::known::Arguments),
     /// Shrink a file while it keeps a solver's bug, or a command's behaviour as with ddSMT
     Reduce(Box<commands::reduce::Arguments>),
     /// Write a campaign's page, its reports for a tracker, and files for CI
@@ -72,6 +81,9 @@ enum Command {
         after_help = "Example:\n  smtquake completions bash > ~/.local/share/bash-completion/completions/smtquake"
     )]
     Completions { shell: clap_complete::Shell },
+    /// Print the manual page
+    #[command(after_help = "Example:\n  smtquake man > ~/.local/share/man/man1/smtquake.1")]
+    Man,
 }
 
 /// How a command ended, short of an error.
@@ -86,7 +98,13 @@ pub enum Status {
 }
 
 fn run() -> Result<Status> {
-    match Cli::parse().command {
+    let Cli { command, is_quiet } = Cli::parse();
+    console::set_quiet(is_quiet);
+    match command {
+        Command::Compare(arguments) => commands::compare::run(arguments),
+        Command::Add(arguments) => commands::add::run(arguments),
+        Command::Known(arguments) => commands::known::run(arguments),
+        Command::Man => commands::man::run(Cli::command()),
         Command::Reduce(arguments) => commands::reduce::run(*arguments),
         Command::Fuzz(arguments) => commands::fuzz::run(*arguments),
         Command::Bugs(arguments) => commands::bugs::run(arguments),

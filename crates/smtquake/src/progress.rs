@@ -8,7 +8,7 @@ use smtquake_files::count;
 use smtquake_oracle::Target;
 use smtquake_solver::releases::Step;
 
-use crate::console::{COLUMNS, LIVE_LINE, note, say};
+use crate::console::{COLUMNS, LIVE_LINE, is_quiet, note, say};
 
 const LINE_INTERVAL: Duration = Duration::from_secs(10);
 
@@ -45,6 +45,9 @@ impl Progress {
     }
 
     fn update(&self, line: String) {
+        if is_quiet() {
+            return;
+        }
         let live = LIVE_LINE.lock().get_or_insert_with(spinner).clone();
         let mut last_line = self.last_line.lock();
         if !live.is_hidden() {
@@ -154,7 +157,10 @@ fn status(summary: &Summary, bugs: usize, time_left: Option<Duration>) -> String
         count(summary.tests, "test"),
         summary.tests as f64 / summary.seconds.max(0.001),
         percent(answers("unsat"), summary.checks),
-        percent(summary.timeouts, summary.tests)
+        percent(
+            summary.timeouts,
+            summary.tests + summary.batched.checks + summary.batched.questions
+        )
     );
     // The spinner takes two columns.
     line.truncate(COLUMNS - 2);

@@ -88,7 +88,7 @@ pub fn describe(summary: &Summary, bugs: &[Listed], plan: &Plan, store: &Store) 
     let proved = bugs.iter().filter(|bug| bug.finding.proved).count();
 
     let new = bugs.iter().filter(|bug| !bug.known).count();
-    let new = if plan.known.is_given {
+    let new = if plan.known.is_given || plan.base.is_some() {
         format!(", {new} new")
     } else {
         String::new()

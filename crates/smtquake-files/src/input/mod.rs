@@ -14,6 +14,11 @@ use anyhow::{Result, anyhow};
 
 pub use seeds::{SeedFile, ensure_present, find_scripts, find_seeds};
 
+/// Whether it is `-`, which stands for standard input or output.
+pub fn is_standard_stream(path: &Path) -> bool {
+    path.as_os_str() == "-"
+}
+
 /// A file's text, however it is packed and encoded.
 pub fn read_text(path: &Path) -> Result<String> {
     Ok(seeds::only_script(path)?.text()?.into_owned())
@@ -36,6 +41,14 @@ pub fn read_grammar_text(path: &Path) -> Result<String> {
 pub fn read_settings(path: &Path) -> Result<String> {
     let file = SeedFile::at(path.to_owned());
     Ok(file.decode_within(limits::MAX_SETTINGS)?.0.into_owned())
+}
+
+/// The text of a list of known bugs, which holds scripts.
+pub fn read_text_of_list(path: &Path) -> Result<String> {
+    Ok(SeedFile::at(path.to_owned())
+        .decode_within(limits::MAX_SCRIPT)?
+        .0
+        .into_owned())
 }
 
 /// `file:line:column: cause`.

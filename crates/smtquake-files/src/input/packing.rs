@@ -2,8 +2,10 @@
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
+use std::os::fd::AsFd;
 use std::path::Path;
 
+use super::is_standard_stream;
 use super::limits::too_large;
 
 pub const PACKED_EXTENSIONS: [&str; 3] = ["gz", "xz", "zst"];
@@ -41,7 +43,11 @@ pub fn read_into(bytes: &mut Vec<u8>, source: impl Read, most: u64) -> io::Resul
 
 /// The file, with room for its bytes, unless it is known to have more than `most`.
 fn open(path: &Path, most: u64) -> io::Result<(File, Vec<u8>)> {
-    let file = File::open(path)?;
+    let file = if is_standard_stream(path) {
+        io::stdin().as_fd().try_clone_to_owned()?.into()
+    } else {
+        File::open(path)?
+    };
     match file.metadata()?.len() {
         size if size > most => Err(io::Error::other(too_large(most))),
         size => Ok((file, Vec::with_capacity(size as usize + 1))),

@@ -18,7 +18,7 @@ use super::limits::{MAX_SCRIPT, MAX_SEED_NODES, MAX_SEED_TERM_BYTES, too_large};
 use super::packing::{has_extension, read_file, unpacked_name};
 use super::slice::slice;
 use super::spool::{Spool, Spooled};
-use super::{encoding, in_file};
+use super::{encoding, in_file, is_standard_stream};
 
 /// In bytes. A solver takes longer over a larger seed than a turn has.
 const LARGEST_WHOLE: usize = 1 << 20;
@@ -48,6 +48,11 @@ impl SeedFile {
             path,
             place: Place::Disk,
         }
+    }
+
+    /// Whether another command can read it by its path.
+    pub fn is_on_disk(&self) -> bool {
+        matches!(self.place, Place::Disk)
     }
 
     pub fn is_built_in(&self) -> bool {
@@ -136,7 +141,7 @@ pub fn find_seeds(paths: &[PathBuf]) -> Result<Vec<SeedFile>> {
 }
 
 pub fn ensure_present(paths: &[PathBuf]) -> Result<()> {
-    for path in paths {
+    for path in paths.iter().filter(|it| !is_standard_stream(it)) {
         path.metadata()
             .with_context(|| format!("cannot read {}", path.display()))?;
     }
@@ -154,7 +159,8 @@ pub fn find_scripts(paths: &[PathBuf]) -> Result<Vec<SeedFile>> {
             vec![path.clone()]
         } {
             // A pipe gives its text once.
-            let is_stream = file.metadata().is_ok_and(|it| !it.is_file());
+            let is_stream =
+                is_standard_stream(&file) || file.metadata().is_ok_and(|it| !it.is_file());
             if !is_archive(&file) && !is_stream {
                 scripts.push(SeedFile::at(file));
                 continue;

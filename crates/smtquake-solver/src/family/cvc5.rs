@@ -5,7 +5,7 @@ use smtquake_lang::theory::{Gate, Theory};
 
 use super::suite::{Suite, SuiteFiles, SuiteTest, command_line_comment};
 use super::tracker::{Field, Tracker};
-use super::{Family, Flag, Needs, OTHER, Quirks, SelfChecks};
+use super::{Family, Flag, Needs, OTHER, Quirks, ResourceCount, SelfChecks};
 use crate::Crash;
 use crate::instrument::Assertions;
 use crate::options::{Syntax, help};
@@ -39,6 +39,11 @@ pub const QUIRKS: Quirks = Quirks {
     review: include_str!("reviews/cvc.txt"),
     harmless: &["finite-model-find", "sygus-inst"],
     harmless_when_on: &["check-models"],
+    seed_options: &["seed", "sat-random-seed"],
+    resource_count: Some(ResourceCount {
+        statistic: "resource::resourceUnitsUsed",
+        limit: "rlimit-per",
+    }),
     self_checks: SelfChecks {
         model: Some("check-models"),
         core: Some("check-unsat-cores"),

@@ -91,6 +91,14 @@ pub struct SelfChecks {
     pub proof: Option<&'static str>,
 }
 
+/// A solver's own measure of its work, which is the same in every run.
+#[derive(Clone, Copy)]
+pub struct ResourceCount {
+    /// Its name among the statistics, and the option that makes a check give up at a count.
+    pub statistic: &'static str,
+    pub limit: &'static str,
+}
+
 /// All that sets a family apart. A family names only what differs from `OTHER`.
 pub(crate) struct Quirks {
     pub name: &'static str,
@@ -124,6 +132,9 @@ pub(crate) struct Quirks {
     pub harmless: &'static [&'static str],
     pub harmless_when_on: &'static [&'static str],
     pub self_checks: SelfChecks,
+    /// The options that set its random seeds.
+    pub seed_options: &'static [&'static str],
+    pub resource_count: Option<ResourceCount>,
     /// Pairs of names for one option.
     pub synonyms: &'static [[&'static str; 2]],
     pub support: Support,
@@ -171,6 +182,8 @@ const OTHER: Quirks = Quirks {
         core: None,
         proof: None,
     },
+    seed_options: &["random-seed"],
+    resource_count: None,
     synonyms: &[],
     support: Support::STANDARD,
     tracker: Tracker::PLAIN,
@@ -192,6 +205,14 @@ impl Family {
 
     pub fn assertions(self) -> Option<Assertions> {
         self.quirks().assertions
+    }
+
+    pub fn seed_options(self) -> &'static [&'static str] {
+        self.quirks().seed_options
+    }
+
+    pub fn resource_count(self) -> Option<ResourceCount> {
+        self.quirks().resource_count
     }
 
     pub fn self_checks(self) -> SelfChecks {

@@ -5,7 +5,7 @@ use smtquake_lang::theory::Theory;
 
 use super::suite::{Suite, SuiteFiles, SuiteTest, set_option};
 use super::tracker::{Field, Tracker};
-use super::{Family, OTHER, Quirks, SelfChecks};
+use super::{Family, OTHER, Quirks, ResourceCount, SelfChecks};
 use crate::Crash;
 use crate::instrument::Assertions;
 use crate::options::{Syntax, help};
@@ -55,6 +55,11 @@ pub const QUIRKS: Quirks = Quirks {
     // Printing, and the older name of the module for Horn clauses.
     unsafe_modules: &["pp.", "fixedpoint."],
     harmless_when_on: &["model", "model-validate"],
+    seed_options: &["smt.random_seed", "sat.random_seed", "nlsat.seed"],
+    resource_count: Some(ResourceCount {
+        statistic: ":rlimit-count",
+        limit: "rlimit",
+    }),
     self_checks: SelfChecks {
         model: Some("model_validate"),
         core: Some("smt.core.validate"),

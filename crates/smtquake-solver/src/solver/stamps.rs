@@ -26,6 +26,17 @@ impl Stamps {
         Stamps(stamps)
     }
 
+    /// Without the inodes, which differ between two copies of one machine.
+    pub fn describe(&self) -> String {
+        let files = self.0.iter().map(|(file, stamp)| {
+            (
+                file,
+                stamp.map(|(_, size, seconds, nanoseconds)| (size, seconds, nanoseconds)),
+            )
+        });
+        format!("{:?}", Vec::from_iter(files))
+    }
+
     pub fn has_changed(&self) -> bool {
         self.0.iter().any(|(file, then)| stamp(file) != *then)
     }

@@ -13,6 +13,7 @@ mod tests;
 mod timeouts;
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use smtquake_lang::logic::Features;
 use smtquake_lang::theory::Theory;
@@ -29,13 +30,15 @@ use state::SpaceState;
 
 /// Each with its share of the turns.
 const WAYS: [(Way, f64); 4] = [
-    (Way::List, 0.25),
-    (Way::Sample, 0.15),
-    (Way::NearInBatches, 0.4),
+    (Way::List, 0.15), (Way::Sample, 0.2), (Way::NearInBatches, 0.45),
     (Way::NearAsFirstChecks, 0.2),
 ];
 /// A space starts with this many of its smallest formulas.
-const FIRST_LISTED: u64 = 100;
+const FIRST_LISTED: u64 = 30;
+/// Small formulas mostly fail by one operator's rules. So a turn has this much solver time for each operator of its
+/// space, and for a few more.
+const TIME_FOR_AN_OPERATOR: Duration = Duration::from_millis(12);
+const FREE_OPERATORS: usize = 3;
 const PAIR_CHANCE: f64 = 0.4;
 const SPACE_DRAWS: usize = 12;
 /// How steeply a space loses turns with the share of its time that times out.
@@ -55,8 +58,7 @@ impl Strategy for Enumerate {
         "all small formulas by size, and pairs of terms that are almost equal"
     }
 
-    fn default_share(&self) -> u32 {
-        3
+    fn default_share(&self) -> u32 { 4
     }
 
     fn can_add_theories(&self) -> bool {
@@ -93,7 +95,8 @@ impl Strategy for Enumerate {
         }
         let (state, way) =
             found.ok_or("there are no small formulas of its theories for this solver")?;
-        Ok(match way {
+        let time_left = TIME_FOR_AN_OPERATOR * (FREE_OPERATORS + state.space.operator_count()) as u32;
+        let generator: Box<dyn Generator> = match way {
             Way::List | Way::Sample => Box::new(Listed::new(
                 state,
                 settings.enumeration.share,
@@ -102,9 +105,29 @@ impl Strategy for Enumerate {
             _ => Box::new(NearlyEqual {
                 state,
                 is_batched: way == Way::NearInBatches && settings.takes_batches,
-                last: None,
-            }),
-        })
+                last: None }),
+        };
+        Ok(Box::new(Timed { generator, time_left }))
+    }
+}
+
+struct Timed {
+    generator: Box<dyn Generator>,
+    time_left: Duration,
+}
+
+impl Generator for Timed {
+    fn next(&mut self, context: &mut Context) -> Option<Case> {
+        (!self.time_left.is_zero()).then(|| self.generator.next(context))?
+    }
+
+    fn learn(&mut self, outcomes: &[Outcome], context: &mut Context) {
+        self.time_left = self.time_left.saturating_sub(outcomes.iter().map(|it| it.cost).sum());
+        self.generator.learn(outcomes, context);
+    }
+
+    fn is_exhaustive(&self) -> bool {
+        self.generator.is_exhaustive()
     }
 }
 

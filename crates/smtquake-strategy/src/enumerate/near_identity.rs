@@ -269,9 +269,12 @@ impl NearIdentities {
 /// With its nonterminal.
 fn draw_term(space: &Space, rng: &mut Rng) -> Option<(usize, Derivation)> {
     let nonterminal = rng.below(space.sorts.len());
-    // Solvers do not compare these.
-    (!matches!(space.sorts[nonterminal], Sort::RegLan | Sort::Fun(_))).then_some(())?;
     let drawn = space.draw(nonterminal, rng.one_of(SIZES), rng)?;
+    let (nonterminal, drawn) = match space.sorts[nonterminal] {
+        Sort::Fun(_) => return None,
+        Sort::RegLan => (FORMULA, space.membership(&drawn)?),
+        _ => (nonterminal, drawn),
+    };
     (space.is_well_bound(&drawn)
         && (!space.has_ground_application(&drawn) || rng.chance(GROUND_CHANCE)))
     .then(|| (nonterminal, space.normal_form(&drawn, 0)))

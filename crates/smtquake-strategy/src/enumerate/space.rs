@@ -10,7 +10,7 @@ use smtquake_lang::logic::Features;
 use smtquake_lang::print::print_term;
 use smtquake_lang::term::Args;
 use smtquake_lang::theory::{OpRef, Theory};
-use smtquake_lang::{Command, Dialect, Rng, Script, Sort, TermId, Terms};
+use smtquake_lang::{Command, Dialect, Head, Rng, Script, Sort, TermId, Terms};
 
 use super::productions::{FOCUS, Form, Production, Productions, VARIABLE};
 use super::symbols::Symbols;
@@ -185,6 +185,23 @@ impl Space {
     pub fn draw(&self, nonterminal: usize, size: usize, rng: &mut Rng) -> Option<Derivation> {
         let count = self.count(nonterminal, size).filter(|&it| it > 0)?;
         Some(self.unrank(nonterminal, size, rng.below(count as usize) as u64))
+    }
+
+    /// The formula that a string variable is in this regular expression, since solvers do not compare those.
+    pub fn membership(&self, expression: &[u16]) -> Option<Derivation> {
+        let number = |is_wanted: &dyn Fn(&Production) -> bool| self.productions.iter().position(is_wanted).map(|it| it as u16);
+        let is_in = number(&|it| matches!(it.form, Form::Application(Head::Op(op, _)) if op.name() == "str.in_re"))?;
+        let variable = number(&|it| matches!(it.form, Form::Variable(..)) && self.sorts[it.result] == Sort::String)?;
+        Some([&[is_in, variable], expression].concat())
+    }
+
+    /// Apart from those that every space has.
+    pub fn operator_count(&self) -> usize {
+        let names = self.productions.iter().filter_map(|it| match it.form {
+            Form::Application(Head::Op(op, _)) if op.theory != Theory::Core => Some(op.index),
+            _ => None,
+        });
+        BTreeSet::from_iter(names).len()
     }
 
     fn production(&self, number: u16) -> &Production {

@@ -1,5 +1,6 @@
 //! The commits of a repository as builds. Each is built in a clone of its own, which stays as the cache.
 
+use std::cell::Cell;
 use std::fs::{self, File};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
@@ -14,8 +15,8 @@ use smtquake_oracle::{Target, Verdict, offered_models};
 use smtquake_solver::{Ending, Limits, Solver, interrupt};
 use tracing::info;
 
-use super::Probe;
 use super::search::search;
+use super::{Label, Probe};
 
 const BUILT: &str = "built";
 /// Inside a hook these would point git, a build's own calls too, at the user's checkout.
@@ -34,6 +35,8 @@ struct Builder<'b> {
     time: Duration,
     cache: PathBuf,
     program: Option<Vec<String>>,
+    /// Whether some build has had the program.
+    has_found_program: Cell<bool>,
 }
 
 pub struct History<'h> {
@@ -49,7 +52,7 @@ pub fn bisect(
     history: History,
     specs: &[String],
     probe: &mut Probe,
-) -> Result<Vec<(String, Verdict)>> {
+) -> Result<Vec<(Label, Verdict)>> {
     let History {
         repository, build, ..
     } = history;
@@ -83,17 +86,37 @@ pub fn bisect(
         time: history.build_timeout,
         cache,
         program: program.transpose()?,
+        has_found_program: false.into(),
     };
 
+    let label = |commit: &str| -> Result<Label> {
+        let subject = git(&builder.repository, &["log", "-1", "--format=%s", commit])?;
+        Ok(Label {
+            name: commit.into(),
+            description: format!(
+                "{} ({})",
+                &commit[..12],
+                subject.trim().replace(char::is_control, " ")
+            ),
+        })
+    };
+    if probe.regression().is_some() {
+        // The better of the two ends is the baseline.
+        for commit in [&commits[0], &commits[commits.len() - 1]] {
+            probe.test(
+                &label(commit)?,
+                builder.open(commit)?.as_ref().map_err(String::clone),
+            )?;
+        }
     // The newest build may hold the only witness against an older one.
-    if probe.witnesses.is_empty()
+    } else if probe.witnesses.is_empty()
         && let Ok(newest) = builder.open(&commits[commits.len() - 1])?
     {
         probe.witnesses = offered_models(probe.document, [&newest], &probe.limits);
     }
     let verdicts = search(commits.len(), |at| {
         let verdict = probe.test(
-            &commits[at][..12],
+            &label(&commits[at])?,
             builder.open(&commits[at])?.as_ref().map_err(String::clone),
         )?;
         probe.kind = probe
@@ -101,10 +124,10 @@ pub fn bisect(
             .or(super::shown(&verdict).map(|finding| finding.kind));
         Ok(verdict)
     })?;
-    Ok(verdicts
+    verdicts
         .into_iter()
-        .map(|(at, verdict)| (commits[at].clone(), verdict))
-        .collect())
+        .map(|(at, verdict)| Ok((label(&commits[at])?, verdict)))
+        .collect()
 }
 
 /// What git prints in this folder, whichever repository our own environment names.
@@ -184,7 +207,16 @@ impl Builder<'_> {
         // `sh run.sh` names its interpreter first, and the build's own file after that.
         let is_interpreter = |word: &str| !word.contains('/') && !tree.join(word).exists();
         let own = usize::from(words.len() > 1 && is_interpreter(&words[0]));
-        words[own] = tree.join(&words[own]).display().to_string();
+        let program = tree.join(&words[own]);
+        // Later ones are only skipped, since a program can move.
+        ensure!(
+            self.has_found_program.replace(true) || program.exists(),
+            "the build of {} has no `{}`; --solver names the program from the top of the checkout, which is {}",
+            &commit[..12],
+            words[own],
+            tree.display()
+        );
+        words[own] = program.display().to_string();
         let spec = format!(
             "{}={}",
             &commit[..12],

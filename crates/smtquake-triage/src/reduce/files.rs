@@ -7,10 +7,12 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use smtquake_files::input::{in_file, read_text, witness_path};
+use smtquake_files::input::{in_file, is_standard_stream, read_text, witness_path};
 use smtquake_files::output::{
     ChecksummedFile, Readers, ensure_folder_exists, file_id, replace_durably,
 };
+use smtquake_lang::sexpr::Forest;
+use smtquake_oracle::variation::Renaming;
 use smtquake_reduce::Document;
 
 /// How a script, a Linux program and a Java or Python archive start.
@@ -41,8 +43,19 @@ impl Input {
 
     /// Solvers choose their language by the extension, so copies keep the name.
     pub fn name(&self) -> OsString {
-        let name = self.path.file_name().unwrap_or("case.smt2".as_ref());
-        name.to_owned()
+        let name = self
+            .path
+            .file_name()
+            .filter(|_| !is_standard_stream(&self.path));
+        name.unwrap_or("case.smt2".as_ref()).to_owned()
+    }
+
+    /// Renames its symbols, and drops its comments. Gives the new names.
+    pub fn anonymize(&mut self) -> Result<Renaming> {
+        let forest = Forest::read(&self.text).map_err(|error| in_file(&self.path, &error))?;
+        let renaming = Renaming::of(&forest, (1..).map(|number| format!("s{number}")));
+        self.text = renaming.anonymize(&forest);
+        Ok(renaming)
     }
 }
 

@@ -17,7 +17,7 @@ use smtquake_solver::{Family, present_signature};
 use super::layout::{BUGS, entries, id_of, is_part, is_trigger_file, name_of};
 use super::totals::add_counts;
 use super::trigger::Trigger;
-use super::{Evidence, OnRelease};
+use super::{Decision, Evidence, OnRelease};
 use crate::BugId;
 use crate::signature::Signature;
 
@@ -65,7 +65,7 @@ pub struct Bug {
 }
 
 /// A bug as commands report it.
-#[derive(Debug, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 pub struct Listed {
     pub id: BugId,
     pub aliases: Vec<BugId>,
@@ -91,8 +91,13 @@ pub struct Listed {
     /// How the build that shows it was instrumented, and what a release does with its trigger.
     pub instrumentation: Option<String>,
     pub on_release: Option<OnRelease>,
-    /// Whether a campaign that `--known` names has it.
+    /// Whether `--known` or the base build has it, and what a list of known bugs says of it.
     pub known: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub decision: Option<Decision>,
+    /// Its script and witness, if `file` is a list that holds them.
+    #[serde(skip)]
+    pub texts: Option<(String, Option<String>)>,
     #[serde(skip)]
     pub trigger: Trigger,
 }
@@ -392,7 +397,9 @@ impl Bug {
             signature: self.signature.clone(),
             instrumentation: trigger.instrumentation.map(|it| it.to_string()),
             on_release: self.on_release.clone(),
-            known: false,
+            known: self.signature.in_base == Some(true),
+            decision: None,
+            texts: None,
             original: trigger
                 .original
                 .map(|it| it.script(&self.folder(campaign)).display().to_string()),
@@ -401,12 +408,55 @@ impl Bug {
 }
 
 impl Listed {
+    /// The one among these that has an id or an alias which starts like this. `place` is for the message.
+    pub fn find(mut bugs: Vec<Listed>, id: &str, place: &str) -> Result<Listed> {
+        let start = id.to_lowercase();
+        bugs.retain(|bug| {
+            bug.aliases
+                .iter()
+                .chain([&bug.id])
+                .any(|it| it.to_string().starts_with(&start))
+        });
+        ensure!(
+            bugs.len() < 2,
+            "the ids of {} bugs start with `{id}`",
+            bugs.len()
+        );
+        bugs.pop()
+            .with_context(|| format!("{place} has no bug `{id}`"))
+    }
+
+    /// Of the trigger that it was reduced from.
+    pub fn original_evidence(&self) -> Option<Evidence> {
+        let (trigger, file) = (
+            self.trigger.original.as_deref()?.clone(),
+            PathBuf::from(self.original.as_ref()?),
+        );
+        let witness = trigger
+            .has_witness
+            .then(|| witness_path(&file, trigger.finding.check));
+        Listed {
+            trigger,
+            file,
+            witness,
+            ..self.clone()
+        }
+        .evidence()
+        .ok()
+    }
+
     /// Reads its script and its witness.
     pub fn evidence(&self) -> Result<Evidence> {
-        let witness = self.witness.as_deref().map(read_model_text).transpose()?;
+        let (script, witness) = match self.texts.clone() {
+            Some(texts) => texts,
+            None => (
+                read_text(&self.file)?,
+                self.witness.as_deref().map(read_model_text).transpose()?,
+            ),
+        };
         Ok(Evidence {
             trigger: self.trigger.clone(),
-            script: read_text(&self.file)?,
+            script,
             witness,
             output: String::new(),
         })
@@ -415,7 +465,10 @@ impl Listed {
 
 impl fmt::Display for Listed {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        let (id, finding, origin) = (self.id, &self.finding, &self.origin);
+        let (id, mut finding, origin) = (self.id, self.finding.clone(), &self.origin);
+        if !self.signature.builds.is_empty() {
+            finding.solver = self.signature.builds.join(" and ");
+        }
         let command =
             shell_words(&[&self.command[..], &[self.file.display().to_string()]].concat());
         writeln!(
@@ -445,6 +498,17 @@ impl fmt::Display for Listed {
                 formatter,
                 "  new:     it looks like the known bug {old}, but this build does not show that"
             )?;
+        }
+        match self.signature.in_base {
+            Some(true) => writeln!(formatter, "  base:    it has this bug too")?,
+            Some(false) => writeln!(
+                formatter,
+                "  base:    it does not have this bug, so the change brought it in"
+            )?,
+            None => {}
+        }
+        if let Some(decision) = &self.decision {
+            writeln!(formatter, "  known:   {decision}")?;
         }
         if let Some(release) = &self.signature.fixed_in {
             writeln!(formatter, "  fixed:   in {} {release}", self.family)?;

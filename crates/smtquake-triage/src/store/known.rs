@@ -1,11 +1,10 @@
-//! The bugs of the campaigns that `--known` names.
+//! The bugs of the lists and campaigns that `--known` names.
 
-use std::fs;
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 
-use super::{Listed, Store};
+use super::{KnownList, Listed, Store};
 
 #[derive(Default)]
 pub struct Known {
@@ -15,16 +14,20 @@ pub struct Known {
 }
 
 impl Known {
-    pub fn read(folders: &[PathBuf]) -> Result<Known> {
+    pub fn read(paths: &[PathBuf]) -> Result<Known> {
         let mut bugs = Vec::new();
-        for folder in folders {
-            let store = Store::open(folder)?;
+        for path in paths {
+            if path.is_file() || path.extension().is_some_and(|it| it == "toml") && !path.exists() {
+                bugs.extend(KnownList::open(path)?.bugs.into_iter().map(|it| vec![it]));
+                continue;
+            }
+            let store = Store::open(path)?;
             ensure!(store.damage.is_empty(), "{}", store.damage.join("\n"));
             bugs.extend(store.list().iter().map(|bug| store.triggers(bug.id)));
         }
         Ok(Known {
             bugs,
-            is_given: !folders.is_empty(),
+            is_given: !paths.is_empty(),
         })
     }
 
@@ -33,8 +36,9 @@ impl Known {
         let is_same_script = |old: &Listed| {
             (old.bytes, old.finding.kind) == (bug.bytes, bug.finding.kind)
                 && old.family == bug.family
-                && fs::read(&old.file)
-                    .is_ok_and(|old| fs::read(&bug.file).is_ok_and(|new| new == old))
+                && old
+                    .evidence()
+                    .is_ok_and(|old| bug.evidence().is_ok_and(|new| new.script == old.script))
         };
         let is_match = move |triggers: &&Vec<Listed>| {
             let old = &triggers[0];
@@ -48,9 +52,13 @@ impl Known {
 
     pub fn mark(&self, bugs: Vec<Listed>) -> Vec<Listed> {
         bugs.into_iter()
-            .map(|bug| Listed {
-                known: self.matching(&bug).next().is_some(),
-                ..bug
+            .map(|bug| {
+                let old = self.matching(&bug).next();
+                Listed {
+                    known: bug.known || old.is_some(),
+                    decision: old.and_then(|it| it[0].decision.clone()),
+                    ..bug
+                }
             })
             .collect()
     }

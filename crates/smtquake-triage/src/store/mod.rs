@@ -5,6 +5,7 @@ mod edges;
 mod enumerated;
 mod kept;
 mod known;
+mod known_list;
 mod layout;
 mod merge;
 mod models;
@@ -44,6 +45,7 @@ pub use edges::{EdgeRecord, FileReach};
 pub use enumerated::{Enumerated, Extent, Listing, Walk};
 pub use kept::{KeptSeeds, MOST_KEPT};
 pub use known::Known;
+pub use known_list::{Decision, KnownList, Status};
 pub use models::ModelCache;
 pub use on_release::{Effect, OnRelease};
 pub use queue::{Likeness, Queued};
@@ -387,6 +389,24 @@ impl Store {
             return Ok(());
         };
         bug.signature.differs_from.push(old);
+        bug.write_record(&self.folder)
+    }
+
+    /// Records which builds show a bug, and whether the base is one of them.
+    pub fn note_builds(
+        &mut self,
+        id: BugId,
+        builds: Vec<String>,
+        is_in_base: Option<bool>,
+    ) -> Result<()> {
+        let Some(bug) = self
+            .bugs
+            .get_mut(&self.present_id(id))
+            .filter(|it| (&it.signature.builds, it.signature.in_base) != (&builds, is_in_base))
+        else {
+            return Ok(());
+        };
+        (bug.signature.builds, bug.signature.in_base) = (builds, is_in_base);
         bug.write_record(&self.folder)
     }
 

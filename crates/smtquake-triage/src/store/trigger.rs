@@ -134,7 +134,7 @@ impl fmt::Display for Evidence {
     }
 }
 
-fn name(solver: &str, script: &str) -> String {
+pub(super) fn name(solver: &str, script: &str) -> String {
     format!("trigger-{}", digest(&format!("{solver}\n{script}"), 8))
 }
 

@@ -3,14 +3,15 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
 use clap::Args;
 use smtquake_files::input::{in_file, read_text, read_witnesses};
-use smtquake_oracle::{Document, Kind, Target, Verdict, offered_models};
+use smtquake_oracle::{Document, Kind, Optional, Target, Verdict, offered_models};
+use smtquake_solver::secrets::{shell_words, without_secrets};
 use smtquake_solver::{Family, interrupt, on_path};
-use smtquake_triage::bisect::{Bisected, Probe, conclude, git, published, test_all};
+use smtquake_triage::bisect::{Bisected, Label, Probe, conclude, git, published, test_all};
 
-use super::shared::SolverFlags;
+use super::shared::{SlowdownFlags, SolverFlags};
 use crate::Status;
 use crate::config::ConfigFlags;
 use crate::console::{say, say_json};
@@ -39,6 +40,8 @@ pub struct Arguments {
     /// Which bug, if builds show several [default: the commonest; with --git the first that is seen]
     #[arg(long, value_parser = kind())]
     kind: Option<Kind>,
+    #[command(flatten)]
+    slowdown: SlowdownFlags,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -56,9 +59,10 @@ struct CommitFlags {
     /// The shell command that builds a checkout
     #[arg(long, value_name = "CMD", requires = "git")]
     build: Option<String>,
-    /// OLD..NEW with both ends, or a commit with all before it. Merges count as one commit
-    #[arg(long, value_name = "RANGE", default_value = "HEAD")]
-    range: String,
+    /// OLD..NEW with both ends, or a commit with all before it. Merges count as one commit. With --releases, two
+    /// versions [default: all]
+    #[arg(long, value_name = "RANGE")]
+    range: Option<String>,
     /// The longest that one build may take
     #[arg(long, value_name = "T", value_parser = duration, default_value = "3h")]
     build_timeout: Duration,
@@ -81,17 +85,34 @@ pub fn run(mut arguments: Arguments) -> Result<Status> {
         document.check_count(),
         arguments.witness.as_deref(),
     )?;
+    let specs = &arguments.solvers.solvers;
+    let are_named = arguments.releases.is_none() && arguments.repository.git.is_none();
+    ensure!(
+        !are_named || !specs.is_empty(),
+        "name the builds: --solver for each in order, or --releases, or --git with --build"
+    );
+    let named = if are_named {
+        arguments.solvers.open()?
+    } else {
+        Vec::new()
+    };
     let mut probe = Probe {
         document: &document,
         witnesses,
-        kind: arguments.kind,
-        limits: arguments.solvers.limits(&[]),
+        kind: arguments
+            .kind
+            .or(arguments.solvers.oracles().first().map(|it| {
+                if *it == Optional::Incomplete {
+                    Kind::Incomplete
+                } else {
+                    Kind::Slow
+                }
+            })),
+        limits: arguments.solvers.limits(&named),
+        slowdown: arguments.slowdown.get(),
+        baseline: None,
     };
-    let specs = &arguments.solvers.solvers;
-    if arguments.releases.is_none() && arguments.repository.git.is_none() && specs.is_empty() {
-        bail!("name the builds: --solver for each in order, or --releases, or --git with --build");
-    }
-    if probe.witnesses.is_empty() {
+    if probe.witnesses.is_empty() && probe.regression().is_none() {
         let others: Vec<Target> = on_path().into_iter().map(Target::new).collect();
         probe.witnesses = offered_models(&document, &others, &probe.limits);
     }
@@ -104,15 +125,19 @@ pub fn run(mut arguments: Arguments) -> Result<Status> {
                 repository,
                 build,
                 build_timeout: commits.build_timeout,
-                range: &commits.range,
+                range: commits.range.as_deref().unwrap_or("HEAD"),
                 cache: commits.cache.clone(),
             };
             git::bisect(history, specs, &mut probe)?
         }
-        (None, Some(family)) => test_all(published(*family)?, &mut probe)?,
+        (None, Some(family)) => {
+            test_all(published(*family, commits.range.as_deref())?, &mut probe)?
+        }
         (None, None) => {
-            let targets = arguments.solvers.open()?.into_iter();
-            let builds = targets.map(|it| (it.name().to_owned(), Ok(it)));
+            let builds = named
+                .into_iter()
+                .zip(specs)
+                .map(|(target, spec)| (label(&target, spec), Ok(target)));
             test_all(builds.collect(), &mut probe)?
         }
     };
@@ -135,23 +160,48 @@ pub fn run(mut arguments: Arguments) -> Result<Status> {
     })
 }
 
+/// By version and path, after any name that the user gave it.
+fn label(target: &Target, spec: &str) -> Label {
+    let (name, solver) = (target.name().to_owned(), target.solver());
+    let release = solver
+        .version
+        .as_ref()
+        .map(|version| format!("{} {version} at ", solver.family));
+    let build = release.unwrap_or_default() + &shell_words(&without_secrets(&solver.command));
+    let description = match spec.strip_prefix(&name) {
+        Some("") if name.contains('@') => name.clone(),
+        Some(rest) if rest.starts_with('=') => format!("{name} ({build})"),
+        _ => build,
+    };
+    Label { name, description }
+}
+
 fn describe(bisected: &Bisected) {
     let (Some(bad), Some(finding)) = (&bisected.first_bad, &bisected.finding) else {
         return say("no build that was tested shows a bug");
     };
     let doubt = |skipped: &[String]| match skipped {
         [] => String::new(),
-        [only] => format!(" (or {only}, which was skipped)"),
-        [first, .., last] => format!(" (or one from {first} to {last}, which were skipped)"),
+        [only] => format!(" (or {}, which was skipped)", bisected.describe(only)),
+        [first, .., last] => format!(
+            " (or one from {} to {}, which were skipped)",
+            bisected.describe(first),
+            bisected.describe(last)
+        ),
     };
     say(finding);
     say(format_args!(
-        "first bad:   {bad}{}",
+        "first bad:   {}{}",
+        bisected.describe(bad),
         doubt(&bisected.maybe_bad)
     ));
+    if bisected.is_bad_from_start {
+        say("             That is the oldest build that could be tried, so the bug may be older.");
+    }
     match &bisected.first_fixed {
         Some(fixed) => say(format_args!(
-            "first fixed: {fixed}{}",
+            "first fixed: {}{}",
+            bisected.describe(fixed),
             doubt(&bisected.maybe_fixed)
         )),
         None => say("first fixed: none"),

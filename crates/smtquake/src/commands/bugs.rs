@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::Result;
 use clap::Args;
 use smtquake_files::count;
 use smtquake_triage::signature::headings;
@@ -41,21 +41,8 @@ pub fn run(mut arguments: Arguments) -> Result<Status> {
     let mut bugs = store.list();
     match &arguments.id {
         Some(id) => {
-            let start = id.to_lowercase();
-            bugs.retain(|bug| {
-                bug.aliases
-                    .iter()
-                    .chain([&bug.id])
-                    .any(|it| it.to_string().starts_with(&start))
-            });
-            let bug = bugs
-                .first()
-                .with_context(|| format!("the campaign has no bug `{id}`"))?;
-            ensure!(
-                bugs.len() == 1,
-                "the ids of {} bugs start with `{id}`",
-                bugs.len()
-            );
+            bugs = vec![Listed::find(bugs, id, "the campaign")?];
+            let bug = &bugs[0];
             if arguments.json {
                 say_json(bug)
             } else {

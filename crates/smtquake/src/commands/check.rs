@@ -1,14 +1,17 @@
 //! `check`: judges the solvers' answers on given files.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use clap::Args;
 use serde::Serialize;
 use smtquake_files::count;
-use smtquake_files::input::{SeedFile, find_scripts, in_file, read_witnesses};
+use smtquake_files::input::{SeedFile, find_scripts, in_file, is_standard_stream, read_witnesses};
+use smtquake_files::output::{Readers, replace};
+use smtquake_files::records::digest;
 use smtquake_oracle::{Document, Finding, Target, Unjudged, try_document};
+use smtquake_report::printable;
 use smtquake_solver::interrupt;
 
 use super::shared::{FailFlag, SolverFlags};
@@ -29,6 +32,9 @@ pub struct Arguments {
     /// A model that may satisfy the script [default: the .model file beside it]
     #[arg(long, value_name = "MODEL")]
     witness: Option<PathBuf>,
+    /// The folder in which the witnesses that it finds are saved
+    #[arg(long, value_name = "DIR", default_value = "smtquake-witnesses")]
+    save_witnesses: PathBuf,
     #[command(flatten)]
     fail: FailFlag,
     /// Print a line of JSON for each file
@@ -45,7 +51,7 @@ struct Checked {
     /// How many commands such as `simplify` each solver answered, if any.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     questions: BTreeMap<String, usize>,
-    findings: Vec<Finding>,
+    findings: Vec<Witnessed>,
     unjudged: Vec<Unjudged>,
     /// Each solver's program and version.
     solvers: Vec<String>,
@@ -61,6 +67,20 @@ struct Checked {
     #[serde(skip_serializing_if = "Option::is_none")]
     error: Option<String>,
 }
+
+#[derive(Serialize)]
+struct Witnessed {
+    #[serde(flatten)]
+    finding: Finding,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    witness: Option<String>,
+    /// Where it was saved, unless the user gave it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    witness_file: Option<String>,
+}
+
+/// The most of a witness that is shown.
+const WITNESS_LINES: usize = 12;
 
 pub fn run(mut arguments: Arguments) -> Result<Status> {
     let config = arguments.config.read()?;
@@ -84,7 +104,10 @@ pub fn run(mut arguments: Arguments) -> Result<Status> {
         if interrupt::requested() {
             bail!("interrupted");
         }
-        if arguments.fail.fails(checked.findings.iter()) {
+        if arguments
+            .fail
+            .fails(checked.findings.iter().map(|it| &it.finding))
+        {
             status = status.max(Status::Found);
         } else if let Some(reason) = &checked.untested {
             note(format_args!(
@@ -137,9 +160,39 @@ fn check(
         );
     }
     checked.untested = trial.why_untested(targets);
-    (checked.findings, checked.unjudged, checked.reason) =
-        (trial.findings, trial.unjudged, document.doubt());
+    let witnessed = |finding: Finding| {
+        let found = finding
+            .witness
+            .as_ref()
+            .filter(|it| !witnesses.contains(it));
+        let saved = found.map(|it| {
+            save_witness(it, file, &arguments.save_witnesses)
+                .inspect_err(|error| note(format_args!("warning: {error:#}")))
+        });
+        Witnessed {
+            witness: finding.witness.clone(),
+            witness_file: saved.and_then(Result::ok),
+            finding,
+        }
+    };
+    checked.findings = trial.findings.into_iter().map(witnessed).collect();
+    (checked.unjudged, checked.reason) = (trial.unjudged, document.doubt());
     Ok(())
+}
+
+/// Its name has the hash of its text, so that it replaces no other.
+fn save_witness(text: &str, script: &Path, folder: &Path) -> Result<String> {
+    let stem = script
+        .file_stem()
+        .filter(|_| !is_standard_stream(script))
+        .unwrap_or("input".as_ref());
+    let path = folder.join(format!("{}-{}.model", stem.display(), digest(text, 8)));
+    std::fs::create_dir_all(folder)
+        .with_context(|| format!("cannot create {}", folder.display()))?;
+    if path.symlink_metadata().is_err() {
+        replace(&path, text.as_bytes(), Readers::of([script]))?;
+    }
+    Ok(path.display().to_string())
 }
 
 fn describe(checked: &Checked) {
@@ -170,7 +223,12 @@ fn describe(checked: &Checked) {
             .map(|it| format!("at check {it}: "))
             .unwrap_or_default()
     };
-    for finding in &checked.findings {
+    for Witnessed {
+        finding,
+        witness,
+        witness_file,
+    } in &checked.findings
+    {
         say(format_args!(
             "  {}{finding}",
             place(Some(finding.check).filter(|_| finding.question.is_none()))
@@ -179,6 +237,23 @@ fn describe(checked: &Checked) {
             "    tier: {}. {}",
             finding.rating.tier, finding.rating.tier_reason
         ));
+        if let Some(witness) = witness {
+            say(format_args!(
+                "    witness: {}",
+                witness_file.as_deref().unwrap_or("")
+            ));
+            let lines = Vec::from_iter(witness.trim().lines());
+            lines
+                .iter()
+                .take(WITNESS_LINES)
+                .for_each(|line| say(format_args!("      {}", printable(line))));
+            if lines.len() > WITNESS_LINES {
+                say(format_args!(
+                    "      and {}",
+                    count(lines.len() - WITNESS_LINES, "more line")
+                ));
+            }
+        }
     }
     let same = |a: &Unjudged, b: &Unjudged| {
         (&a.solver, &a.what, &a.reason) == (&b.solver, &b.what, &b.reason)

@@ -4,7 +4,7 @@ use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, FromArgMatches};
 use serde::Serialize;
@@ -12,11 +12,14 @@ use smtquake_campaign::{Diff, Plan, Recipe, Shard, Steering, Summary};
 use smtquake_files::count;
 use smtquake_files::input::{ensure_present, find_seeds};
 use smtquake_oracle::Target;
+use smtquake_solver::Solver;
 use smtquake_solver::secrets::Secrets;
 use smtquake_triage::store::{Known, Listed, Store, Totals};
 
 use super::recipe::RecipeFlags;
-use super::shared::{FailFlag, SolverFlags, cores, ensure_started, megabytes, report_damage};
+use super::shared::{
+    FailFlag, SolverFlags, announce, cores, ensure_started, megabytes, report_damage,
+};
 use crate::config::{Config, ConfigFlags, Percent, fill};
 use crate::console::{note, say_json};
 use crate::parsers::duration;
@@ -66,9 +69,12 @@ pub struct Arguments {
     /// The most of the campaign's time that goes to reducing new bugs [default: 40]
     #[arg(long, value_name = "PERCENT")]
     reduce_share: Option<Percent>,
-    /// A campaign whose bugs are known: exit with 1 only for a new one. May be repeated.
-    #[arg(long, value_name = "DIR")]
+    /// A list of known bugs, or a campaign whose bugs are known: exit with 1 only for a new one. May be repeated.
+    #[arg(long, value_name = "LIST")]
     known: Vec<PathBuf>,
+    /// The build before a change: exit with 1 only for a bug that this one does not have
+    #[arg(long, value_name = "[NAME=]COMMAND")]
+    base: Option<String>,
     #[command(flatten)]
     pub fail: FailFlag,
     /// The share of unsat cases that run again with the solver's own checks of proofs and cores [default: 35]
@@ -123,6 +129,7 @@ impl Arguments {
         fill(&mut self.solvers.oracles, &config.oracle.0);
         fill(&mut self.seeds, &config.seeds.0);
         fill(&mut self.known, &config.known.0);
+        self.base = self.base.take().or(config.base.0.clone());
         self.time = self.time.or(config.time.0.map(|it| it.0));
         self.tests = self.tests.or(config.tests.0.map(u64::from));
         self.jobs = self.jobs.or(config.jobs.0);
@@ -168,6 +175,29 @@ impl Arguments {
         Ok(targets)
     }
 
+    fn open_base(&self, spec: &str, targets: &[Target]) -> Result<Target> {
+        let mut solver = Solver::open(spec)?;
+        solver.trusted_options = self.solvers.trusted_options.clone();
+        if !spec.starts_with(&format!("{}=", solver.name))
+            || targets.iter().any(|it| it.name() == solver.name)
+        {
+            solver.name = "base".into();
+        }
+        let other = targets
+            .iter()
+            .all(|it| it.solver().product() != solver.product());
+        ensure!(
+            !other,
+            "--base is {}, and no --solver is a build of that",
+            solver.product()
+        );
+        let base = [Target::new(solver)];
+        announce(&base);
+        ensure_started(&base)?;
+        let [base] = base;
+        Ok(base)
+    }
+
     pub fn plan(&self, folder: PathBuf) -> Result<Plan> {
         let (recipe, shard) = (self.recipe.recipe(true)?, self.shard.unwrap_or(Shard::ONLY));
         let seeds = shard.seeds(find_seeds(&self.seeds)?, recipe.is_all_endless());
@@ -185,6 +215,11 @@ impl Arguments {
             } else {
                 self.feedback.unwrap_or_default()
             },
+            base: self
+                .base
+                .as_ref()
+                .map(|it| self.open_base(it, &targets))
+                .transpose()?,
             targets,
             recipe,
             oracles: self.solvers.oracles(),
@@ -222,6 +257,7 @@ pub fn run_as_given(arguments: &Arguments) -> Result<Status> {
     let commands: Vec<String> = plan
         .targets
         .iter()
+        .chain(&plan.base)
         .flat_map(|target| target.solver().command.clone())
         .collect();
     log::keep_in(&plan.folder, Secrets::of(&commands));
@@ -256,7 +292,8 @@ pub fn run_as_given(arguments: &Arguments) -> Result<Status> {
     }
     // With known bugs only, a finding that no reduction has reached may be a new one.
     let new = bugs.iter().filter(|bug| !bug.known).map(|bug| &bug.finding);
-    let has_new = arguments.fail.fails(new) || (plan.known.is_given && store.queued_count() > 0);
+    let has_new = arguments.fail.fails(new)
+        || (plan.known.is_given && plan.base.is_none() && store.queued_count() > 0);
     if let Some(reason) = &summary.untested {
         let label = if has_new {
             "warning"

@@ -1,9 +1,11 @@
 //! One module for each command: its arguments, and what it prints.
 
+pub mod add;
 pub mod bisect;
 pub mod bugs;
 pub mod check;
 pub mod cluster;
+pub mod compare;
 pub mod corpus;
 pub mod coverage;
 pub mod eval;
@@ -11,6 +13,8 @@ pub mod fuzz;
 pub mod generate;
 pub mod grammar;
 pub mod instrument;
+pub mod known;
+pub mod man;
 pub mod merge;
 pub mod parse;
 mod recipe;

@@ -1,11 +1,12 @@
 //! The flags that several commands take.
 
 use std::num::{NonZeroU32, NonZeroUsize};
+use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
 use clap::Args;
 use smtquake_files::count;
-use smtquake_oracle::{Finding, Optional, Target};
+use smtquake_oracle::{Finding, Optional, Slowdown, Target};
 use smtquake_solver::tier::Tier;
 use smtquake_solver::{Limits, Solver, interrupt, on_path};
 use smtquake_triage::store::Store;
@@ -13,7 +14,7 @@ use smtquake_triage::store::Store;
 use crate::Status;
 use crate::config::{Config, Time, fill};
 use crate::console::note;
-use crate::parsers::{oracle_names, tier};
+use crate::parsers::{duration, oracle_names, tier};
 
 #[derive(Args)]
 pub struct SolverFlags {
@@ -100,6 +101,32 @@ impl FailFlag {
             ));
         }
         !failing.is_empty()
+    }
+}
+
+#[derive(Args, Debug)]
+pub struct SlowdownFlags {
+    /// One run is slower than another if it takes this many times the processor time [default: 3]
+    #[arg(long, value_name = "FACTOR", value_parser = factor)]
+    slow_factor: Option<f64>,
+    /// It also has to take this much more [default: 250ms]
+    #[arg(long, value_name = "T", value_parser = duration)]
+    slow_margin: Option<Duration>,
+}
+
+fn factor(text: &str) -> Result<f64, &'static str> {
+    text.parse()
+        .ok()
+        .filter(|it| (1.1..=1e6).contains(it))
+        .ok_or("expected a number of 1.1 or more")
+}
+
+impl SlowdownFlags {
+    pub fn get(&self) -> Slowdown {
+        Slowdown {
+            factor: self.slow_factor.unwrap_or(Slowdown::USUAL.factor),
+            least: self.slow_margin.unwrap_or(Slowdown::USUAL.least),
+        }
     }
 }
 

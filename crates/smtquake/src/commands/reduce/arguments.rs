@@ -11,7 +11,9 @@ use smtquake_triage::reduce::behaviour::{Expected, Watch};
 use smtquake_triage::reduce::files::Paths;
 
 use super::switches::Switches;
+use crate::commands::shared::SlowdownFlags;
 use crate::config::{ConfigFlags, fill};
+use crate::console::is_quiet;
 use crate::parsers::duration;
 
 const EXAMPLES: &str = "Examples:
@@ -31,10 +33,10 @@ const DEBUGGING: &str = "Debugging";
     version
 )]
 pub struct Arguments {
-    /// The file to shrink; it is never changed
+    /// The file to shrink; it is never changed. `-` is standard input
     #[arg(value_name = "IN")]
     pub input: PathBuf,
-    /// Always holds the best result so far. An input or a program is never replaced
+    /// Always holds the best result so far. An input or a program is never replaced. `-` prints the result
     #[arg(value_name = "OUT")]
     pub output: PathBuf,
     /// A command whose behaviour to keep; it gets a file as its last argument
@@ -56,6 +58,11 @@ pub struct Arguments {
     /// Start with STORM's minimization, which needs a witness
     #[arg(long)]
     pub storm: bool,
+    /// Rename all symbols and drop comments first, so that a private file can be reported
+    #[arg(long)]
+    pub anonymize: bool,
+    #[command(flatten)]
+    pub slowdown: SlowdownFlags,
     /// How many checks run at once
     #[arg(short, long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u16).range(1..))]
     pub jobs: u16,
@@ -188,6 +195,13 @@ impl Arguments {
         Ok(())
     }
 
+    /// The kind that is only looked for if it is named.
+    pub fn optional_kind(&self) -> Option<Kind> {
+        [Kind::Incomplete, Kind::Slow]
+            .into_iter()
+            .find(|kind| self.kind.as_deref() == Some(kind.name()))
+    }
+
     pub fn settings(&self) -> Settings {
         Settings {
             strategy: match self.strategy {
@@ -264,6 +278,6 @@ impl Arguments {
 
     /// Below 0 it is quiet.
     pub fn verbosity(&self) -> i16 {
-        i16::from(self.verbose) - i16::from(self.quiet)
+        i16::from(self.verbose) - i16::from(self.quiet) - i16::from(is_quiet())
     }
 }

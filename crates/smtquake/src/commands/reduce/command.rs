@@ -3,7 +3,9 @@
 use anyhow::{Result, bail, ensure};
 use serde::Serialize;
 use smtquake_files::count;
-use smtquake_files::input::{in_file, read_witnesses, witness_path};
+use smtquake_files::input::{in_file, is_standard_stream, read_witnesses, witness_path};
+use smtquake_lang::sexpr::Forest;
+use smtquake_oracle::variation::Renaming;
 use smtquake_oracle::{Document, Execution, Finding, Kind, Target, try_document};
 use smtquake_reduce::{Reduction, Stop, reduce};
 use smtquake_solver::secrets::{shell_words, without_secrets};
@@ -11,7 +13,7 @@ use smtquake_solver::{Limits, interrupt};
 use smtquake_triage::reduce::behaviour::Behaviour;
 use smtquake_triage::reduce::files::{Destination, Input, claim_witness_file};
 use smtquake_triage::reduce::{
-    Budget, Reduced, Reproduction, Shrinking, Trigger, oracles_for, references,
+    Budget, Reduced, Regression, Reproduction, Shrinking, Trigger, oracles_for, references,
 };
 
 use super::arguments::Arguments;
@@ -42,19 +44,31 @@ struct Summary {
 struct Job<'a> {
     arguments: &'a Arguments,
     input: Input,
+    /// With `--anonymize`.
+    renaming: Option<Renaming>,
     output: Destination,
     budget: Budget,
 }
 
 pub fn run(mut arguments: Arguments) -> Result<Status> {
     arguments.configure()?;
+    let is_piped = is_standard_stream(&arguments.output);
+    ensure!(
+        !(is_piped && arguments.json),
+        "--json needs standard output, so name a file as OUT"
+    );
+    let scratch = is_piped.then(tempfile::tempdir).transpose()?;
+    if let Some(scratch) = &scratch {
+        arguments.output = scratch.path().join("reduced.smt2");
+    }
     let arguments = &arguments;
     interrupt::install();
     log::set_verbose(arguments.verbosity() > 0);
     if arguments.dump_config {
         note(format_args!("{arguments:#?}"));
     }
-    let input = Input::read(&arguments.input)?;
+    let mut input = Input::read(&arguments.input)?;
+    let renaming = arguments.anonymize.then(|| input.anonymize()).transpose()?;
     if arguments.parser_test {
         say(input.document()?.text().trim_end());
         return Ok(Status::Clean);
@@ -63,6 +77,7 @@ pub fn run(mut arguments: Arguments) -> Result<Status> {
     let job = Job {
         arguments,
         input,
+        renaming,
         output,
         budget: Budget::new(arguments.max_time, arguments.max_calls),
     };
@@ -71,10 +86,21 @@ pub fn run(mut arguments: Arguments) -> Result<Status> {
     } else {
         job.keep_behaviour()?
     };
-    if arguments.json {
+    if is_piped {
+        say(std::fs::read_to_string(&arguments.output)?.trim_end());
+        if arguments.verbosity() >= 0 {
+            note(describe(
+                &Summary {
+                    witness: None,
+                    ..summary
+                },
+                "-",
+            ));
+        }
+    } else if arguments.json {
         say_json(&summary);
     } else if arguments.verbosity() >= 0 {
-        describe(&summary, &arguments.output.display().to_string());
+        say(describe(&summary, &arguments.output.display().to_string()));
     }
     Ok(Status::Clean)
 }
@@ -119,7 +145,10 @@ impl Job<'_> {
         let mut limits = crate::commands::shared::default_limits(&targets);
         limits.time = self.arguments.timeout.unwrap_or(limits.time);
         limits.memory = self.arguments.memout.map_or(limits.memory, |it| it << 20);
-        let summary = self.keep_finding(&targets, limits)?;
+        let summary = match self.keep_regression(&targets, limits)? {
+            Some(summary) => summary,
+            None => self.keep_finding(&targets, limits)?,
+        };
         let solver_calls = summary
             .solver_calls
             .max(targets.iter().map(Target::calls).sum());
@@ -130,13 +159,63 @@ impl Job<'_> {
         })
     }
 
+    /// `None` unless the user asks for a slowdown or a lost answer, and two of the solvers show one.
+    fn keep_regression(&self, targets: &[Target], limits: Limits) -> Result<Option<Summary>> {
+        let (arguments, Input { path, text }) = (self.arguments, &self.input);
+        let Some(kind) = arguments.optional_kind().filter(|_| targets.len() > 1) else {
+            return Ok(None);
+        };
+        let document = Document::read(text).map_err(|error| in_file(path, &error))?;
+        let Some(regression) = Regression::find(
+            &document,
+            kind,
+            targets,
+            (limits, arguments.slowdown.get()),
+            &self.budget,
+        )?
+        else {
+            return Ok(None);
+        };
+        self.tell(format_args!(
+            "keeping {} in {}",
+            kind.name(),
+            regression.suspect.name()
+        ));
+        let save = |text: &str, (): &()| self.output.write(text.as_bytes());
+        save(text, &())?;
+        let reduction = regression.run(
+            text,
+            &arguments.settings(),
+            &mut Reporter::new(arguments, &self.budget, text, save),
+        )?;
+        let shown = if interrupt::requested() {
+            None
+        } else {
+            regression.show(&reduction.text, 1.0)?
+        };
+        let flakiness = (shown.is_none() && !interrupt::requested())
+            .then(|| "a second run of the result did not show the same".into());
+        let (finding, command) = shown
+            .map(|(finding, execution)| (finding, without_secrets(&execution.command())))
+            .unzip();
+        Ok(Some(Summary {
+            finding,
+            command: command.unwrap_or_default(),
+            ..self.summarize(&reduction, flakiness)?
+        }))
+    }
+
     fn keep_finding(&self, targets: &[Target], limits: Limits) -> Result<Summary> {
         let (arguments, path) = (self.arguments, &*self.input.path);
         let document = Document::read(&self.input.text).map_err(|error| in_file(path, &error))?;
-        let witnesses = read_witnesses(path, document.check_count(), arguments.witness.as_deref())?;
-        let oracles = [Kind::Incomplete, Kind::Slow]
-            .into_iter()
-            .find(|kind| arguments.kind.as_deref() == Some(kind.name()));
+        let mut witnesses =
+            read_witnesses(path, document.check_count(), arguments.witness.as_deref())?;
+        if let Some(renaming) = &self.renaming {
+            for witness in &mut witnesses {
+                *witness = renaming.apply(&Forest::read(witness)?);
+            }
+        }
+        let oracles = arguments.optional_kind();
         let trial = try_document(
             &document,
             &witnesses,
@@ -153,8 +232,13 @@ impl Job<'_> {
         let Some(finding) = wanted_findings.min_by_key(|it| (!it.proved, it.kind)) else {
             let wanted = arguments.kind.as_deref().unwrap_or("bug");
             bail!(
-                "{} shows no {wanted}: {}",
+                "{}{} shows no {wanted}: {}",
                 path.display(),
+                if arguments.anonymize {
+                    ", with its symbols renamed,"
+                } else {
+                    ""
+                },
                 explain(&document, targets, &trial.executions, &trial.findings)
             );
         };
@@ -313,21 +397,24 @@ fn explain(
     parts.join("; ")
 }
 
-fn describe(summary: &Summary, output: &str) {
+fn describe(summary: &Summary, output: &str) -> String {
     let (bytes_in, bytes_out, seconds) = (summary.bytes_in, summary.bytes_out, summary.seconds);
     let calls = count(summary.solver_calls, "solver call");
-    say(format_args!(
-        "{output}: {bytes_out} of {bytes_in} bytes, after {calls} in {seconds:.1} s"
-    ));
+    let mut text =
+        format!("{output}: {bytes_out} of {bytes_in} bytes, after {calls} in {seconds:.1} s");
     if let Some(finding) = &summary.finding {
-        say(format_args!(
-            "  {finding}\n  tier:    {}. {}\n  run:     {}",
+        text += &format!(
+            "\n  {finding}\n  tier:    {}. {}\n  run:     {}",
             finding.rating.tier,
             finding.rating.tier_reason,
             shell_words(&[&summary.command[..], &[output.to_owned()]].concat())
-        ));
+        );
     }
-    if let Some(witness) = &summary.witness {
-        say(format_args!("  witness: {witness}"));
-    }
+    text.extend(
+        summary
+            .witness
+            .iter()
+            .map(|it| format!("\n  witness: {it}")),
+    );
+    text
 }
