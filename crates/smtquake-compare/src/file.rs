@@ -61,6 +61,14 @@ impl FileResult {
         self.runs.get(side)?.first()
     }
 
+    /// The checks that this solver decides, apart from those before which it alone has refused a command.
+    pub(crate) fn decided(&self, side: usize) -> usize {
+        let is_void =
+            |check: usize| self.checks[check].class == [Class::Gained, Class::Rejected][side];
+        self.first_run(side)
+            .map_or(0, |run| run.decided().filter(|&it| !is_void(it)).count())
+    }
+
     pub(crate) fn seconds_lost(&self) -> f64 {
         let seconds = |side| self.first_run(side).map_or(0.0, |it| it.seconds);
         seconds(1) - seconds(0)
@@ -195,6 +203,9 @@ fn judge(
         own.note = match own.class {
             Class::Crash => result.runs.iter().flatten().find_map(|it| it.crash.clone()),
             Class::Rejected => last.and_then(|it| it.refusal(check)).map(String::from),
+            Class::Gained => result.runs[0][0]
+                .refusal(check)
+                .map(|it| format!("The baseline refused a command: {it}")),
             _ => None,
         }
         .unwrap_or_default();
@@ -223,7 +234,8 @@ fn run_first(
     let (timed, mut execution) = document
         .invocation(target, Variant::Verbatim { models })
         .execute_timed(target, &plan.limits)?;
-    let sat = timed.answers.iter().filter(|it| *it == "sat").count();
+    let is_sat = |check: &usize| timed.answers[*check] == "sat" && timed.refusal(*check).is_none();
+    let sat = (0..timed.answers.len()).filter(is_sat).count();
     if sat > 0 && !models && document.script().is_some() {
         execution = document
             .invocation(target, Variant::WithModels)
@@ -231,9 +243,7 @@ fn run_first(
             .1;
     }
     let is_judged = |check: &usize| {
-        timed.answers[*check] == "sat"
-            && execution.judged(*check).is_some()
-            && document.script().is_some()
+        is_sat(check) && execution.judged(*check).is_some() && document.script().is_some()
     };
     let judged = (0..timed.answers.len()).filter(is_judged).count();
     let subject = Subject {

@@ -127,7 +127,7 @@ impl Comparison {
             Build {
                 name: target.name().into(),
                 identity: target.identity(),
-                decided: firsts().map(|it| it.decided().count()).sum(),
+                decided: files.iter().map(|it| it.decided(side)).sum(),
                 seconds: firsts().map(|it| it.seconds).sum(),
             }
         };

@@ -74,12 +74,10 @@ pub fn count_ticks(most: usize) -> Vec<Tick> {
 
 /// The times of the files whose checks this solver all decides, the quickest first.
 pub fn solved(files: &[FileResult], side: usize) -> Vec<f64> {
-    let firsts = files.iter().filter_map(|it| it.first_run(side));
-    let mut times = Vec::from_iter(
-        firsts
-            .filter(|it| it.decided().count() == it.answers.len())
-            .map(|it| it.seconds),
-    );
+    let solved = files
+        .iter()
+        .filter(|it| it.decided(side) == it.checks.len());
+    let mut times = Vec::from_iter(solved.filter_map(|it| Some(it.first_run(side)?.seconds)));
     times.sort_by(f64::total_cmp);
     times
 }

@@ -30,7 +30,9 @@ use state::SpaceState;
 
 /// Each with its share of the turns.
 const WAYS: [(Way, f64); 4] = [
-    (Way::List, 0.15), (Way::Sample, 0.2), (Way::NearInBatches, 0.45),
+    (Way::List, 0.15),
+    (Way::Sample, 0.2),
+    (Way::NearInBatches, 0.45),
     (Way::NearAsFirstChecks, 0.2),
 ];
 /// A space starts with this many of its smallest formulas.
@@ -58,7 +60,8 @@ impl Strategy for Enumerate {
         "all small formulas by size, and pairs of terms that are almost equal"
     }
 
-    fn default_share(&self) -> u32 { 4
+    fn default_share(&self) -> u32 {
+        4
     }
 
     fn can_add_theories(&self) -> bool {
@@ -95,7 +98,8 @@ impl Strategy for Enumerate {
         }
         let (state, way) =
             found.ok_or("there are no small formulas of its theories for this solver")?;
-        let time_left = TIME_FOR_AN_OPERATOR * (FREE_OPERATORS + state.space.operator_count()) as u32;
+        let time_left =
+            TIME_FOR_AN_OPERATOR * (FREE_OPERATORS + state.space.operator_count()) as u32;
         let generator: Box<dyn Generator> = match way {
             Way::List | Way::Sample => Box::new(Listed::new(
                 state,
@@ -105,9 +109,13 @@ impl Strategy for Enumerate {
             _ => Box::new(NearlyEqual {
                 state,
                 is_batched: way == Way::NearInBatches && settings.takes_batches,
-                last: None }),
+                last: None,
+            }),
         };
-        Ok(Box::new(Timed { generator, time_left }))
+        Ok(Box::new(Timed {
+            generator,
+            time_left,
+        }))
     }
 }
 
@@ -122,7 +130,9 @@ impl Generator for Timed {
     }
 
     fn learn(&mut self, outcomes: &[Outcome], context: &mut Context) {
-        self.time_left = self.time_left.saturating_sub(outcomes.iter().map(|it| it.cost).sum());
+        self.time_left = self
+            .time_left
+            .saturating_sub(outcomes.iter().map(|it| it.cost).sum());
         self.generator.learn(outcomes, context);
     }
 

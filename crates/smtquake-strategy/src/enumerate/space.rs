@@ -189,9 +189,18 @@ impl Space {
 
     /// The formula that a string variable is in this regular expression, since solvers do not compare those.
     pub fn membership(&self, expression: &[u16]) -> Option<Derivation> {
-        let number = |is_wanted: &dyn Fn(&Production) -> bool| self.productions.iter().position(is_wanted).map(|it| it as u16);
-        let is_in = number(&|it| matches!(it.form, Form::Application(Head::Op(op, _)) if op.name() == "str.in_re"))?;
-        let variable = number(&|it| matches!(it.form, Form::Variable(..)) && self.sorts[it.result] == Sort::String)?;
+        let number = |is_wanted: &dyn Fn(&Production) -> bool| {
+            self.productions
+                .iter()
+                .position(is_wanted)
+                .map(|it| it as u16)
+        };
+        let is_in = number(
+            &|it| matches!(it.form, Form::Application(Head::Op(op, _)) if op.name() == "str.in_re"),
+        )?;
+        let variable = number(&|it| {
+            matches!(it.form, Form::Variable(..)) && self.sorts[it.result] == Sort::String
+        })?;
         Some([&[is_in, variable], expression].concat())
     }
 

@@ -1,6 +1,6 @@
 //! The page, used in a real browser as a maintainer would.
 
-mod browser;
+pub mod browser;
 
 use browser::{Browser, ENTER, TAB};
 use serde_json::json;
