@@ -28,7 +28,6 @@ MARK = "smtquake-part"
 SEPARATOR = f'(echo "{MARK}")'
 # What a campaign gives one part of a batch.
 PART_SECONDS = 0.05
-ARMS = ["with", "without"]
 ROWS = {
     "enumerate": ["--strategy", "enumerate"],
     "enumerate, bit-vectors": ["--strategy", "enumerate", "--logic", "QF_BV"],
@@ -175,14 +174,16 @@ class Batches(Bench):
         for opposite in result["opposite"]:
             print(f"\nIn a batch, {opposite['in_batch']}:\n{opposite['script']}")
 
+    def arms(self) -> dict[str, list[str]]:
+        return {"with": [SMTQUAKE, "fuzz", "--proofs", "0"], "without": [self.options.before, "fuzz"]}
+
     def campaign(self, target: str, run: int, arm: str) -> Result:
-        program = self.options.before if arm == "without" else SMTQUAKE
         words = ["--solver", self.program(target), "--rng-seed", str(run), "--jobs", "1", "--json"]
 
         def measure(folder: Path) -> Result:
             limits = ["--time", f"{60 * self.options.minutes}s", "--out", str(folder / "campaign")]
             environment = {**os.environ, "SMTQUAKE_HOME": str(self.out / "none")}
-            command = [program, "fuzz", *words, *limits]
+            command = [*self.arms()[arm], *words, *limits]
             return dict(json.loads(subprocess.run(command, capture_output=True, env=environment).stdout))
 
         return self.kept(f"campaigns/{target}/{run}/{arm}", measure)
@@ -193,27 +194,27 @@ class Batches(Bench):
             for target in self.options.targets:
                 self.program(target)
                 with ThreadPoolExecutor(2) as pool:
-                    list(pool.map(partial(self.campaign, target, run), ARMS))
+                    list(pool.map(partial(self.campaign, target, run), self.arms()))
 
     def counted(self, target: str, run: int, arm: str, _: Path) -> Result:
         later = self.kept(f"later/{target}", lambda _: {"releases": self.later(target)})["releases"]
         bugs = [it for it in self.campaign(target, run, arm)["bugs"] if it["tier"] != "experimental"]
-        causes = {census.identify(it["command"], Path(it["file"]), later) for it in bugs}
-        return {"listed": len(bugs), "census": len(causes - {None})}
+        steps = [it for it in bugs if it["kind"] == "invalid-proof"]
+        causes = {census.identify(it["command"], Path(it["file"]), later) for it in bugs if it not in steps}
+        from_steps = [it for it in bugs if any(layer.startswith("step of") for layer in it["origin"]["layers"])]
+        counts = {"listed": bugs, "census": causes - {None}, "false_steps": steps, "from_steps": from_steps}
+        return {name: len(it) for name, it in counts.items()}
+
+    def count(self, target: str, run: int, arm: str) -> Result:
+        return self.kept(f"counts/{target}/{run}/{arm}", partial(self.counted, target, run, arm))
 
     def bugs(self) -> None:
         targets, runs = self.options.targets, range(self.options.runs)
         print(f"\n| Bugs outside the experimental tier | {' | '.join(targets)} | Sum |")
         print(f"|---|{'---|' * (len(targets) + 1)}")
         for count in ("listed", "census"):
-            for arm in ARMS:
-                counts = [
-                    [
-                        self.kept(f"counts/{it}/{run}/{arm}", partial(self.counted, it, run, arm))[count]
-                        for run in runs
-                    ]
-                    for it in targets
-                ]
+            for arm in self.arms():
+                counts = [[self.count(it, run, arm)[count] for run in runs] for it in targets]
                 cells = [*counts, [sum(run) for run in zip(*counts, strict=True)]]
                 print(f"| {count}, {arm} | {' | '.join(map(spread, cells))} |", flush=True)
 

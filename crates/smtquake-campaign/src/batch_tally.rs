@@ -1,10 +1,8 @@
 //! The counts of what was tested in batches.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
-
 use serde::Serialize;
 use smtquake_lang::question::Question;
-use smtquake_lang::{Command, Head, Script, SymbolId};
+use smtquake_lang::{Command, Script};
 use smtquake_oracle::{Execution, Unjudged};
 use smtquake_solver::Answer;
 use smtquake_strategy::Case;
@@ -86,21 +84,8 @@ impl Batched {
 
 /// The same for scripts whose terms differ only in the names of their symbols. `None` if they have none.
 fn hash_with_variables(script: &Script) -> Option<u64> {
-    let (terms, mut hasher) = (&script.terms, DefaultHasher::new());
-    let (mut symbols, order) = (Vec::<SymbolId>::new(), terms.postorder(&script.roots()));
-    for node in order.iter().map(|&it| terms.node(it)) {
-        match node.head {
-            Head::Call(symbol) | Head::Var(symbol) => {
-                symbols.extend((!symbols.contains(&symbol)).then_some(symbol));
-                (symbols.iter().position(|it| *it == symbol), &node.sort).hash(&mut hasher);
-            }
-            _ => node.head.hash(&mut hasher),
-        }
-        node.args
-            .iter()
-            .for_each(|arg| order.iter().position(|it| it == arg).hash(&mut hasher));
-    }
-    (!symbols.is_empty()).then(|| hasher.finish())
+    let shape = script.terms.shape(&script.roots());
+    (shape.symbols > 0).then_some(shape.hash)
 }
 
 #[test]

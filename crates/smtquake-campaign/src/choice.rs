@@ -1,5 +1,7 @@
 //! The bandit's arms for strategies, layers and theories, and the draws among them.
 
+use std::collections::HashMap;
+
 use smtquake_lang::Rng;
 use smtquake_lang::theory::Theory;
 
@@ -7,6 +9,14 @@ use super::bandit::{Arm, Baseline, RelativeYield, TurnYield};
 use super::schedule::Turn;
 use crate::Recipe;
 use crate::tuning;
+
+/// A share of the turns.
+#[derive(Clone, Copy)]
+pub enum Share {
+    Fixed(f64),
+    /// It starts at this, and follows what those turns yield. None stays none.
+    Learnt(f64),
+}
 
 pub struct Choices<'c> {
     recipe: &'c Recipe,
@@ -16,6 +26,8 @@ pub struct Choices<'c> {
     strategies: Vec<Arm>,
     /// For each layer: turns without it, and turns with it.
     layers: Vec<[Arm; 2]>,
+    /// The same for asking each solver for its reasoning.
+    reasoning: HashMap<usize, [Arm; 2]>,
     /// For each theory, the turns that were aimed at it.
     aims: [Arm; Theory::ALL.len()],
     /// Turns that the round gave, and turns of favourite seeds.
@@ -30,6 +42,7 @@ impl<'c> Choices<'c> {
             baseline,
             strategies: vec![Arm::default(); recipe.strategies.len()],
             layers: vec![Default::default(); recipe.layers.len()],
+            reasoning: HashMap::new(),
             aims: Default::default(),
             sources: Default::default(),
         }
@@ -45,6 +58,8 @@ impl<'c> Choices<'c> {
         for (arms, &is_on) in self.layers.iter_mut().zip(&turn.layers) {
             arms[usize::from(is_on)].credit(&relative);
         }
+        self.reasoning.entry(turn.target).or_default()[usize::from(turn.asks_for_reasoning)]
+            .credit(&relative);
         if let Some(theory) = turn.aim {
             self.aims[theory as usize].credit(&relative);
         }
@@ -80,18 +95,30 @@ impl<'c> Choices<'c> {
         rng.weighted(&weights)
     }
 
+    /// The chance of a turn with something, from the arms of turns without and with it.
+    fn chance_of(&self, [off, on]: &[Arm; 2], usual: f64) -> f64 {
+        let (off, on) = ((1.0 - usual) * self.weight(off), usual * self.weight(on));
+        if usual >= 1.0 {
+            1.0
+        } else {
+            (on / (on + off)).clamp(tuning::LAYER_CHANCES.0, tuning::LAYER_CHANCES.1)
+        }
+    }
+
     /// Whether each of the recipe's layers is on.
     pub fn layers(&self, rng: &mut Rng) -> Vec<bool> {
-        let chance = |([off, on], &(_, usual)): (&[Arm; 2], &(_, f64))| {
-            let (off, on) = ((1.0 - usual) * self.weight(off), usual * self.weight(on));
-            if usual >= 1.0 {
-                1.0
-            } else {
-                (on / (on + off)).clamp(tuning::LAYER_CHANCES.0, tuning::LAYER_CHANCES.1)
-            }
-        };
-        let chances = self.layers.iter().zip(&self.recipe.layers).map(chance);
-        chances.map(|chance| rng.chance(chance)).collect()
+        let layers = self.layers.iter().zip(&self.recipe.layers);
+        layers
+            .map(|(arms, &(_, usual))| rng.chance(self.chance_of(arms, usual)))
+            .collect()
+    }
+
+    pub fn asks_for_reasoning(&self, solver: usize, share: Share, rng: &mut Rng) -> bool {
+        match (share, self.reasoning.get(&solver)) {
+            (Share::Fixed(0.0) | Share::Learnt(0.0), _) => false,
+            (Share::Learnt(usual), Some(arms)) => rng.chance(self.chance_of(arms, usual)),
+            (Share::Fixed(share) | Share::Learnt(share), _) => rng.chance(share),
+        }
     }
 
     /// One of the `possible` theories for a strategy to bring in.

@@ -12,6 +12,7 @@ use smtquake_triage::store::{KeptSeeds, Listed, ModelCache, Store, bytes_used};
 use smtquake_triage::{Clock, ReductionTime, Settings, Triage};
 use tracing::info;
 
+use crate::choice::Share;
 use crate::enumerations::Enumerations;
 use crate::helper_solvers::HelperSolvers;
 use crate::observe::Observer;
@@ -139,7 +140,15 @@ impl Run<'_> {
             reduces_all: plan.known.is_given,
             on_bug: &|bug: &Listed| (self.listener)(Event::Bug(bug)),
         };
+        let share_of = |it: &smtquake_oracle::Target| {
+            plan.reasoning_share.map_or(
+                Share::Learnt(it.solver().family.reasoning_share()),
+                Share::Fixed,
+            )
+        };
+        let reasoning_shares = &Vec::from_iter(plan.targets.iter().map(share_of));
         let scope = Scope {
+            reasoning_shares,
             recipe: &plan.recipe,
             seeds: &plan.seeds,
             solvers: plan.targets.len(),
@@ -162,6 +171,7 @@ impl Run<'_> {
             aims,
             has_learnt_sorts: false.into(),
             refusals: Mutex::default(),
+            reasoning: Default::default(),
             observers,
             store: &self.store,
             followed: Mutex::default(),

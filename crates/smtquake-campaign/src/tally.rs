@@ -7,7 +7,7 @@ use serde::Serialize;
 use smtquake_lang::Command;
 use smtquake_lang::logic::Features;
 use smtquake_lang::theory::{self, Theory};
-use smtquake_oracle::{Execution, Unjudged};
+use smtquake_oracle::{Execution, StepCounts, Unjudged};
 use smtquake_solver::secrets::Secrets;
 use smtquake_solver::tier::Tier;
 use smtquake_solver::{Ending, rejection_reason};
@@ -72,6 +72,8 @@ pub struct Summary {
     pub enumerated: Vec<Extent>,
     /// Unsat cases that ran again under the solver's own checks.
     pub self_checked: u64,
+    /// The steps of the proofs and logs that were read.
+    pub reasoning: StepCounts,
     /// Seconds of solver time.
     pub tiers: BTreeMap<Tier, f64>,
     pub tested: Tested,
@@ -282,6 +284,10 @@ impl Tally {
             .filter(|op| dialects.iter().any(|dialect| dialect.has_use_for(op)))
             .map(|op| op.name().into())
             .collect();
+    }
+
+    pub fn add_steps(&mut self, counts: &StepCounts) {
+        self.counts.reasoning.add(counts);
     }
 
     pub fn add_self_checks(&mut self, count: u64) {

@@ -8,8 +8,8 @@ use smtquake_lang::question::Extension;
 use smtquake_lang::theory::Theory;
 use smtquake_lang::{Command, Request, Rng, Script};
 use smtquake_oracle::{
-    Execution, Finding, Helper, Invocation, Judgement, Optional, SameSolver, Spent, Subject,
-    Target, Unjudged, assess, core_script, judge, without_settings,
+    Execution, Finding, Helper, Invocation, Judgement, Optional, SameSolver, Spent, StepCounts,
+    Subject, Target, Unjudged, assess, core_script, judge, without_settings,
 };
 use smtquake_solver::tier::Tier;
 use smtquake_solver::{Answer, Ending, Limits, Pace};
@@ -46,6 +46,8 @@ pub struct Judged {
     pub went_well: bool,
     pub has_finding: bool,
     pub leaves_nothing_open: bool,
+    /// Of each proof or log.
+    pub steps: Vec<StepCounts>,
 }
 
 impl Test<'_> {
@@ -334,14 +336,18 @@ impl<'c> Workers<'c> {
                 test.samples
             },
             search_steps: Some(search_steps_for(test, &executions)),
-            helper: Some(&helper as &dyn Helper).filter(|_| may_ask),
+            helper: Some(&helper as &dyn Helper).filter(|_| may_ask && !test.is_self_check),
             steps: steps_for(test, &executions),
             oracles: &self.plan.oracles,
+            tried_steps: Some(&self.reasoning.tried_steps),
         };
         let Judgement {
             mut findings,
             mut unjudged,
+            steps,
         } = assess(&subject, &executions);
+        let steps = Vec::from_iter(steps.into_iter().map(|it| it.1));
+        steps.iter().for_each(|it| self.tally.lock().add_steps(it));
         unjudged.retain(|it| {
             !test.is_self_check || ![Unjudged::SAT, Unjudged::UNSAT].contains(&&*it.what)
         });
@@ -404,6 +410,7 @@ impl<'c> Workers<'c> {
             went_well: is_read && in_time && is_clean,
             has_finding: !is_clean,
             leaves_nothing_open: unjudged.is_empty(),
+            steps,
         })
     }
 

@@ -179,3 +179,13 @@ pub const HISTORIES: [usize; 3] = [2, 16, usize::MAX];
 pub const SMALL_SAMPLES: usize = 12;
 pub const LEAST_PART_STEPS: u64 = 400;
 pub const SMALL_SEARCH_STEPS: u64 = 4_000;
+
+// Reasoning.
+
+/// The evaluator's steps for one proof. Most of its steps have been tried before, and cost none.
+pub const PROOF_STEPS: u64 = 400_000;
+/// What a rule and a step's shape earn when they are first seen, beside 1 for a case with new statistics.
+pub const NEW_RULE_GAIN: f64 = 0.5;
+pub const NEW_SHAPE_GAIN: f64 = 0.02;
+/// How many of a batch's unsat parts run again alone, for their proofs.
+pub const PROOFS_OF_A_BATCH: usize = 8;

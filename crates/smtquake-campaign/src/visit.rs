@@ -2,6 +2,7 @@
 
 mod batch;
 mod feedback;
+pub mod reasoning;
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -398,11 +399,18 @@ impl<'c> Workers<'c> {
             .flat_map(|it| &it.reply.checks)
             .any(|check| check.answer != Answer::Unknown)
             || executions.iter().any(|it| it.answered_questions() > 0);
+        let own = executions
+            .iter()
+            .find(|it| visit.turn.asks_for_reasoning && plan.targets[visit.turn.target].ran(it));
+        let is_unsat = own.and_then(|it| reasoning::unsat_checks(case, it));
         let outcome = crate::batch::outcome(case, &executions);
         let judged = self.judge_case(test, executions, visit.new_bugs)?;
         let mut went_well = judged.went_well && is_decided;
         for solver in to_check {
             went_well = went_well && self.self_check(test, solver, rng, visit.new_bugs)?;
+        }
+        if let Some(is_unsat) = is_unsat.filter(|_| went_well) {
+            self.test_reasoning(visit, test, &is_unsat)?;
         }
 
         self.charge(visit, made, &sent, is_read, tier);

@@ -47,6 +47,7 @@ pub struct Workers<'w> {
     pub aims: Vec<Result<SolverAim<'w>>>,
     pub observers: Vec<Observer>,
     pub enumerations: Enumerations,
+    pub reasoning: crate::visit::reasoning::Reasoning,
     pub kept: KeptSeeds,
     pub refusals: Mutex<Refusals>,
     pub has_learnt_sorts: AtomicBool,

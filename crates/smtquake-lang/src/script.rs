@@ -60,15 +60,17 @@ pub enum Request {
     UnsatAssumptions,
     Assignment,
     Objectives,
+    Proof,
 }
 
 impl Request {
-    pub const ALL: [Request; 5] = [
+    pub const ALL: [Request; 6] = [
         Request::Model,
         Request::UnsatCore,
         Request::UnsatAssumptions,
         Request::Assignment,
         Request::Objectives,
+        Request::Proof,
     ];
 
     pub fn command(self) -> &'static str {
@@ -78,6 +80,7 @@ impl Request {
             Request::UnsatAssumptions => "get-unsat-assumptions",
             Request::Assignment => "get-assignment",
             Request::Objectives => "get-objectives",
+            Request::Proof => "get-proof",
         }
     }
 }

@@ -91,6 +91,27 @@ impl<'s> Search<'s> {
         failing.is_empty().then_some(model)
     }
 
+    /// The witness with the plainest values that keep it one, for people to read.
+    pub fn simplified(&mut self, mut model: Model) -> Model {
+        for symbol in self.declared.clone() {
+            let plain = match self.terms.symbol(symbol).sort() {
+                Sort::Int => Vec::from([0, 1, -1, 2, 3].map(Value::int)),
+                Sort::Real => Vec::from([0, 1, -1, 2].map(Value::rational)),
+                Sort::String => Vec::from_iter((0..5).map(|length| Vec::from_iter((u32::from('a')..).take(length)).into())),
+                _ => continue,
+            };
+            for value in plain {
+                let mut simpler = model.clone();
+                simpler.assign(symbol, value);
+                if self.failing(&simpler).is_empty() {
+                    model = simpler;
+                    break;
+                }
+            }
+        }
+        model
+    }
+
     fn completed(&mut self, mut model: Model) -> Model {
         let missing = Vec::from_iter(
             self.declared

@@ -248,6 +248,7 @@ impl<'t> Document<'t> {
                 None if has_result
                     && (name == GET_VALUE
                         || name == Request::Assignment.command()
+                        || name == Request::Proof.command()
                         || (name == Request::Objectives.command() && optimizes.is_some())
                         || CORE_REQUESTS.map(Request::command).contains(&name)) =>
                 {
@@ -335,6 +336,10 @@ fn doubt_about(
 ) -> Option<String> {
     let name = command.head()?;
     if let Some((option, value)) = setting(command) {
+        // Such a script runs in a folder of its own.
+        if solver.family.clause_log_option() == Some(option) && !value.contains('/') {
+            return None;
+        }
         let may_garble =
             || format!("the option `{option}` may change how the solver reads or prints");
         return solver

@@ -44,6 +44,8 @@ pub struct Execution {
     pub transcript: Transcript,
     /// The run in which a reused process died, before a fresh one gave this reply.
     pub reuse_crash: Option<Run>,
+    /// The logs of its clauses, if the script asked for them.
+    pub logs: Vec<String>,
 }
 
 impl Execution {
@@ -76,6 +78,7 @@ impl Execution {
             edges,
             transcript,
             reuse_crash,
+            logs: Vec::new(),
         }
     }
 

@@ -19,6 +19,7 @@ pub enum Kind {
     InvalidCore,
     InvalidInterpolant,
     InvalidAbduct,
+    InvalidProof,
     Crash,
     Disagreement,
     Incomplete,
@@ -26,7 +27,7 @@ pub enum Kind {
 }
 
 impl Kind {
-    pub const ALL: [Kind; 12] = [
+    pub const ALL: [Kind; 13] = [
         Kind::WrongUnsat,
         Kind::WrongSat,
         Kind::InvalidModel,
@@ -35,6 +36,7 @@ impl Kind {
         Kind::InvalidCore,
         Kind::InvalidInterpolant,
         Kind::InvalidAbduct,
+        Kind::InvalidProof,
         Kind::Crash,
         Kind::Disagreement,
         Kind::Incomplete,
@@ -53,6 +55,7 @@ impl Kind {
             Kind::WrongOptimum => "wrong-optimum",
             Kind::InvalidInterpolant => "invalid-interpolant",
             Kind::InvalidAbduct => "invalid-abduct",
+            Kind::InvalidProof => "invalid-proof",
             Kind::Incomplete => "incomplete",
             Kind::Slow => "slow",
         }
@@ -105,6 +108,8 @@ pub struct Finding {
     /// long, or simply the check itself.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub counterexample: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub step: Option<crate::FalseStep>,
     /// What its proof needs beside the reply: a model, instances of quantifiers, or both.
     #[serde(skip)]
     pub witness: Option<String>,
@@ -182,6 +187,7 @@ impl Finding {
             check,
             question: None,
             counterexample: None,
+            step: None,
             answer: executions[execution].word(check).into(),
             evidence,
             site: None,

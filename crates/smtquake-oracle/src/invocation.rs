@@ -1,5 +1,7 @@
 //! One script as one solver gets it.
 
+use std::time::Duration;
+
 use anyhow::Result;
 use smtquake_lang::logic::Features;
 use smtquake_lang::print::print_script;
@@ -121,14 +123,39 @@ impl Invocation {
     }
 
     pub fn execute_at(self, target: &Target, limits: &Limits, pace: Pace) -> Result<Execution> {
+        if target.is_logging(&self.text) {
+            return self.execute_with_logs(target, limits, pace.soft_limit);
+        }
         let served = target.run(&self.arguments, &self.text, limits, pace)?;
         Ok(self.answered(target, served))
     }
 
     /// Asks from a file, in a fresh process.
     pub fn execute_afresh(self, target: &Target, limits: &Limits) -> Result<Execution> {
+        if target.is_logging(&self.text) {
+            return self.execute_with_logs(target, limits, Duration::MAX);
+        }
         let run = target.run_saved(&self.arguments, &self.text, limits)?;
         Ok(self.answered(target, run))
+    }
+
+    fn execute_with_logs(
+        self,
+        target: &Target,
+        limits: &Limits,
+        cpu: Duration,
+    ) -> Result<Execution> {
+        let (run, logs) = target.run_with_logs(&self.arguments, &self.text, limits, cpu)?;
+        Ok(Execution {
+            logs,
+            ..self.answered(target, run)
+        })
+    }
+
+    /// `None` if the solver keeps no log of its clauses.
+    pub fn with_clause_log(mut self, target: &Target, limits: &Limits) -> Option<Invocation> {
+        self.text.insert_str(0, &target.clause_log_setting(limits)?);
+        Some(self)
     }
 
     pub fn answered(self, target: &Target, served: impl Into<Served>) -> Execution {
@@ -191,6 +218,7 @@ pub(super) fn needs(script: &Script, features: &Features) -> Needs {
         extended_sets: features.needs(Gate::ExtendedSets),
         extended_arrays: features.needs(Gate::ExtendedArrays),
         higher_order: features.has(Theory::HigherOrder),
+        proofs: script.commands.contains(&Command::Get(Request::Proof)),
         ..Needs::default()
     }
 }

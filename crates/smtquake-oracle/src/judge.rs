@@ -8,7 +8,7 @@ use smtquake_solver::Answer;
 use crate::check::Check;
 use crate::oracles::{OF_CHECKS, OF_QUERIES, OF_RUNS, questions};
 use crate::prover::Prover;
-use crate::{Execution, Finding, Helper, Optional, Unjudged};
+use crate::{Execution, Finding, Helper, Optional, StepCounts, TriedSteps, Unjudged};
 
 /// How far apart two checks of one run may be to be held against each other.
 const NEARBY: usize = 4;
@@ -30,6 +30,8 @@ pub struct Subject<'s> {
     pub search_steps: Option<u64>,
     pub helper: Option<&'s dyn Helper>,
     pub oracles: &'s [Optional],
+    /// The steps of earlier proofs, which need not be tried again.
+    pub tried_steps: Option<&'s TriedSteps>,
 }
 
 #[derive(Default)]
@@ -38,6 +40,8 @@ pub struct Judgement {
     pub findings: Vec<Finding>,
     /// The replies that evaluation could neither confirm nor refute.
     pub unjudged: Vec<Unjudged>,
+    /// For each proof or log that was read, with the position of its execution.
+    pub steps: Vec<(usize, StepCounts)>,
 }
 
 pub fn judge(subject: &Subject, executions: &[Execution]) -> Vec<Finding> {
@@ -81,10 +85,13 @@ pub fn assess(subject: &Subject, executions: &[Execution]) -> Judgement {
             }
             judgement.findings.append(&mut own.findings);
             judgement.unjudged.append(&mut own.unjudged);
+            judgement.steps.append(&mut own.steps);
         }
         questions::judge(prover, script, executions, &mut judgement);
     }
-    let Judgement { findings, unjudged } = &mut judgement;
+    let Judgement {
+        findings, unjudged, ..
+    } = &mut judgement;
     for oracle in OF_RUNS {
         findings.extend(oracle(subject, executions));
     }

@@ -19,6 +19,7 @@ mod objection;
 mod objectives;
 mod oracles;
 mod probe;
+mod proof;
 mod prover;
 mod queries;
 mod recording;
@@ -44,6 +45,7 @@ pub use models::{
     ModelVerdict, Precision, is_sampled_sat, judge_model, judge_model_at, judge_model_within,
 };
 pub use oracles::optional::{Optional, slow_from};
+pub use proof::{FalseStep, RuleCount, StepCounts, TriedSteps, wrong_answer_from_step};
 pub use queries::core_script;
 pub use references::ReferenceSolvers;
 pub use target::{Spent, Target};

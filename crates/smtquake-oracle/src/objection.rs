@@ -90,6 +90,15 @@ pub fn quote(text: &str) -> String {
 }
 
 impl Upheld {
+    /// For what takes many witnesses, which a search finds again.
+    pub fn by_evidence(evidence: String) -> Upheld {
+        Upheld {
+            evidence,
+            proof: None,
+            counterexample: None,
+        }
+    }
+
     pub fn into_finding(self, finding: impl FnOnce(String) -> Finding) -> Finding {
         Finding {
             witness: self.proof,

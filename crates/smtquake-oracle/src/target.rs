@@ -68,6 +68,7 @@ pub struct Target {
     start_failure: OnceLock<Option<String>>,
     profile: OnceLock<Arc<Profile>>,
     takes_batches: OnceLock<bool>,
+    logs_clauses: OnceLock<bool>,
 }
 
 /// The part that the dialect's probes share.
@@ -119,6 +120,7 @@ impl Target {
             start_failure: OnceLock::new(),
             profile: OnceLock::new(),
             takes_batches: OnceLock::new(),
+            logs_clauses: OnceLock::new(),
         }
     }
 
@@ -189,6 +191,46 @@ impl Target {
             .with_context(|| self.processes.cannot_run())
     }
 
+    /// Whether the script makes it write files, so that it needs a folder of its own.
+    pub fn is_logging(&self, script: &str) -> bool {
+        self.solver()
+            .family
+            .clause_log_option()
+            .is_some_and(|option| script.contains(option))
+    }
+
+    pub(crate) fn run_with_logs(
+        &self,
+        arguments: &[String],
+        script: &str,
+        limits: &Limits,
+        cpu: Duration,
+    ) -> Result<(Run, Vec<String>)> {
+        self.processes.calls.fetch_add(1, Ordering::Relaxed);
+        let (run, logs) = self
+            .solver()
+            .run_with_logs(arguments, script, limits, cpu)
+            .with_context(|| self.processes.cannot_run())?;
+        Spent::add(run.wall, run.ending, Pace::UNHURRIED);
+        Ok((run, logs))
+    }
+
+    /// The line that makes it log the clauses that it infers, if this build does that.
+    pub fn clause_log_setting(&self, limits: &Limits) -> Option<String> {
+        let setting = format!(
+            "(set-option :{} clauses.log)\n",
+            self.solver().family.clause_log_option()?
+        );
+        let probe = || {
+            let script = format!(
+                "{setting}(declare-fun f (Int) Int)(assert (or (< (f 0) 0) (< (f 1) 0)))(check-sat)"
+            );
+            self.run_with_logs(&[], &script, limits, Duration::MAX)
+                .is_ok_and(|(_, logs)| !logs.is_empty())
+        };
+        self.logs_clauses.get_or_init(probe).then_some(setting)
+    }
+
     /// Whether it prints a model with no option that would send it down other paths.
     pub fn has_models_unasked(&self) -> bool {
         self.dialect().answers_probes() && self.dialect().accepts(probe::ASKS_FOR_MODEL)
@@ -201,6 +243,9 @@ impl Target {
         script: &str,
         limits: &Limits,
     ) -> Vec<String> {
+        if self.is_logging(script) {
+            return Vec::new();
+        }
         saved(script)
             .and_then(|file| self.solver().stack_at_fault(arguments, &file, limits))
             .unwrap_or_default()
@@ -213,6 +258,7 @@ impl Target {
         script: &str,
         limits: &Limits,
     ) -> Option<FaultPlace> {
+        (!self.is_logging(script)).then_some(())?;
         self.processes.calls.fetch_add(1, Ordering::Relaxed);
         saved(script)
             .and_then(|file| self.solver().place_of_fault(arguments, &file, limits))

@@ -12,7 +12,7 @@ use super::{
     Document, Execution, Finding, Kind, Optional, Subject, Unjudged, Variant, classify, confirm,
     confirm_flaky,
 };
-use crate::{Helper, SameSolver, Target};
+use crate::{Helper, SameSolver, StepCounts, Target, TriedSteps};
 
 const SAMPLES: usize = 64;
 
@@ -21,6 +21,8 @@ pub struct Trial {
     pub executions: Vec<Execution>,
     pub findings: Vec<Finding>,
     pub unjudged: Vec<Unjudged>,
+    /// For each solver, the steps of its proofs and logs.
+    pub steps: Vec<StepCounts>,
 }
 
 impl Trial {
@@ -122,8 +124,10 @@ pub(crate) fn try_with_helper(
     oracles: &[Optional],
     helper: Option<&dyn Helper>,
 ) -> Result<Trial> {
+    let tried_steps = TriedSteps::default();
     let subject = Subject {
         helper,
+        tried_steps: Some(&tried_steps),
         script: document.script(),
         witnesses,
         samples: SAMPLES,
@@ -140,6 +144,7 @@ pub(crate) fn try_with_helper(
     let Judgement {
         mut findings,
         mut unjudged,
+        mut steps,
     } = assess(&subject, &executions);
 
     for (at, target) in targets.iter().enumerate() {
@@ -189,6 +194,8 @@ pub(crate) fn try_with_helper(
             findings.extend(found_again.filter(|found| found.execution == at));
             unjudged.retain(|it| it.execution != at);
             unjudged.extend(again.unjudged.into_iter().filter(|it| it.execution == at));
+            steps.retain(|it| it.0 != at);
+            steps.extend(again.steps.into_iter().filter(|it| it.0 == at));
         } else {
             // Only this run had the questions.
             let is_of_question = |it: &Unjudged| {
@@ -218,7 +225,12 @@ pub(crate) fn try_with_helper(
     }
     findings.sort_by_key(|finding| (finding.check, finding.execution));
     unjudged.sort_by_key(|it| (it.execution, it.check));
+    let mut totals = vec![StepCounts::default(); executions.len()];
+    steps
+        .iter()
+        .for_each(|(at, counts)| totals[*at].add(counts));
     Ok(Trial {
+        steps: totals,
         executions,
         findings,
         unjudged,

@@ -88,6 +88,7 @@ pub(super) fn passed_over(script: &Script, executions: &[Execution], at: usize) 
         let needed = match name {
             _ if matches!(command, Command::Ask(_)) => continue,
             "get-model" | GET_VALUE | "get-assignment" | "get-objectives" => Some(Answer::Sat),
+            "get-proof" => Some(Answer::Unsat),
             _ if CORE_REQUESTS.map(Request::command).contains(&name) => Some(Answer::Unsat),
             _ => None,
         };

@@ -118,6 +118,21 @@ fn verdict_of_one_run(
     )?;
     let is_firm = |finding: &&Finding| finding.proved || Some(finding.kind) == kind;
     let firm = trial.findings.iter().filter(is_firm);
+    // A false step by another rule is another bug.
+    let rule_of = |finding: &Finding| finding.step.as_ref().map(|it| it.rule.clone());
+    let sought_rule = if let Sought::Like(finding) = sought {
+        rule_of(finding)
+    } else {
+        None
+    };
+    if let Some((sought, found)) = sought_rule
+        .zip(trial.findings.iter().find_map(rule_of))
+        .filter(|it| it.0 != it.1)
+    {
+        return Ok(Verdict::Skipped(format!(
+            "another bug: a false step by `{found}`, not by `{sought}`"
+        )));
+    }
     let best = firm.min_by_key(|finding| (Some(finding.kind) != kind, finding.kind));
     if let Some(finding) = best {
         let shows = Verdict::Shows(Box::new(finding.clone()));
@@ -164,6 +179,7 @@ fn verdict_of_one_run(
                 | Kind::WrongOptimum
                 | Kind::InvalidInterpolant
                 | Kind::InvalidAbduct
+                | Kind::InvalidProof
         )
     );
     let mut responses = trial

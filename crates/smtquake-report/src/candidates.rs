@@ -117,7 +117,8 @@ impl Case<'_> {
             is_as_stored: false,
             ..self.with_answers(&[Answer::Sat], false)
         };
-        let is_rewrite = self.has_witness && self.fault == Fault::WrongRewrite;
+        let is_rewrite =
+            self.has_witness && matches!(self.fault, Fault::WrongRewrite | Fault::InvalidProof);
         is_rewrite
             .then(|| [as_it_is()].into_iter().chain(self.test_of_asserted()))
             .into_iter()

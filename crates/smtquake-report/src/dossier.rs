@@ -13,7 +13,7 @@ use smtquake_oracle::{
 };
 
 use smtquake_solver::{Answer, Ending, Family, Plan, Run};
-use smtquake_triage::signature::needed_features;
+use smtquake_triage::signature::{needed_features, of_step};
 use smtquake_triage::store::Listed;
 
 use super::asserted_model::AssertedModel;
@@ -244,10 +244,11 @@ impl Dossier {
             .extend(self.theories.is_empty().then_some("core"));
 
         // The bug's signature may be that of another of its triggers.
-        let needed = self
-            .bug
-            .reduced
-            .then(|| needed_features(&trigger.script, &self.input));
+        let needed = of_step(&self.bug.finding).or_else(|| {
+            self.bug
+                .reduced
+                .then(|| needed_features(&trigger.script, &self.input))
+        });
         let is_in_input = |part: &&String| {
             Theory::ALL.iter().all(|(_, name)| name != part)
                 || self.theories.contains(&part.as_str())

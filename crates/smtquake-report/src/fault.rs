@@ -23,6 +23,7 @@ pub enum Fault {
     WrongOptimum,
     InvalidInterpolant,
     InvalidAbduct,
+    InvalidProof,
     /// `query` says sat of a relation that the rules leave empty.
     WronglyReached,
     WronglyUnreached,
@@ -46,6 +47,7 @@ impl Fault {
             (Kind::WrongOptimum, true) => Fault::WrongOptimum,
             (Kind::InvalidInterpolant, true) => Fault::InvalidInterpolant,
             (Kind::InvalidAbduct, true) => Fault::InvalidAbduct,
+            (Kind::InvalidProof, true) => Fault::InvalidProof,
             (Kind::WrongUnsat, true) => Fault::WrongUnsat,
             (Kind::WrongSat, true) => Fault::WrongSat,
             (Kind::InvalidModel, true) if says("`get-value`") => Fault::WrongValue,
@@ -78,6 +80,7 @@ impl Fault {
             Fault::WrongOptimum => "Wrong optimum",
             Fault::InvalidInterpolant => "Invalid interpolant",
             Fault::InvalidAbduct => "Invalid abduct",
+            Fault::InvalidProof => "False step in a proof",
             Fault::WronglyReached => "Sat on an unreachable query",
             Fault::WronglyUnreached => "Unsat on a reachable query",
             Fault::Crash => "Crash",
@@ -105,6 +108,9 @@ impl Fault {
             Fault::InvalidAbduct => {
                 "a formula that is consistent with the assertions, and with them implies the conjecture"
             }
+            Fault::InvalidProof => {
+                "steps that follow from their premises, and no assumption but the assertions; the answer itself may be right"
+            }
             Fault::FalseModel => "a model that satisfies the assertions, or unsat if there is none",
             Fault::IllSortedModel => {
                 "a model whose values have the declared sorts, or unsat if there is none"
@@ -130,7 +136,12 @@ impl Fault {
         use Fault::*;
         matches!(
             self,
-            WrongConsequence | WrongRewrite | WrongOptimum | InvalidInterpolant | InvalidAbduct
+            WrongConsequence
+                | WrongRewrite
+                | WrongOptimum
+                | InvalidInterpolant
+                | InvalidAbduct
+                | InvalidProof
         )
     }
 

@@ -177,6 +177,7 @@ fn context(dossier: &Dossier) -> String {
         let satisfied = match dossier.fault {
             Fault::SatisfiableCore => "the core and all unnamed assertions",
             Fault::WronglyReached => "every rule, and leaves the relation of the query empty",
+            Fault::InvalidProof => "the step's premises and the negation of its conclusion",
             fault if fault.is_of_response() => "what the reply rules out",
             _ => "every assertion of that check",
         };

@@ -44,6 +44,10 @@ impl Proof<'_> {
                 Answer::Sat,
                 "sat: this is the solver's unsat core, with a witness asserted",
             ),
+            Fault::InvalidProof => (
+                Answer::Sat,
+                "sat: this denies a step of the solver's proof, with a witness asserted",
+            ),
             fault if fault.is_of_response() => (
                 Answer::Sat,
                 "sat: this is what the solver's reply rules out, with a witness asserted",

@@ -45,6 +45,14 @@ pub fn of(
     match case.fault {
         Fault::FlakyCrash => return Err("a test would pass in the runs that do not crash"),
         Fault::Slow => return Err("a suite compares output, and the answer is only late"),
+        Fault::Crash
+            if bug
+                .family
+                .clause_log_option()
+                .is_some_and(|it| input.contains(it)) =>
+        {
+            return Err("the input writes files");
+        }
         _ if settings().any(|(name, value)| options::changes_meaning(name, value)) => {
             return Err(
                 "a flag changes the input's meaning, so we do not know what a fixed build prints",

@@ -162,6 +162,7 @@ impl Session {
             ..pace.with_first_limit(Duration::MAX)
         };
         let launch = Launch {
+            folder: None,
             command: &command,
             environment: &environment,
         };
@@ -241,6 +242,7 @@ impl Session {
         let command = self.solver.command_for(extra, &self.file)?;
         let environment = quick_environment(&self.solver);
         let launch = Launch {
+            folder: None,
             command: &command,
             environment: &environment,
         };

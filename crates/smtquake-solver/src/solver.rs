@@ -1,5 +1,6 @@
 //! A solver: its command, its family, and the flags that this build of it accepts.
 
+mod logs;
 mod stamps;
 mod start;
 
@@ -321,6 +322,7 @@ impl Solver {
         cpu: Duration,
     ) -> io::Result<Run> {
         let launch = Launch {
+            folder: None,
             command: &self.command_for(extra, file)?,
             environment: &self.environment,
         };

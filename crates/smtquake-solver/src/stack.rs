@@ -57,6 +57,7 @@ impl Solver {
         ]
         .concat();
         let launch = Launch {
+            folder: None,
             command: &command,
             environment: &self.environment,
         };

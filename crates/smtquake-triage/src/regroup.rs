@@ -22,9 +22,8 @@ impl Triage<'_> {
         suspect: &Target,
     ) -> Placing {
         let (product, text) = (&suspect.solver().product(), document.text());
-        let needed = document
-            .script()
-            .map(|script| signature::needed_features(script, text));
+        let needed = signature::of_step(finding)
+            .or_else(|| Some(signature::needed_features(document.script()?, text)));
         let mut signature = Signature {
             needed: needed.clone().unwrap_or_default(),
             ..Signature::default()

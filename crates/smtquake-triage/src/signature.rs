@@ -326,6 +326,24 @@ pub fn needed_features(script: &Script, text: &str) -> Vec<String> {
     needed.into_iter().chain(theories(&features)).collect()
 }
 
+/// A false step's rule and shape, which say more than its script does.
+pub fn of_step(finding: &Finding) -> Option<Vec<String>> {
+    let step = finding.step.as_ref()?;
+    let is_specific = |name: &&String| {
+        theory::named(name)
+            .first()
+            .is_some_and(|op| op.theory != Theory::Core)
+            && !GLUE.split(' ').any(|it| it == *name)
+    };
+    Some(
+        [&step.rule]
+            .into_iter()
+            .chain(step.operators.iter().filter(is_specific))
+            .cloned()
+            .collect(),
+    )
+}
+
 /// A crash's site, or else all that the unreduced trigger uses.
 pub fn guessed_cause(finding: &Finding, uses: &BTreeSet<String>) -> String {
     cause(finding, "guess", &Vec::from_iter(uses.iter().cloned()))

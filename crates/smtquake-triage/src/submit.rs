@@ -7,8 +7,8 @@ use anyhow::Result;
 use smtquake_lang::logic::Features;
 use smtquake_lang::{Rng, Script};
 use smtquake_oracle::{
-    Confirmed, Execution, Finding, Kind, Target, classify, confirm, confirm_after_earlier,
-    confirm_flaky, confirm_steady, rate,
+    Confirmed, Document, Execution, Finding, Kind, Target, classify, confirm,
+    confirm_after_earlier, confirm_flaky, confirm_steady, rate, wrong_answer_from_step,
 };
 use smtquake_solver::{Limits, Product, interrupt};
 use tracing::{debug, info};
@@ -59,19 +59,23 @@ impl Triage<'_> {
         source: Source,
     ) -> Result<Option<Pending>> {
         let (product, text) = (&target.solver().product(), &execution.invocation.text);
-        let uses = signature::uses(source.script, source.features, text);
+        let uses = signature::of_step(finding).map_or_else(
+            || signature::uses(source.script, source.features, text),
+            BTreeSet::from_iter,
+        );
         let guess = BugId::of(
             finding.kind,
             product,
             &signature::guessed_cause(finding, &uses),
         );
-        // Only a crash's site shows a repeat. All else takes a reduction.
+        // Only a crash's site and a false step's shape show a repeat. All else takes a reduction.
         let has_site = finding.specific_site().is_some();
-        if has_site && self.store.lock().count_repeat(guess, text.len()) {
+        let has_cause = has_site || finding.step.is_some();
+        if has_cause && self.store.lock().count_repeat(guess, text.len()) {
             return Ok(None);
         }
         let is_reducing = self.settings.reduce_share > 0.0;
-        let likeness = if has_site {
+        let likeness = if has_cause {
             None
         } else {
             self.likeness(finding, execution, guess, &uses)
@@ -109,7 +113,7 @@ impl Triage<'_> {
                 }
                 guess
             }
-            None if has_site => guess,
+            None if has_cause => guess,
             None if finding.flaky.is_some() => {
                 signature::flaky_id(&finding, product, &evidence.script)
             }
@@ -146,7 +150,49 @@ impl Triage<'_> {
         };
         let bugs = self.store.lock().list();
         let own = bugs.iter().find(|bug| bug.has_id(id));
-        Ok(own.map_or(0.0, |own| novelty * reward(own, &bugs)))
+        own.map_or(Ok(0.0), |own| {
+            Ok((novelty * reward(own, &bugs)).max(self.seek_wrong_answer(own)?))
+        })
+    }
+
+    /// A false step that leads to a wrong answer gives a bug of that kind too, and its reward.
+    fn seek_wrong_answer(&self, bug: &Listed) -> Result<f64> {
+        let suspect = self
+            .suspect(&bug.trigger)
+            .filter(|_| bug.finding.step.is_some());
+        // Another job may be replacing the trigger.
+        let Some((target, evidence)) = suspect.and_then(|it| Some((it, bug.evidence().ok()?)))
+        else {
+            return Ok(0.0);
+        };
+        let limits = self
+            .settings
+            .limits
+            .with_time(self.settings.limits.time.min(tuning::RELEASE_TIME));
+        let Some((finding, execution)) =
+            wrong_answer_from_step(&evidence.finding(), &evidence.script, target, &limits)?
+        else {
+            return Ok(0.0);
+        };
+        let document = Document::read(&execution.invocation.text)?;
+        let Some((script, features)) = document.source() else {
+            return Ok(0.0);
+        };
+        let origin = &Origin {
+            layers: [&bug.origin.layers[..], &[format!("step of {}", bug.id)]].concat(),
+            ..bug.origin.clone()
+        };
+        self.submit(
+            &finding,
+            &execution,
+            target,
+            Source {
+                script,
+                features,
+                origin,
+            },
+        )?
+        .map_or(Ok(0.0), |it| self.settle(it))
     }
 
     /// One that goes to the queue is run once, and again when its turn comes.

@@ -8,7 +8,7 @@ use smtquake_oracle::Kind;
 
 /// For each tier, the best first.
 pub const TIER_REWARDS: [f64; 3] = [1.0, 0.5, 0.15];
-pub const KIND_REWARDS: [(Kind, f64); 9] = [
+pub const KIND_REWARDS: [(Kind, f64); 10] = [
     (Kind::WrongUnsat, 1.0),
     (Kind::WrongSat, 0.9),
     (Kind::InvalidModel, 0.7),
@@ -17,6 +17,7 @@ pub const KIND_REWARDS: [(Kind, f64); 9] = [
     (Kind::InvalidCore, 0.7),
     (Kind::InvalidInterpolant, 0.6),
     (Kind::InvalidAbduct, 0.6),
+    (Kind::InvalidProof, 0.6),
     (Kind::Crash, 0.5),
 ];
 pub const OTHER_KIND_REWARD: f64 = 0.3;

@@ -78,6 +78,7 @@ pub struct Config {
     pub tier: One<Tier>,
     pub fail_on: List<Tier>,
     pub self_check: One<Percent>,
+    pub proofs: One<Percent>,
     pub rng_seed: One<u64>,
     pub storm_depth: One<NonZeroU32>,
     pub storm_assertions: One<NonZeroU32>,

@@ -4,6 +4,8 @@ mod reach;
 
 use smtquake_campaign::{Plan, Summary};
 use smtquake_files::count;
+use smtquake_oracle::StepCounts;
+use smtquake_report::printable;
 use smtquake_solver::tier::Tier;
 use smtquake_triage::store::{Effort, Listed, Store, Tested};
 
@@ -45,6 +47,7 @@ pub fn describe(summary: &Summary, bugs: &[Listed], plan: &Plan, store: &Store) 
         describe_tested(&summary.tested, summary.self_checked);
     }
     describe_batches(summary, plan.targets.len() > 1);
+    describe_reasoning(&summary.reasoning);
     if summary.edges.is_some() {
         store.edge_records().iter().for_each(reach::describe_edges);
     }
@@ -143,6 +146,32 @@ fn describe_batches(
             enumerated.len() - MOST_EXTENTS
         ));
     }
+}
+
+fn describe_reasoning(counts: &StepCounts) {
+    if counts.proofs == 0 {
+        return;
+    }
+    say(format_args!(
+        "in {}, {counts}",
+        count(counts.proofs, "proof")
+    ));
+    let mut rules = Vec::from_iter(&counts.rules);
+    rules.sort_by_key(|(_, count)| std::cmp::Reverse(count.steps));
+    say(line(
+        "rules",
+        &Vec::from_iter(
+            rules
+                .iter()
+                .map(|(rule, count)| format!("{} ({})", printable(rule), count.steps)),
+        ),
+        ", ",
+    ));
+    let reasons = counts
+        .unjudged
+        .iter()
+        .map(|(reason, steps)| format!("{steps} {reason}"));
+    say(line("not tried", &Vec::from_iter(reasons), ", "));
 }
 
 /// As many of the items as fit in a line.

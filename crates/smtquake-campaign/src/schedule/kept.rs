@@ -125,6 +125,7 @@ impl Schedule<'_> {
             target: 0,
             strategy: 0,
             layers: vec![false; self.scope.recipe.layers.len()],
+            asks_for_reasoning: false,
             aim: None,
             tier: Tier::Supported,
             may_defer: false,

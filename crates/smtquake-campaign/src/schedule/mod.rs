@@ -13,7 +13,7 @@ use smtquake_solver::tier::Tier;
 use crate::Recipe;
 use crate::bandit::{Arm, Baseline, TurnYield};
 use crate::cases::LogicCount;
-use crate::choice::Choices;
+use crate::choice::{Choices, Share};
 use crate::feedback::Worth;
 use crate::time_limit::Retries;
 use crate::tuning;
@@ -28,6 +28,8 @@ pub struct Turn {
     pub strategy: usize,
     /// Whether each of the recipe's layers is on.
     pub layers: Vec<bool>,
+    /// Whether its cases run again for their proofs.
+    pub asks_for_reasoning: bool,
     /// A theory for the strategy to bring in.
     pub aim: Option<Theory>,
     /// The worst tier that has time to spare, and whether a seed of a worse one has to wait.
@@ -164,6 +166,8 @@ pub struct Scope<'s> {
     pub recipe: &'s Recipe,
     pub seeds: &'s [SeedFile],
     pub solvers: usize,
+    /// For each solver.
+    pub reasoning_shares: &'s [Share],
     /// Whether all is chosen evenly, and not by what it yields.
     pub is_uniform: bool,
     pub is_steered_by_edges: bool,
@@ -437,6 +441,11 @@ impl<'s> Schedule<'s> {
             target,
             strategy,
             layers: self.choices.layers(rng),
+            asks_for_reasoning: self
+                .scope
+                .reasoning_shares
+                .get(target)
+                .is_some_and(|&share| self.choices.asks_for_reasoning(target, share, rng)),
             aim: self
                 .choices
                 .aim(strategy, &self.theories[target], rng)

@@ -67,8 +67,11 @@ impl<'c> Workers<'c> {
         }
 
         cases.retain(|(part, _)| all.iter().any(|it| it.parts[*part].is_some()));
-        let (mut outcomes, mut judged, mut failures) =
-            (vec![Outcome::default(); batch.part_count()], Vec::new(), 0);
+        let (mut outcomes, mut judged, mut failed) = (
+            vec![Outcome::default(); batch.part_count()],
+            Vec::new(),
+            Vec::new(),
+        );
         for (part, case) in &cases {
             let own = all.iter_mut().enumerate().filter_map(|(solver, it)| {
                 it.parts[*part]
@@ -76,8 +79,9 @@ impl<'c> Workers<'c> {
                     .map(|(execution, first)| (execution, (solver, first)))
             });
             let (executions, places): (Vec<_>, Vec<_>) = own.unzip();
-            let Judgement { findings, unjudged } =
-                self.judge_part(case, &executions, test.samples, !may_skip);
+            let Judgement {
+                findings, unjudged, ..
+            } = self.judge_part(case, &executions, test.samples, !may_skip);
             let is_decided = executions.iter().any(|it| {
                 it.answered_questions() > 0
                     || it
@@ -94,7 +98,7 @@ impl<'c> Workers<'c> {
             outcome
                 .new_witness
                 .take_if(|_| !is_judged || !findings.is_empty());
-            failures += usize::from(!is_decided || !findings.is_empty());
+            failed.extend((!is_decided || !findings.is_empty()).then_some(*part));
             for finding in &findings {
                 let (execution, (solver, first)) =
                     (&executions[finding.execution], places[finding.execution]);
@@ -132,6 +136,26 @@ impl<'c> Workers<'c> {
             );
             self.self_check_batch(visit, test, &unsat, solver, rng)?;
         }
+        if visit.turn.asks_for_reasoning {
+            let of_part = |part: &JudgedPart| {
+                super::reasoning::unsat_checks(
+                    part.case,
+                    part.executions.iter().find(|it| own.ran(it))?,
+                )
+            };
+            let parts = judged
+                .iter()
+                .zip(&cases)
+                .filter(|(_, (part, _))| !failed.contains(part));
+            let mut unsat = Vec::from_iter(parts.filter_map(|(it, _)| {
+                Some((it.case, of_part(it).filter(|it| it.contains(&true))?))
+            }));
+            rng.shuffle(&mut unsat);
+            for (case, is_unsat) in unsat.iter().take(tuning::PROOFS_OF_A_BATCH) {
+                self.test_reasoning(visit, Test { case, ..test }, is_unsat)?;
+            }
+        }
+        let failures = failed.len();
         let went_well = failures as f64 <= tuning::FAILING_SHARE * cases.len() as f64;
         let timeouts = outcomes.iter().filter(|it| it.has_timed_out).count();
         visit.timeouts += u64::from(timeouts as f64 > tuning::FAILING_SHARE * cases.len() as f64);

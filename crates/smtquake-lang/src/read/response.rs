@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 use super::scope::Binding;
 use super::{Flavour, Reader, Result};
 use crate::script::{Query, Script};
-use crate::sexpr::Sexpr;
+use crate::sexpr::{Forest, Sexpr};
 use crate::sort::Sort;
 use crate::term::{Symbol, SymbolId, TermId, Terms};
 
@@ -115,6 +115,31 @@ impl ResponseReader {
             .add_symbol(Symbol::new(name, Vec::new(), sort.clone()));
         self.0.scope.terms.bind(name, Binding::Symbol(symbol));
         Some(symbol)
+    }
+
+    /// Reads a short text in which `$0`, `$1` and so on stand for these terms.
+    pub fn term_over(&mut self, text: &str, arguments: &[TermId]) -> Option<TermId> {
+        let (forest, mark) = (Forest::read(text).ok()?, self.0.scope.terms.mark());
+        let whole = forest.roots().next()?;
+        for (position, &argument) in arguments.iter().enumerate() {
+            self.0
+                .scope
+                .terms
+                .bind(format!("${position}"), Binding::Term(argument));
+        }
+        let term = self.any_term(whole).ok();
+        self.0.scope.terms.undo(mark);
+        self.0.spellings.clear();
+        term
+    }
+
+    pub fn sort(&mut self, text: &str) -> Option<Sort> {
+        self.0.sort(Forest::read(text).ok()?.roots().next()?).ok()
+    }
+
+    /// Whether the script has given the name a meaning.
+    pub fn declares(&self, name: &str) -> bool {
+        !self.0.scope.terms.get(name).is_empty()
     }
 
     /// A fork of the script's arena, with what was read.

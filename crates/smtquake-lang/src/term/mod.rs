@@ -12,6 +12,7 @@ use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
 pub(crate) use cases::Cases;
+pub use walk::Shape;
 
 pub use crate::id::{SymbolId, TermId};
 use crate::memory::if_unshared;

@@ -1,12 +1,57 @@
 //! Visiting and rewriting terms, each shared node once.
 
 use std::collections::BTreeSet;
+use std::hash::{DefaultHasher, Hash, Hasher};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Args, Head, SymbolId, TermId, Terms};
 
+/// Some terms apart from the names of their symbols.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Shape {
+    pub hash: u64,
+    pub nodes: usize,
+    pub symbols: usize,
+}
+
 impl Terms {
+    pub fn shape(&self, roots: &[TermId]) -> Shape {
+        let (mut hasher, mut symbols, mut places) = (
+            DefaultHasher::new(),
+            FxHashMap::default(),
+            FxHashMap::default(),
+        );
+        for term in self.postorder(roots) {
+            let node = self.node(term);
+            match node.head {
+                Head::Call(symbol) | Head::Var(symbol) => {
+                    let (next, definition) =
+                        (symbols.len(), self.symbol(symbol).definition.as_ref());
+                    (
+                        symbols.entry(symbol).or_insert(next),
+                        definition.map(|it| it.body),
+                    )
+                        .hash(&mut hasher);
+                }
+                _ => node.head.hash(&mut hasher),
+            }
+            node.sort.hash(&mut hasher);
+            node.args
+                .iter()
+                .for_each(|arg| hasher.write_usize(places[arg]));
+            places.insert(term, places.len());
+        }
+        roots
+            .iter()
+            .for_each(|root| hasher.write_usize(places[root]));
+        Shape {
+            hash: hasher.finish(),
+            nodes: places.len(),
+            symbols: symbols.len(),
+        }
+    }
+
     /// Every term under the roots, arguments before their applications.
     pub fn postorder(&self, roots: &[TermId]) -> Vec<TermId> {
         self.postorder_where(roots, |_| true)

@@ -10,6 +10,7 @@ mod optimum;
 pub mod optional;
 pub mod questions;
 mod reachability;
+pub mod reasoning;
 mod rewrite;
 mod values;
 mod wrong_sat;
@@ -24,7 +25,7 @@ type CheckOracle = fn(&Check, &mut Judgement);
 type RunOracle = fn(&Subject, &[Execution]) -> Vec<Finding>;
 
 /// Each sees what those before it have found, so the strongest come first.
-pub const OF_CHECKS: [CheckOracle; 8] = [
+pub const OF_CHECKS: [CheckOracle; 9] = [
     wrong_sat::judge,
     invalid_model::judge,
     values::judge,
@@ -33,13 +34,14 @@ pub const OF_CHECKS: [CheckOracle; 8] = [
     wrong_unsat::judge,
     cores::judge,
     disagreement::judge,
+    reasoning::judge,
 ];
 /// For z3's `query`, whose answers are the other way round.
 pub const OF_QUERIES: [CheckOracle; 2] = [reachability::judge, disagreement::judge];
 pub const OF_RUNS: [RunOracle; 2] = [crash::judge, optional::judge];
 
 #[cfg(test)]
-mod testing {
+pub mod testing {
     use std::sync::Arc;
 
     use smtquake_solver::{Ending, Family, Run};
@@ -48,6 +50,14 @@ mod testing {
 
     /// What the oracles find if one z3 printed each of these outputs, as `SOLVER KIND` with a `?` if not proved.
     pub fn found(script: &str, outputs: &[&str], ending: Ending) -> Vec<String> {
+        found_by(script, outputs, ending, None)
+    }
+
+    pub fn found_with_log(script: &str, output: &str, log: &str) -> Vec<String> {
+        found_by(script, &[output], Ending::Exit(0), Some(log))
+    }
+
+    fn found_by(script: &str, outputs: &[&str], ending: Ending, log: Option<&str>) -> Vec<String> {
         let document = Document::read(script).unwrap();
         let run = |(number, output): (usize, &&str)| {
             let (version, command, precision) = (None, vec!["z3".into()], Precision::default());
@@ -76,7 +86,8 @@ mod testing {
                 run,
             )
         };
-        let executions: Vec<Execution> = outputs.iter().enumerate().map(run).collect();
+        let mut executions: Vec<Execution> = outputs.iter().enumerate().map(run).collect();
+        executions[0].logs.extend(log.map(String::from));
         let findings = judge(
             &Subject {
                 script: document.script(),

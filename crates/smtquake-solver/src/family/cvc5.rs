@@ -37,7 +37,13 @@ pub const QUIRKS: Quirks = Quirks {
     help_flags: &["--help"],
     read_help: help::flags,
     review: include_str!("reviews/cvc.txt"),
-    harmless: &["finite-model-find", "sygus-inst"],
+    harmless: &[
+        "finite-model-find",
+        "sygus-inst",
+        "proof-format-mode",
+        "proof-print-conclusion",
+    ],
+    reasoning_share: 0.15,
     harmless_when_on: &["check-models"],
     seed_options: &["seed", "sat-random-seed"],
     resource_count: Some(ResourceCount {
@@ -57,7 +63,7 @@ pub const QUIRKS: Quirks = Quirks {
         experimental,
         verdict: "the stable mode of cvc5 refuses",
         // Current releases have `strings-exp` on by default.
-        default_options: "safe-mode safe-options strings-exp",
+        default_options: "safe-mode safe-options strings-exp proof-format-mode proof-print-conclusion",
         experimental_options: "",
         modes: &["--safe-mode=safe", "--safe-mode=stable"],
     },
@@ -146,6 +152,7 @@ pub(super) fn flags(needs: &Needs) -> Vec<Flag> {
         (needs.odd_floats, &["--fp-exp"]),
         (needs.extended_sets, &["--sets-exp", "--sets-ext"]),
         (needs.extended_arrays, &["--arrays-exp"]),
+        (needs.proofs, &["--proof-print-conclusion"]),
     ]
 }
 

@@ -66,6 +66,8 @@ pub struct Needs {
     pub extended_sets: bool,
     pub extended_arrays: bool,
     pub higher_order: bool,
+    /// Proofs whose steps state their conclusions.
+    pub proofs: bool,
 }
 
 impl Needs {
@@ -77,6 +79,7 @@ impl Needs {
         extended_sets: true,
         extended_arrays: true,
         higher_order: true,
+        proofs: false,
     };
 }
 
@@ -132,6 +135,10 @@ pub(crate) struct Quirks {
     pub harmless: &'static [&'static str],
     pub harmless_when_on: &'static [&'static str],
     pub self_checks: SelfChecks,
+    /// The option that names a file for the clauses that it infers.
+    pub clause_log_option: Option<&'static str>,
+    /// The share of a campaign's turns that ask for its reasoning at first. `docs/benchmark.md` says what that brings.
+    pub reasoning_share: f64,
     /// The options that set its random seeds.
     pub seed_options: &'static [&'static str],
     pub resource_count: Option<ResourceCount>,
@@ -182,6 +189,8 @@ const OTHER: Quirks = Quirks {
         core: None,
         proof: None,
     },
+    clause_log_option: None,
+    reasoning_share: 0.0,
     seed_options: &["random-seed"],
     resource_count: None,
     synonyms: &[],
@@ -209,6 +218,14 @@ impl Family {
 
     pub fn seed_options(self) -> &'static [&'static str] {
         self.quirks().seed_options
+    }
+
+    pub fn clause_log_option(self) -> Option<&'static str> {
+        self.quirks().clause_log_option
+    }
+
+    pub fn reasoning_share(self) -> f64 {
+        self.quirks().reasoning_share
     }
 
     pub fn resource_count(self) -> Option<ResourceCount> {
@@ -370,6 +387,7 @@ fn ask(command: &[String], flag: &str, environment: &[(String, String)]) -> io::
     };
     let run = run_with(
         Launch {
+            folder: None,
             command: &[command, &[flag.to_owned()]].concat(),
             environment,
         },

@@ -55,6 +55,8 @@ pub const QUIRKS: Quirks = Quirks {
     // Printing, and the older name of the module for Horn clauses.
     unsafe_modules: &["pp.", "fixedpoint."],
     harmless_when_on: &["model", "model-validate"],
+    clause_log_option: Some("solver.proof.log"),
+    reasoning_share: 0.15,
     seed_options: &["smt.random_seed", "sat.random_seed", "nlsat.seed"],
     resource_count: Some(ResourceCount {
         statistic: ":rlimit-count",
@@ -74,7 +76,7 @@ pub const QUIRKS: Quirks = Quirks {
     support: Support {
         experimental,
         verdict: "we count as experimental in z3",
-        default_options: "model unsat-core opt.priority",
+        default_options: "model unsat-core opt.priority solver.proof.log",
         experimental_options: "sat.euf sat.smt euf",
         modes: &[],
     },

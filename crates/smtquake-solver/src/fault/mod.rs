@@ -59,6 +59,7 @@ impl Solver {
         limits: &Limits,
     ) -> io::Result<Option<FaultPlace>> {
         let launch = Launch {
+            folder: None,
             command: &self.command_for(extra, file)?,
             environment: &self.environment,
         };

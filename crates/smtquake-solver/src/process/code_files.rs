@@ -64,6 +64,7 @@ pub(crate) fn find(command: &[String], input: &str) -> io::Result<BTreeSet<PathB
         .collect();
     thread::scope(|scope| {
         let launch = Launch {
+            folder: None,
             command: &with_input,
             environment: &environment,
         };

@@ -43,6 +43,10 @@ impl Group {
             .args(arguments)
             .env(watchdog::MARK_VARIABLE, &mark)
             .process_group(0);
+        launch
+            .folder
+            .iter()
+            .for_each(|folder| _ = command.current_dir(folder));
         command.envs(launch.environment.iter().map(|(name, value)| (name, value)));
         command
             .stdin(input)

@@ -100,12 +100,15 @@ impl From<Duration> for SoftLimit {
 pub(crate) struct Launch<'l> {
     pub command: &'l [String],
     pub environment: &'l [(String, String)],
+    /// Its working folder, if that is not ours.
+    pub folder: Option<&'l std::path::Path>,
 }
 
 /// Runs `command` with an empty standard input, and ends its whole process group afterwards.
 pub fn run(command: &[String], limits: &Limits) -> io::Result<Run> {
     run_with(
         Launch {
+            folder: None,
             command,
             environment: &[],
         },

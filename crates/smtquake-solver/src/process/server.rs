@@ -60,6 +60,7 @@ impl Server {
         };
         let (group, pipes) = Group::spawn(
             Launch {
+                folder: None,
                 command: &command,
                 ..launch
             },

@@ -56,6 +56,7 @@ pub fn run_traced<O: Observer>(launch: Launch, limits: &Limits) -> io::Result<Op
     let (input, start) = io::pipe()?;
     let (group, pipes) = Group::spawn(
         Launch {
+            folder: None,
             command: &command,
             ..launch
         },

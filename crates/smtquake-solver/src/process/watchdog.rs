@@ -133,3 +133,9 @@ pub fn temporary_script() -> io::Result<TempPath> {
         .tempfile()?
         .into_temp_path())
 }
+
+/// The same for an empty folder.
+pub fn temporary_folder() -> io::Result<tempfile::TempDir> {
+    WATCHDOG.lock().ensure_running()?;
+    tempfile::Builder::new().prefix(&*PREFIX).tempdir()
+}

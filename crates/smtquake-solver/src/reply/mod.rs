@@ -245,6 +245,8 @@ fn refuses_query(message: &str) -> bool {
         "model is not available",
         "unsat core is not available",
         "unsat assumptions is not available",
+        "proof is not available",
+        "proof construction is not enabled",
         "no unsat assumptions",
         "no unsat core",
         "the context is unsatisfiable",

@@ -173,8 +173,15 @@ fn fits(command: &str, printed: &Printed) -> bool {
     };
     let inner = list[1..].trim_start();
     let has_definitions = inner.starts_with("model") || list.contains("(define-fun");
+    let is_proof = || {
+        ["(proof", ":rule ", ":args "]
+            .iter()
+            .any(|it| list.contains(it))
+            && !inner.starts_with("(define-fun")
+    };
     match command {
-        "get-model" => items::is_model(list),
+        "get-model" => items::is_model(list) && !is_proof(),
+        "get-proof" => is_proof() || !items::is_model(list),
         "get-objectives" => inner.starts_with("objectives"),
         "apply" => inner.starts_with("goals"),
         "get-assignment" => inner.starts_with(['(', ')']) && !has_definitions,

@@ -49,6 +49,7 @@ impl Resident {
         command.splice(1..1, piping.flags.iter().map(|&flag| flag.to_owned()));
         command.extend_from_slice(&arguments);
         let launch = Launch {
+            folder: None,
             command: &command,
             environment: &quick_environment(solver),
         };

@@ -120,6 +120,7 @@ impl<'a> Shrinking<'a> {
                 soft_limit: None,
                 allowed,
                 place: None,
+                tried_steps: Default::default(),
                 budget,
             };
             if let Some((shown, execution)) = predicate.show(

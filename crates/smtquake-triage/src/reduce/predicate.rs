@@ -7,8 +7,8 @@ use smtquake_lang::horn::Clause;
 use smtquake_lang::script::HORN;
 use smtquake_lang::{Script, Value};
 use smtquake_oracle::{
-    Document, Execution, Finding, Invocation, Kind, Optional, Subject, Target, Variant, judge,
-    slow_from,
+    Document, Execution, Finding, Invocation, Kind, Optional, Subject, Target, TriedSteps, Variant,
+    judge, slow_from,
 };
 use smtquake_reduce::{Candidate, Predicate, Stop};
 use smtquake_solver::{Answer, CheckReply, Ending, FaultPlace, Limits, Pace, Reply, Run};
@@ -72,6 +72,7 @@ pub struct FindingPredicate<'a> {
     /// Where a crash by a bare signal has to fault. The signal alone would let another crash take its place.
     pub place: Option<FaultPlace>,
     pub budget: &'a Budget,
+    pub tried_steps: TriedSteps,
 }
 
 impl<'a> FindingPredicate<'a> {
@@ -130,6 +131,7 @@ impl<'a> FindingPredicate<'a> {
             script: document.script(),
             witnesses: &base.witnesses,
             oracles,
+            tried_steps: Some(&self.tried_steps),
             ..Subject::default()
         };
         let kept = |executions: &[Execution]| {
@@ -379,6 +381,7 @@ fn is_same(new: &Finding, old: &Finding) -> bool {
     );
     new.execution == 0
         && new.site == old.site
+        && new.step.as_ref().map(|it| &it.rule) == old.step.as_ref().map(|it| &it.rule)
         && (new.proved || !old.proved)
         && (new.kind == old.kind || (is_unproved_answer(old) && is_wrong_answer))
 }

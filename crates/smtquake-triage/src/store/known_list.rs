@@ -68,6 +68,8 @@ struct Entry {
     answer: String,
     site: Option<String>,
     flaky: Option<Rate>,
+    /// Of a false step. Its operators are in `form`.
+    rule: Option<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     aliases: Vec<BugId>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -285,6 +287,7 @@ impl Entry {
             answer: finding.answer.clone(),
             site: finding.site.as_deref().map(without_folders),
             flaky: finding.flaky,
+            rule: finding.step.as_ref().map(|it| it.rule.clone()),
             aliases: bug.aliases.iter().take(MOST_ALIASES).copied().collect(),
             form: bug.signature.needed.clone(),
             details: bug.signature.details.clone(),
@@ -319,6 +322,10 @@ impl Entry {
                 mode: None,
                 flaky: self.flaky,
                 counterexample: None,
+                step: self.rule.map(|rule| smtquake_oracle::FalseStep {
+                    rule,
+                    operators: self.form.iter().skip(1).cloned().collect(),
+                }),
                 witness: None,
                 execution: 0,
             },

@@ -10,7 +10,9 @@ use smtquake_files::count;
 use smtquake_files::input::{SeedFile, find_scripts, in_file, is_standard_stream, read_witnesses};
 use smtquake_files::output::{Readers, replace};
 use smtquake_files::records::digest;
-use smtquake_oracle::{Document, Finding, Target, Unjudged, try_document};
+use smtquake_oracle::{
+    Document, Finding, StepCounts, Target, Unjudged, classify, try_document, wrong_answer_from_step,
+};
 use smtquake_report::printable;
 use smtquake_solver::interrupt;
 
@@ -51,6 +53,9 @@ struct Checked {
     /// How many commands such as `simplify` each solver answered, if any.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     questions: BTreeMap<String, usize>,
+    /// What became of the steps of each solver's proofs, if it gave any.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    reasoning: BTreeMap<String, StepCounts>,
     findings: Vec<Witnessed>,
     unjudged: Vec<Unjudged>,
     /// Each solver's program and version.
@@ -77,6 +82,18 @@ struct Witnessed {
     /// Where it was saved, unless the user gave it.
     #[serde(skip_serializing_if = "Option::is_none")]
     witness_file: Option<String>,
+    /// Of a false step: the script made of it that the solver wrongly calls unsat.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    wrong_answer: Option<WrongAnswer>,
+}
+
+#[derive(Serialize)]
+struct WrongAnswer {
+    #[serde(flatten)]
+    finding: Finding,
+    script: String,
+    /// Where it was saved, with its witness beside it.
+    file: Option<String>,
 }
 
 /// The most of a witness that is shown.
@@ -160,33 +177,80 @@ fn check(
         );
     }
     checked.untested = trial.why_untested(targets);
+    let names = targets.iter().map(|it| it.name().to_owned());
+    checked.reasoning = names
+        .zip(trial.steps)
+        .filter(|it| it.1.proofs > 0)
+        .collect();
+    let save = |text: &str, named_after: &str, extension: &str| {
+        save_beside(
+            text,
+            named_after,
+            extension,
+            file,
+            &arguments.save_witnesses,
+        )
+        .inspect_err(|error| note(format_args!("warning: {error:#}")))
+        .ok()
+    };
     let witnessed = |finding: Finding| {
+        let (target, limits) = (
+            &targets[finding.execution],
+            &arguments.solvers.limits(targets),
+        );
+        let mut wrong_answer = None;
+        if let Some((mut finding, execution)) =
+            wrong_answer_from_step(&finding, &text, target, limits)?
+        {
+            classify(&mut finding, &execution, target, limits)?;
+            let script = execution.invocation.text;
+            finding
+                .witness
+                .as_ref()
+                .and_then(|it| save(it, &script, "model"));
+            wrong_answer = Some(WrongAnswer {
+                finding,
+                file: save(&script, &script, "smt2"),
+                script,
+            });
+        }
         let found = finding
             .witness
             .as_ref()
             .filter(|it| !witnesses.contains(it));
-        let saved = found.map(|it| {
-            save_witness(it, file, &arguments.save_witnesses)
-                .inspect_err(|error| note(format_args!("warning: {error:#}")))
-        });
-        Witnessed {
+        Ok(Witnessed {
+            wrong_answer,
             witness: finding.witness.clone(),
-            witness_file: saved.and_then(Result::ok),
+            witness_file: found.and_then(|it| save(it, it, "model")),
             finding,
-        }
+        })
     };
-    checked.findings = trial.findings.into_iter().map(witnessed).collect();
+    checked.findings = trial
+        .findings
+        .into_iter()
+        .map(witnessed)
+        .collect::<Result<_>>()?;
     (checked.unjudged, checked.reason) = (trial.unjudged, document.doubt());
     Ok(())
 }
 
-/// Its name has the hash of its text, so that it replaces no other.
-fn save_witness(text: &str, script: &Path, folder: &Path) -> Result<String> {
+/// Its name has the hash of a text, so that it replaces no other.
+fn save_beside(
+    text: &str,
+    named_after: &str,
+    extension: &str,
+    script: &Path,
+    folder: &Path,
+) -> Result<String> {
     let stem = script
         .file_stem()
         .filter(|_| !is_standard_stream(script))
         .unwrap_or("input".as_ref());
-    let path = folder.join(format!("{}-{}.model", stem.display(), digest(text, 8)));
+    let path = folder.join(format!(
+        "{}-{}.{extension}",
+        stem.display(),
+        digest(named_after, 8)
+    ));
     std::fs::create_dir_all(folder)
         .with_context(|| format!("cannot create {}", folder.display()))?;
     if path.symlink_metadata().is_err() {
@@ -213,6 +277,13 @@ fn describe(checked: &Checked) {
             None => say(format_args!("  {name}: {answers}")),
         }
     }
+    for (name, counts) in &checked.reasoning {
+        say(format_args!("  {name}: in its reasoning, {counts}"));
+        counts
+            .describe_unjudged()
+            .iter()
+            .for_each(|it| say(format_args!("    not tried: {}", printable(it))));
+    }
     if let Some(reason) = &checked.reason {
         say(format_args!("  only crashes were judged: {reason}"));
     }
@@ -227,6 +298,7 @@ fn describe(checked: &Checked) {
         finding,
         witness,
         witness_file,
+        wrong_answer,
     } in &checked.findings
     {
         say(format_args!(
@@ -237,6 +309,12 @@ fn describe(checked: &Checked) {
             "    tier: {}. {}",
             finding.rating.tier, finding.rating.tier_reason
         ));
+        if let Some(WrongAnswer { file, .. }) = wrong_answer {
+            say(format_args!(
+                "    wrong-unsat (proved) on a script made of that step: {}",
+                file.as_deref().unwrap_or("see --json")
+            ));
+        }
         if let Some(witness) = witness {
             say(format_args!(
                 "    witness: {}",

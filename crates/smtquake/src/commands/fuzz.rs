@@ -80,6 +80,9 @@ pub struct Arguments {
     /// The share of unsat cases that run again with the solver's own checks of proofs and cores [default: 35]
     #[arg(long, value_name = "PERCENT")]
     self_check: Option<Percent>,
+    /// The share of turns whose cases run again so that the steps of their proofs are judged [default: by what it finds]
+    #[arg(long, value_name = "PERCENT")]
+    proofs: Option<Percent>,
     /// Start a solver process for each test, and reuse none
     #[arg(long)]
     fresh: bool,
@@ -126,6 +129,7 @@ impl Arguments {
         self.recipe.configure(config);
         self.fail.configure(config);
         self.self_check = self.self_check.or(config.self_check.0);
+        self.proofs = self.proofs.or(config.proofs.0);
         fill(&mut self.solvers.oracles, &config.oracle.0);
         fill(&mut self.seeds, &config.seeds.0);
         fill(&mut self.known, &config.known.0);
@@ -237,6 +241,7 @@ impl Arguments {
             is_uniform: self.uniform,
             is_fresh: self.fresh,
             known: Known::read(&self.known)?,
+            reasoning_share: self.proofs.map(|it| f64::from(it.0) / 100.0),
             self_check_share: f64::from(self.self_check.unwrap_or(DEFAULT_SELF_CHECK).0) / 100.0,
         })
     }

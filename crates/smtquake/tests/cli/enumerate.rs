@@ -62,7 +62,7 @@ fn a_campaign_says_how_far_it_got_and_shards_and_later_runs_go_on() {
         }
     }
     assert!(seen.len() > 30, "{seen:?}");
-    assert_eq!(lab.run("merge 1 2 --out all").code, 0);
+    assert_eq!(lab.run("merge all 1 2").code, 0);
     assert_eq!(lab.run("report all").code, 0);
     let sentence = "all integer formulas of up to 3 nodes were tested, and 52 of the 52 answers could be judged";
     assert!(
