@@ -163,11 +163,7 @@ impl Tally {
             self.counts.batched.add(part, &mut self.seen);
             self.add_unjudged(part.case, &part.executions, &part.unjudged);
             if is_read && part.executions.iter().all(Execution::is_rejected) {
-                *self
-                    .counts
-                    .unjudged
-                    .entry("refused in a batch".into())
-                    .or_default() += 1;
+                self.add_one_unjudged("refused in a batch");
             }
         }
         is_read
@@ -284,6 +280,10 @@ impl Tally {
             .filter(|op| dialects.iter().any(|dialect| dialect.has_use_for(op)))
             .map(|op| op.name().into())
             .collect();
+    }
+
+    pub fn add_one_unjudged(&mut self, what: &str) {
+        *self.counts.unjudged.entry(what.into()).or_default() += 1;
     }
 
     pub fn add_steps(&mut self, counts: &StepCounts) {

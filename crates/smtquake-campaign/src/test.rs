@@ -360,6 +360,23 @@ impl<'c> Workers<'c> {
         }
         // Later checks of one run mostly repeat its first wrong one.
         findings.retain(|finding| finding.execution < tested);
+        for logged in Vec::from_iter(findings.extract_if(.., |it| it.is_of_logged_clause())) {
+            let execution = &executions[logged.execution];
+            match Spent::aside(|| {
+                self.triage.submit_wrong_answer(
+                    &logged,
+                    &execution.invocation.text,
+                    self.target_of(execution),
+                    origin,
+                )
+            })? {
+                Some(new_bug) => new_bugs.extend(new_bug),
+                None => self
+                    .tally
+                    .lock()
+                    .add_one_unjudged("false in a log of clauses"),
+            }
+        }
         let mut is_clean = findings.is_empty();
         if case
             .script

@@ -20,6 +20,8 @@ pub enum Searched {
     Nothing,
 }
 
+pub struct OutOfSteps;
+
 pub struct Search<'s> {
     terms: &'s Terms,
     /// Those that the assertions use.
@@ -91,13 +93,38 @@ impl<'s> Search<'s> {
         failing.is_empty().then_some(model)
     }
 
+    /// Evaluates many conjunctions at the same few assignments, which costs no more than their shared terms. Gives
+    /// the position of one that is true, or `Err` if the steps did not last.
+    pub fn sample_all(
+        &mut self,
+        conjunctions: &[Vec<TermId>],
+        samples: usize,
+    ) -> Result<Option<(usize, Model)>, OutOfSteps> {
+        for _ in 0..samples {
+            let model = self.completed(Model::default());
+            let found = self.evaluating(&model, u64::MAX, |evaluator, _| {
+                conjunctions
+                    .iter()
+                    .position(|all| all.iter().all(|&it| evaluator.truth(it) == Ok(true)))
+            });
+            match found {
+                Some(position) => return Ok(Some((position, model))),
+                None if *self.steps == 0 => return Err(OutOfSteps),
+                None => {}
+            }
+        }
+        Ok(None)
+    }
+
     /// The witness with the plainest values that keep it one, for people to read.
     pub fn simplified(&mut self, mut model: Model) -> Model {
         for symbol in self.declared.clone() {
             let plain = match self.terms.symbol(symbol).sort() {
                 Sort::Int => Vec::from([0, 1, -1, 2, 3].map(Value::int)),
                 Sort::Real => Vec::from([0, 1, -1, 2].map(Value::rational)),
-                Sort::String => Vec::from_iter((0..5).map(|length| Vec::from_iter((u32::from('a')..).take(length)).into())),
+                Sort::String => Vec::from_iter(
+                    (0..5).map(|length| Vec::from_iter((u32::from('a')..).take(length)).into()),
+                ),
                 _ => continue,
             };
             for value in plain {

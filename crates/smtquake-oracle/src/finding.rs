@@ -131,6 +131,11 @@ impl Finding {
             && !self.evidence.contains("`get-consequences`")
     }
 
+    /// Whether it counts only if a wrong answer comes of it.
+    pub fn is_of_logged_clause(&self) -> bool {
+        self.step.as_ref().is_some_and(|it| it.is_logged)
+    }
+
     /// Where it crashed. A bare signal is no site.
     pub fn specific_site(&self) -> Option<&str> {
         self.site.as_deref().filter(|site| !site.starts_with("SIG"))

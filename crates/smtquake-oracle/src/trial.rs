@@ -7,12 +7,13 @@ use anyhow::Result;
 use smtquake_solver::{Ending, Limits};
 
 use super::judge::{Judgement, assess};
+use super::oracles::reasoning::LOG;
 use super::unjudged::passed_over;
 use super::{
     Document, Execution, Finding, Kind, Optional, Subject, Unjudged, Variant, classify, confirm,
     confirm_flaky,
 };
-use crate::{Helper, SameSolver, StepCounts, Target, TriedSteps};
+use crate::{Helper, SameSolver, StepCounts, Target, TriedSteps, wrong_answer_from_step};
 
 const SAMPLES: usize = 64;
 
@@ -207,6 +208,23 @@ pub(crate) fn try_with_helper(
         }
     }
 
+    for finding in Vec::from_iter(findings.extract_if(.., |it| it.is_of_logged_clause())) {
+        match wrong_answer_from_step(
+            &finding,
+            document.text(),
+            &targets[finding.execution],
+            limits,
+        )? {
+            Some(_) => findings.push(finding),
+            None => unjudged.push(Unjudged::new(
+                &executions,
+                finding.execution,
+                Some(finding.check),
+                LOG,
+                "a clause is false, but may hold in the branch that the solver was in",
+            )),
+        }
+    }
     let all = findings.iter_mut();
     for finding in all.filter(|finding| finding.kind == Kind::Crash) {
         let (execution, first) = (finding.execution, &executions[finding.execution]);

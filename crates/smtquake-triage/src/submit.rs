@@ -165,22 +165,34 @@ impl Triage<'_> {
         else {
             return Ok(0.0);
         };
+        self.submit_wrong_answer(&evidence.finding(), &evidence.script, target, &bug.origin)?
+            .flatten()
+            .map_or(Ok(0.0), |it| self.settle(it))
+    }
+
+    /// Submits the wrong answer that comes of a false step in the reasoning on `script`. `None` if none does.
+    pub fn submit_wrong_answer(
+        &self,
+        step: &Finding,
+        script: &str,
+        target: &Target,
+        origin: &Origin,
+    ) -> Result<Option<Option<Pending>>> {
         let limits = self
             .settings
             .limits
             .with_time(self.settings.limits.time.min(tuning::RELEASE_TIME));
-        let Some((finding, execution)) =
-            wrong_answer_from_step(&evidence.finding(), &evidence.script, target, &limits)?
+        let Some((finding, execution)) = wrong_answer_from_step(step, script, target, &limits)?
         else {
-            return Ok(0.0);
+            return Ok(None);
         };
         let document = Document::read(&execution.invocation.text)?;
         let Some((script, features)) = document.source() else {
-            return Ok(0.0);
+            return Ok(None);
         };
         let origin = &Origin {
-            layers: [&bug.origin.layers[..], &[format!("step of {}", bug.id)]].concat(),
-            ..bug.origin.clone()
+            layers: [&origin.layers[..], &["false-step".into()]].concat(),
+            ..origin.clone()
         };
         self.submit(
             &finding,
@@ -191,8 +203,8 @@ impl Triage<'_> {
                 features,
                 origin,
             },
-        )?
-        .map_or(Ok(0.0), |it| self.settle(it))
+        )
+        .map(Some)
     }
 
     /// One that goes to the queue is run once, and again when its turn comes.

@@ -13,6 +13,8 @@ use crate::console::{COLUMNS, say};
 
 const MOST_REJECTIONS: usize = 3;
 const MOST_EXTENTS: usize = 3;
+const RULE_LINES: usize = 3;
+const LABEL_WIDTH: usize = 12;
 
 pub fn describe(summary: &Summary, bugs: &[Listed], plan: &Plan, store: &Store) {
     say(format_args!(
@@ -158,20 +160,33 @@ fn describe_reasoning(counts: &StepCounts) {
     ));
     let mut rules = Vec::from_iter(&counts.rules);
     rules.sort_by_key(|(_, count)| std::cmp::Reverse(count.steps));
-    say(line(
-        "rules",
-        &Vec::from_iter(
-            rules
-                .iter()
-                .map(|(rule, count)| format!("{} ({})", printable(rule), count.steps)),
-        ),
-        ", ",
-    ));
-    let reasons = counts
-        .unjudged
+    let mut rules = Vec::from_iter(rules.iter().map(|(rule, _)| printable(rule)));
+    for row in 1..=RULE_LINES {
+        let mut width = LABEL_WIDTH;
+        let fitting = rules
+            .iter()
+            .take_while(|rule| {
+                width += rule.len() + 2;
+                width <= COLUMNS
+            })
+            .count();
+        let shown = if row == RULE_LINES {
+            rules.len()
+        } else {
+            fitting.max(1).min(rules.len())
+        };
+        if shown > 0 {
+            say(line(
+                if row == 1 { "rules" } else { "" },
+                &Vec::from_iter(rules.drain(..shown)),
+                ", ",
+            ));
+        }
+    }
+    counts
+        .describe_unjudged()
         .iter()
-        .map(|(reason, steps)| format!("{steps} {reason}"));
-    say(line("not tried", &Vec::from_iter(reasons), ", "));
+        .for_each(|it| say(format_args!("  not tried {}", printable(it))));
 }
 
 /// As many of the items as fit in a line.

@@ -24,11 +24,12 @@ pub use partial::partial_applications;
 pub(crate) use partial::state;
 pub(crate) use quantifier::neighbours;
 pub use symbolic::Solution;
+pub use verdict::conjuncts;
+pub(crate) use verdict::pinned_model;
 pub use verdict::{
     Truth, doubtful_definition, refute, refute_with_tolerance, refute_within, satisfies,
     satisfies_with_tolerance, satisfies_within,
 };
-pub(crate) use verdict::{conjuncts, pinned_model};
 
 use crate::model::Model;
 use crate::term::{SymbolId, TermId, Terms};

@@ -98,7 +98,7 @@ pub fn refute_with_tolerance(
 }
 
 /// The formulas, with each conjunction taken apart.
-pub(crate) fn conjuncts(terms: &Terms, formulas: &[TermId]) -> Vec<TermId> {
+pub fn conjuncts(terms: &Terms, formulas: &[TermId]) -> Vec<TermId> {
     let (mut pending, mut seen, mut found) = (formulas.to_vec(), FxHashSet::default(), Vec::new());
     pending.reverse();
     while let Some(formula) = pending.pop().map(|it| terms.bare(it)) {

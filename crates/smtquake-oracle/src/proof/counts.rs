@@ -21,6 +21,8 @@ pub struct StepCounts {
     pub proofs: u64,
     pub by_form: u64,
     pub searched: u64,
+    /// Those of a long proof that got no search of their own, only a few assignments in common.
+    pub sampled: u64,
     /// The other steps, by why they were not judged.
     pub unjudged: BTreeMap<&'static str, u64>,
     pub unknown_symbols: BTreeMap<String, u64>,
@@ -32,7 +34,7 @@ pub struct StepCounts {
 
 impl StepCounts {
     pub fn steps(&self) -> u64 {
-        self.by_form + self.searched + self.unjudged.values().sum::<u64>()
+        self.by_form + self.searched + self.sampled + self.unjudged.values().sum::<u64>()
     }
 
     /// Leaves the shapes out.
@@ -40,6 +42,7 @@ impl StepCounts {
         self.proofs += more.proofs;
         self.by_form += more.by_form;
         self.searched += more.searched;
+        self.sampled += more.sampled;
         more.unjudged
             .iter()
             .for_each(|(reason, count)| *self.unjudged.entry(reason).or_default() += count);
@@ -74,11 +77,16 @@ impl StepCounts {
 
 impl fmt::Display for StepCounts {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        let (tried, steps) = (self.by_form + self.searched, self.steps());
+        let (tried, steps) = (self.by_form + self.searched + self.sampled, self.steps());
         write!(
             formatter,
             "{tried} of {steps} steps were tried, {} of them by their form",
             self.by_form
-        )
+        )?;
+        if self.sampled > 0 {
+            write!(formatter, " and {} at only a few assignments", self.sampled)
+        } else {
+            Ok(())
+        }
     }
 }

@@ -13,9 +13,9 @@ pub struct InnerSymbol {
 
 pub enum Value {
     Term(&'static str),
-    /// Any value that the guard allows: an integer, or an index of the first argument.
+    /// Any value that the guard allows: an integer, or an index of the argument at this position.
     SomeInteger,
-    SomeIndex,
+    SomeIndex(usize),
 }
 
 const fn term(name: &'static str, arity: usize, text: &'static str) -> InnerSymbol {
@@ -44,7 +44,7 @@ const fn differing_index(name: &'static str) -> InnerSymbol {
     InnerSymbol {
         name,
         arity: 2,
-        value: Value::SomeIndex,
+        value: Value::SomeIndex(0),
         guard,
     }
 }
@@ -65,6 +65,15 @@ const OF_Z3: &[InnerSymbol] = &[
     term("bit2bool", 2, "(= ((_ extract %0 %0) $1) #b1)"),
     guarded("bv_wrap", 1, "(fp.to_ieee_bv $0)", "(not (fp.isNaN $0))"),
     differing_index("array-ext"),
+    // With the index 0, which is that of an array's only dimension.
+    InnerSymbol {
+        name: "array-ext",
+        arity: 3,
+        value: Value::SomeIndex(1),
+        guard: Some(
+            "(and (= %0 0) (=> (distinct $1 $2) (distinct (select $1 $it) (select $2 $it))))",
+        ),
+    },
     term("seq.eq", 2, "(= $0 $1)"),
     guarded(
         "seq.tail",
@@ -109,6 +118,7 @@ const OF_Z3: &[InnerSymbol] = &[
         "(bvule $0 (_ bv196607 18))",
     ),
     term("Char", 1, "(_ bv%0 18)"),
+    term("char.bit", 2, "(= ((_ extract %0 %0) $1) #b1)"),
     term("char.<=", 2, "(bvule $0 $1)"),
     term("char.to_int", 1, "(bv2nat $0)"),
 ];

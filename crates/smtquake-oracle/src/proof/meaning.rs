@@ -108,7 +108,7 @@ impl<'p, 't> Meanings<'p, 't> {
             terms
                 .iter()
                 .find_map(|it| self.known[it].err())
-                .filter(|_| !name.starts_with('@'))
+                .filter(|it| *it != "@list")
                 .unwrap_or(name)
         })
     }
@@ -281,8 +281,8 @@ impl<'p, 't> Meanings<'p, 't> {
                 .filter(|&&it| dag.text(it) != Some(name));
             let all = Vec::from_iter(indices.chain(arguments).copied());
             let inner = self
-                .of_inner_symbol(head.unwrap_or(name), &all)
-                .or_else(|| self.of_variadic(name, arguments));
+                .of_variadic(name, arguments)
+                .or_else(|| self.of_inner_symbol(name, &all));
             if inner.is_some() {
                 return inner;
             }
@@ -346,6 +346,12 @@ impl<'p, 't> Meanings<'p, 't> {
                     })?;
                 Some(Meaning { term, guard })
             }
+            ("seq.unit", &[character])
+                if dag.name(character) == "Char" && self.has_standard_strings =>
+            {
+                let code: u32 = dag.text(*dag.items(character).last()?)?.parse().ok()?;
+                self.plain(&format!("\"\\u{{{code:x}}}\""))
+            }
             ("@bvsize", [vector]) => {
                 let vector = self.known[vector].ok()?.term;
                 let Sort::BitVec(width) = self.terms().sort(vector).clone() else {
@@ -389,10 +395,10 @@ impl<'p, 't> Meanings<'p, 't> {
         let term = match symbol.value {
             Value::Term(text) => self.reader.term_over(&filled(text)?, &terms)?,
             Value::SomeInteger => self.constant("index", Sort::Int, Role::Guarded).term,
-            Value::SomeIndex => {
+            Value::SomeIndex(array) => {
                 let sort = self
                     .terms()
-                    .sort(terms[0])
+                    .sort(terms[array])
                     .signature()?
                     .params
                     .first()?

@@ -1,6 +1,7 @@
 //! A solver's reasoning, as steps that evaluation may refute. Each format is a module that yields them.
 
 mod alethe;
+mod context;
 mod counts;
 mod cpc;
 mod cvc5_rules;
@@ -32,6 +33,10 @@ pub struct FalseStep {
     pub rule: String,
     /// Those that it works on, without those of the terms that it only passes on.
     pub operators: Vec<String>,
+    /// z3 may log a clause without the facts of the branch that it is in. So a false one is a finding only
+    /// together with a wrong answer that comes of it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_logged: bool,
 }
 
 /// What a rule's documentation claims of a step.
@@ -54,6 +59,8 @@ struct Step {
     promise: Promise,
     premises: Vec<Node>,
     conclusion: Node,
+    /// Whether the solver may have simplified it by other assertions, without naming them as premises.
+    may_use_assertions: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -120,6 +127,7 @@ impl<'t> Proof<'t> {
             promise,
             premises,
             conclusion,
+            may_use_assertions: false,
         });
     }
 

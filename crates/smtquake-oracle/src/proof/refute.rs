@@ -9,11 +9,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smtquake_lang::logic::Features;
 use smtquake_lang::print::{print_model, print_term};
 use smtquake_lang::read::ResponseReader;
-use smtquake_lang::search::{Search, Searched};
+use smtquake_lang::search::{OutOfSteps, Search, Searched};
 use smtquake_lang::term::{Binder, Symbol};
 use smtquake_lang::theory::Theory;
-use smtquake_lang::{Command, Head, Script, Sort, SymbolId, TermId, Terms};
+use smtquake_lang::{Command, Head, Model, Script, Sort, SymbolId, TermId, Terms};
 
+use super::context::may_hold_under;
 use super::form::follows_by_form;
 use super::meaning::{Meanings, Role, bind_constants};
 use super::{FalseStep, Promise, Proof, Step, StepCounts};
@@ -29,12 +30,16 @@ const LEFT_OPEN: &str = "that hang on what the standard leaves open";
 const NO_TIME: &str = "for which there was no time";
 
 /// The evaluator's steps for a whole proof, which are some seconds, and for one search.
-const BUDGET: u64 = 30_000_000;
+const BUDGET: u64 = 10_000_000;
 const STEPS_FOR_A_SEARCH: u64 = 60_000;
+/// What holding a step against the assertions counts for.
+const CONTEXT_STEPS: u64 = 300_000;
 /// What reading or copying a node counts for.
 const STEPS_FOR_A_NODE: u64 = 4;
-/// Random assignments where the subject asks for none, as in a campaign.
+/// Random assignments for a step. A user's file gets twice as many.
 const FEW_SAMPLES: usize = 16;
+/// The assignments that the steps past the budget have in common.
+const COMMON_SAMPLES: usize = 8;
 /// The undecided steps about which a solver is asked at once, and the nodes that each may have.
 const MOST_ASKED: usize = 64;
 const LARGEST_ASKED: u32 = 300;
@@ -82,6 +87,7 @@ pub struct Examined {
 enum Outcome {
     ByForm,
     Searched,
+    Sampled,
     Unjudged(&'static str),
     False(Box<(FalseStep, Upheld)>),
 }
@@ -142,9 +148,12 @@ pub fn examine(
         assertions: FxHashMap::default(),
         undecided: Vec::new(),
     };
+    let mut outcomes = Vec::from_iter(proof.steps.iter().map(|step| examination.judge(step)));
+    if subject.samples > 0 {
+        examination.sample_rest(&mut outcomes);
+    }
     let mut false_step = None;
-    for step in &proof.steps {
-        let outcome = examination.judge(step);
+    for (step, outcome) in proof.steps.iter().zip(outcomes) {
         examination.count(step, &outcome);
         if let Outcome::False(found) = outcome {
             false_step.get_or_insert(*found);
@@ -164,6 +173,7 @@ impl<'e, 't> Examination<'e, 't> {
         *match outcome {
             Outcome::ByForm => &mut counts.by_form,
             Outcome::Searched | Outcome::False(_) => &mut counts.searched,
+            Outcome::Sampled => &mut counts.sampled,
             Outcome::Unjudged(reason) => counts.unjudged.entry(reason).or_default(),
         } += 1;
         let rule = counts.rules.entry(step.rule.clone()).or_default();
@@ -193,22 +203,24 @@ impl<'e, 't> Examination<'e, 't> {
         match self.claim(&step.premises, step) {
             Ok(claim) if step.promise == Promise::Asserted => self.judge_assumption(step, claim),
             Ok(claim) => self.judge_claim(step, claim),
-            Err(name) => {
-                let without_number = name.trim_end_matches(|it: char| it.is_ascii_digit());
-                let name = if without_number.ends_with(['!', '_']) {
-                    without_number
-                } else {
-                    name
-                };
-                let name = if name.starts_with('"') {
-                    "\"…\"".into()
-                } else {
-                    crate::objection::quote(name)
-                };
-                *self.counts.unknown_symbols.entry(name).or_default() += 1;
-                Outcome::Unjudged(UNKNOWN_SYMBOL)
-            }
+            Err(name) => self.unknown_symbol(name),
         }
+    }
+
+    fn unknown_symbol(&mut self, name: &str) -> Outcome {
+        let without_number = name.trim_end_matches(|it: char| it.is_ascii_digit());
+        let name = if without_number.ends_with(['!', '_']) {
+            without_number
+        } else {
+            name
+        };
+        let name = if name.starts_with('"') {
+            "\"…\"".into()
+        } else {
+            crate::objection::quote(name)
+        };
+        *self.counts.unknown_symbols.entry(name).or_default() += 1;
+        Outcome::Unjudged(UNKNOWN_SYMBOL)
     }
 
     fn claim(&mut self, premises: &[super::Node], step: &Step) -> Result<Claim, &'t str> {
@@ -238,26 +250,65 @@ impl<'e, 't> Examination<'e, 't> {
         let denial = claim.denial(self.meanings.terms());
         let general = self.generalized(&denial);
         let is_thorough = self.subject.samples > 0;
+        let is_small = denial
+            .iter()
+            .all(|&it| self.meanings.terms().node(it).size <= LARGEST_ASKED);
         match self.search_once(&general) {
             None | Some(Searched::Impossible) => return Outcome::Searched,
-            Some(Searched::Nothing) if !is_thorough => return Outcome::Searched,
+            Some(Searched::Nothing) if !is_thorough || !is_small => return Outcome::Searched,
             Some(_) => {}
         }
         match self.search_once(&denial) {
             None | Some(Searched::Impossible) => Outcome::Searched,
             Some(Searched::Nothing) => {
-                let is_small = denial
-                    .iter()
-                    .all(|&it| self.meanings.terms().node(it).size <= LARGEST_ASKED);
                 self.undecided.extend(is_small.then_some((step, claim)));
                 Outcome::Searched
             }
-            Some(Searched::Found(model)) => {
-                let model = Search::new(self.meanings.terms(), &denial, &mut { STEPS_FOR_A_SEARCH }).simplified(model);
-                let witness = self.with_script(&denial, |script, _| {
-                    print_model(&script.terms, &model, |_| true)
-                });
-                self.prove_false(step, &claim, Some(&witness))
+            Some(Searched::Found(model)) => self.prove_false_at(step, &claim, model),
+        }
+    }
+
+    fn prove_false_at(&mut self, step: &Step, claim: &Claim, model: Model) -> Outcome {
+        let denial = claim.denial(self.meanings.terms());
+        let model = Search::new(self.meanings.terms(), &denial, &mut { STEPS_FOR_A_SEARCH })
+            .simplified(model);
+        let used = self.meanings.terms().declared_in(&denial);
+        let witness = self.with_script(&denial, |script, _| {
+            print_model(&script.terms, &model, |it| used.contains(&it))
+        });
+        self.prove_false(step, claim, Some(&witness))
+    }
+
+    /// Evaluates all the steps for which there was no time at the same assignments.
+    fn sample_rest(&mut self, outcomes: &mut [Outcome]) {
+        let (mut rest, mut denials) = (Vec::new(), Vec::new());
+        for (step, outcome) in self.proof.steps.iter().zip(outcomes) {
+            if matches!(outcome, Outcome::Unjudged(NO_TIME)) && step.promise != Promise::Asserted {
+                match self.claim(&step.premises, step) {
+                    Ok(claim) => {
+                        denials.push(claim.denial(self.meanings.terms()));
+                        rest.push((step, claim, outcome));
+                    }
+                    Err(name) => *outcome = self.unknown_symbol(name),
+                }
+            }
+        }
+        let mut left = BUDGET;
+        // A step that cannot be proved false is set aside, and the others are tried again.
+        while !rest.is_empty() {
+            let sampled = Search::new(self.meanings.terms(), &denials.concat(), &mut left)
+                .sample_all(&denials, COMMON_SAMPLES);
+            match sampled {
+                Ok(Some((position, model))) => {
+                    let ((step, claim, outcome), _) =
+                        (rest.swap_remove(position), denials.swap_remove(position));
+                    *outcome = self.prove_false_at(step, &claim, model);
+                    left = left.saturating_sub(STEPS_FOR_A_NODE * self.meanings.count() as u64);
+                }
+                Ok(None) => rest
+                    .drain(..)
+                    .for_each(|(_, _, outcome)| *outcome = Outcome::Sampled),
+                Err(OutOfSteps) => break,
             }
         }
     }
@@ -269,7 +320,10 @@ impl<'e, 't> Examination<'e, 't> {
         if self.tried.hashes.lock().contains(&shape.hash) {
             return None;
         }
-        let searched = self.search(formulas, self.subject.samples.max(FEW_SAMPLES));
+        let searched = self.search(
+            formulas,
+            FEW_SAMPLES << usize::from(self.subject.samples > 0),
+        );
         if !matches!(searched, Searched::Found(_)) {
             self.tried.insert(shape.hash);
         }
@@ -476,7 +530,20 @@ impl<'e, 't> Examination<'e, 't> {
             };
             Prover::new(&subject).rule_on(vec![objection], problem.judged)
         });
+        let assertions = &self.problem.query.assertions;
         match ruling {
+            Ruling::Upheld(_)
+                if step.may_use_assertions
+                    && may_hold_under(
+                        self.meanings.terms(),
+                        assertions,
+                        claim.conclusion,
+                        &denial,
+                    ) =>
+            {
+                self.spent += CONTEXT_STEPS;
+                Outcome::Unjudged(IN_CONTEXT)
+            }
             Ruling::Upheld(upheld) => Outcome::False((self.false_step(step, claim), upheld).into()),
             Ruling::Dismissed => Outcome::Searched,
             Ruling::Open(_) if step.promise == Promise::Consequence => {
@@ -505,6 +572,7 @@ impl<'e, 't> Examination<'e, 't> {
         FalseStep {
             rule: step.rule.clone(),
             operators: operators.into_iter().map(String::from).collect(),
+            is_logged: step.promise == Promise::Consequence,
         }
     }
 
@@ -567,6 +635,7 @@ impl<'e, 't> Examination<'e, 't> {
         let shape = FalseStep {
             rule: step.rule.clone(),
             operators: Vec::new(),
+            is_logged: false,
         };
         upheld.map_or(Outcome::Searched, |upheld| {
             Outcome::False((shape, upheld).into())
@@ -583,7 +652,8 @@ impl<'e, 't> Examination<'e, 't> {
                 && !Features::of_terms(self.meanings.terms(), &denial).has(Theory::Quantifiers)
                 && self.as_promised(step, claim).is_ok()
         });
-        for some in undecided.chunks(MOST_ASKED) {
+        // More would seldom be answered in time.
+        for some in undecided.chunks(MOST_ASKED).take(2) {
             let terms = self.meanings.terms();
             let denials = Vec::from_iter(some.iter().map(|(_, claim)| {
                 let denial = claim.denial(terms);

@@ -31,6 +31,7 @@ fn z3_s_steps_are_held_to_what_their_rules_promise() {
         "((_ th-lemma seq) (< (unknown x) x))",
         "(intro-def (= k!0 x))",
         "(new-rule (< x 0))",
+        "(lemma (new-rule (hypothesis (< x 0)) (hypothesis (< y 0)) false) (not (< x 0)))",
         "(asserted (> y x))",
         "(lemma ((_ th-lemma arith) (hypothesis (< x x)) false) (not (< x x)))",
         "(quant-intro (proof-bind (lambda ((v Int)) (rewrite (= (< v x) (> x v))))) (= (forall ((v Int)) (< v x)) (forall ((v Int)) (> x v))))",
@@ -53,6 +54,17 @@ fn z3_s_steps_are_held_to_what_their_rules_promise() {
         &right,
         &wrong,
     );
+}
+
+#[test]
+fn z3_s_rewriter_may_use_the_values_that_are_asserted() {
+    let script = "(declare-const x Int)(declare-const y Int)(declare-const z Int)(assert (= (+ x y) z))(assert (and (= x 0) (= y 1)))(assert (= z 7))(check-sat)(get-proof)";
+    let is_false = |equation: &str| is_false(script, &format!("((proof (rewrite {equation})))"));
+    assert!(!is_false("(= (= (+ x y) z) (= z 1))"));
+    assert!(!is_false(
+        "(= (not (and (= (+ x y) z) (= x 0) (= y 1) (= z 7))) false)"
+    ));
+    assert!(is_false("(= (+ x y) (+ x y 1))"));
 }
 
 #[test]
@@ -135,5 +147,6 @@ fn a_logged_clause_may_rest_on_the_assumed_ones() {
         )
     };
     assert!(found("(<= 0 x)").is_empty());
+    assert!(found("(< 1 x) (<= x 1) smt) (infer (< 1 x)").is_empty());
     assert_eq!(found("(not $1) (< 1 x)"), ["0 invalid-proof"]);
 }

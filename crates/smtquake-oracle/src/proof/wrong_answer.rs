@@ -29,7 +29,7 @@ pub fn wrong_answer_from_step(
     let mut options = read_script(trigger)
         .map(|it| it.commands)
         .unwrap_or_default();
-    options.retain(|it| matches!(it, Command::SetOption(..)));
+    options.retain(|it| matches!(it, Command::SetOption(name, _) if !target.is_logging(name)));
     for options in [Vec::new()]
         .into_iter()
         .chain(Some(options).filter(|it| !it.is_empty()))

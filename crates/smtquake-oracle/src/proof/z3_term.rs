@@ -79,6 +79,11 @@ fn add_step(proof: &mut Proof, node: Node, proved: &[&Proved]) -> Option<Proved>
     let mut hypotheses = Vec::from_iter(proved.iter().flat_map(|it| it.hypotheses.iter().copied()));
     hypotheses.sort_unstable();
     hypotheses.dedup();
+    let is_implication = IMPLICATIONS.split_whitespace().any(|it| it == name);
+    // A rule that is not documented may close hypotheses.
+    if !is_implication && name != "th-lemma" {
+        hypotheses.clear();
+    }
     match (name, dag.application(conclusion)) {
         ("hypothesis", _) => {
             return Some(Proved {
@@ -107,7 +112,7 @@ fn add_step(proof: &mut Proof, node: Node, proved: &[&Proved]) -> Option<Proved>
         _ if keeps_only_satisfiability => Promise::Nothing,
         "asserted" | "goal" => Promise::Asserted,
         "th-lemma" => Promise::Lemma,
-        _ if IMPLICATIONS.split_whitespace().any(|it| it == name) => Promise::Implication,
+        _ if is_implication => Promise::Implication,
         _ => Promise::Nothing,
     };
     let theory = dag
@@ -116,7 +121,11 @@ fn add_step(proof: &mut Proof, node: Node, proved: &[&Proved]) -> Option<Proved>
         .filter(|_| name == "th-lemma")
         .and_then(|&it| dag.text(it));
     let rule = theory.map_or(name.into(), |theory| format!("{name} {theory}"));
+    // A lemma with a certificate has not been through the rewriter, which knows the values that are asserted.
+    let is_rewritten = name.starts_with("rewrite")
+        || (name == "th-lemma" && dag.items(dag.items(node)[0]).len() <= 3);
     proof.add(&rule, promise, premises, conclusion);
+    proof.steps.last_mut()?.may_use_assertions = is_rewritten;
     Some(Proved {
         conclusion,
         hypotheses: hypotheses.into(),

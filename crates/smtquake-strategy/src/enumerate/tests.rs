@@ -69,7 +69,7 @@ fn each_class_of_formulas_has_one_that_is_listed() {
             *classes.entry(class).or_insert(0) += u32::from(space.is_listed(&formula));
         }
         assert!(classes.len() > 100, "{theories:?}: {}", classes.len());
-assert_eq!(classes.iter().find(|it| *it.1 != 1), None, "{theories:?}");
+        assert_eq!(classes.iter().find(|it| *it.1 != 1), None, "{theories:?}");
     }
 }
 

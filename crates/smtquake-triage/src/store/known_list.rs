@@ -325,6 +325,7 @@ impl Entry {
                 step: self.rule.map(|rule| smtquake_oracle::FalseStep {
                     rule,
                     operators: self.form.iter().skip(1).cloned().collect(),
+                    is_logged: false,
                 }),
                 witness: None,
                 execution: 0,

@@ -28,6 +28,7 @@ mod outputs;
 mod page;
 mod parse;
 mod passes;
+mod proofs;
 mod reduce;
 mod reports;
 mod saved;
