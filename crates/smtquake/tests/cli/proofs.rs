@@ -6,9 +6,10 @@ use crate::support::{EACH_SEED_ONCE, Lab, shared};
 
 /// z3 4.8.7 takes a substring of a substring for a suffix, though its answer here is right.
 const FALSE_STEP: &str = r#"(set-option :produce-proofs true)
-(declare-const word String)(declare-const n Int)(declare-const unused Real)
+(declare-const word String)(declare-const part String)(declare-const other String)(declare-const unused Real)
 (assert (> unused 2.0))
-(assert (< (str.len word) (str.len (str.substr (str.substr word 1 (- (str.len word) 1)) 1 (- n 1)))))
+(assert (= part (str.substr (str.substr word 1 (- (str.len word) 1)) 1 (- (str.len other) 1))))
+(assert (> (str.len part) (str.len word)))
 (check-sat)
 (get-proof)
 "#;
