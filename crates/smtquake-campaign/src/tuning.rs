@@ -187,7 +187,7 @@ pub const PROOF_STEPS: u64 = 400_000;
 /// What a rule and a step's shape earn when they are first seen, beside 1 for a case with new statistics.
 pub const NEW_RULE_GAIN: f64 = 0.5;
 pub const NEW_SHAPE_GAIN: f64 = 0.02;
-/// The share of the other cases of such a turn that run for a log of clauses. Each takes a fresh process.
+/// The share of the cases with no proof that run for a log of clauses. Each takes a fresh process.
 pub const LOG_CHANCE: f64 = 0.2;
-/// How many of a batch's unsat parts run again alone, for their proofs.
+/// How many of a batch's parts run again alone, for their proofs.
 pub const PROOFS_OF_A_BATCH: usize = 8;

@@ -409,10 +409,8 @@ impl<'c> Workers<'c> {
         for solver in to_check {
             went_well = went_well && self.self_check(test, solver, rng, visit.new_bugs)?;
         }
-        if let Some(is_unsat) = is_unsat
-            .filter(|it| went_well && (it.contains(&true) || rng.chance(tuning::LOG_CHANCE)))
-        {
-            self.test_reasoning(visit, test, &is_unsat)?;
+        if let Some(is_unsat) = is_unsat.filter(|_| went_well) {
+            self.test_reasoning(visit, test, &is_unsat, rng)?;
         }
 
         self.charge(visit, made, &sent, is_read, tier);

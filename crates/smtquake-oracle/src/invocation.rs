@@ -152,12 +152,6 @@ impl Invocation {
         })
     }
 
-    /// `None` if the solver keeps no log of its clauses.
-    pub fn with_clause_log(mut self, target: &Target, limits: &Limits) -> Option<Invocation> {
-        self.text.insert_str(0, &target.clause_log_setting(limits)?);
-        Some(self)
-    }
-
     pub fn answered(self, target: &Target, served: impl Into<Served>) -> Execution {
         Execution::new(target.profile().clone(), self, served)
     }

@@ -147,12 +147,11 @@ impl<'c> Workers<'c> {
                 .iter()
                 .zip(&cases)
                 .filter(|(_, (part, _))| !failed.contains(part));
-            let mut unsat = Vec::from_iter(parts.filter_map(|(it, _)| {
-                Some((it.case, of_part(it).filter(|it| it.contains(&true))?))
-            }));
-            rng.shuffle(&mut unsat);
-            for (case, is_unsat) in unsat.iter().take(tuning::PROOFS_OF_A_BATCH) {
-                self.test_reasoning(visit, Test { case, ..test }, is_unsat)?;
+            let mut plain =
+                Vec::from_iter(parts.filter_map(|(it, _)| Some((it.case, of_part(it)?))));
+            rng.shuffle(&mut plain);
+            for (case, is_unsat) in plain.iter().take(tuning::PROOFS_OF_A_BATCH) {
+                self.test_reasoning(visit, Test { case, ..test }, is_unsat, rng)?;
             }
         }
         let failures = failed.len();

@@ -1,14 +1,14 @@
-//! Runs a case again for the solver's reasoning: its proofs, or else its log of clauses.
+//! Runs a case again for the solver's reasoning: its proofs, its log of clauses, or a proof of how it rewrites.
 
 use std::collections::HashSet;
 use std::time::Duration;
 
 use anyhow::Result;
 use smtquake_lang::logic::Features;
-use smtquake_lang::{Command, Request};
+use smtquake_lang::{Command, Request, Rng, Sort, Terms};
 use smtquake_oracle::{Execution, Invocation, StepCounts, TriedSteps};
 use smtquake_solver::{Answer, Pace};
-use smtquake_strategy::Case;
+use smtquake_strategy::{Case, Expect};
 use smtquake_triage::store::Origin;
 
 use super::Visit;
@@ -86,6 +86,37 @@ fn with_proofs(case: &Case, is_unsat: &[bool]) -> Case {
     case
 }
 
+/// A case with no proof of its own has one once it is both asserted and denied, and that has the solver's rewrites.
+fn contradicted(case: &Case) -> Case {
+    let (script, query) = (&case.script, case.script.query(case.expect.len() - 1));
+    let mut terms = Terms::fork(&script.terms);
+    let assertions = Vec::from_iter(query.assertions.iter().map(|&it| terms.bare(it)));
+    // Behind a name the conjunction is not taken apart, so that the proof needs all of it.
+    let (all, (symbol, name)) = (
+        terms.and(&assertions),
+        terms.fresh_constant("all", Sort::Bool),
+    );
+    let same = terms.op("=", &[name, all]).unwrap_or(all);
+    let commands = [
+        Command::Declare(symbol),
+        Command::Assert(same),
+        Command::Assert(terms.not(same)),
+    ];
+    let mut contradicted = script.restated(&query, terms.into(), commands);
+    contradicted.commands.splice(
+        0..0,
+        script
+            .commands
+            .iter()
+            .filter(|it| matches!(it, Command::SetOption(..)))
+            .cloned(),
+    );
+    Case {
+        script: contradicted,
+        expect: vec![Expect::Unsat],
+    }
+}
+
 impl<'c> Workers<'c> {
     /// For the turn's own solver, after a plain run that went well.
     pub(super) fn test_reasoning(
@@ -93,6 +124,7 @@ impl<'c> Workers<'c> {
         visit: &mut Visit<'_, 'c>,
         test: Test,
         is_unsat: &[bool],
+        rng: &mut Rng,
     ) -> Result<()> {
         let Some(solver) = visit
             .seed_solvers
@@ -101,33 +133,22 @@ impl<'c> Workers<'c> {
         else {
             return Ok(());
         };
-        let (target, limits, has_proof) = (solver.target, self.limits(), is_unsat.contains(&true));
-        let case = &if has_proof {
-            with_proofs(test.case, is_unsat)
-        } else {
-            test.case.clone()
+        let (target, limits) = (solver.target, self.limits());
+        let wants_log = is_unsat == [false] && rng.chance(tuning::LOG_CHANCE);
+        let log_setting = wants_log
+            .then(|| target.clause_log_setting(&limits))
+            .flatten();
+        let case = &match log_setting {
+            _ if test.features.foreign || is_unsat.is_empty() => return Ok(()),
+            Some(_) => test.case.clone(),
+            None if is_unsat.contains(&true) => with_proofs(test.case, is_unsat),
+            None => with_proofs(&contradicted(test.case), &[true]),
         };
-        let features = &Features {
-            foreign: test.features.foreign,
-            ..Features::of_script(&case.script)
-        };
-        let invocation = Some(Invocation::of_script(
-            &case.script,
-            features,
-            target,
-            &[],
-            false,
-        ));
-        let invocation = if has_proof {
-            invocation
-        } else {
-            invocation
-                .filter(|_| is_unsat.len() == 1)
-                .and_then(|it| it.with_clause_log(target, &limits))
-        };
-        let Some(invocation) = invocation.filter(|_| !features.foreign) else {
-            return Ok(());
-        };
+        let features = &Features::of_script(&case.script);
+        let mut invocation = Invocation::of_script(&case.script, features, target, &[], false);
+        invocation
+            .text
+            .insert_str(0, &log_setting.unwrap_or_default());
         let soft_limit = if test.is_one_of_many {
             solver
                 .soft_limit(false)
