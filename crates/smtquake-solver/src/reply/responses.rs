@@ -174,7 +174,7 @@ fn fits(command: &str, printed: &Printed) -> bool {
     let inner = list[1..].trim_start();
     let has_definitions = inner.starts_with("model") || list.contains("(define-fun");
     let is_proof = || {
-        ["(proof", ":rule ", ":args "]
+        ["(proof", "(assume ", ":args "]
             .iter()
             .any(|it| list.contains(it))
             && !inner.starts_with("(define-fun")

@@ -235,9 +235,7 @@ impl Space {
         let mut renamings = (0..=pairs).filter(|swapped| swapped & !pairs == 0);
         self.is_met_by(formula)
             && self.is_well_bound(formula)
-            && !formula
-                .windows(2)
-                .any(|pair| self.spelt_as_constants.iter().any(|it| it == pair))
+            && !self.spells_a_constant(formula)
             && renamings.all(|swapped| {
                 let renamed = self.normal_form(formula, swapped);
                 if swapped == 0 {
@@ -246,6 +244,13 @@ impl Space {
                     renamed[..] >= *formula
                 }
             })
+    }
+
+    /// Whether it has an application that is written as one of the constants is, such as `(- 1)`.
+    pub fn spells_a_constant(&self, formula: &[u16]) -> bool {
+        formula
+            .windows(2)
+            .any(|pair| self.spelt_as_constants.iter().any(|it| it == pair))
     }
 
     /// With the variables of these pairs swapped, and commuting arguments in order.

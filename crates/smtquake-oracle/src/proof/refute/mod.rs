@@ -35,7 +35,10 @@ const STEPS_FOR_A_SEARCH: u64 = 60_000;
 /// What reading or copying a node counts for.
 const STEPS_FOR_A_NODE: u64 = 4;
 /// Random assignments for a step. A user's file gets twice as many.
-const FEW_SAMPLES: usize = 16;
+const FEW_SAMPLES: usize = 12;
+/// One formula gives a local search little to go by. So a small step first gets this many times as many.
+const MORE_SAMPLES: usize = 12;
+const STEPS_FOR_SAMPLES: u64 = 8_000;
 /// In nodes. A larger step is searched only in its general form, and no solver is asked about it.
 const LARGEST_ASKED: u32 = 300;
 const MOST_REMEMBERED: usize = 1 << 21;
@@ -279,9 +282,17 @@ impl<'e, 't> Examination<'e, 't> {
     }
 
     fn search(&mut self, formulas: &[TermId], samples: usize) -> Searched {
-        let mut left = STEPS_FOR_A_SEARCH;
-        let searched = Search::new(self.meanings.terms(), formulas, &mut left).afresh(samples);
-        self.spent += STEPS_FOR_A_SEARCH - left;
+        let (terms, [mut for_samples, mut left]) = (
+            self.meanings.terms(),
+            [STEPS_FOR_SAMPLES, STEPS_FOR_A_SEARCH],
+        );
+        let searched = match Search::new(terms, formulas, &mut for_samples)
+            .sample_all(&[formulas.to_vec()], MORE_SAMPLES * samples)
+        {
+            Ok(Some((_, model))) => Searched::Found(model),
+            _ => Search::new(terms, formulas, &mut left).afresh(samples),
+        };
+        self.spent += STEPS_FOR_SAMPLES - for_samples + STEPS_FOR_A_SEARCH - left;
         searched
     }
 
