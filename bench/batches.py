@@ -1,6 +1,6 @@
 """What enumeration and batches bring: checks a second, agreement with fresh processes, and bugs.
 
-See docs/benchmark.md. Each finished run is kept under --out, so that the same command takes up where it stopped.
+See docs/benchmark.md. Each finished run is kept under --out, so the same command goes on where it stopped.
 """
 
 from __future__ import annotations
@@ -116,7 +116,7 @@ class Batches(Bench):
             return float(self.kept(f"peer-rates/{tool}-{logic.name}-{seconds}", measure)["rate"])
 
         heats = [(tool, logic) for tool in peers.TOOLS for logic in self.logics]
-        tool, logic = max(heats, key=lambda heat: peer(*heat, seconds / 6))
+        tool, logic = max(heats, key=lambda heat: peer(heat[0], heat[1], seconds / 6))
         fastest = peer(tool, logic, seconds)
         print(f"\nThe fastest peer is {tool} on {logic.name}, with {fastest:.1f} calls a second.\n")
         print("| A second | Checks | `simplify` | Goals | Times the peer | Bare solver | Share of that |")
@@ -130,7 +130,9 @@ class Batches(Bench):
 
     def jobs(self) -> None:
         words: list[object] = ["--solver", self.program(self.options.newest), "--no-reduce"]
-        print("\n| Jobs | Tests a second | Answers a second | Time-outs, % of solver time |\n|---|---|---|---|")
+        print(
+            "\n| Jobs | Tests a second | Answers a second | Time-outs, % of solver time |\n|---|---|---|---|"
+        )
         for jobs in (1, 2):
             runs = [
                 self.kept(

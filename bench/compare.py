@@ -36,7 +36,14 @@ class Bench:
         """Its results, its seconds, and its peak memory in megabytes."""
         shutil.rmtree(self.out / name, ignore_errors=True)
         self.out.mkdir(parents=True, exist_ok=True)
-        solvers = ["--solver", f"old={old}", "--solver", f"new={new}", "--timeout", f"{self.options.seconds}s"]
+        solvers = [
+            "--solver",
+            f"old={old}",
+            "--solver",
+            f"new={new}",
+            "--timeout",
+            f"{self.options.seconds}s",
+        ]
         command = [SMTQUAKE, "compare", str(corpus), *solvers, "--jobs", "2", "--out", str(self.out / name)]
         started, peak = time.monotonic(), 0
         with subprocess.Popen([*command, "--quiet", *flags], stdout=subprocess.DEVNULL) as run:
@@ -50,10 +57,14 @@ class Bench:
         """With no variations, the only extra runs are the repeats of suspects, whose time is taken off."""
         old, new, started = self.options.old, self.options.new, time.monotonic()
         solvers = [program(old), program(new)]
-        plain = {file: [plain_answer(it, file, self.options.seconds) for it in solvers] for file in self.files}
+        plain = {
+            file: [plain_answer(it, file, self.options.seconds) for it in solvers] for file in self.files
+        }
         loop_seconds = time.monotonic() - started
         results, seconds, _ = self.compare("loop", self.options.corpus, old, new, "--variations", "0")
-        repeats = sum(run["seconds"] for it in results["files"] for runs in it["runs"] for run in runs[1:]) / 2
+        repeats = (
+            sum(run["seconds"] for it in results["files"] for runs in it["runs"] for run in runs[1:]) / 2
+        )
         print(f"plain loop {loop_seconds:.0f} s; compare {seconds:.0f} s, of which repeats {repeats:.0f} s:")
         print(f"  {(seconds - repeats) / loop_seconds:.2f} of the loop's time; {results['classes']}")
 
@@ -68,7 +79,9 @@ class Bench:
 
     def itself(self) -> None:
         for run in range(3):
-            results, _, _ = self.compare(f"itself{run}", self.options.corpus, self.options.new, self.options.new)
+            results, _, _ = self.compare(
+                f"itself{run}", self.options.corpus, self.options.new, self.options.new
+            )
             print(f"{self.options.new} against itself: {results['classes']}", flush=True)
 
     def memory(self) -> None:
@@ -85,10 +98,20 @@ class Bench:
         folder.mkdir(parents=True)
         base = shutil.copy(solver := program(self.options.old), folder)
         for run in range(10):
-            flags = ["--time", self.options.job_time, "--jobs", "1", "--out", str(folder / str(run)), "--json"]
+            flags = [
+                "--time",
+                self.options.job_time,
+                "--jobs",
+                "1",
+                "--out",
+                str(folder / str(run)),
+                "--json",
+            ]
             command = [SMTQUAKE, "fuzz", "--solver", solver, "--base", str(base), *flags]
             job = subprocess.run(command, capture_output=True, check=False)
-            print(f"exit status {job.returncode}, with {len(json.loads(job.stdout)['bugs'])} bugs", flush=True)
+            print(
+                f"exit status {job.returncode}, with {len(json.loads(job.stdout)['bugs'])} bugs", flush=True
+            )
 
 
 def main() -> None:

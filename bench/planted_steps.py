@@ -19,8 +19,17 @@ TOKEN = re.compile(r';[^\n]*|"(?:[^"]|"")*"|\|[^|]*\||[()]|[^\s()]+')
 PAIRS = "< <=, > >=, + -, and or, bvadd bvsub, bvule bvult, bvsle bvslt, bvand bvor, bvshl bvlshr, true false"
 SWAPS = {a: b for pair in PAIRS.split(", ") for a, b in (pair.split(), pair.split()[::-1])}
 # These promise no implication.
-LEFT_ALONE = re.compile(r"asserted|hypothesis|lemma|sk|.*~|nnf-.*|.*-def|seq.proof|trust|skolemize|proof-bind")
-DECLARATIONS = ("declare-fun", "declare-const", "declare-sort", "declare-datatypes", "define-fun", "define-sort")
+LEFT_ALONE = re.compile(
+    r"asserted|hypothesis|lemma|sk|.*~|nnf-.*|.*-def|seq.proof|trust|skolemize|proof-bind"
+)
+DECLARATIONS = (
+    "declare-fun",
+    "declare-const",
+    "declare-sort",
+    "declare-datatypes",
+    "define-fun",
+    "define-sort",
+)
 TRIES = 12
 
 

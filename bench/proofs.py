@@ -1,6 +1,6 @@
-"""False steps in proofs: how many steps are tried, how many planted faults are caught, and what campaigns gain.
+"""False steps in proofs: the steps that are tried, planted faults that are caught, and bugs.
 
-See docs/benchmark.md. Each finished run is kept under --out, so that the same command takes up where it stopped.
+See docs/benchmark.md. Each finished run is kept under --out, so the same command goes on where it stopped.
 """
 
 from __future__ import annotations
@@ -85,7 +85,8 @@ class Proofs(Batches):
             return {}
         (folder / "reply").write_text(f"unsat\n{planted.proof}\n")
         replay = f'grep -qs get-proof -- "$last" && exec cat {folder}/reply'
-        (stand_in := folder / "solver").write_text(f'#!/bin/sh\nfor last; do :; done\n{replay}\nexec {program} "$@"')
+        stand_in = folder / "solver"
+        stand_in.write_text(f'#!/bin/sh\nfor last; do :; done\n{replay}\nexec {program} "$@"')
         stand_in.chmod(0o755)
         steps = [it["step"]["rule"] for it in check(script, str(stand_in))["findings"] if "step" in it]
         return {"rule": planted.rule, "change": planted.change, "caught": steps}
@@ -99,7 +100,7 @@ class Proofs(Batches):
                 result = self.kept(f"planted/{solver}/{name}", partial(self.plant, solver, files.pop()))
                 results += [{**result, "name": name}] if result else []
             missed = [it for it in results if not it["caught"]]
-            print(f"\n{solver}: {len(results) - len(missed)} of {len(results)} false steps are caught. Missed:")
+            print(f"\n{solver}: {len(results) - len(missed)} of {len(results)} are caught. Missed:")
             print("\n".join(f"  {it['name']}: {it['rule']}, {it['change']}" for it in missed), flush=True)
 
     def bugs(self) -> None:
