@@ -63,7 +63,7 @@ def answer(output: str) -> str:
 
 
 def replay(z3: str, batches: list[Batch], scratch: Path) -> float:
-    """The seconds of a bare solver on them. It reads a file, and starts anew only after a hang or other options."""
+    """The seconds of a bare solver on them. It starts anew only after a hang, or for other options."""
     seconds = 0.0
     while batches:
         options = re.findall(r"set-option.*", batches[0].head)

@@ -62,7 +62,9 @@ fn each_class_of_formulas_has_one_that_is_listed() {
         let (space, mut classes) = (space(theories).unwrap(), BTreeMap::new());
         let all =
             (0..space.count(FORMULA, size).unwrap()).map(|it| space.unrank(FORMULA, size, it));
-        for formula in all.filter(|it| space.is_met_by(it) && space.is_well_bound(it) && !space.spells_a_constant(it)) {
+        for formula in all.filter(|it| {
+            space.is_met_by(it) && space.is_well_bound(it) && !space.spells_a_constant(it)
+        }) {
             let class = (0..4)
                 .map(|swapped| space.normal_form(&formula, swapped))
                 .min();

@@ -119,6 +119,8 @@ impl Probe<'_> {
 pub struct Bisected {
     pub first_bad: Option<String>,
     pub first_fixed: Option<String>,
+    /// If it came back and has stayed: the first build after the last good one.
+    pub bad_again: Option<String>,
     /// Whether no build before the first bad one was good, so that the bug may be older.
     pub is_bad_from_start: bool,
     /// Skipped builds just before each of those, any of which may be the true one.
@@ -269,6 +271,19 @@ pub fn conclude(verdicts: Vec<(Label, Verdict)>) -> Bisected {
                 .all(|it| !matches!(it.1, Verdict::Clean))
         }),
         first_fixed: fixed.map(|at| verdicts[at].0.name.clone()),
+        bad_again: fixed.and_then(|_| {
+            let last_good = verdicts
+                .iter()
+                .rposition(|it| matches!(it.1, Verdict::Clean))?;
+            Some(
+                verdicts[last_good..]
+                    .iter()
+                    .find(|it| shown(&it.1).is_some())?
+                    .0
+                    .name
+                    .clone(),
+            )
+        }),
         maybe_bad: skipped_before(bad),
         maybe_fixed: skipped_before(fixed),
         finding: bad.and_then(|at| shown(&verdicts[at].1)).cloned(),

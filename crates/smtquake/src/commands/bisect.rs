@@ -206,4 +206,7 @@ fn describe(bisected: &Bisected) {
         )),
         None => say("first fixed: none"),
     }
+    if let Some(again) = &bisected.bad_again {
+        say(format_args!("bad again:   {}", bisected.describe(again)));
+    }
 }

@@ -95,3 +95,15 @@ fn finds_the_commits_around_a_broken_one_and_leaves_the_checkout_alone() {
     );
     bisect("--range nowhere").assert_error("nowhere");
 }
+
+#[test]
+fn a_bug_that_came_back_names_the_build_that_brought_it() {
+    let lab = Lab::new();
+    lab.flipping_solver();
+    lab.write("a.smt2", "(declare-const x Int)(assert (> x 0))(check-sat)");
+    let output = lab.run("bisect a.smt2 --solver a=./flip --solver b=z3 --solver c=./flip --solver d=./flip --json").json();
+    assert_eq!(
+        ["first_bad", "first_fixed", "bad_again"].map(|it| &output[it]),
+        ["a", "b", "c"]
+    );
+}
