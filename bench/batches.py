@@ -199,7 +199,7 @@ class Batches(Bench):
                     list(pool.map(partial(self.campaign, target, run), self.arms()))
 
     def counted(self, target: str, run: int, arm: str, _: Path) -> Result:
-        later = self.kept(f"later/{target}", lambda _: {"releases": self.later(target)})["releases"]
+        later = self.later_releases(target)
         bugs = [it for it in self.campaign(target, run, arm)["bugs"] if it["tier"] != "experimental"]
         steps = [it for it in bugs if it["kind"] == "invalid-proof"]
         causes = {census.identify(it["command"], Path(it["file"]), later) for it in bugs if it not in steps}

@@ -1,7 +1,8 @@
-"""Counts the distinct bugs among any fuzzer's triggers, with nothing but the solver's own releases.
+"""Counts the distinct bugs among any fuzzer's triggers, without smtquake's grouping.
 
 A crash counts by its site, which gdb gives for a bare signal. A wrong answer, an invalid model or a crash
 with no site counts by the release that first fixes it, so that all which one release fixes is one bug.
+Where no release fixes it, all of one kind in one theory are one bug.
 """
 
 from __future__ import annotations
@@ -19,6 +20,18 @@ NO_BUG = re.compile(r"Unimplemented code|Expected result|bad_alloc|out of memory
 FRAME = re.compile(r"^#\d+ +(?:0x\w+ in )?(.+?) \(.*?(?: from (\S+))?$", re.MULTILINE)
 SYSTEM = re.compile(r"/lib(c|m|gmp|stdc\+\+|gcc_s|pthread)[.-]")
 REFUSAL = re.compile(r"^\(error(?!.*(model|[cC]annot get|core is not)).*|^unsupported", re.MULTILINE)
+# A trigger is of the first theory that it uses.
+THEORIES = {
+    "finite fields": r"\bff\.|FiniteField",
+    "sets and bags": r"\((set|bag|rel)\.|\((Set|Bag|FiniteSet) ",
+    "floating point": r"\bfp\.|to_fp|Float",
+    "strings and sequences": r"\b(str|seq|re)\.|String|\(Seq ",
+    "datatypes": r"declare-datatype",
+    "arrays": r"\(Array ",
+    "bit-vectors": r"BitVec|#[bx]|\(_ bv",
+    "arithmetic": r"\b(Int|Real)\b|[ (]\d",
+    "core": r"",
+}
 
 
 @dataclass(frozen=True)
@@ -32,12 +45,12 @@ def model_check(program: str) -> list[str]:
     return ["model_validate=true"] if Path(program).name == "z3" else ["--check-models"]
 
 
-def outcome(command: list[str], trigger: Path) -> Outcome:
+def outcome(command: list[str], trigger: Path, seconds: float = SECONDS) -> Outcome:
     try:
         run = subprocess.run(
             [*command, str(trigger)],
             capture_output=True,
-            timeout=SECONDS,
+            timeout=seconds,
             stdin=subprocess.DEVNULL,
             check=False,
         )
@@ -50,6 +63,12 @@ def outcome(command: list[str], trigger: Path) -> Outcome:
         site = SITES.search(text)
         crash = next(filter(None, site.groups())) if site else "" if run.returncode < 0 else None
     return Outcome(answers, crash, has_bad_model)
+
+
+def first_opposite(one: Outcome, other: Outcome) -> int | None:
+    """The first check at which one says sat and the other unsat."""
+    pairs = enumerate(zip(one.answers, other.answers, strict=False))
+    return next((check for check, pair in pairs if set(pair) == {"sat", "unsat"}), None)
 
 
 def faulting_function(command: list[str], trigger: Path) -> str | None:
@@ -66,6 +85,12 @@ def faulting_function(command: list[str], trigger: Path) -> str | None:
     return next((name.split("(")[0] for name in own), None)
 
 
+def unfixed(kind: str, trigger: Path) -> str:
+    text = re.sub(r";.*", "", trigger.read_text(errors="replace"))
+    theory = next(name for name, pattern in THEORIES.items() if re.search(pattern, text))
+    return f"{kind} in {theory}, not fixed"
+
+
 def identify(command: list[str], trigger: Path, later: list[tuple[str, str]]) -> str | None:
     """`later` holds the version and program of each later release, oldest first. `None` is no bug."""
     plain = [word for word in command if word not in model_check(command[0])]
@@ -74,13 +99,12 @@ def identify(command: list[str], trigger: Path, later: list[tuple[str, str]]) ->
         def on(release: tuple[str, str], own: list[str] = own) -> Outcome:
             return outcome([release[1], *own[1:]], trigger)
 
-        first, newest = outcome(own, trigger), on(later[-1])
+        first = outcome(own, trigger)
         if first.crash:
             return f"crash at {' '.join(first.crash.split())}"
         if first.crash is not None and (function := faulting_function(own, trigger)):
             return f"signal in {function}"
-        pairs = enumerate(zip(first.answers, newest.answers, strict=False))
-        wrong = next((check for check, pair in pairs if set(pair) == {"sat", "unsat"}), None)
+        wrong = first_opposite(first, on(later[-1])) if later else None
 
         def is_fixed(release: tuple[str, str], first: Outcome = first, wrong: int | None = wrong) -> bool:
             now = on(release)
@@ -93,7 +117,7 @@ def identify(command: list[str], trigger: Path, later: list[tuple[str, str]]) ->
         if first.crash is not None or wrong is not None or first.has_bad_model:
             fix = bisect.bisect_left(later, True, key=is_fixed)
             kind = "wrong answer" if first.crash is None else "signal"
-            return f"{kind}, " + (f"fixed in {later[fix][0]}" if fix < len(later) else "not fixed")
+            return f"{kind}, fixed in {later[fix][0]}" if fix < len(later) else unfixed(kind, trigger)
     return None
 
 

@@ -1,4 +1,4 @@
-"""smtquake beside opfuzz, typefuzz and yinyang: tests a second, and distinct bugs. See docs/benchmark.md.
+"""smtquake beside other fuzzers: tests a second, and distinct bugs. See docs/benchmark.md.
 
 Each finished run is kept under --out, so that the same command takes up where it stopped.
 """
@@ -9,6 +9,7 @@ import argparse
 import contextlib
 import json
 import os
+import shlex
 import shutil
 import statistics
 import subprocess
@@ -21,6 +22,7 @@ from pathlib import Path
 from typing import Any
 
 import census
+import command_peer
 import peers
 
 SMTQUAKE = os.path.abspath(os.environ.get("SMTQUAKE", "target/release/smtquake"))
@@ -32,14 +34,19 @@ OURS = {
     "no-skeletons": ["--without", "skeletons"],
     "uniform": ["--uniform"],
 }
+TIERS = ["supported", "option", "experimental"]
+# A wrong answer and a false model may well have one cause.
+CENSUS_KINDS = dict.fromkeys(["wrong-sat", "wrong-unsat", "invalid-model", "invalid-core"], "wrong answer")
 Result = dict[str, Any]
 
 
-def smtquake(*words: object, home: Path) -> Any:  # noqa: ANN401
+def smtquake(*words: object, home: Path, may_refuse: bool = False) -> Any:  # noqa: ANN401
     environment = {**os.environ, "SMTQUAKE_HOME": str(home)}
     run = subprocess.run(
         [SMTQUAKE, *map(str, words), "--json"], capture_output=True, env=environment, check=False
     )
+    if run.returncode > 1 and may_refuse:
+        return {}
     if run.returncode > 1:
         raise RuntimeError(run.stderr.decode())
     return json.loads(run.stdout)
@@ -79,11 +86,14 @@ class Bench:
         return str(smtquake("solvers", "install", release, home=self.options.releases)[0]["program"])
 
     def later(self, release: str) -> list[tuple[str, str]]:
-        family, version = release.split("@")
+        family, version = release.split("+")[0].split("@")
         # Earlier bindings of cvc5 cannot run a file.
         least = max(version_key(version), [1, 0, 9])
         versions = smtquake("solvers", "available", family, home=self.options.releases)
         return [(it, self.program(f"{family}@{it}")) for it in versions if version_key(it) > least]
+
+    def later_releases(self, target: str) -> list[tuple[str, str]]:
+        return list(self.kept(f"later/{target}", lambda _: {"releases": self.later(target)})["releases"])
 
     def ours(self, words: list[object], seconds: float, jobs: int, folder: Path) -> Result:
         """It sees no other release, as it would on a maintainer's machine."""
@@ -138,32 +148,71 @@ class Bench:
             return {**summary, "triggers": [[*bug["command"], bug["file"]] for bug in summary["bugs"]]}
         flags = ["--strings-exp", "--incremental"] if target.startswith("cvc5") else []
         command = [program, *flags, *census.model_check(program)]
-        solvers = [" ".join(command), self.program("z3@latest")]
-        run = partial(peers.run, self.peer_programs / tool, solvers, self.logics, seconds)
+        # A release is no second opinion on itself.
+        is_newest_z3 = target.startswith("z3") and not self.later_releases(target)
+        reference = self.program("cvc5@latest" if is_newest_z3 else "z3@latest")
+        commands = {"smtfuzz": command_peer.smtfuzz(self.peer_programs), **dict(self.options.peer)}
+
+        def run(folder: Path) -> object:
+            if tool in commands:
+                seeds = self.options.seeds.resolve()
+                return command_peer.run(commands[tool], [command, [reference]], seeds, seconds, folder)
+            solvers = [" ".join(command), reference]
+            return peers.run(self.peer_programs / tool, solvers, self.logics, seconds, folder)
+
         with ThreadPoolExecutor(cores) as pool:
             list(pool.map(run, [folder / str(core) for core in range(cores)]))
-        return {"triggers": [[*command, str(file)] for file in sorted(folder.glob("*/bugs/*.smt2"))]}
+        return {"triggers": [[*command, str(file)] for file in sorted(folder.glob("*/bugs/**/*.smt2"))]}
+
+    def judged(self, trigger: list[str], target: str, folder: Path) -> tuple[str, str] | None:
+        """Its cause and tier. Every tool's triggers are reduced, so that a spare feature costs no tier."""
+        *command, file = trigger
+        later, home = self.later_releases(target), self.out / "none"
+        cause = census.identify(command, Path(file), later)
+        flags = ["--solver", f"it={shlex.join(command)}", "--timeout", f"{census.SECONDS}s", "--out", folder]
+        bugs = smtquake("add", file, *flags, home=home, may_refuse=True).get("bugs", [])
+        if not bugs:
+            return (cause, TIERS[-1]) if cause else None
+        bug = min(bugs, key=lambda it: TIERS.index(it["tier"]))
+        reduced = Path(bug["file"])
+        cause = census.identify(bug["command"], reduced, later) or cause
+        if not cause and bug["proved"] and bug["kind"] != "crash":
+            newest = shlex.join([later[-1][1], *command[1:]]) if later else shlex.join(command)
+            flags = ["--solver", f"it={newest}", "--save-witnesses", folder]
+            findings = smtquake("check", reduced, *flags, home=home, may_refuse=True).get("findings", [])
+            if any(it["proved"] for it in findings):
+                cause = census.unfixed(CENSUS_KINDS.get(bug["kind"], bug["kind"]), reduced)
+        return (cause, bug["tier"]) if cause else None
 
     def distinct(self, tool: str, target: str, run: int, folder: Path) -> Result:
+        """Each cause with its best tier."""
         triggers = self.kept(f"runs/{target}/{tool}/{run}", partial(self.triggers, tool, target))["triggers"]
-        later = self.kept(f"later/{target}", lambda _: {"releases": self.later(target)})["releases"]
-        bugs = [census.identify(trigger[:-1], Path(trigger[-1]), later) for trigger in triggers]
-        return {"bugs": sorted({bug for bug in bugs if bug}), "triggers": bugs}
+        judged = [self.judged(it, target, folder / str(number)) for number, it in enumerate(triggers)]
+        worst_first = sorted(filter(None, judged), key=lambda it: -TIERS.index(it[1]))
+        return {"tiers": dict(worst_first), "triggers": judged}
 
     def bugs(self) -> None:
         targets, runs = self.options.targets, range(self.options.runs)
         print(f"\n| Distinct bugs | {' | '.join(targets)} | Sum |\n|---|{'---|' * (len(targets) + 1)}")
-        for tool in self.options.tools:
+        for tool in [*self.options.tools, *dict(self.options.peer)]:
 
-            def found(target: str, run: int, tool: str = tool) -> list[str]:
-                measure = partial(self.distinct, tool, target, run)
-                return list(self.kept(f"counts/{target}/{tool}/{run}", measure)["bugs"])
+            def found(target: str, run: int, tiers: list[str], tool: str = tool) -> list[str]:
+                result = self.kept(f"tiers/{target}/{tool}/{run}", partial(self.distinct, tool, target, run))
+                return [cause for cause, tier in result["tiers"].items() if tier in tiers]
 
-            bugs = [[found(target, run) for run in runs] for target in targets]
-            for label, count in ((tool, len), (f"{tool}, signals as one", census.count_cautiously)):
-                counts = [[float(count(run)) for run in target] for target in bugs]
+            rows: list[tuple[str, list[str], Callable[[list[str]], int]]] = [
+                *((tier, [tier], len) for tier in TIERS),
+                ("outside the experimental tier, signals as one", TIERS[:-1], census.count_cautiously),
+            ]
+            for label, tiers, count in rows:
+                counts = [[float(count(found(target, run, tiers))) for run in runs] for target in targets]
                 cells = [*counts, [sum(run) for run in zip(*counts, strict=True)]]
-                print(f"| {label} | {' | '.join(map(spread, cells))} |", flush=True)
+                print(f"| {tool}, {label} | {' | '.join(map(spread, cells))} |", flush=True)
+
+
+def named_command(text: str) -> tuple[str, str]:
+    name, command = text.split("=", 1)
+    return name, command
 
 
 def main() -> None:
@@ -173,7 +222,9 @@ def main() -> None:
     parser.add_argument("--releases", type=Path, default=Path("target/fuzzers-releases"))
     parser.add_argument("--parts", nargs="+", default=["rates", "bugs"], choices=["rates", "bugs"])
     parser.add_argument("--targets", nargs="+", default=["z3@4.8.7", "z3@4.8.14", "cvc5@1.0.3"])
-    parser.add_argument("--tools", nargs="+", default=[*peers.TOOLS, *OURS], choices=[*peers.TOOLS, *OURS])
+    tools = [*peers.TOOLS, "smtfuzz", *OURS]
+    parser.add_argument("--tools", nargs="*", default=tools, choices=tools)
+    parser.add_argument("--peer", action="append", default=[], type=named_command, metavar="NAME=COMMAND")
     parser.add_argument("--minutes", type=float, default=20)
     parser.add_argument("--rate-seconds", type=float, default=120)
     parser.add_argument("--cores", type=int, default=2)

@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 TOOLS = ("opfuzz", "typefuzz", "yinyang")
+PACKAGES = ("yinyang==0.3.0", "smtfuzz==0.2")
 STALL_SECONDS = 10.0
 # yinyang takes one logic and one answer at a time, so it moves on after this long.
 FUSION_SECONDS = 10.0
@@ -29,9 +30,9 @@ class Effort:
 
 def install(folder: Path) -> Path:
     """Returns the folder of the programs."""
-    if not (folder / "bin" / "opfuzz").exists():
+    if not all((folder / "bin" / name).exists() for name in ("opfuzz", "smtfuzz")):
         subprocess.run(["python3", "-m", "venv", folder], check=True)
-        subprocess.run([folder / "bin" / "pip", "install", "--quiet", "yinyang==0.3.0"], check=True)
+        subprocess.run([folder / "bin" / "pip", "install", "--quiet", *PACKAGES], check=True)
     return folder / "bin"
 
 

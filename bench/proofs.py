@@ -35,8 +35,14 @@ def with_proof(file: Path, folder: Path) -> Path:
 
 
 def check(script: Path, solver: str) -> Result:
-    flags = ["--solver", f"it={solver}", "--timeout", "2s", "--json", "--save-witnesses", str(script.parent)]
-    return dict(json.loads(subprocess.run([SMTQUAKE, "check", script, *flags], capture_output=True).stdout))
+    """A solver that answers within two seconds gets ten times that to print its proof."""
+    flags = ["--solver", f"it={solver}", "--json", "--save-witnesses", str(script.parent)]
+    for timeout in ("2s", "20s"):
+        run = subprocess.run([SMTQUAKE, "check", script, *flags, "--timeout", timeout], capture_output=True)
+        result = dict(json.loads(run.stdout))
+        if result["answers"].get("it") != ["unsat"] or "reasoning" in result:
+            break
+    return result
 
 
 class Proofs(Batches):
