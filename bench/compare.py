@@ -27,23 +27,23 @@ def plain_answer(solver: str, file: str, seconds: int) -> str:
     return found[1].decode() if found else "none"
 
 
+def change(answers: list[str]) -> list[str]:
+    words = [it if it in DECIDED else "none" for it in answers]
+    return words if words[0] != words[1] else []
+
+
 class Bench:
     def __init__(self, options: argparse.Namespace) -> None:
         self.options, self.out = options, options.out.resolve()
         self.files = sorted(str(it) for it in options.corpus.rglob("*.smt2"))
 
-    def compare(self, name: str, corpus: Path, old: str, new: str, *flags: str) -> tuple[Any, float, int]:
+    def compare(
+        self, name: str, corpus: Path, old: str, new: str, limit: int, *flags: str
+    ) -> tuple[Any, float, int]:
         """Its results, its seconds, and its peak memory in megabytes."""
         shutil.rmtree(self.out / name, ignore_errors=True)
         self.out.mkdir(parents=True, exist_ok=True)
-        solvers = [
-            "--solver",
-            f"old={old}",
-            "--solver",
-            f"new={new}",
-            "--timeout",
-            f"{self.options.seconds}s",
-        ]
+        solvers = ["--solver", f"old={old}", "--solver", f"new={new}", "--timeout", f"{limit}s"]
         command = [SMTQUAKE, "compare", str(corpus), *solvers, "--jobs", "2", "--out", str(self.out / name)]
         started, peak = time.monotonic(), 0
         with subprocess.Popen([*command, "--quiet", *flags], stdout=subprocess.DEVNULL) as run:
@@ -61,26 +61,36 @@ class Bench:
             file: [plain_answer(it, file, self.options.seconds) for it in solvers] for file in self.files
         }
         loop_seconds = time.monotonic() - started
-        results, seconds, _ = self.compare("loop", self.options.corpus, old, new, "--variations", "0")
+        results, seconds, _ = self.compare(
+            "loop", self.options.corpus, old, new, self.options.seconds, "--variations", "0"
+        )
         repeats = (
             sum(run["seconds"] for it in results["files"] for runs in it["runs"] for run in runs[1:]) / 2
         )
         print(f"plain loop {loop_seconds:.0f} s; compare {seconds:.0f} s, of which repeats {repeats:.0f} s:")
         print(f"  {(seconds - repeats) / loop_seconds:.2f} of the loop's time; {results['classes']}")
 
-        def change(answers: list[str]) -> list[str]:
-            words = [it if it in DECIDED else "none" for it in answers]
-            return words if words[0] != words[1] else []
-
         print(f"the loop sees {sum(bool(change(it)) for it in plain.values())} changed answers")
-        for file in results["files"]:
-            if change(file["checks"][0]["answers"]) != change(plain[file["file"]]):
-                print(f"  they differ on {file['file']}: {plain[file['file']]}, {file['runs']}")
+        differing = [
+            it["file"]
+            for it in results["files"]
+            if change(it["checks"][0]["answers"]) != change(plain[it["file"]])
+        ]
+        self.with_more_time(differing)
+
+    def with_more_time(self, files: list[str]) -> None:
+        """A run that ends near the time limit falls on either side of it by chance."""
+        old, new, seconds = self.options.old, self.options.new, 5 * self.options.seconds
+        for file in files:
+            plain = [plain_answer(program(it), file, seconds) for it in (old, new)]
+            results, _, _ = self.compare("more-time", Path(file), old, new, seconds, "--variations", "0")
+            ours = results["files"][0]["checks"][0]["answers"]
+            print(f"  they differ on {file}; with {seconds} s the loop has {plain}, and compare {ours}")
 
     def itself(self) -> None:
         for run in range(3):
             results, _, _ = self.compare(
-                f"itself{run}", self.options.corpus, self.options.new, self.options.new
+                f"itself{run}", self.options.corpus, self.options.new, self.options.new, self.options.seconds
             )
             print(f"{self.options.new} against itself: {results['classes']}", flush=True)
 
@@ -89,7 +99,9 @@ class Bench:
         for number in range(10_000):
             script = f"(set-logic QF_BV)(declare-const x (_ BitVec 16))(assert (bvugt x (_ bv{number} 16)))"
             (many / f"query-{number}.smt2").write_text(script + "(check-sat)")
-        _, seconds, peak = self.compare("memory", many, self.options.old, self.options.new)
+        _, seconds, peak = self.compare(
+            "memory", many, self.options.old, self.options.new, self.options.seconds
+        )
         print(f"10,000 files: {seconds:.0f} s and {peak} MB")
 
     def pull_request(self) -> None:

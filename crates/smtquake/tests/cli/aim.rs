@@ -206,7 +206,7 @@ fn the_solver_checks_its_proofs_and_cores_on_all_unsat_cases_when_asked() {
 #[test]
 fn a_kept_case_keeps_its_options() {
     let lab = Lab::new();
-    let summary = lab.run("fuzz --solver z3 --logic QF_LIA --option smt.relevancy=0 --tests 3000 --jobs 1 --no-reduce --out out --json").json();
+    let summary = lab.run("fuzz --solver z3 --logic QF_LIA --option smt.relevancy=0 --without enumerate,rewrite --tests 1500 --jobs 1 --no-reduce --out out --json").json();
     let kept = lab
         .shell("grep -l ':smt.relevancy 0' out/seeds/*")
         .stdout

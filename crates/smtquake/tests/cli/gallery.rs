@@ -118,7 +118,7 @@ fn solvers_read_each_asserted_script_and_none_rightly_contradicts_it() {
         );
         let checked = lab
             .run(&format!(
-                "check {file} --solver z3@5.5.0 --solver cvc5@1.4.2 --json"
+                "check {file} --solver z3@5.5.0 --solver cvc5@1.4.2 --timeout 2s --json"
             ))
             .json();
         let answers = checked["answers"].as_object().unwrap();
