@@ -10,14 +10,6 @@ use super::schedule::Turn;
 use crate::Recipe;
 use crate::tuning;
 
-/// A share of the turns.
-#[derive(Clone, Copy)]
-pub enum Share {
-    Fixed(f64),
-    /// It starts at this, and follows what those turns yield. None stays none.
-    Learnt(f64),
-}
-
 pub struct Choices<'c> {
     recipe: &'c Recipe,
     /// Whether nothing is learnt.
@@ -113,12 +105,10 @@ impl<'c> Choices<'c> {
             .collect()
     }
 
-    pub fn asks_for_reasoning(&self, solver: usize, share: Share, rng: &mut Rng) -> bool {
-        match (share, self.reasoning.get(&solver)) {
-            (Share::Fixed(0.0) | Share::Learnt(0.0), _) => false,
-            (Share::Learnt(usual), Some(arms)) => rng.chance(self.chance_of(arms, usual)),
-            (Share::Fixed(share) | Share::Learnt(share), _) => rng.chance(share),
-        }
+    /// The share starts at `usual`, and follows what those turns yield. None stays none.
+    pub fn asks_for_reasoning(&self, solver: usize, usual: f64, rng: &mut Rng) -> bool {
+        let arms = self.reasoning.get(&solver);
+        usual > 0.0 && rng.chance(arms.map_or(usual, |arms| self.chance_of(arms, usual)))
     }
 
     /// One of the `possible` theories for a strategy to bring in.

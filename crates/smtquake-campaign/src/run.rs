@@ -12,7 +12,6 @@ use smtquake_triage::store::{KeptSeeds, Listed, ModelCache, Store, bytes_used};
 use smtquake_triage::{Clock, ReductionTime, Settings, Triage};
 use tracing::info;
 
-use crate::choice::Share;
 use crate::enumerations::Enumerations;
 use crate::helper_solvers::HelperSolvers;
 use crate::observe::Observer;
@@ -141,10 +140,8 @@ impl Run<'_> {
             on_bug: &|bug: &Listed| (self.listener)(Event::Bug(bug)),
         };
         let share_of = |it: &smtquake_oracle::Target| {
-            plan.reasoning_share.map_or(
-                Share::Learnt(it.solver().family.reasoning_share()),
-                Share::Fixed,
-            )
+            plan.reasoning_share
+                .unwrap_or(it.solver().family.reasoning_share())
         };
         let reasoning_shares = &Vec::from_iter(plan.targets.iter().map(share_of));
         let scope = Scope {

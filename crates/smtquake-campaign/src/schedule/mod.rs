@@ -13,7 +13,7 @@ use smtquake_solver::tier::Tier;
 use crate::Recipe;
 use crate::bandit::{Arm, Baseline, TurnYield};
 use crate::cases::LogicCount;
-use crate::choice::{Choices, Share};
+use crate::choice::Choices;
 use crate::feedback::Worth;
 use crate::time_limit::Retries;
 use crate::tuning;
@@ -167,7 +167,7 @@ pub struct Scope<'s> {
     pub seeds: &'s [SeedFile],
     pub solvers: usize,
     /// For each solver.
-    pub reasoning_shares: &'s [Share],
+    pub reasoning_shares: &'s [f64],
     /// Whether all is chosen evenly, and not by what it yields.
     pub is_uniform: bool,
     pub is_steered_by_edges: bool,
