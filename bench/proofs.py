@@ -113,7 +113,7 @@ class Proofs(Batches):
         targets, runs = self.options.targets, range(self.options.runs)
         print(f"\n| Distinct bugs | {' | '.join(targets)} |\n|---|{'---|' * len(targets)}")
         for arm in self.arms():
-            for count in ("listed", "census", "false_steps", "from_steps"):
+            for count in ("listed", "census", "false_steps", "by_proofs"):
                 cells = [spread([self.count(it, run, arm)[count] for run in runs]) for it in targets]
                 print(f"| {count}, {arm} | {' | '.join(cells)} |", flush=True)
 
