@@ -203,7 +203,7 @@ class Batches(Bench):
         bugs = [it for it in self.campaign(target, run, arm)["bugs"] if it["tier"] != "experimental"]
         steps = [it for it in bugs if it["kind"] == "invalid-proof"]
         causes = {census.identify(it["command"], Path(it["file"]), later) for it in bugs if it not in steps}
-        by_proofs = [it for it in bugs if {"proofs", "false-step"} & set(it["origin"]["layers"])]
+        by_proofs = [it for it in bugs if {"proofs", "false-step"} & set(it["layers"])]
         counts = {"listed": bugs, "census": causes - {None}, "false_steps": steps, "by_proofs": by_proofs}
         return {name: len(it) for name, it in counts.items()}
 
