@@ -177,7 +177,7 @@ class Batches(Bench):
             print(f"\nIn a batch, {opposite['in_batch']}:\n{opposite['script']}")
 
     def arms(self) -> dict[str, list[str]]:
-        return {"with": [SMTQUAKE, "fuzz", "--proofs", "0"], "without": [self.options.before, "fuzz"]}
+        return {"with": [SMTQUAKE, "fuzz"], "without": [self.options.before, "fuzz"]}
 
     def campaign(self, target: str, run: int, arm: str) -> Result:
         words = ["--solver", self.program(target), "--rng-seed", str(run), "--jobs", "1", "--json"]

@@ -118,7 +118,7 @@ class Proofs(Batches):
                 print(f"| {count}, {arm} | {' | '.join(cells)} |", flush=True)
 
     def arms(self) -> dict[str, list[str]]:
-        return {"proofs": [SMTQUAKE, "fuzz", "--proofs", "50"], "with": [SMTQUAKE, "fuzz", "--proofs", "0"]}
+        return {"proofs": [SMTQUAKE, "fuzz", "--proofs", "50"], "with": [SMTQUAKE, "fuzz"]}
 
 
 def main() -> None:

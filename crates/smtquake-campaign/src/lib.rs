@@ -71,8 +71,8 @@ pub struct Plan {
     pub base: Option<Target>,
     /// The share of the unsat cases that run again under the solver's own checks, from 0 to 1.
     pub self_check_share: f64,
-    /// The share of the turns that ask for a solver's reasoning at first, if the user has set it.
-    pub reasoning_share: Option<f64>,
+    /// The share of the turns that ask for a solver's reasoning at first, from 0 to 1.
+    pub reasoning_share: f64,
 }
 
 /// What a campaign tells whoever listens. Its notes and warnings go through `tracing`.

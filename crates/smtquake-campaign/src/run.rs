@@ -139,13 +139,8 @@ impl Run<'_> {
             reduces_all: plan.known.is_given,
             on_bug: &|bug: &Listed| (self.listener)(Event::Bug(bug)),
         };
-        let share_of = |it: &smtquake_oracle::Target| {
-            plan.reasoning_share
-                .unwrap_or(it.solver().family.reasoning_share())
-        };
-        let reasoning_shares = &Vec::from_iter(plan.targets.iter().map(share_of));
         let scope = Scope {
-            reasoning_shares,
+            reasoning_share: plan.reasoning_share,
             recipe: &plan.recipe,
             seeds: &plan.seeds,
             solvers: plan.targets.len(),

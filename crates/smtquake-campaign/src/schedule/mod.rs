@@ -166,8 +166,7 @@ pub struct Scope<'s> {
     pub recipe: &'s Recipe,
     pub seeds: &'s [SeedFile],
     pub solvers: usize,
-    /// For each solver.
-    pub reasoning_shares: &'s [f64],
+    pub reasoning_share: f64,
     /// Whether all is chosen evenly, and not by what it yields.
     pub is_uniform: bool,
     pub is_steered_by_edges: bool,
@@ -441,11 +440,11 @@ impl<'s> Schedule<'s> {
             target,
             strategy,
             layers: self.choices.layers(rng),
-            asks_for_reasoning: self
-                .scope
-                .reasoning_shares
-                .get(target)
-                .is_some_and(|&share| self.choices.asks_for_reasoning(target, share, rng)),
+            asks_for_reasoning: self.choices.asks_for_reasoning(
+                target,
+                self.scope.reasoning_share,
+                rng,
+            ),
             aim: self
                 .choices
                 .aim(strategy, &self.theories[target], rng)

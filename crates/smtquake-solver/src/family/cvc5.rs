@@ -43,7 +43,6 @@ pub const QUIRKS: Quirks = Quirks {
         "proof-format-mode",
         "proof-print-conclusion",
     ],
-    reasoning_share: 0.15,
     harmless_when_on: &["check-models"],
     seed_options: &["seed", "sat-random-seed"],
     resource_count: Some(ResourceCount {

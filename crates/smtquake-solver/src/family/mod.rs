@@ -137,8 +137,6 @@ pub(crate) struct Quirks {
     pub self_checks: SelfChecks,
     /// The option that names a file for the clauses that it infers.
     pub clause_log_option: Option<&'static str>,
-    /// The share of a campaign's turns that ask for its reasoning at first. `docs/benchmark.md` says what that brings.
-    pub reasoning_share: f64,
     /// The options that set its random seeds.
     pub seed_options: &'static [&'static str],
     pub resource_count: Option<ResourceCount>,
@@ -190,7 +188,6 @@ const OTHER: Quirks = Quirks {
         proof: None,
     },
     clause_log_option: None,
-    reasoning_share: 0.0,
     seed_options: &["random-seed"],
     resource_count: None,
     synonyms: &[],
@@ -222,10 +219,6 @@ impl Family {
 
     pub fn clause_log_option(self) -> Option<&'static str> {
         self.quirks().clause_log_option
-    }
-
-    pub fn reasoning_share(self) -> f64 {
-        self.quirks().reasoning_share
     }
 
     pub fn resource_count(self) -> Option<ResourceCount> {

@@ -56,7 +56,6 @@ pub const QUIRKS: Quirks = Quirks {
     unsafe_modules: &["pp.", "fixedpoint."],
     harmless_when_on: &["model", "model-validate"],
     clause_log_option: Some("solver.proof.log"),
-    reasoning_share: 0.15,
     seed_options: &["smt.random_seed", "sat.random_seed", "nlsat.seed"],
     resource_count: Some(ResourceCount {
         statistic: ":rlimit-count",

@@ -80,7 +80,7 @@ pub struct Arguments {
     /// The share of unsat cases that run again with the solver's own checks of proofs and cores [default: 35]
     #[arg(long, value_name = "PERCENT")]
     self_check: Option<Percent>,
-    /// The share of turns whose cases run again so that the steps of their proofs are judged [default: by what it finds]
+    /// The share of turns whose cases run again so that the steps of their proofs are judged. It then follows what those find [default: 0]
     #[arg(long, value_name = "PERCENT")]
     proofs: Option<Percent>,
     /// Start a solver process for each test, and reuse none
@@ -241,7 +241,7 @@ impl Arguments {
             is_uniform: self.uniform,
             is_fresh: self.fresh,
             known: Known::read(&self.known)?,
-            reasoning_share: self.proofs.map(|it| f64::from(it.0) / 100.0),
+            reasoning_share: self.proofs.map_or(0.0, |it| f64::from(it.0) / 100.0),
             self_check_share: f64::from(self.self_check.unwrap_or(DEFAULT_SELF_CHECK).0) / 100.0,
         })
     }

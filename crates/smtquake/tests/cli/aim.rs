@@ -159,7 +159,7 @@ fn most_cases_keep_their_seed_s_tactic_and_logic_and_none_overrides_the_solver_s
                 sent(
                     &lab,
                     "smt.relevancy=0",
-                    "--tests 80 --self-check 0 --proofs 0 --without enumerate,optimize,rewrite,horn,interpolate",
+                    "--tests 80 --self-check 0 --without enumerate,optimize,rewrite,horn,interpolate",
                 ),
                 40,
             ),

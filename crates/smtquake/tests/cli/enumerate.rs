@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use crate::support::Lab;
 
-const INTEGERS: &str = "--strategy enumerate --logic QF_LIA --theory ints --layer none --self-check 0 --proofs 0 --jobs 1 --rng-seed 1 --json";
+const INTEGERS: &str = "--strategy enumerate --logic QF_LIA --theory ints --layer none --self-check 0 --jobs 1 --rng-seed 1 --json";
 
 /// A z3 that gets as far as one formula and then runs the action, if the script has so many checks.
 fn faulty(lab: &Lab, checks: usize, action: &str) {
@@ -138,7 +138,7 @@ fn a_wrong_answer_in_a_batch_is_proved_alone() {
 #[test]
 fn sound_solvers_answer_batches_and_give_no_finding() {
     for solver in ["z3@5.5.0", "cvc5@1.4.2", "bitwuzla@latest"] {
-        let output = Lab::new().run(&format!("fuzz --solver {solver} --strategy enumerate --logic QF_BV --layer none --tests 24 --proofs 0 --rng-seed 1 --json"));
+        let output = Lab::new().run(&format!("fuzz --solver {solver} --strategy enumerate --logic QF_BV --layer none --tests 24 --rng-seed 1 --json"));
         let summary = output.json();
         let count = |it: &Value| it.as_u64().unwrap();
         assert_eq!(

@@ -109,7 +109,7 @@ fn a_campaign_asks_for_proofs_and_ranks_the_wrong_answer_first() {
             "fuzz a.smt2 --solver z3@4.8.7 {EACH_SEED_ONCE} {flags}"
         ))
     };
-    assert_eq!(fuzz("--proofs 0 --out none").code, 0);
+    assert_eq!(fuzz("--out none").code, 0);
     let output = fuzz("--proofs 100");
     assert!(
         output.code == 1
