@@ -118,6 +118,11 @@ impl<'a, P: Predicate> Search<'a, P> {
         self.current.tokens
     }
 
+    /// Lets every edit that failed be tried again. No text is checked twice all the same.
+    pub fn forget_failed_edits(&mut self) {
+        self.failed_edits.clear();
+    }
+
     /// What mutators may ask about the current case.
     pub fn context(&self) -> Context<'a> {
         let (predicate, case) = (self.predicate, self.current());

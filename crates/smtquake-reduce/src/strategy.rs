@@ -18,6 +18,8 @@ use crate::sweep::unused_sites;
 
 /// Lookahead may add this many checks, or a quarter of the checks so far if that is more.
 const LOOKAHEAD_CHECKS: usize = 40;
+/// A result this small has its cuts tried once more, which costs few checks.
+const RETRIED_TOKENS: usize = 100;
 /// Where rewriting is all that was asked for, the text may grow this many times, and this many bytes more.
 const REWRITE_GROWTH: (usize, usize) = (16, 1 << 16);
 
@@ -183,10 +185,16 @@ impl<P: Predicate> Search<'_, P> {
             lookahead_checks = lookahead_checks.saturating_sub(search.checks - before);
             Ok(())
         };
+        // A cut that failed may pass after later edits, and what it leaves in would split one bug into several.
+        let cut_again = |search: &mut Self| {
+            search.forget_failed_edits();
+            search.walk(&cuts, Effort::Likely, |_| true)
+        };
         self.walk(&all, Effort::Likely, |_| true)?;
         while self.shrinks_below(1.0, |search| search.walk(&all, Effort::Thorough, |_| true))?
             || self.shrinks_below(1.0, Self::erase_without_sweeping)?
             || self.shrinks_below(1.0, &mut lookahead)?
+            || (self.tokens() <= RETRIED_TOKENS && self.shrinks_below(1.0, cut_again)?)
         {}
         Ok(())
     }

@@ -460,6 +460,22 @@ fn a_sygus_problem_loses_its_grammar_and_constraints() {
 }
 
 #[test]
+fn a_term_that_the_bug_does_not_need_goes_though_its_first_cut_fails() {
+    let lab = Lab::new();
+    // cvc5 1.0.3 misreads the power. The other side can go only once `x` has left this one.
+    lab.write(
+        "in.smt2",
+        r#"(set-option :produce-models true)(set-logic QF_SLIA)(declare-fun x () String)
+        (assert (not (= (str.in_re x ((_ re.loop 0 1) (re.* re.none)))
+          (str.in_re x ((_ re.^ 0) (re.+ ((_ re.loop 0 1) ((_ re.loop 0 2) (re.* (str.to_re "ab"))))))))))
+        (check-sat)(get-model)"#,
+    );
+    assert_eq!(lab.run("reduce in.smt2 out.smt2 --solver cvc5").code, 0);
+    let result = lab.read("out.smt2");
+    assert_eq!(result.matches("str.in_re").count(), 1, "{result}");
+}
+
+#[test]
 #[ignore = "reads ../shared"]
 fn shared_sygus_files_reduce() {
     let lab = Lab::new();
