@@ -236,13 +236,13 @@ impl Arguments {
             reduce_share: if self.no_reduce {
                 0.0
             } else {
-                f64::from(self.reduce_share.unwrap_or(DEFAULT_REDUCE_SHARE).0) / 100.0
+                self.reduce_share.unwrap_or(DEFAULT_REDUCE_SHARE).share()
             },
             is_uniform: self.uniform,
             is_fresh: self.fresh,
             known: Known::read(&self.known)?,
-            reasoning_share: self.proofs.map_or(0.0, |it| f64::from(it.0) / 100.0),
-            self_check_share: f64::from(self.self_check.unwrap_or(DEFAULT_SELF_CHECK).0) / 100.0,
+            reasoning_share: self.proofs.map_or(0.0, Percent::share),
+            self_check_share: self.self_check.unwrap_or(DEFAULT_SELF_CHECK).share(),
         })
     }
 }

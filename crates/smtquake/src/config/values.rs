@@ -27,6 +27,13 @@ pub struct Time(pub Duration);
 #[derive(Clone, Copy)]
 pub struct Percent(pub u8);
 
+impl Percent {
+    /// From 0 to 1.
+    pub fn share(self) -> f64 {
+        f64::from(self.0) / 100.0
+    }
+}
+
 /// Takes the file's values if the command line gave none.
 pub fn fill<T: Clone>(flag: &mut Vec<T>, file: &[T]) {
     if flag.is_empty() {
