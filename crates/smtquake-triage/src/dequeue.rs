@@ -1,6 +1,6 @@
 //! Takes findings from the queue, rarest first, at a pace that leaves time for the bugs that look new.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use smtquake_oracle::{Document, Invocation, Target, confirm_flaky, confirm_steady, rate};
@@ -17,10 +17,7 @@ impl Triage<'_> {
     /// With `is_last`, no test is left that the time could go to.
     pub(super) fn reduce_queued(&self, is_last: bool) -> Result<()> {
         while self.has_time_to_reduce() {
-            let earned = self
-                .clock
-                .elapsed()
-                .mul_f64(self.settings.reduce_share * self.settings.jobs as f64);
+            let earned = self.time_earned();
             let spent = self.reduction_time().spent_on_queue;
             let is_due = tuning::QUEUE_SHARES.map(|share| is_last || spent < earned.mul_f64(share));
             if !is_due[0] {
@@ -36,7 +33,10 @@ impl Triage<'_> {
             let (queued, started) = (store.take_queued(id), Instant::now());
             drop(store);
             match queued {
-                Ok(queued) => self.reduce_one(id, queued)?,
+                Ok(queued) => {
+                    let most = self.time_left_for(&queued.likeness).filter(|_| !is_last);
+                    self.reduce_one(id, queued, most.unwrap_or(Duration::MAX))?
+                }
                 Err(error) => info!("warning: {error:#}"),
             }
             self.reduction_time().spent_on_queue += started.elapsed();
@@ -44,8 +44,22 @@ impl Triage<'_> {
         Ok(())
     }
 
+    /// Of the queue's share of the whole run, so that one large repeat does not take the time of the tests.
+    fn time_left_for(&self, likeness: &Likeness) -> Option<Duration> {
+        let share = tuning::QUEUE_SHARES[usize::from(likeness.is_specific)]
+            * self.settings.reduce_share
+            * self.settings.jobs as f64;
+        let whole = self
+            .clock
+            .length
+            .filter(|_| !self.has_overtime())?
+            .mul_f64(share);
+        let left = whole.saturating_sub(self.reduction_time().spent_on_queue);
+        Some(left.max(tuning::LEAST_SLICE))
+    }
+
     /// A finding whose reduction is cut off stays in the queue for the next run.
-    fn reduce_one(&self, id: BugId, mut queued: Queued) -> Result<()> {
+    fn reduce_one(&self, id: BugId, mut queued: Queued, most: Duration) -> Result<()> {
         let Some(suspect) = self.suspect(&queued.evidence.trigger) else {
             return Ok(());
         };
@@ -64,7 +78,7 @@ impl Triage<'_> {
                 signature::flaky_id(finding, &suspect.solver().product(), script),
                 None,
             ),
-            None => match self.reduce_in_time(id, || Ok(queued.evidence.clone()), suspect)? {
+            None => match self.reduce_in_time(id, || Ok(queued.evidence.clone()), suspect, most)? {
                 Outcome::Reduced(evidence, Some(placing)) => (id, Some((evidence, placing))),
                 Outcome::Failed => (id, None),
                 Outcome::Reduced(_, None) | Outcome::NotNow => return Ok(()),

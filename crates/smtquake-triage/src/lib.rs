@@ -70,6 +70,8 @@ struct State {
     brought_in: HashMap<String, bool>,
     /// For each first guess at an id, the bugs that wait for their reduction.
     waiting: HashMap<BugId, Vec<BugId>>,
+    /// For each signal, the first bug that showed only after the earlier scripts of a reused process.
+    first_after_earlier: HashMap<String, BugId>,
     /// Whether a solver shows a bug, by that one's first trigger and the solver's name.
     replayed: HashMap<(String, String), Verdict>,
 }
@@ -102,7 +104,7 @@ impl<'t> Triage<'t> {
     /// Reduces what has had to wait, as far as its share of the time allows. With `is_last`, no test is left
     /// that the time could go to.
     pub fn catch_up(&self, is_last: bool) -> Result<()> {
-        self.shrink_backlog()?;
+        self.shrink_backlog(is_last)?;
         self.reduce_queued(is_last)
     }
 

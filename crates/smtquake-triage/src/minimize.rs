@@ -1,6 +1,6 @@
 //! Reduces new bugs within a share of the campaign's time, and regroups them by what is left.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::{Duration, Instant};
 
@@ -26,6 +26,8 @@ pub struct ReductionTime {
     pub spent_on_queue: Duration,
     /// The bugs that this run has taken up.
     taken: HashSet<BugId>,
+    /// The time that each bug has had whose slice ran out. It goes on when there is time to spare.
+    paused: HashMap<BugId, Duration>,
     /// The new bugs that the job which found them is about to take up.
     pub(crate) reserved: HashSet<BugId>,
 }
@@ -50,7 +52,7 @@ impl Triage<'_> {
             return Ok(None);
         };
         let added = if bug.finding.flaky.is_none() {
-            self.shrink(&bug)?
+            self.shrink(&bug, self.slice(bug.id))?
         } else {
             None
         };
@@ -61,8 +63,9 @@ impl Triage<'_> {
         Ok(added)
     }
 
-    /// Reduces the bugs that had to wait, those of earlier runs included.
-    pub(super) fn shrink_backlog(&self) -> Result<()> {
+    /// Reduces the bugs that had to wait, those of earlier runs included. With `is_last`, no test is left that the
+    /// time could go to.
+    pub(super) fn shrink_backlog(&self, is_last: bool) -> Result<()> {
         if !self.has_time_to_reduce() {
             return Ok(());
         }
@@ -71,9 +74,18 @@ impl Triage<'_> {
         waiting.retain(|bug| !reserved.contains(&bug.id));
         waiting.sort_by_key(|bug| (!bug.finding.proved, bug.finding.rating.tier, bug.bytes));
         for bug in waiting {
-            let Some(added) = self.shrink(&bug)? else {
+            let is_paused = self.reduction_time().paused.contains_key(&bug.id);
+            let most = match () {
+                _ if is_last => Duration::MAX,
+                _ if is_paused && !self.has_time_to_spare() => continue,
+                _ => self.slice(bug.id),
+            };
+            let Some(added) = self.shrink(&bug, most)? else {
                 continue;
             };
+            if self.reduction_time().paused.contains_key(&bug.id) {
+                continue;
+            }
             let now = self
                 .store
                 .lock()
@@ -91,6 +103,32 @@ impl Triage<'_> {
 
     pub(super) fn has_time_to_reduce(&self) -> bool {
         self.time_on_offer(&self.reduction_time()).is_some()
+    }
+
+    /// The time that reduction may have taken by now.
+    pub(super) fn time_earned(&self) -> Duration {
+        let share = self.settings.reduce_share * self.settings.jobs as f64;
+        self.clock.elapsed().mul_f64(share)
+    }
+
+    fn has_time_to_spare(&self) -> bool {
+        self.reduction_time().promised < self.time_earned().mul_f64(tuning::PAUSED_SHARE)
+    }
+
+    /// What a bug gets at one go, so that a large trigger leaves time for those that are found after it. Each slice is as
+    /// long as all before it.
+    fn slice(&self, id: BugId) -> Duration {
+        let length = self.clock.length.unwrap_or(self.clock.elapsed());
+        let first = length.mul_f64(self.settings.reduce_share * tuning::FIRST_SLICE_SHARE);
+        let so_far = self.reduction_time().paused.get(&id).copied();
+        let slice = first
+            .max(tuning::LEAST_SLICE)
+            .max(so_far.unwrap_or_default());
+        if self.has_overtime() || 2 * slice >= tuning::LONGEST_REDUCTION {
+            Duration::MAX
+        } else {
+            slice
+        }
     }
 
     pub(super) fn has_overtime(&self) -> bool {
@@ -124,31 +162,41 @@ impl Triage<'_> {
     }
 
     /// `None` if the bug stays as it was.
-    fn shrink(&self, bug: &Listed) -> Result<Option<Added>> {
+    fn shrink(&self, bug: &Listed, most: Duration) -> Result<Option<Added>> {
         let Some(suspect) = self.suspect(&bug.trigger) else {
             return Ok(None);
         };
-        match self.reduce_in_time(bug.id, || bug.evidence(), suspect)? {
-            Outcome::Reduced(evidence, placing) => self
-                .store
-                .lock()
-                .add_reduced(bug, &evidence, placing.map(|it| *it))
-                .map(Some),
-            Outcome::Failed | Outcome::NotNow => Ok(None),
+        let outcome = self.reduce_in_time(bug.id, || bug.evidence(), suspect, most)?;
+        let Outcome::Reduced(evidence, placing) = outcome else {
+            return Ok(None);
+        };
+        let is_paused = placing.is_none() && most < Duration::MAX;
+        let added = (self.store.lock()).add_reduced(bug, &evidence, placing.map(|it| *it))?;
+        let mut reduction_time = self.reduction_time();
+        if is_paused {
+            *reduction_time.paused.entry(bug.id).or_default() += most;
+            reduction_time.taken.remove(&bug.id);
+        } else {
+            reduction_time.paused.remove(&bug.id);
         }
+        Ok(Some(added))
     }
 
+    /// What is cut off by `most` is not final.
     pub(super) fn reduce_in_time(
         &self,
         id: BugId,
         read: impl FnOnce() -> Result<Evidence>,
         suspect: &Target,
+        most: Duration,
     ) -> Result<Outcome> {
         let mut reduction_time = self.reduction_time();
         let on_offer = self.time_on_offer(&reduction_time);
         let Some(time) = on_offer.filter(|_| reduction_time.taken.insert(id)) else {
             return Ok(Outcome::NotNow);
         };
+        let is_full = (tuning::FULL_REDUCTION..=most).contains(&time);
+        let time = time.min(most);
         reduction_time.promised += time;
         drop(reduction_time);
 
@@ -165,6 +213,7 @@ impl Triage<'_> {
         reduction_time.promised = reduction_time.promised - time + budget.elapsed();
         reduction_time.spent += budget.elapsed();
         drop(reduction_time);
+        debug!("spent {:.1?} on reducing {id}", budget.elapsed());
 
         let (reduction, execution, origin) = match reduced {
             _ if suspect.solver().is_replaced() => return Ok(Outcome::NotNow),
@@ -188,7 +237,7 @@ impl Triage<'_> {
         let finding = &reduction.evidence.finding;
         let is_final = reduction
             .stopped
-            .is_none_or(|stop| stop == Stop::OutOfTime && time >= tuning::FULL_REDUCTION);
+            .is_none_or(|stop| stop == Stop::OutOfTime && is_full);
         let (document, started) = (Document::read(&execution.invocation.text)?, Instant::now());
         let placing = is_final.then(|| self.place(finding, &document, &execution, suspect));
         let mut reduction_time = self.reduction_time();

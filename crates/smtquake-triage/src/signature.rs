@@ -59,6 +59,17 @@ fn is_specific_part(part: &str) -> bool {
     Theory::ALL.iter().all(|(_, name)| *name != part)
 }
 
+/// One bad rewrite gives a wrong answer on one formula and a false model on the next.
+fn may_share_cause(kinds: [Kind; 2]) -> bool {
+    let is_wrong = |kind: &Kind| {
+        matches!(
+            kind,
+            Kind::WrongUnsat | Kind::WrongSat | Kind::InvalidModel | Kind::WrongRewrite
+        )
+    };
+    kinds[0] == kinds[1] || kinds.iter().all(is_wrong)
+}
+
 /// `releases` are oldest first. A fault that no release is seen to have was fixed in none.
 pub fn first_fix(releases: &[Release], found_in: &str) -> Option<String> {
     let tested: Vec<&Release> = releases
@@ -161,18 +172,8 @@ impl Listed {
         let holds_other = shared.clone().count() == own.needed.len().min(signature.needed.len());
         let shares_cause = shared.clone().any(|part| is_specific_part(part));
         let kinds = [self.finding.kind, finding.kind];
-        // One bad rewrite gives a wrong answer on one formula and a false model on the next.
-        let is_wrong = |kind: &Kind| {
-            matches!(
-                kind,
-                Kind::WrongUnsat | Kind::WrongSat | Kind::InvalidModel | Kind::WrongRewrite
-            )
-        };
         let overlaps = match own.releases.len() {
-            MANY_RELEASES.. => {
-                (kinds[0] == kinds[1] || kinds.iter().all(is_wrong))
-                    && (holds_other || shares_cause)
-            }
+            MANY_RELEASES.. => may_share_cause(kinds) && (holds_other || shares_cause),
             _ => kinds[0] == kinds[1] && holds_other && shares_cause,
         };
         let has_same_fix = own.fixed_in.is_some() && own.fixed_in == signature.fixed_in;
@@ -437,7 +438,10 @@ pub fn most_alike<'b>(
     let own_details = details(text);
     let has_literal = |bug: &Common| share_a_literal(&bug.signature.details, &own_details);
     let is_specific = |bug: &Common| !bug.signature.is_wide() || has_literal(bug);
-    let same_kind = bugs.filter(|bug| (bug.kind, bug.site) == (finding.kind, &finding.site));
+    let has_like_kind = |bug: &Common| {
+        bug.kind == finding.kind || (is_specific(bug) && may_share_cause([bug.kind, finding.kind]))
+    };
+    let same_kind = bugs.filter(|bug| *bug.site == finding.site && has_like_kind(bug));
     let alike = same_kind.filter(|bug| bug.signature.is_within(uses) || has_literal(bug));
     alike
         .max_by_key(|bug| (is_specific(bug), bug.count))
@@ -472,6 +476,31 @@ mod tests {
         assert_eq!(fix(["good", "good", "good"], "1.0"), None);
         assert_eq!(fix(["bad", "good", "good"], "2.5"), None);
         assert_eq!(fix(["skipped", "good", "good"], "0.5"), None);
+    }
+
+    #[test]
+    fn another_wrong_result_is_alike_only_by_more_than_a_theory() {
+        let finding: Finding = serde_json::from_str(
+            r#"{"kind": "wrong-unsat", "solver": "z3", "proved": true, "check": 0, "evidence": ""}"#,
+        )
+        .unwrap();
+        let uses = BTreeSet::from(["ints", "div"].map(String::from));
+        let is_like = |kind, needed: &str| {
+            let signature = &Signature {
+                needed: vec![needed.into()],
+                ..Signature::default()
+            };
+            let bug = Common {
+                id: "0123456789ab".parse().unwrap(),
+                kind,
+                site: &None,
+                signature,
+                count: 1,
+            };
+            most_alike([bug].into_iter(), &finding, &uses, "").is_some()
+        };
+        assert!(is_like(Kind::InvalidModel, "div") && is_like(Kind::WrongUnsat, "ints"));
+        assert!(!is_like(Kind::InvalidModel, "ints") && !is_like(Kind::WrongOptimum, "div"));
     }
 
     #[test]

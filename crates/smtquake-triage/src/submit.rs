@@ -85,6 +85,14 @@ impl Triage<'_> {
         else {
             return Ok(None);
         };
+        // One fault in memory strikes many later scripts, and what those use says nothing of it.
+        let late_signal = (finding.site.clone())
+            .filter(|_| execution.invocation.text != *text && !has_cause && is_reducing);
+        let first_late = (late_signal.as_ref().filter(|_| !self.has_overtime()))
+            .and_then(|signal| self.state.lock().first_after_earlier.get(signal).copied());
+        let likeness = first_late
+            .map(|bug| Likeness::of(&finding, &uses, bug, true))
+            .or(likeness);
         match likeness {
             None => classify(
                 &mut finding,
@@ -132,6 +140,9 @@ impl Triage<'_> {
         let may_be_repeat = is_reducing && !has_site && finding.flaky.is_none();
         let mut state = self.state.lock();
         state.reduction_time.reserved.insert(id);
+        if let Some(signal) = late_signal {
+            state.first_after_earlier.entry(signal).or_insert(id);
+        }
         if may_be_repeat {
             state.waiting.entry(guess).or_default().push(id);
         }
@@ -293,13 +304,7 @@ impl Triage<'_> {
                 ),
             }
         };
-        let used = uses.iter().cloned();
-        let features = used.chain([finding.kind.name().to_owned()]).collect();
-        Some(Likeness {
-            features,
-            resembles,
-            is_specific,
-        })
+        Some(Likeness::of(finding, uses, resembles, is_specific))
     }
 
     /// Whether `should_skip` may say yes.

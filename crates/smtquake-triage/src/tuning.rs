@@ -53,6 +53,11 @@ pub const HEAD_START: Duration = Duration::from_secs(60);
 /// One large trigger must not take the time of all others, and in less than the shortest nothing shrinks.
 pub const LONGEST_REDUCTION: Duration = Duration::from_secs(60);
 pub const SHORTEST_REDUCTION: Duration = Duration::from_millis(200);
+/// A bug first gets this share of one job's time for reduction, and at least the time in which most are reduced.
+pub const FIRST_SLICE_SHARE: f64 = 0.08;
+pub const LEAST_SLICE: Duration = Duration::from_secs(5);
+/// It gets more while reduction has used less than this share of what it might have by then.
+pub const PAUSED_SHARE: f64 = 0.5;
 /// What a reduction reaches in this time is final. A shorter one that is cut off is left to the next run.
 pub const FULL_REDUCTION: Duration = Duration::from_secs(10);
 /// With `--known`, a bug has to be reduced to be recognised, so reductions may go on this long past the end.

@@ -4,7 +4,9 @@ use std::time::Duration;
 
 use anyhow::{Result, anyhow, bail};
 use smtquake_lang::sexpr::{Forest, Sexpr};
-use smtquake_oracle::{Document, Execution, Finding, Kind, Target, classify, rate, rate_text};
+use smtquake_oracle::{
+    Document, Execution, Finding, Kind, Target, Variant, classify, rate, rate_text,
+};
 use smtquake_reduce::{Layout, Observer, Progress, Reduction, Settings, Stop, reduce};
 use smtquake_solver::{Limits, interrupt};
 
@@ -90,6 +92,10 @@ impl<'a> Shrinking<'a> {
             |line: &&str| line.trim_start().starts_with(';') && line.contains("COMMAND-LINE:");
         let lines = text.split_inclusive('\n');
         let text: String = lines.filter(|line| !is_option_line(line)).collect();
+        // What a reused process was sent may have commands, such as `echo`, that no candidate keeps.
+        let text = Document::read(&text)?
+            .invocation_with(suspect, Variant::AsWritten, &options)
+            .text;
         let document = Document::read(&text)?;
         let strict = Allowed {
             ill_formed: document.script().is_none(),

@@ -1,11 +1,12 @@
 //! Confirmed findings that look like a bug which the campaign has, and wait on disk until a reduction can tell.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::fs;
 
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 use smtquake_files::records::{read_versioned, write_atomically, write_json};
+use smtquake_oracle::Finding;
 
 use super::layout::{QUEUE, id_of, name_of};
 use super::trigger::Trigger;
@@ -23,6 +24,22 @@ pub struct Likeness {
     /// The bug that it looks like, and whether that is by more than a theory.
     pub resembles: BugId,
     pub is_specific: bool,
+}
+
+impl Likeness {
+    pub fn of(
+        finding: &Finding,
+        uses: &BTreeSet<String>,
+        resembles: BugId,
+        is_specific: bool,
+    ) -> Self {
+        let used = uses.iter().cloned();
+        Likeness {
+            features: used.chain([finding.kind.name().to_owned()]).collect(),
+            resembles,
+            is_specific,
+        }
+    }
 }
 
 #[derive(Serialize, Deserialize)]

@@ -1,5 +1,6 @@
 //! What makes a campaign fast, seen by what it does and never by a clock.
 
+use crate::reports::stored::store;
 use crate::support::Lab;
 
 const SEED: &str = "(set-logic QF_LIA)(declare-const a Int)(declare-const b Int)(assert (or (< a b) (= (+ a 3) (* 2 b))))";
@@ -58,6 +59,21 @@ fn a_crash_that_needs_a_used_process_is_kept_with_its_transcript() {
     assert!(lab.read(bug["file"].as_str().unwrap()).contains("(reset)"));
     assert!(!(0..=1).contains(&lab.by_hand(bug).code));
     assert_eq!(lab.run(&format!("{line} --fresh --out fresh")).code, 0);
+}
+
+#[test]
+fn a_stored_transcript_with_the_marks_of_a_batch_is_reduced() {
+    let lab = Lab::new();
+    let script = "(echo \"mark\")\n(declare-const spare Int)\n(assert (ite true true true))\n(apply nlsat)\n";
+    store(&lab, "z3@4.8.7", script, None);
+    lab.write("seed.smt2", SEED);
+    let line = "fuzz seed.smt2 --solver z3@4.8.7 --strategy identity --layer none --time 5m --out out --json";
+    let bug = &lab.run(line).json()["bugs"][0];
+    let trigger = lab.read(bug["file"].as_str().unwrap());
+    assert!(
+        bug["reduced"] == true && !trigger.contains("spare"),
+        "{bug}"
+    );
 }
 
 #[test]
