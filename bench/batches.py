@@ -177,7 +177,8 @@ class Batches(Bench):
             print(f"\nIn a batch, {opposite['in_batch']}:\n{opposite['script']}")
 
     def arms(self) -> dict[str, list[str]]:
-        return {"with": [SMTQUAKE, "fuzz"], "without": [self.options.before, "fuzz"]}
+        without = [SMTQUAKE, "fuzz", "--without", "enumerate", "--without", "rewrite"]
+        return {"with": [SMTQUAKE, "fuzz"], "without": without, "before": [self.options.before, "fuzz"]}
 
     def campaign(self, target: str, run: int, arm: str) -> Result:
         words = ["--solver", self.program(target), "--rng-seed", str(run), "--jobs", "1", "--json"]
@@ -191,11 +192,11 @@ class Batches(Bench):
         return self.kept(f"campaigns/{target}/{run}/{arm}", measure)
 
     def campaigns(self) -> None:
-        """The two arms run at the same time, a core each, so that a busy machine slows both alike."""
+        """The arms run at the same time, so that a busy machine slows both alike."""
         for run in range(self.options.runs):
             for target in self.options.targets:
                 self.program(target)
-                with ThreadPoolExecutor(2) as pool:
+                with ThreadPoolExecutor(len(self.arms())) as pool:
                     list(pool.map(partial(self.campaign, target, run), self.arms()))
 
     def counted(self, target: str, run: int, arm: str, _: Path) -> Result:

@@ -10,6 +10,9 @@ const KINDS: usize = 4;
 #[derive(Clone, Copy, Debug, Default)]
 pub struct TurnYield {
     pub seconds: f64,
+    /// The part of them that went to reducing its bugs.
+    pub reducing_seconds: f64,
+    pub has_tested: bool,
     pub tests: f64,
     pub bugs: f64,
     /// The sums of its cases' observations.
@@ -25,6 +28,10 @@ pub struct TurnYield {
 }
 
 impl TurnYield {
+    pub fn testing_seconds(&self) -> f64 {
+        self.seconds - self.reducing_seconds
+    }
+
     fn yields(&self) -> [f64; KINDS] {
         [self.bugs, self.novelties, self.tests, self.nearness]
     }
@@ -166,6 +173,8 @@ mod tests {
 
     const SECOND: TurnYield = TurnYield {
         seconds: 1.0,
+        reducing_seconds: 0.0,
+        has_tested: true,
         tests: 0.0,
         bugs: 0.0,
         novelties: 0.0,

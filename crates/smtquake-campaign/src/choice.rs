@@ -16,6 +16,8 @@ pub struct Choices<'c> {
     is_uniform: bool,
     pub baseline: Baseline,
     strategies: Vec<Arm>,
+    /// For each strategy, the seconds that its recent turns have taken on average.
+    turn_seconds: Vec<f64>,
     /// For each layer: turns without it, and turns with it.
     layers: Vec<[Arm; 2]>,
     /// The same for asking each solver for its reasoning.
@@ -33,6 +35,7 @@ impl<'c> Choices<'c> {
             is_uniform,
             baseline,
             strategies: vec![Arm::default(); recipe.strategies.len()],
+            turn_seconds: vec![tuning::FIRST_TURN_TIME.as_secs_f64(); recipe.strategies.len()],
             layers: vec![Default::default(); recipe.layers.len()],
             reasoning: HashMap::new(),
             aims: Default::default(),
@@ -46,6 +49,10 @@ impl<'c> Choices<'c> {
         }
         let relative = self.baseline.compare(turn_yield);
         self.strategies[turn.strategy].credit(&relative);
+        if turn_yield.has_tested {
+            let mean = &mut self.turn_seconds[turn.strategy];
+            *mean += tuning::LAST_TURN_WEIGHT * (turn_yield.testing_seconds() - *mean);
+        }
         self.sources[usize::from(turn.is_favourite)].credit(&relative);
         for (arms, &is_on) in self.layers.iter_mut().zip(&turn.layers) {
             arms[usize::from(is_on)].credit(&relative);
@@ -74,14 +81,17 @@ impl<'c> Choices<'c> {
         }
     }
 
-    /// One of those that `is_open` accepts.
+    /// One of those that `is_open` accepts. A share is of the time, so a strategy with short turns gets more of them.
     pub fn strategy(&self, is_open: impl Fn(usize) -> bool, rng: &mut Rng) -> Option<usize> {
-        let is_blind = rng.chance(tuning::BLIND_CHANCE);
-        let weight = |(position, arm): (usize, &Arm)| match self.recipe.strategies[position].1 {
-            _ if !is_open(position) => 0.0,
-            _ if self.is_uniform => 1.0,
-            share if is_blind => f64::from(share),
-            share => f64::from(share) * self.weight(arm),
+        let is_blind = rng.chance(tuning::BLIND_STRATEGY_CHANCE);
+        let weight = |(position, arm): (usize, &Arm)| {
+            let turns = f64::from(self.recipe.strategies[position].1) / self.turn_seconds[position];
+            match () {
+                _ if !is_open(position) => 0.0,
+                _ if self.is_uniform => 1.0,
+                _ if is_blind => turns,
+                _ => turns * self.weight(arm),
+            }
         };
         let weights: Vec<f64> = self.strategies.iter().enumerate().map(weight).collect();
         rng.weighted(&weights)

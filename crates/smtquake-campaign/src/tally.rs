@@ -65,6 +65,8 @@ pub struct Summary {
     pub answers: BTreeMap<&'static str, u64>,
     /// Tests by their strategy.
     pub strategies: BTreeMap<&'static str, u64>,
+    /// The wall time of each strategy's turns, without reduction.
+    pub strategy_seconds: BTreeMap<&'static str, f64>,
     /// The answers of all tests. A test may hold many checks or questions, and go to several solvers.
     pub checks: u64,
     pub batched: Batched,
@@ -331,7 +333,8 @@ impl Tally {
             .for_each(|_| add("under an option in doubt"));
     }
 
-    pub fn add_turn(&mut self, turn_yield: &TurnYield) {
+    pub fn add_turn(&mut self, strategy: &'static str, turn_yield: &TurnYield) {
+        *self.counts.strategy_seconds.entry(strategy).or_default() += turn_yield.testing_seconds();
         self.counts.solver_seconds += turn_yield.solver_seconds;
         self.counts.timeout_seconds += turn_yield.timeout_seconds;
     }

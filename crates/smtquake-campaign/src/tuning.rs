@@ -68,6 +68,10 @@ pub const LAYER_CHANCES: (f64, f64) = (0.05, 0.75);
 pub const AIM_CHANCE: f64 = 0.6;
 /// The share of draws that ignore what was learnt, so that a bad start does not rule a choice out for good.
 pub const BLIND_CHANCE: f64 = 0.1;
+/// The same among strategies. Each reaches bugs that no other does, also one whose cases often time out.
+pub const BLIND_STRATEGY_CHANCE: f64 = 0.3;
+/// In the running mean of the length of a strategy's turns.
+pub const LAST_TURN_WEIGHT: f64 = 0.15;
 /// In bugs, cases with new behaviour, tests, and tests of changed code: what an arm is taken to have had at the usual rate before its
 /// first turn, and the most that it remembers.
 pub const PRIOR: [f64; 4] = [1.0, 6.0, 20.0, 3.0];
@@ -77,7 +81,7 @@ pub const PRIOR_SECONDS: f64 = 0.1;
 pub const MEMORY_SECONDS: f64 = 30.0;
 /// The power of each yield in a score. Bugs are the goal, and new behaviour leads to them. Where nothing else is
 /// known, more tests find more bugs.
-pub const EXPONENTS: [f64; 4] = [1.0, 0.7, 0.6, 0.0];
+pub const EXPONENTS: [f64; 4] = [1.0, 0.7, 0.3, 0.0];
 /// The same where edges steer. Most new ones come of cases that take long, so a test as such earns nothing.
 pub const EXPONENTS_WITH_EDGES: [f64; 4] = [1.0, 1.2, 0.0, 1.5];
 /// No choice gets more than this many times its usual weight, or less than the inverse.

@@ -11,7 +11,7 @@ use smtquake_lang::Rng;
 use smtquake_oracle::{Spent, Target};
 use smtquake_solver::Limits;
 use smtquake_triage::store::{KeptSeeds, Store};
-use smtquake_triage::{Clock, Triage};
+use smtquake_triage::{Clock, Pending, Triage};
 use tracing::{debug, info};
 
 use crate::Plan;
@@ -120,16 +120,29 @@ impl Workers<'_> {
             Ok(Visited::BadSeed(format!("{path}: smtquake failed on it")))
         });
         let Spent { all, timed_out } = Spent::take();
-        // Reducing a repeat takes time and earns nothing, which steers the scheduler away from it.
-        for bug in new_bugs {
-            turn_yield.bugs += self.triage.settle(bug)?;
-        }
+        turn_yield.has_tested = matches!(visited, Ok(Visited::Tested { .. }));
+        self.settle(&mut new_bugs, &mut turn_yield)?;
         turn_yield.seconds = started.elapsed().as_secs_f64();
         turn_yield.solver_seconds = all.as_secs_f64();
         turn_yield.timeout_seconds = timed_out.as_secs_f64();
-        self.tally.lock().add_turn(&turn_yield);
+        let strategy = self.plan.recipe.strategies[turn.strategy].0;
+        self.tally.lock().add_turn(strategy.name(), &turn_yield);
         let reason = self.schedule.lock().record(turn, visited?, turn_yield);
         reason.iter().for_each(|reason| debug!("skipped {reason}"));
+        Ok(())
+    }
+
+    /// Reducing a repeat takes time and earns nothing, which steers the scheduler away from it.
+    pub(super) fn settle(
+        &self,
+        new_bugs: &mut Vec<Pending>,
+        turn_yield: &mut TurnYield,
+    ) -> Result<()> {
+        let started = Instant::now();
+        for bug in new_bugs.drain(..) {
+            turn_yield.bugs += Spent::aside(|| self.triage.settle(bug))?;
+        }
+        turn_yield.reducing_seconds += started.elapsed().as_secs_f64();
         Ok(())
     }
 

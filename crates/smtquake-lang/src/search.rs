@@ -7,10 +7,13 @@ use crate::rng::Rng;
 use crate::sample::{self, Dictionary};
 use crate::sort::Sort;
 use crate::term::{Head, SymbolId, TermId, Terms};
+use crate::theory::UNDECIDED_SIGN;
 use crate::value::Value;
 
 /// One assignment gets few steps, since most fail.
 const STEPS_FOR_ONE: u64 = 20_000;
+/// Two equal transcendental numbers are told to be undecided only at the highest precision.
+const STEPS_FOR_UNDECIDED: u64 = 200;
 const MOVES_FOR_EACH_SAMPLE: usize = 4;
 
 pub enum Searched {
@@ -179,7 +182,14 @@ impl<'s> Search<'s> {
                 conjuncts
                     .iter()
                     .copied()
-                    .filter(|&it| evaluator.truth(it) != Ok(true))
+                    .filter(|&it| {
+                        let truth = evaluator.truth(it);
+                        if truth == Err(UNDECIDED_SIGN) {
+                            *evaluator.budget() =
+                                evaluator.budget().saturating_sub(STEPS_FOR_UNDECIDED);
+                        }
+                        truth != Ok(true)
+                    })
                     .collect()
             },
         )

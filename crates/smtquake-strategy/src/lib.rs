@@ -54,7 +54,7 @@ pub trait Strategy: Sync {
 
     fn about(&self) -> &'static str;
 
-    /// Its share of a campaign that names no strategy.
+    /// Its share of the time in a campaign that names no strategy.
     fn default_share(&self) -> u32;
 
     /// Whether a seed that it has had before gives new cases.

@@ -33,7 +33,7 @@ impl Strategy for Optimize {
     }
 
     fn default_share(&self) -> u32 {
-        1
+        3
     }
 
     fn extensions(&self) -> &'static [Extension] {

@@ -14,8 +14,10 @@ use crate::witness::Sampler;
 use crate::{Case, Context, Expect, Generator, Seed, Strategy};
 
 /// As a rule, and in a batch. A solver's set-up costs more than many rewrites.
-const TERMS_IN_A_CASE: [usize; 2] = [16, 768];
+const TERMS_IN_A_CASE: [usize; 2] = [24, 2048];
 const GOALS_IN_A_CASE: [usize; 2] = [4, 32];
+/// The share of the terms that a solver only has to compute. It has one rule for that, and many for a term with a variable.
+const GROUND_CHANCE: f64 = 0.12;
 /// They start threads, print, do nothing, search without end, or take only Horn clauses.
 const UNFIT_TACTICS: &str = "psmt psat pqffd collect-statistics skip fail fail-if-undecided sls-smt qfbv-sls horn horn-simplify";
 /// What a tactic works on, by parts of its name.
@@ -37,7 +39,7 @@ impl Strategy for Rewrite {
     }
 
     fn default_share(&self) -> u32 {
-        1
+        10
     }
 
     fn can_add_theories(&self) -> bool {
@@ -116,8 +118,10 @@ impl Source {
             let Some(mut term) = maker.any_term(size) else {
                 continue;
             };
-            if maker.rng.chance(0.25) {
+            if maker.rng.chance(GROUND_CHANCE) {
                 term = with_edge_values(&mut maker, term);
+            } else if maker.terms.declared_in(&[term]).is_empty() {
+                continue;
             }
             if !matches!(maker.terms.sort(term), Sort::RegLan | Sort::Fun(_)) && seen.insert(term) {
                 asked.push(Command::Ask(Question::Simplify(term, String::new())));

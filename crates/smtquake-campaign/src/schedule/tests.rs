@@ -159,3 +159,26 @@ fn a_trigger_gets_its_turns_at_once_and_an_old_corpus_is_measured_within_its_sha
     assert!((8..=10).contains(&measured(&later[..30])));
     assert_eq!(measured(later), 20);
 }
+
+#[test]
+fn a_strategy_with_long_turns_gets_no_more_than_its_share_of_the_time() {
+    let recipe = Recipe {
+        strategies: vec![(named("storm"), 1), (named("diver"), 3)],
+        layers: Vec::new(),
+        settings: Settings::default(),
+        aim: Default::default(),
+        rng_seed: 1,
+    };
+    let mut choices = Choices::new(&recipe, false, Baseline::default());
+    let mut turn = turns(named("storm"), 1, 1, |_| tested(false)).remove(0);
+    let (mut rng, mut spent) = (Rng::new(1), [0.0; 2]);
+    for _ in 0..20_000 {
+        turn.strategy = choices.strategy(|_| true, &mut rng).unwrap();
+        let mut turn_yield = TurnYield::default();
+        turn_yield.seconds = [1.0, 0.1][turn.strategy];
+        turn_yield.has_tested = true;
+        spent[turn.strategy] += turn_yield.seconds;
+        choices.credit(&turn, turn_yield);
+    }
+    assert!((2.5..3.5).contains(&(spent[1] / spent[0])), "{spent:?}");
+}

@@ -109,6 +109,8 @@ impl<'c> Workers<'c> {
                     visit.new_bugs,
                     rng,
                 )?;
+                // Later parts often show the same bug, and can be queued once its signature is known.
+                self.settle(visit.new_bugs, visit.turn_yield)?;
             }
             outcomes[*part] = outcome;
             judged.push(JudgedPart {

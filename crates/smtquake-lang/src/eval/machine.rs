@@ -13,6 +13,8 @@ use crate::value::Value;
 const MAX_CALL_DEPTH: usize = 20_000;
 /// How many arguments' outcomes may wait for their operators.
 const MAX_PENDING: usize = 1 << 21;
+/// Most evaluations are of this many nodes or fewer, and then allocate only once.
+const SMALL_TERM: usize = 14;
 
 struct Frame {
     term: TermId,
@@ -55,12 +57,16 @@ impl<'t> Evaluator<'t> {
     }
 
     fn run(&mut self, root: TermId) -> Outcome {
-        let mut frames = vec![Frame {
+        let mut frames = Vec::with_capacity(SMALL_TERM);
+        frames.push(Frame {
             term: root,
             base: 0,
             tail: None,
-        }];
-        let mut outcomes: Vec<Outcome> = Vec::new();
+        });
+        let mut outcomes: Vec<Outcome> = Vec::with_capacity(SMALL_TERM);
+        if self.closed.is_empty() {
+            self.closed.reserve(SMALL_TERM);
+        }
         while let Some(frame) = frames.last_mut() {
             let node = self.terms.node(frame.term);
             let step = match frame.tail {

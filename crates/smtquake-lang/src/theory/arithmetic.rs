@@ -12,7 +12,7 @@ use crate::value::{BitVec, Outcome, Unknown, Value};
 
 /// The longest integer that a product or a power may give, in bits.
 const MAX_BITS: usize = 1 << 20;
-const UNDECIDED_SIGN: Unknown = Unknown::Undecided("the sign of an irrational number");
+pub(crate) const UNDECIDED_SIGN: Unknown = Unknown::Undecided("the sign of an irrational number");
 
 /// The rows over `N` serve reals too.
 pub(super) fn int_rows() -> Vec<Op> {

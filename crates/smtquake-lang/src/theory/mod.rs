@@ -23,7 +23,7 @@ use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
 
-pub(crate) use arithmetic::compare;
+pub(crate) use arithmetic::{UNDECIDED_SIGN, compare};
 
 use crate::operator::{Aim, ILL_SORTED, Meaning, Shape, SortRule, all_hold, decided, value};
 pub use crate::operator::{Call, Gate, Instance, Lazy, Op, OpRef, Theory, Typing};

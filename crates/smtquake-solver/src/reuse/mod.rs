@@ -131,12 +131,15 @@ fn is_native(program: &str) -> bool {
         && start == *b"\x7fELF"
 }
 
-/// Huge pages halve the start of a solver that clears large tables.
+/// Huge pages halve the start of a solver that clears large tables, and memory that it keeps after a reset need not be
+/// mapped again.
+const MALLOC_TUNABLES: &str = "glibc.malloc.hugetlb=1:glibc.malloc.trim_threshold=67108864:glibc.malloc.mmap_threshold=33554432";
+
 pub(crate) fn quick_environment(solver: &Solver) -> Vec<(String, String)> {
     let tunables = "GLIBC_TUNABLES";
-    let huge_pages = std::env::var_os(tunables)
+    let quick = std::env::var_os(tunables)
         .is_none()
-        .then(|| (tunables.into(), "glibc.malloc.hugetlb=1".into()));
+        .then(|| (tunables.into(), MALLOC_TUNABLES.into()));
     let own = solver.environment.iter().cloned();
-    own.chain(huge_pages).collect()
+    own.chain(quick).collect()
 }

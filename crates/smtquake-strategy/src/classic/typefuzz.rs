@@ -23,7 +23,7 @@ impl Strategy for TypeFuzz {
     }
 
     fn default_share(&self) -> u32 {
-        1
+        2
     }
 
     fn start(&self, seed: &Arc<Seed>, context: &mut Context) -> Result<Box<dyn Generator>, String> {

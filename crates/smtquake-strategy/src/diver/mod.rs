@@ -49,7 +49,7 @@ impl Strategy for Diver {
     }
 
     fn default_share(&self) -> u32 {
-        3
+        8
     }
 
     fn can_add_theories(&self) -> bool {

@@ -46,7 +46,7 @@ impl Strategy for Storm {
     }
 
     fn default_share(&self) -> u32 {
-        1
+        2
     }
 
     fn start(&self, seed: &Arc<Seed>, context: &mut Context) -> Result<Box<dyn Generator>, String> {
