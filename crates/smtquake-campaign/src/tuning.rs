@@ -69,7 +69,7 @@ pub const AIM_CHANCE: f64 = 0.6;
 /// The share of draws that ignore what was learnt, so that a bad start does not rule a choice out for good.
 pub const BLIND_CHANCE: f64 = 0.1;
 /// The same among strategies. Each reaches bugs that no other does, also one whose cases often time out.
-pub const BLIND_STRATEGY_CHANCE: f64 = 0.3;
+pub const BLIND_STRATEGY_CHANCE: f64 = 0.2;
 /// In the running mean of the length of a strategy's turns.
 pub const LAST_TURN_WEIGHT: f64 = 0.15;
 /// In bugs, cases with new behaviour, tests, and tests of changed code: what an arm is taken to have had at the usual rate before its

@@ -57,7 +57,13 @@ impl SourceBuild<'_> {
                 tool,
             });
         }
+        let cxx_script = || fs::read(self.folder.join("compilers/c++")).ok();
+        let earlier = cxx_script();
         let compilers = Compilers::write(self.instrumentation, &self.folder.join("compilers"))?;
+        if cxx_script() != earlier {
+            // ninja would keep the objects of another compiler or C++ library, and fail only when it links them.
+            let _ = fs::remove_dir_all(self.folder.join("build"));
+        }
         if !self.folder.join("source").is_dir() {
             (self.on_step)(Step::Downloading);
             self.unpack(download()?).map_err(Error::at(self.folder))?;

@@ -353,10 +353,17 @@ fn an_install_from_source_resumes_and_lies_beside_the_release() {
         ))
     };
     run("solvers install z3@1.2.3 --assertions").assert_error("'later.h' file not found");
+    lab.write(
+        "home/solvers/z3/.1.2.3+assertions.build/compilers/c++",
+        "the script for another library",
+    );
+    let changed = run("solvers install z3@1.2.3 --assertions");
+    assert!(changed.stderr.contains("configuring"), "{changed:?}");
     lab.write("headers/later.h", "");
     let resumed = run("solvers install z3@1.2.3+assertions");
+    let has_begun_anew = ["downloading", "configuring"].map(|it| resumed.stderr.contains(it));
     assert!(
-        resumed.code == 0 && !resumed.stderr.contains("downloading"),
+        resumed.code == 0 && has_begun_anew == [false; 2],
         "{resumed:?}"
     );
     assert!(run("solvers").stdout.contains("z3@1.2.3+assertions"));
