@@ -8,7 +8,7 @@ use smtquake_strategy::grammar::flatten;
 
 /// The words of the language itself, which are no theory's operators.
 const LANGUAGE: &str = "_ ! as let forall exists match par lambda theory logic assert push pop reset exit echo \
-    = distinct not and or xor => ite true false ->";
+    simplify eval apply minimize maximize = distinct not and or xor => ite true false ->";
 const COMMANDS: [&str; 5] = ["declare-", "define-", "set-", "get-", "check-"];
 const LONGEST_LINE: usize = 200;
 const LONGEST_NAME: usize = 60;
@@ -80,6 +80,12 @@ impl Documentation {
     pub fn shows(&self, marker: &str, name: &str) -> bool {
         let form = format!("({marker} {name} ");
         self.lines.iter().any(|line| line.contains(&form))
+    }
+
+    /// Whether the text has the name with indices, and never applied without.
+    pub fn needs_indices(&self, name: &str) -> bool {
+        let plain = format!("({name} ");
+        self.shows("_", name) && !self.lines.iter().any(|line| line.contains(&plain))
     }
 
     /// The lines around a few mentions of the name. Those that speak of sorts say the most, and come last,

@@ -9,6 +9,8 @@ use crate::chat::Prompt;
 
 const MAX_ARGUMENTS: usize = 5;
 const MAX_INDICES: usize = 3;
+/// Each costs a solver call, and all of them about as much as one reply of a local model.
+const MAX_NEIGHBOURS: usize = 200;
 const MAX_MENTIONS: usize = 4;
 /// The same question would get the same wrong answer.
 const RETRY_TEMPERATURE: f64 = 0.7;
@@ -114,9 +116,11 @@ impl Enquiry<'_> {
                 .collect()
         };
         let name = escape(self.name);
-        let head = match self.documentation.shows("_", self.name) {
-            true => format!(r"({name}|\(_ {name}( [0-9]{{1,2}}){{1,{MAX_INDICES}}}\))"),
-            false => name,
+        let indexed = format!(r"\(_ {name}( [0-9]{{1,2}}){{1,{MAX_INDICES}}}\)");
+        let head = match () {
+            _ if self.documentation.needs_indices(self.name) => indexed,
+            _ if self.documentation.shows("_", self.name) => format!("({name}|{indexed})"),
+            _ => name,
         };
         let sorts: Vec<String> = self.sorts.iter().map(|sort| escape(sort)).collect();
         format!(
@@ -170,6 +174,51 @@ impl Enquiry<'_> {
 }
 
 impl Rank {
+    /// Those of its arguments, then that of its result.
+    pub fn sorts(&self) -> Vec<String> {
+        [&self.arguments[..], std::slice::from_ref(&self.result)].concat()
+    }
+
+    /// The other ranks over these sorts, by how many sorts have to be added, changed or taken out.
+    pub fn neighbours(&self, sorts: &[String]) -> Vec<Rank> {
+        let (mut all, mut next) = (vec![self.sorts()], 0);
+        while next < all.len() && all.len() <= MAX_NEIGHBOURS {
+            let from = all[next].clone();
+            let new = || sorts.iter().map(std::slice::from_ref);
+            // From the end, since small models mostly leave out the result.
+            let added = (0..=from.len())
+                .rev()
+                .flat_map(|at| new().map(move |it| (at..at, it)));
+            let changed = (0..from.len()).rev();
+            let changed =
+                changed.flat_map(|at| new().chain([&[][..]]).map(move |it| (at..at + 1, it)));
+            for (place, new) in added.chain(changed) {
+                let edited = [&from[..place.start], new, &from[place.end..]].concat();
+                if (1..=MAX_ARGUMENTS + 1).contains(&edited.len()) && !all.contains(&edited) {
+                    all.push(edited);
+                }
+            }
+            next += 1;
+        }
+        let ascribed = self.identifier.strip_prefix("(as ");
+        let name = ascribed.and_then(|it| it.strip_suffix(&format!(" {})", self.result)));
+        let rank = |mut arguments: Vec<String>| {
+            let result = arguments.pop()?;
+            Some(Rank {
+                identifier: name.map_or(self.identifier.clone(), |name| {
+                    format!("(as {name} {result})")
+                }),
+                arguments,
+                result,
+            })
+        };
+        all.into_iter()
+            .skip(1)
+            .take(MAX_NEIGHBOURS)
+            .filter_map(rank)
+            .collect()
+    }
+
     fn applied(&self, arguments: Vec<String>) -> String {
         if arguments.is_empty() {
             self.identifier.clone()
@@ -197,4 +246,24 @@ impl Rank {
             self.applied(names.clone())
         )
     }
+}
+
+#[test]
+fn the_nearest_ranks_come_first_and_keep_their_ascription_right() {
+    let rank = Rank {
+        identifier: "(as nil Int)".into(),
+        arguments: Vec::new(),
+        result: "Int".into(),
+    };
+    let neighbours = rank.neighbours(&["Bool".into(), "Int".into()]);
+    assert_eq!(
+        Vec::from_iter(neighbours[..4].iter().map(Rank::production)),
+        [
+            "((as nil Bool) <Int>)",
+            "((as nil Int) <Int>)",
+            "((as nil Int) <Bool>)",
+            "(as nil Bool)"
+        ]
+    );
+    assert!(!neighbours.contains(&rank) && neighbours.len() <= MAX_NEIGHBOURS);
 }

@@ -31,6 +31,7 @@ struct Operator<'o> {
     /// The model's newest answer, if it was a rank.
     rank: Option<Rank>,
     is_accepted: bool,
+    has_been_searched: bool,
     /// The answers that failed, each with the reason.
     failures: Vec<(Option<Rank>, String)>,
 }
@@ -41,6 +42,8 @@ pub struct Round {
     pub asked: usize,
     /// How many operators have a rank that a solver accepts, so far.
     pub accepted: usize,
+    /// How many of those got it in this round by a search near the model's last answer.
+    pub mended: usize,
     /// How many are left out of the generator for good.
     pub dropped: usize,
     pub samples: usize,
@@ -96,6 +99,7 @@ impl<'l> Lesson<'l> {
             name,
             rank: None,
             is_accepted: false,
+            has_been_searched: false,
             failures: Vec::new(),
         };
         let sorts = &summary.sorts;
@@ -131,6 +135,7 @@ impl<'l> Lesson<'l> {
         is_last: bool,
     ) -> Result<(Round, Version)> {
         let asked = self.ask(chat)?;
+        let mended = self.mend(is_last)?;
         let is_kept =
             |operator: &Operator| operator.is_accepted || (operator.is_open() && !is_last);
         let (grammar, version) = self.write(is_kept)?;
@@ -147,6 +152,7 @@ impl<'l> Lesson<'l> {
 
         let round = Round {
             asked,
+            mended,
             accepted: self
                 .operators
                 .iter()
@@ -242,6 +248,35 @@ impl<'l> Lesson<'l> {
             asked += 1;
         }
         Ok(asked)
+    }
+
+    /// Before an operator is dropped, the solvers are asked about the ranks nearest to the model's. A small model
+    /// gives one that is nearly right, and does not learn from the error.
+    fn mend(&mut self, is_last: bool) -> Result<usize> {
+        let mut mended = 0;
+        for operator in &mut self.operators {
+            let is_lost = operator.is_given_up() || (is_last && !operator.is_accepted);
+            if !is_lost || std::mem::replace(&mut operator.has_been_searched, true) {
+                continue;
+            }
+            let has_failed = |rank: &Rank| {
+                operator
+                    .failures
+                    .iter()
+                    .any(|it| it.0.as_ref() == Some(rank))
+            };
+            let answer = operator.failures.iter().rev().find_map(|it| it.0.as_ref());
+            let mut nearest = answer.map_or(Vec::new(), |it| it.neighbours(self.sorts));
+            nearest.retain(|it| !has_failed(it));
+            for rank in nearest {
+                if self.validators.refusal(&rank.probe())?.is_none() {
+                    (operator.rank, operator.is_accepted) = (Some(rank), true);
+                    mended += 1;
+                    break;
+                }
+            }
+        }
+        Ok(mended)
     }
 
     /// Samples can fail though each production is read alone. The operators that the errors name are asked again.

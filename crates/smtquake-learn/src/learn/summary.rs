@@ -46,7 +46,9 @@ pub fn summarise(
     let sorts = choose_sorts(
         named_sorts
             .into_iter()
-            .chain(documentation.capitalised.iter().map(String::as_str)),
+            .chain(documentation.capitalised.iter().map(String::as_str))
+            // Prose says "number", and an operator over any sort needs one to be tried at.
+            .chain(["Int"]),
         validators,
     )?;
     let is_sort = |name: &&str| {

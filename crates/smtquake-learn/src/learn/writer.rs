@@ -55,7 +55,10 @@ impl Writer {
     }
 
     pub fn write(&self, ranks: &[&Rank]) -> Result<Written> {
-        let sorts = self.inhabited(ranks);
+        let mut sorts = self.inhabited(ranks);
+        sorts.retain(|it| {
+            it.sort == "Bool" || ranks.iter().any(|rank| rank.sorts().contains(&it.sort))
+        });
         let has = |sort: &String| sorts.iter().any(|facts| facts.sort == *sort);
         let is_written = |rank: &Rank| rank.arguments.iter().all(has);
         let foreign = sorts.iter().filter(|facts| facts.is_foreign);

@@ -171,7 +171,7 @@ fn column(report: &Value, field: &str) -> Vec<u64> {
 }
 
 #[test]
-fn errors_go_back_to_the_model_and_a_stubborn_production_is_dropped() {
+fn errors_go_back_to_the_model_and_a_stubborn_production_is_mended() {
     let server = serve(|request, _| match request.operator() {
         "str.len" if !request.question().contains("failed") => rank("(str.len Int Bool)"),
         "str.prefixof" => rank("(str.prefixof String Bool)"),
@@ -183,9 +183,9 @@ fn errors_go_back_to_the_model_and_a_stubborn_production_is_dropped() {
         [
             column(&report, "asked"),
             column(&report, "accepted"),
-            column(&report, "dropped")
+            column(&report, "mended")
         ],
-        [[5, 2, 1], [3, 4, 4], [0, 0, 1]]
+        [[5, 2, 1], [3, 4, 5], [0, 0, 1]]
     );
     let valid = column(&report, "valid");
     assert!(
@@ -194,12 +194,9 @@ fn errors_go_back_to_the_model_and_a_stubborn_production_is_dropped() {
     );
     assert_eq!(
         report["used"],
-        json!(["re.all", "str.len", "str.in_re", "re.loop"])
+        json!(["re.all", "str.len", "str.prefixof", "str.in_re", "re.loop"])
     );
-    assert_eq!(
-        [&report["unused"][0]["operator"], &report["model"]],
-        ["str.prefixof", "scripted"]
-    );
+    assert_eq!(report["model"], "scripted");
     assert_eq!(
         [
             &report["summarised"],
@@ -212,7 +209,7 @@ fn errors_go_back_to_the_model_and_a_stubborn_production_is_dropped() {
     let grammar = lab.read("g");
     assert!(
         grammar.contains("((_ re.loop 1 3) <RegLan>)")
-            && !grammar.contains("prefixof")
+            && grammar.contains("(str.prefixof <String> <String>)")
             && !grammar.contains(":foreign")
     );
     assert_eq!(lab.run("grammar check g --solver cvc5").code, 0);
@@ -239,7 +236,7 @@ fn errors_go_back_to_the_model_and_a_stubborn_production_is_dropped() {
 fn the_last_round_drops_what_is_still_rejected() {
     let server = serve(|request, _| {
         if request.operator() == "str.len" {
-            rank("(str.len Bool Bool)")
+            rank("(str.len Word Number)")
         } else {
             right(request)
         }
@@ -249,6 +246,7 @@ fn the_last_round_drops_what_is_still_rejected() {
         [column(&report, "valid"), column(&report, "dropped")],
         [[20], [1]]
     );
+    assert_eq!(report["unused"][0]["operator"], "str.len");
 }
 
 #[test]
