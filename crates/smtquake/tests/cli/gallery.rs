@@ -13,7 +13,16 @@ pub struct Trigger {
     pub solver: String,
 }
 
+/// Those that a release shows.
 pub fn triggers() -> Vec<Trigger> {
+    Vec::from_iter(all_triggers().into_iter().filter(|it| !needs_a_build(it)))
+}
+
+fn needs_a_build(trigger: &Trigger) -> bool {
+    trigger.solver.contains('+')
+}
+
+fn all_triggers() -> Vec<Trigger> {
     let files = fs::read_dir(GALLERY)
         .unwrap()
         .map(|entry| entry.unwrap().path());
@@ -33,30 +42,56 @@ pub fn triggers() -> Vec<Trigger> {
     scripts.map(read).collect()
 }
 
-#[test]
-fn each_trigger_of_the_gallery_is_listed_and_shows_its_bug() {
+/// Gives the tier.
+fn assert_shown(trigger: &Trigger) -> String {
+    let line = format!(
+        "check '{}' --solver {} --json",
+        trigger.path.display(),
+        trigger.solver
+    );
+    let checked = Lab::new().run(&line).json();
+    let finding = &checked["findings"][0];
+    assert!(
+        finding["kind"] == trigger.kind && finding["proved"] == true,
+        "{checked}"
+    );
+    finding["tier"].as_str().unwrap().into()
+}
+
+/// The tier under whose heading the page has the trigger's command.
+fn listed_tier(trigger: &Trigger) -> &'static str {
     let page = fs::read_to_string(format!("{GALLERY}/README.md")).unwrap();
-    let triggers = triggers();
-    assert!(triggers.len() >= 10 && triggers.len() == page.matches(".smt2)").count());
-    for Trigger {
-        path, kind, solver, ..
-    } in triggers
-    {
-        let checked = Lab::new()
-            .run(&format!(
-                "check '{}' --solver {solver} --json",
-                path.display()
-            ))
-            .json();
-        let finding = &checked["findings"][0];
-        assert!(
-            finding["kind"] == kind && finding["proved"] == true,
-            "{checked}"
-        );
-        assert!(
-            page.contains(path.file_name().unwrap().to_str().unwrap()),
+    let name = trigger.path.file_name().unwrap().display();
+    let command = format!("`smtquake check {name} --solver {}`", trigger.solver);
+    let section = page
+        .split("\n## ")
+        .skip(1)
+        .position(|it| it.contains(&command));
+    ["supported", "option", "experimental"][section.expect(&command)]
+}
+
+#[test]
+fn each_trigger_of_the_gallery_is_listed_under_its_tier_and_shows_its_bug() {
+    let page = fs::read_to_string(format!("{GALLERY}/README.md")).unwrap();
+    let all = all_triggers();
+    assert!(all.len() >= 10 && all.len() == page.matches(".smt2)").count());
+    for trigger in all {
+        let tier = listed_tier(&trigger);
+        if !needs_a_build(&trigger) {
+            assert_eq!(assert_shown(&trigger), tier, "{}", trigger.text);
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs `solvers install z3@5.5.0+assertions`, which takes an hour"]
+fn each_trigger_of_a_build_with_assertions_shows_its_bug() {
+    for trigger in all_triggers().iter().filter(|it| needs_a_build(it)) {
+        assert_eq!(
+            assert_shown(trigger),
+            listed_tier(trigger),
             "{}",
-            path.display()
+            trigger.text
         );
     }
 }

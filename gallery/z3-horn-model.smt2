@@ -1,0 +1,13 @@
+; invalid-model in z3@5.5.0
+(set-logic HORN)
+(declare-const p Bool)
+(declare-fun f (Int Int) Bool)
+(declare-fun g (Int) Bool)
+(assert (=> p false))
+(assert (f 0 0))
+(assert (=> (g 1) p))
+(assert (=> p (g 0)))
+(assert (=> (f 1 0) p))
+(assert (=> (f 0 1) (f 1 0)))
+(check-sat)
+(get-model)

@@ -1,0 +1,11 @@
+; wrong-optimum in z3@5.5.0
+(set-option :opt.enable_lns true)
+(declare-const x Int)
+(declare-const p Bool)
+(assert (< x 0))
+(maximize x)
+(assert-soft p :weight 2 :id g1)
+(assert-soft (not p) :weight 1 :id g1)
+(assert-soft (not p) :weight 1 :id g2)
+(check-sat)
+(get-objectives)
