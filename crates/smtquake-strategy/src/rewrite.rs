@@ -39,7 +39,7 @@ impl Strategy for Rewrite {
     }
 
     fn default_share(&self) -> u32 {
-        10
+        3
     }
 
     fn can_add_theories(&self) -> bool {

@@ -72,7 +72,10 @@ pub fn hoist(node: Node) -> Option<Vec<Edit>> {
     if node.role() == Role::Syntax || node.is_let() {
         return None;
     }
+    // `simplify` takes a term of any sort.
+    let may_change_sort = node.parent().is_some_and(|it| it.head() == "simplify");
     let fits = |inner: &Node| match node.role() {
+        Role::Term if may_change_sort => inner.is_term(),
         Role::Term => {
             inner.is_term()
                 && node

@@ -136,3 +136,12 @@ fn every_mutator_has_an_example() {
         "it needs a witness, and is tested with the hooks"
     );
 }
+
+#[test]
+fn a_term_to_simplify_gives_way_to_a_part_of_another_sort() {
+    let text = "(simplify (str.from_int (str.len \"ab\")))";
+    let (result, _) = shrink(text, &Settings::default(), |it| {
+        it.contains("(simplify") && it.contains("str.len")
+    });
+    assert!(result.starts_with("(simplify (str.len"), "{result}");
+}
