@@ -39,7 +39,7 @@ impl Strategy for Rewrite {
     }
 
     fn default_share(&self) -> u32 {
-        3
+        10
     }
 
     fn can_add_theories(&self) -> bool {
