@@ -174,9 +174,11 @@ fn a_strategy_with_long_turns_gets_no_more_than_its_share_of_the_time() {
     let (mut rng, mut spent) = (Rng::new(1), [0.0; 2]);
     for _ in 0..20_000 {
         turn.strategy = choices.strategy(|_| true, &mut rng).unwrap();
-        let mut turn_yield = TurnYield::default();
-        turn_yield.seconds = [1.0, 0.1][turn.strategy];
-        turn_yield.has_tested = true;
+        let turn_yield = TurnYield {
+            seconds: [1.0, 0.1][turn.strategy],
+            has_tested: true,
+            ..TurnYield::default()
+        };
         spent[turn.strategy] += turn_yield.seconds;
         choices.credit(&turn, turn_yield);
     }

@@ -174,7 +174,7 @@ fn column(report: &Value, field: &str) -> Vec<u64> {
 fn errors_go_back_to_the_model_and_a_stubborn_production_is_mended() {
     let server = serve(|request, _| match request.operator() {
         "str.len" if !request.question().contains("failed") => rank("(str.len Int Bool)"),
-        "str.prefixof" => rank("(str.prefixof String Bool)"),
+        "str.prefixof" => rank("(str.prefixof String String)"),
         _ => right(request),
     });
     let lab = Lab::new();
