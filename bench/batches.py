@@ -20,9 +20,8 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-import census
 import peers
-from fuzzers import LOGICS, SMTQUAKE, Bench, Result, spread
+from fuzzers import LOGICS, SMTQUAKE, TIERS, Bench, Result, causes, spread
 
 MARK = "smtquake-part"
 SEPARATOR = f'(echo "{MARK}")'
@@ -178,7 +177,7 @@ class Batches(Bench):
 
     def arms(self) -> dict[str, list[str]]:
         without = [SMTQUAKE, "fuzz", "--without", "enumerate", "--without", "rewrite"]
-        return {"with": [SMTQUAKE, "fuzz"], "without": without, "before": [self.options.before, "fuzz"]}
+        return {"with": [SMTQUAKE, "fuzz"], "without": without}
 
     def campaign(self, target: str, run: int, arm: str) -> Result:
         words = ["--solver", self.program(target), "--rng-seed", str(run), "--jobs", "1", "--json"]
@@ -199,13 +198,12 @@ class Batches(Bench):
                 with ThreadPoolExecutor(len(self.arms())) as pool:
                     list(pool.map(partial(self.campaign, target, run), self.arms()))
 
-    def counted(self, target: str, run: int, arm: str, _: Path) -> Result:
-        later = self.later_releases(target)
+    def counted(self, target: str, run: int, arm: str, folder: Path) -> Result:
         bugs = [it for it in self.campaign(target, run, arm)["bugs"] if it["tier"] != "experimental"]
         steps = [it for it in bugs if it["kind"] == "invalid-proof"]
-        causes = {census.identify(it["command"], Path(it["file"]), later) for it in bugs if it not in steps}
+        found = causes(self.distinct([it for it in bugs if it not in steps], target, folder), TIERS[:2])
         by_proofs = [it for it in bugs if {"proofs", "false-step"} & set(it["layers"])]
-        counts = {"listed": bugs, "census": causes - {None}, "false_steps": steps, "by_proofs": by_proofs}
+        counts = {"listed": bugs, "census": found, "false_steps": steps, "by_proofs": by_proofs}
         return {name: len(it) for name, it in counts.items()}
 
     def count(self, target: str, run: int, arm: str) -> Result:
@@ -229,7 +227,6 @@ def main() -> None:
     parser.add_argument("--out", type=Path, default=Path("target/batches"))
     parser.add_argument("--releases", type=Path, default=Path("target/fuzzers-releases"))
     parser.add_argument("--parts", nargs="+", default=parts, choices=parts)
-    parser.add_argument("--before", required=True, help="a build of smtquake without enumeration and batches")
     parser.add_argument("--newest", default="z3@5.5.0")
     parser.add_argument("--agreeing", default="z3@5.5.0")
     parser.add_argument("--targets", nargs="+", default=["z3@4.8.7", "z3@4.8.14", "cvc5@1.0.3"])

@@ -1,8 +1,7 @@
 """Counts the distinct bugs among any fuzzer's triggers, without smtquake's grouping.
 
-A crash counts by its site, which gdb gives for a bare signal. A wrong answer, an invalid model or a crash
-with no site counts by the release that first fixes it, so that all which one release fixes is one bug.
-Where no release fixes it, all of one kind in one theory are one bug.
+A crash counts by its site, which gdb gives for a bare signal. Wrong results, and crashes with no site, are
+told apart by the release that first fixes them. Where that does not, all of one kind in one theory are one.
 """
 
 from __future__ import annotations
@@ -10,10 +9,15 @@ from __future__ import annotations
 import bisect
 import re
 import subprocess
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
 SECONDS = 3
+# A version and its program.
+Release = tuple[str, str]
+# A wrong answer, a false model and a wrong rewrite may well have one cause.
+WRONG_RESULT = "wrong result"
 SITES = re.compile(r"Fatal failure within .* at (\S+:\d+)|File: (\S+\s+Line: \d+)|Failed to verify: (.*)")
 BAD_MODEL = re.compile(r"an invalid model was generated|ERRORS SATISFYING ASSERTIONS|[cC]heckModel")
 NO_BUG = re.compile(r"Unimplemented code|Expected result|bad_alloc|out of memory|interrupted by")
@@ -73,7 +77,9 @@ def first_opposite(one: Outcome, other: Outcome) -> int | None:
 
 def faulting_function(command: list[str], trigger: Path) -> str | None:
     """The innermost named function that is the solver's own."""
-    debugger = ["gdb", "-nx", "-batch", "-ex", "run", "-ex", "backtrace 30", "--args"]
+    # With its debug symbols, a frame of the system's C library would not name that library.
+    debugger = ["gdb", "-nx", "-batch", "-iex", "set debug-file-directory"]
+    debugger += ["-ex", "run", "-ex", "backtrace 30", "--args"]
     run = subprocess.run(
         ["timeout", str(10 * SECONDS), *debugger, *command, str(trigger)],
         capture_output=True,
@@ -85,18 +91,22 @@ def faulting_function(command: list[str], trigger: Path) -> str | None:
     return next((name.split("(")[0] for name in own), None)
 
 
-def unfixed(kind: str, trigger: Path) -> str:
+def theory(trigger: Path) -> str:
     text = re.sub(r";.*", "", trigger.read_text(errors="replace"))
-    theory = next(name for name, pattern in THEORIES.items() if re.search(pattern, text))
-    return f"{kind} in {theory}, not fixed"
+    return next(name for name, pattern in THEORIES.items() if re.search(pattern, text))
 
 
-def identify(command: list[str], trigger: Path, later: list[tuple[str, str]]) -> str | None:
-    """`later` holds the version and program of each later release, oldest first. `None` is no bug."""
+def by_fix(kind: str, trigger: Path, later: list[Release], is_fixed: Callable[[Release], bool]) -> str:
+    fix = bisect.bisect_left(later, True, key=is_fixed)
+    return f"{kind} in {theory(trigger)}, " + (f"fixed in {later[fix][0]}" if fix < len(later) else "not fixed")
+
+
+def identify(command: list[str], trigger: Path, later: list[Release]) -> str | None:
+    """What the solvers' own output shows, or `None`. `later` holds the later releases, oldest first."""
     plain = [word for word in command if word not in model_check(command[0])]
     for own in (plain, plain + model_check(command[0])):
 
-        def on(release: tuple[str, str], own: list[str] = own) -> Outcome:
+        def on(release: Release, own: list[str] = own) -> Outcome:
             return outcome([release[1], *own[1:]], trigger)
 
         first = outcome(own, trigger)
@@ -106,7 +116,7 @@ def identify(command: list[str], trigger: Path, later: list[tuple[str, str]]) ->
             return f"signal in {function}"
         wrong = first_opposite(first, on(later[-1])) if later else None
 
-        def is_fixed(release: tuple[str, str], first: Outcome = first, wrong: int | None = wrong) -> bool:
+        def is_fixed(release: Release, first: Outcome = first, wrong: int | None = wrong) -> bool:
             now = on(release)
             if first.crash is not None:
                 return now.crash is None
@@ -115,9 +125,7 @@ def identify(command: list[str], trigger: Path, later: list[tuple[str, str]]) ->
             return not now.has_bad_model
 
         if first.crash is not None or wrong is not None or first.has_bad_model:
-            fix = bisect.bisect_left(later, True, key=is_fixed)
-            kind = "wrong answer" if first.crash is None else "signal"
-            return f"{kind}, fixed in {later[fix][0]}" if fix < len(later) else unfixed(kind, trigger)
+            return by_fix(WRONG_RESULT if first.crash is None else "signal", trigger, later, is_fixed)
     return None
 
 

@@ -14,6 +14,7 @@ import shutil
 import statistics
 import subprocess
 import time
+from collections import defaultdict
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -23,20 +24,20 @@ from typing import Any
 
 import census
 import command_peer
+import edge_counter
 import peers
 
 SMTQUAKE = os.path.abspath(os.environ.get("SMTQUAKE", "target/release/smtquake"))
 # Those that all three peers read.
 LOGICS = ["LIA", "LRA", "NRA", "QF_LIA", "QF_LRA", "QF_NRA", "QF_S", "QF_SLIA"]
-OURS = {
-    "smtquake": [],
-    "no-canary": ["--without", "canary"],
-    "no-skeletons": ["--without", "skeletons"],
-    "uniform": ["--uniform"],
-}
-TIERS = ["supported", "option", "experimental"]
-# A wrong answer and a false model may well have one cause.
-CENSUS_KINDS = dict.fromkeys(["wrong-sat", "wrong-unsat", "invalid-model", "invalid-core"], "wrong answer")
+TARGETS = ["z3@4.8.14", "z3@5.5.0", "z3@5.5.0+assertions", "cvc5@latest"]
+# With its built-in seeds, as the peers that are generators have none, and with the seeds of the others.
+OURS = ["smtquake", "smtquake-on-seeds"]
+# What the census counts, but smtquake does not take for a bug.
+UNCONFIRMED = "unconfirmed"
+TIERS = ["supported", "option", "experimental", UNCONFIRMED]
+# Of the triggers that look alike before reduction, this many of the smallest are reduced.
+REDUCED_OF_ALIKE = 3
 Result = dict[str, Any]
 
 
@@ -85,14 +86,14 @@ class Bench:
             return str(found[0]["program"])
         return str(smtquake("solvers", "install", release, home=self.options.releases)[0]["program"])
 
-    def later(self, release: str) -> list[tuple[str, str]]:
+    def later(self, release: str) -> list[census.Release]:
         family, version = release.split("+")[0].split("@")
         # Earlier bindings of cvc5 cannot run a file.
         least = max(version_key(version), [1, 0, 9])
         versions = smtquake("solvers", "available", family, home=self.options.releases)
         return [(it, self.program(f"{family}@{it}")) for it in versions if version_key(it) > least]
 
-    def later_releases(self, target: str) -> list[tuple[str, str]]:
+    def later_releases(self, target: str) -> list[census.Release]:
         return list(self.kept(f"later/{target}", lambda _: {"releases": self.later(target)})["releases"])
 
     def ours(self, words: list[object], seconds: float, jobs: int, folder: Path) -> Result:
@@ -140,12 +141,12 @@ class Bench:
                 row(f"smtquake on {name}", partial(self.ours, words, seconds, 1))
             row("a bare loop on all", partial(self.bare_rate, z3, seconds))
 
-    def triggers(self, tool: str, target: str, folder: Path) -> Result:
-        """Each as the solver's command, then the file."""
+    def fuzz(self, tool: str, target: str, run: int, folder: Path) -> Result:
+        """Its triggers as `bugs`, in the form of smtquake's summary, and its `edges`."""
         program, seconds, cores = self.program(target), 60 * self.options.minutes, self.options.cores
         if tool in OURS:
-            summary = self.ours([*self.logics, "--solver", program, *OURS[tool]], seconds, cores, folder)
-            return {**summary, "triggers": [[*bug["command"], bug["file"]] for bug in summary["bugs"]]}
+            seeds = [] if tool == "smtquake" else self.logics
+            return self.ours([*seeds, "--solver", program, "--rng-seed", run], seconds, cores, folder)
         flags = ["--strings-exp", "--incremental"] if target.startswith("cvc5") else []
         command = [program, *flags, *census.model_check(program)]
         # A release is no second opinion on itself.
@@ -153,61 +154,78 @@ class Bench:
         reference = self.program("cvc5@latest" if is_newest_z3 else "z3@latest")
         commands = {"smtfuzz": command_peer.smtfuzz(self.peer_programs), **dict(self.options.peer)}
 
-        def run(folder: Path) -> object:
+        def on_one_core(folder: Path) -> object:
             if tool in commands:
                 seeds = self.options.seeds.resolve()
                 return command_peer.run(commands[tool], [command, [reference]], seeds, seconds, folder)
             solvers = [" ".join(command), reference]
             return peers.run(self.peer_programs / tool, solvers, self.logics, seconds, folder)
 
-        with ThreadPoolExecutor(cores) as pool:
-            list(pool.map(run, [folder / str(core) for core in range(cores)]))
-        return {"triggers": [[*command, str(file)] for file in sorted(folder.glob("*/bugs/**/*.smt2"))]}
+        with edge_counter.counting(program, folder) as edges, ThreadPoolExecutor(cores) as pool:
+            efforts = list(pool.map(on_one_core, [folder / str(core) for core in range(cores)]))
+        files = sorted(folder.glob("*/bugs/**/*.smt2"))
+        bugs = [{"command": command, "file": str(file), "reduced": False} for file in files]
+        return {"bugs": bugs, "edges": edges.count, "efforts": list(map(str, efforts))}
 
-    def judged(self, trigger: list[str], target: str, folder: Path) -> tuple[str, str] | None:
-        """Its cause and tier. Every tool's triggers are reduced, so that a spare feature costs no tier."""
-        *command, file = trigger
-        later, home = self.later_releases(target), self.out / "none"
-        cause = census.identify(command, Path(file), later)
-        flags = ["--solver", f"it={shlex.join(command)}", "--timeout", f"{census.SECONDS}s", "--out", folder]
-        bugs = smtquake("add", file, *flags, home=home, may_refuse=True).get("bugs", [])
-        if not bugs:
-            return (cause, TIERS[-1]) if cause else None
-        bug = min(bugs, key=lambda it: TIERS.index(it["tier"]))
-        reduced = Path(bug["file"])
-        cause = census.identify(bug["command"], reduced, later) or cause
-        if not cause and bug["proved"] and bug["kind"] != "crash":
-            newest = shlex.join([later[-1][1], *command[1:]]) if later else shlex.join(command)
-            flags = ["--solver", f"it={newest}", "--save-witnesses", folder]
-            findings = smtquake("check", reduced, *flags, home=home, may_refuse=True).get("findings", [])
-            if any(it["proved"] for it in findings):
-                cause = census.unfixed(CENSUS_KINDS.get(bug["kind"], bug["kind"]), reduced)
-        return (cause, bug["tier"]) if cause else None
+    def cause(self, bug: Result, target: str, folder: Path) -> str | None:
+        """What no solver's output shows, such as a wrong rewrite, counts only if `check` proves it."""
+        trigger, later = Path(bug["file"]), self.later_releases(target)
 
-    def distinct(self, tool: str, target: str, run: int, folder: Path) -> Result:
-        """Each cause with its best tier."""
-        triggers = self.kept(f"runs/{target}/{tool}/{run}", partial(self.triggers, tool, target))["triggers"]
-        judged = [self.judged(it, target, folder / str(number)) for number, it in enumerate(triggers)]
-        worst_first = sorted(filter(None, judged), key=lambda it: -TIERS.index(it[1]))
-        return {"tiers": dict(worst_first), "triggers": judged}
+        def is_proved_on(program: str) -> bool:
+            solver = f"it={shlex.join([program, *bug['command'][1:]])}"
+            flags = ["--solver", solver, "--timeout", f"{census.SECONDS}s", "--save-witnesses", folder]
+            checked = smtquake("check", trigger, *flags, home=self.out / "none", may_refuse=True)
+            return any(it["proved"] and it["kind"] != "crash" for it in checked.get("findings", []))
+
+        cause = census.identify(bug["command"], trigger, later)
+        if cause or not bug.get("proved") or not is_proved_on(bug["command"][0]):
+            return cause
+        return census.by_fix(census.WRONG_RESULT, trigger, later, lambda it: not is_proved_on(it[1]))
+
+    def reduced(self, bug: Result, folder: Path) -> Result:
+        """A spare feature would cost a tier, and might give the wrong theory."""
+        solver = f"it={shlex.join(bug['command'])}"
+        flags = ["--solver", solver, "--timeout", f"{census.SECONDS}s", "--out", folder]
+        added = smtquake("add", bug["file"], *flags, home=self.out / "none", may_refuse=True).get("bugs", [])
+        best: Result = min(added, key=lambda it: TIERS.index(it["tier"]), default={"tier": UNCONFIRMED, **bug})
+        return best
+
+    def distinct(self, bugs: list[Result], target: str, folder: Path) -> Result:
+        """Each cause with its best tier, and with the triggers that show it."""
+        alike = defaultdict(list)
+        for bug in sorted((it for it in bugs if not it["reduced"]), key=lambda it: os.path.getsize(it["file"])):
+            trigger = Path(bug["file"])
+            likeness = census.identify(bug["command"], trigger, self.later_releases(target))
+            alike[likeness or census.theory(trigger)].append(bug)
+        unreduced = [bug for group in alike.values() for bug in group[:REDUCED_OF_ALIKE]]
+        bugs = [it for it in bugs if it["reduced"]]
+        bugs += [self.reduced(bug, folder / str(number)) for number, bug in enumerate(unreduced)]
+        tiers, triggers = {}, defaultdict(list)
+        for bug in sorted(bugs, key=lambda it: -TIERS.index(it["tier"])):
+            if cause := self.cause(bug, target, folder):
+                tiers[cause] = bug["tier"]
+                triggers[cause].append(bug["file"])
+        return {"tiers": tiers, "triggers": triggers}
+
+    def cell(self, tool: str, target: str, run: int) -> Result:
+        name = f"{target}/{tool}/{run}"
+        fuzzed = self.kept(f"runs/{name}", partial(self.fuzz, tool, target, run))
+        return {**fuzzed, **self.kept(f"tiers/{name}", partial(self.distinct, fuzzed["bugs"], target))}
 
     def bugs(self) -> None:
-        targets, runs = self.options.targets, range(self.options.runs)
-        print(f"\n| Distinct bugs | {' | '.join(targets)} | Sum |\n|---|{'---|' * (len(targets) + 1)}")
-        for tool in [*self.options.tools, *dict(self.options.peer)]:
+        print(f"\n| Target | Tool | {' | '.join(TIERS)} | Supported or option, signals as one | Edges |")
+        print(f"|---|---|{'---|' * (len(TIERS) + 2)}")
+        for target in self.options.targets:
+            for tool in [*self.options.tools, *dict(self.options.peer)]:
+                runs = [self.cell(tool, target, run) for run in range(self.options.runs)]
+                cells = [spread([len(causes(it, [tier])) for it in runs]) for tier in TIERS]
+                cells.append(spread([census.count_cautiously(causes(it, TIERS[:2])) for it in runs]))
+                cells.append(spread([it["edges"] for it in runs]) if runs[0]["edges"] else "")
+                print(f"| {target} | {tool} | {' | '.join(cells)} |", flush=True)
 
-            def found(target: str, run: int, tiers: list[str], tool: str = tool) -> list[str]:
-                result = self.kept(f"tiers/{target}/{tool}/{run}", partial(self.distinct, tool, target, run))
-                return [cause for cause, tier in result["tiers"].items() if tier in tiers]
 
-            rows: list[tuple[str, list[str], Callable[[list[str]], int]]] = [
-                *((tier, [tier], len) for tier in TIERS),
-                ("outside the experimental tier, signals as one", TIERS[:-1], census.count_cautiously),
-            ]
-            for label, tiers, count in rows:
-                counts = [[float(count(found(target, run, tiers))) for run in runs] for target in targets]
-                cells = [*counts, [sum(run) for run in zip(*counts, strict=True)]]
-                print(f"| {tool}, {label} | {' | '.join(map(spread, cells))} |", flush=True)
+def causes(counted: Result, tiers: list[str]) -> list[str]:
+    return [cause for cause, tier in counted["tiers"].items() if tier in tiers]
 
 
 def named_command(text: str) -> tuple[str, str]:
@@ -221,7 +239,7 @@ def main() -> None:
     parser.add_argument("--out", type=Path, default=Path("target/fuzzers"))
     parser.add_argument("--releases", type=Path, default=Path("target/fuzzers-releases"))
     parser.add_argument("--parts", nargs="+", default=["rates", "bugs"], choices=["rates", "bugs"])
-    parser.add_argument("--targets", nargs="+", default=["z3@4.8.7", "z3@4.8.14", "cvc5@1.0.3"])
+    parser.add_argument("--targets", nargs="+", default=TARGETS)
     tools = [*peers.TOOLS, "smtfuzz", *OURS]
     parser.add_argument("--tools", nargs="*", default=tools, choices=tools)
     parser.add_argument("--peer", action="append", default=[], type=named_command, metavar="NAME=COMMAND")
