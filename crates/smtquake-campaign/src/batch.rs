@@ -50,9 +50,9 @@ impl<'c> Workers<'c> {
             has_options: true,
         };
         let (mut done, mut most, mut answering) = (0, usize::MAX, Duration::ZERO);
-        let mut stops = 0;
+        let (mut stops, most_stops) = (0, tuning::MOST_STOPS[usize::from(test.is_self_check)]);
         while done < parts.len()
-            && !(may_give_up && stops >= tuning::MOST_STOPS + done / tuning::PARTS_FOR_A_STOP)
+            && !(may_give_up && stops >= most_stops + done / tuning::PARTS_FOR_A_STOP)
         {
             let next = done..parts.len().min(done.saturating_add(most));
             let script = batch.separated(&positions[next.clone()], &separator());
@@ -96,8 +96,7 @@ impl<'c> Workers<'c> {
             for execution in run {
                 match execution.run.ending {
                     Ending::Exit(0) => answering += execution.cost(),
-                    // A crash is worth its restart.
-                    _ => stops += usize::from(execution.reply.crash.is_none()),
+                    _ => stops += 1,
                 }
                 replies.parts[positions[done]] = Some((execution, first));
                 done += 1;

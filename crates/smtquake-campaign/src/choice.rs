@@ -83,14 +83,13 @@ impl<'c> Choices<'c> {
 
     /// One of those that `is_open` accepts. A share is of the time, so a strategy with short turns gets more of them.
     pub fn strategy(&self, is_open: impl Fn(usize) -> bool, rng: &mut Rng) -> Option<usize> {
-        let is_blind = rng.chance(tuning::BLIND_STRATEGY_CHANCE);
         let weight = |(position, arm): (usize, &Arm)| {
             let turns = f64::from(self.recipe.strategies[position].1) / self.turn_seconds[position];
+            let waste = tuning::STRATEGY_PENALTY_SHARE * arm.waste(0.0);
             match () {
                 _ if !is_open(position) => 0.0,
                 _ if self.is_uniform => 1.0,
-                _ if is_blind => turns,
-                _ => turns * self.weight(arm),
+                _ => turns * self.baseline.score(arm) * self.baseline.timeout_penalty(waste),
             }
         };
         let weights: Vec<f64> = self.strategies.iter().enumerate().map(weight).collect();

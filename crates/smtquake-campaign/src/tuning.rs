@@ -68,8 +68,6 @@ pub const LAYER_CHANCES: (f64, f64) = (0.05, 0.75);
 pub const AIM_CHANCE: f64 = 0.6;
 /// The share of draws that ignore what was learnt, so that a bad start does not rule a choice out for good.
 pub const BLIND_CHANCE: f64 = 0.1;
-/// The same among strategies. Each reaches bugs that no other does, also one whose cases often time out.
-pub const BLIND_STRATEGY_CHANCE: f64 = 0.2;
 /// In the running mean of the length of a strategy's turns.
 pub const LAST_TURN_WEIGHT: f64 = 0.15;
 /// In bugs, cases with new behaviour, tests, and tests of changed code: what an arm is taken to have had at the usual rate before its
@@ -142,6 +140,8 @@ pub const TIMEOUT_SHARE_WITH_EDGES: f64 = 0.25;
 /// The largest exponent of the penalty for time-outs. Where every choice has them, more would only starve the
 /// better ones.
 pub const MOST_TIMEOUT_PENALTY: f64 = 14.0;
+/// The share of that exponent for a strategy. Those that find most time out most, and their seeds and aims can give way.
+pub const STRATEGY_PENALTY_SHARE: f64 = 0.35;
 /// A case gets this many times what is usual for its seed: as a rule, and while time-outs are over their share.
 /// Few cases that take longer end at all.
 pub const LIMIT_FACTORS: [f64; 2] = [5.0, 3.0];
@@ -171,9 +171,9 @@ pub const ONE_ASKED_IN: usize = 4;
 pub const PARTS_IN_A_TEST: f64 = 32.0;
 /// A batch went well if no more than this share of its parts did not.
 pub const FAILING_SHARE: f64 = 0.125;
-/// Unless it is of the listing, the rest of a batch is left after this many time-outs and fatal refusals, and one
-/// more for so many parts.
-pub const MOST_STOPS: usize = 3;
+/// Unless it is of the listing, the rest of a batch is left after this many time-outs, crashes and fatal refusals,
+/// and one more for so many parts. The second number is for a batch that runs again under the solver's own checks.
+pub const MOST_STOPS: [usize; 2] = [3, 1];
 pub const PARTS_FOR_A_STOP: usize = 64;
 /// A part gets this many times the mean of those before it, or else what a seed gets: a time-out costs a restart.
 pub const PART_FACTOR: u32 = 10;

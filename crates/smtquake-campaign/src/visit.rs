@@ -39,6 +39,8 @@ struct Visit<'v, 'c> {
     tests: u64,
     failures: u32,
     timeouts: u64,
+    /// The next would mostly end alike, and a time-out there takes several times as long.
+    has_failed_self_check: bool,
     /// The tests since the last that found something, and whether those are too many.
     since_find: u32,
     is_exhausted: bool,
@@ -172,6 +174,7 @@ impl<'c> Workers<'c> {
             tests: 0,
             failures: 0,
             timeouts: 0,
+            has_failed_self_check: false,
             since_find: 0,
             is_exhausted: false,
         };
@@ -390,7 +393,10 @@ impl<'c> Workers<'c> {
         };
         let mut to_check = Vec::from_iter(visit.seed_solvers.iter().filter(said_unsat));
         to_check.retain(|_| {
-            plan.self_check_share >= 1.0 || (is_one_of_many && rng.chance(plan.self_check_share))
+            plan.self_check_share >= 1.0
+                || (is_one_of_many
+                    && !visit.has_failed_self_check
+                    && rng.chance(plan.self_check_share))
         });
 
         // A solver that says `unknown` to all of a kind of case is better tested on another.
@@ -407,7 +413,9 @@ impl<'c> Workers<'c> {
         let judged = self.judge_case(test, executions, visit.new_bugs)?;
         let mut went_well = judged.went_well && is_decided;
         for solver in to_check {
-            went_well = went_well && self.self_check(test, solver, rng, visit.new_bugs)?;
+            if went_well && !self.self_check(test, solver, rng, visit.new_bugs)? {
+                (went_well, visit.has_failed_self_check) = (false, true);
+            }
         }
         if let Some(is_unsat) = is_unsat.filter(|_| went_well) {
             self.test_reasoning(visit, test, &is_unsat, rng)?;

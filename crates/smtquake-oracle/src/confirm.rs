@@ -101,8 +101,11 @@ pub fn confirm_flaky(
     // The run that failed counts too.
     let (started, mut rate, mut confirmed) = (Instant::now(), Rate { shown: 0, runs: 1 }, None);
     while rate.runs < most && (rate.runs < LEAST_RUNS || started.elapsed() < MEASURING_TIME) {
+        let run_started = Instant::now();
         let again = confirm(finding, first, target, limits)?;
-        if interrupt::requested() {
+        // What has never shown, and runs to the limit instead, takes another path in a fresh process.
+        let is_in_vain = rate.shown == 0 && again.is_none() && run_started.elapsed() >= limits.time;
+        if interrupt::requested() || is_in_vain {
             break;
         }
         rate = Rate {

@@ -1,9 +1,13 @@
 //! Small formulas of linear arithmetic or bit-vectors. Their constants are small, so that constraints meet often,
-//! and the evaluator decides them under any quantifier.
+//! and the evaluator decides them under any quantifier, unless they have an array or count their true parts.
 
 use smtquake_lang::term::{Binder, Symbol};
-use smtquake_lang::value::BitVec;
+use smtquake_lang::theory;
+use smtquake_lang::value::{BitVec, Entries, Fill, Size};
 use smtquake_lang::{Command, Model, RBig, Rng, Sort, TermId, Terms, Value};
+
+/// Of the problems over numbers that may have an array.
+const ARRAY_CHANCE: f64 = 0.3;
 
 pub struct Linear<'l> {
     pub terms: &'l mut Terms,
@@ -24,12 +28,26 @@ pub fn draw_sorts(rng: &mut Rng) -> Vec<Sort> {
     [&main[..], &main, &[Sort::Bool]].concat()
 }
 
+/// The same, and now and then an array of numbers, as a verifier has for memory.
+pub fn draw_sorts_with_array(rng: &mut Rng) -> Vec<Sort> {
+    let mut sorts = draw_sorts(rng);
+    if sorts[0].is_numeric() && rng.chance(ARRAY_CHANCE) {
+        let array = Sort::array(Sort::Int, sorts[0].clone());
+        sorts.extend([Sort::Int, array.clone(), array.clone(), array]);
+    }
+    sorts
+}
+
 pub fn small_value(sort: &Sort, rng: &mut Rng) -> Value {
     let number = i64::from(rng.between(0, 12)) - 4;
     match sort {
         Sort::Int => Value::int(number),
         Sort::Real => Value::rational(RBig::from(number) / RBig::from(rng.one_of([1, 1, 1, 2]))),
         Sort::BitVec(width) => BitVec::wrap(*width, number.into()).into(),
+        Sort::Array(map) => {
+            let fill = Fill::Value(small_value(&map.result, rng));
+            Value::table(fill, Entries::new(), Size::Vast).expect("an empty table is small")
+        }
         _ => rng.chance(0.5).into(),
     }
 }
@@ -105,8 +123,15 @@ impl Linear<'_> {
             };
         } else if depth == 0 || self.rng.chance(0.25) {
             return self.leaf(sort, leaves);
+        } else if let Some(element) = self.element(sort, leaves, depth) {
+            return Some(element);
         }
         let first = self.term(sort, leaves, depth - 1)?;
+        if let Sort::Array(map) = sort {
+            let index = self.term(&Sort::Int, leaves, depth - 1)?;
+            let element = self.term(&map.result, leaves, depth - 1)?;
+            return self.terms.op("store", &[first, index, element]);
+        }
         let (second, literal) = (self.term(sort, leaves, depth - 1)?, self.literal(sort)?);
         match self.rng.below(16) {
             0..=3 => self.op(["+", "bvadd"], &[first, second]),
@@ -129,11 +154,45 @@ impl Linear<'_> {
         }
     }
 
+    /// A `select`, as often as a leaf is an array of this sort.
+    fn element(&mut self, sort: &Sort, leaves: &[TermId], depth: u32) -> Option<TermId> {
+        let array = self.terms.sort(*self.rng.pick(leaves)?).clone();
+        (array.signature()?.result == *sort).then_some(())?;
+        let args = [&array, &Sort::Int].map(|it| self.term(it, leaves, depth - 1));
+        self.terms.op("select", &[args[0]?, args[1]?])
+    }
+
+    /// A bound on the number, or on the weight, of some atoms that are true.
+    pub fn pseudo_boolean(&mut self, leaves: &[TermId]) -> Option<TermId> {
+        let count = self.rng.between(2, 6);
+        let atoms = (0..count).map(|_| self.formula(leaves, 0));
+        let atoms = atoms.collect::<Option<Vec<_>>>()?;
+        let name = self
+            .rng
+            .one_of(["at-most", "at-least", "pble", "pbge", "pbeq"]);
+        let indices = if name.starts_with("pb") {
+            let bound = self.rng.between(1, 2 * count);
+            let weights = (0..count).map(|_| self.rng.between(1, 4));
+            [bound].into_iter().chain(weights).collect()
+        } else {
+            vec![self.rng.between(1, count - 1)]
+        };
+        let op = theory::named(name).first()?;
+        self.terms.apply(op, &indices, &atoms, None)
+    }
+
     pub fn atom(&mut self, leaves: &[TermId]) -> Option<TermId> {
-        let leaf = *self.rng.pick(leaves)?;
-        let sort = self.terms.sort(leaf).clone();
+        let mut leaf = *self.rng.pick(leaves)?;
+        let mut sort = self.terms.sort(leaf).clone();
         if sort == Sort::Bool {
             return Some(leaf);
+        } else if let Sort::Array(map) = &sort.clone() {
+            if self.rng.chance(0.25) {
+                let other = self.term(&sort, leaves, 1)?;
+                return self.terms.op("=", &[leaf, other]);
+            }
+            let index = self.leaf(&Sort::Int, leaves)?;
+            (leaf, sort) = (self.terms.op("select", &[leaf, index])?, map.result.clone());
         }
         let depth = self.rng.one_of([0, 0, 1, 1, 1, 2]);
         let left = if depth == 0 {

@@ -15,6 +15,8 @@ use crate::{Case, Context, Expect, Generator, Seed, Settings, Strategy};
 
 /// The other cases are new linear problems.
 const SEED_CHANCE: f64 = 0.4;
+/// The share of the new constraints that bound a number of true atoms.
+const PSEUDO_BOOLEAN_CHANCE: f64 = 0.12;
 /// An optimizer makes many checks, so its constraints are few.
 const BOUNDS: Bounds = Bounds {
     depth: 10,
@@ -33,7 +35,7 @@ impl Strategy for Optimize {
     }
 
     fn default_share(&self) -> u32 {
-        3
+        6
     }
 
     fn extensions(&self) -> &'static [Extension] {
@@ -128,11 +130,15 @@ impl Problem {
 
     fn true_formula(&mut self, context: &mut Context) -> Option<TermId> {
         let depth = context.rng.one_of([0, 0, 1, 2]);
-        let formula = Linear {
+        let mut linear = Linear {
             terms: &mut self.terms,
             rng: context.rng,
-        }
-        .formula(&self.leaves, depth)?;
+        };
+        let formula = if linear.rng.chance(PSEUDO_BOOLEAN_CHANCE) {
+            linear.pseudo_boolean(&self.leaves)
+        } else {
+            linear.formula(&self.leaves, depth)
+        }?;
         self.made_true(formula)
     }
 

@@ -8,7 +8,7 @@ use smtquake_lang::theory::Theory;
 use smtquake_lang::{Command, Sort, Tactic, TermId, Terms};
 
 use crate::independent::{generator, script_of};
-use crate::linear::{Linear, draw_sorts};
+use crate::linear::{Linear, draw_sorts, draw_sorts_with_array};
 use crate::terms::{Maker, Vocabulary};
 use crate::witness::Sampler;
 use crate::{Case, Context, Expect, Generator, Seed, Strategy};
@@ -18,6 +18,8 @@ const TERMS_IN_A_CASE: [usize; 2] = [24, 2048];
 const GOALS_IN_A_CASE: [usize; 2] = [4, 32];
 /// The share of the terms that a solver only has to compute. It has one rule for that, and many for a term with a variable.
 const GROUND_CHANCE: f64 = 0.12;
+/// The share of the cases of linear goals that have such constraints.
+const PSEUDO_BOOLEAN_CHANCE: f64 = 0.15;
 /// They start threads, print, do nothing, search without end, or take only Horn clauses.
 const UNFIT_TACTICS: &str = "psmt psat pqffd collect-statistics skip fail fail-if-undecided sls-smt qfbv-sls horn horn-simplify";
 /// What a tactic works on, by parts of its name.
@@ -39,7 +41,7 @@ impl Strategy for Rewrite {
     }
 
     fn default_share(&self) -> u32 {
-        10
+        12
     }
 
     fn can_add_theories(&self) -> bool {
@@ -71,11 +73,13 @@ impl Strategy for Rewrite {
             vocabulary,
             declarations,
         };
+        // A batch of terms takes as long as ten other cases.
+        let of_terms = if context.settings.takes_batches { 1 } else { 8 };
         let ways = [
-            (Extension::Simplify, 4),
-            (Extension::Apply, 5),
-            (Extension::Simplifier, 1),
-            (Extension::Eliminate, 2),
+            (Extension::Simplify, of_terms),
+            (Extension::Apply, 9),
+            (Extension::Simplifier, 2),
+            (Extension::Eliminate, 4),
         ];
         let is_open = |it: &Extension| {
             context.solvers.has(*it)
@@ -147,7 +151,7 @@ impl Source {
         let is_quantified = context
             .rng
             .chance(if has(QUANTIFIER_SIGNS) { 0.9 } else { 0.1 });
-        let mut sorts = draw_sorts(context.rng);
+        let mut sorts = draw_sorts_with_array(context.rng);
         while (has(ARITHMETIC_SIGNS) || has(BIT_SIGNS))
             && sorts[0].is_numeric() != has(ARITHMETIC_SIGNS)
         {
@@ -238,6 +242,7 @@ fn linear_goals(
     context: &mut Context,
 ) -> Option<Goals> {
     let is_quantified = is_quantified && context.dialect.admits_theory(Theory::Quantifiers);
+    let counts = context.rng.chance(PSEUDO_BOOLEAN_CHANCE);
     let mut terms = Terms::default();
     let mut linear = Linear {
         terms: &mut terms,
@@ -257,6 +262,7 @@ fn linear_goals(
             );
             let formula = match is_quantified && place == 0 {
                 true => (0..4).find_map(|_| linear.quantified(&leaves, sorts, depth.max(1)))?,
+                false if counts && depth > 0 => linear.pseudo_boolean(&leaves)?,
                 false => linear.formula(&leaves, depth)?,
             };
             goal.push(linear.terms.signed(formula, linear.rng.chance(0.85)));

@@ -61,7 +61,7 @@ impl Strategy for Enumerate {
     }
 
     fn default_share(&self) -> u32 {
-        6
+        3
     }
 
     fn can_add_theories(&self) -> bool {

@@ -8,7 +8,7 @@ use smtquake_lang::script::HORN;
 use smtquake_lang::term::Symbol;
 use smtquake_lang::{Command, Model, Rng, Script, Sort, SymbolId, TermId, Terms};
 
-use crate::linear::{Linear, draw_sorts};
+use crate::linear::{Linear, draw_sorts_with_array};
 use crate::witness::is_witness;
 use crate::{Case, Expect};
 
@@ -33,7 +33,7 @@ pub struct System {
 impl System {
     /// With some predicates, and no clause.
     pub fn new(rng: &mut Rng) -> System {
-        let (mut terms, sorts) = (Terms::default(), draw_sorts(rng));
+        let (mut terms, sorts) = (Terms::default(), draw_sorts_with_array(rng));
         let count = rng.one_of([1, 2, 2, 3, 3, 4]);
         let predicate = |number| {
             let params = (0..rng.one_of([1, 1, 2, 2, 3]))

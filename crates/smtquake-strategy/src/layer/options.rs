@@ -19,11 +19,32 @@ const ASKS_FOR_CORE: &str = "(set-option :produce-unsat-cores true)(set-logic AL
 const ASKS_FOR_ASSUMPTIONS: &str = "(set-option :produce-unsat-assumptions true)(set-logic ALL)(declare-fun p () Bool)(assert p)(check-sat-assuming ((not p)))(get-unsat-assumptions)";
 const ASKS_FOR_ASSIGNMENT: &str = "(set-option :produce-assignments true)(set-logic ALL)(declare-fun p () Bool)(assert (! p :named a))(check-sat)(get-assignment)";
 
-/// Modules whose options only bear on some commands.
-const MODULES: [(&str, &[Extension]); 2] = [
-    ("opt.", &[Extension::Objectives]),
-    ("fp.", &[Extension::Horn, Extension::Rules]),
+/// The options that govern some commands.
+struct Module {
+    prefix: &'static str,
+    commands: &'static [Extension],
+    bears_on_checks: bool,
+}
+
+const MODULES: [Module; 3] = [
+    Module {
+        prefix: "opt.",
+        commands: &[Extension::Objectives],
+        bears_on_checks: false,
+    },
+    Module {
+        prefix: "fp.",
+        commands: &[Extension::Horn, Extension::Rules],
+        bears_on_checks: false,
+    },
+    Module {
+        prefix: "rewriter.",
+        commands: &[Extension::Simplify],
+        bears_on_checks: true,
+    },
 ];
+/// The share of the cases with a module's commands that get only its options. They are few among all.
+const OWN_MODULE_CHANCE: f64 = 0.8;
 
 /// Words by which an option's name shows what it is for.
 const SUBJECTS: [(&[Theory], &str); 8] = [
@@ -194,8 +215,17 @@ fn random_settings(
 ) -> Vec<(String, String)> {
     let mut settings: Vec<(String, String)> = Vec::new();
     let wanted = context.rng.between(1, MAX_OPTIONS) as usize;
+    let is_used = |module: &Module| script.extensions().any(|it| module.commands.contains(&it));
+    let own = MODULES
+        .iter()
+        .find(|it| is_used(it) && context.rng.chance(OWN_MODULE_CHANCE));
+    let mut catalogue = Vec::from_iter(catalogue);
+    let is_own = |it: &&SolverOption| own.is_some_and(|own| it.name.starts_with(own.prefix));
+    if catalogue.iter().any(is_own) {
+        catalogue.retain(is_own);
+    }
     for _ in 0..50 * wanted {
-        let drawn = context.pick_named(catalogue, |option| &option.name);
+        let drawn = context.pick_named(&catalogue, |option| &option.name);
         let Some(option) = drawn.filter(|_| settings.len() < wanted) else {
             break;
         };
@@ -204,13 +234,11 @@ fn random_settings(
             .iter()
             .filter(|(_, signs)| signs.split(' ').any(|sign| words.contains(&sign)))
             .peekable();
-        let is_used =
-            |extensions: &[Extension]| script.extensions().any(|it| extensions.contains(&it));
         let module = MODULES
             .iter()
-            .find(|(start, _)| option.name.starts_with(start));
+            .find(|it| !it.bears_on_checks && option.name.starts_with(it.prefix));
         let chance = match (module, subjects.peek()) {
-            (Some((_, extensions)), _) => is_used(extensions).into(),
+            (Some(module), _) => is_used(module).into(),
             (_, None) => 0.4,
             _ => subjects
                 .all(|(theories, _)| theories.iter().any(|&theory| features.has(theory)))

@@ -37,7 +37,7 @@ impl Strategy for Once4All {
     }
 
     fn default_share(&self) -> u32 {
-        6
+        5
     }
 
     fn can_add_theories(&self) -> bool {
