@@ -61,7 +61,7 @@ def outcome(command: list[str], trigger: Path, seconds: float = SECONDS) -> Outc
     except subprocess.TimeoutExpired:
         return Outcome()
     text = (run.stdout + b"\n" + run.stderr).decode(errors="replace")
-    answers = tuple(re.findall(r"^(?:sat|unsat|unknown)$", REFUSAL.split(text)[0], re.MULTILINE))
+    answers = tuple(re.findall(r"^(sat|unsat|unknown)(?: \(\w+\))?$", REFUSAL.split(text)[0], re.MULTILINE))
     has_bad_model, crash = bool(BAD_MODEL.search(text)) and not REFUSAL.search(text), None
     if not BAD_MODEL.search(text) and not NO_BUG.search(text):
         site = SITES.search(text)

@@ -66,7 +66,7 @@ impl Strategy for Rewrite {
             (Terms::fork(&seed.terms), Vocabulary::of_seed(seed, context));
         let mut declarations = seed.declarations.clone();
         declarations.extend(vocabulary.widen_to_focus(&mut terms, context));
-        declarations.extend(vocabulary.populate(&mut terms, context.rng));
+        declarations.extend(vocabulary.populate(&mut terms, context));
         let source = Source {
             seed: seed.clone(),
             terms: Arc::new(terms),
@@ -123,7 +123,7 @@ impl Source {
                 continue;
             };
             if maker.rng.chance(GROUND_CHANCE) {
-                term = with_edge_values(&mut maker, term);
+                term = maker.with_edge_values(term);
             } else if maker.terms.declared_in(&[term]).is_empty() {
                 continue;
             }
@@ -291,20 +291,4 @@ fn formula_to_eliminate(context: &mut Context) -> Option<Case> {
         script: script_of(terms, commands, context),
         expect: Vec::new(),
     })
-}
-
-/// The term with a literal for each constant, so that the solver computes it.
-fn with_edge_values(maker: &mut Maker, term: TermId) -> TermId {
-    let mut pairs = Vec::new();
-    for symbol in maker.terms.declared_in(&[term]) {
-        if maker.terms.symbol(symbol).params.is_empty() {
-            let constant = maker.terms.call(symbol, &[]);
-            pairs.extend(
-                maker
-                    .literal(&maker.terms.sort(constant).clone())
-                    .map(|literal| (constant, literal)),
-            );
-        }
-    }
-    maker.terms.substitute(term, &pairs)
 }

@@ -160,10 +160,10 @@ fn a_trigger_gets_its_turns_at_once_and_an_old_corpus_is_measured_within_its_sha
     assert_eq!(measured(later), 20);
 }
 
-#[test]
-fn a_strategy_with_long_turns_gets_no_more_than_its_share_of_the_time() {
+/// After many turns, each of which yields what `yield_of` gives for its strategy.
+fn seconds_of_two_strategies(shares: [u32; 2], yield_of: fn(usize) -> TurnYield) -> [f64; 2] {
     let recipe = Recipe {
-        strategies: vec![(named("storm"), 1), (named("diver"), 3)],
+        strategies: vec![(named("storm"), shares[0]), (named("diver"), shares[1])],
         layers: Vec::new(),
         settings: Settings::default(),
         aim: Default::default(),
@@ -175,12 +175,31 @@ fn a_strategy_with_long_turns_gets_no_more_than_its_share_of_the_time() {
     for _ in 0..20_000 {
         turn.strategy = choices.strategy(|_| true, &mut rng).unwrap();
         let turn_yield = TurnYield {
-            seconds: [1.0, 0.1][turn.strategy],
             has_tested: true,
-            ..TurnYield::default()
+            ..yield_of(turn.strategy)
         };
         spent[turn.strategy] += turn_yield.seconds;
         choices.credit(&turn, turn_yield);
     }
+    spent
+}
+
+#[test]
+fn a_strategy_with_long_turns_gets_no_more_than_its_share_of_the_time() {
+    let spent = seconds_of_two_strategies([1, 3], |strategy| TurnYield {
+        seconds: [1.0, 0.1][strategy],
+        ..TurnYield::default()
+    });
     assert!((2.5..3.5).contains(&(spent[1] / spent[0])), "{spent:?}");
+}
+
+#[test]
+fn a_strategy_that_often_times_out_gives_way_but_is_not_starved() {
+    let spent = seconds_of_two_strategies([1, 1], |strategy| TurnYield {
+        seconds: 0.1,
+        solver_seconds: 0.1,
+        timeout_seconds: [0.04, 0.015][strategy],
+        ..TurnYield::default()
+    });
+    assert!((2.0..5.0).contains(&(spent[1] / spent[0])), "{spent:?}");
 }

@@ -63,6 +63,8 @@ pub struct Features {
     pub variadic: FxHashSet<OpRef>,
     /// Whether a string literal holds a character that needs an escape.
     pub escapes: bool,
+    /// Whether a regular expression is a declared symbol's value.
+    pub has_regex_variable: bool,
     /// The script's own symbols that have an operator's name.
     pub shadowing: BTreeSet<Name>,
     /// Whether it uses a solver's sort or operator that we do not know.
@@ -227,6 +229,7 @@ impl Features {
             Head::Call(symbol) => {
                 let symbol = terms.symbol(*symbol);
                 self.add_name(&symbol.name);
+                self.has_regex_variable |= node.sort == Sort::RegLan && symbol.definition.is_none();
                 if !node.args.is_empty() && symbol.definition.is_none() {
                     self.add_function();
                 }

@@ -142,6 +142,10 @@ fn experimental(features: &Features) -> Option<&'static str> {
             .syntax
             .contains(&Construct::Choice)
             .then_some("choice"))
+        // Its guide says that the solver does not handle them.
+        .or(features
+            .has_regex_variable
+            .then_some("regular-expression variables"))
 }
 
 fn failure(lines: &[&str]) -> Option<Crash> {

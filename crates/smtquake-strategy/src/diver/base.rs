@@ -100,7 +100,7 @@ impl Base {
         let mut vocabulary = Vocabulary::of_seed(seed, context);
         let mut declarations = seed.declarations.clone();
         declarations.extend(extend(&mut vocabulary, seed, &mut terms, context));
-        declarations.extend(vocabulary.populate(&mut terms, context.rng));
+        declarations.extend(vocabulary.populate(&mut terms, context));
         let mut model = solved
             .map(|solved| solved.model.clone())
             .unwrap_or_default();

@@ -67,6 +67,19 @@ impl Maker<'_> {
         self.quote(&value, sort)
     }
 
+    /// The term with a literal for each constant, so that a solver only has to compute it.
+    pub fn with_edge_values(&mut self, term: TermId) -> TermId {
+        let mut pairs = Vec::new();
+        for symbol in self.terms.declared_in(&[term]) {
+            if self.terms.symbol(symbol).params.is_empty() {
+                let constant = self.terms.call(symbol, &[]);
+                let literal = self.literal(&self.terms.sort(constant).clone());
+                pairs.extend(literal.map(|literal| (constant, literal)));
+            }
+        }
+        self.terms.substitute(term, &pairs)
+    }
+
     /// The value as a term, if that is short and the solver reads it.
     pub fn quote(&mut self, value: &Value, sort: &Sort) -> Option<TermId> {
         if sort.contains(&|part| matches!(part, Sort::Array(_)))

@@ -173,6 +173,7 @@ impl<'m> Maker<'m> {
                 let sides = self.arguments(&[compared.clone(), compared], size);
                 sides.and_then(|sides| self.op("=", &sides))
             }
+            16 if *sort == Sort::Bool && size > 0 => self.regex_equation(size),
             _ => None,
         };
         special.or_else(|| self.operation(Some(sort), size))

@@ -21,6 +21,7 @@ mod datatype;
 mod leaf;
 mod logic;
 mod maker;
+mod regex;
 mod vocabulary;
 mod widen;
 

@@ -194,7 +194,7 @@ impl Vocabulary {
             .into()
     }
 
-    /// A sort that may be compared, stored and bound. Solvers allow none of that for regular expressions.
+    /// A sort that may be compared, stored and bound. Few solvers allow that for regular expressions.
     pub(super) fn ordinary_sort(&self, rng: &mut Rng) -> Sort {
         let drawn = (0..8).filter_map(|_| rng.pick(&self.sorts));
         // Booleans and rounding modes have too few values to deserve an even share.

@@ -9,11 +9,13 @@ use smtquake_lang::theory::{OpRef, Theory};
 use smtquake_lang::{Command, Rng, Sort, Terms, sample};
 
 use super::Vocabulary;
+use super::regex::has_regex_variables;
 use crate::Context;
 
 /// Tells a datatype of ours from those that a reader numbered, which count up from 0.
 const FIRST_SERIAL: usize = usize::MAX / 2;
 const MAX_POPULATED: usize = 6;
+const REGEX_VARIABLE_CHANCE: f64 = 0.4;
 
 impl Vocabulary {
     /// Adds a theory, and gives the declarations that a script then needs. If the solver has no sort
@@ -77,15 +79,21 @@ impl Vocabulary {
     }
 
     /// Declares constants of the sorts that have none, as rewrite rules never see a ground term.
-    pub fn populate(&mut self, terms: &mut Terms, rng: &mut Rng) -> Vec<Command> {
+    pub fn populate(&mut self, terms: &mut Terms, context: &mut Context) -> Vec<Command> {
         let is_bare = |sort: &&Sort| {
             !matches!(sort, Sort::Bool | Sort::Fun(_)) && self.constants(sort).is_empty()
         };
         let unpopulated = self.sorts.iter().filter(is_bare).take(MAX_POPULATED);
         let bare: Vec<Sort> = unpopulated.cloned().collect();
-        bare.iter()
-            .flat_map(|sort| self.declare_constants(sort, terms, rng))
-            .collect()
+        let declare = |sort| self.declare_constants(sort, terms, context.rng);
+        let mut commands = Vec::from_iter(bare.iter().flat_map(declare));
+        if bare.contains(&Sort::RegLan)
+            && has_regex_variables(context.dialect)
+            && context.rng.chance(REGEX_VARIABLE_CHANCE)
+        {
+            commands.push(self.declare(Vec::new(), Sort::RegLan, terms));
+        }
+        commands
     }
 
     /// Adds what the user's `--theory` and `--operator` ask for.

@@ -37,3 +37,20 @@ fn both_wrong_answers_of_a_flipping_solver_are_proved() {
         );
     }
 }
+
+#[test]
+fn regular_expressions_are_compared_and_declared_only_for_a_solver_that_decides_that() {
+    let forms = |flags: &str| {
+        let lab = Lab::new();
+        lab.write(
+            "a.smt2",
+            "(declare-const s String)(assert (str.in_re s (re.* (str.to_re \"a\"))))",
+        );
+        let line = format!("a.smt2 --strategy diver --theory strings --count 400 {flags}");
+        let cases = lab.generated(&line).concat();
+        ["(= (re.", "RegLan)"].map(|form| cases.contains(form))
+    };
+    assert_eq!(forms("--solver z3@5.5.0"), [true, true]);
+    assert_eq!(forms("--solver z3@5.5.0 --tier supported"), [true, false]);
+    assert_eq!(forms("--solver cvc5"), [false, false]);
+}

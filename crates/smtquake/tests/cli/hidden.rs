@@ -150,6 +150,22 @@ fn a_crash_in_one_run_of_three_is_one_flaky_bug_with_its_rate() {
     assert_eq!(lab.run("replay out --solver z3").code, 0);
 }
 
+#[test]
+fn a_crash_whose_script_then_hangs_is_unconfirmed_after_two_more_runs() {
+    let lab = Lab::new();
+    lab.z3_with(
+        "once",
+        "has 5150 && has get-model && { echo >> runs; [ $(wc -l < runs) = 1 ] && kill -SEGV $$; exec sleep 100; }",
+    );
+    lab.write("a.smt2", "(declare-const x Int)(assert (> x 5150))");
+    let (_, summary) = fuzz(&lab, "a.smt2 --solver ./once --timeout 1s");
+    assert_eq!(
+        (&summary["unconfirmed"], lab.read("runs").len()),
+        (&json!(1), 3),
+        "{summary}"
+    );
+}
+
 /// z3 behind a native program, which is what gets reused.
 const DIES_IN_STATISTICS: &str = r#"
 #include <signal.h>

@@ -146,14 +146,20 @@ fn each_strategy_writes_what_its_solver_reads() {
         (
             "optimize",
             "z3@5.5.0",
-            &["(maximize", "(assert-soft", "pareto", "box"][..],
+            &["(maximize", "(assert-soft", "pareto", "box", "((_ pb"][..],
         ),
         ("rewrite", "z3@5.5.0", &["(simplify", "(apply", "(forall"]),
         ("rewrite", "cvc5", &["(simplify", "(get-qe"]),
         (
             "horn",
             "z3@5.5.0",
-            &["HORN", "(query", "; expect: sat", "; expect: unsat"],
+            &[
+                "HORN",
+                "(query",
+                "(select",
+                "; expect: sat",
+                "; expect: unsat",
+            ],
         ),
         ("interpolate", "cvc5", &["(get-interpolant", "(get-abduct"]),
     ] {
@@ -188,6 +194,16 @@ fn the_options_layer_asks_for_assumptions_assignments_and_consequences() {
     ] {
         assert!(cases.contains(command), "{command}");
     }
+}
+
+#[test]
+fn most_options_of_a_case_with_objectives_are_the_optimizers() {
+    let cases = Lab::new()
+        .generated("--strategy optimize --layer options --solver z3@5.5.0 --count 60")
+        .concat();
+    let count = |start: &str| cases.matches(&format!("(set-option :{start}")).count();
+    let [own, all] = ["opt.", ""].map(|start| count(start) - count("opt.priority"));
+    assert!(own > 30 && 2 * own > all, "{own} of {all}");
 }
 
 #[test]
