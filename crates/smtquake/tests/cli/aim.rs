@@ -153,17 +153,18 @@ fn most_cases_keep_their_seed_s_tactic_and_logic_and_none_overrides_the_solver_s
             ),
         );
         let made = lab.generated("seed.smt2 --count 200");
-        for (scripts, least) in [
-            (made, 120),
+        for (scripts, percent) in [
+            (made, 60),
             (
                 sent(
                     &lab,
                     "smt.relevancy=0",
                     "--tests 80 --self-check 0 --without enumerate,optimize,rewrite,horn,interpolate",
                 ),
-                40,
+                50,
             ),
         ] {
+            let least = scripts.len() * percent / 100;
             let with = |text: &str| {
                 scripts
                     .iter()

@@ -46,7 +46,7 @@ fn regular_expressions_are_compared_and_declared_only_for_a_solver_that_decides_
             "a.smt2",
             "(declare-const s String)(assert (str.in_re s (re.* (str.to_re \"a\"))))",
         );
-        let line = format!("a.smt2 --strategy diver --theory strings --count 400 {flags}");
+        let line = format!("a.smt2 --strategy diver --count 200 {flags}");
         let cases = lab.generated(&line).concat();
         ["(= (re.", "RegLan)"].map(|form| cases.contains(form))
     };
