@@ -19,7 +19,9 @@ Release = tuple[str, str]
 # A wrong answer, a false model and a wrong rewrite may well have one cause.
 WRONG_RESULT = "wrong result"
 SITES = re.compile(r"Fatal failure within .* at (\S+:\d+)|File: (\S+\s+Line: \d+)|Failed to verify: (.*)")
-BAD_MODEL = re.compile(r"an invalid model was generated|ERRORS SATISFYING ASSERTIONS|[cC]heckModel(?!.*cannot check)")
+BAD_MODEL = re.compile(
+    r"an invalid model was generated|ERRORS SATISFYING ASSERTIONS|[cC]heckModel(?!.*cannot check)"
+)
 NO_BUG = re.compile(r"Unimplemented code|Expected result|bad_alloc|out of memory|interrupted by")
 FRAME = re.compile(r"^#\d+ +(?:0x\w+ in )?(.+?) \(.*?(?: from (\S+))?$", re.MULTILINE)
 SYSTEM = re.compile(r"/lib(c|m|gmp|stdc\+\+|gcc_s|pthread)[.-]")
@@ -98,7 +100,8 @@ def theory(trigger: Path) -> str:
 
 def by_fix(kind: str, trigger: Path, later: list[Release], is_fixed: Callable[[Release], bool]) -> str:
     fix = bisect.bisect_left(later, True, key=is_fixed)
-    return f"{kind} in {theory(trigger)}, " + (f"fixed in {later[fix][0]}" if fix < len(later) else "not fixed")
+    fate = f"fixed in {later[fix][0]}" if fix < len(later) else "not fixed"
+    return f"{kind} in {theory(trigger)}, {fate}"
 
 
 def identify(command: list[str], trigger: Path, later: list[Release]) -> str | None:

@@ -187,13 +187,15 @@ class Bench:
         solver = f"it={shlex.join(bug['command'])}"
         flags = ["--solver", solver, "--timeout", f"{census.SECONDS}s", "--out", folder]
         added = smtquake("add", bug["file"], *flags, home=self.out / "none", may_refuse=True).get("bugs", [])
-        best: Result = min(added, key=lambda it: TIERS.index(it["tier"]), default={"tier": UNCONFIRMED, **bug})
+        as_it_is = {"tier": UNCONFIRMED, **bug}
+        best: Result = min(added, key=lambda it: TIERS.index(it["tier"]), default=as_it_is)
         return best
 
     def distinct(self, bugs: list[Result], target: str, folder: Path) -> Result:
         """Each cause with its best tier, and with the triggers that show it."""
         alike = defaultdict(list)
-        for bug in sorted((it for it in bugs if not it["reduced"]), key=lambda it: os.path.getsize(it["file"])):
+        smallest_first = sorted(bugs, key=lambda it: os.path.getsize(it["file"]))
+        for bug in (it for it in smallest_first if not it["reduced"]):
             trigger = Path(bug["file"])
             likeness = census.identify(bug["command"], trigger, self.later_releases(target))
             alike[likeness or census.theory(trigger)].append(bug)
