@@ -1,0 +1,12 @@
+; wrong-sat in z3@5.5.0
+(set-option :fp.spacer.gpdr true)
+(set-logic HORN)
+(declare-fun f (Real) Bool)
+(declare-fun g (Real Real) Bool)
+(assert (f 1.0))
+(assert (not (f 0.0)))
+(assert (or (not (g 1.0 0.0)) (g 0.0 0.0)))
+(assert (forall ((x Real)) (=> (g 0.0 x) (f 0.0))))
+(assert (forall ((y Real)) (=> (g y 1.0) (g 0.0 1.0))))
+(assert (forall ((z Real)) (or (not (f z)) (g 1.0 1.0))))
+(check-sat)
