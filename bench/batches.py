@@ -19,6 +19,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from unittest.mock import patch
 
 import peers
 from fuzzers import LOGICS, SMTQUAKE, TIERS, Bench, Result, causes, spread
@@ -93,11 +94,8 @@ def replay(z3: str, batches: list[Batch], scratch: Path) -> float:
 
 class Batches(Bench):
     def recording(self, words: list[object], seconds: float, folder: Path) -> Result:
-        os.environ["SMTQUAKE_RECORD"] = str(folder / "calls")
-        try:
+        with patch.dict(os.environ, SMTQUAKE_RECORD=str(folder / "calls")):
             return self.ours(words, seconds, 1, folder)
-        finally:
-            del os.environ["SMTQUAKE_RECORD"]
 
     def beside_bare(self, words: list[object], z3: str, folder: Path) -> Result:
         summary = self.recording([*words, "--solver", z3, "--no-reduce"], self.options.seconds, folder)

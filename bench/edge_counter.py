@@ -13,6 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from unittest.mock import patch
 
 # A counter has eight bits and wraps, so it is read often.
 READING_SECONDS = 2
@@ -27,15 +28,6 @@ class Edges:
 
 
 @contextmanager
-def variable(name: str, value: str) -> Iterator[None]:
-    os.environ[name] = value
-    try:
-        yield
-    finally:
-        del os.environ[name]
-
-
-@contextmanager
 def counting(program: str, folder: Path) -> Iterator[Edges]:
     """Counts for each process of `program` that this one starts meanwhile, also through a fuzzer."""
     edges, modules, counters = Edges(), folder / "modules", folder / "counters"
@@ -47,7 +39,7 @@ def counting(program: str, folder: Path) -> Iterator[Edges]:
         return int.from_bytes(counters.read_bytes().translate(NONZERO), "little")
 
     modules.touch()
-    with variable("SMTQUAKE_DESCRIBE", str(modules)):
+    with patch.dict(os.environ, SMTQUAKE_DESCRIBE=str(modules)):
         run_empty_script()
     layout, size = str(counters), 0
     for line in modules.read_text().splitlines():
@@ -62,7 +54,7 @@ def counting(program: str, folder: Path) -> Iterator[Edges]:
             bits |= read()
         return bits | read()
 
-    with variable("SMTQUAKE_COUNTERS", layout), ThreadPoolExecutor(1) as pool:
+    with patch.dict(os.environ, SMTQUAKE_COUNTERS=layout), ThreadPoolExecutor(1) as pool:
         run_empty_script()
         start_up, watching = read(), pool.submit(reached)
         try:
