@@ -30,7 +30,7 @@ import peers
 SMTQUAKE = os.path.abspath(os.environ.get("SMTQUAKE", "target/release/smtquake"))
 # Those that all three peers read.
 LOGICS = ["LIA", "LRA", "NRA", "QF_LIA", "QF_LRA", "QF_NRA", "QF_S", "QF_SLIA"]
-TARGETS = ["z3@4.8.14", "z3@5.5.0", "z3@5.5.0+assertions", "cvc5@latest"]
+TARGETS = ["z3@4.8.14", "z3@5.5.0", "z3@5.5.0+assertions", "cvc5@1.4.2"]
 # With its built-in seeds, as the peers that are generators have none, and with the seeds of the others.
 OURS = ["smtquake", "smtquake-on-seeds"]
 # What the census counts, but smtquake does not take for a bug.
