@@ -1,4 +1,7 @@
-"""What each part of the default mix buys: a campaign without it, beside one with all. See docs/benchmark.md.
+"""What each part of the default mix buys. See docs/benchmark.md.
+
+A few runs without one part vary more than most parts matter. So every part is left out of a third of 81
+runs, and every two parts equally often. All runs then bear on each part, and no part's effect on another's.
 
 Each finished run is kept under --out, so the same command goes on where it stopped.
 """
@@ -6,27 +9,58 @@ Each finished run is kept under --out, so the same command goes on where it stop
 from __future__ import annotations
 
 import argparse
-import statistics
+import itertools
+import math
+import random
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
+from statistics import mean
 
-from fuzzers import Bench, Result, spread
+from fuzzers import Bench, Result
 
-PARTS = [
+NAMES = [
     *("storm", "diver", "once4all", "opfuzz", "typefuzz", "fusion", "enumerate"),
     *("optimize", "rewrite", "horn", "interpolate"),
-    *("canary", "incremental", "options", "scope", "skeletons"),
+    *("canary", "negate", "incremental", "options", "scope", "skeletons"),
+    *("scores", "favourites", "aims", "timeout-penalty", "retries", "resting", "skipping"),
 ]
-ARMS = {
-    "nothing": [],
-    **{name: ["--without", name] for name in PARTS},
+# Each part, with the flags that leave it out.
+PARTS = {
+    **{name: ["--without", name] for name in NAMES},
     "self-checks": ["--self-check", "0"],
-    "tier-shares": ["--tier", "experimental"],
+    "tier shares": ["--tier", "experimental"],
     "feedback": ["--feedback", "none"],
-    "learning": ["--uniform"],
 }
+# Twice the standard error is about the 95% interval.
+INTERVAL = 2
+
+
+def design(seed: str) -> list[list[str]]:
+    """The parts that each run leaves out: an orthogonal array, from the linear forms on four digits mod 3."""
+    points = list(itertools.product(range(3), repeat=4))
+    forms = [it for it in points if next(filter(None, it), 0) == 1]
+    own = dict(zip(PARTS, random.Random(seed).sample(forms, len(PARTS)), strict=True))
+    # A machine that slows down over the hours must not look like a part's effect.
+    random.Random(seed).shuffle(points)
+    return [
+        [part for part, form in own.items() if sum(a * b for a, b in zip(form, point, strict=True)) % 3 == 1]
+        for point in points
+    ]
+
+
+def effects(runs: list[list[str]], values: list[float]) -> tuple[dict[str, float], float]:
+    """The mean with each part less that without it, and the margin of each such figure."""
+    pairs = list(zip(runs, values, strict=True))
+    gains = {
+        part: mean(it for run, it in pairs if part not in run) - mean(it for run, it in pairs if part in run)
+        for part in PARTS
+    }
+    with_all = mean(values) + sum(gains.values()) / 3
+    squares = sum((it - with_all + sum(gains[part] for part in run)) ** 2 for run, it in pairs)
+    variance = squares / (len(runs) - len(PARTS) - 1)
+    return gains, INTERVAL * math.sqrt(variance * (3 + 3 / 2) / len(runs))
 
 
 def first_triggers(summary: Result) -> dict[str, float]:
@@ -35,40 +69,47 @@ def first_triggers(summary: Result) -> dict[str, float]:
     return {it["id"]: it["found_at"] for it in bugs}
 
 
+def measures(summaries: list[Result], seconds: float) -> dict[str, list[float]]:
+    firsts = [first_triggers(it) for it in summaries]
+    # A bug that one run alone lists may be another's duplicate.
+    known = [bug for bug, count in Counter(bug for it in firsts for bug in it).items() if count > 1]
+    all_measures = {
+        f"bugs, of {len(known)} known": [float(len(it.keys() & known)) for it in firsts],
+        # From each bug's first trigger to the run's end, so that an early bug counts for more.
+        "bug-minutes": [sum(max(seconds - it.get(bug, seconds), 0) for bug in known) / 60 for it in firsts],
+        "thousand edges": [(it["edges"] or 0) / 1000 for it in summaries],
+    }
+    return {name: values for name, values in all_measures.items() if any(values)}
+
+
 class Ablation(Bench):
-    def campaign(self, arm: str, run: int) -> Result:
-        solver, seconds = self.options.solver, 60 * self.options.minutes
-        words: list[object] = ["--solver", self.program(solver), "--rng-seed", run, *ARMS[arm]]
-        return self.kept(f"{solver}/{arm}/{run}", partial(self.ours, words, seconds, 1))
+    def campaign(self, solver: str, number: int, left_out: list[str]) -> Result:
+        flags = [flag for part in left_out for flag in PARTS[part]]
+        words: list[object] = ["--solver", self.program(solver), "--rng-seed", number, *flags]
+        return self.kept(f"{solver}/{number}", partial(self.ours, words, self.options.seconds, 1))
 
     def table(self) -> None:
-        arms, runs, seconds = self.options.arms, range(self.options.runs), 60 * self.options.minutes
-        self.program(self.options.solver)
-        with ThreadPoolExecutor(self.options.cores) as pool:
-            started = {(arm, run): pool.submit(self.campaign, arm, run) for run in runs for arm in arms}
-        results = {key: it.result() for key, it in started.items()}
-        # A bug that one run alone lists may be another's duplicate.
-        seen = Counter(bug for it in results.values() for bug in first_triggers(it))
-        known = [bug for bug, count in seen.items() if count > 1]
-        print(f"{len(known)} bugs are known. One that a run misses counts as found at its end.\n")
-        print("| Left out | Known bugs found | Mean seconds to each | Edges |\n|---|---|---|---|")
-        for arm in arms:
-            firsts = [first_triggers(results[arm, run]) for run in runs]
-            found = [float(len(it.keys() & known)) for it in firsts]
-            waits = [statistics.mean([it.get(bug, seconds) for bug in known] or [seconds]) for it in firsts]
-            edges = [results[arm, run]["edges"] for run in runs]
-            print(f"| {arm} | {spread(found)} | {spread(waits, 1)} | {spread(edges) if all(edges) else ''} |")
+        columns = {"Part": ["mean of all runs", "margin", *PARTS]}
+        for solver in self.options.solvers:
+            runs = design(solver)
+            self.program(solver)
+            with ThreadPoolExecutor(self.options.cores) as pool:
+                summaries = list(pool.map(partial(self.campaign, solver), range(len(runs)), runs))
+            for name, values in measures(summaries, self.options.seconds).items():
+                gains, margin = effects(runs, values)
+                cells = [f"**{it:+.1f}**" if abs(it) > margin else f"{it:+.1f}" for it in gains.values()]
+                columns[f"{solver}: {name}"] = [f"{mean(values):.1f}", f"±{margin:.1f}", *cells]
+        for row in [list(columns), ["---"] * len(columns), *zip(*columns.values(), strict=True)]:
+            print(f"| {' | '.join(row)} |")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--solver", default="z3@4.8.7", help="edges need an instrumented build")
-    parser.add_argument("--arms", nargs="+", default=list(ARMS), choices=list(ARMS))
+    parser.add_argument("--solvers", nargs="+", default=["z3@4.8.7", "z3@5.5.0+assertions"])
     parser.add_argument("--out", type=Path, default=Path("target/ablation"))
     parser.add_argument("--releases", type=Path, default=Path("target/fuzzers-releases"))
-    parser.add_argument("--minutes", type=float, default=5)
+    parser.add_argument("--seconds", type=float, default=45)
     parser.add_argument("--cores", type=int, default=2)
-    parser.add_argument("--runs", type=int, default=3)
     options = parser.parse_args()
     options.releases, out = options.releases.resolve(), options.out.resolve()
     Ablation(options, out, [], out).table()

@@ -22,6 +22,9 @@ SITES = re.compile(r"Fatal failure within .* at (\S+:\d+)|File: (\S+\s+Line: \d+
 BAD_MODEL = re.compile(
     r"an invalid model was generated|ERRORS SATISFYING ASSERTIONS|[cC]heckModel(?!.*cannot check)"
 )
+# cvc5 reports every step without a proof in one place, so these count once for each theory that it names.
+PROOF_GAP = "The proof was incomplete"
+THEORY_OF_GAP = re.compile(r"ARITH|ARRAYS|BOOL|BUILTIN|BV|DATATYPES|QUANTIFIERS|SETS|STRINGS|UF")
 NO_BUG = re.compile(r"Unimplemented code|Expected result|bad_alloc|out of memory|interrupted by")
 FRAME = re.compile(r"^#\d+ +(?:0x\w+ in )?(.+?) \(.*?(?: from (\S+))?$", re.MULTILINE)
 SYSTEM = re.compile(r"/lib(c|m|gmp|stdc\+\+|gcc_s|pthread)[.-]")
@@ -68,6 +71,9 @@ def outcome(command: list[str], trigger: Path, seconds: float = SECONDS) -> Outc
     if not BAD_MODEL.search(text) and not NO_BUG.search(text):
         site = SITES.search(text)
         crash = next(filter(None, site.groups())) if site else "" if run.returncode < 0 else None
+        if crash and PROOF_GAP in text:
+            theory_of_gap = THEORY_OF_GAP.search(text.partition(PROOF_GAP)[2])
+            crash += f" for {theory_of_gap[0] if theory_of_gap else 'some step'}"
     return Outcome(answers, crash, has_bad_model)
 
 

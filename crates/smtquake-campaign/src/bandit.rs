@@ -1,7 +1,7 @@
 //! What each choice has yielded for its time, as a weight for choosing it again.
 
 use crate::cases::LogicCount;
-use crate::tuning;
+use crate::{Recipe, Rule, tuning};
 
 /// The yields: bugs, new behaviour, tests, and tests of changed code.
 const KINDS: usize = 4;
@@ -47,6 +47,8 @@ pub struct Baseline {
     /// The seconds by which time-outs are over their target.
     overrun: f64,
     is_steered_by_edges: bool,
+    ignores_yields: bool,
+    ignores_timeouts: bool,
 }
 
 /// What a turn yielded, beside what its time would usually have yielded.
@@ -56,8 +58,10 @@ pub struct RelativeYield {
 }
 
 impl Baseline {
-    pub fn new(is_steered_by_edges: bool) -> Baseline {
+    pub fn new(recipe: &Recipe, is_steered_by_edges: bool) -> Baseline {
         Baseline {
+            ignores_yields: !recipe.follows(Rule::Scores),
+            ignores_timeouts: !recipe.follows(Rule::TimeoutPenalty),
             is_steered_by_edges,
             ..Baseline::default()
         }
@@ -65,7 +69,9 @@ impl Baseline {
 
     /// An arm's yield over the usual one: 1 for an arm of which nothing is known.
     pub fn score(&self, arm: &Arm) -> f64 {
-        let exponents = if self.is_steered_by_edges {
+        let exponents = if self.ignores_yields {
+            [0.0; KINDS]
+        } else if self.is_steered_by_edges {
             tuning::EXPONENTS_WITH_EDGES
         } else {
             tuning::EXPONENTS
@@ -90,7 +96,9 @@ impl Baseline {
             self.recent_yield[kind] = self.recent_yield[kind] * fading + turn_yield.yields()[kind];
             self.recent_yield[kind] * seconds[kind] / self.recent_seconds[kind].max(1e-9)
         });
-        let share = if self.is_steered_by_edges {
+        let share = if self.ignores_timeouts {
+            1.0
+        } else if self.is_steered_by_edges {
             tuning::TIMEOUT_SHARE_WITH_EDGES
         } else {
             tuning::TIMEOUT_SHARE

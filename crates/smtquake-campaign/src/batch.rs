@@ -211,7 +211,7 @@ impl Replies {
         script
             .commands
             .retain(|it| self.has_options || !is_drawn(it));
-        Invocation::trusting(&script, test.features, target, &[], models)
+        Invocation::trusting(&script, test.features, target, test.check_flags, models)
     }
 }
 

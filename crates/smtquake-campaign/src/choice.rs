@@ -7,8 +7,7 @@ use smtquake_lang::theory::Theory;
 
 use super::bandit::{Arm, Baseline, RelativeYield, TurnYield};
 use super::schedule::Turn;
-use crate::Recipe;
-use crate::tuning;
+use crate::{Recipe, Rule, tuning};
 
 pub struct Choices<'c> {
     recipe: &'c Recipe,
@@ -73,7 +72,8 @@ impl<'c> Choices<'c> {
     pub fn favourite_chance(&self) -> f64 {
         let [round, favourites] = self.sources.each_ref().map(|arm| self.weight(arm));
         let most = 1.0 - tuning::LEAST_SOURCE_CHANCE;
-        match (self.is_uniform, self.baseline.is_over_budget()) {
+        let has_none = self.is_uniform || !self.recipe.follows(Rule::Favourites);
+        match (has_none, self.baseline.is_over_budget()) {
             (true, _) => 0.0,
             // Only favourites are chosen for how seldom they time out.
             (_, true) => most,
@@ -126,7 +126,9 @@ impl<'c> Choices<'c> {
         let is_free = settings.focus.theories.is_empty()
             && settings.focus.operators.is_empty()
             && settings.grammars.is_empty();
-        let can_aim = is_free && self.recipe.strategies[strategy].0.can_add_theories();
+        let can_aim = is_free
+            && self.recipe.follows(Rule::Aims)
+            && self.recipe.strategies[strategy].0.can_add_theories();
         if self.is_uniform || !can_aim || !rng.chance(tuning::AIM_CHANCE) {
             return None;
         }

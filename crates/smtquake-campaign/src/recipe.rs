@@ -11,7 +11,7 @@ use smtquake_oracle::Target;
 use smtquake_strategy::grammar::{Grammar, built_in};
 use smtquake_strategy::{Case, Context, Generator, Layer, Seed, Settings, Strategy};
 
-use crate::Aim;
+use crate::{Aim, Rule};
 
 /// Partners are drawn by the dozen, so large ones are not worth reading.
 const LARGEST_PARTNER: u64 = 4 << 20;
@@ -23,6 +23,7 @@ pub struct Recipe {
     pub strategies: Vec<(&'static dyn Strategy, u32)>,
     /// Each with its chance.
     pub layers: Vec<(&'static dyn Layer, f64)>,
+    pub without_rules: Vec<Rule>,
     pub settings: Settings,
     pub aim: Aim,
     pub rng_seed: u64,
@@ -56,6 +57,10 @@ impl Recipe {
             return Err(obstacles.swap_remove(0));
         }
         Ok(obstacles)
+    }
+
+    pub fn follows(&self, rule: Rule) -> bool {
+        !self.without_rules.contains(&rule)
     }
 
     /// With a layer that the user named, even the seed itself gives ever new cases.

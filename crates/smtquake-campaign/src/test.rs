@@ -20,9 +20,8 @@ use tracing::debug;
 
 use crate::aim::Rater;
 use crate::helper_solvers::CaseHelpers;
-use crate::time_limit;
-use crate::tuning;
 use crate::worker::Workers;
+use crate::{Rule, time_limit, tuning};
 
 #[derive(Clone, Copy)]
 pub struct Test<'t> {
@@ -37,6 +36,8 @@ pub struct Test<'t> {
     pub named: &'t [Command],
     /// Whether it is a case that has been judged, now under the solver's own checks.
     pub is_self_check: bool,
+    /// The flags that go with those checks.
+    pub check_flags: &'t [String],
     /// The measure of our own search for a witness against an `unsat` of which nothing is known.
     pub samples: usize,
 }
@@ -85,6 +86,20 @@ impl SeedSolver<'_> {
     pub fn tier_of(&self, test: Test, script: &Script, flags: &[String]) -> Option<Tier> {
         Some(Rater(Some(self.target)).tier(script, test.features, flags))
             .filter(|it| *it <= test.tier)
+    }
+
+    /// The flags under which its check of a proof also demands a complete one. Its makers promise that only for
+    /// supported features under default options.
+    pub fn complete_proof_flags(&self, Test { case, features, .. }: Test) -> Vec<String> {
+        let solver = self.target.solver();
+        let own = solver.family.split_command(&solver.command).2;
+        let has_mode = |flag: &String| solver.family.modes().contains(&&**flag);
+        let flags = Vec::from_iter(solver.family.complete_proof_mode().map(String::from));
+        let is_promised = !flags.is_empty()
+            && !own.iter().any(has_mode)
+            && Rater(Some(self.target)).tier(&case.script, features, own) == Tier::Supported
+            && solver.accepts(&flags);
+        if is_promised { flags } else { Vec::new() }
     }
 
     pub fn soft_limit(&self, is_quick: bool) -> Duration {
@@ -204,8 +219,18 @@ impl<'c> Workers<'c> {
         } else {
             Duration::MAX
         });
-        let execution = Invocation::of_script(&case.script, test.features, target, &[], false)
-            .execute_at(target, &self.limits(), pace)?;
+        let ask = |flags: &[String]| {
+            Invocation::of_script(&case.script, test.features, target, flags, false).execute_at(
+                target,
+                &self.limits(),
+                pace,
+            )
+        };
+        let flags = solver.complete_proof_flags(test);
+        let mut execution = ask(&flags)?;
+        if execution.is_rejected() && !flags.is_empty() {
+            execution = ask(&[])?;
+        }
         // Some options and tactics rule proofs out.
         if execution.is_rejected() {
             return Ok(true);
@@ -265,6 +290,7 @@ impl<'c> Workers<'c> {
             .lock()
             .retries
             .take(soft_limit, limits.time, rng)
+            .filter(|_| self.plan.recipe.follows(Rule::Retries))
         else {
             return Ok(first);
         };

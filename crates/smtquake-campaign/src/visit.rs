@@ -25,7 +25,7 @@ use crate::cases::{Cases, Made, Order, lacking_commands};
 use crate::helper_solvers::CaseHelpers;
 use crate::tuning;
 use crate::worker::{LARGEST_SEED, Workers};
-use crate::{corpus, time_limit};
+use crate::{Rule, corpus, time_limit};
 
 /// A turn under way.
 struct Visit<'v, 'c> {
@@ -254,6 +254,7 @@ impl<'c> Workers<'c> {
                 && batch.is_none()
                 && !cases.is_exhaustive()
                 && !is_of_trigger
+                && plan.recipe.follows(Rule::Skipping)
                 && self.triage.should_skip(
                     &made.case.script,
                     &made.features,
@@ -321,6 +322,7 @@ impl<'c> Workers<'c> {
                 .max(order.aim.rater.tier(&case.script, features, &[])),
             named,
             is_self_check: false,
+            check_flags: &[],
             samples: tuning::SMALL_SAMPLES * usize::from(order.strategy.takes_only_theories()),
         }
     }

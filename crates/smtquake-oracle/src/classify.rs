@@ -5,19 +5,23 @@ use smtquake_solver::secrets::without_secrets;
 use smtquake_solver::tier::{Rating, Tier};
 use smtquake_solver::{Family, Limits, interrupt, rejection_reason};
 
-use crate::{Document, Execution, Finding, Invocation, Target, confirm};
+use crate::{Document, Execution, Finding, Invocation, Kind, Target, confirm};
 
 /// By our own rule, for a solver with these flags. Also gives the expert options among them and in the text.
 pub fn rate_text(
     text: &str,
+    kind: Kind,
     family: Family,
     flags: &[String],
     is_expert: &dyn Fn(&str) -> bool,
 ) -> (Rating, Vec<String>) {
     let document = Document::read(text).ok();
     let source = document.as_ref().and_then(Document::source);
-    let commands = source.into_iter().flat_map(|(script, _)| &script.commands);
-    let choices = family.choices(commands, flags, is_expert);
+    let commands = source.map_or(&[][..], |(script, _)| &script.commands);
+    let mut choices = family.choices(commands, flags, is_expert);
+    // A bad core is there without the check that shows it. Any other fault may be the check's own.
+    let debugging = family.debugging_choice(commands, flags);
+    choices.extend(debugging.filter(|_| kind != Kind::InvalidCore));
     let rating = source.map_or_else(Rating::of_unreadable, |(script, features)| {
         family.rate(script, features, &choices)
     });
@@ -37,10 +41,13 @@ pub fn rate(finding: &mut Finding, execution: &Execution, target: &Target) {
     let mut flags = solver.family.split_command(&command).2.to_vec();
     flags.retain(|flag| !solver.family.may_add(flag) || solver.command.contains(flag));
     let flags = finding.needed_flags.as_ref().unwrap_or(&flags);
-    (finding.rating, finding.expert_options) =
-        rate_text(&execution.invocation.text, solver.family, flags, &|name| {
-            solver.is_expert_option(name)
-        });
+    (finding.rating, finding.expert_options) = rate_text(
+        &execution.invocation.text,
+        finding.kind,
+        solver.family,
+        flags,
+        &|name| solver.is_expert_option(name),
+    );
 }
 
 /// Runs the execution's text again without each flag, and in the solver's safe modes.
@@ -187,4 +194,24 @@ impl Reruns<'_> {
         }
         Ok(())
     }
+}
+
+#[test]
+fn a_check_for_debugging_counts_as_default_only_for_what_it_checks() {
+    let tier = |text, kind, flag: &str| {
+        rate_text(text, kind, Family::Z3, &[flag.into()], &|_| false)
+            .0
+            .tier
+    };
+    let text = "(set-option :smt.core.validate true)(check-sat)";
+    assert_eq!(tier(text, Kind::InvalidCore, ""), Tier::Supported);
+    assert_eq!(tier(text, Kind::WrongSat, ""), Tier::Experimental);
+    assert_eq!(
+        tier("(check-sat)", Kind::Crash, "smt.core.validate=true"),
+        Tier::Experimental
+    );
+    assert_eq!(
+        tier("(check-sat)", Kind::Crash, "proof=true"),
+        Tier::Supported
+    );
 }

@@ -95,6 +95,10 @@ pub(crate) struct Support {
     /// The flags under which it refuses what its makers do not stand behind, strictest first. The last one
     /// decides the tier.
     pub modes: &'static [&'static str],
+    /// The one of those in which its check of a proof also demands that no step is taken on trust.
+    pub complete_proof_mode: Option<&'static str>,
+    /// One of its own checks that its makers offer only for debugging.
+    pub debugging_check: Option<&'static str>,
 }
 
 impl Support {
@@ -105,6 +109,8 @@ impl Support {
         default_options: "",
         experimental_options: "",
         modes: &[],
+        complete_proof_mode: None,
+        debugging_check: None,
     };
 }
 
@@ -164,6 +170,23 @@ impl Family {
     /// The flags of its safe modes, strictest first. A build may lack them.
     pub fn modes(self) -> &'static [&'static str] {
         self.quirks().support.modes
+    }
+
+    pub fn complete_proof_mode(self) -> Option<&'static str> {
+        self.quirks().support.complete_proof_mode
+    }
+
+    /// A choice for its check that is only for debugging, if the commands or flags turn that on.
+    pub fn debugging_choice(self, commands: &[Command], flags: &[String]) -> Option<Choice> {
+        let check = self.quirks().support.debugging_check?;
+        let is_check = |name: &str| canonical_name(name) == canonical_name(check);
+        let is_set = |it: &Command| matches!(it, Command::SetOption(name, _) if is_check(name));
+        let is_flag = options::settings(flags).iter().any(|it| is_check(&it.name));
+        (is_flag || commands.iter().any(is_set)).then(|| Choice {
+            name: check.into(),
+            is_tactic: false,
+            is_expert: true,
+        })
     }
 
     /// Whether setting the option leaves a script in its tier.

@@ -16,7 +16,7 @@ pub enum Expect {
     Unsat,
     /// The same, by the instances that this model has.
     Refuted(Arc<Model>),
-    /// Presumed unsat: it is if its seeds are, as a solver or their `:status` says.
+    /// Presumed unsat: by a solver's word or the `:status` of its seeds, or by how it was made.
     PresumedUnsat,
     Nothing,
 }

@@ -2,7 +2,6 @@
 //! and the evaluator decides them under any quantifier, unless they have an array or count their true parts.
 
 use smtquake_lang::term::{Binder, Symbol};
-use smtquake_lang::theory;
 use smtquake_lang::value::{BitVec, Entries, Fill, Size};
 use smtquake_lang::{Command, Model, RBig, Rng, Sort, TermId, Terms, Value};
 
@@ -177,8 +176,7 @@ impl Linear<'_> {
         } else {
             vec![self.rng.between(1, count - 1)]
         };
-        let op = theory::named(name).first()?;
-        self.terms.apply(op, &indices, &atoms, None)
+        self.terms.indexed_op(name, &indices, &atoms)
     }
 
     pub fn atom(&mut self, leaves: &[TermId]) -> Option<TermId> {

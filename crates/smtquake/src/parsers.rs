@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+use smtquake_campaign::Rule;
 use smtquake_lang::theory::Theory;
 use smtquake_oracle::Kind;
 use smtquake_solver::Family;
@@ -35,7 +36,12 @@ pub fn layer_names() -> PossibleValuesParser {
 pub fn part_names() -> PossibleValuesParser {
     let layers = LAYERS.iter().map(|layer| layer.name());
     let strategies = STRATEGIES.iter().map(|strategy| strategy.name());
-    strategies.chain(layers).chain([SKELETONS]).into()
+    let rules = Rule::ALL.map(|(_, name)| name);
+    strategies
+        .chain(layers)
+        .chain([SKELETONS])
+        .chain(rules)
+        .into()
 }
 
 /// `90s`, `10m`, `2h`, or a bare number of seconds.

@@ -10,13 +10,13 @@ use smtquake_lang::Rng;
 use smtquake_lang::theory::Theory;
 use smtquake_solver::tier::Tier;
 
-use crate::Recipe;
 use crate::bandit::{Arm, Baseline, TurnYield};
 use crate::cases::LogicCount;
 use crate::choice::Choices;
 use crate::feedback::Worth;
 use crate::time_limit::Retries;
 use crate::tuning;
+use crate::{Recipe, Rule};
 pub use kept::Kept;
 use shares::TierShares;
 
@@ -221,7 +221,7 @@ impl<'s> Schedule<'s> {
             choices: Choices::new(
                 scope.recipe,
                 scope.is_uniform,
-                Baseline::new(scope.is_steered_by_edges),
+                Baseline::new(scope.recipe, scope.is_steered_by_edges),
             ),
             seeds: files.map(|file| SeedState::new(file, scope)).collect(),
             round: Vec::new(),
@@ -526,7 +526,7 @@ impl<'s> Schedule<'s> {
                 if seed_tier <= turn.tier {
                     self.deferred = 0;
                 }
-                let rest = if was_wasteful {
+                let rest = if was_wasteful && self.scope.recipe.follows(Rule::Resting) {
                     (2 * state.rest.1).clamp(1, tuning::MAX_REST)
                 } else {
                     0

@@ -12,6 +12,7 @@ fn turns(
     let recipe = Recipe {
         strategies: vec![(strategy, 1)],
         layers: Vec::new(),
+        without_rules: Vec::new(),
         settings: Settings::default(),
         aim: Default::default(),
         rng_seed: 1,
@@ -114,6 +115,7 @@ fn a_trigger_gets_its_turns_at_once_and_an_old_corpus_is_measured_within_its_sha
     let recipe = Recipe {
         strategies: vec![(named("storm"), 1)],
         layers: Vec::new(),
+        without_rules: Vec::new(),
         settings: Settings::default(),
         aim: Default::default(),
         rng_seed: 1,
@@ -165,6 +167,7 @@ fn seconds_of_two_strategies(shares: [u32; 2], yield_of: fn(usize) -> TurnYield)
     let recipe = Recipe {
         strategies: vec![(named("storm"), shares[0]), (named("diver"), shares[1])],
         layers: Vec::new(),
+        without_rules: Vec::new(),
         settings: Settings::default(),
         aim: Default::default(),
         rng_seed: 1,

@@ -12,8 +12,8 @@ use crate::batch::{Replies, outcome};
 use crate::batch_tally::JudgedPart;
 use crate::cases::Made;
 use crate::test::{SeedSolver, Test};
-use crate::tuning;
 use crate::worker::Workers;
+use crate::{Rule, tuning};
 
 impl<'c> Workers<'c> {
     /// Not where each case is to be timed, or to have a layer that a batch cannot.
@@ -42,7 +42,8 @@ impl<'c> Workers<'c> {
         let test = self.as_test(visit, made, &origin);
         let mut cases =
             Vec::from_iter((0..batch.part_count()).map(|part| (part, batch.slice(part..part + 1))));
-        if may_skip && self.triage.has_common_bugs(own) {
+        if may_skip && self.plan.recipe.follows(Rule::Skipping) && self.triage.has_common_bugs(own)
+        {
             cases.retain(|(part, Case { script, .. })| {
                 *part == 0
                     || !self
@@ -212,6 +213,7 @@ impl<'c> Workers<'c> {
             case,
             origin: &test.origin_of_self_check(),
             is_self_check: true,
+            check_flags: &own.complete_proof_flags(test),
             named,
             ..test
         };

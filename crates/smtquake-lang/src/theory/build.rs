@@ -55,6 +55,12 @@ impl Terms {
             .find_map(|op| self.apply(op, &[], args, ascribed))
     }
 
+    pub fn indexed_op(&mut self, name: &str, indices: &[u32], args: &[TermId]) -> Option<TermId> {
+        named(name)
+            .iter()
+            .find_map(|op| self.apply(op, indices, args, None))
+    }
+
     pub fn not(&mut self, formula: TermId) -> TermId {
         self.connective("not", &[formula])
     }

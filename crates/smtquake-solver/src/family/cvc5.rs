@@ -42,6 +42,7 @@ pub const QUIRKS: Quirks = Quirks {
         "sygus-inst",
         "proof-format-mode",
         "proof-print-conclusion",
+        "safe-mode",
     ],
     harmless_when_on: &["check-models"],
     seed_options: &["seed", "sat-random-seed"],
@@ -65,6 +66,9 @@ pub const QUIRKS: Quirks = Quirks {
         default_options: "safe-mode safe-options strings-exp proof-format-mode proof-print-conclusion",
         experimental_options: "",
         modes: &["--safe-mode=safe", "--safe-mode=stable"],
+        // `NEWS.md` for 1.3.0 expects complete proofs for all that this mode allows.
+        complete_proof_mode: Some("--safe-mode=safe"),
+        debugging_check: None,
     },
     // From `.github/ISSUE_TEMPLATE/bug_report.md`.
     tracker: Tracker {
@@ -174,6 +178,9 @@ pub(super) fn failure(lines: &[&str]) -> Option<Crash> {
             .iter()
             .any(|name| function.contains(name));
     let summary = format!("fatal failure in {function} ({file}): {kind}{condition}");
+    // One place reports every step that lacks a proof, and names its theory or rule.
+    let gap = kind.split_once("The proof was incomplete");
+    let condition = gap.map_or(condition, |(_, cause)| format!(": incomplete{cause}"));
     Some(Crash {
         self_check,
         ..Crash::new(format!("{file}: {function}{condition}"), summary)

@@ -77,7 +77,8 @@ pub const QUIRKS: Quirks = Quirks {
         verdict: "we count as experimental in z3",
         default_options: "model unsat-core opt.priority solver.proof.log",
         experimental_options: "sat.euf sat.smt euf",
-        modes: &[],
+        debugging_check: Some("smt.core.validate"),
+        ..Support::STANDARD
     },
     // From `.github/ISSUE_TEMPLATE/01-bug-report.yml`.
     tracker: Tracker {

@@ -8,13 +8,14 @@ const BAD_SIGNS: &str = "unsound|not sound|not safe|unsafe|safety|incorrect|appr
                          file|print|output|dump|display|console|stdout| log |_log|logging|trace|tracing|verbos|statistic|\
                          debug|thread|co-processor|parallel|sygus|synthesis|interpol|abduct|cegis|deprecated|broken";
 /// These belong to the script or to the solver's own checks, not to a random choice.
-const RESERVED_STARTS: [&str; 6] = [
+const RESERVED_STARTS: [&str; 7] = [
     "produce",
     "check",
     "incremental",
     "proof",
     "unsat",
     "global",
+    "safe",
 ];
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -2,9 +2,14 @@
 
 mod canary;
 mod incremental;
+mod negate;
 mod options;
 mod queries;
 mod scope;
+
+use std::sync::Arc;
+
+use smtquake_lang::{Command, Script, TermId, Terms};
 
 use crate::{Case, Context};
 pub use options::with_self_checks;
@@ -12,6 +17,7 @@ pub use options::with_self_checks;
 /// Every layer, in the order in which they go on a case. Flags and help come from this list.
 pub const LAYERS: &[&dyn Layer] = &[
     &canary::Canary,
+    &negate::Negate,
     &incremental::Incremental,
     &options::Options,
     &scope::Scope,
@@ -37,4 +43,21 @@ pub trait Layer: Sync {
 
     /// Changes the case, and keeps its expectations true.
     fn apply(&self, case: &mut Case, context: &mut Context);
+}
+
+/// Puts `assertions` in the place of the case's own, and of its assumptions.
+fn reassert(script: &mut Script, terms: Terms, assertions: &[TermId]) {
+    let check = script
+        .commands
+        .iter()
+        .find(|command| matches!(command, Command::CheckUsing(_)))
+        .cloned();
+    script
+        .commands
+        .retain(|command| !matches!(command, Command::Assert(_)) && !command.is_check());
+    let asserted = assertions.iter().copied().map(Command::Assert);
+    script
+        .commands
+        .extend(asserted.chain([check.unwrap_or(Command::Check)]));
+    script.terms = Arc::new(terms);
 }

@@ -219,13 +219,14 @@ fn random_settings(
     let own = MODULES
         .iter()
         .find(|it| is_used(it) && context.rng.chance(OWN_MODULE_CHANCE));
-    let mut catalogue = Vec::from_iter(catalogue);
-    let is_own = |it: &&SolverOption| own.is_some_and(|own| it.name.starts_with(own.prefix));
-    if catalogue.iter().any(is_own) {
-        catalogue.retain(is_own);
-    }
+    let of_module = |module: &Module| {
+        let is_own = |it: &&SolverOption| it.name.starts_with(module.prefix);
+        Vec::from_iter(catalogue.iter().filter(is_own).cloned())
+    };
+    let own = own.map(of_module).filter(|it| !it.is_empty());
+    let catalogue = own.as_deref().unwrap_or(catalogue);
     for _ in 0..50 * wanted {
-        let drawn = context.pick_named(&catalogue, |option| &option.name);
+        let drawn = context.pick_named(catalogue, |option| &option.name);
         let Some(option) = drawn.filter(|_| settings.len() < wanted) else {
             break;
         };

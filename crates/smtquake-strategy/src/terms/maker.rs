@@ -2,7 +2,7 @@
 
 use smtquake_lang::logic::{Features, theory_of};
 use smtquake_lang::term::Args;
-use smtquake_lang::theory::{self, Instance, OpRef, Theory};
+use smtquake_lang::theory::{Instance, OpRef, Theory};
 use smtquake_lang::{Dialect, Rng, Sort, TermId, Terms};
 
 use super::Vocabulary;
@@ -299,9 +299,7 @@ impl<'m> Maker<'m> {
     }
 
     pub fn indexed(&mut self, name: &str, indices: &[u32], args: &[TermId]) -> Option<TermId> {
-        let term = theory::named(name)
-            .iter()
-            .find_map(|op| self.terms.apply(op, indices, args, None))?;
+        let term = self.terms.indexed_op(name, indices, args)?;
         self.dialect.op(self.terms.node(term).op()?)?;
         self.fits_logic(term).then_some(term)
     }

@@ -235,6 +235,7 @@ impl<'a> Shrinking<'a> {
             None => {
                 (finding.rating, finding.expert_options) = rate_text(
                     &self.text,
+                    finding.kind,
                     suspect.solver().family,
                     &self.shown.options,
                     &|name| suspect.solver().is_expert_option(name),

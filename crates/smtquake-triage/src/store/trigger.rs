@@ -181,7 +181,14 @@ impl Trigger {
             let mut flags = self.family.split_command(&self.command).2.to_vec();
             flags.retain(|flag| !self.family.may_add(flag));
             let is_expert = |name: &str| self.finding.expert_options.iter().any(|it| it == name);
-            self.finding.rating = rate_text(&script(self), self.family, &flags, &is_expert).0;
+            self.finding.rating = rate_text(
+                &script(self),
+                self.finding.kind,
+                self.family,
+                &flags,
+                &is_expert,
+            )
+            .0;
         }
     }
 

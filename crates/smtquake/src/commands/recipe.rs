@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;
-use smtquake_campaign::{Aim, Recipe, fresh_seed, load_grammar};
+use smtquake_campaign::{Aim, Recipe, Rule, fresh_seed, load_grammar};
 use smtquake_lang::theory::{self, Theory};
 use smtquake_solver::tier::Tier;
 use smtquake_strategy::storm::Bounds;
@@ -146,6 +146,11 @@ impl RecipeFlags {
                 .iter()
                 .map(|&l| (l, chance(l)))
                 .filter(|(_, chance)| *chance > 0.0)
+                .collect(),
+            without_rules: Rule::ALL
+                .into_iter()
+                .filter(|(_, name)| is_named(&self.without, name))
+                .map(|(rule, _)| rule)
                 .collect(),
             settings: Settings {
                 focus,

@@ -1,7 +1,7 @@
 //! Tiers: the rule, the shares, lifting, ranking, and what a report then says.
 
 use serde_json::{Value, json};
-use smtquake_oracle::rate_text;
+use smtquake_oracle::{Kind, rate_text};
 use smtquake_solver::tier::Tier;
 use smtquake_solver::{Family, Solver};
 
@@ -24,7 +24,7 @@ fn is_refused_in_stable_mode(lab: &Lab, script: &str) -> bool {
 }
 
 fn own_tier(script: &str, solver: &Solver) -> Tier {
-    rate_text(script, Family::Cvc5, &[], &|name| {
+    rate_text(script, Kind::Crash, Family::Cvc5, &[], &|name| {
         solver.is_expert_option(name)
     })
     .0

@@ -11,7 +11,7 @@ use std::sync::Arc;
 use smtquake_lang::dialect::Syntax;
 use smtquake_lang::{Command, Model, Script, TermId, Terms};
 
-use super::Layer;
+use super::{Layer, reassert};
 use crate::witness::{Sampler, evaluator, fit_logic, is_witness};
 use crate::{Case, Context, Expect, Solved};
 
@@ -90,23 +90,6 @@ fn learn(case: &mut Case, sampler: &Sampler, context: &mut Context) -> bool {
         Solved::Unknown => {}
     }
     false
-}
-
-/// Puts `assertions` in the place of the case's own, and of its assumptions.
-fn reassert(script: &mut Script, terms: Terms, assertions: &[TermId]) {
-    let check = script
-        .commands
-        .iter()
-        .find(|command| matches!(command, Command::CheckUsing(_)))
-        .cloned();
-    script
-        .commands
-        .retain(|command| !matches!(command, Command::Assert(_)) && !command.is_check());
-    let asserted = assertions.iter().copied().map(Command::Assert);
-    script
-        .commands
-        .extend(asserted.chain([check.unwrap_or(Command::Check)]));
-    script.terms = Arc::new(terms);
 }
 
 fn negate(case: &mut Case, sampler: &Sampler, context: &mut Context) {
