@@ -140,6 +140,10 @@ fn experimental(features: &Features) -> Option<&'static str> {
     .or(features
         .needs(Gate::ExtendedSets)
         .then_some("the extensions of sets"))
+    // It says that it does not support them, unless its rewriter has removed them first.
+    .or(features
+        .has_regex_variable
+        .then_some("regular-expression variables"))
     .or(has(Construct::Match).then_some("match"))
     .or(features
         .sorts
@@ -179,11 +183,13 @@ pub(super) fn failure(lines: &[&str]) -> Option<Crash> {
             .any(|name| function.contains(name));
     let summary = format!("fatal failure in {function} ({file}): {kind}{condition}");
     // One place reports every step that lacks a proof, and names its theory or rule.
-    let gap = kind.split_once("The proof was incomplete");
-    let condition = gap.map_or(condition, |(_, cause)| format!(": incomplete{cause}"));
+    let site = match kind.split_once("The proof was incomplete") {
+        Some((_, cause)) => format!("incomplete proof{}", cause.trim_end_matches('.')),
+        None => format!("{file}: {function}{condition}"),
+    };
     Some(Crash {
         self_check,
-        ..Crash::new(format!("{file}: {function}{condition}"), summary)
+        ..Crash::new(site, summary)
     })
 }
 

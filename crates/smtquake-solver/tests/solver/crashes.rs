@@ -103,6 +103,22 @@ fn a_signature_survives_moved_lines_and_renamed_namespaces() {
 }
 
 #[test]
+fn steps_without_a_proof_are_told_apart_by_what_cvc5_says_of_them() {
+    let site = |theory: &str| {
+        let report = format!(
+            "Fatal failure within void Callback::finalize() at x.cpp:7\nInternal error detected The proof was \
+             incomplete due to a trusted theory rewrite from theory {theory}.\n"
+        );
+        crash_in("", &report, ABORT).unwrap().signature
+    };
+    assert_eq!(
+        site("THEORY_BV"),
+        "incomplete proof due to a trusted theory rewrite from theory THEORY_BV"
+    );
+    assert_ne!(site("THEORY_BV"), site("THEORY_SETS"));
+}
+
+#[test]
 fn a_wrappers_status_and_an_internal_error_are_crashes() {
     assert_eq!(
         crash_in("", "Segmentation fault\n", Ending::Exit(139))

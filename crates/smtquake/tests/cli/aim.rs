@@ -205,6 +205,44 @@ fn the_solver_checks_its_proofs_and_cores_on_all_unsat_cases_when_asked() {
 }
 
 #[test]
+fn cvc5_s_proofs_have_to_be_complete_only_where_its_makers_promise_that() {
+    let lab = Lab::new();
+    let bugs = |out: &str, solver_flags: &str, assertions: &str| {
+        lab.write(
+            "seed.smt2",
+            format!(
+                "(declare-const s String)(declare-const n Int){assertions}(assert (str.< s s))"
+            ),
+        );
+        let flags = format!("--strategy identity --self-check 100 --jobs 1 --out {out} --json");
+        let summary = lab
+            .run(&format!(
+                "fuzz seed.smt2 --solver 'cvc5@1.4.2 {solver_flags}' {flags}"
+            ))
+            .json();
+        assert_eq!(summary["self_checked"], 1, "{summary}");
+        summary["bugs"].as_array().unwrap().clone()
+    };
+    let [bug] = &bugs("plain", "", "(assert (> n 2))")[..] else {
+        panic!("not one bug");
+    };
+    assert!(
+        bug["tier"] == "supported"
+            && bug["mode"] == "--safe-mode=safe"
+            && bug["reduced"] == true
+            && bug["site"].as_str().unwrap().ends_with("THEORY_STRINGS"),
+        "{bug}"
+    );
+    assert!(bugs("option", "--no-cbqi", "").is_empty());
+    assert!(bugs("stable", "--safe-mode=stable", "").is_empty());
+    assert!(bugs("experimental", "", "(assert (= n ((_ iand 4) n n)))").is_empty());
+    // The safe mode refuses this, so its proof is checked without.
+    let recursive =
+        "(define-fun-rec f ((x Int)) Int (ite (<= x 0) 0 (f (- x 1))))(assert (= (f n) 0))";
+    assert!(bugs("recursive", "", recursive).is_empty());
+}
+
+#[test]
 fn a_kept_case_keeps_its_options() {
     let lab = Lab::new();
     let summary = lab.run("fuzz --solver z3 --logic QF_LIA --option smt.relevancy=0 --without enumerate,rewrite --tests 1500 --jobs 1 --no-reduce --out out --json").json();

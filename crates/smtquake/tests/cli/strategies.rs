@@ -2,6 +2,7 @@
 
 use serde_json::json;
 
+use crate::reports::stored::command;
 use crate::support::Lab;
 
 const STRATEGIES: [&str; 7] = [
@@ -125,6 +126,39 @@ fn canary_narrows_in_each_way_and_keeps_what_is_known() {
         !of_unsat.contains("; expect: unsat"),
         "a solver's word is no proof"
     );
+}
+
+#[test]
+fn negate_makes_cases_that_are_unsat_where_it_says_so() {
+    let lab = Lab::new();
+    let flags = "--solver z3@5.5.0 --tier supported --strategy storm,diver --layer negate";
+    let cases = lab.generated(&format!("{flags} --count 120"));
+    let unsat = Vec::from_iter(
+        cases
+            .iter()
+            .filter(|it| it.starts_with("; expect: unsat\n")),
+    );
+    let split = unsat
+        .iter()
+        .filter(|it| it.contains("(declare-fun side"))
+        .count();
+    assert!(
+        unsat.len() > 40 && (10..unsat.len()).contains(&split),
+        "{cases:?}"
+    );
+    let mut refuted = 0;
+    for case in &unsat {
+        lab.write("case.smt2", case);
+        let answer = lab
+            .shell(&format!("{} -t:200 case.smt2", command("z3@5.5.0")))
+            .stdout;
+        assert!(
+            ["unsat\n", "unknown\n"].contains(&&*answer),
+            "{case}{answer}"
+        );
+        refuted += usize::from(answer == "unsat\n");
+    }
+    assert!(2 * refuted > unsat.len());
 }
 
 #[test]
