@@ -24,7 +24,7 @@ NAMES = [
     *("storm", "diver", "once4all", "opfuzz", "typefuzz", "fusion", "enumerate"),
     *("optimize", "rewrite", "horn", "interpolate"),
     *("canary", "negate", "incremental", "options", "scope", "skeletons"),
-    *("scores", "favourites", "aims", "timeout-penalty", "retries", "resting", "skipping"),
+    *("scores", "favourites", "timeout-penalty", "retries", "resting", "skipping"),
 ]
 # Each part, with the flags that leave it out.
 PARTS = {

@@ -124,7 +124,7 @@ impl Baseline {
     }
 }
 
-/// One choice: a strategy, a layer, a theory or a seed.
+/// One choice: a strategy, a layer or a seed.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Arm {
     found: [f32; KINDS],

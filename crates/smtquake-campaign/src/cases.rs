@@ -6,7 +6,6 @@ use std::sync::Arc;
 use smtquake_files::input::SeedFile;
 use smtquake_lang::logic::Features;
 use smtquake_lang::question::{Extension, Question};
-use smtquake_lang::theory::Theory;
 use smtquake_lang::{Command, Dialect, Rng, Script};
 use smtquake_solver::options::tactic::Parts;
 use smtquake_solver::tier::Tier;
@@ -82,9 +81,8 @@ pub struct Order<'o> {
     pub solvers_take_batches: Option<bool>,
     pub layers: Vec<&'static dyn Layer>,
     pub tier: Tier,
-    /// How many cases may leave the seed's logic, and a theory to bring in for that.
+    /// How many cases may leave the seed's logic.
     pub allowance: u64,
-    pub theory: Option<Theory>,
 }
 
 pub struct Made {
@@ -163,10 +161,6 @@ impl Order<'_> {
         settings.takes_batches = self.solvers_take_batches == Some(true);
         settings.is_in_seed_logic = logic != self.aim.logic.as_deref();
         settings.enumeration = self.enumeration.clone();
-        settings
-            .focus
-            .theories
-            .extend(self.theory.filter(|&theory| dialect.admits_theory(theory)));
         let mut context = Context {
             rng,
             dialect: &dialect,

@@ -1,9 +1,8 @@
-//! The bandit's arms for strategies, layers and theories, and the draws among them.
+//! The bandit's arms for strategies and layers, and the draws among them.
 
 use std::collections::HashMap;
 
 use smtquake_lang::Rng;
-use smtquake_lang::theory::Theory;
 
 use super::bandit::{Arm, Baseline, RelativeYield, TurnYield};
 use super::schedule::Turn;
@@ -21,8 +20,6 @@ pub struct Choices<'c> {
     layers: Vec<[Arm; 2]>,
     /// The same for asking each solver for its reasoning.
     reasoning: HashMap<usize, [Arm; 2]>,
-    /// For each theory, the turns that were aimed at it.
-    aims: [Arm; Theory::ALL.len()],
     /// Turns that the round gave, and turns of favourite seeds.
     sources: [Arm; 2],
 }
@@ -37,7 +34,6 @@ impl<'c> Choices<'c> {
             turn_seconds: vec![tuning::FIRST_TURN_TIME.as_secs_f64(); recipe.strategies.len()],
             layers: vec![Default::default(); recipe.layers.len()],
             reasoning: HashMap::new(),
-            aims: Default::default(),
             sources: Default::default(),
         }
     }
@@ -58,9 +54,6 @@ impl<'c> Choices<'c> {
         }
         self.reasoning.entry(turn.target).or_default()[usize::from(turn.asks_for_reasoning)]
             .credit(&relative);
-        if let Some(theory) = turn.aim {
-            self.aims[theory as usize].credit(&relative);
-        }
         Some(relative)
     }
 
@@ -118,27 +111,5 @@ impl<'c> Choices<'c> {
     pub fn asks_for_reasoning(&self, solver: usize, usual: f64, rng: &mut Rng) -> bool {
         let arms = self.reasoning.get(&solver);
         usual > 0.0 && rng.chance(arms.map_or(usual, |arms| self.chance_of(arms, usual)))
-    }
-
-    /// One of the `possible` theories for a strategy to bring in.
-    pub fn aim(&self, strategy: usize, possible: &[Theory], rng: &mut Rng) -> Option<Theory> {
-        let settings = &self.recipe.settings;
-        let is_free = settings.focus.theories.is_empty()
-            && settings.focus.operators.is_empty()
-            && settings.grammars.is_empty();
-        let can_aim = is_free
-            && self.recipe.follows(Rule::Aims)
-            && self.recipe.strategies[strategy].0.can_add_theories();
-        if self.is_uniform || !can_aim || !rng.chance(tuning::AIM_CHANCE) {
-            return None;
-        }
-        if rng.chance(tuning::BLIND_CHANCE) {
-            return rng.pick(possible).copied();
-        }
-        let weights: Vec<f64> = possible
-            .iter()
-            .map(|&theory| self.weight(&self.aims[theory as usize]))
-            .collect();
-        rng.weighted(&weights).map(|position| possible[position])
     }
 }

@@ -2,12 +2,10 @@
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Rule {
-    /// Seeds, strategies, layers and theories are drawn by what they have yielded.
+    /// Seeds, strategies and layers are drawn by what they have yielded.
     Scores,
     /// Some turns go to the best seeds and to kept cases, and not round the user's.
     Favourites,
-    /// Some turns bring a theory into their seed.
-    Aims,
     /// What times out gives way while time-outs are over their share.
     TimeoutPenalty,
     /// A few cases that time out run again with a longer limit.
@@ -19,10 +17,9 @@ pub enum Rule {
 }
 
 impl Rule {
-    pub const ALL: [(Rule, &'static str); 7] = [
+    pub const ALL: [(Rule, &'static str); 6] = [
         (Rule::Scores, "scores"),
         (Rule::Favourites, "favourites"),
-        (Rule::Aims, "aims"),
         (Rule::TimeoutPenalty, "timeout-penalty"),
         (Rule::Retries, "retries"),
         (Rule::Resting, "resting"),

@@ -64,10 +64,6 @@ pub const LEAST_SOURCE_CHANCE: f64 = 0.15;
 
 /// The bounds on a layer's share of the turns, so that cases come both with and without it.
 pub const LAYER_CHANCES: (f64, f64) = (0.05, 0.75);
-/// The share of a strategy's free turns in which it is aimed at one theory, which reaches those that few seeds have.
-pub const AIM_CHANCE: f64 = 0.6;
-/// The share of draws that ignore what was learnt, so that a bad start does not rule a choice out for good.
-pub const BLIND_CHANCE: f64 = 0.1;
 /// In the running mean of the length of a strategy's turns.
 pub const LAST_TURN_WEIGHT: f64 = 0.15;
 /// In bugs, cases with new behaviour, tests, and tests of changed code: what an arm is taken to have had at the usual rate before its

@@ -9,7 +9,6 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use smtquake_lang::Rng;
-use smtquake_lang::theory::Theory;
 use smtquake_oracle::{Execution, Invocation, Spent, Target};
 use smtquake_solver::tier::Tier;
 use smtquake_solver::{Answer, Ending, Pace};
@@ -151,7 +150,6 @@ impl<'c> Workers<'c> {
                 .chosen_layers(strategy, |position| turn.layers[position]),
             tier: open_tier.max(seed_tier),
             allowance: turn.allowance,
-            theory: turn.aim,
         };
         let started = order.start(rng);
         if self.is_over() {
@@ -197,12 +195,10 @@ impl<'c> Workers<'c> {
                 needs_widest_logic: solver.needs_widest_logic,
             });
         }
-        let theories = seed.features.theories.iter().copied();
         Ok(match tests {
             0 => Visited::Cut,
             _ => Visited::Tested {
                 trials,
-                theories: theories.filter(|&it| it != Theory::Core).collect(),
                 was_wasteful: failures > 0 && u64::from(failures) * 8 > tests,
                 mostly_timed_out: 2 * timeouts > tests,
 

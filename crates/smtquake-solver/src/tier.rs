@@ -5,7 +5,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
-use smtquake_lang::logic::Features;
+use smtquake_lang::logic::{Features, Logic};
 use smtquake_lang::theory::Theory;
 use smtquake_lang::{Command, Script};
 
@@ -251,12 +251,17 @@ impl Family {
 
     /// Our own rule, which runs no solver.
     pub fn rate(self, script: &Script, features: &Features, choices: &BTreeSet<Choice>) -> Rating {
-        // A solver may refuse the logic whatever the script goes on to use.
+        // A solver may refuse the logic, or choose its procedure by it, whatever the script goes on to use.
         let of_logic = || {
-            script
-                .logic()
-                .filter(|logic| logic.starts_with("HO_"))
-                .and_then(|_| self.experimental_feature(&Features::of_theory(Theory::HigherOrder)))
+            let name = script.logic()?;
+            let theory = match name {
+                logic if logic.starts_with("HO_") => Theory::HigherOrder,
+                "ALL" => return None,
+                _ => Theory::FiniteFields,
+            };
+            let named = Features::of_theory(theory);
+            self.experimental_feature(&named)
+                .filter(|_| Logic::named(name).is_some_and(|it| it.allows(&named)))
         };
         match self.experimental_feature(features).or_else(of_logic) {
             Some(feature) => Rating {
@@ -322,6 +327,14 @@ fn each_family_has_its_own_rule() {
     for (family, text, flag, tier, feature) in [
         (Family::Z3, float, "model_validate=true", Supported, ""),
         (Family::Cvc5, float, "", Experimental, "floating point"),
+        (
+            Family::Z3,
+            "(set-logic QF_FF)",
+            "",
+            Experimental,
+            "finite fields",
+        ),
+        (Family::Z3, "(set-logic QF_UFFP)", "", Supported, ""),
         (Family::Z3, set, "", Experimental, "finite sets"),
         (Family::Cvc5, set, "--safe-mode=safe", Supported, ""),
         (Family::Other, set, "", Experimental, "finite sets"),

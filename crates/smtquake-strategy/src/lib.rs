@@ -62,11 +62,6 @@ pub trait Strategy: Sync {
         true
     }
 
-    /// Whether it can bring a theory into a seed that lacks it.
-    fn can_add_theories(&self) -> bool {
-        false
-    }
-
     /// The commands that it tests, of which a solver must have one.
     fn extensions(&self) -> &'static [Extension] {
         &[]

@@ -44,10 +44,6 @@ impl Strategy for Rewrite {
         12
     }
 
-    fn can_add_theories(&self) -> bool {
-        true
-    }
-
     fn makes_batches(&self) -> bool {
         true
     }

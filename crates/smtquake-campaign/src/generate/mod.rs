@@ -162,7 +162,6 @@ impl Writer<'_> {
             layers: self.recipe.chosen_layers(strategy, |_| true),
             tier: self.aim.most,
             allowance: self.logic_count.draw_allowance(&mut self.rng),
-            theory: None,
         };
         let mut cases = match order.start(&mut self.rng) {
             Ok(cases) => cases,

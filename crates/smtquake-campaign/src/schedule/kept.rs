@@ -116,7 +116,7 @@ impl Schedule<'_> {
         Some(self.plain_turn(seed, Purpose::Measure))
     }
 
-    /// With no layer and no aim, and of any tier.
+    /// With no layer, and of any tier.
     fn plain_turn(&self, seed: usize, purpose: Purpose) -> Turn {
         Turn {
             seed,
@@ -126,7 +126,6 @@ impl Schedule<'_> {
             strategy: 0,
             layers: vec![false; self.scope.recipe.layers.len()],
             asks_for_reasoning: false,
-            aim: None,
             tier: Tier::Supported,
             may_defer: false,
             allowance: 0,

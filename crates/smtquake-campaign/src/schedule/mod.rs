@@ -7,7 +7,6 @@ use std::time::Duration;
 
 use smtquake_files::input::SeedFile;
 use smtquake_lang::Rng;
-use smtquake_lang::theory::Theory;
 use smtquake_solver::tier::Tier;
 
 use crate::bandit::{Arm, Baseline, TurnYield};
@@ -30,8 +29,6 @@ pub struct Turn {
     pub layers: Vec<bool>,
     /// Whether its cases run again for their proofs.
     pub asks_for_reasoning: bool,
-    /// A theory for the strategy to bring in.
-    pub aim: Option<Theory>,
     /// The worst tier that has time to spare, and whether a seed of a worse one has to wait.
     pub tier: Tier,
     pub may_defer: bool,
@@ -83,7 +80,6 @@ pub enum Visited {
     BadForStrategy(String, Vec<Option<Preflight>>),
     Tested {
         trials: Vec<Option<Preflight>>,
-        theories: Vec<Theory>,
         /// Whether it was cut short by time-outs, rejections or known bugs.
         was_wasteful: bool,
         mostly_timed_out: bool,
@@ -184,9 +180,6 @@ pub struct Schedule<'s> {
     rounds: u64,
     /// The user's seeds that have given a case.
     used: Vec<usize>,
-    /// For each solver, the theories that it has been seen to have.
-    theories: Vec<Vec<Theory>>,
-
     shares: TierShares,
     /// For each tier, the user's seeds whose first turn was put off.
     waiting: [Vec<usize>; 3],
@@ -227,8 +220,6 @@ impl<'s> Schedule<'s> {
             round: Vec::new(),
             rounds: 0,
             used: Vec::new(),
-            theories: vec![Vec::new(); scope.solvers],
-
             shares: TierShares::default(),
             waiting: Default::default(),
             deferred: 0,
@@ -445,10 +436,6 @@ impl<'s> Schedule<'s> {
                 self.scope.reasoning_share,
                 rng,
             ),
-            aim: self
-                .choices
-                .aim(strategy, &self.theories[target], rng)
-                .filter(|_| state.is_used && allowance > 0),
             tier,
             may_defer,
             allowance,
@@ -484,12 +471,6 @@ impl<'s> Schedule<'s> {
             self.defer(turn.seed, tier);
             return None;
         }
-        if let Visited::Tested { theories, .. } = &visited {
-            let known = &mut self.theories[turn.target];
-            known.extend(theories);
-            known.sort();
-            known.dedup();
-        }
         let (relative, slot) = (self.choices.credit(turn, turn_yield), self.slot(turn));
 
         let width = self.scope.recipe.strategies.len();
@@ -509,9 +490,8 @@ impl<'s> Schedule<'s> {
                 reason
             }
             Visited::BadForStrategy(reason, trials) => {
-                // Without the aim it may do.
                 let refusals = &mut state.refusals[slot];
-                *refusals = refusals.saturating_add(turn.aim.is_none().into());
+                *refusals = refusals.saturating_add(1);
                 state.trials = trials;
                 reason
             }
@@ -520,7 +500,6 @@ impl<'s> Schedule<'s> {
                 was_wasteful,
                 mostly_timed_out,
                 seed_tier,
-                ..
             } => {
                 state.tiers[turn.target] = seed_tier;
                 if seed_tier <= turn.tier {

@@ -51,7 +51,6 @@ fn named(name: &str) -> &'static dyn Strategy {
 fn tested(mostly_timed_out: bool) -> Visited {
     Visited::Tested {
         trials: vec![None],
-        theories: Vec::new(),
         was_wasteful: mostly_timed_out,
         mostly_timed_out,
         seed_tier: Tier::Supported,

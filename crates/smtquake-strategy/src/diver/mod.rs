@@ -52,10 +52,6 @@ impl Strategy for Diver {
         8
     }
 
-    fn can_add_theories(&self) -> bool {
-        true
-    }
-
     fn start(&self, seed: &Arc<Seed>, context: &mut Context) -> Result<Box<dyn Generator>, String> {
         Method::default().start(seed, context)
     }

@@ -64,10 +64,6 @@ impl Strategy for Enumerate {
         3
     }
 
-    fn can_add_theories(&self) -> bool {
-        true
-    }
-
     fn takes_only_theories(&self) -> bool {
         true
     }

@@ -31,7 +31,7 @@ impl Strategy for Horn {
     }
 
     fn default_share(&self) -> u32 {
-        3
+        6
     }
 
     fn extensions(&self) -> &'static [Extension] {

@@ -28,7 +28,7 @@ impl Layer for Negate {
     }
 
     fn default_chance(&self) -> f64 {
-        0.15
+        0.08
     }
 
     fn apply(&self, case: &mut Case, context: &mut Context) {

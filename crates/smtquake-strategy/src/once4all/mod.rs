@@ -37,11 +37,7 @@ impl Strategy for Once4All {
     }
 
     fn default_share(&self) -> u32 {
-        5
-    }
-
-    fn can_add_theories(&self) -> bool {
-        true
+        4
     }
 
     fn start(&self, seed: &Arc<Seed>, context: &mut Context) -> Result<Box<dyn Generator>, String> {

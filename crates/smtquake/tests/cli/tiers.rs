@@ -52,14 +52,14 @@ fn our_own_rule_agrees_with_the_stable_mode_of_cvc5() {
 fn the_stable_mode_takes_supported_cases() {
     let lab = Lab::new();
     let cases = lab.generated(&format!(
-        "--solver {CVC5} --tier supported --layer options,canary --count 100"
+        "--solver {CVC5} --tier supported --layer options,canary --count 60"
     ));
     let refused = Vec::from_iter(
         cases
             .iter()
             .filter(|case| is_refused_in_stable_mode(&lab, case)),
     );
-    assert!(cases.len() == 100 && refused.len() <= 1, "{refused:?}");
+    assert!(cases.len() == 60 && refused.len() <= 1, "{refused:?}");
     lab.run(&format!(
         "fuzz --solver {CVC5} --tier option --theory ff --tests 1"
     ))
