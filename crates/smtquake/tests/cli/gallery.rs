@@ -131,11 +131,11 @@ fn solvers_read_each_asserted_script_and_none_rightly_contradicts_it() {
         let folder = report(&lab);
         let file = format!("{folder}/asserted.smt2");
         let Some(asserted) = read_if_there(&lab, &file) else {
-            assert!(
-                text.contains("(get-value"),
-                "{}",
-                lab.read(&format!("{folder}/report.md"))
-            );
+            let page = lab.read(&format!("{folder}/report.md"));
+            // cvc5 does not read back its own names for the members of a declared sort.
+            let has_members =
+                text.contains("(declare-sort") && page.contains("rejects the model's values");
+            assert!(text.contains("(get-value") || has_members, "{page}");
             continue;
         };
         let claim = asserted.strip_prefix("; Expected ").unwrap();

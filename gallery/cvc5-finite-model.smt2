@@ -1,0 +1,17 @@
+; invalid-model in cvc5@1.4.2
+; COMMAND-LINE: --finite-model-find
+(set-option :produce-models true)
+(declare-datatype T ((C) (D)))
+(declare-sort U 0)
+(declare-sort V 0)
+(declare-const a (Array Int (Array Int V)))
+(declare-const b (Array Int (Array Int V)))
+(declare-fun f (U V) T)
+(declare-const x U)
+(assert (distinct a b))
+(assert (forall ((y V)) (= (f x y) C)))
+(declare-const z U)
+(declare-const w V)
+(assert (distinct (f z w) C))
+(check-sat)
+(get-model)
