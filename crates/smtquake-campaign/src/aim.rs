@@ -10,7 +10,7 @@ use smtquake_lang::logic::{Features, Logic};
 use smtquake_lang::sexpr::Forest;
 use smtquake_lang::theory::Theory;
 use smtquake_lang::{Command, Dialect, Rng, Script, Tactic};
-use smtquake_oracle::{Target, is_thought_to_take, takes_option};
+use smtquake_oracle::{Target, can_set, is_thought_to_take};
 use smtquake_solver::Family;
 use smtquake_solver::options::{Listed, canonical_name, tactic};
 use smtquake_solver::tier::{Choice, Rating, Tier};
@@ -92,12 +92,7 @@ impl Aim {
     pub fn on<'t>(&self, target: Option<&'t Target>, settings: &Settings) -> Result<SolverAim<'t>> {
         let rater = Rater(target);
         let name = target.map_or("SMT-LIB", Target::name);
-        let is_in_safe_mode = target.is_some_and(|it| {
-            it.solver()
-                .command
-                .iter()
-                .any(|flag| rater.family().modes().contains(&&**flag))
-        });
+        let is_in_safe_mode = target.is_some_and(|it| it.solver().is_in_safe_mode());
         let most = self
             .tier
             .unwrap_or(Tier::Experimental)
@@ -327,7 +322,7 @@ impl SolverAim<'_> {
                 .flatten(),
         );
         if !self.options.is_empty() {
-            let is_taken = |command: &&Command| matches!(command, Command::SetOption(name, value) if takes_option(self.rater.dialect(), name, value));
+            let is_taken = |command: &&Command| matches!(command, Command::SetOption(name, value) if self.rater.0.is_some_and(|it| can_set(it, name, value)));
             let mut drawn = (0..OPTION_DRAWS).filter_map(|_| {
                 let values = rng.pick(&self.options)?;
                 rng.pick(values)

@@ -93,10 +93,9 @@ impl SeedSolver<'_> {
     pub fn complete_proof_flags(&self, Test { case, features, .. }: Test) -> Vec<String> {
         let solver = self.target.solver();
         let own = solver.family.split_command(&solver.command).2;
-        let has_mode = |flag: &String| solver.family.modes().contains(&&**flag);
         let flags = Vec::from_iter(solver.family.complete_proof_mode().map(String::from));
         let is_promised = !flags.is_empty()
-            && !own.iter().any(has_mode)
+            && !solver.is_in_safe_mode()
             && Rater(Some(self.target)).tier(&case.script, features, own) == Tier::Supported
             && solver.accepts(&flags);
         if is_promised { flags } else { Vec::new() }

@@ -291,6 +291,11 @@ impl Script {
         self.commands.iter().filter_map(Command::extension)
     }
 
+    pub fn has_push(&self) -> bool {
+        let mut commands = self.commands.iter();
+        commands.any(|command| matches!(command, Command::Push(_)))
+    }
+
     /// Replaces the logic, if the script sets one.
     pub fn set_logic(&mut self, logic: &str) {
         for command in &mut self.commands {

@@ -32,7 +32,7 @@ impl Invocation {
         options: &[String],
         models: bool,
     ) -> Invocation {
-        let takes = |name: &str, value: &str| takes_option(target.dialect(), name, value);
+        let takes = |name: &str, value: &str| can_set(target, name, value);
         Invocation::with_options(script, features, target, options, models, &takes)
     }
 
@@ -83,10 +83,9 @@ impl Invocation {
             doubt: None,
         };
         dialect.lower(&mut sent, features);
+        let options = &[options, &take_flags(&mut sent, target)].concat();
         let mut text = print_script(&sent, dialect);
-        if !options.is_empty() {
-            text.insert_str(0, &format!("; COMMAND-LINE: {}\n", options.join(" ")));
-        }
+        text.insert_str(0, &command_line_comment(options));
         let mut tactics = script.commands.iter().filter_map(Command::tactic);
         Invocation {
             text,
@@ -157,6 +156,27 @@ impl Invocation {
     }
 }
 
+/// Removes the options that the solver takes only on its command line, and gives their flags.
+pub fn take_flags(script: &mut Script, target: &Target) -> Vec<String> {
+    let mut flags = Vec::new();
+    script.commands.retain(|command| {
+        let Command::SetOption(name, value) = command else {
+            return true;
+        };
+        let flag = target.solver().flag_for(name, value);
+        flag.map(|flag| flags.push(flag)).is_none()
+    });
+    flags
+}
+
+/// The line by which a script asks for flags. Empty if there are none.
+pub fn command_line_comment(flags: &[String]) -> String {
+    match flags {
+        [] => String::new(),
+        _ => format!("; COMMAND-LINE: {}\n", flags.join(" ")),
+    }
+}
+
 /// The script without the options that it can do without, and without the queries that need those.
 pub fn without_settings(script: &Script) -> Script {
     let is_content = |it: &&Command| match it {
@@ -175,8 +195,13 @@ pub fn is_thought_to_take(target: &Target, name: &str, value: &str) -> bool {
     let mut listed = target.solver().options().iter();
     match listed.any(|option| option.name == name && option.values.iter().any(|it| it == value)) {
         true => target.dialect().answer(&option_probe(name, value)) != Some(false),
-        false => takes_option(target.dialect(), name, value),
+        false => can_set(target, name, value),
     }
+}
+
+/// Whether a case may set the option, which then reaches the solver as a command or as a flag.
+pub fn can_set(target: &Target, name: &str, value: &str) -> bool {
+    target.solver().flag_for(name, value).is_some() || takes_option(target.dialect(), name, value)
 }
 
 pub fn takes_option(dialect: &Dialect, name: &str, value: &str) -> bool {

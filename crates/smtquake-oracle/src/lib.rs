@@ -39,7 +39,10 @@ pub use execution::{Execution, Profile, read_reply};
 pub use finding::{Finding, Kind, Rate};
 pub use helper::{Helper, SameSolver};
 pub use instances::stored_instances;
-pub use invocation::{Invocation, is_thought_to_take, takes_option, without_settings};
+pub use invocation::{
+    Invocation, can_set, command_line_comment, is_thought_to_take, take_flags, takes_option,
+    without_settings,
+};
 pub use judge::{Judgement, Subject, assess, judge};
 pub use models::{
     ModelVerdict, Precision, is_sampled_sat, judge_model, judge_model_at, judge_model_within,

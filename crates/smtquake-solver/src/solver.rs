@@ -13,7 +13,7 @@ use std::time::Duration;
 use parking_lot::Mutex;
 
 use crate::instrument::{Build, Check, Description, Instrumentation};
-use crate::options::help::{self, Entry};
+use crate::options::help::{self, Argument, Entry};
 use crate::options::{self, Knowledge, Setting};
 use crate::process::{Launch, SoftLimit, run_with};
 use crate::reuse::{Protocol, Shape};
@@ -243,7 +243,11 @@ impl Solver {
     /// The options that its help lists. Those that the user set have no values to try.
     pub fn options(&self) -> &[options::Listed] {
         self.catalogue.get_or_init(|| {
-            let may_set = |name: &str, value: &str| self.may_set(name, value);
+            let may_set = |entry: &Entry, value: &str| {
+                self.may_set(&entry.name, value)
+                    && (entry.argument != Argument::None
+                        || self.flag_for(&entry.name, value).is_some())
+            };
             let mut listed =
                 options::learn(self.help(), may_set, |flag| help::ask(&self.command, flag));
             for option in &mut listed {
@@ -253,6 +257,17 @@ impl Solver {
             }
             listed
         })
+    }
+
+    /// The flag that stands for this `set-option`, where the solver takes the option only on its command line.
+    pub fn flag_for(&self, name: &str, value: &str) -> Option<String> {
+        let is_named = |it: &Entry| it.name == name && it.argument == Argument::None;
+        let is_flag = self.family.quirks().lists_only_flags
+            && value == "true"
+            && self.help().iter().any(is_named);
+        is_flag
+            .then(|| format!("--{name}"))
+            .filter(|flag| self.accepts(std::slice::from_ref(flag)))
     }
 
     /// The tactics and the simplifiers that it lists, as far as they are known to keep satisfiability.
@@ -424,6 +439,12 @@ impl Solver {
             own.iter()
                 .any(|it| it.ends_with(&format!(".{}", options::canonical_name(name))))
         })
+    }
+
+    /// Whether its command has one of the family's [safe modes](Family::modes).
+    pub fn is_in_safe_mode(&self) -> bool {
+        let modes = self.family.modes();
+        self.command.iter().any(|word| modes.contains(&&**word))
     }
 
     /// Whether its help calls the option expert or experimental.

@@ -161,6 +161,32 @@ pub(crate) fn first_operator(features: &Features, names: &'static str) -> Option
         .find(|name| extensions.clone().any(|op| op.name() == *name))
 }
 
+/// The names of all that some commands and flags set, and of the tactics that they use.
+fn options_and_tactics<'c>(
+    commands: impl IntoIterator<Item = &'c Command>,
+    flags: &[String],
+) -> (Vec<String>, Vec<String>) {
+    let mut names: Vec<String> = options::settings(flags)
+        .into_iter()
+        .map(|it| it.name.trim_start_matches("no-").to_owned())
+        .collect();
+    let mut tactics = Vec::new();
+    for command in commands {
+        match command {
+            Command::SetOption(name, _) => names.push(name.clone()),
+            _ => {
+                let Some(tactic) = command.tactic() else {
+                    continue;
+                };
+                let parts = options::tactic::Parts::of(tactic.text());
+                tactics.extend(parts.tactics);
+                names.extend(parts.parameters.into_iter().map(|(name, _)| name));
+            }
+        }
+    }
+    (names, tactics)
+}
+
 impl Family {
     pub fn experimental_feature(self, features: &Features) -> Option<&'static str> {
         (self.quirks().support.experimental)(features)
@@ -179,10 +205,9 @@ impl Family {
     /// A choice for its check that is only for debugging, if the commands or flags turn that on.
     pub fn debugging_choice(self, commands: &[Command], flags: &[String]) -> Option<Choice> {
         let check = self.quirks().support.debugging_check?;
-        let is_check = |name: &str| canonical_name(name) == canonical_name(check);
-        let is_set = |it: &Command| matches!(it, Command::SetOption(name, _) if is_check(name));
-        let is_flag = options::settings(flags).iter().any(|it| is_check(&it.name));
-        (is_flag || commands.iter().any(is_set)).then(|| Choice {
+        let is_check = |name: &String| canonical_name(name) == canonical_name(check);
+        let (names, _) = options_and_tactics(commands, flags);
+        names.iter().any(is_check).then(|| Choice {
             name: check.into(),
             is_tactic: false,
             is_expert: true,
@@ -209,24 +234,7 @@ impl Family {
         flags: &[String],
         is_expert: &dyn Fn(&str) -> bool,
     ) -> BTreeSet<Choice> {
-        let mut names: Vec<String> = options::settings(flags)
-            .into_iter()
-            .map(|it| it.name.trim_start_matches("no-").to_owned())
-            .collect();
-        let mut tactics = Vec::new();
-        for command in commands {
-            match command {
-                Command::SetOption(name, _) => names.push(name.clone()),
-                _ => {
-                    let Some(tactic) = command.tactic() else {
-                        continue;
-                    };
-                    let parts = options::tactic::Parts::of(tactic.text());
-                    tactics.extend(parts.tactics);
-                    names.extend(parts.parameters.into_iter().map(|(name, _)| name));
-                }
-            }
-        }
+        let (mut names, tactics) = options_and_tactics(commands, flags);
         let experimental = self.quirks().support.experimental_options;
         let option = |name: String| Choice {
             is_expert: experimental

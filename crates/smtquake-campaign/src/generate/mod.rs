@@ -11,7 +11,9 @@ use smtquake_lang::logic::Features;
 use smtquake_lang::print::print_script;
 
 use smtquake_lang::{Command, Rng, Script};
-use smtquake_oracle::{Invocation, ReferenceSolvers, Target, takes_option};
+use smtquake_oracle::{
+    Invocation, ReferenceSolvers, Target, can_set, command_line_comment, take_flags,
+};
 use smtquake_solver::{Limits, interrupt};
 use smtquake_strategy::enumerate::{Enumeration, Share};
 use smtquake_strategy::{NoSolvers, Outcome, Seed, Solvers, Strategy};
@@ -200,9 +202,12 @@ impl Writer<'_> {
         let words: Vec<&str> = case.expected_answers();
         let dialect = self.aim.rater.dialect();
         dialect.lower(&mut case.script, &features);
+        let target = self.aim.rater.0;
+        let flags = target.map_or_else(Vec::new, |it| take_flags(&mut case.script, it));
         let script = format!(
-            "; expect: {}\n{}",
+            "; expect: {}\n{}{}",
             words.join(" "),
+            command_line_comment(&flags),
             print_script(&case.script, dialect)
         );
         self.folder.write_case(self.written, &script, &witnesses)?;
@@ -232,7 +237,7 @@ fn settle_options(
     let script = &mut case.script;
     script.commands.retain(|command| match (command, target) {
         (Command::SetOption(name, value), Some(target)) => {
-            takes_option(target.dialect(), name, value) && !target.solver().user_has_set(name)
+            can_set(target, name, value) && !target.solver().user_has_set(name)
         }
         (Command::SetOption(name, _), None) => {
             STANDARD_REQUESTS.contains(&name.as_str()) || command.is_option_of_extension()

@@ -119,6 +119,8 @@ pub(crate) struct Quirks {
     /// The flags that make it list its options, and the reader of those lists.
     pub help_flags: &'static [&'static str],
     pub read_help: fn(&str) -> Vec<Entry>,
+    /// Whether `set-option` refuses the options of those lists.
+    pub lists_only_flags: bool,
     /// Which of its options keep a script's meaning, in the format of `options/review.rs`.
     pub review: &'static str,
     /// The same for its tactics, and for the parameters that only tactics take.
@@ -173,6 +175,7 @@ const OTHER: Quirks = Quirks {
     takes_abbreviations: false,
     help_flags: &[],
     read_help: |_| Vec::new(),
+    lists_only_flags: false,
     review: "",
     tactic_review: "",
     tactic_parameter_review: "",

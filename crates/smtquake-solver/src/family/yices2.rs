@@ -17,11 +17,10 @@ pub const QUIRKS: Quirks = Quirks {
     }),
     banners: &["Yices "],
     syntax: Some(Syntax::Flag),
-
     help_flags: &["--help", "--mcsat-help", "--ef-help"],
     read_help: help::flags,
+    lists_only_flags: true,
     review: include_str!("reviews/yices2.txt"),
-
     rounds_decimals: true,
     support: Support {
         default_options: "smt2-model-format",

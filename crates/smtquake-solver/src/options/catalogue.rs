@@ -30,10 +30,10 @@ pub struct Listed {
     pub is_expert: bool,
 }
 
-/// `may_set` says whether a name may be given a value, and `ask` gives the solver's reply to a flag.
+/// `may_set` says whether an option may be given a value, and `ask` gives the solver's reply to a flag.
 pub(crate) fn learn(
     entries: &[Entry],
-    may_set: impl Fn(&str, &str) -> bool,
+    may_set: impl Fn(&Entry, &str) -> bool,
     ask: impl Fn(&str) -> String,
 ) -> Vec<Listed> {
     let learnt = entries.iter().map(|entry| listed(entry, &may_set, &ask));
@@ -45,7 +45,7 @@ pub(crate) fn learn(
 
 fn listed(
     entry: &Entry,
-    may_set: impl Fn(&str, &str) -> bool,
+    may_set: impl Fn(&Entry, &str) -> bool,
     ask: impl Fn(&str) -> String,
 ) -> Listed {
     let Entry {
@@ -62,12 +62,13 @@ fn listed(
     let mut values = match &entry.argument {
         _ if !is_usable => Vec::new(),
         Argument::Switch => vec!["true".into(), "false".into()],
+        Argument::None => vec!["true".into()],
         Argument::Number => numbers(entry),
         Argument::OneOf(values) => values.clone(),
         Argument::Mode => modes(&ask(&format!("--{name}=help"))),
         Argument::Other => Vec::new(),
     };
-    values.retain(|value| Some(value) != entry.default.as_ref() && may_set(name, value));
+    values.retain(|value| Some(value) != entry.default.as_ref() && may_set(entry, value));
     values.sort();
     values.dedup();
 

@@ -22,6 +22,8 @@ pub struct Entry {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub enum Argument {
     Switch,
+    /// A flag that takes no value, and has no `--no-` form.
+    None,
     Number,
     OneOf(Vec<String>),
     /// `--NAME=help` lists its modes.
@@ -101,6 +103,7 @@ pub fn flags(help: &str) -> Vec<Entry> {
         entry.spellings.extend(aliases.map(tidy));
         entry.argument = match (argument, description.rsplit_once("modes: ")) {
             ("", _) if description.contains("[*]") => Argument::Switch,
+            ("", _) => Argument::None,
             ("MODE", Some((_, list))) => {
                 Argument::OneOf(symbols(&format!(":{list}"), entry.default.as_deref()))
             }

@@ -28,9 +28,7 @@ impl Layer for Incremental {
         };
         if !check.is_check()
             || context.dialect.syntax(Syntax::Push).is_none()
-            || rest
-                .iter()
-                .any(|command| matches!(command, Command::Push(_)))
+            || case.script.has_push()
         {
             return;
         }

@@ -32,11 +32,10 @@ impl Layer for Negate {
     }
 
     fn apply(&self, case: &mut Case, context: &mut Context) {
-        let is_scoped = |it: &Command| matches!(it, Command::Push(_));
         let [Expect::Sat(witness)] = &case.expect[..] else {
             return;
         };
-        if case.script.commands.iter().any(is_scoped) {
+        if case.script.has_push() {
             return;
         }
         let (mut terms, own) = (

@@ -42,10 +42,7 @@ pub struct Reproduction {
 impl Reproduction {
     /// The text as it is run and saved: with its options, where `check` looks for them.
     pub fn file(&self, text: &str) -> String {
-        match self.options[..] {
-            [] => text.to_owned(),
-            _ => format!("; COMMAND-LINE: {}\n{text}", self.options.join(" ")),
-        }
+        smtquake_oracle::command_line_comment(&self.options) + text
     }
 }
 

@@ -59,6 +59,28 @@ fn a_campaign_tests_it() {
 }
 
 #[test]
+fn the_options_that_it_takes_only_as_flags_are_drawn_and_can_be_named() {
+    let (lab, solver) = (Lab::new(), yices());
+    let line = format!(
+        "fuzz --solver {solver} --strategy storm --logic QF_BV --layer options --tests 60 --rng-seed 1 --json"
+    );
+    let summary = lab.run(&line).json();
+    let options = summary["tested"]["options"].as_object().unwrap();
+    assert!(
+        options.keys().any(|it| it.starts_with("mcsat")),
+        "{summary}"
+    );
+    assert_eq!(summary["rejected"], 0, "{summary}");
+
+    lab.run(&format!(
+        "generate --solver {solver} --strategy storm --logic QF_BV --option mcsat --count 1 --out cases"
+    ));
+    let text = lab.shell("cat cases/*.smt2").stdout;
+    assert!(text.contains("\n; COMMAND-LINE: --mcsat\n"), "{text}");
+    assert!(!text.contains(":mcsat"), "{text}");
+}
+
+#[test]
 fn its_model_that_gives_a_constant_the_value_of_a_let_s_variable_is_invalid() {
     let script = "(set-logic QF_LIA)(declare-const n Int)(assert (= n 5))(assert (let ((n 7) (m n)) (and (= n 7) (= m 5))))(check-sat)";
     assert_eq!(

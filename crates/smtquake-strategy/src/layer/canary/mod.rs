@@ -35,13 +35,7 @@ impl Layer for Canary {
     }
 
     fn apply(&self, case: &mut Case, context: &mut Context) {
-        if case.expect.len() != 1
-            || case
-                .script
-                .commands
-                .iter()
-                .any(|command| matches!(command, Command::Push(_)))
-        {
+        if case.expect.len() != 1 || case.script.has_push() {
             return;
         }
         let sampler = Sampler::new(&case.script, &case.script.query(0), context);
