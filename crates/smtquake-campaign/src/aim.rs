@@ -246,7 +246,13 @@ fn matching_options(wanted: &str, target: &Target) -> Result<Vec<Vec<Command>>> 
         .with_context(|| format!("{} lists no option that matches `{names}`", target.name()))?;
     let is_negated = names.trim_start_matches('-').starts_with("no-");
     let values = |option: &Listed| match value.or(is_negated.then_some("false")) {
-        Some(value) => vec![value.to_owned()],
+        Some(value) => {
+            let as_listed = option
+                .values
+                .iter()
+                .find(|it| it.trim_matches('"') == value);
+            vec![as_listed.map_or(value, String::as_str).to_owned()]
+        }
         None if [checks.model, checks.core, checks.proof].contains(&Some(&option.name)) => {
             vec!["true".into()]
         }

@@ -58,6 +58,13 @@ pub enum Question {
     Abduct(Synthesis),
     /// z3's: a formula that follows from the first, and contradicts the second.
     InterpolantOfPair(TermId, TermId),
+    /// Bitwuzla's, after `unsat`. Each part is some of the assertions. For each, a formula that follows from it and
+    /// the formula before, and contradicts the assertions that no part so far has.
+    InterpolantsOfParts {
+        parts: Vec<Vec<TermId>>,
+        /// If not, there is one part, and the answer is no list.
+        is_sequence: bool,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -77,7 +84,12 @@ impl Question {
             Question::Apply(_) => "apply",
             Question::Eliminate(_) => "get-qe",
             Question::Interpolant(it) if it.is_next => "get-interpolant-next",
-            Question::Interpolant(_) | Question::InterpolantOfPair(..) => "get-interpolant",
+            Question::InterpolantsOfParts {
+                is_sequence: true, ..
+            } => "get-interpolants",
+            Question::Interpolant(_)
+            | Question::InterpolantOfPair(..)
+            | Question::InterpolantsOfParts { .. } => "get-interpolant",
             Question::Abduct(it) if it.is_next => "get-abduct-next",
             Question::Abduct(_) => "get-abduct",
         }
@@ -96,6 +108,7 @@ pub enum Extension {
     Rules,
     Interpolant,
     InterpolantOfPair,
+    InterpolantsOfParts,
     Abduct,
     Consequences,
 }
@@ -118,6 +131,9 @@ impl Extension {
                 "(set-option :produce-interpolants true)(set-logic ALL)(declare-fun p () Bool)(assert p)(get-interpolant I p)"
             }
             Extension::InterpolantOfPair => "(get-interpolant false true)",
+            Extension::InterpolantsOfParts => {
+                "(set-option :produce-interpolants true)(set-logic QF_BV)(declare-fun p () Bool)(assert p)(assert (not p))(check-sat)(get-interpolant (p))"
+            }
             Extension::Abduct => {
                 "(set-option :produce-abducts true)(set-logic ALL)(declare-fun p () Bool)(get-abduct A p)"
             }

@@ -120,6 +120,7 @@ impl Command {
             Command::Ask(Question::Eliminate(_)) => Extension::Eliminate,
             Command::Ask(Question::Interpolant(_)) => Extension::Interpolant,
             Command::Ask(Question::InterpolantOfPair(..)) => Extension::InterpolantOfPair,
+            Command::Ask(Question::InterpolantsOfParts { .. }) => Extension::InterpolantsOfParts,
             Command::Ask(Question::Abduct(_)) => Extension::Abduct,
             Command::SetSimplifier(_) => Extension::Simplifier,
             Command::DeclareVariable(_) | Command::Rule(_) | Command::Reach(..) => Extension::Rules,
@@ -165,6 +166,9 @@ impl Command {
                 vec![&mut it.conjecture]
             }
             Command::Ask(Question::InterpolantOfPair(first, second)) => vec![first, second],
+            Command::Ask(Question::InterpolantsOfParts { parts, .. }) => {
+                parts.iter_mut().flatten().collect()
+            }
             Command::CheckAssuming(terms) | Command::GetValue(terms) => terms.iter_mut().collect(),
             Command::Consequences(assumptions, constants) => {
                 assumptions.iter_mut().chain(constants).collect()

@@ -235,6 +235,8 @@ fn requests_of(script: &Script, query: &Query) -> Vec<Command> {
     let is_plain = |it: &&Command| match it {
         Command::Ask(Question::Simplify(_, keywords)) => keywords.is_empty(),
         Command::Ask(Question::Interpolant(it) | Question::Abduct(it)) => it.grammar.is_empty(),
+        // It names assertions, which a case may not have.
+        Command::Ask(Question::InterpolantsOfParts { .. }) => false,
         _ => matches!(it, Command::Ask(_)) && it.tactic().is_none(),
     };
     let questions = script

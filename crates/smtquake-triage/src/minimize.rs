@@ -25,7 +25,7 @@ pub struct ReductionTime {
     pub spent: Duration,
     pub spent_on_queue: Duration,
     /// The bugs that this run has taken up.
-    taken: HashSet<BugId>,
+    pub(crate) taken: HashSet<BugId>,
     /// The time that each bug has had whose slice ran out. It goes on when there is time to spare.
     paused: HashMap<BugId, Duration>,
     /// The new bugs that the job which found them is about to take up.

@@ -71,8 +71,13 @@ impl Triage<'_> {
         // Only a crash's site and a false step's shape show a repeat. All else takes a reduction.
         let has_site = finding.specific_site().is_some();
         let has_cause = has_site || finding.step.is_some();
-        if has_cause && self.store.lock().count_repeat(guess, text.len()) {
-            return Ok(None);
+        if has_cause {
+            let mut rated = finding.clone();
+            rate(&mut rated, execution, target);
+            let trigger = Some((rated.rating.tier, text.len()));
+            if self.store.lock().count_repeat(guess, trigger) {
+                return Ok(None);
+            }
         }
         let is_reducing = self.settings.reduce_share > 0.0;
         let likeness = if has_cause {
@@ -128,15 +133,21 @@ impl Triage<'_> {
             None if store.listed(guess).is_some() => own_id,
             None => guess,
         };
-        if store.count_repeat(id, evidence.script.len())
-            || store
-                .add(id, &evidence, found_at)
-                .inspect_err(cannot_store)?
-                == Added::Repeat
-        {
+        if store.count_repeat(id, Some((finding.rating.tier, evidence.script.len()))) {
             return Ok(None);
         }
+        let was_unreduced = store.is_unreduced(id);
+        let added = store
+            .add(id, &evidence, found_at)
+            .inspect_err(cannot_store)?;
+        let is_superseded = !was_unreduced && store.is_unreduced(id);
         drop(store);
+        if added == Added::Repeat {
+            if is_superseded {
+                self.reduction_time().taken.remove(&id);
+            }
+            return Ok(None);
+        }
         let may_be_repeat = is_reducing && !has_site && finding.flaky.is_none();
         let mut state = self.state.lock();
         state.reduction_time.reserved.insert(id);
@@ -239,7 +250,7 @@ impl Triage<'_> {
         }
         if confirmed.is_none() && !solver.is_replaced() {
             let flaky = signature::flaky_id(finding, &solver.product(), &execution.invocation.text);
-            if finding.kind == Kind::Crash && self.store.lock().count_repeat(flaky, usize::MAX) {
+            if finding.kind == Kind::Crash && self.store.lock().count_repeat(flaky, None) {
                 return Ok(None);
             }
             confirmed = confirm_flaky(finding, execution, target, &limits)?;

@@ -196,6 +196,13 @@ impl Printer<'_> {
                 self.put(" ");
                 self.term(*second);
             }
+            Question::InterpolantsOfParts { parts, .. } => {
+                self.put(&format!("({name}"));
+                for part in parts {
+                    self.put(" ");
+                    self.list(part, |this, formula| this.term(*formula));
+                }
+            }
         }
     }
 

@@ -123,6 +123,13 @@ impl Reader {
             ("get-interpolant", [first, second]) => {
                 Question::InterpolantOfPair(self.formula(*first)?, self.formula(*second)?)
             }
+            ("get-interpolant", parts @ [_]) | ("get-interpolants", parts @ [_, ..]) => {
+                let part = |it: &Sexpr| it.is_list().then(|| self.formulas(it.items()).ok())?;
+                Question::InterpolantsOfParts {
+                    parts: parts.iter().map(part).collect::<Option<_>>()?,
+                    is_sequence: name == "get-interpolants",
+                }
+            }
             _ => match (name, self.extensions.last_synthesis.clone()?) {
                 ("get-interpolant-next", Question::Interpolant(it)) => {
                     Question::Interpolant(Synthesis {

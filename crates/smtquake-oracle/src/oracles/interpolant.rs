@@ -1,10 +1,11 @@
 //! An interpolant or an abduct fails one of the conditions that define it.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use smtquake_lang::print::symbol;
 use smtquake_lang::question::Synthesis;
-use smtquake_lang::{Script, Sort, TermId, Terms};
+use smtquake_lang::{Command, Script, Sort, TermId, Terms};
 
 use super::questions::Answered;
 use crate::objection::{Objection, asserting, quote};
@@ -133,6 +134,76 @@ pub fn of_pair(
         .collect())
 }
 
+/// The assertions without one copy of each that the part has. A solver may tell apart two that we read as one.
+fn without(terms: &Terms, assertions: &[TermId], part: &[TermId]) -> Vec<TermId> {
+    let mut listed = BTreeSet::from_iter(part.iter().map(|&it| terms.bare(it)));
+    let others = assertions.iter().copied();
+    others
+        .filter(|&it| !listed.remove(&terms.bare(it)))
+        .collect()
+}
+
+pub fn of_parts(
+    mut answered: Answered,
+    parts: &[Vec<TermId>],
+    is_sequence: bool,
+) -> Result<Vec<Objection>, String> {
+    let Answered {
+        script,
+        query,
+        response,
+        ..
+    } = answered;
+    let mut earlier = script.commands[..query.position].iter().rev();
+    if earlier.find(|it| !it.is_side_command()) != Some(&Command::Check) {
+        return Err("it does not follow a plain `check-sat`".into());
+    }
+    let replies = match is_sequence {
+        true => Vec::from_iter(response.items()),
+        false => vec![response],
+    };
+    if replies.len() != parts.len() {
+        return Err("its answer has not one formula for each part".into());
+    }
+    let interpolants = replies.iter().map(|it| answered.read(*it, &Sort::Bool));
+    let interpolants = interpolants.collect::<Result<Vec<_>, _>>()?;
+    let mut terms = answered.reader.into_terms();
+    let negations = Vec::from_iter(interpolants.iter().map(|&it| terms.not(it)));
+    let terms = Arc::new(terms);
+    let with = |formulas: &[&[TermId]]| asserting(script, query, &terms, &[], &formulas.concat());
+
+    let mut objections = Vec::new();
+    for (at, part) in parts.iter().enumerate() {
+        let (interpolant, text) = (interpolants[at], quote(replies[at].text()));
+        let (so_far, previous) = (
+            parts[..=at].concat(),
+            &interpolants[at.saturating_sub(1)..at],
+        );
+        let others = without(&terms, &query.assertions, &so_far);
+        let premises = match previous {
+            [] => "the listed assertions",
+            _ => "its part and the interpolant before it",
+        };
+        objections.extend([
+            satisfied(
+                format!("Its interpolant {text} is false though {premises} are true"),
+                with(&[previous, part, &[negations[at]]]),
+            ),
+            satisfied(
+                format!("Its interpolant {text} is true together with the other assertions"),
+                with(&[&others, &[interpolant]]),
+            ),
+        ]);
+        objections.extend(unshared_constant(
+            &terms,
+            interpolant,
+            [&so_far, &others],
+            &text,
+        ));
+    }
+    Ok(objections)
+}
+
 pub fn of_abduct(mut answered: Answered, asked: &Synthesis) -> Result<Vec<Objection>, String> {
     let (
         (abduct, text),
@@ -213,6 +284,43 @@ mod tests {
             ),
             [""; 0]
         );
+    }
+
+    const PARTS: &str = "(assert (! (< x y) :named a))(assert (< y z))(assert (< z x))";
+
+    fn found_for_parts(commands: &str, answers: &[&str]) -> Vec<String> {
+        let outputs = Vec::from_iter(answers.iter().map(|it| format!("unsat\n{it}")));
+        let outputs = Vec::from_iter(outputs.iter().map(String::as_str));
+        found_in(&format!("{START}{PARTS}{commands}"), &outputs)
+    }
+
+    #[test]
+    fn an_interpolant_of_some_assertions_follows_from_them_and_contradicts_the_others() {
+        let answers = ["(< x z)", "(< (+ x 2) z)", "true", "(< x y z)"];
+        assert_eq!(
+            found_for_parts("(check-sat)(get-interpolant (a (< y z)))", &answers),
+            [1, 2, 3].map(|it| format!("{it} invalid-interpolant"))
+        );
+    }
+
+    #[test]
+    fn each_interpolant_of_a_sequence_follows_from_the_one_before() {
+        // The second of the last answer follows from both parts, but not from the weaker first.
+        let answers = ["((< x y) (< (+ x 1) z))", "((<= x y) (< (+ x 1) z))"];
+        assert_eq!(
+            found_for_parts("(check-sat)(get-interpolants (a) ((< y z)))", &answers),
+            ["1 invalid-interpolant"]
+        );
+    }
+
+    #[test]
+    fn assumptions_and_a_second_copy_of_an_assertion_may_be_on_the_other_side() {
+        for (commands, answer) in [
+            ("(check-sat-assuming (false))(get-interpolant (a))", "true"),
+            ("(assert (< x y))(check-sat)(get-interpolant (a))", "true"),
+        ] {
+            assert_eq!(found_for_parts(commands, &[answer]), [""; 0]);
+        }
     }
 
     #[test]

@@ -63,9 +63,9 @@ pub fn judge(
                 Question::Simplify(..) | Question::Apply(_) | Question::Eliminate(_) => {
                     Kind::WrongRewrite
                 }
-                Question::Interpolant(_) | Question::InterpolantOfPair(..) => {
-                    Kind::InvalidInterpolant
-                }
+                Question::Interpolant(_)
+                | Question::InterpolantOfPair(..)
+                | Question::InterpolantsOfParts { .. } => Kind::InvalidInterpolant,
                 Question::Abduct(_) => Kind::InvalidAbduct,
             };
             match ruling.map_or_else(Ruling::Open, |objections| {
@@ -137,6 +137,9 @@ fn objections(
         Question::Interpolant(asked) => interpolant::of_interpolant(answered, asked),
         Question::InterpolantOfPair(first, second) => {
             interpolant::of_pair(answered, *first, *second)
+        }
+        Question::InterpolantsOfParts { parts, is_sequence } => {
+            interpolant::of_parts(answered, parts, *is_sequence)
         }
         Question::Abduct(asked) => interpolant::of_abduct(answered, asked),
     }

@@ -33,6 +33,10 @@ impl<'d> Reader<'d> {
                     .chain(constants.items())
                     .for_each(|term| self.term(term));
             }
+            ("get-interpolant", parts @ [_]) | ("get-interpolants", parts) => {
+                let formulas = parts.iter().flat_map(|part| part.items());
+                formulas.for_each(|term| self.term(term));
+            }
             // z3's has two formulas, and cvc5's a name and one.
             ("get-interpolant" | "get-abduct", &[first, second]) => {
                 if first.is_list() {

@@ -68,7 +68,8 @@ fn listed(
         Argument::Mode => modes(&ask(&format!("--{name}=help"))),
         Argument::Other => Vec::new(),
     };
-    values.retain(|value| Some(value) != entry.default.as_ref() && may_set(entry, value));
+    let is_default = |value: &str| Some(value.trim_matches('"')) == entry.default.as_deref();
+    values.retain(|value| !is_default(value) && may_set(entry, value));
     values.sort();
     values.dedup();
 

@@ -116,7 +116,8 @@ pub fn flags(help: &str) -> Vec<Entry> {
     paragraphs(help).into_iter().filter_map(read).collect()
 }
 
-/// Bitwuzla's `[-S, ]--NAME [<n>|<M>] [DEFAULT] DESCRIPTION [{MODE, …}]`. Its columns can touch.
+/// Bitwuzla's `[-S, ]--NAME [<n>|<M>] [DEFAULT] DESCRIPTION [{MODE, …}]`. Its columns can touch, and its
+/// `set-option` takes a mode only as a string.
 pub fn columns(help: &str) -> Vec<Entry> {
     let read = |(heading, text): (&str, String)| {
         let flag = text
@@ -132,7 +133,8 @@ pub fn columns(help: &str) -> Vec<Entry> {
             (None, Some("true" | "false"), _) => Argument::Switch,
             (Some("n"), ..) => Argument::Number,
             (Some("M"), _, Some((list, _))) => {
-                Argument::OneOf(symbols(&format!(":{list}"), default))
+                let modes = symbols(&format!(":{list}"), default).into_iter();
+                Argument::OneOf(modes.map(|mode| format!("\"{mode}\"")).collect())
             }
             _ => Argument::Other,
         };
@@ -203,7 +205,7 @@ mod tests {
             .iter()
             .map(|it| (&*it.name, it.default.as_deref(), &it.argument))
             .collect();
-        let engines = Argument::OneOf(vec!["fast".into(), "slow".into()]);
+        let engines = Argument::OneOf(vec![r#""fast""#.into(), r#""slow""#.into()]);
         let expected = [
             ("help", None, &Argument::Other),
             ("models", Some("false"), &Argument::Switch),

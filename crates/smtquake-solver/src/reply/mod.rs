@@ -120,10 +120,10 @@ pub fn rejection_reason(rejection: &str) -> String {
     let words = site::without_position(rejection)
         .split_whitespace()
         .filter(|word| !word.contains(".smt2") && !word.starts_with("script:"));
-    site::without_numbers(&words.collect::<Vec<_>>().join(" "))
-        .chars()
-        .take(100)
-        .collect()
+    let mut characters = Vec::from_iter(Vec::from_iter(words).join(" ").chars());
+    characters.dedup_by(|next, last| next.is_ascii_digit() && last.is_ascii_digit());
+    let mask = |it: char| if it.is_ascii_digit() { 'N' } else { it };
+    characters.into_iter().map(mask).take(100).collect()
 }
 
 fn read_answers(items: &[Item], plan: &Plan) -> Reply {
@@ -280,5 +280,18 @@ fn unexplained_failure(ending: Ending, items: &[Item], stderr: &str) -> Option<S
         Some(line) if line.contains("interrupted by") => None,
         Some(line) => Some(site::shorten(&format!("{status}: {line}"))),
         None => Some(status),
+    }
+}
+
+#[test]
+fn the_reason_for_a_rejection_loses_its_numbers_and_keeps_its_words() {
+    for (rejection, reason) in [
+        (
+            "line 3 column 10: unknown constant x12",
+            "unknown constant xN",
+        ),
+        ("cvc5::BadCast", "cvcN::BadCast"),
+    ] {
+        assert_eq!(rejection_reason(rejection), reason);
     }
 }

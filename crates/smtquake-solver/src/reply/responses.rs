@@ -41,7 +41,7 @@ pub fn is_question(command: &str) -> bool {
     let name = command.strip_suffix("-next").unwrap_or(command);
     matches!(
         name,
-        "simplify" | "apply" | "get-qe" | "get-interpolant" | "get-abduct"
+        "simplify" | "apply" | "get-qe" | "get-interpolant" | "get-interpolants" | "get-abduct"
     )
 }
 

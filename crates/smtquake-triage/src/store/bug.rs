@@ -12,6 +12,7 @@ use smtquake_files::output::sync_folder;
 use smtquake_files::records::{read_json, write_json};
 use smtquake_oracle::Finding;
 use smtquake_solver::secrets::shell_words;
+use smtquake_solver::tier::Tier;
 use smtquake_solver::{Family, present_signature};
 
 use super::layout::{BUGS, entries, id_of, is_part, is_trigger_file, name_of};
@@ -234,12 +235,10 @@ impl Bug {
             .map(|()| drop(fs::remove_file(folder.join(UNFINISHED))))
     }
 
-    pub(super) fn wants(&self, bytes: usize) -> bool {
-        bytes != usize::MAX
-            && self
-                .triggers
-                .get(MAX_TRIGGERS - 1)
-                .is_none_or(|last| last.finding.flaky.is_some() || bytes < last.bytes)
+    pub(super) fn wants(&self, tier: Tier, bytes: usize) -> bool {
+        let is_best_tier = (self.triggers.iter()).all(|it| tier < it.finding.rating.tier);
+        let last = self.triggers.get(MAX_TRIGGERS - 1);
+        is_best_tier || last.is_none_or(|last| last.finding.flaky.is_some() || bytes < last.bytes)
     }
 
     pub(super) fn count_repeat(&mut self, run: &str) {
@@ -269,6 +268,7 @@ impl Bug {
         let mut all = self.triggers.iter().chain(originals);
         if all.all(|known| known.name != trigger.name) {
             evidence.write(&folder)?;
+            self.reduced &= !(self.triggers.iter()).all(|known| trigger.supersedes(known));
             self.triggers.push(trigger);
         }
         run.into_iter().for_each(|run| self.count_repeat(run));
@@ -293,6 +293,9 @@ impl Bug {
         // A reduction that was cut off and taken up again still has one original.
         let first_original = replaced.as_mut().and_then(|it| it.original.take());
         reduced.original = first_original.or_else(|| replaced.take().map(Box::new));
+        // Another job may have stored one meanwhile.
+        let mut unreduced = self.triggers.iter().filter(|it| it.original.is_none());
+        self.reduced &= !unreduced.any(|it| it.supersedes(&reduced));
         self.triggers.insert(0, reduced);
         self.keep_smallest(campaign)?;
         self.remove_files(campaign, replaced.as_slice());

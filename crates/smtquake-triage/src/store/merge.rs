@@ -122,6 +122,11 @@ impl Store {
         });
         triggers.dedup_by_key(|(trigger, _)| trigger.name.clone());
         triggers.truncate(MAX_TRIGGERS);
+        if let Some(((first, member), own)) = triggers.first().zip(best.triggers.first())
+            && first.supersedes(own)
+        {
+            joined.reduced = member.bug.reduced;
+        }
         let folder = joined.create_folder(&self.folder)?;
         for (trigger, member) in &triggers {
             trigger.copy(&member.bug.folder(member.folder), &folder)?;

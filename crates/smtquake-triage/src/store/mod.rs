@@ -34,6 +34,7 @@ use smtquake_files::output::sync_folder;
 use smtquake_files::records::{digest, read_versioned, write_json};
 use smtquake_oracle::{Finding, Kind};
 use smtquake_solver::Product;
+use smtquake_solver::tier::Tier;
 
 use crate::BugId;
 use crate::signature::Signature;
@@ -312,11 +313,11 @@ impl Store {
         all
     }
 
-    /// Counts a finding if its bug is known and has no use for a trigger of this size.
-    pub fn count_repeat(&mut self, id: BugId, bytes: usize) -> bool {
+    /// Counts a finding if its bug is known and has no use for a trigger of this tier and size, or there is none.
+    pub fn count_repeat(&mut self, id: BugId, trigger: Option<(Tier, usize)>) -> bool {
         self.bugs
             .get_mut(&self.present_id(id))
-            .filter(|bug| !bug.wants(bytes))
+            .filter(|bug| trigger.is_none_or(|(tier, bytes)| !bug.wants(tier, bytes)))
             .map(|bug| bug.count_repeat(&self.run))
             .is_some()
     }

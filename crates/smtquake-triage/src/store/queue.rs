@@ -156,7 +156,7 @@ impl Store {
     ) -> Result<()> {
         if self.listed(id).is_some() || self.queue.waiting.contains_key(&id) {
             if !is_counted {
-                self.count_repeat(id, usize::MAX);
+                self.count_repeat(id, None);
             }
             return Ok(());
         }

@@ -1,8 +1,9 @@
 use serde_json::json;
+use smtquake_oracle::Kind;
 use smtquake_solver::tier::{Rating, Tier};
 use tempfile::TempDir;
 
-use super::{Added, Evidence, Placing, Store};
+use super::{Added, Evidence, Listed, Placing, Store};
 use crate::BugId;
 use crate::signature::{Signature, headings};
 use crate::submit::reward;
@@ -70,6 +71,56 @@ fn bugs_that_reduce_to_one_keep_their_ids_as_aliases() {
             (ids()[2], 2, 8, true)
         );
     }
+}
+
+/// A failed assertion.
+fn crash(tier: Tier, bytes: usize) -> Evidence {
+    let mut evidence = evidence(bytes);
+    let finding = &mut evidence.trigger.finding;
+    (finding.kind, finding.site) = (Kind::Crash, Some("a.c: x > 0".into()));
+    (finding.rating.tier, finding.rating.tier_reason) = (tier, "A reason.".into());
+    evidence
+}
+
+#[test]
+fn a_larger_trigger_of_a_better_tier_is_kept_and_waits_for_its_reduction() {
+    let (folder, id) = (TempDir::new().unwrap(), ids()[0]);
+    let mut store = Store::claim(folder.path()).unwrap();
+    let reduce = |store: &mut Store, old: &Listed, evidence| {
+        let placing = Placing {
+            id,
+            alias: None,
+            signature: Signature::default(),
+        };
+        store.add_reduced(old, &evidence, Some(placing)).unwrap();
+        let bug = store.listed(id).unwrap();
+        (bug.bytes, bug.reduced)
+    };
+    for bytes in 50..55 {
+        (store.add(id, &crash(Tier::Experimental, bytes), 0.0)).unwrap();
+    }
+    let first = store.listed(id).unwrap();
+    assert_eq!(
+        reduce(&mut store, &first, crash(Tier::Experimental, 5)),
+        (5, true)
+    );
+
+    assert!(store.count_repeat(id, Some((Tier::Experimental, 900))));
+    assert!(!store.count_repeat(id, Some((Tier::Option, 900))));
+    store.add(id, &crash(Tier::Option, 900), 0.0).unwrap();
+    let second = store.listed(id).unwrap();
+    assert_eq!((second.bytes, second.reduced), (900, false));
+
+    store.add(id, &crash(Tier::Supported, 990), 0.0).unwrap();
+    assert_eq!(
+        reduce(&mut store, &second, crash(Tier::Option, 9)),
+        (990, false)
+    );
+    let third = store.listed(id).unwrap();
+    assert_eq!(
+        reduce(&mut store, &third, crash(Tier::Supported, 11)),
+        (11, true)
+    );
 }
 
 #[test]

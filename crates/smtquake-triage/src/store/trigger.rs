@@ -175,6 +175,13 @@ impl Trigger {
         )
     }
 
+    /// Whether it shows the same site in a better tier. It then stands for the bug, and needs a reduction of its own.
+    pub(super) fn supersedes(&self, other: &Trigger) -> bool {
+        self.finding.specific_site().is_some()
+            && self.finding.flaky.is_none()
+            && self.finding.rating.tier < other.finding.rating.tier
+    }
+
     /// Gives one that was stored without a tier that of our own rule.
     pub(super) fn fill_in_tier(&mut self, script: impl FnOnce(&Trigger) -> String) {
         if self.finding.rating.tier_reason.is_empty() {

@@ -162,6 +162,11 @@ fn each_strategy_writes_what_its_solver_reads() {
             ],
         ),
         ("interpolate", "cvc5", &["(get-interpolant", "(get-abduct"]),
+        (
+            "interpolate",
+            "bitwuzla@0.10.0",
+            &["(get-interpolant (", "(get-interpolants ("],
+        ),
     ] {
         let cases = lab
             .generated(&format!(

@@ -1,5 +1,7 @@
 //! Pairs that are known to have an interpolant, and conjectures that are known to have an abduct.
 
+mod partition;
+
 use std::sync::Arc;
 
 use smtquake_lang::question::{Extension, Question, Synthesis};
@@ -29,6 +31,7 @@ impl Strategy for Interpolate {
         &[
             Extension::Interpolant,
             Extension::InterpolantOfPair,
+            Extension::InterpolantsOfParts,
             Extension::Abduct,
         ]
     }
@@ -40,8 +43,9 @@ impl Strategy for Interpolate {
                 .copied()
                 .filter(|&way| context.solvers.has(way)),
         );
-        Ok(generator(move |context| {
-            make(*context.rng.pick(&ways)?, context)
+        Ok(generator(move |context| match context.rng.pick(&ways)? {
+            Extension::InterpolantsOfParts => partition::make(context),
+            &way => make(way, context),
         }))
     }
 }
