@@ -117,11 +117,22 @@ impl<'t> Document<'t> {
             .take_while(|command| command.head() != Some("exit"))
     }
 
-    /// With the safe options of the text's first `COMMAND-LINE` comment.
-    pub fn invocation(&self, target: &Target, variant: Variant) -> Invocation {
+    /// The safe options of the text's first `COMMAND-LINE` comment.
+    pub fn flags(&self, target: &Target) -> Vec<String> {
         let mut command_lines = target.solver().seed_arguments(self.text()).into_iter();
-        let options = command_lines.next().unwrap_or_default();
-        self.invocation_with(target, variant, &options)
+        command_lines.next().unwrap_or_default()
+    }
+
+    /// Of what its flags and commands set.
+    pub fn option_names(&self, target: &Target) -> impl Iterator<Item = String> {
+        let flags = self.flags(target).into_iter();
+        let flags = flags.map(|flag| flag.split('=').next().unwrap_or_default().to_owned());
+        flags.chain(self.commands().filter_map(setting).map(|it| it.0.into()))
+    }
+
+    /// With its flags.
+    pub fn invocation(&self, target: &Target, variant: Variant) -> Invocation {
+        self.invocation_with(target, variant, &self.flags(target))
     }
 
     pub fn invocation_with(

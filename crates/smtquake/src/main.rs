@@ -52,7 +52,7 @@ enum Command {
     Reduce(Box<commands::reduce::Arguments>),
     /// Write a campaign's page, its reports for a tracker, and files for CI
     Report(commands::report::Arguments),
-    /// Find the first release or commit with a bug, and the first without it
+    /// Find the first release or commit with a bug and the first without it, or the options that avoid it
     Bisect(commands::bisect::Arguments),
     /// Run a campaign's bugs on another build, and say which are fixed
     Replay(commands::replay::Arguments),

@@ -1,6 +1,7 @@
 //! Finds the first build that shows a bug, and the first that no longer does.
 
 pub mod git;
+pub mod options;
 mod search;
 
 use std::time::Duration;

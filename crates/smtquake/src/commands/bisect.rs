@@ -1,15 +1,19 @@
-//! `bisect`: finds the first build that shows a bug, and the first that no longer does.
+//! `bisect`: finds the first build that shows a bug, and the first that no longer does. Or it finds the options
+//! under which one build does not show it.
 
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use clap::Args;
+use smtquake_files::count;
 use smtquake_files::input::{in_file, read_text, read_witnesses};
 use smtquake_oracle::{Document, Kind, Optional, Target, Verdict, offered_models};
 use smtquake_solver::secrets::{shell_words, without_secrets};
 use smtquake_solver::{Family, interrupt, on_path};
-use smtquake_triage::bisect::{Bisected, Label, Probe, conclude, git, published, test_all};
+use smtquake_triage::bisect::{
+    Bisected, Label, Probe, conclude, git, options, published, test_all,
+};
 
 use super::shared::{SlowdownFlags, SolverFlags};
 use crate::Status;
@@ -22,6 +26,7 @@ use crate::parsers::{duration, installable_family, kind};
     after_help = "Exit status: 1 if a build shows the bug.\n\nExamples:\n  \
     smtquake bisect bug.smt2 --solver z3@4.8.7 --solver z3@4.8.14 --solver z3@latest\n  \
     smtquake bisect bug.smt2 --releases z3\n  \
+    smtquake bisect bug.smt2 --solver ./build/z3 --options 'smt.*'\n  \
     smtquake bisect bug.smt2 --git ~/z3 --range z3-4.8.7..z3-4.8.9 \\\n    \
     --build 'cmake -B build && make -C build shell' --solver build/z3"
 )]
@@ -32,6 +37,9 @@ pub struct Arguments {
     /// Go through this solver's published releases, installing them as needed
     #[arg(long, value_name = "FAMILY", value_parser = installable_family(), conflicts_with_all = ["solvers", "git"])]
     releases: Option<Family>,
+    /// Go through one solver's options, or those that match, and list each under which the bug goes away
+    #[arg(long, value_name = "PATTERN", num_args = 0..=1, default_missing_value = "*", conflicts_with_all = ["releases", "git"])]
+    options: Option<String>,
     #[command(flatten)]
     repository: CommitFlags,
     /// A model that may satisfy the script [default: the .model file beside it]
@@ -117,6 +125,9 @@ pub fn run(mut arguments: Arguments) -> Result<Status> {
         probe.witnesses = offered_models(&document, &others, &probe.limits);
     }
 
+    if let Some(names) = &arguments.options {
+        return search_options(&probe, &named, names, arguments.json);
+    }
     let commits = &arguments.repository;
     let repository = commits.git.as_deref().zip(commits.build.as_deref());
     let verdicts = match (repository, &arguments.releases) {
@@ -158,6 +169,33 @@ pub fn run(mut arguments: Arguments) -> Result<Status> {
     } else {
         Status::Clean
     })
+}
+
+fn search_options(probe: &Probe, named: &[Target], names: &str, json: bool) -> Result<Status> {
+    let [target] = named else {
+        bail!("--options takes one --solver");
+    };
+    ensure!(
+        probe.regression().is_none(),
+        "--options looks for no slowdown and no lost answer"
+    );
+    let found = options::search(probe, target, names)?;
+    match &found.finding {
+        _ if json => say_json(&found),
+        None => say(format_args!("{} shows no bug", target.name())),
+        Some(finding) => {
+            say(finding);
+            for setting in &found.good {
+                say(format_args!("goes away with: {setting}"));
+            }
+            let [good, bad, skipped] = [&found.good, &found.bad, &found.skipped].map(Vec::len);
+            say(format_args!(
+                "of {}, it goes away with {good} and stays with {bad}; {skipped} gave no answer or another bug",
+                count(good + bad + skipped, "setting")
+            ));
+        }
+    }
+    Ok(found.finding.map_or(Status::Clean, |_| Status::Found))
 }
 
 /// By version and path, after any name that the user gave it.
