@@ -6,7 +6,7 @@ use super::is_harmless;
 /// An option is left out if its description has one of these.
 const BAD_SIGNS: &str = "unsound|not sound|not safe|unsafe|safety|incorrect|approximat|zero_accuracy|assume|trust|\
                          file|print|output|dump|display|console|stdout| log |_log|logging|trace|tracing|verbos|statistic|\
-                         debug|thread|co-processor|parallel|sygus|synthesis|interpol|abduct|cegis|deprecated|broken";
+                         debug|thread|co-processor|parallel|sygus|synthesis|abduct|cegis|deprecated|broken";
 /// These belong to the script or to the solver's own checks, not to a random choice.
 const RESERVED_STARTS: [&str; 7] = [
     "produce",

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::process::Command;
 
 use smtquake_solver::options::{changes_meaning, is_safe};
-use smtquake_solver::{Family, Solver};
+use smtquake_solver::{Family, Limits, Solver};
 use tempfile::tempdir;
 
 use crate::support::*;
@@ -329,7 +329,7 @@ fn each_solver_lists_its_options_with_safe_values_only() {
         ("cvc4", "decision", "justification", "global-negate"),
         ("cvc5", "decision", "justification", "nl-cov-force"),
         ("cvc5@1.4.2", "simplification", "none", "solve-real-as-int"),
-        ("bitwuzla@0.10.0", "bv-solver", "prop", "verbosity"),
+        ("bitwuzla@0.10.0", "bv-solver", "\"prop\"", "verbosity"),
     ];
     for (spec, name, value, unsafe_name) in expected {
         let solver = crate::support::solver(spec);
@@ -342,6 +342,9 @@ fn each_solver_lists_its_options_with_safe_values_only() {
                 .values
         };
         assert!(values(name).iter().any(|known| known == value), "{spec}");
+        let script = format!("(set-option :{name} {value})(set-logic QF_BV)(check-sat)");
+        let run = (solver.session().unwrap()).run(&[], &script, &Limits::default());
+        assert_eq!(run.unwrap().stdout, b"sat\n", "{spec}");
         assert!(
             !values(unsafe_name).iter().any(|known| known != "false"),
             "{spec}"

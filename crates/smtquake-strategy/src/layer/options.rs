@@ -26,7 +26,7 @@ struct Module {
     bears_on_checks: bool,
 }
 
-const MODULES: [Module; 3] = [
+const MODULES: [Module; 4] = [
     Module {
         prefix: "opt.",
         commands: &[Extension::Objectives],
@@ -35,6 +35,11 @@ const MODULES: [Module; 3] = [
     Module {
         prefix: "fp.",
         commands: &[Extension::Horn, Extension::Rules],
+        bears_on_checks: false,
+    },
+    Module {
+        prefix: "interpolants-",
+        commands: &[Extension::Interpolant, Extension::InterpolantsOfParts],
         bears_on_checks: false,
     },
     Module {

@@ -1,5 +1,6 @@
 use serde_json::{Value, json};
 
+use crate::gallery::triggers;
 use crate::support::Lab;
 
 const SCRIPT: &str =
@@ -38,6 +39,51 @@ fn goes_through_solvers_in_the_order_given() {
     assert_eq!((none.code, ends(&none.json())), (0, [&json!(null); 2]));
     bisect(&[1, 3]).assert_error("every build was skipped");
     bisect(&[]).assert_error("name the builds");
+}
+
+#[test]
+fn lists_the_options_under_which_a_bug_goes_away() {
+    let lab = Lab::new();
+    let trigger = |name: &str| triggers().into_iter().find(|it| it.path.ends_with(name));
+    lab.write(
+        "a.smt2",
+        trigger("z3-horn-inlining-model.smt2").unwrap().text,
+    );
+    let found = lab.run("bisect a.smt2 --solver z3@5.5.0 --options 'fp.xform.inline*' --json");
+    assert_eq!(
+        (found.code, &found.json()["good"]),
+        (
+            1,
+            &json!([
+                "fp.xform.inline_eager=false",
+                "fp.xform.inline_linear=false"
+            ])
+        )
+    );
+    lab.run("bisect a.smt2 --solver z3@5.5.0 --options nothing")
+        .assert_error("lists no option that matches `nothing`");
+
+    lab.write("a.smt2", SCRIPT);
+    let right = lab.run("bisect a.smt2 --solver z3@5.5.0 --options");
+    assert_eq!((right.code, &*right.stdout), (0, "z3@5.5.0 shows no bug\n"));
+}
+
+#[test]
+fn an_option_that_only_makes_the_solver_give_up_is_no_way_round() {
+    let lab = Lab::new();
+    lab.write("a.smt2", SCRIPT);
+    lab.z3_with(
+        "faulty",
+        r#"has 370371 && has relevancy\ 0 && echo unknown && exit
+        has 370371 && ! has relevancy\ 1 && kill -SEGV $$"#,
+    );
+    let found = lab
+        .run("bisect a.smt2 --solver ./faulty --options smt.relevancy --json")
+        .json();
+    assert_eq!(
+        [&found["good"], &found["skipped"]],
+        [&json!(["smt.relevancy=1"]), &json!(["smt.relevancy=0"])]
+    );
 }
 
 #[test]

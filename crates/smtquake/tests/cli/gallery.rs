@@ -2,7 +2,7 @@ use std::fs;
 use std::path::PathBuf;
 
 use crate::reports::stored::{command, read_if_there, report, store};
-use crate::support::Lab;
+use crate::support::{Lab, yices};
 
 const GALLERY: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../gallery");
 
@@ -10,6 +10,8 @@ pub struct Trigger {
     pub path: PathBuf,
     pub text: String,
     kind: String,
+    /// As the page names it, and as the tests can run it.
+    listed_solver: String,
     pub solver: String,
 }
 
@@ -33,7 +35,13 @@ fn all_triggers() -> Vec<Trigger> {
             .unwrap();
         Trigger {
             kind: kind.into(),
-            solver: solver.into(),
+            listed_solver: solver.into(),
+            solver: if solver == "yices-smt2" {
+                yices()
+            } else {
+                solver
+            }
+            .into(),
             path,
             text,
         }
@@ -62,7 +70,7 @@ fn assert_shown(trigger: &Trigger) -> String {
 fn listed_tier(trigger: &Trigger) -> &'static str {
     let page = fs::read_to_string(format!("{GALLERY}/README.md")).unwrap();
     let name = trigger.path.file_name().unwrap().display();
-    let command = format!("`smtquake check {name} --solver {}`", trigger.solver);
+    let command = format!("`smtquake check {name} --solver {}`", trigger.listed_solver);
     let section = page
         .split("\n## ")
         .skip(1)
@@ -104,6 +112,7 @@ fn solvers_read_each_asserted_script_and_none_rightly_contradicts_it() {
         text,
         kind,
         solver,
+        ..
     } in triggers()
     {
         if !["wrong-unsat", "invalid-model"].contains(&&*kind) {

@@ -212,6 +212,16 @@ fn most_options_of_a_case_with_objectives_are_the_optimizers() {
 }
 
 #[test]
+fn only_cases_that_ask_for_interpolants_get_the_options_for_those() {
+    for (strategy, has_them) in [("interpolate", true), ("storm", false)] {
+        let flags = "--layer options --solver bitwuzla@0.10.0 --count 30";
+        let cases = Lab::new().generated(&format!("--strategy {strategy} {flags}"));
+        let option = "(set-option :interpolants-";
+        assert_eq!(cases.concat().contains(option), has_them, "{strategy}");
+    }
+}
+
+#[test]
 #[ignore = "reads ../shared"]
 fn shared_bugs_that_were_missed_are_proved_by_the_guilty_solver_alone() {
     for file in fs::read_dir(shared("faults/missed")).unwrap() {

@@ -36,8 +36,10 @@ pub fn store(lab: &Lab, solver: &str, script: &str, witness: Option<&str>) -> Va
         .json();
     let finding = checked["findings"][0].clone();
     assert!(finding["proved"] == true, "{checked}");
+    let flags = finding["needed_flags"].as_array().into_iter().flatten();
+    let flags = Vec::from_iter(flags.filter_map(Value::as_str)).join(" ");
     lab.shell(&format!(
-        "cd {folder} && exec {} trigger-1.smt2 > trigger-1.out 2>&1",
+        "cd {folder} && exec {} {flags} trigger-1.smt2 > trigger-1.out 2>&1",
         command(solver)
     ));
 

@@ -1,0 +1,13 @@
+; invalid-model in z3@5.5.0
+(set-logic HORN)
+(declare-fun f (Int) Bool)
+(declare-const p Bool)
+(declare-fun g (Real Bool) Bool)
+(assert (f 1))
+(assert (=> (f 0) p))
+(assert (=> p (f 0)))
+(assert (=> p (g 0.0 true)))
+(assert (=> (g 0.0 false) false))
+(assert (=> (g 0.0 true) (g 1.0 true)))
+(check-sat)
+(get-model)

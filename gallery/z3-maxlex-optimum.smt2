@@ -1,0 +1,11 @@
+; wrong-optimum in z3@5.5.0
+(set-logic QF_AUFLIA)
+(declare-const x Int)
+(declare-const y Int)
+(maximize x)
+(assert (< x 0))
+(assert-soft (= y 1) :weight 1 :id g2)
+(assert-soft (> 0 y) :weight 1 :id g2)
+(check-sat)
+(get-model)
+(get-objectives)
