@@ -141,10 +141,12 @@ fn solvers_read_each_asserted_script_and_none_rightly_contradicts_it() {
         let file = format!("{folder}/asserted.smt2");
         let Some(asserted) = read_if_there(&lab, &file) else {
             let page = lab.read(&format!("{folder}/report.md"));
-            // cvc5 does not read back its own names for the members of a declared sort.
-            let has_members =
-                text.contains("(declare-sort") && page.contains("rejects the model's values");
-            assert!(text.contains("(get-value") || has_members, "{page}");
+            // cvc5 does not read back its own names for the members of a declared sort, and Yices 2.6.5 has no
+            // constant arrays.
+            let lacks_literals =
+                text.contains("(declare-sort") || (solver == yices() && text.contains("(Array"));
+            let is_rejected = lacks_literals && page.contains("rejects the model's values");
+            assert!(text.contains("(get-value") || is_rejected, "{page}");
             continue;
         };
         let claim = asserted.strip_prefix("; Expected ").unwrap();
