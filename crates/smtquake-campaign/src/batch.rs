@@ -23,7 +23,7 @@ pub struct Replies {
     pub parts: Vec<Option<(Execution, usize)>>,
     /// One for each call, with no output.
     pub calls: Vec<Execution>,
-    /// The settings that it got.
+    /// The flags and settings that it got.
     pub head: String,
     /// If not, it refused the options that were drawn.
     has_options: bool,
@@ -60,7 +60,7 @@ impl<'c> Workers<'c> {
             replies.head = invocation
                 .text
                 .lines()
-                .take_while(|it| it.starts_with("(set-"))
+                .take_while(|it| it.starts_with("(set-") || it.starts_with(';'))
                 .flat_map(|it| [it, "\n"])
                 .collect();
             let soft_limit = time_limit::for_seed(target, 0)
